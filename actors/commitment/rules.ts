@@ -142,6 +142,7 @@ export const commitmentSetup = setup({
   },
 
   delays: {
+    review: ({ context: { reviewAt, createdAt } }) => (reviewAt ?? 0) - createdAt,
     offer: LIMITS.offerMs,
     backoff: ({ context: { stalls, nudge } }) =>
       backoffMs(stalls, nudge.firstDelaySeconds * SECOND_MS, nudge.longestDelaySeconds * SECOND_MS),
@@ -157,13 +158,7 @@ export const commitmentSetup = setup({
     ...deeds,
     tell,
 
-    scheduleReview: raise(
-      { type: 'review.due' },
-      {
-        id: 'review',
-        delay: ({ context: { reviewAt, createdAt } }) => (reviewAt ?? 0) - createdAt,
-      },
-    ),
+    scheduleReview: raise({ type: 'review.due' }, { id: 'review', delay: 'review' }),
 
     noteAssent: assign(({ event }) => {
       assertEvent(event, 'assented');

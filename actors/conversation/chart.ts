@@ -75,6 +75,8 @@ export const conversationMachine = setup({
       isFree(moment.context),
   },
 
+  delays: { errand: ({ context }) => context.errand?.deadlineMs ?? 0 },
+
   actions: {
     openTurn,
     abandonTurn,
@@ -84,10 +86,7 @@ export const conversationMachine = setup({
       world.remove('inbox', { conversation: context.id, kind: 'news' });
     }),
 
-    startDeadline: raise(
-      { type: 'deadline.passed' },
-      { id: 'deadline', delay: ({ context }) => context.errand?.deadlineMs ?? 0 },
-    ),
+    startDeadline: raise({ type: 'deadline.passed' }, { id: 'deadline', delay: 'errand' }),
 
     countTurn: assign(({ context }) => ({ turns: context.turns + 1, changedPins: [] })),
     countPinNudge: assign(({ context }) => ({ pinNudges: context.pinNudges + 1 })),

@@ -109,6 +109,7 @@ export const turnSetup = setup({
         backoffMs(moment.context.retries, SECOND_MS, LIMITS.retryDelayMs),
       ),
     patience: MINUTE_MS,
+    timeLeft: ({ context }) => Math.max(0, context.limits.ms - context.workedMs),
     silence: ({ context }) => context.silenceMs ?? 0,
     tomorrow: ({ context, event }) => {
       const now = event.at ?? context.markedAt;
@@ -127,10 +128,7 @@ export const turnSetup = setup({
       workedMs: workedMs + Math.max(0, at - markedAt),
       markedAt: at,
     })),
-    startClock: raise(
-      { type: 'time.up' },
-      { id: 'clock', delay: ({ context }) => Math.max(0, context.limits.ms - context.workedMs) },
-    ),
+    startClock: raise({ type: 'time.up' }, { id: 'clock', delay: 'timeLeft' }),
     stopClock: cancel('clock'),
 
     countCall: assign(({ context }) => ({ calls: context.calls + 1, retries: 0 })),

@@ -6,7 +6,6 @@
  * timers, effects and announcements are only noted, for the loop to act on after the commit.
  */
 
-import type { ExecutableActionObject } from 'xstate';
 import type { Announcement } from '../../actors/announcements.ts';
 import { projectCommitment } from '../../actors/commitment/project.ts';
 import type { Effect } from '../../actors/effects.ts';
@@ -25,7 +24,14 @@ import {
   type TableName,
 } from '../store/tables.ts';
 import type { Actor, Unreadable } from './actor-cache.ts';
-import { advance, begin, persist, type Snapshot, type Transition } from './interpreter.ts';
+import {
+  type Action,
+  advance,
+  begin,
+  persist,
+  type Snapshot,
+  type Transition,
+} from './interpreter.ts';
 import { AgentView, type Sources } from './view.ts';
 
 export type AnyEvent = { type: string };
@@ -242,7 +248,7 @@ export class Step extends AgentView implements World {
     }
   }
 
-  #act(actor: string, { type, params, exec, info }: ExecutableActionObject): void {
+  #act(actor: string, { type, params, exec, info }: Action): void {
     if (type === 'xstate.raise') {
       const { event, id: key = event.type, delay } = params as Raise;
       if (delay === undefined) return;

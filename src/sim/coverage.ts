@@ -1,9 +1,10 @@
 /** Which states and transitions of the commitment chart the runs have been through. */
 
-import type { AnyStateNode, AnyTransitionDefinition, InspectionEvent } from 'xstate';
+import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { commitmentMachine } from '../../actors/commitment/chart.ts';
 import { nodesUnder, transitionsOf } from '../../actors/outline.ts';
 import { watchMicrosteps } from '../../host/loop/interpreter.ts';
+import type { Microstep } from '../../host/loop/routes.ts';
 import { UNREACHABLE } from './unreachable.ts';
 
 export interface Reach {
@@ -19,8 +20,6 @@ export interface ChartCoverage {
   transitions: Reach;
 }
 
-type Part = AnyStateNode | AnyTransitionDefinition;
-
 /** As in `active.work.routing: always [isShort] → allowance`. */
 function transitionName({ source, eventType, guard, target }: AnyTransitionDefinition): string {
   const delay = /^xstate\.after\.([^.]+)/.exec(eventType)?.[1];
@@ -30,48 +29,50 @@ function transitionName({ source, eventType, guard, target }: AnyTransitionDefin
   return `${source.path.join('.')}: ${event}${condition ? ` [${condition}]` : ''}${to ? ` → ${to}` : ''}`;
 }
 
+const stateName = ({ path }: AnyStateNode): string => path.join('.');
+
+function namesIn({ snapshot, _transitions: taken }: Microstep): string[] {
+  if (taken[0]?.source.machine.id !== commitmentMachine.id) return [];
+  const { _nodes: nodes } = snapshot as unknown as { _nodes: AnyStateNode[] };
+  const states = [...nodes, ...taken.map(({ source }) => source)];
+  return [...states.map(stateName), ...taken.map(transitionName)];
+}
+
+function reachOf(names: string[], reached: Set<string>): Reach {
+  const unreached = names.filter((name) => !reached.has(name));
+  const unreachable = unreached.filter((name) => name in UNREACHABLE);
+  return {
+    reached: names.length - unreached.length,
+    total: names.length - unreachable.length,
+    missed: unreached.filter((name) => !(name in UNREACHABLE)),
+    unreachable,
+  };
+}
+
 export class Coverage {
-  readonly #reached: Set<Part> = new Set();
+  readonly #reached: Set<Microstep> = new Set();
 
   /** Counts what the charts do inside `transaction`, unless it is rolled back. */
   during<T>(transaction: () => T): T {
-    const microsteps: Extract<InspectionEvent, { type: '@xstate.microstep' }>[] = [];
-    const stop = watchMicrosteps((event) => {
-      if (event.type === '@xstate.microstep') microsteps.push(event);
-    });
+    const microsteps: Microstep[] = [];
+    const stop = watchMicrosteps((taken) => microsteps.push(...taken));
 
     try {
       const result = transaction();
-      for (const { snapshot, _transitions: taken } of microsteps) {
-        if (taken[0]?.source.machine !== commitmentMachine) continue;
-        const { _nodes: nodes } = snapshot as unknown as { _nodes: AnyStateNode[] };
-        for (const part of [...nodes, ...taken, ...taken.map(({ source }) => source)])
-          this.#reached.add(part);
-      }
+      for (const microstep of microsteps) this.#reached.add(microstep);
       return result;
     } finally {
       stop();
     }
   }
 
-  #reach(parts: [Part, string][]): Reach {
-    const unreached = parts.filter(([part]) => !this.#reached.has(part)).map(([, name]) => name);
-    const unreachable = unreached.filter((name) => name in UNREACHABLE);
-    return {
-      reached: parts.length - unreached.length,
-      total: parts.length - unreachable.length,
-      missed: unreached.filter((name) => !(name in UNREACHABLE)),
-      unreachable,
-    };
-  }
-
   report(): ChartCoverage {
+    const reached = new Set([...this.#reached].flatMap(namesIn));
     const { root } = commitmentMachine;
     const nodes = nodesUnder(root);
-    const transitions = [root, ...nodes].flatMap(transitionsOf);
     return {
-      states: this.#reach(nodes.map((node) => [node, node.path.join('.')])),
-      transitions: this.#reach(transitions.map((one) => [one, transitionName(one)])),
+      states: reachOf(nodes.map(stateName), reached),
+      transitions: reachOf([root, ...nodes].flatMap(transitionsOf).map(transitionName), reached),
     };
   }
 }
