@@ -3,10 +3,11 @@
 import { z } from 'zod';
 import { nameSchema } from '../../actors/conversation/accept.ts';
 import { LIMITS } from '../../actors/limits.ts';
-import { parse, type Refusal } from '../../actors/refusal.ts';
+import type { Refusal } from '../../actors/refusal.ts';
 import { textSchema } from '../../actors/text.ts';
 import type { Core } from '../core.ts';
 import { unlessRefused } from '../errors.ts';
+import { checkInput } from '../input/check.ts';
 import type { Step } from '../loop/step.ts';
 import { atMost, type Cancel } from '../ports.ts';
 
@@ -26,8 +27,7 @@ export function operation<Schema extends z.ZodType, Output>(definition: {
   return {
     summary,
     input,
-    call: async (core, given) =>
-      run(core, unlessRefused(parse(input, given)).value as z.output<Schema>),
+    call: async (core, given) => run(core, checkInput(input, given) as z.output<Schema>),
   };
 }
 

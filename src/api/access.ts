@@ -3,9 +3,9 @@
 import { z } from 'zod';
 import { isCommand } from '../../actors/checks.ts';
 import { messageSchema } from '../../actors/conversation/accept.ts';
-import { parse } from '../../actors/refusal.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
 import type { Health } from '../../host/health.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { AgentItem } from '../../host/operations/agents.ts';
 import type { Host } from '../library/create-host.ts';
 import type { Endpoint } from './endpoints.ts';
@@ -78,9 +78,7 @@ async function confined(
 }
 
 function vetMessage({ name }: Caller, { agent: _, ...message }: Fields): void {
-  const { from, text, card, commit, connector } = unlessRefused(
-    parse(messageSchema, message),
-  ).value;
+  const { from, text, card, commit, connector } = checkInput(messageSchema, message);
   const checks = [...(commit?.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
   if (checks.some(isCommand)) {
     throw forbidden(

@@ -4,8 +4,8 @@ import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { parse } from '../../actors/refusal.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { admit, agentFor, healthFor, perform } from './access.ts';
@@ -118,7 +118,7 @@ export function createApp(parts: AppParts): Hono<Env> {
   });
   app.get('/api/caller', (c) => c.json(c.var.caller));
   app.get(EVENTS_PATH, (c) => {
-    const { agent, after } = unlessRefused(parse(streamQuery, c.req.query())).value;
+    const { agent, after } = checkInput(streamQuery, c.req.query());
     return eventStream({
       host,
       agent: agentFor(host, c.var.caller, agent || undefined),

@@ -1,8 +1,8 @@
 /** Every route that takes fields and answers JSON: the host's operations, and those on tokens. */
 
 import { z } from 'zod';
-import { parse } from '../../actors/refusal.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import { pageFields, pageOf } from '../../host/operations/define.ts';
 import { type OperationName, operations } from '../../host/operations/index.ts';
 import type { Direct } from '../connectors/direct.ts';
@@ -37,7 +37,7 @@ function checking<Input>(
   input: z.ZodType<Input>,
   run: (input: Input) => unknown,
 ): Pick<Endpoint, 'input' | 'run'> {
-  return { input, run: (fields) => run(unlessRefused(parse(input, fields)).value) };
+  return { input, run: (fields) => run(checkInput(input, fields)) };
 }
 
 function tokenEndpoints(host: Host, tokens: Tokens): Endpoint[] {

@@ -4,16 +4,13 @@ import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { LIMITS } from '../../actors/limits.ts';
 import { messageOf, PinholdError } from '../../host/errors.ts';
+import { invalidInput } from '../../host/input/check.ts';
 import { encodingOf } from '../config/encoding.ts';
 
 export type Fields = Record<string, unknown>;
 
 /** A body that is too long is still read this far, as many clients hear nothing until it is sent. */
 const DISCARDED_BYTES = 8 * LIMITS.bodyBytes;
-
-function invalid(message: string): PinholdError {
-  return new PinholdError('invalid_input', message);
-}
 
 export async function bytesOf(request: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
@@ -28,7 +25,7 @@ export async function bytesOf(request: IncomingMessage): Promise<Buffer> {
       }
     }
   } catch {
-    throw invalid('body: it was cut off. Send it again.');
+    throw invalidInput('body: it was cut off. Send it again.');
   }
 
   if (Math.max(size, declared) <= LIMITS.bodyBytes) return Buffer.concat(chunks);
@@ -46,11 +43,11 @@ export async function bodyFields(request: IncomingMessage): Promise<Fields> {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
     body = text.trim() === '' ? {} : JSON.parse(text);
   } catch (error) {
-    throw invalid(`body: must be JSON in UTF-8 or UTF-16 (${messageOf(error)}).`);
+    throw invalidInput(`body: must be JSON in UTF-8 or UTF-16 (${messageOf(error)}).`);
   }
 
   if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body as Fields;
-  throw invalid('body: must be a JSON object.');
+  throw invalidInput('body: must be a JSON object.');
 }
 
 export function describeInput(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
@@ -72,7 +69,7 @@ export function queryReader(schema: z.ZodType): (query: Record<string, string[]>
   return (query) =>
     Object.fromEntries(
       Object.entries(query).flatMap(([name, [text = '', ...more]]) => {
-        if (more.length > 0) throw invalid(`${name}: must be given once.`);
+        if (more.length > 0) throw invalidInput(`${name}: must be given once.`);
         const field = properties[name];
         return text === '' ? [] : [[name, typed(text, typeof field === 'object' && field.type)]];
       }),
@@ -82,7 +79,7 @@ export function queryReader(schema: z.ZodType): (query: Record<string, string[]>
 export function withPath(fields: Fields, path: Record<string, string>): Fields {
   for (const [name, value] of Object.entries(path)) {
     if (fields[name] !== undefined && fields[name] !== value) {
-      throw invalid(`${name}: differs from the one in the path. Leave it out.`);
+      throw invalidInput(`${name}: differs from the one in the path. Leave it out.`);
     }
   }
   return { ...fields, ...path };

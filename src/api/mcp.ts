@@ -3,8 +3,8 @@
 import type { Hono, MiddlewareHandler } from 'hono';
 import { z } from 'zod';
 import { nameSchema } from '../../actors/conversation/accept.ts';
-import { parse } from '../../actors/refusal.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { Host } from '../library/create-host.ts';
 import type { HttpHandler } from '../mcp/transports.ts';
 import {
@@ -27,7 +27,7 @@ const querySchema = z.strictObject({
 
 async function visitOf(host: Host, caller: Caller, query: unknown): Promise<Visit> {
   admit(caller, routes.callOutsideTool);
-  const { agent: asked, conversation } = unlessRefused(parse(querySchema, query)).value;
+  const { agent: asked, conversation } = checkInput(querySchema, query);
   const agent =
     agentFor(host, caller, asked) ??
     (await (caller.isOperator ? ensureOutsideAgent : findOutsideAgent)(host));

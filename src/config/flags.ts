@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { CAPTURE_MODES } from '../../actors/settings.ts';
 import { PinholdError } from '../../host/errors.ts';
-import { validate } from './problems.ts';
+import { validate } from '../../host/input/problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';
 
 export type RawFlags = Record<string, unknown>;

@@ -5,15 +5,16 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { urlFileIn } from '../../host/bus/options.ts';
-import { messageOf, PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { describeProblems, type Path, type Problem, validate } from '../../host/input/problems.ts';
 import type { ServerOptions } from '../../host/mcp/options.ts';
 import type { WorkspaceOptions } from '../../host/workspace/options.ts';
-import { importConfig } from './module.ts';
-import { fieldName, type Path, type Problem, validate } from './problems.ts';
+import { importConfig, isModule } from './module.ts';
 import { type Env, fillReferences } from './references.ts';
 import { type Config, configSchema } from './schema.ts';
 import { respell } from './spelling.ts';
 import { readText } from './text.ts';
+import type { YamlFile } from './yaml.ts';
 
 export const CONFIG_NAMES = [
   'pinhold.yaml',
@@ -25,33 +26,14 @@ export const CONFIG_NAMES = [
   'pinhold.config.mts',
 ];
 
-const PROBLEMS_SHOWN = 10;
-
-/** Common causes of a syntax error, for which the parser's own words are no help. */
-const SLIPS: [RegExp, string][] = [
-  [/^\s*```/, 'This is a Markdown fence. Remove the ``` lines.'],
-  [/^\s*\/[/*]/, 'Comments begin with "#". Change or remove this one.'],
-  [/\u00a0/, 'This line has a no-break space. Replace it with an ordinary one.'],
-  [/^---/, 'A second document begins here. Remove the "---".'],
-];
-
 export interface LoadedConfig {
   config: Config;
   /** The environment, over what a `.env` beside the file holds. */
   env: Env;
 }
 
-export function syntaxFix(line: string, message: string): string {
-  return (
-    SLIPS.find(([pattern]) => pattern.test(line))?.[1] ??
-    `${message}. Check the indentation, quotes and commas there.`
-  );
-}
-
-interface Source {
-  value: unknown;
+interface Source extends YamlFile {
   problems: Problem[];
-  lineOf(path: Path): number | undefined;
 }
 
 export function resolvePath(base: string, path: string): string {
@@ -84,51 +66,17 @@ export function findConfig(folder: string, named: string | undefined): string | 
   return found && join(folder, found);
 }
 
-/** JSON is read as the YAML that it is, so that its mistakes also come with a line. */
-async function readData(
+async function readSource(
   file: string,
   env: Env,
   isUnused: (path: Path) => boolean,
 ): Promise<Source> {
-  const { isMap, isNode, isScalar, LineCounter, parseDocument } = await import('yaml');
-  const lineCounter = new LineCounter();
-  const text = readText(file);
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
+  if (isModule(file)) return { value: await importConfig(file), problems: [], placeOf: () => file };
 
-  const [error] = [...document.errors, ...document.warnings];
-  if (error) {
-    const { line } = lineCounter.linePos(error.pos[0]);
-    const fix = syntaxFix(text.split('\n')[line - 1] ?? '', error.message);
-    throw new PinholdError('bad_config', `${file}:${line}: ${fix}`);
-  }
-
-  function lineOf(path: Path): number | undefined {
-    if (path.length === 0) return undefined;
-    const parent = document.getIn(path.slice(0, -1), true);
-    const node = isMap(parent)
-      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-      : document.getIn(path, true);
-    return isNode(node) && node.range
-      ? lineCounter.linePos(node.range[0]).line
-      : lineOf(path.slice(0, -1));
-  }
-
-  try {
-    const filled = fillReferences(document.toJS() ?? {}, env, isUnused);
-    respell(configSchema, filled.value);
-    return { ...filled, lineOf };
-  } catch (cause) {
-    throw new PinholdError('bad_config', `${file}: ${messageOf(cause)}. Check its aliases.`);
-  }
-}
-
-function refusal(file: string, { lineOf }: Source, problems: Problem[]): PinholdError {
-  const lines = problems.slice(0, PROBLEMS_SHOWN).map(({ path, message }) => {
-    const place = [file, lineOf(path)].filter(Boolean).join(':');
-    return [place, fieldName(path), message].filter(Boolean).join(': ');
-  });
-  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more.`);
-  return new PinholdError('bad_config', lines.join('\n'));
+  const { value, placeOf } = (await import('./yaml.ts')).readYaml(file, 'bad_config');
+  const filled = fillReferences(value, env, isUnused);
+  respell(configSchema, filled.value);
+  return { ...filled, placeOf };
 }
 
 function anchoredNats(nats: Config['nats'], folder: string): Config['nats'] {
@@ -190,12 +138,9 @@ export async function loadConfig(
   const dotenv = join(dirname(file), '.env');
   const env = { ...(isFile(dotenv) && (parseEnv(readText(dotenv)) as Env)), ...given };
 
-  const source: Source = /\.[cm]?[jt]s$/i.test(file)
-    ? { value: await importConfig(file), problems: [], lineOf: () => undefined }
-    : await readData(file, env, isUnused);
-  if (source.problems.length > 0) throw refusal(file, source, source.problems);
-
-  const checked = validate(configSchema, source.value);
-  if ('problems' in checked) throw refusal(file, source, checked.problems);
+  const { value, problems, placeOf } = await readSource(file, env, isUnused);
+  const checked = problems.length > 0 ? { problems } : validate(configSchema, value);
+  if ('problems' in checked)
+    throw new PinholdError('bad_config', describeProblems(checked.problems, placeOf).join('\n'));
   return { config: anchored(checked.value, dirname(file)), env };
 }

@@ -22,6 +22,10 @@ async function enableTypeScript(file: string): Promise<void> {
   );
 }
 
+export function isModule(file: string): boolean {
+  return /\.[cm]?[jt]s$/i.test(file);
+}
+
 export async function importConfig(file: string): Promise<unknown> {
   let exported: { default?: unknown } | undefined;
   try {

@@ -4,11 +4,11 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { urlFileIn } from '../../host/bus/options.ts';
 import { PinholdError } from '../../host/errors.ts';
+import { suggest } from '../../host/input/nearest.ts';
+import type { Path } from '../../host/input/problems.ts';
 import type { CommandSettings } from '../../host/workspace/options.ts';
 import { checkFlags, type RawFlags, type SharedFlags, sharedFlagsSchema } from './flags.ts';
 import { CONFIG_NAMES, findConfig, loadConfig, resolvePath } from './load.ts';
-import { suggest } from './nearest.ts';
-import type { Path } from './problems.ts';
 import type { Env } from './references.ts';
 import type { AgentConfig, Config } from './schema.ts';
 

@@ -6,10 +6,10 @@ import { z } from 'zod';
 import type { Json } from '../../actors/json.ts';
 import { LIMITS } from '../../actors/limits.ts';
 import type { ToolSpec } from '../../actors/model.ts';
-import { parse } from '../../actors/refusal.ts';
 import { textSchema } from '../../actors/text.ts';
 import { jsonSchemaOf } from '../../actors/tools/host-tool.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { Visit } from './visit.ts';
 
 /** Clients commonly give up on a call after a minute. */
@@ -64,7 +64,7 @@ async function call(visit: Visit, name: string, args: Json): Promise<CallToolRes
   if (name === READ_PINS.name)
     return answer((await host.getOutsideRegister({ agent, conversation, from })).text);
   if (name === END_ATTEMPT.name) {
-    const { text } = unlessRefused(parse(endingSchema, args)).value;
+    const { text } = checkInput(endingSchema, args);
     return answer(
       await host.settleOutside({ agent, conversation, from, text, waitSeconds: WAIT_SECONDS }),
     );

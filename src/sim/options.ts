@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { PinholdError } from '../../host/errors.ts';
-import { fieldName, validate } from '../config/problems.ts';
+import { fieldName, validate } from '../../host/input/problems.ts';
 import { GUARANTEES } from './invariants/index.ts';
 
 const PROBLEMS_SHOWN = 10;

@@ -126,6 +126,28 @@ describe('bodies', () => {
     expect((await api.get(transcript('main'))).status).toBe(404);
   });
 
+  test.each([
+    [{ from: undefined }, 'from: is missing. Give text.'],
+    [{ audience: 'bob' }, 'audience: must be a list.'],
+    [
+      { commit: true, txet: 'x' },
+      'commit: must be an object. txet: is not a field here. Did you mean "text"?',
+    ],
+    [{ addressed: 'loudly' }, 'addressed: must be one of: yes, maybe, no.'],
+    [{ attachments: ['x'.repeat(513)] }, 'attachments[0]: must have at most 512 characters.'],
+  ])('a wrong field is refused in a sentence that gives the fix (%#)', async (fields, message) => {
+    const api = await served();
+    expect((await api.say(fields)).body.error).toEqual({ code: 'invalid_input', message });
+  });
+
+  test('a body with a great many unknown fields gets a short refusal', async () => {
+    const api = await served();
+    const fields = Object.fromEntries(Array.from({ length: 50_000 }, (_, n) => [`field${n}`, n]));
+    expect(await api.say(fields)).toMatchObject(
+      refusal(400, 'invalid_input', /^.{1,3000}And 49990 more\.$/),
+    );
+  });
+
   test('a body of exactly 2 MB is read', async () => {
     const api = await served();
     const body = json + ' '.repeat(2 * padding.length - Buffer.byteLength(json));

@@ -38,6 +38,8 @@ test.each([
 test.each([
   ['', /t\.yaml:1: prompt: is missing/],
   ['```yaml\nprompt: p\n```', /t\.yaml:1: This is a Markdown fence/],
+  ['prompt: p\n---\nprompt: q', /t\.yaml:2: A second document.*Make the tasks a list/],
+  ['prompt: p\nchecks: [{ name: n, file: a, json: &a [*a] }]', /t\.yaml: .*holds itself/],
   ['prompt: [', /t\.yaml:1: .*indentation/],
   [`promt: p\nchecks: [${CHECK}]`, /promt: .*Did you mean "prompt"/],
   ['prompt: p\nchecks: []', /t\.yaml:2: checks: must not be empty/],

@@ -155,7 +155,7 @@ test('a source is saved, previewed and enabled from the command line, with no ho
   });
   expect(await pinhold('sources', 'save', 'issues', 'bad.yaml')).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/bad\.yaml: tennant: .*tenant/),
+    stderr: expect.stringMatching(/bad\.yaml:\d+: tennant: .*tenant/),
   });
   await pinhold('sources', 'save', 'issues', 'issues.yaml');
   expect(await pinhold('sources', 'preview', 'issues')).toMatchObject({

@@ -1,15 +1,18 @@
 /** `pinhold sources`. */
 
+import { type Definition, definitionSchema } from '../../../actors/source/definition.ts';
 import { count, headline } from '../../../actors/text.ts';
+import { invalidInput } from '../../../host/input/check.ts';
+import { describeProblems, validate } from '../../../host/input/problems.ts';
 import type { Preview, SourceItem } from '../../../host/operations/sources-view.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
+import { readYaml } from '../../config/yaml.ts';
 import type { Handler } from '../define.ts';
 import { acrossAgents, commonFlags, oneAgent, operate, showTable } from '../operate/operate.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { allOf, hasRecords, type Records, whileStopped, withRecords } from '../records.ts';
-import { readDefinition } from './source-file.ts';
 
 function showProblems(screen: Screen, problems: readonly string[]): void {
   for (const problem of problems) screen.line(['yellow', problem]);
@@ -59,6 +62,13 @@ async function preview(given: RawFlags, source: string): Promise<number> {
   if (given.json) printJson(result);
   else showPreview(new Screen(process.stdout), result);
   return result.coverage === 'complete' ? 0 : 1;
+}
+
+function readDefinition(file: string): Definition {
+  const { value, placeOf } = readYaml(file, 'invalid_input');
+  const checked = validate(definitionSchema, value);
+  if ('value' in checked) return checked.value;
+  throw invalidInput(describeProblems(checked.problems, placeOf).join('\n'));
 }
 
 /** It may be the first thing done with a data folder. */

@@ -2,9 +2,8 @@
 
 import { z } from 'zod';
 import { closingFields } from '../../../actors/obligation/terms.ts';
-import { parse } from '../../../actors/refusal.ts';
 import { count } from '../../../actors/text.ts';
-import { unlessRefused } from '../../../host/errors.ts';
+import { checkInput } from '../../../host/input/check.ts';
 import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';
@@ -36,7 +35,7 @@ export const placeFlags = {
 
 function argument<T>(name: string, schema: z.ZodType<T>, given: string | undefined): T {
   const wrapped = z.object({ [name]: anyCase(schema) });
-  return unlessRefused(parse(wrapped, { [name]: given })).value[name] as T;
+  return checkInput(wrapped, { [name]: given })[name] as T;
 }
 
 interface Decision {

@@ -3,10 +3,11 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { SECOND_MS } from '../../../actors/limits.ts';
 import { settingsSchema } from '../../../actors/settings.ts';
-import { messageOf, PinholdError } from '../../../host/errors.ts';
+import { messageOf, type PinholdError } from '../../../host/errors.ts';
+import { invalidInput } from '../../../host/input/check.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { isFile, resolvePath } from '../../config/load.ts';
-import { importConfig } from '../../config/module.ts';
+import { importConfig, isModule } from '../../config/module.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
 import { chooseAgent, loadSetup } from '../../config/setup.ts';
 import { GUARANTEES } from '../../sim/invariants/index.ts';
@@ -37,23 +38,22 @@ const flagsSchema = z.object({
   replay: path,
 });
 
-const usage = (message: string): PinholdError => new PinholdError('invalid_input', message);
-
 async function importSetup(given: string): Promise<Setup> {
   const file = resolvePath(process.cwd(), given);
   const form = 'A setup is a module that ends with "export default () => ({ agent, invariants })".';
-  if (!isFile(file)) throw usage(`There is no file ${file}. ${form}`);
-  if (!/\.[cm]?[jt]s$/i.test(file))
-    throw usage(
+  if (!isFile(file)) throw invalidInput(`There is no file ${file}. ${form}`);
+  if (!isModule(file))
+    throw invalidInput(
       `${given}: is not a module. Give a replay with --replay, or a config with --config.`,
     );
 
   const setup = await importConfig(file).catch((error: PinholdError) => {
     throw error.message.includes('no default export')
-      ? usage(`${given}: exports nothing. ${form}`)
+      ? invalidInput(`${given}: exports nothing. ${form}`)
       : error;
   });
-  if (typeof setup !== 'function') throw usage(`${given}: does not export a function. ${form}`);
+  if (typeof setup !== 'function')
+    throw invalidInput(`${given}: does not export a function. ${form}`);
   return setup as Setup;
 }
 
@@ -106,9 +106,11 @@ export async function simulateCommand(flags: RawFlags, module?: string): Promise
   } = checkFlags(flagsSchema, flags);
   const [clash] = ['seed', 'runs', 'days', 'guarantee', 'fault'].filter((name) => flags[name]);
   if (file && clash)
-    throw usage(`--${clash}: cannot go with --replay, whose file decides the run.`);
-  if (module && config) throw usage('--config: cannot go with a setup module. Give one of them.');
-  if (agent && !config) throw usage('--agent: names an agent of a config. Give --config too.');
+    throw invalidInput(`--${clash}: cannot go with --replay, whose file decides the run.`);
+  if (module && config)
+    throw invalidInput('--config: cannot go with a setup module. Give one of them.');
+  if (agent && !config)
+    throw invalidInput('--agent: names an agent of a config. Give --config too.');
 
   const setup = module
     ? await importSetup(module)

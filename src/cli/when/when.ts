@@ -2,9 +2,10 @@
 
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { isRefusal, parse, type Refusal, refuse } from '../../../actors/refusal.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import { PinholdError, unlessRefused } from '../../../host/errors.ts';
+import { parseInput } from '../../../host/input/check.ts';
 import { encodingOf } from '../../config/encoding.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { printJson, Screen } from '../output/screen.ts';
@@ -35,7 +36,7 @@ function answerLine(line: string, defaults: Question): Answer | Refusal {
   } catch {
     return refuse('invalid_input', 'The line is not JSON. Write it as {"phrase": "by Friday"}.');
   }
-  const question = parse(questionSchema, given);
+  const question = parseInput(questionSchema, given);
   return isRefusal(question) ? question : answer({ ...defaults, ...question.value }, Date.now());
 }
 

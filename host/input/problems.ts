@@ -15,15 +15,26 @@ export interface Problem {
 type Issue = z.core.$ZodIssue;
 type Shape = z.core.JSONSchema.JSONSchema;
 
+/** What a reader calls one named value, and a set of them. */
+interface Vocabulary {
+  one: string;
+  group: string;
+}
+
+const SETTINGS: Vocabulary = { one: 'setting', group: 'a group of "name: value" settings' };
+export const FIELDS: Vocabulary = { one: 'field', group: 'an object' };
+
+const PROBLEMS_SHOWN = 10;
+
 const KINDS: Record<string, string> = {
   array: 'a list',
   boolean: 'true or false',
   int: 'a whole number',
   number: 'a number',
-  object: 'a group of "name: value" settings',
-  record: 'a group of "name: value" settings',
   string: 'text',
 };
+
+const UNITS: Record<string, string> = { array: 'items', string: 'characters' };
 
 export function fieldName(path: Path): string {
   return path
@@ -53,19 +64,27 @@ function intendedForm(forms: Issue[][]): Issue[] | undefined {
 }
 
 /** Replaces zod's stock wording. A schema's own message goes before it. Values are never quoted. */
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+function wording(issue: z.core.$ZodRawIssue, { group }: Vocabulary): string | undefined {
   switch (issue.code) {
     case 'invalid_type': {
-      const kind = KINDS[issue.expected] ?? issue.expected;
+      const isGroup = issue.expected === 'object' || issue.expected === 'record';
+      const kind = isGroup ? group : (KINDS[issue.expected] ?? issue.expected);
       return issue.input === undefined ? `is missing. Give ${kind}` : `must be ${kind}`;
     }
     case 'invalid_value':
       return `must be one of: ${issue.values.join(', ')}`;
-    case 'too_small':
-      if (issue.origin !== 'number') return issue.minimum === 1 ? 'must not be empty' : undefined;
-      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
-    case 'too_big':
-      return issue.origin === 'number' ? `must be at most ${issue.maximum}` : undefined;
+    case 'invalid_union':
+      return issue.input === undefined ? 'is missing' : 'has none of the forms that it may take';
+    case 'too_small': {
+      const unit = UNITS[issue.origin];
+      if (!unit) return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+      return issue.minimum === 1 ? 'must not be empty' : `needs at least ${issue.minimum} ${unit}`;
+    }
+    case 'too_big': {
+      const unit = UNITS[issue.origin];
+      if (!unit) return `must be ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`;
+      return `must have at most ${issue.maximum} ${unit}`;
+    }
     default:
       return undefined;
   }
@@ -74,11 +93,21 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 export function validate<T>(
   schema: z.ZodType<T>,
   input: unknown,
+  words: Vocabulary = SETTINGS,
 ): { value: T } | { problems: Problem[] } {
-  const parsed = schema.safeParse(input, { error: wording });
+  const parsed = schema.safeParse(input, { error: (issue) => wording(issue, words) });
   if (parsed.success) return { value: parsed.data };
 
-  const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  let shape: Shape | undefined;
+  let unknown = 0;
+  // A request may hold any number of unknown names, and only the first few are shown.
+  const advice = (key: string, path: Path): string => {
+    if (++unknown > PROBLEMS_SHOWN) return 'Leave it out.';
+    shape ??= z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+    const names = namesAt(shape, path);
+    return names.length > 0 ? suggest(key, names) : 'Leave it out.';
+  };
+
   const explain = (issue: Issue, parent: Path): Problem[] => {
     const path = [...parent, ...issue.path];
     const meant = issue.code === 'invalid_union' && intendedForm(issue.errors);
@@ -89,8 +118,19 @@ export function validate<T>(
     return issue.keys.map((key) => ({
       path: [...path, key],
       isUnknown: true,
-      message: `is not a setting here. ${suggest(key, namesAt(shape, path))}`,
+      message: `is not a ${words.one} here. ${advice(key, path)}`,
     }));
   };
   return { problems: parsed.error.issues.flatMap((issue) => explain(issue, [])) };
+}
+
+/** A line for each of the first few: where it is, its field, and what is wrong. */
+export function describeProblems(problems: Problem[], placeOf: (path: Path) => string): string[] {
+  const lines = problems
+    .slice(0, PROBLEMS_SHOWN)
+    .map(({ path, message }) =>
+      [placeOf(path), fieldName(path), message].filter(Boolean).join(': '),
+    );
+  if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
+  return lines;
 }
