@@ -75,10 +75,12 @@ export const pageFields = {
   after: z.string().max(1_024).optional(),
 };
 
-export const ordinalCursor = z
-  .string()
-  .regex(/^\d{1,15}$/, { error: 'must be the "next" of an earlier page' })
-  .optional();
+/** The `after` of a list whose cursors have this form. */
+export function cursorOf(form: RegExp): z.ZodOptional<z.ZodString> {
+  return z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
+}
+
+export const ordinalCursor = cursorOf(/^\d{1,15}$/);
 
 /** Takes one row more than `limit`, to know whether there is another page. */
 export function pageOf<Row, T>(

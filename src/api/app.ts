@@ -18,7 +18,14 @@ import { bodyFields, queryReader, withPath } from './input.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type Reach, strangeness } from './origins.ts';
-import { EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH, PATH_FIELD } from './routes.ts';
+import {
+  CALLER_PATH,
+  EVENTS_PATH,
+  HEALTH_PATH,
+  METRICS_PATH,
+  OPENAPI_PATH,
+  PATH_FIELD,
+} from './routes.ts';
 import type { Caller, Tokens } from './tokens.ts';
 import { mountWebhooks } from './webhooks.ts';
 
@@ -116,7 +123,7 @@ export function createApp(parts: AppParts): Hono<Env> {
     const health = healthFor(c.var.caller, await host.health());
     return c.json(health, health.ok ? 200 : 503);
   });
-  app.get('/api/caller', (c) => c.json(c.var.caller));
+  app.get(CALLER_PATH, (c) => c.json(c.var.caller));
   app.get(EVENTS_PATH, (c) => {
     const { agent, after } = checkInput(streamQuery, c.req.query());
     return eventStream({

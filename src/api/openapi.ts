@@ -4,7 +4,14 @@ import { z } from 'zod';
 import type { Endpoint } from './endpoints.ts';
 import { describeInput } from './input.ts';
 import { HEALTH_RESPONSE, RESPONSES } from './responses.ts';
-import { EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH, pathFields } from './routes.ts';
+import {
+  CALLER_PATH,
+  EVENTS_PATH,
+  HEALTH_PATH,
+  METRICS_PATH,
+  OPENAPI_PATH,
+  pathFields,
+} from './routes.ts';
 import { NAMED } from './shapes.ts';
 
 const REFUSALS = {
@@ -119,7 +126,7 @@ const OTHER_READS = {
       ...refusals(OF_READS),
     },
   },
-  '/api/caller': {
+  [CALLER_PATH]: {
     operationId: 'getCaller',
     summary: "The name and rights of the request's token.",
     responses: { 200: json('Done.', 'Caller'), ...refusals([401]) },

@@ -55,6 +55,7 @@ export const ROUTES: Record<OperationName, Route> = {
 };
 
 export const HEALTH_PATH = '/api/commitments/health';
+export const CALLER_PATH = '/api/caller';
 export const EVENTS_PATH = '/api/events';
 export const OPENAPI_PATH = '/api/openapi.json';
 export const METRICS_PATH = '/metrics';

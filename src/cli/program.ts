@@ -10,7 +10,10 @@ import { addMcpCommands } from './mcp/program.ts';
 import { addObligationsCommand } from './obligations/program.ts';
 import { addOperatorCommands } from './operate/program.ts';
 import { addSimulateCommand } from './simulate/program.ts';
+import { addSourcesCommand } from './sources/program.ts';
 import { addWhenCommand } from './when/program.ts';
+
+const OPERATE = 'Operate a host, running or stopped:';
 
 const EXAMPLES = `
 Examples:
@@ -111,9 +114,10 @@ export function buildProgram(onExit: (code: number) => void): Command {
   const action = actions(onExit);
   addSharedFlags(program);
   addHostCommands(program, action);
-  addOperatorCommands(program.commandsGroup('Operate a host, running or stopped:'), action);
+  addOperatorCommands(program.commandsGroup(OPERATE), action);
   addObligationsCommand(program, action);
   addMcpCommands(program.commandsGroup('For an agent that runs elsewhere:'), action);
+  addSourcesCommand(program.commandsGroup(OPERATE), action);
   program.commandsGroup('Explore:');
   for (const add of [addSimulateCommand, addEvalCommand, addChartCommand, addWhenCommand])
     add(program, action);

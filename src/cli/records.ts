@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PinholdError } from '../../host/errors.ts';
+import type { CommitmentItem } from '../../host/operations/commitment-view.ts';
 import type { Page } from '../../host/operations/define.ts';
 import type { Runtime } from '../../host/runtime.ts';
 import { type Client, connect } from '../api/client.ts';
@@ -56,6 +57,17 @@ export async function withRecords<T>(
     );
   }
   return whileStopped(setup, (host) => work(host, false));
+}
+
+/** Oldest first. */
+export async function commitmentsIn(
+  records: Records,
+  { conversation, ...query }: { agent: string; conversation: string; open?: boolean },
+): Promise<CommitmentItem[]> {
+  const near = await allOf((after) =>
+    records.listCommitments({ ...query, search: conversation, after }),
+  );
+  return near.filter((item) => item.conversation === conversation);
 }
 
 export async function allOf<T>(list: (after?: string) => Promise<Page<T>>): Promise<T[]> {

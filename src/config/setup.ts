@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { must } from '../../actors/records.ts';
 import { urlFileIn } from '../../host/bus/options.ts';
 import { PinholdError } from '../../host/errors.ts';
 import { suggest } from '../../host/input/nearest.ts';
@@ -106,4 +107,10 @@ export function chooseAgent(ids: readonly string[], named: string | undefined): 
     'invalid_input',
     `--agent: there is no agent "${chosen}". ${suggest(chosen, ids)}`,
   );
+}
+
+/** `chooseAgent` among those of the config, which leaves out the ones made at run time. */
+export function chooseConfigured({ agents }: Setup, named: string | undefined): AgentConfig {
+  const ids = agents.map(({ id }) => id);
+  return must(agents[ids.indexOf(chooseAgent(ids, named))], 'The agent');
 }

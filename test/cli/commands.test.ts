@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { modelServer } from '../support/model-server.ts';
+import { createHost } from '../../src/index.ts';
+import { promise, reading } from '../capture/support.ts';
+import { httpError, modelServer } from '../support/model-server.ts';
 import { eventually } from '../support/process.ts';
-import { call, commit, say } from '../support/script.ts';
+import { call, commit, say, scripted } from '../support/script.ts';
 import { useCommand } from './support.ts';
 
 const openSite = useCommand();
@@ -42,6 +45,8 @@ test.each([
   [['worker'], '--nats file:.pinhold/nats.url'],
   [['--capture', 'always', 'serve'], '--capture: must be one of'],
   [['commitments', 'shwo'], "unknown command 'shwo'"],
+  [['commitments', 'agent', 'shwo'], "unknown command 'shwo'. Use one of: list, show"],
+  [['sources', 'shwo'], "unknown command 'shwo'. Use one of: list, show"],
 ])('%j exits with 2, says why, and creates nothing', async (args, reason) => {
   const { pinhold, workspace } = await openSite();
   const { code, stdout, stderr } = await pinhold(...args);
@@ -73,6 +78,22 @@ test('a piped chat answers each line, and waits for the work to be verified', as
   expect(code).toBe(0);
   expect(stdout).toMatch(/Four\..*Done\..*Not verified yet.*Verified:.*Nothing is owed/s);
   expect(stdout.match(/Four\./g)).toHaveLength(1);
+});
+
+test('a piped "yes" waits for the offer that it answers', async () => {
+  const { chat } = await openSite();
+  const slowly = (reply) => () => sleep(500, reply);
+  const server = await modelServer({
+    agent: [say('I will look into it.'), say('Done.')],
+    classifier: reading({
+      'I will look into it.': slowly(promise('Look into the crash')),
+      yes: httpError(400),
+    }),
+  });
+  const { code, stdout } = await chat([...server.flags, '--capture', 'enforce'], 'It crashed\nyes');
+
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/Say "yes".*you › yes.*Verified: commitment:crash/s);
 });
 
 test("chat passes on the host's own commands, and refuses one that nobody has", async () => {
@@ -145,6 +166,29 @@ describe('an operator', () => {
     expect((await site.json('commitments', '--data', 'copy')).items).toMatchObject([
       { status: 'waiting' },
     ]);
+  });
+
+  async function withTwoAgents() {
+    const site = await openSite({ 'pinhold.yaml': 'agents: [{ id: default }, { id: night }]' });
+    await (await createHost({ data: join(site.workspace, '.pinhold'), model: scripted() })).close();
+    return site;
+  }
+
+  test('lists the obligations of a conversation that only one agent has', async () => {
+    const { json } = await withTwoAgents();
+    const place = ['--conversation', 'ops'];
+    const { id } = await json('obligations', 'add', 'Lock up', '--agent', 'night', ...place);
+
+    expect(await json('obligations', ...place)).toMatchObject({ code: 0, items: [{ id }] });
+    expect(await json('obligations', 'show', id)).toMatchObject({ code: 0, agent: 'night' });
+    expect((await json('obligations', '--conversation', 'opz')).error.code).toBe('not_found');
+  });
+
+  test('is told why a new agent has its commitments off', async () => {
+    const { pinhold } = await withTwoAgents();
+    const { stdout } = await pinhold('commitments', 'agent', 'create', 'day', 'protect=[test]');
+
+    expect(stdout).toMatch(/Its commitments are off\. .*workspace/);
   });
 
   test('approves a held call while no host runs, and the next run makes it once', async () => {

@@ -1,20 +1,19 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: they are references in config files
 
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { redactor } from '../../src/cli/logger.ts';
 import { definitionsOf } from '../../src/config/models.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { loadSetup } from '../../src/config/setup.ts';
 import { STARTER } from '../../src/config/starter.ts';
+import { tempFolder } from '../host/fixtures.ts';
 import { modelServer } from '../support/model-server.ts';
 
 async function load(files, { flags = {}, env = {}, purpose = 'host' } = {}) {
-  const cwd = mkdtempSync(join(tmpdir(), 'pinhold-test-config-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const cwd = tempFolder();
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), content);

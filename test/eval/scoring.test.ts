@@ -5,6 +5,7 @@ import { runTrial } from '../../src/eval/run.ts';
 import { score } from '../../src/eval/score.ts';
 import { taskSchema } from '../../src/eval/task.ts';
 import { ModelError } from '../../src/index.ts';
+import { never } from '../host/fixtures.ts';
 import { call, calls, gate, say, scripted, verdict } from '../support/script.ts';
 
 const taskWith = (...checks) => ({
@@ -18,7 +19,6 @@ const task = taskWith(
 const { signal } = new AbortController();
 const write = (...paths) =>
   calls(...paths.map((path) => call('write_file', { path, content: 'ok' })));
-const never = () => new Promise(() => {});
 
 const conditions = (model, { timeoutMs = 50_000, ...agent } = {}) => ({
   agent: { id: 'default', model, nudge: { firstDelaySeconds: 0 }, ...agent },

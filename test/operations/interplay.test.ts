@@ -4,11 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, SendRefused } from '../../src/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
+import { never } from '../host/fixtures.ts';
 import { HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, calls, card, commit, gate, say, verdict } from '../support/script.ts';
 
 const why = { reason: 'for the test' };
-const never = () => new Promise(() => {});
 const asks = (key, question = 'Which one?') =>
   call('wait_on', { key, reason: 'human_input', question });
 const listens = (key) => call('wait_on', { key, reason: 'external', signal: key });

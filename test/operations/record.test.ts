@@ -1,18 +1,12 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHost } from '../../src/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
+import { virtualClock } from '../../src/sim/world/clock.ts';
+import { tempFolder } from '../host/fixtures.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, commit, gate, say, scripted, toolResults, verdict } from '../support/script.ts';
-import { virtualClock } from '../support/virtual-clock.ts';
-
-function folder() {
-  const path = mkdtempSync(join(tmpdir(), 'pinhold-'));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
 
 const diligent = (request) => (toolResults(request).length > 0 ? say('Done.') : commit());
 const question = (n) => ({ id: 'm', conversation: `c${n}`, from: 'ann', text: 'Do it' });
@@ -39,7 +33,7 @@ test('stored events are those that subscribers saw, page by page and across a re
 });
 
 test('a backup taken under load opens and finishes its work', async () => {
-  const root = folder();
+  const root = tempFolder();
   const verifier = gate(verdict('pass'));
   const host = await createHost({
     data: join(root, 'data'),
@@ -70,7 +64,7 @@ test('a backup taken under load opens and finishes its work', async () => {
 });
 
 test('a new host waits for the data folder while the old one drains', async () => {
-  const data = folder();
+  const data = tempFolder();
   const old = await createHost({ data, model: scripted({ agent: gate(say('never')) }) });
   await old.agent('default').ask(question(0));
 
@@ -86,7 +80,7 @@ test('a new host waits for the data folder while the old one drains', async () =
 });
 
 test("a commitment's own workspace is saved between attempts, restored if lost, and gone 14 days after the close", async () => {
-  const data = folder();
+  const data = tempFolder();
   const clock = virtualClock();
   const model = scripted({
     agent: [

@@ -9,7 +9,7 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { anthropicFormat } from '../models/anthropic-format.ts';
 import { openaiFormat } from '../models/openai-format.ts';
-import { scripted } from './script.ts';
+import { gate, scripted } from './script.ts';
 
 const FORMATS = { '/v1/chat/completions': openaiFormat, '/v1/messages': anthropicFormat };
 
@@ -24,24 +24,21 @@ export const httpError = (status, body = { error: { message: 'It failed' } }, he
  */
 export function hold(reply) {
   let arrive: (request: unknown) => void;
-  let release: () => void;
   const reached = new Promise((resolve) => {
     arrive = resolve;
   });
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
-  const step = async (request) => {
+  const held = gate(reply);
+  const step = (request) => {
     arrive(request);
-    await released;
-    return typeof reply === 'function' ? reply(request) : reply;
+    return held(request);
   };
-  return Object.assign(step, { reached, release: () => release() });
+  return Object.assign(step, { reached, release: held.open });
 }
 
 function roleOf(tools) {
   const offers = (wanted) => tools.some(({ name }) => name === wanted);
   if (offers('commitment_card')) return 'writer';
+  if (offers('classify')) return 'classifier';
   return offers('commitment_verdict') ? 'verifier' : 'agent';
 }
 

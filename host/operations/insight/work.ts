@@ -10,6 +10,7 @@ import { headline, instant } from '../../../actors/text.ts';
 import type { Finding } from '../../../actors/verdicts.ts';
 import { commitmentRow } from '../commitment-row.ts';
 import {
+  cursorOf,
   operation,
   ordinalCursor,
   type Page,
@@ -69,10 +70,7 @@ export const listFailedAttempts = operation({
   input: z.strictObject({
     agent: z.string().optional(),
     ...pageFields,
-    after: z
-      .string()
-      .regex(/^\d{1,15} \S{1,256} \d{1,15}$/, { error: 'must be the "next" of an earlier page' })
-      .optional(),
+    after: cursorOf(/^\d{1,15} \S{1,256} \d{1,15}$/),
   }),
   run(core, { agent, limit, after }): Page<FailedAttempt> {
     const { store } = core;

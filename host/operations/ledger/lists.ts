@@ -20,6 +20,7 @@ import { inZone } from '../../../actors/time/zone.ts';
 import type { View } from '../../../actors/world.ts';
 import { unlessRefused } from '../../errors.ts';
 import {
+  cursorOf,
   operation,
   ordinalCursor,
   type Page,
@@ -44,9 +45,6 @@ const filters = z.strictObject({
   review: reviewFilter.optional().describe('Only those that need review for this reason'),
   conversation: z.string().optional().describe('Only those that the people there may see'),
 });
-
-const cursor = (form: RegExp) =>
-  z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
 
 function filterFor(
   view: View,
@@ -86,7 +84,7 @@ export const listObligations = operation({
 
 export const listDue = operation({
   summary: 'The open obligations: overdue, due soon, scheduled, then unscheduled.',
-  input: filters.extend({ ...pageFields, after: cursor(/^\d\.-?\d{1,16}\.\d{1,15}$/) }),
+  input: filters.extend({ ...pageFields, after: cursorOf(/^\d\.-?\d{1,16}\.\d{1,15}$/) }),
   run(core, { agent, limit, after, ...filter }): Page<ObligationItem> {
     const view = core.loop.view(agent);
     const last = after?.split('.').map(Number) as Position | undefined;
@@ -131,7 +129,7 @@ export const listOccurrences = operation({
     agent: z.string(),
     id: z.string(),
     ...pageFields,
-    after: cursor(/^-?\d{1,16}$/),
+    after: cursorOf(/^-?\d{1,16}$/),
   }),
   run(core, { agent, id, limit, after }): Page<OccurrenceItem> {
     const view = core.loop.view(agent);

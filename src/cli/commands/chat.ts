@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/conversation/accept.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
 import { PinholdError } from '../../../host/errors.ts';
 import { suggest } from '../../../host/input/nearest.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
@@ -9,6 +11,7 @@ import { modelName } from '../../config/models.ts';
 import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
+import type { Host } from '../../library/create-host.ts';
 import { prepareHosting } from '../hosting.ts';
 import { withAdvice } from '../output/advice.ts';
 import { describeSpend } from '../output/parts.ts';
@@ -16,9 +19,11 @@ import { Progress } from '../output/progress.ts';
 import { Screen } from '../output/screen.ts';
 import { watchStalls } from '../output/stalls.ts';
 import { table } from '../output/text.ts';
-import { allOf } from '../records.ts';
+import { allOf, commitmentsIn } from '../records.ts';
 import { OPERATOR } from '../run/task.ts';
 import { stopRequested } from '../signals.ts';
+
+const POLL_MS = 50;
 
 const flagsSchema = z.object({
   agent: z.string().optional(),
@@ -45,6 +50,18 @@ interface Chat {
   screen: Screen;
   progress: Progress;
   ask(text: string): Promise<AskHandle>;
+  /** Resolves once the replies so far have been read for promises, and any offer has been made. */
+  offersMade(): Promise<void>;
+}
+
+/** No event tells of a classifier's decision, so the record is asked. */
+async function untilClassified(host: Host, agent: string, conversation: string): Promise<void> {
+  const giveUpAt = Date.now() + LIMITS.classifierSeconds * SECOND_MS;
+  while (Date.now() < giveUpAt) {
+    const open = await allOf((after) => host.listCaptures({ agent, state: 'classifying', after }));
+    if (!open.some((item) => item.conversation === conversation && item.mode === 'enforce')) return;
+    await sleep(POLL_MS);
+  }
 }
 
 /** Runs the line here if it is one of the terminal's own commands, and otherwise sends it. */
@@ -98,6 +115,8 @@ async function answerLines(chat: Chat): Promise<number> {
     if (entered === 'exit') break;
     if (entered === 'refused' || (await entered?.outcome)?.status === 'not_verified')
       isWhole = false;
+    // The next line may be the "yes" to an offer, which comes a little after the reply.
+    await chat.offersMade();
   }
   return isWhole ? 0 : 1;
 }
@@ -125,8 +144,7 @@ export async function chat(given: RawFlags): Promise<number> {
   const stopWatching = watchStalls(host, { agent, conversation }, warn);
 
   const showOpenWork = async (heading: string): Promise<void> => {
-    const open = await allOf((after) => host.listCommitments({ agent, open: true, after }));
-    for (const item of open.filter((one) => one.conversation === conversation))
+    for (const item of await commitmentsIn(host, { agent, conversation, open: true }))
       screen.line(['yellow', `${heading} ${item.key}. ${item.next}`]);
   };
   const terminal = await connectDirectly(host, 'terminal');
@@ -144,7 +162,8 @@ export async function chat(given: RawFlags): Promise<number> {
     await showOpenWork('Still open:');
     screen.line();
 
-    const talking = (isInteractive ? converse : answerLines)({ screen, progress, ask });
+    const offersMade = (): Promise<void> => untilClassified(host, agent, conversation);
+    const talking = (isInteractive ? converse : answerLines)({ screen, progress, ask, offersMade });
     const exitCode = await Promise.race([talking, stopping.then(() => (isInteractive ? 0 : 1))]);
 
     progress.stop();

@@ -4,7 +4,7 @@ import type { CommitmentDetail } from '../../../host/operations/commitment-view.
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
-import { chooseAgent, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
+import { chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { prepareHosting } from '../hosting.ts';
 import { withAdvice } from '../output/advice.ts';
@@ -12,6 +12,7 @@ import { showCriteria } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { watchStalls } from '../output/stalls.ts';
+import { commitmentsIn } from '../records.ts';
 import { watchOutage } from '../run/outage.ts';
 import { askPerson } from '../run/person.ts';
 import { type Ending, resultOf, showResult } from '../run/result.ts';
@@ -27,11 +28,8 @@ async function readTask(
 ): Promise<{ task: Task; setup: Setup; agent: AgentConfig }> {
   const terms = readTerms(flags, text);
   const setup = await loadSetup(flags, 'host');
-  const id = chooseAgent(
-    setup.agents.map((agent) => agent.id),
-    terms.agent,
-  );
-  const agent = { workspace: process.cwd(), ...setup.agents.find((one) => one.id === id), id };
+  const agent = { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) };
+  const { id } = agent;
 
   if (terms.maxCost !== undefined && !agent.prices) {
     throw new PinholdError(
@@ -71,22 +69,6 @@ async function follow(
   }
 }
 
-/** The first in the conversation is the task's own. The agent may have added others. */
-async function commitmentIn(
-  host: Host,
-  agent: string,
-  conversation: string,
-): Promise<CommitmentDetail | undefined> {
-  let after: string | undefined;
-  do {
-    const page = await host.listCommitments({ agent, after });
-    const own = page.items.find((item) => item.conversation === conversation);
-    if (own) return host.getCommitment({ id: own.id });
-    after = page.next ?? undefined;
-  } while (after);
-  return undefined;
-}
-
 export async function run(flags: RawFlags, text = ''): Promise<number> {
   const { task, agent, setup } = await readTask(flags, text);
   const screen = new Screen(flags.json ? process.stderr : process.stdout);
@@ -124,7 +106,9 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
     progress.start();
     const following = follow(host, task, conversation, unblock);
     ending = await Promise.race([following, outage.ending, stopping.then(() => INTERRUPTED)]);
-    detail = await commitmentIn(host, task.agent, conversation);
+    // The first in the conversation is the task's own. The agent may have added others.
+    const [own] = await commitmentsIn(host, { agent: task.agent, conversation });
+    detail = own && (await host.getCommitment({ id: own.id }));
   } finally {
     stopWatching();
     await close().finally(() => progress.stop());

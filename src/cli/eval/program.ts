@@ -12,5 +12,5 @@ export function addEvalCommand(program: Command, action: Action): void {
     .option('--timeout <time>', 'the limit for one run, as in 90, 5m or 1h (default: 10m)')
     .option('--agent <id>', 'which agent of the config')
     .option('--json', 'print the result as JSON, and the report on stderr')
-    .action(action(async () => (await import('../commands/eval.ts')).evalCommand));
+    .action(action(async () => (await import('./eval.ts')).evalCommand));
 }

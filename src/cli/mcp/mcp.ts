@@ -5,10 +5,11 @@ import { loadSetup } from '../../config/setup.ts';
 import { serveOnStdio } from '../../mcp/transports.ts';
 import { ensureOutsideAgent } from '../../mcp/visit.ts';
 import { Screen } from '../output/screen.ts';
+import { OPERATOR } from '../run/task.ts';
 import { stopRequested } from '../signals.ts';
 import { placeFlags, reach } from './reach.ts';
 
-const flagsSchema = placeFlags.extend({ from: nameSchema.default('operator') });
+const flagsSchema = placeFlags.extend({ from: nameSchema.default(OPERATOR) });
 
 /** Standard output is the protocol's, so all else goes to stderr. */
 export async function mcp(given: RawFlags): Promise<number> {

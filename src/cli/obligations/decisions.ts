@@ -7,9 +7,8 @@ import { checkInput } from '../../../host/input/check.ts';
 import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';
-import { commonFlags, oneAgent, operate } from '../operate/operate.ts';
+import { commonFlags, oneAgent, operate, withOwner } from '../operate/operate.ts';
 import type { Records } from '../records.ts';
-import { inAnyLedger } from './find.ts';
 import { showSummary } from './views.ts';
 
 const text = z.string().optional();
@@ -60,7 +59,7 @@ function decision<Shape extends z.ZodRawShape>(
     act(records, flags, [id = '', ...args]) {
       const { by, reason, expectVersion: version } = flags;
       const own = z.object(shape).parse(flags);
-      return inAnyLedger(records, flags.agent, (agent) =>
+      return withOwner(records, flags.agent, (agent) =>
         act(records, { agent, id, by, reason, version }, own, args),
       );
     },
@@ -72,7 +71,7 @@ const settling = (name: 'satisfyOccurrence' | 'waiveOccurrence'): Handler =>
   operate({
     flags: commonFlags,
     act: (records, { agent: named, expectVersion: version, ...who }, [id = '', occurrence = '']) =>
-      inAnyLedger(records, named, (agent) =>
+      withOwner(records, named, (agent) =>
         records[name]({ agent, id, occurrence, version, ...who }),
       ),
     show: (screen, { next, obligation: { id, status } }) =>

@@ -10,11 +10,17 @@ import { encodingOf } from '../../config/encoding.ts';
 import { checkFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';
-import { acrossAgents, commonFlags, oneAgent, operate, showTable } from '../operate/operate.ts';
+import {
+  acrossAgents,
+  commonFlags,
+  oneAgent,
+  operate,
+  showTable,
+  withOwner,
+} from '../operate/operate.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { withRecords } from '../records.ts';
 import { placeFlags } from './decisions.ts';
-import { inAnyLedger } from './find.ts';
 import { showFacts, showObligations } from './views.ts';
 
 /** UTF-16 takes up to twice the room of the same text in UTF-8. */
@@ -107,12 +113,8 @@ export const handlers = {
 
   list: operate({
     flags: commonFlags,
-    act: async (records, flags) => ({
-      items: await acrossAgents(records, flags.agent, (agent, after) =>
-        records.listNotes({ agent, after }),
-      ),
-      next: null,
-    }),
+    act: (records, flags) =>
+      acrossAgents(records, flags.agent, (agent, after) => records.listNotes({ agent, after })),
     show: (screen, { items }) =>
       showTable(
         screen,
@@ -131,14 +133,14 @@ export const handlers = {
   show: operate({
     flags: commonFlags,
     act: (records, flags, [id = '']) =>
-      inAnyLedger(records, flags.agent, (agent) => records.getNote({ agent, id })),
+      withOwner(records, flags.agent, (agent) => records.getNote({ agent, id })),
     show: showNote,
   }),
 
   erase: operate({
     flags: commonFlags,
     act: (records, { agent: named, by, reason }, [id = '']) =>
-      inAnyLedger(records, named, (agent) => records.eraseNote({ agent, id, by, reason })),
+      withOwner(records, named, (agent) => records.eraseNote({ agent, id, by, reason })),
     show: (screen, { id, erased }) =>
       screen.line(
         `Erased ${id}, and ${count(erased.length, 'obligation')} that only it supported.`,

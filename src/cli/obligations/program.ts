@@ -1,8 +1,8 @@
 /** The ledger's commands and their flags. */
 
 import type { Command } from 'commander';
-import { type Action, repeatable } from '../define.ts';
-import { attributed, subcommands, versioned } from '../operate/program.ts';
+import { type Action, repeatable, subcommands } from '../define.ts';
+import { attributed, versioned } from '../operate/program.ts';
 
 const ID = ['<id>', "the obligation's id"] as const;
 const NOTE = ['<id>', "the note's id"] as const;
@@ -43,18 +43,9 @@ function placed(command: Command): Command {
     .option('--untrusted', 'withhold it from the agent until a person confirms it');
 }
 
-/** So that a misspelt subcommand is answered with the right names, and not taken for an argument. */
-function asDefault(list: Command): Command {
-  return list.allowExcessArguments().hook('preAction', () => {
-    const names = list.parent?.commands.map((command) => command.name()).join(', ');
-    if (list.args.length > 0)
-      list.error(`unknown command '${list.args[0]}'. Use one of: ${names}.`);
-  });
-}
-
 function addViews(parent: Command, action: Action): void {
   const add = subcommands(parent, action, async () => (await import('./views.ts')).handlers);
-  filtered(asDefault(add('list', 'what is owed, most urgent first (the default)'))).option(
+  filtered(add('list', 'what is owed, most urgent first (the default)')).option(
     '--all',
     'closed ones too, oldest first',
   );
@@ -102,7 +93,7 @@ function addNotes(parent: Command, action: Action): void {
   const note = parent.command('note').description('have obligations read out of notes');
   const add = subcommands(note, action, async () => (await import('./notes.ts')).handlers);
 
-  asDefault(add('list', 'every note (the default)'));
+  add('list', 'every note (the default)');
   placed(add('add', 'send a note, and show what is read from it'))
     .argument('<file>', 'text or Markdown; - is standard input')
     .option('--title <text>', 'in place of its own')

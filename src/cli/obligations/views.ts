@@ -8,11 +8,17 @@ import { headline } from '../../../actors/text.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import type { ObligationDetail, ObligationItem } from '../../../host/operations/ledger/views.ts';
 import { anyCase } from '../../config/schema.ts';
-import { acrossAgents, commonFlags, oneAgent, operate, showTable } from '../operate/operate.ts';
+import {
+  acrossAgents,
+  commonFlags,
+  oneAgent,
+  operate,
+  showTable,
+  withOwner,
+} from '../operate/operate.ts';
 import type { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
 import { allOf } from '../records.ts';
-import { inAnyLedger } from './find.ts';
 
 const HISTORY_SHOWN = 20;
 
@@ -101,13 +107,12 @@ function showDetail(screen: Screen, detail: ObligationDetail): void {
 export const handlers = {
   list: operate({
     flags: filterFlags.extend({ all: z.boolean().optional() }),
-    async act(records, { agent: named, all, ...filter }) {
+    act(records, { agent: named, all, ...filter }) {
       const isOpen = !filter.status || OPEN_STATUSES.some((open) => open === filter.status);
       const list = isOpen && !all ? records.listDue : records.listObligations;
-      const items = await acrossAgents(records, named, (agent, after) =>
+      return acrossAgents(records, named, (agent, after) =>
         list({ ...filter, agent, after, limit: 500 }),
       );
-      return { items, next: null };
     },
     show: (screen, { items }) => showObligations(screen, items, 'No obligations.'),
   }),
@@ -115,14 +120,14 @@ export const handlers = {
   show: operate({
     flags: commonFlags,
     act: (records, flags, [id = '']) =>
-      inAnyLedger(records, flags.agent, (agent) => records.getObligation({ agent, id })),
+      withOwner(records, flags.agent, (agent) => records.getObligation({ agent, id })),
     show: showDetail,
   }),
 
   occurrences: operate({
     flags: commonFlags,
     act: async (records, flags, [id = '']) => ({
-      items: await inAnyLedger(records, flags.agent, (agent) =>
+      items: await withOwner(records, flags.agent, (agent) =>
         allOf((after) => records.listOccurrences({ agent, id, after })),
       ),
       next: null,

@@ -119,7 +119,10 @@ export const handlers = {
     flags: commonFlags.extend({ like: z.string().optional() }),
     act: (records, { like, by, reason }, [id = '', ...assignments]) =>
       records.createAgent({ id, like, settings: settingsIn(assignments), by, reason }),
-    show: showAgent,
+    show(screen, agent) {
+      showAgent(screen, agent);
+      if (agent.problem) screen.line(['yellow', `Its commitments are off. ${agent.problem}`]);
+    },
   }),
 
   set: operate({

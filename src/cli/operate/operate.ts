@@ -68,15 +68,44 @@ export async function oneAgent(records: Records, named: string | undefined): Pro
   return chooseAgent(await agentsOf(records, undefined), named);
 }
 
+/** Passes over each agent for which `act` finds nothing, and refuses if that is all of them. */
+async function* whereFound<T>(
+  records: Records,
+  named: string | undefined,
+  act: (agent: string) => Promise<T>,
+): AsyncGenerator<T, void> {
+  const agents = await agentsOf(records, named);
+  let absences = 0;
+  for (const agent of agents) {
+    try {
+      yield await act(agent);
+    } catch (error) {
+      const isAbsent = error instanceof PinholdError && error.code === 'not_found';
+      if (!isAbsent || ++absences === agents.length) throw error;
+    }
+  }
+}
+
+/** An id names one record across all agents, so `--agent` is not needed with one. */
+export async function withOwner<T>(
+  records: Records,
+  named: string | undefined,
+  act: (agent: string) => Promise<T>,
+): Promise<T> {
+  for await (const result of whereFound(records, named, act)) return result;
+  throw new Error('A host has at least one agent');
+}
+
+/** Every page of every agent's list, as one. */
 export async function acrossAgents<T>(
   records: Records,
   named: string | undefined,
   list: (agent: string, after: string | undefined) => Promise<Page<T>>,
-): Promise<T[]> {
+): Promise<Page<T>> {
   const lists: T[][] = [];
-  for (const agent of await agentsOf(records, named))
-    lists.push(await allOf((after) => list(agent, after)));
-  return lists.flat();
+  const whole = (agent: string): Promise<T[]> => allOf((after) => list(agent, after));
+  for await (const items of whereFound(records, named, whole)) lists.push(items);
+  return { items: lists.flat(), next: null };
 }
 
 /** By id, or by a key that only one commitment has. An open one goes before closed ones. */
@@ -87,7 +116,7 @@ export async function findCommitment(
 ): Promise<CommitmentDetail> {
   if (/^c_[a-z0-9]+$/.test(name)) return records.getCommitment({ id: name });
 
-  const all = await acrossAgents(records, agent, (agent, after) =>
+  const { items: all } = await acrossAgents(records, agent, (agent, after) =>
     records.listCommitments({ agent, after }),
   );
   const named = all.filter(({ id, key }) =>

@@ -1,26 +1,11 @@
 /** The operator's commands and their flags. */
 
 import type { Command } from 'commander';
-import type { Action, Handler } from '../define.ts';
+import { type Action, subcommands } from '../define.ts';
 
 const ID = ['<id>', "a commitment's id, or its key"] as const;
 const RECEIPT = ['<receipt>', "the call's id, from the notice or from show"] as const;
 const AGENT = ['<id>', "the agent's id"] as const;
-
-type Subcommand<Name> = (name: Name, description: string) => Command;
-
-/** Each subcommand runs the handler of its own name. */
-export function subcommands<Name extends string>(
-  parent: Command,
-  action: Action,
-  load: () => Promise<Record<Name, Handler>>,
-): Subcommand<Name> {
-  return (name, description) =>
-    parent
-      .command(name, { isDefault: name === 'list' })
-      .description(description)
-      .action(action(async () => (await load())[name]));
-}
 
 export function attributed(command: Command): Command {
   return command
@@ -39,15 +24,7 @@ function addViews(parent: Command, action: Action): void {
   const add = subcommands(parent, action, async () => (await import('./views.ts')).handlers);
   add('list', 'open and closed commitments, with what happens next (the default)')
     .option('--open', 'leave out the closed ones')
-    .option('--status <status>', 'only those with this status')
-    // So that a misspelt subcommand reaches it, and is answered with the right name.
-    .allowExcessArguments()
-    .hook('preAction', (list) => {
-      const [word] = list.args;
-      if (word === undefined) return;
-      const names = parent.commands.map((command) => command.name());
-      list.error(`unknown command '${word}'. Use one of: ${names.join(', ')}.`);
-    });
+    .option('--status <status>', 'only those with this status');
   add('show', 'criteria, verdicts, tool calls, history, spend and next step').argument(...ID);
   add('calls', 'tool calls that await approval, or whose result is unknown');
 }

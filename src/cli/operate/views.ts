@@ -100,12 +100,10 @@ export const handlers = {
       open: z.boolean().optional(),
       status: anyCase(z.enum(COMMITMENT_STATUSES)).optional(),
     }),
-    act: async (records, { agent: named, open, status }) => ({
-      items: await acrossAgents(records, named, (agent, after) =>
+    act: (records, { agent: named, open, status }) =>
+      acrossAgents(records, named, (agent, after) =>
         records.listCommitments({ agent, open, status, after }),
       ),
-      next: null,
-    }),
     show: (screen, { items }) =>
       showTable(
         screen,
@@ -130,10 +128,8 @@ export const handlers = {
         acrossAgents(records, named, (agent, after) =>
           records.listReceipts({ agent, status, after }),
         );
-      return {
-        items: [...(await withStatus('held')), ...(await withStatus('uncertain'))],
-        next: null,
-      };
+      const [held, uncertain] = [await withStatus('held'), await withStatus('uncertain')];
+      return { items: [...held.items, ...uncertain.items], next: null };
     },
     show: (screen, { items }) =>
       showTable(

@@ -43,7 +43,7 @@ function problemIn(preview: string): string {
 }
 
 export class Progress {
-  spend: Spend;
+  spend: Spend = NO_SPEND;
   readonly #screen: Screen;
   /** In a chat the host's notice tells of completion. A task ends with a summary in its place. */
   readonly #kind: 'chat' | 'task';
@@ -53,10 +53,9 @@ export class Progress {
   #streamed = '';
   #isStreaming = false;
 
-  constructor(screen: Screen, kind: 'chat' | 'task', spend: Spend = NO_SPEND) {
+  constructor(screen: Screen, kind: 'chat' | 'task') {
     this.#screen = screen;
     this.#kind = kind;
-    this.spend = spend;
   }
 
   /** Keeps a line of status below the output, on a terminal. */

@@ -1,6 +1,7 @@
 import { SECOND_MS } from '../../../actors/limits.ts';
 import type { Cancel } from '../../../host/ports.ts';
 import type { Host } from '../../library/create-host.ts';
+import { commitmentsIn } from '../records.ts';
 
 const LOOK_MS = 3 * SECOND_MS;
 const SILENT_WAITS = ['worker', 'provider', 'agent', 'external'];
@@ -13,9 +14,7 @@ export function watchStalls(
 ): Cancel {
   const told = new Set<string>();
   const look = async (): Promise<void> => {
-    const { items } = await host.listCommitments({ agent, open: true });
-    const stalls = items
-      .filter((item) => item.conversation === conversation)
+    const stalls = (await commitmentsIn(host, { agent, conversation, open: true }))
       .filter(({ waitingFor }) => SILENT_WAITS.includes(waitingFor ?? ''))
       .map(({ key, next }) => `${key}: ${next}`);
     for (const stall of stalls.filter((text) => !told.has(text))) {

@@ -9,7 +9,7 @@ import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { isFile, resolvePath } from '../../config/load.ts';
 import { importConfig, isModule } from '../../config/module.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
-import { chooseAgent, loadSetup } from '../../config/setup.ts';
+import { chooseConfigured, loadSetup } from '../../config/setup.ts';
 import { GUARANTEES } from '../../sim/invariants/index.ts';
 import { FAULT_NAMES } from '../../sim/plans/generate.ts';
 import { type Replay, recorded, replay } from '../../sim/replay.ts';
@@ -59,9 +59,7 @@ async function importSetup(given: string): Promise<Setup> {
 
 /** A config's tools and checks are the real ones, so only its other settings are taken. */
 async function setupFromConfig(flags: RawFlags, named: string | undefined): Promise<Setup> {
-  const { agents } = await loadSetup(flags, 'records');
-  const ids = agents.map(({ id }) => id);
-  const agent = agents[ids.indexOf(chooseAgent(ids, named))] ?? {};
+  const agent = chooseConfigured(await loadSetup(flags, 'records'), named);
   const settings = Object.entries(agent).filter(
     ([name]) => name in settingsSchema.shape && name !== 'checks',
   );

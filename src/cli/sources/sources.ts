@@ -112,12 +112,8 @@ const decision = (operation: 'enableSource' | 'disableSource' | 'removeSource'):
 export const handlers = {
   list: operate({
     flags: commonFlags,
-    act: async (records, { agent: named }) => ({
-      items: await acrossAgents(records, named, (agent, after) =>
-        records.listSources({ agent, after }),
-      ),
-      next: null,
-    }),
+    act: (records, { agent: named }) =>
+      acrossAgents(records, named, (agent, after) => records.listSources({ agent, after })),
     show: (screen, { items }) => showSources(screen, items),
   }),
 

@@ -8,7 +8,7 @@ import { messageOf, PinholdError, unlessRefused } from '../../../host/errors.ts'
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { definitionsOf, modelName } from '../../config/models.ts';
 import { numeric } from '../../config/schema.ts';
-import { chooseAgent, loadSetup } from '../../config/setup.ts';
+import { chooseConfigured, loadSetup } from '../../config/setup.ts';
 import { evaluate } from '../../eval/evaluate.ts';
 import { loadTasks, selectTasks } from '../../eval/load.ts';
 import { describeRun, reportLines } from '../../eval/report.ts';
@@ -53,13 +53,9 @@ export async function evalCommand(flags: RawFlags, source = ''): Promise<number>
   const timeoutMs = durationOf(timeout);
   const tasks = selectTasks(loadTasks(source), only);
   const setup = await loadSetup(flags, 'host');
-  const id = chooseAgent(
-    setup.agents.map((agent) => agent.id),
-    named,
-  );
-  const agents = setup.agents.filter((agent) => agent.id === id);
-
-  if (agents[0]?.outside) {
+  const config = chooseConfigured(setup, named);
+  const { id } = config;
+  if (config.outside) {
     throw new PinholdError(
       'invalid_input',
       `--agent: "${id}" runs elsewhere, so there is no model to evaluate. Choose a hosted agent.`,
@@ -68,12 +64,12 @@ export async function evalCommand(flags: RawFlags, source = ''): Promise<number>
 
   const progress = new Screen(process.stderr);
   const redact = redactor(setup);
-  const [definition] = definitionsOf({ ...setup, agents }, (role, error) => {
+  const [definition] = definitionsOf({ ...setup, agents: [config] }, (role, error) => {
     const problem = `The ${role}'s model call failed: ${messageOf(error)}`;
     progress.line(['yellow', withAdvice(redact(problem))]);
   });
   const agent = must(definition, 'The agent');
-  const model = modelName(setup, agents[0]);
+  const model = modelName(setup, config);
 
   const size = `${count(tasks.length, 'task')}, ${count(2 * repeat * tasks.length, 'run')}`;
   progress.line(['bold', `${size} on ${model}`], ['dim', ' (Ctrl-C reports what has finished)']);

@@ -1,1 +1,0 @@
-export { virtualClock } from '../../src/sim/world/clock.ts';
