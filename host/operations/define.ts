@@ -3,10 +3,11 @@
 import { z } from 'zod';
 import { nameSchema } from '../../actors/conversation/accept.ts';
 import { LIMITS } from '../../actors/limits.ts';
-import { parse, type Refusal } from '../../actors/refusal.ts';
+import type { Refusal } from '../../actors/refusal.ts';
 import { textSchema } from '../../actors/text.ts';
 import type { Core } from '../core.ts';
 import { unlessRefused } from '../errors.ts';
+import { checkInput } from '../input/check.ts';
 import type { Step } from '../loop/step.ts';
 import { atMost, type Cancel } from '../ports.ts';
 
@@ -26,8 +27,7 @@ export function operation<Schema extends z.ZodType, Output>(definition: {
   return {
     summary,
     input,
-    call: async (core, given) =>
-      run(core, unlessRefused(parse(input, given)).value as z.output<Schema>),
+    call: async (core, given) => run(core, checkInput(input, given) as z.output<Schema>),
   };
 }
 
@@ -75,10 +75,12 @@ export const pageFields = {
   after: z.string().max(1_024).optional(),
 };
 
-export const ordinalCursor = z
-  .string()
-  .regex(/^\d{1,15}$/, { error: 'must be the "next" of an earlier page' })
-  .optional();
+/** The `after` of a list whose cursors have this form. */
+export function cursorOf(form: RegExp): z.ZodOptional<z.ZodString> {
+  return z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
+}
+
+export const ordinalCursor = cursorOf(/^\d{1,15}$/);
 
 /** Takes one row more than `limit`, to know whether there is another page. */
 export function pageOf<Row, T>(

@@ -4,8 +4,8 @@ import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { parse } from '../../actors/refusal.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { PinholdError } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { admit, agentFor, healthFor, perform } from './access.ts';
@@ -18,7 +18,14 @@ import { bodyFields, queryReader, withPath } from './input.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type Reach, strangeness } from './origins.ts';
-import { EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH, PATH_FIELD } from './routes.ts';
+import {
+  CALLER_PATH,
+  EVENTS_PATH,
+  HEALTH_PATH,
+  METRICS_PATH,
+  OPENAPI_PATH,
+  PATH_FIELD,
+} from './routes.ts';
 import type { Caller, Tokens } from './tokens.ts';
 import { mountWebhooks } from './webhooks.ts';
 
@@ -116,9 +123,9 @@ export function createApp(parts: AppParts): Hono<Env> {
     const health = healthFor(c.var.caller, await host.health());
     return c.json(health, health.ok ? 200 : 503);
   });
-  app.get('/api/caller', (c) => c.json(c.var.caller));
+  app.get(CALLER_PATH, (c) => c.json(c.var.caller));
   app.get(EVENTS_PATH, (c) => {
-    const { agent, after } = unlessRefused(parse(streamQuery, c.req.query())).value;
+    const { agent, after } = checkInput(streamQuery, c.req.query());
     return eventStream({
       host,
       agent: agentFor(host, c.var.caller, agent || undefined),

@@ -2,15 +2,13 @@
 
 import { z } from 'zod';
 import { closingFields } from '../../../actors/obligation/terms.ts';
-import { parse } from '../../../actors/refusal.ts';
 import { count } from '../../../actors/text.ts';
-import { unlessRefused } from '../../../host/errors.ts';
+import { checkInput } from '../../../host/input/check.ts';
 import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';
-import { commonFlags, oneAgent, operate } from '../operate/operate.ts';
+import { commonFlags, oneAgent, operate, withOwner } from '../operate/operate.ts';
 import type { Records } from '../records.ts';
-import { inAnyLedger } from './find.ts';
 import { showSummary } from './views.ts';
 
 const text = z.string().optional();
@@ -36,7 +34,7 @@ export const placeFlags = {
 
 function argument<T>(name: string, schema: z.ZodType<T>, given: string | undefined): T {
   const wrapped = z.object({ [name]: anyCase(schema) });
-  return unlessRefused(parse(wrapped, { [name]: given })).value[name] as T;
+  return checkInput(wrapped, { [name]: given })[name] as T;
 }
 
 interface Decision {
@@ -61,7 +59,7 @@ function decision<Shape extends z.ZodRawShape>(
     act(records, flags, [id = '', ...args]) {
       const { by, reason, expectVersion: version } = flags;
       const own = z.object(shape).parse(flags);
-      return inAnyLedger(records, flags.agent, (agent) =>
+      return withOwner(records, flags.agent, (agent) =>
         act(records, { agent, id, by, reason, version }, own, args),
       );
     },
@@ -73,7 +71,7 @@ const settling = (name: 'satisfyOccurrence' | 'waiveOccurrence'): Handler =>
   operate({
     flags: commonFlags,
     act: (records, { agent: named, expectVersion: version, ...who }, [id = '', occurrence = '']) =>
-      inAnyLedger(records, named, (agent) =>
+      withOwner(records, named, (agent) =>
         records[name]({ agent, id, occurrence, version, ...who }),
       ),
     show: (screen, { next, obligation: { id, status } }) =>

@@ -6,8 +6,8 @@ import type { Json } from '../../../actors/json.ts';
 import { type Overrides, settingsSchema } from '../../../actors/settings.ts';
 import { count } from '../../../actors/text.ts';
 import { PinholdError } from '../../../host/errors.ts';
+import { fieldName, validate } from '../../../host/input/problems.ts';
 import type { AgentItem } from '../../../host/operations/agents.ts';
-import { fieldName, validate } from '../../config/problems.ts';
 import { respell } from '../../config/spelling.ts';
 import type { Handler } from '../define.ts';
 import { indented } from '../output/parts.ts';
@@ -119,7 +119,10 @@ export const handlers = {
     flags: commonFlags.extend({ like: z.string().optional() }),
     act: (records, { like, by, reason }, [id = '', ...assignments]) =>
       records.createAgent({ id, like, settings: settingsIn(assignments), by, reason }),
-    show: showAgent,
+    show(screen, agent) {
+      showAgent(screen, agent);
+      if (agent.problem) screen.line(['yellow', `Its commitments are off. ${agent.problem}`]);
+    },
   }),
 
   set: operate({

@@ -1,15 +1,18 @@
 /** `pinhold sources`. */
 
+import { type Definition, definitionSchema } from '../../../actors/source/definition.ts';
 import { count, headline } from '../../../actors/text.ts';
+import { invalidInput } from '../../../host/input/check.ts';
+import { describeProblems, validate } from '../../../host/input/problems.ts';
 import type { Preview, SourceItem } from '../../../host/operations/sources-view.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
+import { readYaml } from '../../config/yaml.ts';
 import type { Handler } from '../define.ts';
 import { acrossAgents, commonFlags, oneAgent, operate, showTable } from '../operate/operate.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { allOf, hasRecords, type Records, whileStopped, withRecords } from '../records.ts';
-import { readDefinition } from './source-file.ts';
 
 function showProblems(screen: Screen, problems: readonly string[]): void {
   for (const problem of problems) screen.line(['yellow', problem]);
@@ -61,6 +64,13 @@ async function preview(given: RawFlags, source: string): Promise<number> {
   return result.coverage === 'complete' ? 0 : 1;
 }
 
+function readDefinition(file: string): Definition {
+  const { value, placeOf } = readYaml(file, 'invalid_input');
+  const checked = validate(definitionSchema, value);
+  if ('value' in checked) return checked.value;
+  throw invalidInput(describeProblems(checked.problems, placeOf).join('\n'));
+}
+
 /** It may be the first thing done with a data folder. */
 async function save(given: RawFlags, source: string, file: string): Promise<number> {
   const { agent: named, by, reason, expectVersion: version } = checkFlags(commonFlags, given);
@@ -102,12 +112,8 @@ const decision = (operation: 'enableSource' | 'disableSource' | 'removeSource'):
 export const handlers = {
   list: operate({
     flags: commonFlags,
-    act: async (records, { agent: named }) => ({
-      items: await acrossAgents(records, named, (agent, after) =>
-        records.listSources({ agent, after }),
-      ),
-      next: null,
-    }),
+    act: (records, { agent: named }) =>
+      acrossAgents(records, named, (agent, after) => records.listSources({ agent, after })),
     show: (screen, { items }) => showSources(screen, items),
   }),
 
