@@ -44,8 +44,12 @@ export function noAnswer(platform: string, error: unknown): Error {
     : new Error(`${platform} did not answer${code ? ` (${code})` : ''}.`);
 }
 
+/** Not `AbortSignal.timeout`: inside `AbortSignal.any`, Node 20 collects it as garbage before it fires. */
 export function withTimeout(ms: number, signal?: AbortSignal): AbortSignal {
-  return AbortSignal.any([AbortSignal.timeout(ms), ...(signal ? [signal] : [])]);
+  const timeout = new AbortController();
+  const expire = (): void => timeout.abort(new DOMException('It took too long.', 'TimeoutError'));
+  setTimeout(expire, ms).unref();
+  return signal ? AbortSignal.any([timeout.signal, signal]) : timeout.signal;
 }
 
 /** The fields that follow the connector's name in one of its conversations. */
