@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { slack } from '../../src/connectors/index.ts';
+import { eventually } from '../support/process.ts';
 import { call, commit, gate, say, textOf } from '../support/script.ts';
 import { json, post } from './platforms/server.ts';
 import { callback, fakeSlack, SECRETS, signed } from './platforms/slack.ts';
-import { closing, eventually, hosting } from './support.ts';
+import { closing, hosting } from './support.ts';
 
 async function onSlack(script, options = {}) {
   const stage = await closing(fakeSlack());

@@ -3,10 +3,11 @@ import { expect, test } from 'vitest';
 import { openStore } from '../../host/store/open.ts';
 import { sms } from '../../src/connectors/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
+import { eventually } from '../support/process.ts';
 import { scripted } from '../support/script.ts';
 import { json, post } from './platforms/server.ts';
 import { ACCOUNT, fakeTwilio, PERSON } from './platforms/twilio.ts';
-import { closing, eventually, hosting } from './support.ts';
+import { closing, hosting } from './support.ts';
 
 async function onTwilio(options = {}) {
   const stage = await closing(fakeTwilio());

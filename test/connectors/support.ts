@@ -1,8 +1,7 @@
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { createHost } from '../../src/index.ts';
+import { eventually } from '../support/process.ts';
 import { scripted } from '../support/script.ts';
-
-export const eventually = (probe) => vi.waitFor(probe, { timeout: 30_000, interval: 20 });
 
 export async function closing(opening) {
   const opened = await opening;

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { telegram } from '../../src/connectors/index.ts';
+import { eventually } from '../support/process.ts';
 import { call, commit, say, textOf } from '../support/script.ts';
 import { BOT, declined, fakeTelegram, GROUP, message, TOKEN } from './platforms/telegram.ts';
-import { closing, eventually, hosting } from './support.ts';
+import { closing, hosting } from './support.ts';
 
 async function onTelegram(script, options = {}) {
   const stage = await closing(fakeTelegram());
