@@ -17,6 +17,14 @@ import { asker, poster, refunder, stuck, tracker } from './cast.ts';
 
 const agent = 'default';
 const Reason = 'For the test';
+const SOURCE = {
+  Name: 'issues',
+  Connection: 'tracker',
+  Conversation: 'issues',
+  Account: 'bot',
+  Tenant: 'example',
+  'Who may assign work': ' ann-there=ann \r\n\r\n',
+};
 
 describe.runIf(hasChromium())('the dashboard', () => {
   const open = useDashboard();
@@ -190,14 +198,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     ]);
     const { page, host, visit } = await open({ agents: [{ id: agent, tools }] });
     await visit('sources');
-    await decide(button(page, 'Add a source'), {
-      Name: 'issues',
-      Connection: 'tracker',
-      Conversation: 'issues',
-      Account: 'bot',
-      Tenant: 'example',
-      'Who may assign work': ' ann-there=ann \r\n\r\n',
-    });
+    await decide(button(page, 'Add a source'), SOURCE);
     await button(page, 'Run a preview').waitFor();
     expect(await button(page, 'Enable').count()).toBe(0);
 
@@ -211,5 +212,16 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await decide(button(page, 'Enable'));
     await link(panel(page, 'Assignments'), '1').click();
     await shows(page.getByRole('heading', { level: 1 }), 'Fix the login');
+  });
+
+  test('a source is not added while it is unknown whether its name is taken', async () => {
+    const { page, host, visit } = await open({ agents: [{ id: agent, tools: tracker([]) }] });
+    await visit('sources');
+    await page.route('**/sources/issues*', (route) =>
+      route.request().method() === 'GET' ? route.abort() : route.continue(),
+    );
+
+    await shows(await submit(button(page, 'Add a source'), SOURCE), 'The host did not answer');
+    expect((await host.listSources({ agent })).items).toEqual([]);
   });
 });

@@ -16,13 +16,17 @@ export type Item<Name extends OperationName> =
   Answer<Name> extends { items: (infer One)[] } ? One : never;
 
 /** A refusal from the host, or with the code `unreachable`, no answer. */
-export class ApiError extends Error {
+class ApiError extends Error {
   readonly code: string;
 
   constructor(code: string, message: string) {
     super(message);
     this.code = code;
   }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
 }
 
 /** Goes up whenever what is on the screen may be out of date. */

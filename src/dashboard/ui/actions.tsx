@@ -5,7 +5,7 @@
 
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { ApiError } from '../data/api.ts';
+import { hasCode } from '../data/api.ts';
 import { cell, useCell } from '../data/cell.ts';
 import { useViewer } from '../data/viewer.ts';
 import { type Field, Fields, type Values, valuesOf } from './fields.tsx';
@@ -27,7 +27,6 @@ export interface Action {
   run(values: Values): Promise<unknown>;
 }
 
-const CONFLICTS = ['stale_version', 'occurrence_conflict'];
 const TOAST_MS = 6_000;
 
 const asked = cell<Action | null>(null);
@@ -36,7 +35,7 @@ const toast = cell<{ text: string } | null>(null);
 /** What was typed into an action that then failed or was left with Escape, for when it is opened again. */
 const drafts = new Map<string, Values>();
 
-export function announce(text: string): void {
+function announce(text: string): void {
   toast.set({ text });
 }
 
@@ -63,7 +62,7 @@ export function Actions({ of }: { of: (Action | false)[] }): VNode {
 }
 
 function isConflict(error: Error | undefined): boolean {
-  return error instanceof ApiError && CONFLICTS.includes(error.code);
+  return hasCode(error, 'stale_version', 'occurrence_conflict');
 }
 
 export function Refusal({ error }: { error: Error }): VNode {

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import { ApiError, lookAgain } from '../data/api.ts';
+import { hasCode, lookAgain } from '../data/api.ts';
 import type { Paged, Query } from '../data/query.ts';
 import { Notice } from './parts.tsx';
 
@@ -16,7 +16,7 @@ export function Empty({ title, children }: { title: string; children?: Component
 }
 
 function Failure({ error }: { error: Error }): VNode {
-  const isMissing = error instanceof ApiError && error.code === 'not_found';
+  const isMissing = hasCode(error, 'not_found');
   return (
     <Notice tone="bad">
       <strong>{isMissing ? 'Not found' : 'This could not be loaded'}</strong>
@@ -42,7 +42,7 @@ export function Loaded<T>({ query: { data, error }, children }: LoadedProps<T>):
     );
   }
   // The page as a whole says when the host is out of reach.
-  const isNews = error && !(error instanceof ApiError && error.code === 'unreachable');
+  const isNews = error && !hasCode(error, 'unreachable');
   return (
     <>
       {isNews && <Failure error={error} />}

@@ -1,7 +1,7 @@
 /** Conversations, the messages of one, and its pin register. */
 
 import type { VNode } from 'preact';
-import { type Answer, ApiError, api } from '../../data/api.ts';
+import { type Answer, api, hasCode } from '../../data/api.ts';
 import { go, href, type Params, refine } from '../../data/place.ts';
 import { type Query, usePages, useQuery } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
@@ -116,12 +116,7 @@ export function Chat({ params }: { params: Params }): VNode {
   const query = useQuery<Conversation>(
     () =>
       api.getConversation(where).catch((error) => {
-        if (
-          error instanceof ApiError &&
-          error.message.startsWith('conversation:') &&
-          error.code === 'not_found'
-        )
-          return null;
+        if (hasCode(error, 'not_found') && error.message.startsWith('conversation:')) return null;
         throw error;
       }),
     [where],

@@ -1,6 +1,6 @@
 /** Saving an assignment source, and switching it on and off. */
 
-import { type Answer, api } from '../../data/api.ts';
+import { type Answer, api, hasCode } from '../../data/api.ts';
 import { go } from '../../data/place.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, jsonIn, listIn, numberIn, REASON, type Values } from '../../ui/fields.tsx';
@@ -95,6 +95,16 @@ function definitionIn(values: Values): Parameters<typeof api.saveSource>[0]['def
   };
 }
 
+async function isTaken(agent: string, source: string): Promise<boolean> {
+  try {
+    await api.getSource({ agent, source });
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'not_found')) return false;
+    throw error;
+  }
+}
+
 export function add(agent: string): Action {
   return {
     label: 'Add a source',
@@ -106,7 +116,7 @@ export function add(agent: string): Action {
     done: 'Saved. Preview it next.',
     async run({ source = '', ...values }) {
       // Saving under a name that is taken would replace that source, and cancel its work.
-      if (await api.getSource({ agent, source }).catch(() => undefined))
+      if (await isTaken(agent, source))
         throw new Error(`Name: there is already a source "${source}". Edit it, or choose another.`);
       await api.saveSource({ agent, source, definition: definitionIn(values) });
       go('source', { agent, id: source });
