@@ -4,7 +4,7 @@ import type { ElkExtendedEdge, ElkNode, ELK as Engine } from 'elkjs';
 import Bundled from 'elkjs/lib/elk.bundled.js';
 import { childrenOf, type Outline, type StateOutline } from '../../actors/outline.ts';
 import { type Arrow, arrowsIn, type Line } from './arrows.ts';
-import { TYPE, widthOf } from './type.ts';
+import { TEXT, widthOf } from './typography.ts';
 
 interface Point {
   x: number;
@@ -43,8 +43,8 @@ const OPTIONS = {
 };
 
 function sizeOf(lines: readonly Line[]): Size {
-  const width = Math.max(0, ...lines.map(({ text }) => widthOf(text, TYPE.label)));
-  return { width: width + 6, height: lines.length * TYPE.line + 2 };
+  const width = Math.max(0, ...lines.map(({ text }) => widthOf(text, TEXT.label)));
+  return { width: width + 6, height: lines.length * TEXT.line + 2 };
 }
 
 function edgeOf({ from, to, lines }: Arrow): ElkExtendedEdge {
@@ -97,7 +97,7 @@ async function draw(
     { ...state, x: 0, y: 0, ...size, isRegion, own },
   ];
   const children = childrenOf(outline, state);
-  const nameWidth = widthOf(state.key, TYPE.state) + 34;
+  const nameWidth = widthOf(state.key, TEXT.state) + 34;
   if (children.length === 0) {
     const size = { width: nameWidth, height: 32 };
     return { ...size, states: frame(size), arrows: [] };
@@ -114,7 +114,7 @@ async function draw(
   const laid = await arrange(elk, nodes, arrows);
 
   const heading = sizeOf(own);
-  const origin = { x: PADDING, y: TYPE.header + (own.length > 0 ? heading.height + 6 : 0) };
+  const origin = { x: PADDING, y: TEXT.header + (own.length > 0 ? heading.height + 6 : 0) };
   const between = (laid.edges ?? []).map(({ sections = [], labels = [] }, index) => {
     const lines = arrows[index]?.lines ?? [];
     const points = sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [

@@ -3,7 +3,7 @@
 import type { TransitionOutline } from '../../actors/outline.ts';
 import type { Line } from './arrows.ts';
 import type { Drawing } from './layout.ts';
-import { TYPE } from './type.ts';
+import { TEXT } from './typography.ts';
 
 export interface Shape {
   tag: string;
@@ -30,14 +30,14 @@ const classes = (...names: (string | false)[]): string => names.filter(Boolean).
 function textOf(lines: readonly Line[], x: number, y: number, { taken }: Lights): Shape[] {
   return lines.map(({ text, transition }, index) => {
     const name = classes('line', taken.includes(transition) && 'taken');
-    return shape('text', { class: name, x, y: y + 11 + index * TYPE.line }, text);
+    return shape('text', { class: name, x, y: y + 11 + index * TEXT.line }, text);
   });
 }
 
 function stateShape(state: Drawing['states'][number], lights: Lights): Shape {
   const { path, key, type, isInitial, isRegion, own, x, y, width, height } = state;
   const isLeaf = type === 'atomic' || type === 'final';
-  const middle = y + (isLeaf ? height : TYPE.header) / 2;
+  const middle = y + (isLeaf ? height : TEXT.header) / 2;
   const kind = classes(
     'state',
     isLeaf && 'leaf',
@@ -56,7 +56,7 @@ function stateShape(state: Drawing['states'][number], lights: Lights): Shape {
       shape('rect', { x: x + 3, y: y + 3, width: width - 6, height: height - 6, rx: 5 }),
     isInitial && shape('circle', { cx: x + 12, cy: middle, r: 3.5 }),
     shape('text', { class: 'name', ...place }, key),
-    ...textOf(own, x + 12, y + TYPE.header - 2, lights),
+    ...textOf(own, x + 12, y + TEXT.header - 2, lights),
   );
 }
 

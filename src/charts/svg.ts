@@ -1,6 +1,6 @@
 import type { Drawing } from './layout.ts';
 import { type Shape, shapesOf } from './shapes.ts';
-import { TYPE } from './type.ts';
+import { TEXT } from './typography.ts';
 
 const STYLE = `
 svg { --page: #fff; --ink: #1c2230; --soft: #525c70; --line: #8590a5; --leaf: #eef2fa; --group: #5b6b8c0d; }
@@ -11,11 +11,11 @@ svg { background: var(--page); font-family: ui-monospace, Menlo, Consolas, 'Deja
 .state rect { fill: var(--group); stroke: var(--line); }
 .leaf rect { fill: var(--leaf); }
 .region > rect { stroke-dasharray: 6 4; }
-.name, .state circle { fill: var(--ink); font-size: ${TYPE.state}px; font-weight: 600; }
+.name, .state circle { fill: var(--ink); font-size: ${TEXT.state}px; font-weight: 600; }
 .arrow { fill: none; stroke: var(--line); }
 marker path { fill: var(--line); }
 .label rect { fill: var(--page); }
-.line { fill: var(--soft); font-size: ${TYPE.label}px; }
+.line { fill: var(--soft); font-size: ${TEXT.label}px; }
 `;
 
 function escaped(text: string | number): string {

@@ -1,12 +1,12 @@
 /** Every page, by its name in the address. */
 
 import type { VNode } from 'preact';
-import { ActorView } from './chart/actor-view.tsx';
-import { Actors } from './chart/actors.tsx';
-import { ReplayView } from './chart/replay-view.tsx';
 import { href, type Place } from './data/place.ts';
 import { AgentPage } from './pages/agents/agent.tsx';
 import { Agents } from './pages/agents/list.tsx';
+import { ActorView } from './pages/charts/actor-view.tsx';
+import { Actors } from './pages/charts/actors.tsx';
+import { ReplayView } from './pages/charts/replay-view.tsx';
 import { Chat } from './pages/chat/chat.tsx';
 import { CommitmentPage } from './pages/commitments/commitment.tsx';
 import { Commitments } from './pages/commitments/list.tsx';

@@ -2,12 +2,12 @@
 
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SavedRun } from '../../charts/saved-run.ts';
-import { href } from '../data/place.ts';
-import { Choice } from '../ui/filters.tsx';
-import { count, words } from '../ui/format.ts';
-import { Notice, Page, Panel } from '../ui/parts.tsx';
-import { Empty } from '../ui/states.tsx';
+import type { SavedRun } from '../../../charts/saved-run.ts';
+import { href } from '../../data/place.ts';
+import { Choice } from '../../ui/filters.tsx';
+import { count, words } from '../../ui/format.ts';
+import { Notice, Page, Panel } from '../../ui/parts.tsx';
+import { Empty } from '../../ui/states.tsx';
 import { Stepper } from './stepper.tsx';
 
 function Run({ run: { actors, violation, timeline } }: { run: SavedRun }): VNode {
@@ -47,7 +47,7 @@ export function ReplayView(): VNode {
 
   async function open(file: File | undefined): Promise<void> {
     if (!file) return;
-    const { readSavedRun } = await import('../../charts/saved-run.ts');
+    const { readSavedRun } = await import('../../../charts/saved-run.ts');
     setOpened({ name: file.name, run: readSavedRun(new Uint8Array(await file.arrayBuffer())) });
   }
 

@@ -3,15 +3,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { StateValue } from 'xstate';
-import { eventLabel, type Outline } from '../../../actors/outline.ts';
-import type { ActorKind } from '../../../actors/world.ts';
-import type { Drawing } from '../../charts/layout.ts';
-import { leavesOf, lightsFor } from '../../charts/lights.ts';
-import { api } from '../data/api.ts';
-import { useQuery } from '../data/query.ts';
-import { dateTime } from '../ui/format.ts';
-import { Badge } from '../ui/parts.tsx';
-import { Loaded } from '../ui/states.tsx';
+import { eventLabel, type Outline } from '../../../../actors/outline.ts';
+import type { ActorKind } from '../../../../actors/world.ts';
+import type { Drawing } from '../../../charts/layout.ts';
+import { leavesOf, lightsFor } from '../../../charts/lights.ts';
+import { api } from '../../data/api.ts';
+import { useQuery } from '../../data/query.ts';
+import { dateTime } from '../../ui/format.ts';
+import { Badge } from '../../ui/parts.tsx';
+import { Loaded } from '../../ui/states.tsx';
 import { Canvas } from './canvas.tsx';
 import './chart.css';
 
@@ -29,7 +29,7 @@ async function chartOf(name: ActorKind): Promise<{ outline: Outline; drawing: Dr
 
   const [outline, { layOut }] = await Promise.all([
     api.getChart({ name }),
-    import('../../charts/layout.ts'),
+    import('../../../charts/layout.ts'),
   ]);
   const chart = { outline, drawing: await layOut(outline) };
   charts.set(name, chart);

@@ -1,7 +1,7 @@
 import { h, type VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Drawing } from '../../charts/layout.ts';
-import { type Lights, type Shape, shapesOf } from '../../charts/shapes.ts';
+import type { Drawing } from '../../../charts/layout.ts';
+import { type Lights, type Shape, shapesOf } from '../../../charts/shapes.ts';
 
 /** Any smaller and the labels cannot be read, so a chart that does not fit is scrolled. */
 const LEAST_SCALE = 0.8;

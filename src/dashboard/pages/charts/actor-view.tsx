@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { api, type Item } from '../data/api.ts';
-import { href } from '../data/place.ts';
-import { useQuery } from '../data/query.ts';
-import { words } from '../ui/format.ts';
-import { Page, Panel } from '../ui/parts.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { api, type Item } from '../../data/api.ts';
+import { href } from '../../data/place.ts';
+import { useQuery } from '../../data/query.ts';
+import { words } from '../../ui/format.ts';
+import { Page, Panel } from '../../ui/parts.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
 import { ActorList } from './actors.tsx';
 import { Stepper } from './stepper.tsx';
 

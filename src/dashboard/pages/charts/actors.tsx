@@ -1,16 +1,16 @@
 /** An agent's actors, as a way into their charts. */
 
 import type { VNode } from 'preact';
-import type { ActorKind } from '../../../actors/world.ts';
-import { api, type Item } from '../data/api.ts';
-import { href, type Params, refine } from '../data/place.ts';
-import { usePages } from '../data/query.ts';
-import { useAgent } from '../data/viewer.ts';
-import { AgentChoice, Choice, type Options } from '../ui/filters.tsx';
-import { words } from '../ui/format.ts';
-import { Badge, Page } from '../ui/parts.tsx';
-import { Empty, Listing } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
+import type { ActorKind } from '../../../../actors/world.ts';
+import { api, type Item } from '../../data/api.ts';
+import { href, type Params, refine } from '../../data/place.ts';
+import { usePages } from '../../data/query.ts';
+import { useAgent } from '../../data/viewer.ts';
+import { AgentChoice, Choice, type Options } from '../../ui/filters.tsx';
+import { words } from '../../ui/format.ts';
+import { Badge, Page } from '../../ui/parts.tsx';
+import { Empty, Listing } from '../../ui/states.tsx';
+import { type Column, Table } from '../../ui/table.tsx';
 import { States } from './stepper.tsx';
 
 const PAGE_ROWS = 50;
