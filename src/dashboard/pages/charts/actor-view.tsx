@@ -1,39 +1,20 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { api, type Item } from '../../data/api.ts';
+import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
 import { words } from '../../ui/format.ts';
 import { Page, Panel } from '../../ui/parts.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { ActorList } from './actors.tsx';
+import { historyOf } from './history.ts';
 import { Stepper } from './stepper.tsx';
 
-type Move = Item<'listMoves'>;
-
-/** An older actor's history is shown this far back. */
-const MOST_MOVES = 2_000;
-
-/** Gives a function that reads the history once, and from then on only what is new. Oldest first. */
-function historyOf(agent: string, id: string): () => Promise<Move[]> {
-  let known: Move[] | undefined;
-  return async () => {
-    const fresh: Move[] = [];
-    const newest = known?.at(-1)?.step ?? 0;
-    let after: string | undefined;
-    do {
-      const page = await api.listMoves({ agent, id, limit: 500, after });
-      fresh.push(...page.items.filter(({ step }) => step > newest));
-      after = page.next ?? undefined;
-    } while (after && !known && fresh.length < MOST_MOVES);
-
-    known = [...(known ?? []), ...fresh.reverse()];
-    return known;
-  };
-}
-
 export function ActorView({ agent, id }: { agent: string; id: string }): VNode {
-  const readHistory = useMemo(() => historyOf(agent, id), [agent, id]);
+  const readHistory = useMemo(
+    () => historyOf((after) => api.listMoves({ agent, id, limit: 500, after })),
+    [agent, id],
+  );
   const query = useQuery(
     () => Promise.all([api.getActor({ agent, id }), readHistory()]),
     [agent, id],
