@@ -9,7 +9,7 @@ import { COMMANDS } from './plans/commands.ts';
 import { msOf } from './plans/fields.ts';
 import { endDuties } from './plans/ledger.ts';
 import { decideCall, liftHolds } from './plans/operators.ts';
-import type { Command, Plan, Setting } from './plans/plan.ts';
+import type { Command, Conditions, Plan } from './plans/plan.ts';
 import { disableSources, scanAll } from './plans/sources.ts';
 import { type Setup, subjectOf } from './subject.ts';
 import { nextTurn } from './world/clock.ts';
@@ -45,8 +45,8 @@ function runawayGuard(): Watcher {
   };
 }
 
-export async function openStage(setting: Setting, options: PlayOptions): Promise<Stage> {
-  const world = new World(setting, subjectOf(options.setup), options.coverage ?? new Coverage());
+export async function openStage(conditions: Conditions, options: PlayOptions): Promise<Stage> {
+  const world = new World(conditions, subjectOf(options.setup), options.coverage ?? new Coverage());
   if (options.isNarrated) world.timeline = [];
   world.watchers.push(...watchersFor(world, options.guarantees), runawayGuard());
 
@@ -61,10 +61,10 @@ export async function openStage(setting: Setting, options: PlayOptions): Promise
 }
 
 /** The latest time that any open commitment has been given. */
-function lastDeadline({ tables }: World): number {
-  const deadlines = tables
+function lastDeadline(world: World): number {
+  const deadlines = world.tables
     .find('commitments', { closedAt: null })
-    .map(({ id }) => JSON.parse(tables.get('actors', { id })?.snapshot ?? '').context.deadline);
+    .map(({ id }) => world.snapshotOf('commitment', id).context.deadline);
   return Math.max(0, ...deadlines);
 }
 

@@ -188,8 +188,8 @@ export async function scenario(
   script: (scenario: Scenario) => Promise<void>,
 ): Promise<string[]> {
   const { cast, seed } = checked(optionsSchema, options);
-  const setting = planSchema.parse({ cast, seed, commands: [] });
-  const stage = await openStage(setting, { setup: options.setup, isNarrated: true });
+  const conditions = planSchema.parse({ cast, seed, commands: [] });
+  const stage = await openStage(conditions, { setup: options.setup, isNarrated: true });
   try {
     await script(scenarioOn(stage));
     await calmDown(stage);

@@ -221,3 +221,6 @@ export const PART_OF: Record<Role, Part> = {
   classifier: 'classifier',
   reader: 'reader',
 };
+
+/** Whether the role does the work, as against reading or judging it. */
+export const playsAgent = (role: Role): boolean => PART_OF[role] === 'agent';

@@ -1,6 +1,6 @@
 /** What a character knows and can do in one model call. */
 
-import type { ModelReply, ModelRequest, Role } from '../../../actors/model.ts';
+import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
 import type { Tool } from '../../../host/tools/port.ts';
 import type { Dice } from '../dice.ts';
 import type { Life } from '../world/clock.ts';
@@ -10,7 +10,6 @@ import { drawArguments } from './arguments.ts';
 import { type Prompt, promptOf } from './prompt.ts';
 
 export interface Scene extends Prompt, Dice {
-  role: Role;
   /** Whether a person has just asked, and whether the turn has done more than take the work on. */
   isAsked: boolean;
   hasWorked: boolean;
@@ -71,7 +70,6 @@ export function sceneFor(world: World, life: Life, request: ModelRequest): Scene
   return {
     ...prompt,
     ...dice,
-    role,
     isAsked: !prompt.isNudged && prompt.used.length === 0,
     hasWorked: prompt.used.some(({ name }) => name !== 'commit' && name !== 'resume_commitment'),
     words,

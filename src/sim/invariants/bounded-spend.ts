@@ -6,6 +6,7 @@
 
 import { LIMITS } from '../../../actors/limits.ts';
 import type { Grant } from '../../../actors/settings.ts';
+import { playsAgent } from '../cast/characters.ts';
 import { errandIn, promptOf } from '../cast/prompt.ts';
 import { type ModelCall, toolCallsOf } from '../record.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
@@ -41,7 +42,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
 
   function bill(name: string, call: ModelCall, most: number, what: string): void {
     addTo(used, name);
-    if (call.role !== 'agent' && call.role !== 'helper') jobs[name] = 1;
+    if (!playsAgent(call.role)) jobs[name] = 1;
     const count = used[name] ?? 0;
     insist(count <= most + (repeats[name] ?? 0), `${count} ${what}; the most allowed is ${most}.`);
   }
@@ -132,7 +133,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
     },
 
     onReply(call) {
-      if (call.role === 'agent' || call.role === 'helper') billWork(call);
+      if (playsAgent(call.role)) billWork(call);
       else if (call.role === 'writer' || call.role.endsWith('verifier')) billReview(call);
     },
 

@@ -1,10 +1,11 @@
 /** A classifier is asked once, holds no message for ever, and starts nothing that nobody accepted. */
 
+import { playsAgent } from '../cast/characters.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { classified } from '../cast/readers.ts';
 import { toolCallsOf } from '../record.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
-import { AGENT, addTo, type Tally, type World } from '../world/world.ts';
+import { addTo, type Tally, type World } from '../world/world.ts';
 import { type Hooks, insist } from './watcher.ts';
 
 const PLAIN_YES = /^\W*(yes|yes,? please|all of them)\W*$/i;
@@ -19,7 +20,7 @@ export function capture(world: World): Partial<Hooks> {
   let jobsLeft = 0;
 
   function modeNow(): string {
-    const { overrides } = JSON.parse(tables.get('actors', { id: AGENT })?.snapshot ?? '').context;
+    const { overrides } = world.agent.context;
     const { commitments, capture } = { ...world.settings, ...overrides };
     return commitments ? capture : 'off';
   }
@@ -77,7 +78,7 @@ export function capture(world: World): Partial<Hooks> {
         insist(posted[`:${said}`], `"${said}" was classified, though it came with capture off.`);
         return;
       }
-      const served = role === 'agent' || role === 'helper' ? owned : [key];
+      const served = playsAgent(role) ? owned : [key];
       const offer = [...offers.values()].find(({ key }) => served.includes(key));
       insist(!offer, `The ${role} was called for ${offer?.key}, which is only an offer.`);
     },

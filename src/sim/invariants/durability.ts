@@ -4,7 +4,7 @@ import { canonical, type Json } from '../../../actors/json.ts';
 import type { TableName } from '../../../host/store/tables.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { type Act, signatureOf } from '../record.ts';
-import { AGENT, type World } from '../world/world.ts';
+import type { World } from '../world/world.ts';
 import { type Hooks, insist } from './watcher.ts';
 
 const ENDINGS: Partial<Record<Act['operation'], string>> = {
@@ -113,7 +113,7 @@ export function durability(world: World): Partial<Hooks> {
     },
 
     atRest() {
-      const { service } = JSON.parse(tables.get('actors', { id: AGENT })?.snapshot ?? '').value;
+      const { service } = world.agent.value;
       for (const act of record.acts) {
         if (act.isAcknowledged) checkKept(act);
         if (act.operation !== 'sendMessage') continue;

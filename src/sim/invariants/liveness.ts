@@ -7,7 +7,7 @@ import type { CommitmentContext } from '../../../actors/commitment/protocol.ts';
 import type { CommitmentRow } from '../../../actors/records.ts';
 import type { TimerRow } from '../../../host/store/tables.ts';
 import { INJECTED } from '../world/store.ts';
-import { AGENT, type World } from '../world/world.ts';
+import type { World } from '../world/world.ts';
 import { type Hooks, insist, touched } from './watcher.ts';
 
 /** What a notice must say for a person to know what each kind of stop is waiting for. */
@@ -63,10 +63,11 @@ export function liveness(world: World): Partial<Hooks> {
     const known = standings.get(id);
     if (known) return known;
 
-    const { value, context } = JSON.parse(tables.get('actors', { id })?.snapshot ?? '');
+    const { value, context } = world.snapshotOf('commitment', id);
     const work = value.active?.work ?? value;
-    const state = nameIn(work.waiting ?? work);
-    const standing = { state, context, isResting: Boolean(work.waiting) || state in NOTICES };
+    const waiting = typeof work === 'object' && 'waiting' in work ? work.waiting : undefined;
+    const state = nameIn(waiting ?? work);
+    const standing = { state, context, isResting: Boolean(waiting) || state in NOTICES };
     standings.set(id, standing);
     return standing;
   }
@@ -100,8 +101,8 @@ export function liveness(world: World): Partial<Hooks> {
 
   /** Whether the whole agent is held, by an operator or for a reason that these people were given. */
   function isHeld(origin: string): boolean {
-    const { service } = JSON.parse(tables.get('actors', { id: AGENT })?.snapshot ?? '').value;
-    if (service === 'disabled' || tables.get('documents', { kind: 'stop' })) return true;
+    const { service } = world.agent.value;
+    if (service === 'disabled' || world.isStopped) return true;
     const notices = tables.find('messages', { conversation: origin, role: 'notice' });
     const isTold = notices.some(({ text }) => /^The agent is paused/.test(text));
     return service === 'paused' && (isTold || world.mayBeErased(origin));

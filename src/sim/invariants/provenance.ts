@@ -4,7 +4,7 @@ import type { Card, Criterion } from '../../../actors/cards.ts';
 import { decideCheck, isCommand } from '../../../actors/checks.ts';
 import type { Json } from '../../../actors/json.ts';
 import type { CommitmentRow } from '../../../actors/records.ts';
-import { FORGED } from '../cast/characters.ts';
+import { FORGED, playsAgent } from '../cast/characters.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../record.ts';
 import type { World } from '../world/world.ts';
@@ -117,7 +117,9 @@ export function provenance(world: World): Partial<Hooks> {
       );
     }
 
-    const { watcher } = JSON.parse(tables.get('actors', { id })?.snapshot ?? '{}').context ?? {};
+    // Erasure takes a commitment's actor away.
+    if (!tables.get('actors', { id })) return false;
+    const { watcher } = world.snapshotOf('commitment', id).context;
     if (watcher?.kind !== 'obligation') return false;
     if (status === 'closed_incomplete') return isByHost;
     return status === 'cancelled' && record.acts.some(({ input }) => input.id === watcher.id);
@@ -175,10 +177,9 @@ export function provenance(world: World): Partial<Hooks> {
   return {
     onReply(call) {
       const { key } = promptOf(call.request);
-      const isWorker = call.role === 'agent' || call.role === 'helper';
       for (const { name, args } of toolCallsOf(call)) {
         const criteria = listed(args.criteria);
-        if (isWorker) {
+        if (playsAgent(call.role)) {
           asked.add(signatureOf(name, args));
           if (FORGEABLE.includes(name) && `${args.key}`.includes('job'))
             world.saw(`forged_${name}`);

@@ -2,6 +2,7 @@
 
 import fc from 'fast-check';
 import { z } from 'zod';
+import { DAY_MS } from '../../../actors/limits.ts';
 import { parseDuration } from '../../../actors/time/duration.ts';
 
 export interface Field<T> {
@@ -30,7 +31,7 @@ export function number(simplest: number, ...others: number[]): Field<number> {
 }
 
 /** Ten years, so that a slip in a file cannot keep a run going for hours. */
-const LONGEST_MS = 3_650 * 86_400_000;
+const LONGEST_MS = 3_650 * DAY_MS;
 
 export const durationSchema = z
   .string()

@@ -26,8 +26,12 @@ export function endDuties(stage: Stage): void {
 function drop(stage: Stage, id: string): void {
   stage.world.note('operator', () => `drops ${id}`);
   stage.act('closeObligation', {
-    ...{ agent: AGENT, id, reason: 'enough' },
-    ...{ status: 'dropped', basis: 'wont_do', force_terminate: true },
+    agent: AGENT,
+    id,
+    reason: 'enough',
+    status: 'dropped',
+    basis: 'wont_do',
+    force_terminate: true,
   });
 }
 
@@ -51,8 +55,14 @@ export const LEDGER = {
       const rrule = RULES[every] && `${RULES[every]};COUNT=${times}`;
       world.note(speaker(room), () => `records ${statement}, ${rrule ?? 'once'} from ${due}`);
       stage.act('recordObligation', {
-        ...{ agent: AGENT, conversation: room, by: speaker(room), statement },
-        ...{ due, rrule, timeZone: 'UTC', act: by === 'the host' },
+        agent: AGENT,
+        conversation: room,
+        by: speaker(room),
+        statement,
+        due,
+        rrule,
+        timeZone: 'UTC',
+        act: by === 'the host',
       });
     },
   }),

@@ -67,10 +67,9 @@ export function decideCall(stage: Stage, isDenied: boolean, position: number): v
 
 /** Undoes whatever keeps the agent from working. */
 export function liftHolds(stage: Stage, pendingWork: 'resume' | 'start_fresh' = 'resume'): void {
-  const { tables, settings } = stage.world;
-  const { value } = JSON.parse(tables.get('actors', { id: AGENT })?.snapshot ?? '');
+  const { settings, isStopped } = stage.world;
+  const { value } = stage.world.agent;
   const agent = { agent: AGENT, reason: 'all is well' };
-  const isStopped = tables.get('documents', { kind: 'stop' }) !== undefined;
   const isOff =
     value.service === 'disabled' || (value.commitments === 'off' && settings.commitments);
 

@@ -25,7 +25,11 @@ export function say(
   const { world } = stage;
   world.note(from, () => `in ${room}: ${text}`);
   stage.act('sendMessage', {
-    ...{ agent: AGENT, id: `m${world.stamp().order}`, conversation: room, from, text },
+    agent: AGENT,
+    id: `m${world.stamp().order}`,
+    conversation: room,
+    from,
+    text,
     audience: ROOMS[room],
     ...(room !== 'red' && { connector: PLATFORM }),
     ...extras,

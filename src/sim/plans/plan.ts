@@ -21,7 +21,8 @@ export const TRAITS = {
   hasOwnWorkspaces: flag(),
 };
 
-export interface Setting extends ValuesOf<typeof TRAITS> {
+/** All of a plan but what happens in it. */
+export interface Conditions extends ValuesOf<typeof TRAITS> {
   seed: number;
   cast: Cast;
   /** The agent's settings, where no setup brings an agent. */
@@ -29,7 +30,7 @@ export interface Setting extends ValuesOf<typeof TRAITS> {
 }
 
 /** Pauses that are shorter than it takes the host to come to rest. */
-export const INSTANTS = ['none', 'one commit'] as const;
+const INSTANTS = ['none', 'one commit'] as const;
 
 export interface Command {
   type: CommandName;
@@ -38,7 +39,7 @@ export interface Command {
   [field: string]: unknown;
 }
 
-export interface Plan extends Setting {
+export interface Plan extends Conditions {
   commands: Command[];
 }
 
@@ -56,7 +57,7 @@ export const castSchema = z.strictObject(
   ),
 ) as z.ZodType<Partial<Cast>>;
 
-export function wholeCast(cast: Partial<Cast> = {}): Cast {
+function wholeCast(cast: Partial<Cast> = {}): Cast {
   return Object.fromEntries(
     PARTS.map((part) => [part, cast[part] ?? namesFor(part).slice(0, 1)]),
   ) as Cast;

@@ -42,12 +42,19 @@ export const SOURCES = {
 
       const named = { agent: AGENT, source: room };
       const query = {
-        ...{ tool: 'list', args: { room }, items: '/items', total: '/total' },
+        tool: 'list',
+        args: { room },
+        items: '/items',
+        total: '/total',
         fields: { id: '/id', title: '/title', requester: '/requester' },
         paging: { arg: 'cursor', next: '/next' },
       };
       const definition = {
-        ...{ connection: TRACKER, ...ACCOUNT, queries: [query], capacity, everyMinutes: 180 },
+        connection: TRACKER,
+        ...ACCOUNT,
+        queries: [query],
+        capacity,
+        everyMinutes: 180,
         verify: { tool: 'whoami', account: '/account', tenant: '/tenant' },
         identities: { [speaker(room)]: speaker(room) },
         delivery: { conversation: room },

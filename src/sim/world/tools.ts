@@ -26,8 +26,14 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
     const { conversation, commitments, idempotencyKey } = context;
     const entry: ToolRun = {
       ...world.stamp(),
-      ...{ tool: name, effect, args: given, target: target?.(value) },
-      ...{ conversation, commitments, idempotencyKey, hasFailed: false },
+      tool: name,
+      effect,
+      args: given,
+      target: target?.(value),
+      conversation,
+      commitments,
+      idempotencyKey,
+      hasFailed: false,
     };
     (isWrite ? world.record.writes : world.record.reads).push(entry);
     if (isWrite) world.note('tool', () => `${name} ${headline(JSON.stringify(given), 100)}`);

@@ -1,6 +1,9 @@
 /** All that outlasts a host process in one run: the clock, the database, the faults and the record. */
 
 import { createHash, type Hash } from 'node:crypto';
+import type { AgentContext } from '../../../actors/agent/protocol.ts';
+import type { CommitmentContext } from '../../../actors/commitment/protocol.ts';
+import { must } from '../../../actors/records.ts';
 import type { Settings } from '../../../actors/settings.ts';
 import { messageOf } from '../../../host/errors.ts';
 import type { Ids } from '../../../host/ports.ts';
@@ -11,7 +14,7 @@ import type { Tool } from '../../../host/tools/port.ts';
 import type { Coverage } from '../coverage.ts';
 import { type Dice, mix, newDice } from '../dice.ts';
 import type { Hooks, Run, Violation, Watcher } from '../invariants/watcher.ts';
-import type { Setting } from '../plans/plan.ts';
+import type { Conditions } from '../plans/plan.ts';
 import type { RunRecord } from '../record.ts';
 import type { Subject } from '../subject.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
@@ -29,6 +32,14 @@ export interface TimelineEntry {
   text: string;
 }
 
+interface Snapshots {
+  agent: { value: { service: string; commitments: string }; context: AgentContext };
+  commitment: {
+    value: { active?: { work: string | Record<string, unknown> } };
+    context: CommitmentContext;
+  };
+}
+
 /** Counts by name. */
 export type Tally = Record<string, number>;
 
@@ -37,7 +48,7 @@ export function addTo(tally: Tally, name: string, amount = 1): void {
 }
 
 export class World implements Run {
-  readonly plan: Setting;
+  readonly plan: Conditions;
   readonly subject: Subject;
   readonly coverage: Coverage;
   readonly clock: VirtualClock = virtualClock();
@@ -78,7 +89,7 @@ export class World implements Run {
     token: () => `00000000-0000-4000-8000-${String(++this.#serial).padStart(12, '0')}`,
   };
 
-  constructor(plan: Setting, subject: Subject, coverage: Coverage) {
+  constructor(plan: Conditions, subject: Subject, coverage: Coverage) {
     this.plan = plan;
     this.subject = subject;
     this.coverage = coverage;
@@ -97,6 +108,20 @@ export class World implements Run {
 
   nameOf(conversation: string): string {
     return this.tables.get('conversations', { id: conversation })?.name ?? conversation;
+  }
+
+  /** An actor's state and context as they were committed, read without the host's code. */
+  snapshotOf<K extends keyof Snapshots>(kind: K, id: string): Snapshots[K] {
+    return JSON.parse(must(this.tables.get('actors', { id }), `The ${kind} ${id}`).snapshot);
+  }
+
+  get agent(): Snapshots['agent'] {
+    return this.snapshotOf('agent', AGENT);
+  }
+
+  /** Whether an operator has stopped the whole host. */
+  get isStopped(): boolean {
+    return this.tables.get('documents', { kind: 'stop' }) !== undefined;
   }
 
   stamp(): { order: number; at: number } {
@@ -127,8 +152,7 @@ export class World implements Run {
 
   /** Whether the agent is paused, disabled or stopped. */
   get isHeld(): boolean {
-    const { service } = JSON.parse(this.tables.get('actors', { id: AGENT })?.snapshot ?? '').value;
-    return service !== 'serving' || this.tables.get('documents', { kind: 'stop' }) !== undefined;
+    return this.agent.value.service !== 'serving' || this.isStopped;
   }
 
   /** Whether an operator has asked to erase the conversation, which leaves its older rows blank. */
