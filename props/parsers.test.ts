@@ -5,11 +5,7 @@ import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../actors/limits.
 import { commitmentKey, pin, unpin } from '../actors/pins.ts';
 import { parseDuration } from '../actors/time/duration.ts';
 import { futureTime, nextUtcMidnight } from '../actors/time.ts';
-import { check } from './support/check.ts';
-
-const holds = (...args) => check(fc.property(...args));
-const one = (...values) => fc.constantFrom(...values);
-const anyText = fc.string({ unit: 'binary' });
+import { anyText, holds, one } from './support/check.ts';
 
 describe('time', () => {
   const NOW = Date.UTC(2030, 0, 1, 9);

@@ -32,12 +32,9 @@ import { fillReferences } from '../src/config/references.ts';
 import { SlackEvents } from '../src/connectors/slack/events.ts';
 import { asMessage, textIn } from '../src/connectors/sms/texts.ts';
 import { loadTasks } from '../src/eval/load.ts';
-import { check } from './support/check.ts';
+import { anyText, check, holds, one } from './support/check.ts';
 
-const holds = (...args) => check(fc.property(...args));
-const holdsInTime = (...args) => check(fc.asyncProperty(...args), 100);
-const one = (...values) => fc.constantFrom(...values);
-const anyText = fc.string({ unit: 'binary' });
+const holdsAsync = (...args) => check(fc.asyncProperty(...args), 100);
 /** Text made of the pieces that a reader looks for, which chance alone would seldom give. */
 const madeOf = (...pieces) => fc.string({ unit: one(...pieces) });
 const json = fc
@@ -72,7 +69,7 @@ describe('commands', () => {
 
   test('a line is refused, or split as sh splits it', () => {
     const line = madeOf('a', 'b', ' ', ' ', "'", '"', '""', "''", '\\', '\\\\', '\\\n', '=', '-');
-    return holdsInTime(line, async (rest) => {
+    return holdsAsync(line, async (rest) => {
       const command = `printf '%s|' first ${rest}.`;
       const words = await unlessRefused(() => splitCommand(command));
       fc.pre(words !== undefined);
@@ -142,7 +139,7 @@ describe('files', () => {
   test('a config reads the same as YAML or JSON, however it was saved and its values spelled', () => {
     const spelled = one([true, true], [true, 'Yes'], [true, 'ON'], [false, 'off'], [false, 'No']);
     const persona = prose.filter((text) => !text.includes('${'));
-    return holdsInTime(
+    return holdsAsync(
       persona,
       fc.integer({ min: 2, max: 120 }),
       spelled,
@@ -164,7 +161,7 @@ describe('files', () => {
   });
 
   test("an eval task's prompt and files read back, however it was saved", () =>
-    holdsInTime(prose, prose, saving, async (prompt, content, how) => {
+    holdsAsync(prose, prose, saving, async (prompt, content, how) => {
       const task = {
         prompt,
         files: { 'a.txt': content },
@@ -253,7 +250,7 @@ describe('HTTP', () => {
 
   test('a body reads back in any encoding, wherever its chunks are cut', () => {
     const unmarked = one((text) => Buffer.from(text, 'utf16le'), utf16be);
-    return holdsInTime(
+    return holdsAsync(
       json,
       fc.oneof(encodings, unmarked),
       fc.nat(40),
@@ -266,7 +263,7 @@ describe('HTTP', () => {
   });
 
   test('any other body gives an object or a refusal', () =>
-    holdsInTime(fc.oneof(fc.uint8Array(), fc.json()), async (bytes) => {
+    holdsAsync(fc.oneof(fc.uint8Array(), fc.json()), async (bytes) => {
       const fields = (await unlessRefused(() => bodyFields(request(Buffer.from(bytes), 1)))) ?? {};
       expect(Object.getPrototypeOf(fields)).toBe(Object.prototype);
     }));
@@ -410,7 +407,7 @@ describe('other services', () => {
       );
       return messages;
     }
-    return holdsInTime(field, json, async (name, value) => {
+    return holdsAsync(field, json, async (name, value) => {
       expect(await received(event)).toMatchObject([{ text: 'Hello' }]);
       for (const message of await received({ ...event, [name]: value }))
         expect(message).toMatchObject({

@@ -4,10 +4,9 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../actors/limits.ts';
 import { resolveDue } from '../actors/time/due.ts';
 import { occurrenceAfter, occurrencesBetween, parseSchedule } from '../actors/time/recurrence.ts';
 import { inZone, parseInstant } from '../actors/time/zone.ts';
-import { check } from './support/check.ts';
+import { anyText, check, one } from './support/check.ts';
 
-const holds = (runs, ...args) => check(fc.property(...args), runs);
-const one = (...values) => fc.constantFrom(...values);
+const holdsFor = (runs, ...args) => check(fc.property(...args), runs);
 
 // Among them: a half-hour clock change, one at midnight, and an offset in quarter hours.
 const zones = one(
@@ -33,16 +32,11 @@ describe('due phrases', () => {
   const phrases = fc.array(word, { maxLength: 5 }).map((words) => words.join(' '));
 
   test('any text is refused, or gives an instant on the date that it shows', () =>
-    holds(
-      1_500,
-      fc.oneof(phrases, fc.string({ unit: 'binary' })),
-      occasions,
-      (phrase, occasion) => {
-        const { at, date, time, error } = resolveDue(phrase, occasion);
-        if (error) expect(error.message).toMatch(/^cannot read/);
-        else expect(inZone(at, occasion.timeZone)).toContain(`${date}T${time ?? '23:59:59.999'}`);
-      },
-    ));
+    holdsFor(1_500, fc.oneof(phrases, anyText), occasions, (phrase, occasion) => {
+      const { at, date, time, error } = resolveDue(phrase, occasion);
+      if (error) expect(error.message).toMatch(/^cannot read/);
+      else expect(inZone(at, occasion.timeZone)).toContain(`${date}T${time ?? '23:59:59.999'}`);
+    }));
 
   test('a word that means nothing to the rules spoils any phrase, wherever it stands', () => {
     const good = one(
@@ -51,7 +45,7 @@ describe('due phrases', () => {
       'end of the month',
       '5 may 2070',
     );
-    return holds(
+    return holdsFor(
       200,
       good,
       one('not', 'maybe', 'or', 'every'),
@@ -68,7 +62,7 @@ describe('due phrases', () => {
 
   test('a date as Intl spells it reads back as that date, which ends when the day does', () => {
     const spellings = one('full', 'long', 'medium', 'short');
-    return holds(
+    return holdsFor(
       300,
       instants,
       occasions,
@@ -86,7 +80,7 @@ describe('due phrases', () => {
   });
 
   test('business days agree with counting them one by one', () =>
-    holds(200, instants, fc.integer({ min: 1, max: 40 }), (now, count) => {
+    holdsFor(200, instants, fc.integer({ min: 1, max: 40 }), (now, count) => {
       let at = now;
       for (let left = count; left > 0; left -= Number(new Date(at).getUTCDay() % 6 > 0))
         at += DAY_MS;
@@ -95,7 +89,7 @@ describe('due phrases', () => {
     }));
 
   test('an instant written in any zone reads back as itself', () =>
-    holds(200, instants, zones, (at, timeZone) => {
+    holdsFor(200, instants, zones, (at, timeZone) => {
       expect(parseInstant(inZone(at, timeZone))).toEqual({ at });
     }));
 });
@@ -109,7 +103,7 @@ describe('rules', () => {
       ['America/Havana', '2027-03-14T05:00Z'],
     );
     const minutes = (max) => fc.integer({ min: 10, max });
-    return holds(
+    return holdsFor(
       100,
       changes,
       minutes(90),
@@ -140,7 +134,7 @@ describe('rules', () => {
     const rules = fc
       .tuple(one('YEARLY', 'MONTHLY', 'WEEKLY', 'DAILY', 'NEVER'), fc.array(part, { maxLength: 3 }))
       .map(([frequency, parts]) => [`FREQ=${frequency}`, ...parts].join(';'));
-    return holds(300, fc.oneof(rules, fc.string()), instants, zones, (rule, first, timeZone) => {
+    return holdsFor(300, fc.oneof(rules, fc.string()), instants, zones, (rule, first, timeZone) => {
       const schedule = parseSchedule({ rule, first, timeZone });
       if (schedule.error) expect(schedule.error.message).toMatch(/^rule: /);
       else expect(occurrenceAfter(schedule, 0)).toBeGreaterThanOrEqual(first);

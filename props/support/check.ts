@@ -28,6 +28,11 @@ export function check(property, runs = 300) {
   return fc.assert(property, { seed: SEED, numRuns: runs * SCALE, includeErrorInReport: true });
 }
 
+/** `fc.property`'s arguments, checked. */
+export const holds = (...args) => check(fc.property(...args));
+export const one = fc.constantFrom;
+export const anyText = fc.string({ unit: 'binary' });
+
 /**
  * Plays rounds, each of which gives the situations that it met, until all of `reaches` have been
  * met: a property that never met a crash says nothing of one.

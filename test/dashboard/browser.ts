@@ -11,7 +11,7 @@ import { builtOnce } from '../support/builds.ts';
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const MISSING = 'Chromium was not found: install it, or set CHROMIUM to its path.';
 
-export function findChromium() {
+function findChromium() {
   const folders = (process.env.PATH ?? '').split(delimiter);
   const onPath = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
   return (process.env.CHROMIUM ? [process.env.CHROMIUM] : onPath).find((path) => existsSync(path));

@@ -5,7 +5,7 @@ import { defineTool, UnknownResult } from '../../host/tools/port.ts';
 import { once, refundTool } from '../api/served.ts';
 import { call, scripted, verdict } from '../support/script.ts';
 
-export const QUESTION = call('wait_on', { key: 'job', reason: 'human_input', question: 'Which?' });
+const QUESTION = call('wait_on', { key: 'job', reason: 'human_input', question: 'Which?' });
 
 export const asker = (id = 'asker') => ({ id, model: scripted({ agent: once(QUESTION) }) });
 
