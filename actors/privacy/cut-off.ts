@@ -14,6 +14,7 @@ import { type CommitmentRow, must, type Reads, readDocument, writeDocument } fro
 import { count } from '../text.ts';
 import type { World } from '../world.ts';
 import type { BorrowedRow, Source } from './records.ts';
+import { isStandingNotice } from './standing-notices.ts';
 
 const AT_WORK = ['drafting', 'in_progress', 'verifying'];
 const NOTICE = 'withheld:';
@@ -38,6 +39,7 @@ function withholdMessages(world: World, conversation: string, span: Span, work: 
   const derived = world
     .find('messages', { conversation }, span)
     .filter(({ role, state, id }) => role !== 'user' && state === null && !id.startsWith(NOTICE))
+    .filter((message) => !isStandingNotice(message))
     .filter(({ commitment }) => commitment === null || work.includes(commitment));
 
   for (const { role, id, agent, ordinal } of derived) {

@@ -1,11 +1,12 @@
 /** Erasing a conversation: its words go, and who closed what, and when, stays. */
 
+import { ERASED } from '../obligation/traces.ts';
 import { type Request, writeDocument } from '../records.ts';
 import { type Refusal, refuse } from '../refusal.ts';
 import { workspaceOf } from '../workspace/protocol.ts';
 import type { World } from '../world.ts';
+import { retireStandingNotices } from './standing-notices.ts';
 
-const ERASED = '[erased]';
 const NO_REQUEST: Request = { description: ERASED, words: [], heard: 0, checks: [], protect: [] };
 
 /** A write must be accounted for before the record of it can go. */
@@ -25,6 +26,7 @@ export function blankRows(world: World, origin: string): string[] {
   const work = world.find('commitments', { agent, origin }).map(({ id }) => id);
   const helpers = world.find('documents', { origin, kind: 'task' }).map(({ owner }) => owner);
 
+  retireStandingNotices(world, origin);
   const blank = { text: '', statusLine: null, extra: null, state: 'withheld' } as const;
   world.patch('messages', { conversation: origin }, blank);
   world.patch('receipts', { agent, origin }, { args: null, result: null, reserves: null });

@@ -1,8 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
-import { folder } from '../api/served.ts';
+import { expect, test } from 'vitest';
+import { storeOnDisk } from '../privacy/support.ts';
 import { MINUTE } from '../support/rig.ts';
 import { call, gate, say, textOf } from '../support/script.ts';
 import { found, ledger, shownTo } from './support.ts';
@@ -19,15 +16,9 @@ const DEPOSIT = {
 
 /** A ledger on disk, and a way to search every byte of its files. */
 async function onDisk(options) {
-  const data = folder();
-  const store = openStore(data);
-  onTestFinished(() => store.close());
+  const { store, files } = storeOnDisk();
   const host = await ledger({ ...options, ports: { store } });
-  const bytes = () =>
-    readdirSync(data)
-      .map((name) => readFileSync(join(data, name), 'latin1'))
-      .join('');
-  return Object.assign(host, { holds: (pattern = /zanzibar|quillon/i) => pattern.test(bytes()) });
+  return Object.assign(host, { holds: (pattern = /zanzibar|quillon/i) => pattern.test(files()) });
 }
 
 test("an erased note's text is nowhere in the database, wherever the host had put it", async () => {

@@ -1,28 +1,15 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
+import { expect, test } from 'vitest';
+import { ModelError } from '../../src/index.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, calls, card, commit, say } from '../support/script.ts';
 import { hang, look, note, notebook, pin, reply, spawn } from '../support/tools.ts';
-import { MARKER, onPlatform } from './support.ts';
+import { MARKER, onPlatform, storeOnDisk } from './support.ts';
 
 const erase = (host, conversation = 'main') =>
   host.host.eraseConversation({ agent: 'default', conversation, by: 'dpo', reason: 'on request' });
 
 test('no word of it is left in any file, and who closed what, and when, stays', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'pinhold-erase-'));
-  const store = openStore(folder);
-  onTestFinished(() => {
-    store.close();
-    rmSync(folder, { recursive: true });
-  });
-  const files = () =>
-    readdirSync(folder)
-      .map((name) => readFileSync(join(folder, name), 'latin1'))
-      .join();
-
+  const { store, files } = storeOnDisk();
   const host = await rig({
     ports: { store },
     agent: { tools: notebook().tools, capture: 'shadow' },
@@ -103,3 +90,23 @@ test('it is refused, and nothing changes, while a write has no result', async ()
   await expect(erase(host)).rejects.toThrow(/has no result yet/);
   expect((await host.messages())[0].text).toBe('Write');
 });
+
+test.each([
+  ['paused', {}, new ModelError('credentials', 'invalid key')],
+  ['daily cap', { daily: { tokens: 1 } }, { ...say('Hi.'), usage: { inputTokens: 9 } }],
+])(
+  'after each erasure, people who are kept waiting are told anew: %s',
+  async (why, agent, step) => {
+    const host = await rig({ agent, script: { agent: step } });
+    const told = async () => (await host.notices()).filter((text) => text.includes(why));
+    await host.say('Hello');
+
+    for (let erasures = 0; erasures < 3; erasures++) {
+      await host.say('Anyone there?');
+      await host.say('Hello?');
+      expect(await told()).toHaveLength(1);
+      await erase(host);
+      expect(await told()).toEqual([]);
+    }
+  },
+);

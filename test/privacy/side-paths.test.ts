@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { defineTool } from '../../src/index.ts';
+import { defineTool, ModelError } from '../../src/index.ts';
 import { capturing, promise, request } from '../capture/support.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, commit, gate, say, toolResults, verdict } from '../support/script.ts';
@@ -153,6 +153,18 @@ describe('what is still under way when its source is cut off', () => {
     expect((await host.commitment()).status).toBe('completed');
     expect(await shown(host, 'team')).not.toContain(MARKER);
   });
+});
+
+test('the notice that the agent is paused drew on no source, and outlasts a cut-off', async () => {
+  const host = await rig({
+    script: { agent: [say('Hi.'), new ModelError('credentials', 'invalid key')] },
+  });
+  await host.say(MARKER);
+  await host.say('Hello');
+  await revoke(host);
+  await host.say('Anyone there?');
+
+  expect((await host.notices()).filter((text) => text.includes('paused'))).toHaveLength(1);
 });
 
 test('erasing a conversation takes its words out of the digests too', async () => {

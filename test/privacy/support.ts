@@ -1,7 +1,24 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { openStore } from '../../host/store/open.ts';
+import { tempFolder } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';
 
 export const MARKER = 'zanzibar';
+
+/** A store in a folder of its own. `files` gives every byte in that folder, as text. */
+export function storeOnDisk() {
+  const folder = tempFolder();
+  const store = openStore(folder);
+  onTestFinished(() => store.close());
+  const files = () =>
+    readdirSync(folder)
+      .map((name) => readFileSync(join(folder, name), 'latin1'))
+      .join('');
+  return { store, files };
+}
 
 const latest = (request) =>
   request.messages.findLast(
