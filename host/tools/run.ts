@@ -78,14 +78,13 @@ export async function validArguments(
   }
 }
 
-/** Gives `work` a signal that also aborts when the tool's time is up, and stops waiting soon after. */
+/** Gives `work` a signal that also aborts when its time is up, and stops waiting soon after. */
 export async function withinTime<T>(
   clock: Clock,
-  tool: Pick<Tool, 'timeoutSeconds'>,
+  { timeoutSeconds: seconds = DEFAULT_TIMEOUT_SECONDS }: { timeoutSeconds?: number },
   outer: AbortSignal,
   work: (signal: AbortSignal) => T | Promise<T>,
 ): Promise<T> {
-  const seconds = tool.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const [inner, patience] = [new AbortController(), new AbortController()];
   const timers = [clock.after(seconds * SECOND_MS, () => abort(`it timed out after ${seconds} s`))];
 
@@ -98,9 +97,11 @@ export async function withinTime<T>(
     // Unless it was interrupted, nobody wants to hear how it ended.
     if (outer.reason !== INTERRUPTED) patience.abort(inner.signal.reason);
   };
+  if (outer.aborted) onAbort();
   outer.addEventListener('abort', onAbort, { once: true });
 
   try {
+    patience.signal.throwIfAborted();
     return await abortable((async () => work(inner.signal))(), patience.signal);
   } catch (error) {
     throw inner.signal.aborted && leavesDoubt(error) ? inner.signal.reason : error;

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { UnknownResult } from '../../src/index.ts';
 import { never, refusals, spyTool, whileStopped } from '../host/fixtures.ts';
 import { DAY, MINUTE, rig, SECOND } from '../support/rig.ts';
@@ -197,4 +197,15 @@ describe('a tool that can recover', () => {
 
     expect(post.run).toHaveBeenCalledOnce();
   });
+});
+
+test('a send that outlasts the closing of its host is looked up by the next host only', async () => {
+  const lookup = vi.fn(async () => ({ messageId: 'p1' }));
+  const host = await rig({ options: { connectors: [{ name: 'chat', send: never, lookup }] } });
+  await host.say('Hello', { connector: 'chat' });
+  await Promise.all([host.host.close(), host.advance(MINUTE)]);
+  expect(lookup).not.toHaveBeenCalled();
+
+  await host.start();
+  expect(lookup).toHaveBeenCalledOnce();
 });
