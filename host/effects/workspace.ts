@@ -3,22 +3,30 @@
 import type { Core } from '../core.ts';
 import { messageOf } from '../errors.ts';
 import type { Runner } from '../loop/outbox.ts';
+import { withinTime } from '../tools/run.ts';
+import { BOUNDS } from '../workspace/limits.ts';
+
+const LIMIT = { timeoutSeconds: BOUNDS.treeSeconds };
 
 /** A checkpoint that fails costs only the checkpoint: the live tree stays, and the work goes on. */
-export function checkpointRunner({ agent: agentOf, logger }: Core): Runner {
-  return async ({ row: { agent, actor: commitment }, settle }) => {
-    await agentOf(agent)
-      .workspace?.checkpoint(commitment)
-      .catch((error: unknown) =>
-        logger.warn({ agent, commitment, problem: messageOf(error) }, 'checkpoint failed'),
-      );
+export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runner {
+  return async ({ row: { agent, actor: commitment }, signal, settle }) => {
+    const { workspace } = agentOf(agent);
+    try {
+      await withinTime(clock, LIMIT, signal, (inner) => workspace?.checkpoint(commitment, inner));
+    } catch (error) {
+      if (!signal.aborted)
+        logger.warn({ agent, commitment, problem: messageOf(error) }, 'checkpoint failed');
+    }
     await settle({ type: 'checkpointed' });
   };
 }
 
-export function discardRunner({ agent: agentOf }: Core): Runner {
-  return async ({ row: { agent, effect }, settle }) => {
-    if (effect.kind === 'discard') await agentOf(agent).workspace?.discard(effect.commitment);
+export function discardRunner({ agent: agentOf, clock }: Core): Runner {
+  return async ({ row: { agent, effect }, signal, settle }) => {
+    if (effect.kind !== 'discard') return;
+    const { workspace } = agentOf(agent);
+    await withinTime(clock, LIMIT, signal, () => workspace?.discard(effect.commitment));
     await settle({ type: 'discarded' });
   };
 }

@@ -18,6 +18,9 @@ export const BOUNDS = {
   /** Between asking a command to stop and killing it. Shorter than the grace that a tool gets. */
   stopMs: 750,
 
+  /** For saving or removing a commitment's tree. Its work waits for a checkpoint. */
+  treeSeconds: 600,
+
   // A baseline is one value in the database, and a diff is one part of the verifier's prompt.
   baselineFiles: 100_000,
   baselineTextBytes: 12 * MB,

@@ -104,7 +104,7 @@ function perCommitment(options: PerCommitmentWorkspaceOptions, host: HostFiles):
     ...checksOn(withoutTree, options),
     perCommitment: true,
     of: (commitment) => ({ ...workspace, ...checksOn(() => trees.open(commitment), options) }),
-    checkpoint: (commitment) => trees.checkpoint(commitment),
+    checkpoint: (commitment, signal) => trees.checkpoint(commitment, signal),
     discard: (commitment) => trees.discard(commitment),
   };
   return workspace;

@@ -27,15 +27,15 @@ export interface Workspace {
   baseline(protect: readonly string[]): Promise<Json>;
   compare(baseline: Json, protect: readonly string[]): Promise<Comparison>;
 
-  /** Whether each commitment has a tree of its own. If not, the three methods below do nothing. */
+  /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
   readonly perCommitment: boolean;
   /** Where this commitment's checks, baseline and comparison belong. A shared workspace gives itself. */
   of(commitment: string): Workspace;
   /**
-   * Saves a copy, from which the commitment's tree is restored if it is ever lost. On failure it
-   * rejects, and both the live tree and the last checkpoint are as they were.
+   * Saves a copy, from which the commitment's tree is restored if it is ever lost. If it fails or is
+   * aborted it rejects, and both the live tree and the last checkpoint are as they were.
    */
-  checkpoint(commitment: string): Promise<void>;
+  checkpoint(commitment: string, signal: AbortSignal): Promise<void>;
   /** Removes the commitment's tree and its checkpoint. Safe to repeat. */
   discard(commitment: string): Promise<void>;
 }

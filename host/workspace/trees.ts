@@ -11,7 +11,13 @@ import { inTurn } from './turns.ts';
 const COPIES_AT_ONCE = 16;
 
 /** Unlike `fs.cp`, it flushes what it writes and passes over the sockets and pipes of dead runs. */
-async function copyFolder(from: string, to: string, source: Tree): Promise<void> {
+async function copyFolder(
+  from: string,
+  to: string,
+  source: Tree,
+  signal?: AbortSignal,
+): Promise<void> {
+  signal?.throwIfAborted();
   await fs.mkdir(to, { recursive: true });
   const entries = (await fs.readdir(from, { withFileTypes: true })).filter(
     ({ name }) => !source.isHidden(join(from, name)),
@@ -25,11 +31,12 @@ async function copyFolder(from: string, to: string, source: Tree): Promise<void>
       batch.map(({ name }) => copyFile(join(from, name), join(to, name), source)),
     );
     for (const copy of copies) if (copy.status === 'rejected') throw copy.reason;
+    signal?.throwIfAborted();
   }
 
   for (const entry of entries) {
     const [path, copy] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.isDirectory()) await copyFolder(path, copy, source);
+    if (entry.isDirectory()) await copyFolder(path, copy, source, signal);
     if (entry.isSymbolicLink()) await fs.symlink(await fs.readlink(path), copy);
   }
   await flushFolder(to);
@@ -48,11 +55,11 @@ function remove(path: string): Promise<void> {
 }
 
 /** Whatever cuts this short, a whole copy is at `to`, or failing that at `to`.old. */
-async function replaceFolder(to: string, source: Tree): Promise<void> {
+async function replaceFolder(to: string, source: Tree, signal?: AbortSignal): Promise<void> {
   const [fresh, old] = [`${to}.new`, `${to}.old`];
   await remove(fresh);
   try {
-    await copyFolder(source.root, fresh, source);
+    await copyFolder(source.root, fresh, source, signal);
     if (existsSync(to)) {
       await remove(old);
       await fs.rename(to, old);
@@ -106,11 +113,11 @@ export class Trees {
     });
   }
 
-  checkpoint(commitment: string): Promise<void> {
+  checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
     return inTurn(live, async () => {
       // With no live tree, the last checkpoint is the best that there is.
-      if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host));
+      if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host), signal);
     });
   }
 

@@ -1,7 +1,7 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openWorkspace } from '../../host/workspace/local.ts';
 import { createHost } from '../../src/library/create-host.ts';
-import { rig } from '../support/rig.ts';
+import { DAY, MINUTE, rig } from '../support/rig.ts';
 import {
   call,
   commit,
@@ -12,6 +12,7 @@ import {
   toolResults,
   verdict,
 } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 import { folder } from './folder.ts';
 
 const PATIENT = { timeout: 30_000 };
@@ -132,14 +133,14 @@ test.each(['before', 'after'])(
     const edit = tools.find(({ name }) => name === 'edit_file');
 
     let isStuck = false;
-    const hang = () => {
+    const stick = () => {
       isStuck = true;
-      return new Promise(() => {});
+      return hang();
     };
     const hangs = {
       before: (args, context) =>
-        edit.run(args, { ...context, checkpoint: (note) => context.checkpoint(note).then(hang) }),
-      after: (args, context) => edit.run(args, context).then(hang),
+        edit.run(args, { ...context, checkpoint: (note) => context.checkpoint(note).then(stick) }),
+      after: (args, context) => edit.run(args, context).then(stick),
     };
     const host = await rig({
       script: {
@@ -159,3 +160,41 @@ test.each(['before', 'after'])(
     expect(copy.read('a')).toBe('x+');
   },
 );
+
+describe('a disk that stops answering', () => {
+  /** Finishes a commitment in a tree of its own, where the given method of the workspace hangs once. */
+  async function hangingIn(method) {
+    const host = await rig({
+      agent: { workspace: { perCommitment: true } },
+      script: { agent: [commit(), say('Done.')] },
+    });
+    const { workspace } = host.core.agent('default');
+    Object.assign(workspace, {
+      of: () => ({ baseline: async () => null }),
+      checkpoint: vi.fn(async () => {}),
+      discard: vi.fn(async () => {}),
+    });
+    workspace[method].mockImplementationOnce(hang);
+    await host.say('Do it');
+    return { host, calls: workspace[method].mock.calls };
+  }
+
+  test('a checkpoint is aborted after ten minutes, and the work goes on', async () => {
+    const { host, calls } = await hangingIn('checkpoint');
+    await host.advance(9 * MINUTE);
+    expect(await host.commitment()).toMatchObject({ status: 'in_progress' });
+
+    await host.advance(2 * MINUTE);
+    expect(calls).toMatchObject([[expect.any(String), { aborted: true }]]);
+    expect(await host.commitment()).toMatchObject({ status: 'completed' });
+  });
+
+  test('a removal is given up, and tried again the next day', async () => {
+    const { host, calls } = await hangingIn('discard');
+    await host.advance(14 * DAY + MINUTE);
+    expect(calls).toHaveLength(1);
+
+    await host.advance(2 * DAY);
+    expect(calls).toHaveLength(2);
+  });
+});

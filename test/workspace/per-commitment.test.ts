@@ -71,16 +71,16 @@ test('with no template and no data folder, trees start empty', async () => {
 test('a lost tree comes back from its last checkpoint, with modes and links', async () => {
   const { set, get, workspace, remove, link, at } = await trees();
   await set('first');
-  await workspace.checkpoint('c_1');
+  await workspace.checkpoint('c_1', never);
   await set('second');
   fs.chmodSync(at(`${LIVE}/a`), 0o755);
   link(`${LIVE}/alias`, 'a');
   execFileSync('mkfifo', [at(`${LIVE}/pipe`)]);
-  await workspace.checkpoint('c_1');
+  await workspace.checkpoint('c_1', never);
   await set('unsaved');
 
   remove(LIVE);
-  await workspace.checkpoint('c_1');
+  await workspace.checkpoint('c_1', never);
   expect(await get()).toBe('second');
   expect(fs.statSync(at(`${LIVE}/a`)).mode & 0o777).toBe(0o755);
   expect(fs.readlinkSync(at(`${LIVE}/alias`))).toBe('a');
@@ -89,17 +89,33 @@ test('a lost tree comes back from its last checkpoint, with modes and links', as
 test('a failed checkpoint keeps the live tree and the checkpoint before it', async () => {
   const { set, get, workspace, remove, at } = await trees();
   await set('saved');
-  await workspace.checkpoint('c_1');
+  await workspace.checkpoint('c_1', never);
   await set('live');
 
   disk.isFull = true;
-  const failing = workspace.checkpoint('c_1').finally(() => {
+  const failing = workspace.checkpoint('c_1', never).finally(() => {
     disk.isFull = false;
   });
   await expect(failing).rejects.toThrow('no space left');
 
   expect(fs.readdirSync(at('data/checkpoints'))).toEqual(['c_1']);
   expect(await get()).toBe('live');
+  remove(LIVE);
+  expect(await get()).toBe('saved');
+});
+
+test('a checkpoint that is aborted stops copying, and keeps the one before it', async () => {
+  const { set, get, workspace, remove, at } = await trees();
+  await set('saved');
+  await workspace.checkpoint('c_1', never);
+  await set('live');
+
+  const stop = new AbortController();
+  const saving = workspace.checkpoint('c_1', stop.signal);
+  stop.abort(new Error('enough'));
+  await expect(saving).rejects.toThrow('enough');
+
+  expect(fs.readdirSync(at('data/checkpoints'))).toEqual(['c_1']);
   remove(LIVE);
   expect(await get()).toBe('saved');
 });
@@ -116,7 +132,7 @@ test("discarding removes a commitment's tree and checkpoint, and no other", asyn
   const { set, get, workspace, at } = await trees();
   await set('mine');
   await get({ commitments: ['c_2'] });
-  await workspace.checkpoint('c_1');
+  await workspace.checkpoint('c_1', never);
   await workspace.discard('c_1');
   await workspace.discard('c_1');
 
