@@ -1,8 +1,8 @@
 /** The due list as iCalendar (RFC 5545): an event for each due, and a to-do for what has none. */
 
 import { DAY_MS } from '../limits.ts';
-import { instant } from '../text.ts';
 import { occurrencesBetween } from '../time/recurrence.ts';
+import { compactUtc } from '../time/zone.ts';
 import { particulars, sayParties } from './due-list.ts';
 import type { ObligationRow } from './kinds.ts';
 import { type Due, dueAt } from './when.ts';
@@ -14,10 +14,6 @@ const LINE_OCTETS = 75;
 
 function text(value: string): string {
   return value.replace(/[\\;,]/g, '\\$&').replace(/\n/g, '\\n');
-}
-
-function utc(at: number): string {
-  return instant(at).replace(/[-:]|\.\d+/g, '');
 }
 
 function octetsOf(character: string): number {
@@ -40,7 +36,7 @@ function folded(line: string): string {
 }
 
 function startOf({ at, date, time }: Due): string {
-  return time ? `DTSTART:${utc(at)}` : `DTSTART;VALUE=DATE:${date.replaceAll('-', '')}`;
+  return time ? `DTSTART:${compactUtc(at)}` : `DTSTART;VALUE=DATE:${date.replaceAll('-', '')}`;
 }
 
 function component(row: ObligationRow, due: Due | null, now: number): string[] {
@@ -48,8 +44,8 @@ function component(row: ObligationRow, due: Due | null, now: number): string[] {
   const description = [sayParties(row), ...particulars({ ...row, due }), row.id].join('\n');
   return [
     `BEGIN:${name}`,
-    `UID:${row.id}${row.schedule && due ? `-${utc(due.at)}` : ''}@pinhold`,
-    `DTSTAMP:${utc(now)}`,
+    `UID:${row.id}${row.schedule && due ? `-${compactUtc(due.at)}` : ''}@pinhold`,
+    `DTSTAMP:${compactUtc(now)}`,
     `SEQUENCE:${row.version - 1}`,
     `SUMMARY:${text(row.statement)}`,
     `DESCRIPTION:${text(description)}`,

@@ -6,8 +6,8 @@ import { isRefusal } from '../refusal.ts';
 import { describeDue } from '../time/due.ts';
 import { deed } from '../world.ts';
 import type { ObligationRow } from './kinds.ts';
+import { occurrencesSoFar } from './lifetime.ts';
 import type { OccurrenceOutcome } from './protocol.ts';
-import { occurrencesSoFar } from './term.ts';
 import type { Due } from './when.ts';
 
 export const recordOccurrence = deed<'obligation', OccurrenceOutcome>(

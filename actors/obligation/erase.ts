@@ -100,11 +100,7 @@ export function eraseNote(
  * Erases the notes and obligations that came from a conversation. The host passes what this gives
  * to `redactJournal`, for the other conversations whose models had seen them.
  */
-export function eraseObligationsOf(
-  world: World,
-  conversation: string,
-  who: Attribution = { by: 'host', reason: 'its conversation was erased' },
-): Traces {
+export function eraseObligationsOf(world: World, conversation: string, who: Attribution): Traces {
   const traces = noTraces(world.now);
   for (const note of world.find('notes', { origin: conversation })) removeNote(world, note);
   for (const row of world.find('obligations', { origin: conversation, erased: false }))

@@ -3,10 +3,10 @@
 import { must } from '../records.ts';
 import { type ActorView, deed, type Moment, type World } from '../world.ts';
 import type { CueRow, ObligationRow } from './kinds.ts';
+import { expiryOf } from './lifetime.ts';
 import { LEDGER } from './limits.ts';
 import { gistOf, keyOf } from './names.ts';
 import { isWithheld, type ObligationContext, type ObligationStatus } from './protocol.ts';
-import { expiryOf } from './term.ts';
 
 const UNDATED_RANK = Number.MAX_SAFE_INTEGER;
 

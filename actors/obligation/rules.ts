@@ -5,6 +5,7 @@ import { backoffMs, HOUR_MS, MINUTE_MS } from '../limits.ts';
 import { occurrenceAfter } from '../time/recurrence.ts';
 import type { Moment, Stamped } from '../world.ts';
 import * as deeds from './deeds.ts';
+import { expiryOf, isOvertaken, occurrencesSoFar } from './lifetime.ts';
 import { LEDGER } from './limits.ts';
 import { log, project } from './project.ts';
 import {
@@ -15,7 +16,6 @@ import {
   type ObligationInput,
   type OccurrenceOutcome,
 } from './protocol.ts';
-import { expiryOf, isOvertaken, occurrencesSoFar } from './term.ts';
 import { dueAt } from './when.ts';
 
 type Now = Moment<'obligation'>;

@@ -6,6 +6,7 @@ import type { Json } from '../json.ts';
 import { isRefusal, type Refusal, refuse } from '../refusal.ts';
 import { headline } from '../text.ts';
 import { describeDue } from '../time/due.ts';
+import { occasionOf } from '../time/occasion.ts';
 import { inZone } from '../time/zone.ts';
 import { hostTool } from '../tools/host-tool.ts';
 import type { TurnContext } from '../turn/protocol.ts';
@@ -18,7 +19,7 @@ import { isWithheld, OPEN_STATUSES, PROVENANCES } from './protocol.ts';
 import { draftOf, inheriting, record, supersede } from './record.ts';
 import { noteSighting } from './sightings.ts';
 import * as terms from './terms.ts';
-import { readDue, type Speaker, speakerOf } from './when.ts';
+import { readDue, type Speaker } from './when.ts';
 
 const PAGE_ROWS = 25;
 
@@ -41,10 +42,8 @@ function signed(world: World, turn: TurnContext, reason: string): Attribution {
   return { by: `agent ${world.agent}${hasPerson(turn) ? ` for ${turn.sender}` : ''}`, reason };
 }
 
-/** "Tomorrow" counts from when the person said it, however long their message waited. */
-function speakerIn(world: World, { id, sender }: TurnContext): Speaker {
-  const said = world.find('messages', { turn: id, state: 'taken' }).at(-1);
-  return speakerOf(world, sender, said?.at);
+function speakerIn(world: World, turn: TurnContext): Speaker {
+  return { ...occasionOf(world, turn), name: turn.sender };
 }
 
 /** Each occurrence that the host acts on gets a fresh allowance, which a model alone cannot grant. */

@@ -1,17 +1,9 @@
 /** The ledger's times: what people say, resolved by the host's own rules. */
 
 import { isRefusal, type Refusal, refuse } from '../refusal.ts';
-import { type Due as ResolvedDue, resolveDue } from '../time/due.ts';
+import { type Occasion, type Due as ResolvedDue, resolveDue } from '../time/due.ts';
 import { occurrencesBetween, parseSchedule, type Schedule } from '../time/recurrence.ts';
-import {
-  instantOf,
-  inZone,
-  type Place,
-  parseInstant,
-  placeOf,
-  readTimestamp,
-  zoned,
-} from '../time/zone.ts';
+import { instantOf, inZone, parseInstant, placeOf, readTimestamp, zoned } from '../time/zone.ts';
 import type { View } from '../world.ts';
 import { LEDGER } from './limits.ts';
 
@@ -19,13 +11,12 @@ import { LEDGER } from './limits.ts';
 export type Due = ResolvedDue & { startsAt: number };
 
 /** Who said something, where they are, and when they said it. */
-export interface Speaker extends Place {
+export interface Speaker extends Occasion {
   name: string;
-  now: number;
 }
 
-export function speakerOf(view: View, name: string, now: number = view.now): Speaker {
-  return { ...placeOf(view.settings, name), name, now };
+export function speakerOf(view: View, name: string): Speaker {
+  return { ...placeOf(view.settings, name), name, now: view.now };
 }
 
 function about(field: string, { error }: Refusal): Refusal {

@@ -9,7 +9,6 @@
 import { RRuleTemporal } from 'rrule-temporal';
 import { DAY_MS, SECOND_MS } from '../limits.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../refusal.ts';
-import { instant } from '../text.ts';
 import {
   badRule,
   MOST_OCCURRENCES,
@@ -19,6 +18,7 @@ import {
   WEEKDAY_CODES,
 } from './rule.ts';
 import {
+  compactUtc,
   instantOf,
   LATEST_MS,
   parseInstant,
@@ -75,7 +75,6 @@ function searching<T>(search: () => T): T | undefined {
 
 /** The rule in wall time. It may begin before the schedule does, and go on a little past UNTIL. */
 function expansionOf({ rule, startWall, until, lastWall }: Schedule): RRuleTemporal {
-  const stamp = (wall: number): string => instant(wall).replace(/[-:]|\.\d+/g, '');
   const parts = new Map(rule.split(';').map((part) => part.split('=') as [string, string]));
   let anchor = zoned(startWall, 'UTC');
 
@@ -95,8 +94,8 @@ function expansionOf({ rule, startWall, until, lastWall }: Schedule): RRuleTempo
   parts.delete('COUNT');
   parts.delete('UNTIL');
   const end = Math.min(lastWall ?? (until ?? Infinity) + DAY_MS, startWall + HORIZON_MS, LATEST_MS);
-  parts.set('UNTIL', stamp(end));
-  const rruleString = `DTSTART:${stamp(anchor.epochMilliseconds)}\nRRULE:${ruleText(parts)}`;
+  parts.set('UNTIL', compactUtc(end));
+  const rruleString = `DTSTART:${compactUtc(anchor.epochMilliseconds)}\nRRULE:${ruleText(parts)}`;
   return new RRuleTemporal({ rruleString, ...SEARCH_LIMITS });
 }
 

@@ -4,7 +4,7 @@ import { Temporal } from 'temporal-polyfill';
 import { z } from 'zod';
 import { HOUR_MS, MINUTE_MS } from '../limits.ts';
 import { type Refusal, refuse } from '../refusal.ts';
-import { headline } from '../text.ts';
+import { headline, instant } from '../text.ts';
 
 export interface Place {
   timeZone: string;
@@ -88,6 +88,11 @@ export function placeOf(
 /** RFC 3339, with the offset that the zone had at that instant. */
 export function inZone(at: number, timeZone: string): string {
   return zoned(at, timeZone).toString({ timeZoneName: 'never' });
+}
+
+/** As RFC 5545 writes an instant: 20270305T080000Z. */
+export function compactUtc(at: number): string {
+  return instant(at).replace(/[-:]|\.\d+/g, '');
 }
 
 export const OFFSET_ZONE = /^[+-]\d\d:\d\d$/;

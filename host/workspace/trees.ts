@@ -5,8 +5,8 @@ import * as fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hashOf } from './contents.ts';
 import { flush, flushFolder } from './durable.ts';
+import { withPathLock } from './path-lock.ts';
 import { type HostFiles, Tree } from './tree.ts';
-import { inTurn } from './turns.ts';
 
 const COPIES_AT_ONCE = 16;
 
@@ -104,7 +104,7 @@ export class Trees {
   /** Made on first use, and restored from the checkpoint if it has been lost. */
   open(commitment: string): Promise<Tree> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       if (!existsSync(live)) {
         const last = [saved, `${saved}.old`].find((path) => existsSync(path));
         await replaceFolder(live, last ? new Tree(last, this.#host) : await this.blank());
@@ -115,7 +115,7 @@ export class Trees {
 
   checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       // With no live tree, the last checkpoint is the best that there is.
       if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host), signal);
     });
@@ -123,7 +123,7 @@ export class Trees {
 
   discard(commitment: string): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       for (const path of [saved, live]) {
         for (const suffix of ['.old', '.new', '']) await remove(path + suffix);
       }

@@ -9,9 +9,9 @@ import { messageOf, PinholdError } from '../errors.ts';
 import { defineTool, type Recovery, type Tool, type ToolContext } from '../tools/port.ts';
 import { explaining, hashOf, readBytes, textOf } from './contents.ts';
 import { replaceFile } from './durable.ts';
+import { withPathLock } from './path-lock.ts';
 import { pathSchema } from './read-tools.ts';
 import { attempt, realPath, type TreeFor } from './tree.ts';
-import { inTurn } from './turns.ts';
 
 const noteSchema = z.object({
   before: z.string().nullable(),
@@ -39,7 +39,7 @@ async function write(
   const path = tree.locate(given, 'write');
   if (given.endsWith('/')) throw new Error(`"${given}" names a folder. Give the path of a file.`);
 
-  return inTurn(path, async () => {
+  return withPathLock(path, async () => {
     context.signal.throwIfAborted();
     const stats = lstatSync(path, { throwIfNoEntry: false });
     const old = stats && readBytes(path, given);
@@ -68,7 +68,7 @@ async function recover(
   const note = noteSchema.parse(saved);
   const path = (await treeFor(context, 'write')).locate(given, 'write');
 
-  return inTurn(path, async () => {
+  return withPathLock(path, async () => {
     await rm(temporaryFor(path, context), { force: true });
     const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
     const now = exists ? hashOf(readBytes(path, given)) : null;

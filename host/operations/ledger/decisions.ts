@@ -3,10 +3,10 @@
 import { z } from 'zod';
 import * as decisions from '../../../actors/obligation/decisions.ts';
 import type { ObligationRow } from '../../../actors/obligation/kinds.ts';
+import { isOvertaken } from '../../../actors/obligation/lifetime.ts';
 import { LEDGER } from '../../../actors/obligation/limits.ts';
 import { PROVENANCES } from '../../../actors/obligation/protocol.ts';
 import { draftOf, inheriting, record, supersede } from '../../../actors/obligation/record.ts';
-import { isOvertaken } from '../../../actors/obligation/term.ts';
 import * as terms from '../../../actors/obligation/terms.ts';
 import { readDue, speakerOf } from '../../../actors/obligation/when.ts';
 import { isRefusal, type Refusal } from '../../../actors/refusal.ts';
