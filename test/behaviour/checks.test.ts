@@ -1,7 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { tempFolder } from '../host/fixtures.ts';
 import { rig, SECOND } from '../support/rig.ts';
 import {
   call,
@@ -162,10 +160,8 @@ describe('the operator and the embedder', () => {
 describe('a command check', () => {
   /** Commands are real processes, so this waits for the outcome and not for the clock. */
   async function checkedBy(code, agent = say('Done.')) {
-    const workspace = mkdtempSync(join(tmpdir(), 'pinhold-checks-'));
-    onTestFinished(() => rmSync(workspace, { recursive: true, force: true }));
     const host = await rig({
-      agent: { workspace, nudge: { escalateAfter: 1 } },
+      agent: { workspace: tempFolder(), nudge: { escalateAfter: 1 } },
       script: { agent },
     });
     const asked = await host.say('Do it', {

@@ -3,27 +3,7 @@ import { z } from 'zod';
 import { defineTool } from '../../src/index.ts';
 import { DAY, HOUR, rig, SECOND } from '../support/rig.ts';
 import { call, card, commit, say, textOf, verdict } from '../support/script.ts';
-
-function notebook() {
-  const pages = [];
-  const tools = [
-    defineTool({
-      name: 'note',
-      description: 'Add a page',
-      effect: 'write',
-      input: z.object({ text: z.string() }),
-      run: ({ text }) => pages.push(text),
-    }),
-    defineTool({
-      name: 'pages',
-      description: 'Read the pages',
-      effect: 'read',
-      input: z.object({}),
-      run: () => ({ pages }),
-    }),
-  ];
-  return { pages, tools };
-}
+import { notebook } from '../support/tools.ts';
 
 test('an early "done" is failed, nudged, and completed only on a pass', async () => {
   const { pages, tools } = notebook();

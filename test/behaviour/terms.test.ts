@@ -1,18 +1,11 @@
 /** A request that comes with its own terms, as `pinhold run` sends it. */
 
 import { expect, test } from 'vitest';
-import { z } from 'zod';
-import { defineTool } from '../../src/index.ts';
 import { rig } from '../support/rig.ts';
 import { card, commit, say, textOf, toolResults } from '../support/script.ts';
+import { hang, reader } from '../support/tools.ts';
 
-const build = defineTool({
-  name: 'build',
-  description: '',
-  effect: 'read',
-  input: z.object({}),
-  run: () => ({ green: true }),
-});
+const build = reader('build', () => ({ green: true }));
 const terms = {
   commit: { key: 'green', checks: [{ tool: 'build', path: '/green', op: 'equals', value: true }] },
 };
@@ -20,7 +13,7 @@ const terms = {
 test('the agent is told of the commitment and its checks before the card is written', async () => {
   const host = await rig({
     agent: { tools: [build] },
-    script: { writer: () => new Promise(() => {}) },
+    script: { writer: hang },
   });
   await host.say('Make it green', terms);
 

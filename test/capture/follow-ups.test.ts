@@ -3,10 +3,9 @@ import { ModelError } from '../../src/index.ts';
 import { DAY, SECOND } from '../support/rig.ts';
 import { call, gate, say, textOf } from '../support/script.ts';
 import { look, notebook, registerIn, release } from '../support/tools.ts';
-import { briefOf, capturing, classify, followUp, other, request } from './support.ts';
+import { briefOf, capturing, classify, followUp, other, park, request } from './support.ts';
 
 const ask = (key) => call('wait_on', { key, reason: 'human_input', question: 'Which colour?' });
-const park = (key) => call('wait_on', { key, reason: 'external', signal: 'go' });
 
 describe('a follow-up', () => {
   test('to a running attempt is acknowledged, survives a crash, and steers it', async () => {

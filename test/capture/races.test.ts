@@ -3,11 +3,9 @@
 import { expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
 import { rig } from '../support/rig.ts';
-import { call, commit, gate, say, textOf } from '../support/script.ts';
+import { commit, gate, say, textOf } from '../support/script.ts';
 import { hang, look, notebook, release, reply, spawn } from '../support/tools.ts';
-import { capturing, classify, followUp, other, promise, request } from './support.ts';
-
-const park = (key) => call('wait_on', { key, reason: 'external', signal: 'go' });
+import { capturing, classify, followUp, other, park, promise, request } from './support.ts';
 
 test('a request at the end of a long burst still becomes a commitment', async () => {
   const slow = gate(other);

@@ -3,7 +3,7 @@ import { ModelError } from '../../src/index.ts';
 import { rig, SECOND } from '../support/rig.ts';
 import { call, gate, say, textOf } from '../support/script.ts';
 import { chat, hang, registerIn, release, toolNames } from '../support/tools.ts';
-import { briefOf, capturing, classify, other, request } from './support.ts';
+import { briefOf, capturing, classify, other, park, request } from './support.ts';
 
 describe('modes', () => {
   test('with capture off no classifier is called', async () => {
@@ -74,10 +74,9 @@ describe('modes', () => {
   });
 
   test('at capacity the request is still answered, and the person is told', async () => {
-    const waiting = call('wait_on', { key: 'a', reason: 'external', signal: 'go' });
     const host = await capturing(
       { One: request('a'), Two: request('b') },
-      { agent: [waiting, say('Later.'), say('I am full.')] },
+      { agent: [park('a'), say('Later.'), say('I am full.')] },
       { openCommitments: 1 },
     );
     await host.say('One');

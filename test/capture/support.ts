@@ -12,6 +12,9 @@ export const promise = (...summaries) =>
     work: summaries.map((summary) => ({ key: summary.split(' ').at(-1), summary })),
   });
 
+/** The agent's call that leaves its work waiting for a signal. */
+export const park = (key) => call('wait_on', { key, reason: 'external', signal: 'go' });
+
 export const briefOf = (asked) => asked.messages[0].text;
 
 /** A classifier that knows these texts, and calls any other message or reply `other`. */

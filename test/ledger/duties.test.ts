@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../support/rig.ts';
-import { call, say, textOf, verdict } from '../support/script.ts';
+import { card, say, textOf, verdict } from '../support/script.ts';
 import { ledger, refused } from './support.ts';
 
 const WEEK = 7 * DAY;
@@ -241,12 +241,7 @@ test('over a year with crashes and a three-week outage, each occurrence ends onc
   const host = await ledger({
     script: {
       agent: unlessHung(() => say('Here is the report.')),
-      writer: unlessHung((request) =>
-        call('commitment_card', {
-          key: /commitment:[\w.-]+/.exec(request.messages[0].text)[0],
-          criteria: [{ id: 'a', text: 'There is a report' }],
-        }),
-      ),
+      writer: unlessHung(card('a')),
       verifier: unlessHung((request) => verdict(week % 13 === 5 ? 'fail' : 'pass')(request)),
     },
   });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { storeOnDisk } from '../privacy/support.ts';
 import { MINUTE } from '../support/rig.ts';
 import { call, gate, say, textOf } from '../support/script.ts';
-import { found, ledger, shownTo } from './support.ts';
+import { found, idIn, ledger, shownTo } from './support.ts';
 
 const NOTE =
   '# Zanzibar merger\n\nQuillon will wire the Zanzibar deposit to Ann, if Zanzibar signs.';
@@ -93,7 +93,7 @@ test("what another note also supports stays, in that note's words", async () => 
     found({
       statement: 'Pay up front',
       passage: 'Bob pays up front',
-      same_as: /o_\w+/.exec(textOf(request))[0],
+      same_as: idIn(request),
     });
   const host = await onDisk({ script: { reader: [found(DEPOSIT), again] } });
   const first = await host.note(NOTE);

@@ -2,13 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../host/models/port.ts';
 import { DAY, MINUTE } from '../support/rig.ts';
 import { call, say, textOf } from '../support/script.ts';
-import { found, ledger, refused, statements } from './support.ts';
+import { found, idIn, ledger, refused, statements } from './support.ts';
 
 const BODY = '- Bob will send **the figures**\n  to Ann by Friday.';
 const FIGURES = { due: 'by Friday', passage: 'Bob will send the figures to Ann by Friday' };
 
 const reading = (...replies) => ledger({ script: { reader: replies } });
-const idIn = (request) => /o_\w+/.exec(textOf(request))[0];
 
 describe('reading', () => {
   test("a reader with no other tool finds obligations, and the host keeps the note's own words", async () => {

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { rig } from '../support/rig.ts';
-import { call, say } from '../support/script.ts';
+import { call, say, textOf } from '../support/script.ts';
 
 /** The rig, with the ledger's operations bound to its agent. The clock starts on Tuesday 2030-01-01 at 09:00 UTC. */
 export async function ledger(options = {}) {
@@ -48,6 +48,9 @@ export const found = (...findings) =>
       ...(typeof finding === 'string' ? { statement: finding } : finding),
     })),
   });
+
+/** The first obligation that a request names. */
+export const idIn = (request) => /o_\w+/.exec(textOf(request))[0];
 
 /** An agent that makes the tool call which a message spells out as `[name, args]`, and then answers. */
 export function obedient(request) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../support/rig.ts';
 import { call, say, textOf, toolResults, verdict } from '../support/script.ts';
-import { ledger, obedient, shownTo, statements, useTool } from './support.ts';
+import { idIn, ledger, obedient, shownTo, statements, useTool } from './support.ts';
 
 const withTools = (settings = {}, script = {}) =>
   ledger({
@@ -220,7 +220,7 @@ describe("the agent's tools", () => {
   test('a turn reports the outcome of one that it was shown, which then leaves its prompt', async () => {
     const report = (request) =>
       call('close_obligation', {
-        id: /o_\w+/.exec(textOf(request))[0],
+        id: idIn(request),
         status: 'kept',
         reason: 'Ann has them',
       });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../support/rig.ts';
-import { notebook, reader } from '../support/tools.ts';
+import { hang, notebook, reader } from '../support/tools.ts';
 import { MARKER, onPlatform } from './support.ts';
 
 test('a word in a direct chat reaches no prompt or message of a group, whose work goes on meanwhile', async () => {
@@ -210,7 +210,7 @@ describe('revoking a source', () => {
 
   test('a message that has not had its turn records nothing', async () => {
     const host = await onPlatform({
-      agent: { tools: [reader('pages', () => new Promise(() => {}))] },
+      agent: { tools: [reader('pages', hang)] },
     });
     await host.say('Read', { conversation: 'direct', audience: ['bob'] });
     await host.say(`Do ${MARKER}`, { conversation: 'direct', from: 'bob', commit: {} });

@@ -3,14 +3,13 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, ModelError } from '../../src/index.ts';
-import { capturing, promise, request } from '../capture/support.ts';
+import { capturing, park, promise, request } from '../capture/support.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, commit, gate, say, toolResults, verdict } from '../support/script.ts';
 import { hang, note, notebook, release } from '../support/tools.ts';
 import { MARKER, onPlatform } from './support.ts';
 
 const TEAM = { conversation: 'team', audience: ['bob'] };
-const park = (key) => call('wait_on', { key, reason: 'external', signal: 'go' });
 const shown = async (host, conversation) => JSON.stringify(await host.messages(conversation));
 
 /** Decides on the first commitment that the last review listed. */
@@ -182,7 +181,7 @@ test('erasing a conversation takes its words out of the digests too', async () =
 });
 
 test('a reply that is withheld while it is being sent is uncertain after a crash, not withdrawn', async () => {
-  const connector = { name: 'chat', send: () => new Promise(() => {}) };
+  const connector = { name: 'chat', send: hang };
   const host = await rig({ script: { agent: say(MARKER) }, options: { connectors: [connector] } });
   await host.say('What is the word?', { id: 'asked', connector: 'chat' });
   const asked = { agent: 'default', conversation: 'main', kind: 'message', id: 'asked' };

@@ -3,11 +3,11 @@ import { settingsSchema } from '../../actors/settings.ts';
 import { placeOf } from '../../actors/time/zone.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 // The rig's clock starts at 09:00 UTC on Tuesday 2030-01-01, which is 23:00 on Monday in Honolulu.
 const agent = { timeZone: 'Asia/Tokyo', people: { ann: { timeZone: 'Pacific/Honolulu' } } };
 
-const hang = () => new Promise(() => {});
 const commitBy = (due) => call('commit', { key: 'job', description: 'Do it', due });
 const lastResult = (host) => toolResults(host.model.requests.agent.at(-1)).at(-1);
 
