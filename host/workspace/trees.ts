@@ -5,13 +5,19 @@ import * as fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hashOf } from './contents.ts';
 import { flush, flushFolder } from './durable.ts';
+import { withPathLock } from './path-lock.ts';
 import { type HostFiles, Tree } from './tree.ts';
-import { inTurn } from './turns.ts';
 
 const COPIES_AT_ONCE = 16;
 
 /** Unlike `fs.cp`, it flushes what it writes and passes over the sockets and pipes of dead runs. */
-async function copyFolder(from: string, to: string, source: Tree): Promise<void> {
+async function copyFolder(
+  from: string,
+  to: string,
+  source: Tree,
+  signal?: AbortSignal,
+): Promise<void> {
+  signal?.throwIfAborted();
   await fs.mkdir(to, { recursive: true });
   const entries = (await fs.readdir(from, { withFileTypes: true })).filter(
     ({ name }) => !source.isHidden(join(from, name)),
@@ -25,11 +31,12 @@ async function copyFolder(from: string, to: string, source: Tree): Promise<void>
       batch.map(({ name }) => copyFile(join(from, name), join(to, name), source)),
     );
     for (const copy of copies) if (copy.status === 'rejected') throw copy.reason;
+    signal?.throwIfAborted();
   }
 
   for (const entry of entries) {
     const [path, copy] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.isDirectory()) await copyFolder(path, copy, source);
+    if (entry.isDirectory()) await copyFolder(path, copy, source, signal);
     if (entry.isSymbolicLink()) await fs.symlink(await fs.readlink(path), copy);
   }
   await flushFolder(to);
@@ -48,11 +55,11 @@ function remove(path: string): Promise<void> {
 }
 
 /** Whatever cuts this short, a whole copy is at `to`, or failing that at `to`.old. */
-async function replaceFolder(to: string, source: Tree): Promise<void> {
+async function replaceFolder(to: string, source: Tree, signal?: AbortSignal): Promise<void> {
   const [fresh, old] = [`${to}.new`, `${to}.old`];
   await remove(fresh);
   try {
-    await copyFolder(source.root, fresh, source);
+    await copyFolder(source.root, fresh, source, signal);
     if (existsSync(to)) {
       await remove(old);
       await fs.rename(to, old);
@@ -97,7 +104,7 @@ export class Trees {
   /** Made on first use, and restored from the checkpoint if it has been lost. */
   open(commitment: string): Promise<Tree> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       if (!existsSync(live)) {
         const last = [saved, `${saved}.old`].find((path) => existsSync(path));
         await replaceFolder(live, last ? new Tree(last, this.#host) : await this.blank());
@@ -106,17 +113,17 @@ export class Trees {
     });
   }
 
-  checkpoint(commitment: string): Promise<void> {
+  checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       // With no live tree, the last checkpoint is the best that there is.
-      if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host));
+      if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host), signal);
     });
   }
 
   discard(commitment: string): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
-    return inTurn(live, async () => {
+    return withPathLock(live, async () => {
       for (const path of [saved, live]) {
         for (const suffix of ['.old', '.new', '']) await remove(path + suffix);
       }
