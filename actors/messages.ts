@@ -2,7 +2,7 @@
 
 import type { Premise } from './delivery/protocol.ts';
 import { tellModel } from './inbox.ts';
-import type { MessageRow } from './records.ts';
+import type { MessageRow, Reads } from './records.ts';
 import type { World } from './world.ts';
 
 type Draft = Pick<MessageRow, 'conversation' | 'role' | 'id' | 'text'> & Partial<MessageRow>;
@@ -71,6 +71,11 @@ export function notify(world: World, conversation: string, notice: Notice): numb
   if (news) tellModel(world, conversation, news);
   return post(world, { conversation, role: 'notice', id, text, commitment }, notice.premise)
     .ordinal;
+}
+
+/** The messages that a turn has read and owes an answer, oldest first. */
+export function takenBy(reads: Reads, turn: string): MessageRow[] {
+  return reads.find('messages', { turn, state: 'taken' });
 }
 
 /** The text as people see it. */

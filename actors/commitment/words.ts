@@ -1,5 +1,6 @@
 /** What was really asked, taken from the record so that the agent cannot soften it. */
 
+import { takenBy } from '../messages.ts';
 import { type MessageRow, type Request, readDocument } from '../records.ts';
 import { isQuestion } from '../text.ts';
 import type { TurnContext } from '../turn/protocol.ts';
@@ -33,7 +34,7 @@ export function requestersWords(
   view: View,
   turn: TurnContext,
 ): Pick<Request, 'words' | 'heard'> & { isAwaited: boolean } {
-  const taken = view.find('messages', { turn: turn.id, state: 'taken' });
+  const taken = takenBy(view, turn.id);
   const isAwaited = taken.length > 0;
   const messages = isAwaited
     ? taken

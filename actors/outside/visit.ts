@@ -9,6 +9,7 @@ import { startConversation } from '../conversation/accept.ts';
 import { turnOf } from '../conversation/open-turn.ts';
 import { asEntry, readable, take } from '../inbox.ts';
 import type { Json } from '../json.ts';
+import { takenBy } from '../messages.ts';
 import type { ToolSpec } from '../model.ts';
 import { nudge } from '../prompts/notes.ts';
 import { registerLines } from '../prompts/request.ts';
@@ -102,7 +103,7 @@ export function runTool(world: World, turn: TurnContext, name: string, args: Jso
 /** What people and the host have said that the agent has not been handed. */
 export function unheard(view: View, turn: TurnContext): string[] {
   const { id, conversation, sender } = turn;
-  const asked = view.find('messages', { turn: id, state: 'taken' });
+  const asked = takenBy(view, id);
   const unread = readable(view, conversation, sender).map((item) => asEntry(view, item));
   return [
     ...asked.map(({ sender, text }) => `${JSON.stringify(sender)} says: ${text}`),

@@ -1,3 +1,4 @@
+import { takenBy } from '../messages.ts';
 import type { TurnContext } from '../turn/protocol.ts';
 import type { View } from '../world.ts';
 import type { Occasion } from './due.ts';
@@ -8,7 +9,7 @@ import { placeOf } from './zone.ts';
  * waited past midnight for it. A turn that answers none speaks for itself, now.
  */
 export function occasionOf(view: View, turn: Pick<TurnContext, 'id' | 'sender'>): Occasion {
-  const message = view.find('messages', { turn: turn.id, state: 'taken' }).at(-1);
+  const message = takenBy(view, turn.id).at(-1);
   return {
     now: message?.at ?? view.now,
     ...placeOf(view.settings, message?.sender ?? turn.sender),

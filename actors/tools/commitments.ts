@@ -8,6 +8,7 @@ import type { CommitmentContext } from '../commitment/protocol.ts';
 import { lastVerdictOf } from '../commitment/stored.ts';
 import { requestersWords } from '../commitment/words.ts';
 import { LIMITS } from '../limits.ts';
+import { takenBy } from '../messages.ts';
 import { commitmentKey } from '../pins.ts';
 import { renderFindings } from '../prompts/render.ts';
 import { writeDocument } from '../records.ts';
@@ -56,11 +57,10 @@ function coveringCommitment(
   { id, origin, message, owns }: TurnContext,
 ): string | undefined {
   const [commitment] = owns;
+  if (!commitment) return undefined;
+
   const asked = world.get('messages', { conversation: origin, role: 'user', id: message });
-  const hasOtherRequest = world
-    .find('messages', { turn: id, state: 'taken' })
-    .some((taken) => taken.id !== message);
-  return commitment && asked?.extra?.work && !hasOtherRequest
+  return asked?.extra?.work && takenBy(world, id).every((taken) => taken.id === message)
     ? world.peek('commitment', commitment)?.context.key
     : undefined;
 }
