@@ -1,4 +1,4 @@
-/** `npm run bench`. The method is in docs/performance.md. */
+/** `npm run bench`. The method is in docs/figures.md. */
 
 import { cpus } from 'node:os';
 import { join, resolve } from 'node:path';

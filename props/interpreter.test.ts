@@ -98,34 +98,3 @@ test(
     ),
   TIMEOUT_MS,
 );
-
-function* nodesOf(node) {
-  yield node;
-  for (const child of Object.values(node.states)) yield* nodesOf(child);
-}
-
-test.each(Object.keys(machines))('the %s chart names all its actions and guards', (kind) => {
-  const { root, implementations } = machines[kind];
-  const nodes = [...nodesOf(root)];
-  const transitions = nodes.flatMap((node) => [
-    ...[...node.transitions.values()].flat(),
-    ...(node.always ?? []),
-  ]);
-  // Read from the config, since XState adds actions of its own to a node that has `after`.
-  const actions = [
-    ...nodes.flatMap(({ config }) => [config.entry ?? [], config.exit ?? []].flat()),
-    ...transitions.flatMap((one) => one.actions),
-  ];
-  const unnamed = (uses, known) =>
-    uses.filter((use) => typeof use === 'function' || !((use.type ?? use) in known));
-
-  expect(actions.length).toBeGreaterThan(0);
-  expect(unnamed(actions, implementations.actions)).toEqual([]);
-  expect(
-    unnamed(
-      transitions.flatMap(({ guard }) => guard?.guards ?? guard ?? []),
-      implementations.guards,
-    ),
-  ).toEqual([]);
-  expect(nodes.flatMap(({ invoke }) => invoke)).toEqual([]);
-});

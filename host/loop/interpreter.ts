@@ -2,7 +2,7 @@
  * Steps a chart without running it: a snapshot and an event give the next snapshot and, as data,
  * the actions to take. XState's own `transition()` does the same, but searches the chart anew each
  * time. This follows the routes that XState has found before, and calls the chart's guards, assigns
- * and delays on the way. `props/interpreter.test.ts` holds the two to the same results.
+ * and delays on the way. `props/routes.test.ts` holds the two to the same results.
  */
 
 import type { AnyStateMachine } from 'xstate';
