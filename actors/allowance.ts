@@ -132,6 +132,11 @@ function dayAccount({ agent, now }: View): string {
   return `${agent}/day/${Math.floor(now / DAY_MS)}`;
 }
 
+/** When the daily cap starts afresh. */
+export function nextUtcMidnight(now: number): number {
+  return (Math.floor(now / DAY_MS) + 1) * DAY_MS;
+}
+
 export function chargeDay(world: World, amounts: Partial<Amounts>): void {
   openAccount(world, dayAccount(world), {});
   charge(world, [dayAccount(world)], amounts);

@@ -10,8 +10,8 @@ import type { Json } from './json.ts';
 import { HOUR_MS } from './limits.ts';
 import { isRefusal, type Refusal, refuse } from './refusal.ts';
 import type { Grant } from './settings.ts';
+import { futureTime } from './time/future.ts';
 import { placeOf } from './time/zone.ts';
-import { futureTime } from './time.ts';
 import type { ActorView, World } from './world.ts';
 
 export type Done = { done: true } | Refusal;

@@ -2,12 +2,12 @@
 
 import { assertEvent } from 'xstate';
 import { LIMITS } from '../limits.ts';
-import type { Reading } from '../obligation/reader.ts';
 import { must } from '../records.ts';
 import { launchReader } from '../turn/launch.ts';
 import { deed, type Moment } from '../world.ts';
 import { readerBrief } from './brief.ts';
 import { type NoteStatus, readerOf } from './protocol.ts';
+import type { Reading } from './reader.ts';
 import { applyReading } from './reading.ts';
 
 function problemIn({ event }: Moment<'note'>): string | null {

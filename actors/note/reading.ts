@@ -6,7 +6,6 @@ import type { MentionRow, ObligationRow, Wording } from '../obligation/kinds.ts'
 import { LEDGER } from '../obligation/limits.ts';
 import { fingerprintOf, keyOf } from '../obligation/names.ts';
 import { CUES } from '../obligation/project.ts';
-import type { Reading } from '../obligation/reader.ts';
 import { type Draft, enter, premisesOf } from '../obligation/record.ts';
 import { readDue } from '../obligation/when.ts';
 import { isRefusal } from '../refusal.ts';
@@ -15,6 +14,7 @@ import type { World } from '../world.ts';
 import { knownTo, textOf } from './brief.ts';
 import { passageFinder } from './passage.ts';
 import type { NoteRow } from './protocol.ts';
+import type { Reading } from './reader.ts';
 
 const REMARKS = 100;
 

@@ -10,6 +10,7 @@ import {
   exhausted,
   isDaySpent,
   NO_SPEND,
+  nextUtcMidnight,
   type Spend,
 } from '../allowance.ts';
 import { extended } from '../extended.ts';
@@ -21,7 +22,6 @@ import { repairNote } from '../prompts/notes.ts';
 import { must, type SubagentRow } from '../records.ts';
 import { recordWait } from '../subagents.ts';
 import { instant } from '../text.ts';
-import { nextUtcMidnight } from '../time.ts';
 import { append } from '../transcript.ts';
 import { deed, type World } from '../world.ts';
 import { commitmentsOf, isFlawed } from './progress.ts';

@@ -1,12 +1,12 @@
 /** The turn chart's guards, delays and updates to its context. */
 
 import { assertEvent, assign, cancel, raise, setup } from 'xstate';
+import { nextUtcMidnight } from '../allowance.ts';
 import { extended } from '../extended.ts';
 import { backoffMs, LIMITS, MINUTE_MS, SECOND_MS } from '../limits.ts';
 import { type ModelFailure, owedCall } from '../model.ts';
 import { escalateSilence } from '../outside/silence.ts';
 import { headline } from '../text.ts';
-import { nextUtcMidnight } from '../time.ts';
 import type { Moment, Stamped } from '../world.ts';
 import * as calling from './calling.ts';
 import { finish } from './finish.ts';

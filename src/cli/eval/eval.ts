@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DAY_MS } from '../../../actors/limits.ts';
 import { must } from '../../../actors/records.ts';
 import { count } from '../../../actors/text.ts';
-import { futureTime } from '../../../actors/time.ts';
+import { futureTime } from '../../../actors/time/future.ts';
 import type { AgentDefinition } from '../../../host/agents.ts';
 import { messageOf, PinholdError, unlessRefused } from '../../../host/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';

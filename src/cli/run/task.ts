@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../../actors/limits.ts';
 import { isRefusal } from '../../../actors/refusal.ts';
 import { fitsBytes } from '../../../actors/text.ts';
-import { futureTime } from '../../../actors/time.ts';
+import { futureTime } from '../../../actors/time/future.ts';
 import { messageOf, PinholdError } from '../../../host/errors.ts';
 import { splitCommand } from '../../../host/workspace/argv.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';

@@ -1,8 +1,7 @@
-/** Deadlines and waits. The rules for reading a phrase are in `time/`. */
+/** The time of a deadline or of the end of a wait. */
 
-import { DAY_MS } from './limits.ts';
-import { isRefusal, type Refusal, refuse } from './refusal.ts';
-import { type Due, describeDue, type Occasion, resolveDue } from './time/due.ts';
+import { isRefusal, type Refusal, refuse } from '../refusal.ts';
+import { type Due, describeDue, type Occasion, resolveDue } from './due.ts';
 
 /** Resolves a phrase that must name a moment after `now`. It may have been said earlier than that. */
 export function futureTime(
@@ -18,8 +17,4 @@ export function futureTime(
     'unprocessable',
     `${field}: ${describeDue(due)} is not in the future. Give a later one, such as "tomorrow" or "2h".`,
   );
-}
-
-export function nextUtcMidnight(now: number): number {
-  return (Math.floor(now / DAY_MS) + 1) * DAY_MS;
 }

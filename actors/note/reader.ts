@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import type { Json } from '../json.ts';
+import { LEDGER } from '../obligation/limits.ts';
+import { partySchema, statementSchema } from '../obligation/terms.ts';
 import { FINAL, hostTool } from '../tools/host-tool.ts';
-import { LEDGER } from './limits.ts';
-import { partySchema, statementSchema } from './terms.ts';
 
 export const READER_SYSTEM = `You read a note, such as minutes or an email, and list the obligations in it: what somebody has promised or been assigned to do for somebody, and meetings that were agreed. People will be reminded of whatever you list, so an invented obligation does harm, and so does a missed one.
 
