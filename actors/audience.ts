@@ -3,8 +3,12 @@
 import { type CommitmentRow, type ConversationRow, type Reads, readDocument } from './records.ts';
 
 const EVERYONE = '*';
-/** Ends the name of a member who stands for all the readers of one chat on a platform. */
 const READERS = ':readers';
+
+/** A member who stands for all those that can read a chat and cannot be listed. */
+export function unlistedReaders(chat: string): string {
+  return `${chat}${READERS}`;
+}
 
 export function isIn({ audience }: ConversationRow, person: string): boolean {
   return audience.includes(person) || audience.includes(EVERYONE);

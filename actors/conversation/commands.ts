@@ -20,6 +20,7 @@ import { isRefusal } from '../refusal.ts';
 import type { World } from '../world.ts';
 import type { Message } from './accept.ts';
 import { stopTurnAndHelpers } from './open-turn.ts';
+import type { CommandName } from './protocol.ts';
 
 /** Gives what the host answers. */
 export type Command = (
@@ -138,7 +139,7 @@ const COMMANDS = new Map<string, Command>(
     link,
     share,
     unshare,
-  }),
+  } satisfies Record<CommandName, Command>),
 );
 
 const ANSWER = 'command:';

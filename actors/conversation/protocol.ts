@@ -2,6 +2,21 @@ import type { Unread } from '../inbox.ts';
 import type { Principal } from '../turn/protocol.ts';
 import type { Fault } from '../world.ts';
 
+/** What people can tell the host itself, each after a slash. */
+export const COMMAND_NAMES = [
+  'clear',
+  'stop',
+  'commitments',
+  'confirm',
+  'approve',
+  'deny',
+  'link',
+  'share',
+  'unshare',
+] as const;
+
+export type CommandName = (typeof COMMAND_NAMES)[number];
+
 /** Where a commitment stands, as far as its conversation cares. Waiting ones are not listed. */
 export type Phase = 'ready' | 'suspended' | 'underway';
 

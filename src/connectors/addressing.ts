@@ -1,6 +1,8 @@
 /** How a message shows that it is meant for the agent, or for the host. */
 
-const COMMANDS = 'clear|stop|commitments|confirm|approve|deny|link|share|unshare';
+import { COMMAND_NAMES } from '../../actors/conversation/protocol.ts';
+
+const COMMANDS = COMMAND_NAMES.join('|');
 const SLASHED = new RegExp(`^/(${COMMANDS})(?=\\s|$)`, 'i');
 const BANGED = new RegExp(`^!(?=(${COMMANDS})(\\s|$))`, 'i');
 const SUGGESTED = new RegExp(`(?<=^|\\s)/(?=(${COMMANDS})([.,;)]?(\\s|$)))`, 'g');
@@ -30,9 +32,4 @@ export function usesName(text: string, names: readonly string[]): boolean {
     ).join(' ')} `;
   const said = words(text);
   return names.map(words).some((name) => name.trim() !== '' && said.includes(name));
-}
-
-/** A member who stands for all those that can read a chat and cannot be listed. */
-export function unlistedReaders(chat: string): string {
-  return `${chat}:readers`;
 }

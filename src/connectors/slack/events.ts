@@ -1,9 +1,10 @@
 /** Turns Slack's events into messages, by whichever way they came. */
 
 import { z } from 'zod';
+import { unlistedReaders } from '../../../actors/audience.ts';
 import { headline } from '../../../actors/text.ts';
 import type { Inbox, Incoming } from '../../../host/connectors.ts';
-import { unlistedReaders, usesName, withSlash } from '../addressing.ts';
+import { usesName, withSlash } from '../addressing.ts';
 import { type ChannelReaders, UNKNOWN } from './readers.ts';
 import { plainText } from './text.ts';
 
