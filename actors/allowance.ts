@@ -114,10 +114,15 @@ export function charge(world: World, accounts: readonly string[], amounts: Parti
   }
 }
 
+/** As many of `wanted` calls as the account can still pay for. */
+export function affordableCalls(reads: Reads, id: string, wanted: number): number {
+  const { limit, used } = readAccount(reads, id);
+  return Math.min(wanted, (limit.calls ?? Infinity) - used.calls);
+}
+
 /** Sets aside up to `wanted` calls for an attempt, and says how many that came to. */
 export function reserve(world: World, id: string, wanted: number): number {
-  const { limit, used } = readAccount(world, id);
-  const reserved = Math.min(wanted, (limit.calls ?? Infinity) - used.calls);
+  const reserved = affordableCalls(world, id, wanted);
   world.patch('accounts', { id }, { reserved });
   return reserved;
 }

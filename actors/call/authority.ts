@@ -1,3 +1,4 @@
+import { hasCall } from '../commitment/evidence.ts';
 import { type Refusal, refuse } from '../refusal.ts';
 import type { View } from '../world.ts';
 
@@ -12,7 +13,7 @@ export function writeRefusal(
     return commitment?.matches('active') ? [commitment.context] : [];
   });
 
-  const blocked = live.find(({ calls }) => Object.values(calls).includes('uncertain_write'));
+  const blocked = live.find((commitment) => hasCall(commitment, 'uncertain_write'));
   if (blocked) {
     return refuse(
       'result_unknown',

@@ -1,6 +1,6 @@
 /** How a turn comes to own a commitment: by opening a new one, or by attempting one that is open. */
 
-import { charge, openAccount, readAccount, reserve, shortfall } from '../allowance.ts';
+import { affordableCalls, charge, openAccount, reserve, shortfall } from '../allowance.ts';
 import { assembleCard, type DraftCard, type Safeguards } from '../cards.ts';
 import { isCommand } from '../checks.ts';
 import { extended } from '../extended.ts';
@@ -33,6 +33,11 @@ export interface Opening extends Principal, Partial<Safeguards> {
   watcher?: CommitmentContext['watcher'];
   isOffer?: boolean;
 }
+
+export const COMMITMENTS_OFF = refuse(
+  'unprocessable',
+  'Nothing was recorded: commitments are off for this agent.',
+);
 
 function needsBaseline(world: World, commitment: string): boolean {
   const { protect, checks } = requestOf(world, commitment);
@@ -199,9 +204,8 @@ export function assign(
   world: World,
   { text, ...assignment }: Assignment,
 ): { id: string } | Refusal {
-  if (!world.settings.commitments) {
-    return refuse('unprocessable', 'Nothing was recorded: commitments are off for this agent.');
-  }
+  if (!world.settings.commitments) return COMMITMENTS_OFF;
+
   const { conversation, sender } = assignment;
   const opening: Opening = {
     ...assignment,
@@ -259,12 +263,10 @@ export function continueAttempt(world: World, id: string, turn: Attempter): Stak
 
   world.send('commitment', id, event);
   world.put('parts', { commitment: id, turn: turn.id, role: turn.role });
-  const { limit, used } = readAccount(world, id);
-  const calls = Math.min(world.settings.turn.calls, (limit.calls ?? Infinity) - used.calls);
   return {
     commitment: id,
     accounts: [id, ...commitment.context.sponsors],
-    calls,
+    calls: affordableCalls(world, id, world.settings.turn.calls),
     needsBaseline: false,
   };
 }

@@ -1,5 +1,6 @@
 /** Whether a verdict still speaks for the work. Guards, deeds and tools all ask here. */
 
+import { turnOf } from '../conversation/protocol.ts';
 import { LIMITS } from '../limits.ts';
 import type { Reads, ReceiptRow } from '../records.ts';
 import type { View } from '../world.ts';
@@ -71,8 +72,8 @@ export function hasUnreadFor(view: View, commitment: string): boolean {
   if (isUnread) return true;
 
   // A message that found the conversation idle is in a turn of its own, which may yet take up the work.
-  const turns = view.peek('conversation', conversation)?.context.turns;
-  const turn = view.peek('turn', `${conversation}.${turns}`);
+  const here = view.peek('conversation', conversation);
+  const turn = here && view.peek('turn', turnOf(here.context));
   if (!turn?.matches('running') || turn.context.cause !== 'message') return false;
   return (
     turn.context.sender === sender && view.get('parts', { turn: turn.context.id }) === undefined

@@ -4,6 +4,7 @@ import { shortfall } from '../allowance.ts';
 import {
   type Attempter,
   acceptOffer,
+  COMMITMENTS_OFF,
   keyFreeIn,
   openCommitment,
   startAttempt,
@@ -11,7 +12,7 @@ import {
 import { tellModel } from '../inbox.ts';
 import { notify } from '../messages.ts';
 import { type InboxRow, type MessageRow, must } from '../records.ts';
-import { isRefusal, type Refusal, refuse } from '../refusal.ts';
+import { isRefusal, type Refusal } from '../refusal.ts';
 import { clip } from '../text.ts';
 import type { Stake } from '../turn/protocol.ts';
 import type { World } from '../world.ts';
@@ -60,11 +61,6 @@ function open(world: World, message: MessageRow, work: Work, turn: Attempter): S
   }
   return stake;
 }
-
-const COMMITMENTS_OFF = refuse(
-  'unprocessable',
-  'Nothing was recorded: commitments are off for this agent.',
-);
 
 /** Whatever is refused here, the message is still answered. */
 function workOf(world: World, message: MessageRow, turn: Attempter): Stake[] {

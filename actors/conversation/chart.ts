@@ -11,13 +11,14 @@ import type { SubagentOutcome } from '../records.ts';
 import type { Cause } from '../turn/protocol.ts';
 import { deed, type Moment, type Stamped } from '../world.ts';
 import { endErrand } from './helpers.ts';
-import { abandonTurn, openTurn, turnOf } from './open-turn.ts';
+import { abandonTurn, openTurn } from './open-turn.ts';
 import type {
   AgendaItem,
   ConversationContext,
   ConversationEvent,
   ConversationInput,
 } from './protocol.ts';
+import { turnOf } from './protocol.ts';
 import { releaseHeld } from './queue.ts';
 
 const NOTHING_UNREAD = { messages: false, results: false };

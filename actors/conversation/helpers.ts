@@ -13,7 +13,8 @@ import { append, CHARACTERS_PER_TOKEN, fitHistory } from '../transcript.ts';
 import { commitmentsOf } from '../turn/progress.ts';
 import type { TurnContext } from '../turn/protocol.ts';
 import { deed, type Moment, type World } from '../world.ts';
-import { episodeAccount, turnOf } from './open-turn.ts';
+import { episodeAccount } from './open-turn.ts';
+import { threadOf, turnOf } from './protocol.ts';
 
 export function startHelper(
   world: World,
@@ -43,7 +44,7 @@ export function startHelper(
   writeDocument(world, { id, origin }, 'task', prompt);
   append(
     world,
-    { thread: `${id}/0`, origin },
+    { thread: threadOf({ id, resets: 0 }), origin },
     { role: 'user', text: helperBrief(prompt, history) },
   );
   recordLaunch(world, {

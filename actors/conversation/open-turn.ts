@@ -15,15 +15,7 @@ import { turnLimits } from '../turn/launch.ts';
 import type { Cause, Principal, Stake } from '../turn/protocol.ts';
 import { deed, type World } from '../world.ts';
 import { admit, attempt } from './admit.ts';
-import type { ConversationContext } from './protocol.ts';
-
-export function turnOf({ id, turns }: ConversationContext): string {
-  return `${id}.${turns}`;
-}
-
-export function threadOf({ id, resets }: ConversationContext): string {
-  return `${id}/${resets}`;
-}
+import { type ConversationContext, threadOf, turnOf } from './protocol.ts';
 
 /** With a `sender`, helpers that act for anyone else carry on. */
 export function stopTurnAndHelpers(world: World, conversation: string, sender?: string): void {

@@ -59,6 +59,15 @@ export interface ConversationContext extends ConversationInput {
   episode: { sender: string; message: string; turn: string } | null;
 }
 
+/** The id of its latest turn. */
+export function turnOf({ id, turns }: ConversationContext): string {
+  return `${id}.${turns}`;
+}
+
+export function threadOf({ id, resets }: Pick<ConversationContext, 'id' | 'resets'>): string {
+  return `${id}/${resets}`;
+}
+
 export type ConversationEvent =
   | { type: 'message.arrived' }
   | { type: 'result.arrived' }

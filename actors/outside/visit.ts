@@ -6,7 +6,7 @@
 import { isIn } from '../audience.ts';
 import { startAttempt } from '../commitment/admission.ts';
 import { startConversation } from '../conversation/accept.ts';
-import { turnOf } from '../conversation/open-turn.ts';
+import { turnOf } from '../conversation/protocol.ts';
 import { asEntry, readable, take } from '../inbox.ts';
 import type { Json } from '../json.ts';
 import { takenBy } from '../messages.ts';

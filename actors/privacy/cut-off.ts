@@ -6,7 +6,8 @@
 
 import { maySee, maySeeWork } from '../audience.ts';
 import { discardReadings } from '../capture/start.ts';
-import { stopTurnAndHelpers, threadOf } from '../conversation/open-turn.ts';
+import { stopTurnAndHelpers } from '../conversation/open-turn.ts';
+import { threadOf } from '../conversation/protocol.ts';
 import { dropUnread } from '../inbox.ts';
 import { notify } from '../messages.ts';
 import { withholdRecorded } from '../obligation/sightings.ts';

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { toolCheckSchema } from '../checks.ts';
-import { openCommitment, startAttempt } from '../commitment/admission.ts';
+import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
 import { hasOpenCalls, hasVerificationsLeft, verdictStands } from '../commitment/evidence.ts';
 import type { CommitmentContext } from '../commitment/protocol.ts';
 import { lastVerdictOf } from '../commitment/stored.ts';
@@ -65,7 +65,7 @@ function coveringCommitment(
     : undefined;
 }
 
-function attempter({ id, role }: TurnContext): { id: string; role: 'agent' | 'helper' } {
+function attempter({ id, role }: TurnContext): Attempter {
   return { id, role: role === 'helper' ? role : 'agent' };
 }
 

@@ -1,8 +1,9 @@
 import { assertEvent } from 'xstate';
 import { hasUnreadFor } from '../commitment/evidence.ts';
+import { cardOf } from '../commitment/stored.ts';
 import { LIMITS } from '../limits.ts';
 import { verifierBrief } from '../prompts/verifier.ts';
-import { must, readDocument, writeDocument } from '../records.ts';
+import { readDocument, writeDocument } from '../records.ts';
 import { launchReviewer } from '../turn/launch.ts';
 import { judge } from '../verdicts.ts';
 import { deed } from '../world.ts';
@@ -51,14 +52,13 @@ const stopVerifier = deed<'verification'>((world, { context }) => {
 
 const reportVerdict = deed<'verification'>((world, { context }) => {
   const { id, commitment, stamp, summary, findings } = context;
-  const card = must(readDocument(world, commitment, 'card'), `The card of ${commitment}`);
   world.send('commitment', commitment, {
     type: 'verdict',
     verification: id,
     stamp,
     summary,
     unread: hasUnreadFor(world, commitment),
-    ...judge(card, findings),
+    ...judge(cardOf(world, commitment), findings),
   });
 });
 
