@@ -50,6 +50,7 @@ function allowing(world: World, id: string, action: Action): ActorView<'commitme
   );
 }
 
+/** A snapshot has an `error` field of its own, so `isRefusal` would take it for one. */
 function isRefused(value: ActorView<'commitment'> | Refusal): value is Refusal {
   return !('context' in value);
 }

@@ -1,4 +1,4 @@
-/** The record that writers, verifiers and helpers share: one row each, with one outcome. */
+/** The record that all sub-agents share: one row each, with one outcome. */
 
 import { extended } from './extended.ts';
 import type { SubagentOutcome, SubagentRow } from './records.ts';

@@ -27,10 +27,7 @@ export function settingsProblem(abilities: Abilities, settings: Settings): strin
 }
 
 /** The settings that an agent would have under these overrides. */
-export function checkedSettings(
-  defined: Abilities,
-  overrides: Overrides,
-): { value: Settings } | Refusal {
+function checkedSettings(defined: Abilities, overrides: Overrides): { value: Settings } | Refusal {
   const parsed = parse(settingsSchema, mergeOverrides(defined.settings, overrides));
   if (isRefusal(parsed)) return refuse('invalid_input', `settings: ${parsed.error.message}`);
 

@@ -176,12 +176,12 @@ export const settle = deed<'call'>((world, moment) => {
   const { id, conversation, origin, commitments, detached } = context;
   const { status, result, cut } = conclude(moment);
 
-  const wasHeld = world.get('receipts', { id })?.status !== 'checking';
+  const wasHeldOrStarted = world.get('receipts', { id })?.status !== 'checking';
   world.patch('receipts', { id }, { status, result, cut, reserves: null });
   tellCommitments(world, context, null);
   answerTurn(world, context, result, status !== 'succeeded');
   const wasCleared = world.peek('conversation', origin)?.context.resets !== context.resets;
-  if (!detached || !wasHeld || wasCleared || event.type === 'abandon') return;
+  if (!detached || !wasHeldOrStarted || wasCleared || event.type === 'abandon') return;
   if (readDocument(world, id, 'withheld')) return;
 
   const news = `Your call ${describe(world, context, 300)} ${status === 'refused' ? 'was refused' : status}:\n${fence('result', clip(JSON.stringify(result), 6_000))}`;

@@ -20,7 +20,7 @@ function unmet(reads: Reads, id: string): string {
 }
 
 /** An answer given in the background is held back until there is a result to go with it. */
-function withheldAnswer(reads: Reads, { id, attempts }: CommitmentContext): string {
+function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): string {
   const answer = readDocument(reads, id, 'answer');
   const isOwed = answer?.attempt === attempts && !answer.delivered;
   return isOwed ? `\n\nThe agent's answer:\n${answer.text}` : '';
@@ -36,7 +36,7 @@ const WORDINGS = {
       findings.length === 1 ? 'its criterion passes' : `all ${findings.length} criteria pass`;
     return (
       `Verified: ${key} is complete; ${passed}. ${summary}`.trim() +
-      withheldAnswer(world, commitment)
+      undeliveredAnswer(world, commitment)
     );
   },
   // A key is made of words, which may be among what is withheld.
@@ -85,7 +85,7 @@ const WORDINGS = {
           attest === 'requester' ? `${sender}, with /confirm` : 'an operator, by attesting';
         return `\n- ${headline(text, 300)} (${how})`;
       });
-    return `${key} passes all that can be checked, and awaits confirmation of:${lines.join('')}${withheldAnswer(world, commitment)}`;
+    return `${key} passes all that can be checked, and awaits confirmation of:${lines.join('')}${undeliveredAnswer(world, commitment)}`;
   },
   review: ({ id, key, sender }, world) =>
     `${sender}: ${key} is up for review and still open.${unmet(world, id)}`,

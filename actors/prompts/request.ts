@@ -84,16 +84,18 @@ function unreadWithin(view: View, turn: TurnContext, budget: number): [InboxRow,
 }
 
 const LEAST_HISTORY_CHARACTERS = 3_000;
+const END_OF_TERMS = '</requester_words>';
 
 /** However long a brief is, a card or verdict counts only if its author saw all that was asked. */
 function withWholeTerms(view: View, thread: string, history: ModelMessage[]): ModelMessage[] {
   const brief = view.get('transcript', { thread, offset: 0 })?.entry;
   if (brief?.role !== 'user') return history;
 
-  const terms = brief.text.slice(
-    0,
-    brief.text.indexOf('</requester_words>') + '</requester_words>'.length,
-  );
+  // A classifier's or a reader's brief has no terms.
+  const end = brief.text.indexOf(END_OF_TERMS);
+  if (end === -1) return history;
+
+  const terms = brief.text.slice(0, end + END_OF_TERMS.length);
   const index = history.findIndex(
     (entry) => entry.role === 'user' && !entry.text.startsWith('<host>'),
   );

@@ -21,7 +21,7 @@ import { pinTool, spawnTool, unpinTool } from './register.ts';
 export const RUN_CHECK = 'run_check';
 
 export function hostTools(view: View, turn: TurnContext): HostTool[] {
-  const [{ settings }, { role }] = [view, turn];
+  const { role } = turn;
   if (role === 'classifier') return [classifyTool];
   if (role === 'reader') return [readerTool];
   if (role === 'writer') return [cardTool];
@@ -29,7 +29,7 @@ export function hostTools(view: View, turn: TurnContext): HostTool[] {
 
   const isOutside = turn.silenceMs !== undefined;
   const tools = isOutside ? [pinTool, unpinTool] : [pinTool, unpinTool, spawnTool];
-  if (settings.commitments) {
+  if (view.settings.commitments) {
     tools.push(commitTool, verifyTool, waitTool, linkTool);
     if (isOutside) tools.push(submitTool, reviewTool);
     else if (role === 'agent') tools.push(resumeTool, reviewTool, resolveTool);

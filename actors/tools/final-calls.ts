@@ -1,4 +1,4 @@
-/** The call that each kind of sub-agent owes. A refusal sends it back with the reason. */
+/** The calls that end a turn. A refusal sends the model back with the reason. */
 
 import { z } from 'zod';
 import { writtenCardSchema } from '../cards.ts';

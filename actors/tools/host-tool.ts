@@ -7,7 +7,7 @@ import { isRefusal, parse, refuse } from '../refusal.ts';
 import type { FinalCall, TurnContext } from '../turn/protocol.ts';
 import type { World } from '../world.ts';
 
-/** Marks the result of the call that a sub-agent owed, which ends its turn. */
+/** Marks a result that ends the turn: the call that a sub-agent owed, or an agent's silence. */
 export const FINAL = Symbol('final call');
 
 export type HostToolResult = { [key: string]: Json | undefined } | { [FINAL]: FinalCall };

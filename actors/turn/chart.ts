@@ -1,6 +1,6 @@
 /**
- * A turn: model calls and tool calls, up to a final answer. Agents, helpers, writers and verifiers
- * all run this chart. Each reply and each tool result is a checkpoint.
+ * A turn: model calls and tool calls, up to a final answer. Agents and sub-agents of every role
+ * run this chart. Each reply and each tool result is a checkpoint.
  */
 
 import type { Ending } from './protocol.ts';

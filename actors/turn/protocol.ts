@@ -50,7 +50,7 @@ export interface TurnInput extends Principal {
   /** Commitments that it works for without owning them, as a sub-agent does. */
   serves: string[];
   stakes: Stake[];
-  /** The final call that a writer or verifier owes, and how many tries it has at it. */
+  /** The final call that any sub-agent but a helper owes, and how many tries it has at it. */
   owed: { key: string; criteria: string[]; tries: number } | null;
   /** Set where the agent runs elsewhere: the turn calls no model, and waits this long to hear from it. */
   silenceMs?: number;
@@ -99,7 +99,7 @@ export type Ending =
   | 'failed'
   | 'stopped';
 
-/** How a writer's or verifier's turn ended. */
+/** How the turn of any sub-agent but a helper ended. */
 export interface SubagentEnded {
   type: 'subagent.ended';
   turn: string;
