@@ -35,12 +35,13 @@ export const jsonSchema = z.unknown().refine((value) => !isTooDeep(value) && isJ
   error: `must be plain JSON, nested at most ${LIMITS.jsonDepth} deep`,
 }) as z.ZodType<Json, Json>;
 
-/** The same text for equal values, whatever the order of their keys. */
+/** The same text for equal values, whatever the order of their keys, before or after they are stored. */
 export function canonical(value: Json): string {
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;
 
   const fields = Object.entries(value)
+    .filter(([, field]) => field !== undefined)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, field]) => `${JSON.stringify(key)}:${canonical(field)}`);
   return `{${fields.join(',')}}`;

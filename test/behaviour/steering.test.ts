@@ -45,6 +45,22 @@ describe('messages', () => {
     expect(await chat(host)).toEqual(['user: Draw it', 'user: Make it blue', 'agent: In blue.']);
   });
 
+  test.each([
+    ['the same context', { tenant: 1, trace: undefined }, 'Drawn.'],
+    ['another context', { tenant: 2 }, 'In blue.'],
+  ])('one steers only a turn whose context it shares: %s', async (_, context, reply) => {
+    const step = gate(look());
+    const host = await rig({
+      agent: { tools: notebook().tools },
+      script: { agent: [step, say('Drawn.'), say('In blue.')] },
+    });
+    await host.say('Draw it', { context: { tenant: 1 } });
+    const steer = await host.say('Make it blue', { context });
+    await release(host, step);
+
+    expect(await steer.reply).toBe(reply);
+  });
+
   test("one that misses the turn's last step gets the next turn", async () => {
     const answer = gate(say('Drawn.'));
     const host = await rig({ script: { agent: [answer, say('In blue.')] } });
