@@ -72,6 +72,7 @@ export function keyFromWords(text: string): string {
   const words = text
     .slice(0, 200)
     .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
     .toLowerCase()
     .match(/[a-z0-9]+/g) ?? ['task'];
   return PREFIX + words.slice(0, 5).join('-').slice(0, 60);

@@ -98,6 +98,10 @@ describe('commands', () => {
       expect(used.size).toBe(taken + 1);
     }));
 
+  test('an accent does not split a word of a key', () => {
+    expect(keyFromWords('Übersetze mein Résumé')).toBe('commitment:ubersetze-mein-resume');
+  });
+
   test('no text can close its fence or speak as the host', () =>
     holds(madeOf('<', '/', '>', ' ', '\n', 'note', 'HOST', 'host', '</note>', '<host>'), (text) => {
       const tags = hostNote(fence('note', text)).match(/<\s*\/?\s*(note|host)[\s>]/gi);
