@@ -64,6 +64,19 @@ test('people hear why an approved call does not run while its agent is paused', 
   });
 });
 
+test('work that comes after an erasure is told again that its agent is paused', () => {
+  const agent = [new ModelError('credentials', 'bad key'), say('Done.')];
+  return scenario({ setup: playing({ agent }) }, async (sim) => {
+    await sim.say('Hello');
+    const erasure = { agent: 'default', conversation: 'main', reason: 'on request' };
+    await sim.operate('eraseConversation', erasure);
+    await sim.say('Do it', { commit: { key: 'job' } });
+
+    const told = sim.run.record.sends.filter(({ text }) => text.includes('The agent is paused'));
+    expect(told).toHaveLength(2);
+  });
+});
+
 test('a turn still answers when its commitment fails in the middle of a write', () => {
   const noCard = gate(new ModelError('rejected', 'no'));
   const agent = [commit(), call('send', { mark: 'it', target: 'left' }), say('Sorry.')];

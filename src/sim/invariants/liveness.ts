@@ -105,7 +105,7 @@ export function liveness(world: World): Partial<Hooks> {
     if (service === 'disabled' || world.isStopped) return true;
     const notices = tables.find('messages', { conversation: origin, role: 'notice' });
     const isTold = notices.some(({ text }) => /^The agent is paused/.test(text));
-    return service === 'paused' && (isTold || world.mayBeErased(origin));
+    return service === 'paused' && isTold;
   }
 
   function isWithPerson({ id, origin }: CommitmentRow): boolean {
