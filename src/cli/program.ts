@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { DEFAULT_PORT } from '../config/defaults.ts';
+import { DEFAULT_PORT, LOG_LEVELS } from '../config/defaults.ts';
 import { addChartCommand } from './chart/program.ts';
 import { type Action, actions, repeatable } from './define.ts';
 import { addEvalCommand } from './eval/program.ts';
@@ -44,7 +44,7 @@ function addSharedFlags(program: Command): void {
     )
     .option('--inspect', "send every actor's transitions to Stately's hosted viewer")
     .option('--inspect-text', 'with --inspect: include message text')
-    .option('--log-level <level>', 'silent, error, warn, info, debug or trace, on stderr');
+    .option('--log-level <level>', `on stderr: ${LOG_LEVELS.join(', ')}`);
 }
 
 function addHostCommands(program: Command, action: Action): void {

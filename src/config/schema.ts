@@ -12,8 +12,7 @@ import { workspaceOptionsSchema } from '../../host/workspace/options.ts';
 import { originSchema } from '../api/origins.ts';
 import { configuredTokenSchema, secretSchema } from '../api/tokens.ts';
 import { connectorsSchema } from '../connectors/config.ts';
-
-const LOG_LEVELS = ['silent', 'fatal', 'error', 'warn', 'info', 'debug', 'trace'] as const;
+import { LOG_LEVELS } from './defaults.ts';
 
 /** Text that spells a number becomes one. Anything else stays as it is, for a schema to refuse. */
 export function asNumber(value: unknown): unknown {

@@ -149,6 +149,10 @@ describe('an operator', () => {
     expect(await json('commitments', 'agent', 'set', 'night', ...changes)).toMatchObject({
       overrides: { turn: { calls: 9 }, capture: 'off', retraction: true },
     });
+    const set = (...args) => json('commitments', 'agent', 'set', 'default', ...args);
+    await set('commitments=off');
+    expect((await set('commitments=on')).error.message).toMatch(/^--pending-work: .*"start-fresh"/);
+    expect(await set('commitments=on', '--pending-work', 'resume')).toMatchObject({ code: 0 });
     expect(await json('backup', 'copy')).toMatchObject({ code: 0 });
     expect((await host.kill('SIGTERM')).code).toBe(0);
 

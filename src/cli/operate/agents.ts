@@ -83,6 +83,15 @@ const pendingWorkSchema = z
   .enum(['resume', 'start-fresh'])
   .transform((choice) => (choice === 'resume' ? choice : 'start_fresh'));
 
+/** The host asks for its own field, which is spelled otherwise here. */
+function askForFlag(error: unknown): never {
+  if (!(error instanceof PinholdError) || !error.message.startsWith('pendingWork:')) throw error;
+  const message = error.message
+    .replace('pendingWork', '--pending-work')
+    .replace('start_fresh', 'start-fresh');
+  throw new PinholdError(error.code, message);
+}
+
 export const handlers = {
   list: operate({
     flags: commonFlags,
@@ -133,7 +142,9 @@ export const handlers = {
       [agent = '', ...assignments],
     ) {
       const settings = settingsIn(assignments);
-      return records.updateAgent({ agent, settings, pendingWork, version, by, reason });
+      return records
+        .updateAgent({ agent, settings, pendingWork, version, by, reason })
+        .catch(askForFlag);
     },
     show: showAgent,
   }),
