@@ -2,6 +2,21 @@ import type { Unread } from '../inbox.ts';
 import type { Principal } from '../turn/protocol.ts';
 import type { Fault } from '../world.ts';
 
+/** What people can tell the host itself, each after a slash. */
+export const COMMAND_NAMES = [
+  'clear',
+  'stop',
+  'commitments',
+  'confirm',
+  'approve',
+  'deny',
+  'link',
+  'share',
+  'unshare',
+] as const;
+
+export type CommandName = (typeof COMMAND_NAMES)[number];
+
 /** Where a commitment stands, as far as its conversation cares. Waiting ones are not listed. */
 export type Phase = 'ready' | 'suspended' | 'underway';
 
@@ -42,6 +57,15 @@ export interface ConversationContext extends ConversationInput {
   reminders: number;
   /** The last person's message that began a turn. Background work outside commitments is for it. */
   episode: { sender: string; message: string; turn: string } | null;
+}
+
+/** The id of its latest turn. */
+export function turnOf({ id, turns }: ConversationContext): string {
+  return `${id}.${turns}`;
+}
+
+export function threadOf({ id, resets }: Pick<ConversationContext, 'id' | 'resets'>): string {
+  return `${id}/${resets}`;
 }
 
 export type ConversationEvent =

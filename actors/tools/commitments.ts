@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { toolCheckSchema } from '../checks.ts';
-import { openCommitment, startAttempt } from '../commitment/admission.ts';
+import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
 import { hasOpenCalls, hasVerificationsLeft, verdictStands } from '../commitment/evidence.ts';
 import type { CommitmentContext } from '../commitment/protocol.ts';
 import { lastVerdictOf } from '../commitment/stored.ts';
@@ -15,9 +15,9 @@ import { writeDocument } from '../records.ts';
 import { isRefusal, type Refusal, refuse } from '../refusal.ts';
 import { textSchema } from '../text.ts';
 import { describeDue } from '../time/due.ts';
+import { futureTime } from '../time/future.ts';
 import { occasionOf } from '../time/occasion.ts';
 import { placeOf } from '../time/zone.ts';
-import { futureTime } from '../time.ts';
 import type { TurnContext } from '../turn/protocol.ts';
 import type { World } from '../world.ts';
 import { checkProblem } from './check-problem.ts';
@@ -65,7 +65,7 @@ function coveringCommitment(
     : undefined;
 }
 
-function attempter({ id, role }: TurnContext): { id: string; role: 'agent' | 'helper' } {
+function attempter({ id, role }: TurnContext): Attempter {
   return { id, role: role === 'helper' ? role : 'agent' };
 }
 
