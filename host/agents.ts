@@ -6,11 +6,11 @@ import { z } from 'zod';
 import { settingsProblem } from '../actors/agent/configure.ts';
 import { ROLES, type Role, SUBAGENT_ROLES, type SubagentRole } from '../actors/model.ts';
 import type { Reads } from '../actors/records.ts';
-import { describeIssues } from '../actors/refusal.ts';
 import { type Settings, type SettingsInput, settingsSchema } from '../actors/settings.ts';
 import { isHostToolName } from '../actors/tools/catalog.ts';
 import type { Abilities, ToolFacts } from '../actors/world.ts';
 import { messageOf, PinholdError } from './errors.ts';
+import { checkOptions } from './input/check.ts';
 import { type McpServers, mcpServersSchema } from './mcp/options.ts';
 import type { McpServer } from './mcp/port.ts';
 import type { ModelFunction } from './models/port.ts';
@@ -58,14 +58,11 @@ const definitionSchema = settingsSchema.extend({
   mcp: mcpServersSchema.optional(),
 });
 
-function badAgent(id: unknown, problem: string): PinholdError {
-  return new PinholdError('bad_config', `Agent "${String(id)}": ${problem}`);
+function badAgent(id: string, problem: string): PinholdError {
+  return new PinholdError('bad_config', `Agent "${id}": ${problem}`);
 }
 
 function settingsOf(definition: AgentDefinition): Settings {
-  const parsed = definitionSchema.safeParse(definition);
-  if (!parsed.success) throw badAgent(definition?.id, describeIssues(parsed.error.issues));
-
   const {
     id: _id,
     model: _model,
@@ -74,7 +71,7 @@ function settingsOf(definition: AgentDefinition): Settings {
     workspace: _workspace,
     mcp: _mcp,
     ...settings
-  } = parsed.data;
+  } = checkOptions(definitionSchema, definition, `Agent "${String(definition?.id)}"`);
   return settings;
 }
 
@@ -108,9 +105,7 @@ async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {
       'inputSchema' in given
         ? await (await import('./tools/ai-sdk.ts')).fromSdkTool(name, given)
         : { ...given, name };
-    const checked = behaviourSchema.safeParse(tool);
-    if (!checked.success)
-      throw badAgent(id, `tool "${name}": ${describeIssues(checked.error.issues)}`);
+    checkOptions(behaviourSchema, tool, `Agent "${id}": tool "${name}"`);
     if (typeof tool.validate !== 'function')
       throw badAgent(id, `tool "${name}": make it with defineTool.`);
     resolved.push(tool);

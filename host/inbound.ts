@@ -2,11 +2,12 @@
 
 import { acceptMessage, type Message, messageSchema } from '../actors/conversation/accept.ts';
 import { notify } from '../actors/messages.ts';
-import { isRefusal, parse, refuse } from '../actors/refusal.ts';
+import { isRefusal, refuse } from '../actors/refusal.ts';
 import type { View, World } from '../actors/world.ts';
 import type { Connector, Inbox, Incoming, Reception } from './connectors.ts';
 import type { Core } from './core.ts';
-import { PinholdError, unlessRefused } from './errors.ts';
+import { PinholdError } from './errors.ts';
+import { checkInput } from './input/check.ts';
 import { change } from './operations/define.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
@@ -57,13 +58,11 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
 
   async function store({ agent = ownAgent, inReplyTo, ...fields }: Incoming): Promise<Reception> {
     const isWordless = Boolean(fields.attachments?.length) && !fields.text?.trim();
-    const { value: message } = unlessRefused(
-      parse(messageSchema, {
-        ...fields,
-        ...(isWordless && { text: '(no text)' }),
-        ...(connector.send && { connector: connector.name }),
-      }),
-    );
+    const message = checkInput(messageSchema, {
+      ...fields,
+      ...(isWordless && { text: '(no text)' }),
+      ...(connector.send && { connector: connector.name }),
+    });
     if (!isAllowed(message.from)) {
       throw new PinholdError(
         'forbidden',

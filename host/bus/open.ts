@@ -3,8 +3,8 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { describeIssues } from '../../actors/refusal.ts';
 import { messageOf, PinholdError } from '../errors.ts';
+import { checkOptions } from '../input/check.ts';
 import { memoryBus } from './memory.ts';
 import { findNatsServer, HOW_TO_INSTALL } from './nats/find-server.ts';
 import { startPrivateServer } from './nats/private-server.ts';
@@ -67,10 +67,7 @@ async function privateBus({ data, logger }: BusContext): Promise<Bus> {
 }
 
 export async function openBus(setting: NatsSetting, context: BusContext): Promise<Bus> {
-  const parsed = namedSetting.safeParse({ nats: setting });
-  if (!parsed.success) throw new PinholdError('bad_config', describeIssues(parsed.error.issues));
-
-  const { nats } = parsed.data;
+  const { nats } = checkOptions(namedSetting, { nats: setting });
   if (nats === 'off') return memoryBus();
   if (nats === 'auto') return privateBus(context);
   return connectTo(typeof nats === 'string' ? { url: nats } : nats, context.logger);

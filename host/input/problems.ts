@@ -22,6 +22,7 @@ interface Vocabulary {
 }
 
 const SETTINGS: Vocabulary = { one: 'setting', group: 'a group of "name: value" settings' };
+export const OPTIONS: Vocabulary = { one: 'setting', group: 'an object' };
 export const FIELDS: Vocabulary = { one: 'field', group: 'an object' };
 
 const PROBLEMS_SHOWN = 10;
@@ -29,6 +30,7 @@ const PROBLEMS_SHOWN = 10;
 const KINDS: Record<string, string> = {
   array: 'a list',
   boolean: 'true or false',
+  function: 'a function',
   int: 'a whole number',
   number: 'a number',
   string: 'text',

@@ -3,9 +3,9 @@
 import type { z } from 'zod';
 import { acceptMessage, messageSchema } from '../../actors/conversation/accept.ts';
 import { type MessageRow, must } from '../../actors/records.ts';
-import { parse } from '../../actors/refusal.ts';
 import type { Core } from '../../host/core.ts';
 import { PinholdError, unlessRefused } from '../../host/errors.ts';
+import { checkInput } from '../../host/input/check.ts';
 import type { LiveEvent } from '../../host/observers.ts';
 import type { Cancel } from '../../host/ports.ts';
 import { commitmentIdsOf, type Outcome, outcomeOf, replyTo } from './outcome.ts';
@@ -61,7 +61,7 @@ export async function ask(
   question: Question,
   onClose: (run: () => void) => Cancel,
 ): Promise<AskHandle> {
-  const { value: message } = unlessRefused(parse(messageSchema, question));
+  const message = checkInput(messageSchema, question);
   const { id } = message;
   const [reply, outcome] = [deferred<string>(), deferred<Outcome>()];
 

@@ -3,7 +3,6 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { describeIssues } from '../../actors/refusal.ts';
 import { type Agent, type AgentDefinition, resolveAgent } from '../../host/agents.ts';
 import { memoryBus } from '../../host/bus/memory.ts';
 import type { NatsSetting } from '../../host/bus/options.ts';
@@ -12,6 +11,7 @@ import { Connections } from '../../host/connections.ts';
 import type { Connector } from '../../host/connectors.ts';
 import { PinholdError } from '../../host/errors.ts';
 import { type Health, withConnectors } from '../../host/health.ts';
+import { checkOptions } from '../../host/input/check.ts';
 import type { Inspector } from '../../host/inspection.ts';
 import type { Model } from '../../host/models/resolve.ts';
 import { EVERYTHING, type LiveEvent } from '../../host/observers.ts';
@@ -90,7 +90,7 @@ const connectorSchema = z.looseObject({
 
 const lateConnectorSchema = connectorSchema.refine(({ send }) => !send, {
   error:
-    'A connector that sends must be among the `connectors` of createHost, as replies may be owed from the start.',
+    'one that sends must be among the `connectors` of createHost, as replies may be owed from the start',
 });
 
 const optionsSchema = z.strictObject({
@@ -168,8 +168,7 @@ function hostOn(
     webhook: (name, request) => connections.webhook(name, request),
     async connect(connector) {
       assertOpen();
-      const { error } = lateConnectorSchema.safeParse(connector);
-      if (error) throw new PinholdError('bad_config', describeIssues(error.issues));
+      checkOptions(lateConnectorSchema, connector, 'Connector');
       return connections.open(connector);
     },
     async health() {
@@ -205,12 +204,12 @@ export async function openHost(
   options: HostOptions,
   ports: Ports,
 ): Promise<{ host: Host; runtime: Runtime }> {
-  const parsed = optionsSchema.safeParse(options);
-  if (!parsed.success) throw new PinholdError('bad_config', describeIssues(parsed.error.issues));
-
-  const { workers, modelCalls, secrets, waitForDataSeconds, traceContent } = parsed.data;
-  const { connectors = [], inspect } = options;
+  const checked = checkOptions(optionsSchema, options);
+  const { workers, modelCalls, secrets, waitForDataSeconds, traceContent, retention } = checked;
+  // These are taken as they were given, since the schema makes copies and wraps functions.
   const {
+    connectors = [],
+    inspect,
     agents: definitions = [{ id: 'default' }],
     model,
     nats = 'off',
@@ -220,7 +219,7 @@ export async function openHost(
   const { explainStoreError, IN_MEMORY, openStoreWhenFree } = await import(
     '../../host/store/open.ts'
   );
-  const data = parsed.data.data === IN_MEMORY ? undefined : resolve(parsed.data.data);
+  const data = checked.data === IN_MEMORY ? undefined : resolve(checked.data);
 
   const store =
     ports.store ?? (await openStoreWhenFree(data ?? IN_MEMORY, waitForDataSeconds, clock));
@@ -264,7 +263,7 @@ export async function openHost(
       modelCalls,
       connectors,
       traceContent,
-      retention: parsed.data.retention,
+      retention,
       inspect,
     });
     const connections = new Connections(runtime.core);

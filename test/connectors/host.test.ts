@@ -148,6 +148,15 @@ describe('a message that comes in', () => {
     expect(host.store.count('messages', { role: 'user' })).toBe(status === 'stored' ? 1 : 0);
   });
 
+  test('is refused in a plain sentence if it is malformed', async () => {
+    const { tell } = await onPlatform();
+    expect(await tell(7)).toEqual({
+      status: 'refused',
+      code: 'invalid_input',
+      message: 'text: must be text.',
+    });
+  });
+
   test('does not join a conversation of the same name that was begun elsewhere', async () => {
     const { host, tell } = await onPlatform();
     await host.say('Mine', { audience: ['*'] });

@@ -167,7 +167,8 @@ describe('the same id', () => {
 });
 
 test.each([
-  [{ id: undefined }, 'invalid_input', /^id: /],
+  [{ id: undefined }, 'invalid_input', /^id: is missing\./],
+  [{ form: 'bo' }, 'invalid_input', /^form: is not a field here\. Did you mean "from"/],
   [{ text: ' ' }, 'invalid_input', /^text: /],
   [{ text: 'x'.repeat(256 * 1_024 + 1) }, 'too_large', /^text: /],
   [{ card: { criteria: [] } }, 'invalid_input', /^card\.criteria: /],
