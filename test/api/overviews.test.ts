@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { SendRefused } from '../../host/connectors.ts';
 import { routes } from '../../src/api/areas/insight.ts';
-import { clientFrom, documentOf } from '../api/described.ts';
-import { CARD, once, refusal, served, until, WAIT } from '../api/served.ts';
+import { asker, poster, refunder, stuck } from '../dashboard/cast.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, gate, say, verdict } from '../support/script.ts';
 import { reply, spawn } from '../support/tools.ts';
-import { asker, poster, refunder, stuck } from './cast.ts';
+import { clientFrom, documentOf } from './described.ts';
+import { CARD, once, refusal, served, until, WAIT } from './served.ts';
 
 const agent = 'default';
 

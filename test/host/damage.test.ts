@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { DATABASE_FILE, openStore } from '../../host/store/open.ts';
-import { folder } from '../api/served.ts';
+import { tempFolder } from './fixtures.ts';
 
 const PAGE = 4_096;
 
@@ -14,7 +14,7 @@ const addAgent = (store, id) =>
 
 /** `spoil` ruins the table of verdicts, which no start reads. */
 function sound() {
-  const data = folder();
+  const data = tempFolder();
   const file = join(data, DATABASE_FILE);
   openStore(data).close();
   const database = new Database(file);
@@ -48,7 +48,7 @@ test('a database that has been cut to nothing is not taken for a new one', () =>
 });
 
 test('a first start that was cut off does not leave a damaged database', () => {
-  const data = folder();
+  const data = tempFolder();
   writeFileSync(join(data, `${DATABASE_FILE}.new`), '');
   const store = openStore(data);
   expect(addAgent(store, 'first')).toBe(1);

@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { strangeness } from '../../src/api/origins.ts';
 import { isPass, issuePass } from '../../src/api/pass.ts';
-import { folder, refusal, send, served } from '../api/served.ts';
 import { DAY } from '../support/rig.ts';
+import { folder, refusal, send, served } from './served.ts';
 
 const passIn = ({ api }) => api.signInUrl.split('#token=')[1];
 
