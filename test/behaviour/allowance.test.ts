@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { never, refusals, spyTool, waitOn } from '../host/fixtures.ts';
+import { refusals, spyTool, waitOn } from '../host/fixtures.ts';
 import { DAY, HOUR, MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, card, commit, say, textOf, toolResults, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const SPENT = { status: 'waiting', waitingFor: 'allowance' };
 const tools = [spyTool('look', 'read')];
@@ -11,7 +12,7 @@ const hungry = (step) => ({ ...step, usage: { inputTokens: 900, outputTokens: 10
 
 describe('what a commitment records', () => {
   test('the request, its people, the card, seven days, and 12 attempts of 480 calls', async () => {
-    const host = await rig({ script: { agent: [commit('job', 'Tidy up'), never] } });
+    const host = await rig({ script: { agent: [commit('job', 'Tidy up'), hang] } });
     await host.say('Please tidy up', { audience: ['bo'] });
 
     expect(await host.commitment()).toMatchObject({
@@ -54,7 +55,7 @@ describe('what a commitment records', () => {
     ['attempts', 48],
     ['calls', 5_760],
   ])('a grant of %s is at most %i', async (measure, most) => {
-    const host = await rig({ script: { agent: never } });
+    const host = await rig({ script: { agent: hang } });
     const granting = (total) => host.say('Do it', { commit: { allowance: { [measure]: total } } });
 
     await expect(granting(most + 1)).rejects.toThrow(`${measure}: a grant is at most ${most}`);
@@ -66,7 +67,7 @@ describe('what a commitment records', () => {
 describe('reserving calls', () => {
   test('an attempt reserves its whole limit, and returns the rest when it settles cleanly', async () => {
     const host = await rig({
-      script: { agent: [commit(), say('Done.'), never], verifier: verdict('fail') },
+      script: { agent: [commit(), say('Done.'), hang], verifier: verdict('fail') },
     });
     await host.say('Do it');
     expect((await host.commitment()).allowance).toMatchObject({
@@ -82,7 +83,7 @@ describe('reserving calls', () => {
   });
 
   test('one that breaks off returns nothing', async () => {
-    const host = await rig({ script: { agent: [commit(), new Error('broken')], verifier: never } });
+    const host = await rig({ script: { agent: [commit(), new Error('broken')], verifier: hang } });
     await host.say('Do it');
 
     expect((await host.commitment()).allowance).toMatchObject({
@@ -275,7 +276,7 @@ describe('capacity', () => {
       agent: { openCommitments: 1 },
       script: {
         agent: [commit(), call('spawn', { prompt: 'Help' }), say('Started.')],
-        helper: [commit('part'), never],
+        helper: [commit('part'), hang],
       },
     });
     await host.say('Do it');

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
-import { never, spyTool, waitOn, whileStopped } from '../host/fixtures.ts';
+import { spyTool, waitOn, whileStopped } from '../host/fixtures.ts';
 import { DAY, MINUTE, rig, SECOND } from '../support/rig.ts';
 import { card, commit, say } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 async function problems({ host }) {
   const health = await host.health();
@@ -76,7 +77,7 @@ describe('unanswered messages', () => {
   });
 
   test('a turn that is still working, or that the person stopped, does not', async () => {
-    const host = await rig({ script: { agent: never } });
+    const host = await rig({ script: { agent: hang } });
     await host.say('Think hard');
     await host.advance(20 * MINUTE);
     expect(await problems(host)).toEqual([]);

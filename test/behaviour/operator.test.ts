@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { never, refusals, spyTool } from '../host/fixtures.ts';
+import { refusals, spyTool } from '../host/fixtures.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, textOf, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const resume = call('resume_commitment', { key: 'job' });
 
@@ -110,16 +111,16 @@ describe('an operator', () => {
 
   test('who cancels stops the attempt, its tool, its helper and its writer', async () => {
     const signals = [];
-    const hang = (_, { signal }) => {
+    const watched = (_, { signal }) => {
       signals.push(signal);
-      return never();
+      return hang();
     };
     const host = await rig({
-      agent: { tools: [spyTool('look', 'read', { run: hang })] },
+      agent: { tools: [spyTool('look', 'read', { run: watched })] },
       script: {
         agent: [commit(), call('spawn', { prompt: 'Help' }), call('look')],
-        helper: hang,
-        writer: hang,
+        helper: watched,
+        writer: watched,
       },
     });
     const asked = await host.say('Do it');

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { never, refusals, spyTool } from '../host/fixtures.ts';
+import { refusals, spyTool } from '../host/fixtures.ts';
 import { rig, SECOND } from '../support/rig.ts';
 import { call, calls, card, commit, say, toolResults } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 describe('authority', () => {
   test.each(['write', 'idempotent_write'])(
@@ -12,7 +13,7 @@ describe('authority', () => {
         agent: { tools: [post] },
         script: {
           agent: [call('post', { n: 1 }), commit(), call('post', { n: 2 }), say('Done.')],
-          writer: never,
+          writer: hang,
         },
       });
       await host.say('Post it');
@@ -27,7 +28,7 @@ describe('authority', () => {
     const post = spyTool('post', 'write');
     const host = await rig({
       agent: { tools: [post] },
-      script: { agent: [commit(), say('Done.'), call('post'), say('No.')], verifier: never },
+      script: { agent: [commit(), say('Done.'), call('post'), say('No.')], verifier: hang },
     });
     await host.say('Do it');
     await host.say('Also post this');
@@ -69,7 +70,7 @@ describe('what a tool is given', () => {
     const host = await rig({
       agent: { tools: [look, post] },
       script: {
-        agent: [commit(), never, call('post', { sender: 'root', context: {} }), say('Done.')],
+        agent: [commit(), hang, call('post', { sender: 'root', context: {} }), say('Done.')],
         writer: card('a', { id: 'b', text: 'It is there', check }),
       },
     });
@@ -105,7 +106,7 @@ describe('what a tool is given', () => {
   });
 
   test('a signal that aborts when the turn is stopped', async () => {
-    const look = spyTool('look', 'read', { run: never });
+    const look = spyTool('look', 'read', { run: hang });
     const host = await rig({ agent: { tools: [look] }, script: { agent: call('look') } });
     await host.say('Look');
     const { signal } = look.run.mock.calls[0][1];
@@ -137,7 +138,7 @@ describe('what a tool gives back', () => {
   });
 
   test('a read that hangs fails at its time limit', async () => {
-    const { shown } = await resultOf({ run: never, timeoutSeconds: 5 });
+    const { shown } = await resultOf({ run: hang, timeoutSeconds: 5 });
 
     expect(shown.error).toEqual({ code: 'tool_failed', message: 'it timed out after 5 s' });
   });

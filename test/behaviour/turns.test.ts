@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { defineAgent } from '../../src/index.ts';
-import { never, refusals, spyTool } from '../host/fixtures.ts';
+import { refusals, spyTool } from '../host/fixtures.ts';
 import { HOUR, MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, calls, card, commit, gate, say, textOf, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const looking = (fields) => ({ tools: [spyTool('look', 'read')], ...fields });
 const using = (step, usage) => async (request) => ({
@@ -15,7 +16,7 @@ describe('after a crash', () => {
     const [look, post] = [spyTool('look', 'read'), spyTool('post', 'write')];
     const host = await rig({
       agent: { tools: [look, post] },
-      script: { agent: [commit(), calls(call('look'), call('post')), never, say('Done.')] },
+      script: { agent: [commit(), calls(call('look'), call('post')), hang, say('Done.')] },
     });
     await host.say('Post it');
     await host.crash();
@@ -33,7 +34,7 @@ describe('after a crash', () => {
 
   test.each(['writer', 'verifier'])('a %s that was cut off is asked again', async (role) => {
     const reply = role === 'writer' ? card('a') : verdict('pass');
-    const host = await rig({ script: { agent: [commit(), say('Done.')], [role]: [never, reply] } });
+    const host = await rig({ script: { agent: [commit(), say('Done.')], [role]: [hang, reply] } });
     await host.say('Do it');
     await host.crash();
 
@@ -45,7 +46,7 @@ describe('after a crash', () => {
   test('a turn keeps its old limit, whatever the new settings say', async () => {
     const host = await rig({
       agent: looking({ turn: { calls: 5 }, allowance: { attempts: 1 } }),
-      script: { agent: [commit(), never, call('look')] },
+      script: { agent: [commit(), hang, call('look')] },
     });
     await host.say('Do it');
     await host.crash({ agent: looking({ turn: { calls: 120 } }) });
@@ -54,7 +55,7 @@ describe('after a crash', () => {
   });
 
   test('restarts alone cannot make a turn call the model without end', async () => {
-    const host = await rig({ script: { agent: never } });
+    const host = await rig({ script: { agent: hang } });
     await host.say('Hello');
     for (let restarts = 0; restarts < 8; restarts++) await host.crash();
 
@@ -63,7 +64,7 @@ describe('after a crash', () => {
   });
 
   test('a turn has only the tools of the new host', async () => {
-    const [look, post] = [spyTool('look', 'read', { run: never }), spyTool('post', 'write')];
+    const [look, post] = [spyTool('look', 'read', { run: hang }), spyTool('post', 'write')];
     const host = await rig({
       agent: { tools: [look, post] },
       script: { agent: [commit(), calls(call('look'), call('post')), say('Done.')] },
@@ -77,7 +78,7 @@ describe('after a crash', () => {
   });
 
   test('a turn that was stopped stays stopped', async () => {
-    const host = await rig({ script: { agent: [commit(), never] } });
+    const host = await rig({ script: { agent: [commit(), hang] } });
     await host.say('Do it');
     await host.say('stop');
     await host.crash();
@@ -88,7 +89,7 @@ describe('after a crash', () => {
 
   test('the time that the host was down is not held against the turn', async () => {
     const answer = gate(say('Hello.'));
-    const host = await rig({ script: { agent: [never, answer] } });
+    const host = await rig({ script: { agent: [hang, answer] } });
     await host.say('Hello');
     await host.crash({ downMs: 5 * HOUR });
     await host.advance(MINUTE);
@@ -115,7 +116,7 @@ describe('limits', () => {
     const look = call('look');
     const host = await rig({
       agent: looking(),
-      script: { agent: [look, look, look, commit(), look], verifier: never },
+      script: { agent: [look, look, look, commit(), look], verifier: hang },
     });
     const asked = await host.say('Do it');
 
@@ -133,11 +134,11 @@ describe('limits', () => {
 
   test('after 1,800 s the call is aborted and the person is told', async () => {
     let signal: AbortSignal;
-    const hang = (_, options) => {
+    const watched = (_, options) => {
       signal = options.signal;
-      return never();
+      return hang();
     };
-    const host = await rig({ script: { agent: hang } });
+    const host = await rig({ script: { agent: watched } });
     const asked = await host.say('Hello');
     await host.advance(1_799 * SECOND);
     expect(signal.aborted).toBe(false);
@@ -242,7 +243,7 @@ describe('spend and prompts', () => {
 
 describe('side by side', () => {
   test('a slow conversation does not hold up another of the same agent', async () => {
-    const host = await rig({ script: { agent: [never, say('Hello.')] } });
+    const host = await rig({ script: { agent: [hang, say('Hello.')] } });
     await host.say('Think hard', { conversation: 'slow' });
 
     expect(await (await host.say('Hello')).reply).toBe('Hello.');

@@ -1,8 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
 import { UnknownResult } from '../../src/index.ts';
-import { never, refusals, spyTool, whileStopped } from '../host/fixtures.ts';
+import { refusals, spyTool, whileStopped } from '../host/fixtures.ts';
 import { DAY, MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, commit, say, textOf, toolResults } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const queued = () => Promise.reject(new UnknownResult('the job was only queued'));
 const WAITING = { status: 'waiting', waitingFor: 'uncertain_write' };
@@ -37,7 +38,7 @@ test('a write is on record before it starts', async () => {
 });
 
 test('a crash between a write and its receipt: one write, one question, and work resumes on the answer', async () => {
-  const post = spyTool('post', 'write', { run: never });
+  const post = spyTool('post', 'write', { run: hang });
   const host = await posting(post);
   await host.crash();
   await host.crash();
@@ -57,7 +58,7 @@ test('a crash between a write and its receipt: one write, one question, and work
 });
 
 test.each([
-  ['runs out of time', { run: never, timeoutSeconds: 5 }],
+  ['runs out of time', { run: hang, timeoutSeconds: 5 }],
   ['only queued a job', { run: queued }],
   [
     'lost its connection',
@@ -88,7 +89,7 @@ test('a write that plainly failed asks nobody, and may be made again', async () 
 });
 
 test('a write that is under way when its turn runs out of time is asked about', async () => {
-  const post = spyTool('post', 'write', { run: never });
+  const post = spyTool('post', 'write', { run: hang });
   const host = await posting(post, [], { turn: { seconds: 60 } });
   await host.advance(10 * MINUTE);
 
@@ -141,7 +142,7 @@ describe('an idempotent write', () => {
 
   test('is run again after a crash under the same key, and nobody is asked', async () => {
     const post = spyTool('post', 'idempotent_write');
-    post.run.mockImplementationOnce(never);
+    post.run.mockImplementationOnce(hang);
     const host = await posting(post);
     await host.crash();
     await host.advance(SECOND);
@@ -168,7 +169,7 @@ describe('a tool that can recover', () => {
       return recovery;
     };
     const post = spyTool('post', 'write', { recover });
-    post.run.mockImplementationOnce((_, { checkpoint }) => checkpoint({ job: 7 }).then(never));
+    post.run.mockImplementationOnce((_, { checkpoint }) => checkpoint({ job: 7 }).then(hang));
     return { post, notes };
   }
 
@@ -201,7 +202,7 @@ describe('a tool that can recover', () => {
 
 test('a send that outlasts the closing of its host is looked up by the next host only', async () => {
   const lookup = vi.fn(async () => ({ messageId: 'p1' }));
-  const host = await rig({ options: { connectors: [{ name: 'chat', send: never, lookup }] } });
+  const host = await rig({ options: { connectors: [{ name: 'chat', send: hang, lookup }] } });
   await host.say('Hello', { connector: 'chat' });
   await Promise.all([host.host.close(), host.advance(MINUTE)]);
   expect(lookup).not.toHaveBeenCalled();

@@ -1,6 +1,7 @@
 import { headers } from '@nats-io/transport-node';
 import { describe, test } from 'vitest';
 import { hasNats } from '../support/nats.ts';
+import { hang } from '../support/tools.ts';
 import { fixtures, ticket, until } from './support.ts';
 
 async function setUp({ onTestFinished }) {
@@ -20,8 +21,7 @@ function part(value) {
 describe.runIf(hasNats()).concurrent('over NATS', () => {
   test('a ticket held past its ack deadline is not delivered again', async (context) => {
     const { bus, host, manager } = await setUp(context);
-    const hold = () => new Promise(() => {});
-    await bus.work({ roles: ['writer', 'helper'], slots: 4, ticket: hold });
+    await bus.work({ roles: ['writer', 'helper'], slots: 4, ticket: hang });
     const delivered = async (role) =>
       (await manager.consumers.info('pinhold_jobs', role)).delivered.consumer_seq;
 

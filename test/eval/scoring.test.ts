@@ -5,8 +5,8 @@ import { runTrial } from '../../src/eval/run.ts';
 import { score } from '../../src/eval/score.ts';
 import { taskSchema } from '../../src/eval/task.ts';
 import { ModelError } from '../../src/index.ts';
-import { never } from '../host/fixtures.ts';
 import { call, calls, gate, say, scripted, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const taskWith = (...checks) => ({
   ...taskSchema.parse({ prompt: 'Write a and b.', files: { 'notes.txt': 'Notes' }, checks }),
@@ -146,8 +146,8 @@ describe('a provider that fails', () => {
 });
 
 test.concurrent.each([
-  ['is scored as it stands', [write('a', 'b'), never], { claimed: false, passed: true }],
-  ['is spoiled if no call was ever answered', never, { ending: 'provider_error' }],
+  ['is scored as it stands', [write('a', 'b'), hang], { claimed: false, passed: true }],
+  ['is spoiled if no call was ever answered', hang, { ending: 'provider_error' }],
 ])('a run at its time limit %s', async (_, agent, expected) => {
   expect(await run('off', { agent }, { timeoutMs: 2_000 })).toMatchObject(expected);
 });

@@ -20,9 +20,6 @@ export const spyTool = (name, effect, { run = () => ({ ok: true }), ...fields } 
     ...fields,
   });
 
-/** A model call or a tool run that never ends. */
-export const never = () => new Promise(() => {});
-
 export const waitOn = (reason, fields, key = 'job') => call('wait_on', { key, reason, ...fields });
 
 /** The codes of the refusals that the agent's latest request shows. */

@@ -2,7 +2,8 @@ import { describe, expect, test, vi } from 'vitest';
 import { StoreFailure } from '../../host/store/port.ts';
 import { MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, commit, gate, say, toolResults } from '../support/script.ts';
-import { never, spyTool, waitOn } from './fixtures.ts';
+import { hang } from '../support/tools.ts';
+import { spyTool, waitOn } from './fixtures.ts';
 
 const message = (id) => ({ agent: 'default', id, conversation: id, from: 'ann', text: 'Hello' });
 
@@ -19,7 +20,7 @@ function fillDisk({ store }) {
 
 describe('group commit', () => {
   test('inputs that are ready together share one transaction', async () => {
-    const host = await rig({ script: { agent: never } });
+    const host = await rig({ script: { agent: hang } });
     const transaction = vi.spyOn(host.store, 'transaction');
     await Promise.all(
       Array.from({ length: 50 }, (_, n) => host.host.sendMessage(message(`m${n}`))),

@@ -1,13 +1,13 @@
 import { expect, test, vi } from 'vitest';
 import { ModelError } from '../../src/index.ts';
-import { never } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
 import { commit, say } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const message = { type: 'message', id: 'm', conversation: 'main', from: 'ann', text: 'Do it' };
 
 test('send takes a message, and the snapshot shows what came of it', async () => {
-  const host = await rig({ script: { agent: [commit(), never] } });
+  const host = await rig({ script: { agent: [commit(), hang] } });
   const agent = host.host.agent('default');
   await agent.send(message);
   await host.settle();

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { createHost } from '../../src/index.ts';
-import { never, spyTool, tempFolder, waitOn } from '../host/fixtures.ts';
+import { spyTool, tempFolder, waitOn } from '../host/fixtures.ts';
 import { MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, commit, gate, say, scripted, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const question = { id: 'q', conversation: 'main', from: 'ann', text: 'Do it' };
 
@@ -43,7 +44,7 @@ describe('the stream', () => {
   test('gives text while the model is still speaking', async () => {
     const speaking = (_, { onText }) => {
       onText('Well');
-      return never();
+      return hang();
     };
     const host = await rig({ script: { agent: speaking } });
     const { stream } = await host.say('Hello');
@@ -134,7 +135,7 @@ describe('the outcome', () => {
 
 describe('the same id', () => {
   test('finds a question that was acknowledged just before a crash', async () => {
-    const host = await rig({ script: { agent: [never, say('Hello.')] } });
+    const host = await rig({ script: { agent: [hang, say('Hello.')] } });
     await host.host.agent('default').ask(question);
     await host.crash();
     const again = await host.say('Other words', { id: 'q' });
@@ -146,7 +147,7 @@ describe('the same id', () => {
 
   test('follows unfinished work into the next host, and then costs nothing', async () => {
     const data = tempFolder();
-    const model = scripted({ agent: [commit(), say('Done.')], verifier: [never, verdict('pass')] });
+    const model = scripted({ agent: [commit(), say('Done.')], verifier: [hang, verdict('pass')] });
     const lifetime = async (use) => {
       const host = await createHost({ data, model });
       const asked = await host.agent('default').ask(question);

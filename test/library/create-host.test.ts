@@ -5,9 +5,10 @@ import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { createHost, defineAgent, defineTool, PinholdError } from '../../src/index.ts';
-import { never, spyTool, tempFolder } from '../host/fixtures.ts';
+import { spyTool, tempFolder } from '../host/fixtures.ts';
 import { MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, card, commit, gate, say, scripted, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const question = { id: 'q', conversation: 'main', from: 'ann', text: 'Do it' };
 
@@ -47,13 +48,13 @@ describe('close', () => {
 
   test('aborts models and reads, and leaves no timer even if they ignore it', async () => {
     const signals = [];
-    const hang = (_, { signal }) => {
+    const watched = (_, { signal }) => {
       signals.push(signal);
-      return never();
+      return hang();
     };
     const host = await rig({
-      agent: { tools: [spyTool('look', 'read', { run: hang })] },
-      script: { agent: [commit(), call('look')], writer: hang },
+      agent: { tools: [spyTool('look', 'read', { run: watched })] },
+      script: { agent: [commit(), call('look')], writer: watched },
     });
     await host.say('Do it');
     await host.host.close();
@@ -81,7 +82,7 @@ describe('close', () => {
   });
 
   test('does not wait for ever for one', async () => {
-    const post = spyTool('post', 'write', { run: never });
+    const post = spyTool('post', 'write', { run: hang });
     const host = await rig({
       agent: { tools: [post] },
       script: { agent: [commit(), call('post'), say('Done.')] },
@@ -94,7 +95,7 @@ describe('close', () => {
   });
 
   test('stores a message that was sent just before it, and refuses all that comes after', async () => {
-    const host = await createHost({ data: ':memory:', model: never });
+    const host = await createHost({ data: ':memory:', model: hang });
     const agent = host.agent('default');
     const [asked] = await Promise.all([agent.ask(question), host.close(), host.close()]);
 

@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, SendRefused } from '../../src/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
-import { never } from '../host/fixtures.ts';
 import { HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, calls, card, commit, gate, say, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const why = { reason: 'for the test' };
 const asks = (key, question = 'Which one?') =>
@@ -87,8 +87,8 @@ describe('under a host-wide stop', () => {
     "a restart does not repeat the %s's call that was in flight",
     async (role) => {
       const replies = {
-        agent: [commit(), never, say('Done.')],
-        verifier: [never, verdict('pass')],
+        agent: [commit(), hang, say('Done.')],
+        verifier: [hang, verdict('pass')],
       };
       const host = await rig({
         script: { agent: [commit(), say('Done.')], [role]: replies[role] },
@@ -276,7 +276,7 @@ describe('work that is verified as it stands', () => {
   });
 
   test('is reported on once across a restart', async () => {
-    const host = await directed({ script: { verifier: [never, verdict('pass')] } });
+    const host = await directed({ script: { verifier: [hang, verdict('pass')] } });
     await host.act([commit(), listens('job')]);
     await host.resolve('verify');
     await host.crash();

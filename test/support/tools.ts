@@ -72,5 +72,5 @@ export const subagents = (host) =>
 export const chat = async (host, conversation) =>
   (await host.messages(conversation)).map(({ role, text }) => `${role}: ${text}`);
 
-/** A reply that never comes. */
+/** A model call, tool run or send that never ends. */
 export const hang = () => new Promise(() => {});
