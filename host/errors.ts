@@ -22,6 +22,10 @@ export class PinholdError extends Error {
   }
 }
 
+export function hostClosed(): PinholdError {
+  return new PinholdError('host_closed', 'The host is closed. Open another.');
+}
+
 /** Inside the host a refusal is a value. At the library's edge it becomes a rejection. */
 export function unlessRefused<T>(result: T | Refusal): T {
   if (isRefusal(result)) throw new PinholdError(result.error.code, result.error.message);

@@ -48,14 +48,13 @@ function logFields(event: HostEvent): object | undefined {
 export class Observers {
   readonly #store: Store;
   readonly #logger: Logger;
+  readonly #traceContent: boolean;
   readonly #listeners: Map<string, Set<Listener>> = new Map();
 
-  readonly #traceContent: boolean;
-
   constructor(store: Store, logger: Logger, traceContent: boolean) {
-    this.#traceContent = traceContent;
     this.#store = store;
     this.#logger = logger;
+    this.#traceContent = traceContent;
   }
 
   listen(topic: string, listener: Listener): Cancel {
@@ -66,14 +65,17 @@ export class Observers {
     };
   }
 
-  #tell(topic: string, events: LiveEvent[]): void {
-    for (const listener of [...(this.#listeners.get(topic) ?? [])]) {
-      try {
-        listener(events);
-      } catch (error) {
-        this.#logger.warn({ err: error }, 'a subscriber threw');
-      }
+  /** Calls a subscriber, and only logs what it throws. */
+  call<T>(subscriber: (value: T) => void, value: T): void {
+    try {
+      subscriber(value);
+    } catch (error) {
+      this.#logger.warn({ err: error }, 'a subscriber threw');
     }
+  }
+
+  #tell(topic: string, events: LiveEvent[]): void {
+    for (const listener of [...(this.#listeners.get(topic) ?? [])]) this.call(listener, events);
   }
 
   nameOf(origin: string): string {

@@ -12,7 +12,7 @@ import { extended } from '../../actors/extended.ts';
 import { SECOND_MS } from '../../actors/limits.ts';
 import { headline } from '../../actors/text.ts';
 import type { Abilities } from '../../actors/world.ts';
-import { messageOf, PinholdError } from '../errors.ts';
+import { hostClosed, messageOf, PinholdError } from '../errors.ts';
 import type { Cancel, Clock, Ids } from '../ports.ts';
 import { type Store, StoreFailure } from '../store/port.ts';
 import { type Actor, ActorCache } from './actor-cache.ts';
@@ -96,7 +96,7 @@ export class Loop {
   /** Resolves to what `run` returned, once that is durable. `run` may be called more than once. */
   submit<T>(input: Input<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      if (this.#closed) throw new PinholdError('host_closed', 'The host is closed. Open another.');
+      if (this.#closed) throw hostClosed();
       this.catchUp(input.agent);
       this.#queue.push(extended(input, { resolve, reject }) as Queued);
       this.#schedule();

@@ -9,7 +9,7 @@ import type { NatsSetting } from '../../host/bus/options.ts';
 import type { Bus } from '../../host/bus/port.ts';
 import { Connections } from '../../host/connections.ts';
 import type { Connector } from '../../host/connectors.ts';
-import { PinholdError } from '../../host/errors.ts';
+import { hostClosed, PinholdError } from '../../host/errors.ts';
 import { type Health, withConnectors } from '../../host/health.ts';
 import { checkOptions } from '../../host/input/check.ts';
 import type { Inspector } from '../../host/inspection.ts';
@@ -138,11 +138,10 @@ function hostOn(
   const onClosing = new Set<() => void>();
   const refs = new Map<string, AgentRef>();
   let closing: Promise<void> | undefined;
-
   let isClosed = false;
 
   const assertOpen = (): void => {
-    if (isClosed) throw new PinholdError('host_closed', 'The host is closed. Open another.');
+    if (isClosed) throw hostClosed();
   };
   const onClose = (run: () => void): Cancel => {
     onClosing.add(run);
@@ -163,11 +162,11 @@ function hostOn(
     },
     subscribe: (listener) =>
       core.observers.listen(EVERYTHING, (events) => {
-        for (const event of events) listener(event);
+        for (const event of events) core.observers.call(listener, event);
       }),
     webhook: (name, request) => connections.webhook(name, request),
     async connect(connector) {
-      assertOpen();
+      if (closing) throw hostClosed();
       checkOptions(lateConnectorSchema, connector, 'Connector');
       return connections.open(connector);
     },
@@ -182,7 +181,7 @@ function hostOn(
         isClosed = true;
         // Lets callers whose messages made the last commit start following them before all are told.
         await new Promise<void>((done) => core.clock.soon(done));
-        for (const run of [...onClosing]) run();
+        for (const run of [...onClosing]) core.observers.call(run, undefined);
         await release();
       })();
       return closing;

@@ -94,6 +94,32 @@ describe('close', () => {
     expect(await host.commitment()).toMatchObject({ waitingFor: 'uncertain_write' });
   });
 
+  test('frees the folder and tells every caller, though a subscriber throws on hearing of it', async () => {
+    const options = { data: tempFolder(), model: hang };
+    const host = await createHost(options);
+    const agent = host.agent('default');
+    agent.subscribe({
+      complete() {
+        throw new Error('a bug of the embedder');
+      },
+    });
+    const { outcome } = await agent.ask(question);
+    await host.close();
+
+    await expect(outcome).rejects.toMatchObject({ code: 'host_closed' });
+    await (await createHost(options)).close();
+  });
+
+  test('refuses a connector from the moment it begins, as nothing would disconnect it', async () => {
+    const host = await createHost({ data: ':memory:', model: hang });
+    const closing = host.close();
+
+    await expect(host.connect({ name: 'late', async connect() {} })).rejects.toMatchObject({
+      code: 'host_closed',
+    });
+    await closing;
+  });
+
   test('stores a message that was sent just before it, and refuses all that comes after', async () => {
     const host = await createHost({ data: ':memory:', model: hang });
     const agent = host.agent('default');
@@ -162,6 +188,19 @@ describe('bad options', () => {
 });
 
 describe('watching', () => {
+  test('a subscriber that throws at one event still hears the rest of its commit', async () => {
+    const host = await rig();
+    const [calm, throwing] = [[], []];
+    host.host.subscribe((event) => calm.push(event));
+    host.host.subscribe((event) => {
+      throwing.push(event);
+      throw new Error('a bug of the embedder');
+    });
+    await host.say('Hello');
+
+    expect(throwing).toEqual(calm);
+  });
+
   test("logs name the agent, the commitment and the job, and hold nobody's text", async () => {
     const lines = [];
     const logger = pino({ level: 'trace' }, { write: (line) => lines.push(JSON.parse(line)) });
