@@ -5,7 +5,7 @@ import { SECOND_MS } from '../actors/limits.ts';
 import type { Agent } from './agents.ts';
 import { Dispatcher } from './bus/dispatcher.ts';
 import type { Bus } from './bus/port.ts';
-import { startWorker } from './bus/worker.ts';
+import { startWorker, type Worker } from './bus/worker.ts';
 import type { Connector } from './connectors.ts';
 import type { Core } from './core.ts';
 import { baselineRunner, inspectRunner, pollRunner } from './effects/checks.ts';
@@ -129,7 +129,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     scan: scanRunner(core),
   };
   const outbox = new Outbox(loop, runners, logger);
-  let worker: Awaited<ReturnType<typeof startWorker>> | undefined;
+  let worker: Worker | undefined;
   let stopRetention: Cancel | undefined;
 
   const isWrite = ({ actor, effect }: OutboxRow): boolean =>

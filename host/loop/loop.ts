@@ -60,7 +60,6 @@ export class Loop {
   #closed: boolean = false;
   #cancelRetry: Cancel | undefined;
 
-  commits: number = 0;
   /** Why the last commit failed, until one succeeds. */
   trouble: string | undefined;
 
@@ -155,10 +154,7 @@ export class Loop {
       return;
     }
 
-    if (aftermaths.length > 0) {
-      this.commits++;
-      this.trouble = undefined;
-    }
+    if (aftermaths.length > 0) this.trouble = undefined;
     for (const [index, { resolve }] of batch.entries()) resolve(results[index]);
     for (const listener of this.#listeners) listener(aftermaths);
     if (this.#queue.length > 0) this.#schedule();

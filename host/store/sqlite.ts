@@ -129,7 +129,8 @@ export class SqliteStore implements Store {
   }
 
   foreignActors(): ReturnType<Store['foreignActors']> {
-    const sql = 'SELECT id, agent FROM actors WHERE version <> 1 AND endedAt IS NULL';
+    // A literal, and not a bound value, is what lets SQLite use the index `actors_foreign`.
+    const sql = `SELECT id, agent FROM actors WHERE version <> ${SNAPSHOT_VERSION} AND endedAt IS NULL`;
     return this.#prepared(sql).all() as ReturnType<Store['foreignActors']>;
   }
 

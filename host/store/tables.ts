@@ -6,10 +6,16 @@ import type { Effect } from '../../actors/effects.ts';
 import type { Json } from '../../actors/json.ts';
 import type { Tables } from '../../actors/records.ts';
 import type { ActorKind } from '../../actors/world.ts';
+import * as chat from './schema/chat.ts';
 import * as ledger from './schema/ledger.ts';
+import * as loop from './schema/loop.ts';
 import * as source from './schema/source.ts';
+import * as work from './schema/work.ts';
 
-/** Raise it with any change to a chart that an older snapshot would not fit. */
+/**
+ * Raise it with any change to a chart that an older snapshot would not fit. The migration that
+ * rewrites those rows must also make the index `actors_foreign` anew, as it names this number.
+ */
 export const SNAPSHOT_VERSION = 1;
 
 export interface AgentRow {
@@ -103,42 +109,9 @@ export interface Shape {
 }
 
 export const SHAPES: Record<TableName, Shape> = {
-  agents: { key: ['id'], order: 'id', flags: ['hosted'], cached: true },
-  actors: { key: ['id'], order: 'id' },
-  journal: { key: [], order: 'id', json: ['moves', 'announcements'] },
-  deliveries: { key: ['id'], order: 'ordinal' },
-  timers: { key: ['actor', 'key'], order: 'dueAt', json: ['event'] },
-  outbox: {
-    key: ['actor'],
-    order: 'at',
-    json: ['effect', 'note'],
-    flags: ['parked'],
-    cached: true,
-  },
-  set_aside: { key: ['actor', 'cause'], order: 'at' },
-  conversations: { key: ['id'], order: 'id', json: ['audience'], cached: true },
-  messages: { key: ['conversation', 'role', 'id'], order: 'ordinal', json: ['extra'] },
-  inbox: { key: ['conversation', 'ordinal'], order: 'ordinal', flags: ['ownTurn'] },
-  transcript: { key: ['thread', 'offset'], order: 'offset', json: ['entry'], appendedBy: 'thread' },
-  pins: { key: ['conversation', 'key'], order: 'key' },
-  commitments: { key: ['id'], order: 'ordinal', cached: true },
-  history: { key: ['commitment', 'version'], order: 'version' },
-  documents: { key: ['owner', 'kind'], order: 'kind', json: ['body'], cached: true },
-  verdicts: {
-    key: ['commitment', 'ordinal'],
-    order: 'ordinal',
-    json: ['findings'],
-    flags: ['current'],
-  },
-  receipts: { key: ['id'], order: 'ordinal', json: ['args', 'result'], flags: ['cut'] },
-  parts: { key: ['commitment', 'turn'], order: 'turn' },
-  usage: { key: ['turn'], order: 'turn', cached: true },
-  accounts: { key: ['id'], order: 'id', json: ['limit', 'used'], cached: true },
-  subagents: { key: ['id'], order: 'ordinal', json: ['commitments'] },
-  captures: { key: ['id'], order: 'ordinal', json: ['decision'] },
-  identities: { key: ['agent', 'identity'], order: 'identity' },
-  shares: { key: ['commitment', 'conversation'], order: 'conversation' },
-  borrowed: { key: ['origin', 'clears', 'kind', 'id'], order: 'ordinal' },
+  ...loop.SHAPES,
+  ...work.SHAPES,
+  ...chat.SHAPES,
   ...ledger.SHAPES,
   ...source.SHAPES,
 };

@@ -21,7 +21,7 @@ export const newPrefix = () => `p${randomUUID().slice(0, 8)}`;
 
 export const ticket = (job, role = 'writer') => ({ v: 1, job, token: 't', agent: 'a', role });
 
-export function recordingLogger() {
+function recordingLogger() {
   const lines = [];
   const logger = pino({ level: 'debug' }, { write: (line) => lines.push(line) });
   return { logger, text: () => lines.join('') };

@@ -8,7 +8,7 @@ import { machines } from '../../actors/machines.ts';
 import { MIGRATIONS } from '../../host/store/migrations.ts';
 import { DATABASE_FILE, openStore } from '../../host/store/open.ts';
 import { SHAPES } from '../../host/store/tables.ts';
-import { folder } from '../api/served.ts';
+import { tempFolder } from '../host/fixtures.ts';
 import { HOUR, MINUTE } from '../support/rig.ts';
 import { openCast } from './cast.ts';
 
@@ -19,7 +19,7 @@ const agent = 'default';
 const reason = 'To see it through';
 
 function unpacked(fixture) {
-  const data = folder();
+  const data = tempFolder();
   execFileSync('tar', ['-xzf', join(import.meta.dirname, fixture), '-C', data]);
   return data;
 }
@@ -63,7 +63,7 @@ test("today's format has a fixture, with work in every state and a row in every 
 
 describe.each(FIXTURES)('%s', (fixture) => {
   test('comes to the same schema as a new folder', () => {
-    expect(schemaOf(unpacked(fixture)), REMAKE).toEqual(schemaOf(folder()));
+    expect(schemaOf(unpacked(fixture)), REMAKE).toEqual(schemaOf(tempFolder()));
   });
 
   test('is read whole, with nothing set aside', async () => {

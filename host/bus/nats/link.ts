@@ -5,6 +5,7 @@ import { createInbox, type Msg, type NatsConnection, nanos } from '@nats-io/tran
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../actors/limits.ts';
 import { messageOf } from '../../errors.ts';
+import { atMost, systemClock } from '../../ports.ts';
 import type { NatsOptions } from '../options.ts';
 import { connectTo } from './connect.ts';
 import { DEFAULT_PREFIX, ensureLayout, type Layout, layoutOf, type Queue } from './layout.ts';
@@ -225,15 +226,7 @@ export class Link {
 
   /** Resolves once the server has read all that was sent, or it is clear that it will not. */
   async flush(): Promise<void> {
-    if (!this.isUp) return;
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, FLUSH_MS);
-      const done = (): void => {
-        clearTimeout(timer);
-        resolve();
-      };
-      this.#connection.flush().then(done, done);
-    });
+    if (this.isUp) await atMost(systemClock, FLUSH_MS, this.#connection.flush());
   }
 
   async close(): Promise<void> {

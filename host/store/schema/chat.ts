@@ -1,3 +1,5 @@
+import type { Shape } from '../tables.ts';
+
 /** What capture decided, and who may see what. */
 export const SQL = `
   CREATE TABLE captures (
@@ -26,3 +28,10 @@ export const SQL = `
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX borrowed_from ON borrowed (lender, ordinal);
 `;
+
+export const SHAPES = {
+  captures: { key: ['id'], order: 'ordinal', json: ['decision'] },
+  identities: { key: ['agent', 'identity'], order: 'identity' },
+  shares: { key: ['commitment', 'conversation'], order: 'conversation' },
+  borrowed: { key: ['origin', 'clears', 'kind', 'id'], order: 'ordinal' },
+} satisfies Record<string, Shape>;

@@ -1,3 +1,5 @@
+import type { Shape } from '../tables.ts';
+
 /** What the step loop keeps for every chart. */
 export const SQL = `
   CREATE TABLE agents (
@@ -34,3 +36,18 @@ export const SQL = `
     PRIMARY KEY (actor, cause)
   ) STRICT, WITHOUT ROWID;
 `;
+
+export const SHAPES = {
+  agents: { key: ['id'], order: 'id', flags: ['hosted'], cached: true },
+  actors: { key: ['id'], order: 'id' },
+  journal: { key: [], order: 'id', json: ['moves', 'announcements'] },
+  timers: { key: ['actor', 'key'], order: 'dueAt', json: ['event'] },
+  outbox: {
+    key: ['actor'],
+    order: 'at',
+    json: ['effect', 'note'],
+    flags: ['parked'],
+    cached: true,
+  },
+  set_aside: { key: ['actor', 'cause'], order: 'at' },
+} satisfies Record<string, Shape>;

@@ -1,3 +1,5 @@
+import type { Shape } from '../tables.ts';
+
 /** Assignment sources, and what became of each item that they listed. */
 export const SQL = `
   CREATE TABLE sources (
@@ -17,4 +19,4 @@ export const SQL = `
 export const SHAPES = {
   sources: { key: ['id'], order: 'name', json: ['definition'] },
   assignments: { key: ['agent', 'ref', 'source'], order: 'ordinal', flags: ['missed'] },
-};
+} satisfies Record<string, Shape>;

@@ -1,3 +1,5 @@
+import type { Shape } from '../tables.ts';
+
 /** Conversations, commitments and all that goes with them. */
 export const SQL = `
   CREATE TABLE conversations (
@@ -102,3 +104,26 @@ export const SQL = `
   CREATE INDEX subagents_live ON subagents (agent, conversation) WHERE outcome IS NULL;
   CREATE INDEX subagents_running ON subagents (conversation, ordinal) WHERE outcome IS NULL;
 `;
+
+export const SHAPES = {
+  conversations: { key: ['id'], order: 'id', json: ['audience'], cached: true },
+  messages: { key: ['conversation', 'role', 'id'], order: 'ordinal', json: ['extra'] },
+  inbox: { key: ['conversation', 'ordinal'], order: 'ordinal', flags: ['ownTurn'] },
+  transcript: { key: ['thread', 'offset'], order: 'offset', json: ['entry'], appendedBy: 'thread' },
+  pins: { key: ['conversation', 'key'], order: 'key' },
+  commitments: { key: ['id'], order: 'ordinal', cached: true },
+  history: { key: ['commitment', 'version'], order: 'version' },
+  documents: { key: ['owner', 'kind'], order: 'kind', json: ['body'], cached: true },
+  verdicts: {
+    key: ['commitment', 'ordinal'],
+    order: 'ordinal',
+    json: ['findings'],
+    flags: ['current'],
+  },
+  receipts: { key: ['id'], order: 'ordinal', json: ['args', 'result'], flags: ['cut'] },
+  parts: { key: ['commitment', 'turn'], order: 'turn' },
+  usage: { key: ['turn'], order: 'turn', cached: true },
+  accounts: { key: ['id'], order: 'id', json: ['limit', 'used'], cached: true },
+  deliveries: { key: ['id'], order: 'ordinal' },
+  subagents: { key: ['id'], order: 'ordinal', json: ['commitments'] },
+} satisfies Record<string, Shape>;
