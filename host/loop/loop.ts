@@ -12,7 +12,7 @@ import { extended } from '../../actors/extended.ts';
 import { SECOND_MS } from '../../actors/limits.ts';
 import { headline } from '../../actors/text.ts';
 import type { Abilities } from '../../actors/world.ts';
-import { messageOf, PinholdError } from '../errors.ts';
+import { hostClosed, messageOf, PinholdError } from '../errors.ts';
 import type { Cancel, Clock, Ids } from '../ports.ts';
 import { type Store, StoreFailure } from '../store/port.ts';
 import { type Actor, ActorCache } from './actor-cache.ts';
@@ -60,7 +60,6 @@ export class Loop {
   #closed: boolean = false;
   #cancelRetry: Cancel | undefined;
 
-  commits: number = 0;
   /** Why the last commit failed, until one succeeds. */
   trouble: string | undefined;
 
@@ -96,7 +95,7 @@ export class Loop {
   /** Resolves to what `run` returned, once that is durable. `run` may be called more than once. */
   submit<T>(input: Input<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      if (this.#closed) throw new PinholdError('host_closed', 'The host is closed. Open another.');
+      if (this.#closed) throw hostClosed();
       this.catchUp(input.agent);
       this.#queue.push(extended(input, { resolve, reject }) as Queued);
       this.#schedule();
@@ -155,10 +154,7 @@ export class Loop {
       return;
     }
 
-    if (aftermaths.length > 0) {
-      this.commits++;
-      this.trouble = undefined;
-    }
+    if (aftermaths.length > 0) this.trouble = undefined;
     for (const [index, { resolve }] of batch.entries()) resolve(results[index]);
     for (const listener of this.#listeners) listener(aftermaths);
     if (this.#queue.length > 0) this.#schedule();

@@ -5,9 +5,10 @@ import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { createHost, defineAgent, defineTool, PinholdError } from '../../src/index.ts';
-import { never, spyTool, tempFolder } from '../host/fixtures.ts';
+import { spyTool, tempFolder } from '../host/fixtures.ts';
 import { MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, card, commit, gate, say, scripted, verdict } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
 
 const question = { id: 'q', conversation: 'main', from: 'ann', text: 'Do it' };
 
@@ -47,13 +48,13 @@ describe('close', () => {
 
   test('aborts models and reads, and leaves no timer even if they ignore it', async () => {
     const signals = [];
-    const hang = (_, { signal }) => {
+    const watched = (_, { signal }) => {
       signals.push(signal);
-      return never();
+      return hang();
     };
     const host = await rig({
-      agent: { tools: [spyTool('look', 'read', { run: hang })] },
-      script: { agent: [commit(), call('look')], writer: hang },
+      agent: { tools: [spyTool('look', 'read', { run: watched })] },
+      script: { agent: [commit(), call('look')], writer: watched },
     });
     await host.say('Do it');
     await host.host.close();
@@ -81,7 +82,7 @@ describe('close', () => {
   });
 
   test('does not wait for ever for one', async () => {
-    const post = spyTool('post', 'write', { run: never });
+    const post = spyTool('post', 'write', { run: hang });
     const host = await rig({
       agent: { tools: [post] },
       script: { agent: [commit(), call('post'), say('Done.')] },
@@ -93,8 +94,34 @@ describe('close', () => {
     expect(await host.commitment()).toMatchObject({ waitingFor: 'uncertain_write' });
   });
 
+  test('frees the folder and tells every caller, though a subscriber throws on hearing of it', async () => {
+    const options = { data: tempFolder(), model: hang };
+    const host = await createHost(options);
+    const agent = host.agent('default');
+    agent.subscribe({
+      complete() {
+        throw new Error('a bug of the embedder');
+      },
+    });
+    const { outcome } = await agent.ask(question);
+    await host.close();
+
+    await expect(outcome).rejects.toMatchObject({ code: 'host_closed' });
+    await (await createHost(options)).close();
+  });
+
+  test('refuses a connector from the moment it begins, as nothing would disconnect it', async () => {
+    const host = await createHost({ data: ':memory:', model: hang });
+    const closing = host.close();
+
+    await expect(host.connect({ name: 'late', async connect() {} })).rejects.toMatchObject({
+      code: 'host_closed',
+    });
+    await closing;
+  });
+
   test('stores a message that was sent just before it, and refuses all that comes after', async () => {
-    const host = await createHost({ data: ':memory:', model: never });
+    const host = await createHost({ data: ':memory:', model: hang });
     const agent = host.agent('default');
     const [asked] = await Promise.all([agent.ask(question), host.close(), host.close()]);
 
@@ -116,12 +143,13 @@ describe('bad options', () => {
   test.each([
     [{ model: undefined }, /model: is missing/],
     [{ model: 'gpt-5' }, /must be an AI SDK model object/],
-    [{ workers: -1 }, /^workers: /],
-    [{ dataDir: 'x' }, /dataDir/],
+    [{ workers: -1 }, /^workers: must be at least 0\.$/],
+    [{ worker: 2 }, /^worker: is not a setting here\. Did you mean "workers"\?$/],
+    [{ connectors: [{ name: 'a', send: true }] }, /^connectors\[0\]\.send: must be a function\.$/],
     [{ logger: console }, /^logger: /],
     [{ agents: [{ id: 'a' }, { id: 'a' }] }, /unique/],
     [withAgent({ id: 'no spaces' }), /id: must be/],
-    [withAgent({ allowence: {} }), /allowence/],
+    [withAgent({ allowence: {} }), /^Agent "a": allowence: .* Did you mean "allowance"\?$/],
     [withAgent({ tools: [look, look] }), /"look" is taken/],
     [withAgent({ tools: [spyTool('commit', 'read')] }), /"commit" is taken/],
     [withAgent({ tools: [{ ...look, effect: undefined }] }), /tool "look": effect/],
@@ -160,6 +188,19 @@ describe('bad options', () => {
 });
 
 describe('watching', () => {
+  test('a subscriber that throws at one event still hears the rest of its commit', async () => {
+    const host = await rig();
+    const [calm, throwing] = [[], []];
+    host.host.subscribe((event) => calm.push(event));
+    host.host.subscribe((event) => {
+      throwing.push(event);
+      throw new Error('a bug of the embedder');
+    });
+    await host.say('Hello');
+
+    expect(throwing).toEqual(calm);
+  });
+
   test("logs name the agent, the commitment and the job, and hold nobody's text", async () => {
     const lines = [];
     const logger = pino({ level: 'trace' }, { write: (line) => lines.push(JSON.parse(line)) });
