@@ -37,9 +37,13 @@ const HOST_TAG = opening(['host']);
 export function fence(
   tag: Exclude<(typeof TAGS)[number], 'host'>,
   text: string,
-  attributes = '',
+  attributes: Record<string, string> = {},
 ): string {
-  return `<${tag}${attributes}>\n${text.replace(ANY_TAG, '&lt;')}\n</${tag}>`;
+  // As JSON, so that a model can give a value back exactly.
+  const labels = Object.entries(attributes).map(
+    ([name, value]) => ` ${name}=${JSON.stringify(value).replaceAll('<', '\\u003c')}`,
+  );
+  return `<${tag}${labels.join('')}>\n${text.replace(ANY_TAG, '&lt;')}\n</${tag}>`;
 }
 
 export function withoutHostTags(text: string): string {

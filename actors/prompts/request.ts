@@ -52,9 +52,7 @@ export function registerLines(
   const open = view.find('commitments', { conversation, closedAt: null });
   if (slots.length + open.length === 0) return [];
 
-  const pins = slots.map(({ key, kind, body }) =>
-    fence('pin', body, ` key=${JSON.stringify(key)} kind="${kind}"`),
-  );
+  const pins = slots.map(({ key, kind, body }) => fence('pin', body, { key, kind }));
   const standing = open.map((row) => standingOf(view, row, owns.includes(row.id)));
   return [`Your register at ${instant(view.now)}:`, ...pins, ...standing];
 }
