@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { assign, transition } from 'xstate';
+import { assign, createMachine, enqueueActions, not, raise, transition } from 'xstate';
 import { machines } from '../actors/machines.ts';
 import { nodesUnder, transitionsOf } from '../actors/outline.ts';
 import { advance } from '../host/loop/interpreter.ts';
@@ -31,6 +31,37 @@ function scripted(machine, script) {
           name.length * 100 + context.log.length,
     ),
   });
+}
+
+const isFunction = (value) => typeof value === 'function';
+
+/** A route is found without any data, so data may be read only where the interpreter asks for it. */
+function unfollowable({ root, implementations: { guards, actions, delays } }) {
+  const nodes = [root, ...nodesUnder(root)];
+  const transitions = nodes.flatMap(transitionsOf);
+  const isNamedIn = (known) => (use) =>
+    !isFunction(use) && !isFunction(use.params) && (use.type ?? use) in known;
+  const isPlainAction = ({ perform, assignment, sendId, event, delay }) =>
+    perform ||
+    (assignment && !Object.values(assignment).some(isFunction)) ||
+    typeof sendId === 'string' ||
+    (typeof event === 'object' && delay in delays);
+
+  // Read from the config, since XState adds actions of its own to a node that has `after`.
+  const onStates = nodes.flatMap(({ config }) => [config.entry ?? [], config.exit ?? []].flat());
+  const rules = [
+    [[...onStates, ...transitions.flatMap((one) => one.actions)], isNamedIn(actions)],
+    [transitions.flatMap(({ guard }) => guard ?? []), isNamedIn(guards)],
+    [Object.values(actions), isPlainAction],
+    [Object.values(guards), (guard) => isFunction(guard) && !guard.check],
+    [Object.values(delays), (delay) => !isFunction(delay) || delay.length < 2],
+    [
+      nodes,
+      ({ type, config }) =>
+        type !== 'history' && !(config.invoke ?? config.onDone ?? config.output),
+    ],
+  ];
+  return rules.flatMap(([parts, isFit]) => parts.filter((part) => !isFit(part)));
 }
 
 const scripts = fc.sample(fc.array(fc.boolean(), { minLength: 23, maxLength: 23 }), {
@@ -87,45 +118,28 @@ describe.each(Object.keys(machines))('the %s chart', (kind) => {
     expect(tried).toBeGreaterThan(transitions.length);
   });
 
-  // A route is found without any data, so data may be read only where the interpreter asks for it.
-  test('reads its context and events only in named guards, assigns, delays and deeds', () => {
-    const { guards, actions, delays } = machine.implementations;
-    const unfit = (uses, known) =>
-      uses.filter(
-        (use) =>
-          typeof use === 'function' ||
-          typeof use.params === 'function' ||
-          !((use.type ?? use) in known),
-      );
-    // Read from the config, since XState adds actions of its own to a node that has `after`.
-    const used = [
-      ...nodes.flatMap(({ config }) => [config.entry ?? [], config.exit ?? []].flat()),
-      ...transitions.flatMap((one) => one.actions),
-    ];
-    const isFit = (action) =>
-      action.perform ||
-      action.assignment ||
-      typeof action.sendId === 'string' ||
-      (typeof action.event === 'object' && action.delay in delays);
-    const isFitAssignment = ({ assignment = {} }) =>
-      Object.values(assignment).every((value) => typeof value !== 'function');
-
-    expect(used.length).toBeGreaterThan(0);
-    expect(unfit(used, actions)).toEqual([]);
-    expect(
-      unfit(
-        transitions.flatMap(({ guard }) => guard ?? []),
-        guards,
-      ),
-    ).toEqual([]);
-    expect(Object.values(actions).filter((one) => !isFit(one) || !isFitAssignment(one))).toEqual(
-      [],
-    );
-    expect(Object.values(guards).filter((one) => typeof one !== 'function' || one.check)).toEqual(
-      [],
-    );
-    expect(
-      nodes.filter(({ invoke, type, output }) => invoke.length > 0 || type === 'history' || output),
-    ).toEqual([]);
+  test('uses nothing that a route cannot follow', () => {
+    expect(unfollowable(machine)).toEqual([]);
   });
+});
+
+test.each([
+  ['an inline action', { state: { entry: () => {} } }],
+  ['an inline guard', { state: { on: { go: { guard: () => true } } } }],
+  ['computed params', { state: { entry: { type: 'a', params: () => 1 } }, a: assign({}) }],
+  ['an assign field by field', { a: assign({ n: () => 1 }) }],
+  ['a raise without a delay', { a: raise({ type: 'go' }) }],
+  ['a raise with an unnamed delay', { a: raise({ type: 'go' }, { delay: () => 1 }) }],
+  ['a raise of a computed event', { a: raise(() => ({ type: 'go' }), { delay: 'd' }) }],
+  ['enqueueActions', { a: enqueueActions(() => {}) }],
+  ['a guard combinator', { g: not('other') }],
+  ['a delay with params', { d: (_, params) => params }],
+  ['a history state', { state: { initial: 'x', states: { x: {}, h: { type: 'history' } } } }],
+  ['onDone', { state: { initial: 'x', states: { x: { type: 'final' } }, onDone: {} } }],
+])('%s is found unfollowable', (_, { state = {}, a = assign({}), g = () => true, d = 1 }) => {
+  const machine = createMachine(
+    { initial: 'only', states: { only: state } },
+    { actions: { a }, guards: { g }, delays: { d } },
+  );
+  expect(unfollowable(machine)).toHaveLength(1);
 });
