@@ -5,7 +5,7 @@ import type { Json } from '../../actors/json.ts';
 import type { ToolEffect } from '../../actors/records.ts';
 import { describeIssues } from '../../actors/refusal.ts';
 import { jsonSchemaOf } from '../../actors/tools/host-tool.ts';
-import { PinholdError } from '../errors.ts';
+import { checkOptions } from '../input/check.ts';
 
 export interface ToolContext {
   agent: string;
@@ -91,13 +91,7 @@ const definitionSchema = z.strictObject({
 export function defineTool<Schema extends z.ZodType>(
   definition: ToolDefinition<Schema>,
 ): Tool<z.output<Schema>> {
-  const checked = definitionSchema.safeParse(definition);
-  if (!checked.success) {
-    throw new PinholdError(
-      'bad_config',
-      `Tool "${definition?.name}": ${describeIssues(checked.error.issues)}`,
-    );
-  }
+  checkOptions(definitionSchema, definition, `Tool "${definition?.name}"`);
 
   const { input, ...behaviour } = definition;
   return {

@@ -3,8 +3,9 @@
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { describeIssues } from '../../actors/refusal.ts';
+import { z } from 'zod';
 import { messageOf, PinholdError } from '../errors.ts';
+import { checkOptions } from '../input/check.ts';
 import type { Tool } from '../tools/port.ts';
 import { compareWith, takeBaseline } from './baseline.ts';
 import { commandTools, runIn } from './commands.ts';
@@ -114,16 +115,10 @@ export async function openWorkspace(
   options: WorkspaceOptions,
   { data, secrets }: HostFiles,
 ): Promise<Workspace> {
-  const parsed = workspaceOptionsSchema.safeParse(options);
-  if (!parsed.success) {
-    const issues = parsed.error.issues.map((issue) => ({
-      ...issue,
-      path: ['workspace', ...issue.path],
-    }));
-    throw new PinholdError('bad_config', describeIssues(issues));
-  }
+  const named = z.object({ workspace: workspaceOptionsSchema });
+  const checked = checkOptions(named, { workspace: options }).workspace;
 
   // Resolved now, in case the process changes its working folder later.
   const host = { data: data && resolve(data), secrets: secrets.map((secret) => resolve(secret)) };
-  return parsed.data.perCommitment ? perCommitment(parsed.data, host) : shared(parsed.data, host);
+  return checked.perCommitment ? perCommitment(checked, host) : shared(checked, host);
 }

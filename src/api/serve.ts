@@ -8,8 +8,8 @@ import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { SECOND_MS } from '../../actors/limits.ts';
-import { describeIssues } from '../../actors/refusal.ts';
 import { messageOf, PinholdError } from '../../host/errors.ts';
+import { checkOptions } from '../../host/input/check.ts';
 import { IN_MEMORY } from '../../host/store/open.ts';
 import { connectDirectly } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
@@ -116,15 +116,13 @@ async function drain(server: Server): Promise<void> {
 }
 
 export async function serveApi(host: Host, options: ServeOptions): Promise<Api> {
-  const parsed = optionsSchema.safeParse(options);
-  if (!parsed.success) throw new PinholdError('bad_config', describeIssues(parsed.error.issues));
-
-  const { data, hostname, port, origins, dashboard } = parsed.data;
+  const checked = checkOptions(optionsSchema, options);
+  const { data, hostname, port, origins, dashboard } = checked;
   const { logger = pino({ level: 'silent' }) } = options;
   const folder = data === IN_MEMORY ? undefined : resolve(data);
-  const { token, tokenFile } = operatorToken(parsed.data.token, folder);
+  const { token, tokenFile } = operatorToken(checked.token, folder);
   const key = newSecret();
-  const tokens = new Tokens(folder, [token, key], parsed.data.tokens);
+  const tokens = new Tokens(folder, [token, key], checked.tokens);
 
   const closing = new AbortController();
   // Each event stream listens to it.

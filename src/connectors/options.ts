@@ -1,7 +1,6 @@
 /** The settings of the built-in connectors, in code and in a config file alike. */
 
 import { z } from 'zod';
-import { describeIssues } from '../../actors/refusal.ts';
 import { PinholdError } from '../../host/errors.ts';
 
 export type Env = Record<string, string | undefined>;
@@ -103,12 +102,6 @@ export const smsOptions = z.strictObject({
 export type SlackOptions = z.input<typeof slackOptions>;
 export type TelegramOptions = z.input<typeof telegramOptions>;
 export type SmsOptions = z.input<typeof smsOptions>;
-
-export function checked<T>(platform: string, schema: z.ZodType<T>, options: unknown): T {
-  const { data, error } = schema.safeParse(options);
-  if (!error) return data;
-  throw new PinholdError('bad_config', `${platform}: ${describeIssues(error.issues)}.`);
-}
 
 export function fromEnv(env: Env, variable: string): string | undefined {
   return env[variable]?.trim() || undefined;

@@ -5,16 +5,10 @@ import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/limits.ts';
 import type { Connector, Outgoing } from '../../../host/connectors.ts';
 import { PinholdError } from '../../../host/errors.ts';
+import { checkOptions } from '../../../host/input/check.ts';
 import { withBangs } from '../addressing.ts';
 import { splitMarkdown } from '../markdown.ts';
-import {
-  checked,
-  type Env,
-  fromEnv,
-  required,
-  type SlackOptions,
-  slackOptions,
-} from '../options.ts';
+import { type Env, fromEnv, required, type SlackOptions, slackOptions } from '../options.ts';
 import { CALL_MS, isSameSecret, jsonIn, placeIn, unauthorized, withTimeout } from '../wire.ts';
 import { type SlackCall, slackApi, TokenRejected } from './api.ts';
 import { type Bot, SlackEvents } from './events.ts';
@@ -89,7 +83,7 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
     names = [],
     apiUrl,
     ...given
-  } = checked('Slack', slackOptions, options);
+  } = checkOptions(slackOptions, options, 'Slack');
   const botToken = required('Slack', env, 'botToken', 'SLACK_BOT_TOKEN', given.botToken);
 
   // Whoever names one way in has chosen it, whatever else the environment holds.

@@ -4,14 +4,8 @@ import { z } from 'zod';
 import { MINUTE_MS } from '../../../actors/limits.ts';
 import { type Connector, type Inbox, SendRefused } from '../../../host/connectors.ts';
 import { PinholdError } from '../../../host/errors.ts';
-import {
-  checked,
-  type Env,
-  phoneNumber,
-  required,
-  type SmsOptions,
-  smsOptions,
-} from '../options.ts';
+import { checkOptions } from '../../../host/input/check.ts';
+import { type Env, phoneNumber, required, type SmsOptions, smsOptions } from '../options.ts';
 import { splitText } from '../split.ts';
 import { CALL_MS, placeIn, unauthorized, withTimeout } from '../wire.ts';
 import { asMessage, type Text, textIn, textsSince } from './texts.ts';
@@ -55,7 +49,13 @@ async function checkAccount(account: Account, number: string, signal: AbortSigna
 
 /** Settings that `options` lacks are read from `env`. */
 export function sms(options: SmsOptions = {}, env: Env = process.env): Connector {
-  const { name = 'sms', agent, allow, webhookUrl, ...given } = checked('SMS', smsOptions, options);
+  const {
+    name = 'sms',
+    agent,
+    allow,
+    webhookUrl,
+    ...given
+  } = checkOptions(smsOptions, options, 'SMS');
   const account: Account = {
     accountSid: required('SMS', env, 'accountSid', 'TWILIO_ACCOUNT_SID', given.accountSid),
     authToken: required('SMS', env, 'authToken', 'TWILIO_AUTH_TOKEN', given.authToken),

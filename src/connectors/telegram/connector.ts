@@ -5,8 +5,9 @@ import type { MessageEntity } from 'grammy/types';
 import { SECOND_MS } from '../../../actors/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/connectors.ts';
 import { PinholdError } from '../../../host/errors.ts';
+import { checkOptions } from '../../../host/input/check.ts';
 import { spansOf, splitMarkdown } from '../markdown.ts';
-import { checked, type Env, required, type TelegramOptions, telegramOptions } from '../options.ts';
+import { type Env, required, type TelegramOptions, telegramOptions } from '../options.ts';
 import { CALL_MS, isSameSecret, jsonIn, placeIn, unauthorized, withTimeout } from '../wire.ts';
 import { Declined, type TelegramCall, telegramApi } from './api.ts';
 import { GroupMembers } from './members.ts';
@@ -73,7 +74,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
     apiUrl,
     webhookUrl,
     botToken,
-  } = checked('Telegram', telegramOptions, options);
+  } = checkOptions(telegramOptions, options, 'Telegram');
   const token = required('Telegram', env, 'botToken', 'TELEGRAM_BOT_TOKEN', botToken);
   const webhookSecret = createHmac('sha256', token).update('pinhold webhook').digest('hex');
   const call = telegramApi(token, apiUrl);
