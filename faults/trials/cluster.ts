@@ -50,6 +50,29 @@ function leaderOf(nodes) {
   });
 }
 
+/** The nodes' stores go with the trial, so a stall is reported with what they say of the queues. */
+async function describeQueues(nodes) {
+  const connection = await connect({ servers: nodes.map(({ url }) => url) });
+  try {
+    const manager = await jetstreamManager(connection);
+    const lines = [];
+    for await (const { config, state, cluster } of manager.streams.list()) {
+      const { messages, first_seq, last_seq } = state;
+      lines.push(`${config.name} on ${cluster.leader}: ${messages} in ${first_seq}..${last_seq}`);
+      for await (const one of manager.consumers.list(config.name)) {
+        const { name, delivered, num_pending, num_ack_pending, num_waiting } = one;
+        lines.push(
+          `  ${name} on ${one.cluster.leader}: at ${delivered.stream_seq}, ${num_pending} to deliver, ` +
+            `${num_ack_pending} unacknowledged, ${num_waiting} pulls`,
+        );
+      }
+    }
+    return lines.join('\n');
+  } finally {
+    await connection.close();
+  }
+}
+
 export async function run(stage, _dice, size) {
   const nodes = await startCluster(stage);
   const nats = { url: nodes.map(({ url }) => url).join(','), replicas: NODES };
@@ -65,7 +88,9 @@ export async function run(stage, _dice, size) {
     const leader = await leaderOf(nodes);
     await leader.kill();
     const lostAt = Date.now();
-    await stage.progress(ORDERS_WITHOUT_IT);
+    await stage.progress(ORDERS_WITHOUT_IT).catch(async ({ message }) => {
+      assert.fail(`${message}\n${await describeQueues(nodes).catch(String)}`);
+    });
     slowestMs = Math.max(slowestMs, Date.now() - lostAt);
     if (loss < losses) await leader.restart();
   }
