@@ -74,6 +74,28 @@ describe.runIf(hasNats()).concurrent('a host with its workers on NATS', () => {
     expect(await asked.outcome).toMatchObject(VERIFIED);
   });
 
+  // As after a cluster's loss of a node, when a consumer finds no leader or delivers nothing.
+  test('gets past a queue that delivers nothing', async ({ expect, onTestFinished }) => {
+    const open = fixtures(onTestFinished);
+    const { url } = await open.server();
+    const { ask } = await open.host(url);
+    const { manager } = await open.client(url);
+    await manager.consumers.update('pinhold_jobs', 'writer', { max_ack_pending: 1 });
+    const asked = await ask();
+
+    const stuck = await (await manager.jetstream().consumers.get('pinhold_jobs', 'writer')).next();
+    const keeping = setInterval(() => stuck.working(), 500);
+    onTestFinished(() => clearInterval(keeping));
+
+    const script = { writer: card('a'), verifier: verdict('pass') };
+    const workers = [await open.worker(url, script), await open.worker(url, script)];
+    const cards = () => workers.reduce((sum, { model }) => sum + (model.counts().writer ?? 0), 0);
+    await until(() => expect(cards()).toBe(1), 20_000);
+    expect(await asked.outcome).toMatchObject(VERIFIED);
+    expect(cards()).toBe(1);
+    expect((await manager.consumers.info('pinhold_jobs', 'writer')).delivered.consumer_seq).toBe(1);
+  });
+
   test('ignores forged and malformed results', async ({ expect, onTestFinished }) => {
     const open = fixtures(onTestFinished);
     const { url } = await open.server();

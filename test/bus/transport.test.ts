@@ -64,6 +64,24 @@ describe.runIf(hasNats()).concurrent('over NATS', () => {
     context.expect(claims).toBe(1);
   });
 
+  test('results reach the host while their queue delivers nothing', async (context) => {
+    const { host, manager, stored } = await setUp(context);
+    await manager.consumers.update('pinhold_results', 'host', { max_ack_pending: 1 });
+    await manager.jetstream().publish('pinhold.results', '"stuck"');
+    const stuck = await (await manager.jetstream().consumers.get('pinhold_results', 'host')).next();
+    const keeping = setInterval(() => stuck.working(), 250);
+    context.onTestFinished(() => clearInterval(keeping));
+
+    const results = [];
+    await host(async (result) => void results.push(result));
+    await manager.jetstream().publish('pinhold.results', '"whole"');
+    await manager.jetstream().publish('pinhold.results', '"in ', part('a 1/2'));
+    await manager.jetstream().publish('pinhold.results', 'parts"', part('a 2/2'));
+
+    await until(() => context.expect(results).toEqual(['whole', 'in parts']), 10_000);
+    context.expect(await stored('pinhold_results')).toBe(4);
+  });
+
   test('a result stays in its stream until the host has committed it', async (context) => {
     const { host, manager, stored } = await setUp(context);
     const commits = [];

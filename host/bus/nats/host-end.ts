@@ -23,7 +23,7 @@ const isAlreadyQueued = (error: unknown): boolean =>
  * A server that crashed can hold a ticket that it will never deliver, and turns its repeats away.
  * So a new copy is queued each time that the wait has doubled.
  */
-const copyFor = (repeats: number): number => Math.floor(Math.log2(Math.max(repeats, 1)));
+const copyFor = (repeats: number): number => Math.ceil(Math.log2(repeats + 1));
 
 export async function openHostEnd(link: Link, handlers: HostHandlers): Promise<HostEnd> {
   const { layout, logger } = link;

@@ -56,6 +56,11 @@ export function layoutOf(prefix: string): Layout {
   };
 }
 
+/** Whether the subject is that of a ticket which has gone unclaimed before. */
+export function isLaterCopy(subject: string): boolean {
+  return /-[1-9]\d*$/.test(subject);
+}
+
 export function isApiError(error: unknown, code: number): boolean {
   return error instanceof JetStreamApiError && error.code === code;
 }

@@ -22,6 +22,8 @@ const NO_RESPONDERS = 503;
 /** The statuses with which a healthy consumer ends a pull: no messages, and time is up. */
 const EMPTY_PULL = [404, 408];
 
+export type Received = Pick<Msg, 'subject' | 'data' | 'headers' | 'reply'>;
+
 /** The server's own messages have a status. Those of a host or a worker have none. */
 const statusOf = (message: Msg): number => message.headers?.code ?? 0;
 
@@ -112,7 +114,7 @@ export class Link {
   }
 
   /** `undefined`, which no JSON stands for, if the message is logged and to be dropped. */
-  decode(parts: readonly Msg[]): unknown {
+  decode(parts: readonly Received[]): unknown {
     try {
       return join(parts);
     } catch (error) {
@@ -135,7 +137,7 @@ export class Link {
 
   /** Best effort: every reply and acknowledgement is one whose loss the other side survives. */
   respond(
-    to: Msg,
+    to: Received,
     { data, headers }: { data: Part['data'] | string; headers?: Part['headers'] },
   ): void {
     if (this.isUp && to.reply) this.#connection.publish(to.reply, data, { headers });
@@ -244,7 +246,7 @@ export interface Delivery {
 }
 
 /** Reads `$JS.ACK.[domain.account.]stream.consumer.tries.sequence.delivery.time.pending`. */
-export function deliveryOf({ reply = '' }: Msg): Delivery {
+export function deliveryOf({ reply = '' }: Received): Delivery {
   const tokens = reply.split('.');
   const [sequence, , time, pending] = tokens.slice(tokens.length > 9 ? 7 : 5);
   return { id: `${sequence} ${time}`, behind: Number(pending) || 0 };

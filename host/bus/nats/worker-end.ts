@@ -2,13 +2,16 @@
  * A worker's end. Each pull is for one ticket and holds a slot until it is answered, so a worker
  * never has more than it can start. Standing pulls on every role would need a slot for each, so
  * it listens to the tickets as they are published, and pulls from the queues that have some.
+ *
+ * After a crash, a queue may deliver nothing for good. So when a pull brings nothing, a ticket that
+ * was heard being offered again is taken as it is. The host still grants only one claim on it.
  */
 
 import type { Msg } from '@nats-io/transport-node';
 import { SECOND_MS } from '../../../actors/limits.ts';
 import { messageOf } from '../../errors.ts';
 import type { HostLine, WorkerEnd, WorkerHandlers } from '../port.ts';
-import { type Queue, TICKET_ACK_MS } from './layout.ts';
+import { isLaterCopy, type Queue, TICKET_ACK_MS } from './layout.ts';
 import { deliveryOf, type Link } from './link.ts';
 import { join, placeIn } from './parts.ts';
 
@@ -16,6 +19,8 @@ import { join, placeIn } from './parts.ts';
 const EXPECTED_WAIT_MS = 100;
 /** Tickets that nobody announces, such as those that a dead worker held, are found by a sweep. */
 const SWEEP_MS = SECOND_MS;
+/** Longer than the host waits between offers, so a ticket not heard of for this long has been taken. */
+const OVERDUE_MS = 5 * SECOND_MS;
 const EXTEND_MS = TICKET_ACK_MS / 5;
 
 interface Lane {
@@ -24,6 +29,20 @@ interface Lane {
   expected: number;
   pulling: number;
   needsSweep: boolean;
+  /** Tickets that were heard being offered again, by subject. */
+  overdue: Map<string, { message: Msg; heardAt: number }>;
+}
+
+function takeOverdue(lane: Lane): Msg | undefined {
+  const [first] = lane.overdue.values();
+  if (first) lane.overdue.delete(first.message.subject);
+  lane.expected = Math.max(lane.expected, lane.overdue.size - lane.pulling);
+  return first?.message;
+}
+
+function forgetTaken({ overdue }: Lane): void {
+  for (const [subject, { heardAt }] of overdue)
+    if (performance.now() - heardAt > OVERDUE_MS) overdue.delete(subject);
 }
 
 function lineTo(link: Link): HostLine {
@@ -56,6 +75,7 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
     expected: 0,
     pulling: 0,
     needsSweep: true,
+    overdue: new Map(),
   }));
   const busySlots = new Set<Promise<void>>();
   const inHand = new Set<Msg>();
@@ -80,12 +100,7 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
     return taken;
   }
 
-  async function useSlot(lane: Lane): Promise<void> {
-    const message = await pullOne(lane);
-    if (!message) return;
-    if (isDraining) return link.respond(message, { data: '-NAK' });
-
-    inHand.add(message);
+  async function handle(message: Msg): Promise<void> {
     fill();
     try {
       const ticket = link.decode([message]);
@@ -93,6 +108,19 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
     } catch (error) {
       link.logger.debug({ problem: messageOf(error) }, 'ticket dropped');
     }
+  }
+
+  async function useSlot(lane: Lane): Promise<void> {
+    const message = await pullOne(lane);
+    if (!message) {
+      const overdue = isDraining ? undefined : takeOverdue(lane);
+      return overdue && handle(overdue);
+    }
+    if (isDraining) return link.respond(message, { data: '-NAK' });
+
+    lane.overdue.delete(message.subject);
+    inHand.add(message);
+    await handle(message);
     inHand.delete(message);
     // Even after a failure: the host offers it again, and a redelivery would spin while it is away.
     link.respond(message, { data: '+ACK' });
@@ -116,14 +144,20 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
   const listeners = [
     link.listen(link.layout.workers, (request) => link.respond(request, { data: '' })),
     ...lanes.map((lane) =>
-      link.listen(lane.queue.subject, () => {
+      link.listen(lane.queue.subject, (message) => {
+        const { subject } = message;
+        if (isLaterCopy(subject))
+          lane.overdue.set(subject, { message, heardAt: performance.now() });
         lane.expected++;
         fill();
       }),
     ),
   ];
   const sweeps = setInterval(() => {
-    for (const lane of lanes) lane.needsSweep = lane.pulling === 0;
+    for (const lane of lanes) {
+      lane.needsSweep = lane.pulling === 0;
+      forgetTaken(lane);
+    }
     fill();
   }, SWEEP_MS);
   const extensions = setInterval(() => {
