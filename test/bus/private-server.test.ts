@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -98,6 +98,16 @@ describe.runIf(hasNats())('the private server', () => {
 
     await host.close();
     expect(await isListening(port)).toBe(false);
+  });
+
+  test("runs in its own folder, and not in the host's", async () => {
+    const open = fixtures();
+    const data = await open.folder();
+    const record = join(data, 'where');
+    useProgram(await script(data, `pwd -P > "${record}"; exec "${findNatsServer()}" "$@"`));
+    await open.bus('auto', relative('.', data));
+
+    expect((await readFile(record, 'utf8')).trim()).toBe(await realpath(join(data, 'nats')));
   });
 
   test.each([

@@ -36,7 +36,7 @@ export async function startNats({ config = '', jetstream = true } = {}) {
     configFile,
     ...(jetstream ? ['--jetstream', '--store_dir', store] : []),
   ];
-  let server = await launchServer({ program, args });
+  let server = await launchServer({ program, args, folder });
   const { port } = server;
 
   const nats = {
@@ -48,7 +48,7 @@ export async function startNats({ config = '', jetstream = true } = {}) {
     async restart({ empty = false } = {}) {
       await nats.halt();
       if (empty) await rm(store, { recursive: true, force: true });
-      server = await launchServer({ program, args, port });
+      server = await launchServer({ program, args, folder, port });
     },
     async stop() {
       await nats.halt();

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { backoffMs, SECOND_MS } from '../../../actors/limits.ts';
@@ -30,10 +30,10 @@ async function lastAddress(urlFile: string): Promise<{ token: string; port: numb
 }
 
 function isFree(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
+  return new Promise((answer) => {
     const probe = createServer((socket) => socket.destroy());
-    probe.on('error', () => resolve(false));
-    probe.listen(port, '127.0.0.1', () => probe.close(() => resolve(true)));
+    probe.on('error', () => answer(false));
+    probe.listen(port, '127.0.0.1', () => probe.close(() => answer(true)));
   });
 }
 
@@ -96,7 +96,7 @@ async function start(
 ): Promise<PrivateServer> {
   const home = data ?? (await mkdtemp(join(tmpdir(), 'pinhold-nats-')));
   const scratch = data === undefined ? home : undefined;
-  const folder = join(home, 'nats');
+  const folder = resolve(home, 'nats');
   const configFile = join(folder, 'server.conf');
   const urlFile = join(home, 'nats.url');
   const removeScratch = async (): Promise<void> => {
@@ -113,7 +113,7 @@ async function start(
     await mkdir(folder, { recursive: true, mode: 0o700 });
     // In a file, because any user can read a command line.
     await writeSecret(configFile, `authorization { token: "${token}" }\n`);
-    server = await launchServer({ program, args, port: kept?.port, scratch });
+    server = await launchServer({ program, args, folder, port: kept?.port, scratch });
     await writeSecret(urlFile, `nats://${token}@127.0.0.1:${server.port}\n`);
   } catch (error) {
     await server?.stop();
@@ -122,7 +122,7 @@ async function start(
   }
 
   const { port } = server;
-  const stop = keepUp(server, { program, args, port, scratch }, logger);
+  const stop = keepUp(server, { program, args, folder, port, scratch }, logger);
   return {
     url: `nats://127.0.0.1:${port}`,
     token,

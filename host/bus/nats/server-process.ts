@@ -13,8 +13,8 @@ const KEPT_LOG_CHARACTERS = 16_384;
  * which the system does even after SIGKILL. It is text so that it runs with no loader or build.
  */
 const SUPERVISOR = `
-const [scratch, program, ...args] = process.argv.slice(1);
-const server = require('node:child_process').spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+const [scratch, cwd, program, ...args] = process.argv.slice(1);
+const server = require('node:child_process').spawn(program, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'] });
 let isOrphan = false;
 const stop = () => {
   server.kill('SIGINT');
@@ -44,6 +44,8 @@ export interface ServerProcess {
 export interface Launch {
   program: string;
   args: readonly string[];
+  /** Where it runs. Version 2.9 can leave a consumer's files there, outside its store. */
+  folder: string;
   /** Without one, the system chooses. */
   port?: number | undefined;
   /** A folder to delete once the server has been stopped. */
@@ -51,11 +53,12 @@ export interface Launch {
 }
 
 /** Resolves once the server takes connections on loopback, or rejects with its last words. */
-export function launchServer({ program, args, port, scratch }: Launch): Promise<ServerProcess> {
+export function launchServer(launch: Launch): Promise<ServerProcess> {
+  const { program, args, folder, port, scratch } = launch;
   const listen = ['--addr', '127.0.0.1', '--port', String(port ?? -1)];
   const supervisor = spawn(
     process.execPath,
-    ['-e', SUPERVISOR, '--', scratch ?? '', program, ...args, ...listen],
+    ['-e', SUPERVISOR, '--', scratch ?? '', folder, program, ...args, ...listen],
     // Detached, so that Ctrl-C at the terminal leaves the server up while the host closes.
     { detached: true, stdio: 'pipe', env: { ...process.env, NODE_OPTIONS: '' }, windowsHide: true },
   );
