@@ -36,41 +36,39 @@ async function startCluster(stage) {
   );
 }
 
+async function withManager(nodes, use) {
+  const connection = await connect({ servers: nodes.map(({ url }) => url) });
+  try {
+    return await use(await jetstreamManager(connection));
+  } finally {
+    await connection.close();
+  }
+}
+
 /** Waits until every copy of the job stream is up to date. */
 function leaderOf(nodes) {
   return eventually(async () => {
-    const connection = await connect({ servers: nodes.map(({ url }) => url) });
-    try {
-      const { cluster } = await (await jetstreamManager(connection)).streams.info(JOBS);
-      assert.equal(cluster.replicas.filter(({ current }) => current).length, NODES - 1);
-      return nodes.find(({ name }) => name === cluster.leader) ?? assert.fail('No node leads');
-    } finally {
-      await connection.close();
-    }
+    const { cluster } = await withManager(nodes, (manager) => manager.streams.info(JOBS));
+    assert.equal(cluster.replicas.filter(({ current }) => current).length, NODES - 1);
+    return nodes.find(({ name }) => name === cluster.leader) ?? assert.fail('No node leads');
   });
 }
 
 /** The nodes' stores go with the trial, so a stall is reported with what they say of the queues. */
-async function describeQueues(nodes) {
-  const connection = await connect({ servers: nodes.map(({ url }) => url) });
-  try {
-    const manager = await jetstreamManager(connection);
-    const lines = [];
-    for await (const { config, state, cluster } of manager.streams.list()) {
-      const { messages, first_seq, last_seq } = state;
-      lines.push(`${config.name} on ${cluster.leader}: ${messages} in ${first_seq}..${last_seq}`);
-      for await (const one of manager.consumers.list(config.name)) {
-        const { name, delivered, num_pending, num_ack_pending, num_waiting } = one;
-        lines.push(
-          `  ${name} on ${one.cluster.leader}: at ${delivered.stream_seq}, ${num_pending} to deliver, ` +
-            `${num_ack_pending} unacknowledged, ${num_waiting} pulls`,
-        );
-      }
+async function describeQueues(manager) {
+  const lines = [];
+  for await (const { config, state, cluster } of manager.streams.list()) {
+    const { messages, first_seq, last_seq } = state;
+    lines.push(`${config.name} on ${cluster.leader}: ${messages} in ${first_seq}..${last_seq}`);
+    for await (const one of manager.consumers.list(config.name)) {
+      const { name, delivered, num_pending, num_ack_pending, num_waiting } = one;
+      lines.push(
+        `  ${name} on ${one.cluster.leader}: at ${delivered.stream_seq}, ${num_pending} to deliver, ` +
+          `${num_ack_pending} unacknowledged, ${num_waiting} pulls`,
+      );
     }
-    return lines.join('\n');
-  } finally {
-    await connection.close();
   }
+  return lines.join('\n');
 }
 
 export async function run(stage, _dice, size) {
@@ -89,7 +87,7 @@ export async function run(stage, _dice, size) {
     await leader.kill();
     const lostAt = Date.now();
     await stage.progress(ORDERS_WITHOUT_IT).catch(async ({ message }) => {
-      assert.fail(`${message}\n${await describeQueues(nodes).catch(String)}`);
+      assert.fail(`${message}\n${await withManager(nodes, describeQueues).catch(String)}`);
     });
     slowestMs = Math.max(slowestMs, Date.now() - lostAt);
     if (loss < losses) await leader.restart();

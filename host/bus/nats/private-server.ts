@@ -107,13 +107,14 @@ async function start(
   const kept = last && (await comesFree(last.port)) ? last : undefined;
   const token = kept?.token ?? randomBytes(24).toString('hex');
   const args = ['--config', configFile, '--jetstream', '--store_dir', folder];
+  const launch: Launch = { program, args, folder, scratch };
 
   let server: ServerProcess | undefined;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     // In a file, because any user can read a command line.
     await writeSecret(configFile, `authorization { token: "${token}" }\n`);
-    server = await launchServer({ program, args, folder, port: kept?.port, scratch });
+    server = await launchServer({ ...launch, port: kept?.port });
     await writeSecret(urlFile, `nats://${token}@127.0.0.1:${server.port}\n`);
   } catch (error) {
     await server?.stop();
@@ -122,7 +123,7 @@ async function start(
   }
 
   const { port } = server;
-  const stop = keepUp(server, { program, args, folder, port, scratch }, logger);
+  const stop = keepUp(server, { ...launch, port }, logger);
   return {
     url: `nats://127.0.0.1:${port}`,
     token,
