@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { Loop } from '../host/loop/loop.ts';
-import { openStore } from '../host/store/open.ts';
-import { SHAPES } from '../host/store/tables.ts';
+import { Loop } from '../host/engine/loop/loop.ts';
+import { openStore } from '../host/record/open.ts';
+import { SHAPES } from '../host/record/tables.ts';
 import { play } from '../src/sim/play.ts';
 import { checkGuarantee, checkPlans, situationsIn, TIMEOUT_MS } from './support/check.ts';
 

@@ -4,13 +4,13 @@ import { machines } from '../actors/machines.ts';
 import { play } from '../src/sim/play.ts';
 import { checkPlans, situationsIn, TIMEOUT_MS } from './support/check.ts';
 
-const INTERPRETER = '../host/loop/interpreter.ts';
+const INTERPRETER = '../host/engine/loop/interpreter.ts';
 const { advance, persist, restore } = await vi.importActual(INTERPRETER);
 
 /** Every transition that the host has asked of its interpreter. */
 const recorded = vi.hoisted(() => []);
 
-vi.mock('../host/loop/interpreter.ts', async (original) => {
+vi.mock('../host/engine/loop/interpreter.ts', async (original) => {
   const real = await original();
   const noting = (run, describe) => (first, second) => {
     const result = run(first, second);

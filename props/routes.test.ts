@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { assign, createMachine, enqueueActions, not, raise, transition } from 'xstate';
 import { machines } from '../actors/machines.ts';
 import { nodesUnder, transitionsOf } from '../actors/outline.ts';
-import { advance } from '../host/loop/interpreter.ts';
-import { Routes } from '../host/loop/routes.ts';
+import { advance } from '../host/engine/loop/interpreter.ts';
+import { Routes } from '../host/engine/loop/routes.ts';
 
 const mapValues = (record, map) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(name, value)]));

@@ -9,16 +9,16 @@ const PURE_PACKAGES = ['xstate', 'zod', 'rrule-temporal', 'temporal-polyfill'];
 
 /** Where each driver may be loaded. Its types may be named anywhere outside `actors`. */
 const ADAPTERS: [driver: RegExp, places: string[]][] = [
-  [/^better-sqlite3$/, ['host/store/']],
-  [/^@nats-io\//, ['host/bus/nats/']],
-  [/^@ai-sdk\//, ['host/models/providers.ts']],
-  [/^ai($|\/)/, ['host/tools/ai-sdk.ts']],
+  [/^better-sqlite3$/, ['host/record/']],
+  [/^@nats-io\//, ['host/adapters/bus/nats/']],
+  [/^@ai-sdk\//, ['host/adapters/models/providers.ts']],
+  [/^ai($|\/)/, ['host/adapters/tools/ai-sdk.ts']],
   [/^(hono($|\/)|@hono\/|prom-client$)/, ['src/api/']],
-  [/^@opentelemetry\//, ['host/tracing.ts']],
+  [/^@opentelemetry\//, ['host/adapters/tracing/spans.ts']],
   [/^commander$/, ['src/cli/']],
   [/^@slack\//, ['src/connectors/slack/']],
   [/^grammy$/, ['src/connectors/telegram/']],
-  [/^@modelcontextprotocol\/client/, ['host/mcp/']],
+  [/^@modelcontextprotocol\/client/, ['host/adapters/mcp/']],
   [/^@modelcontextprotocol\/server/, ['src/mcp/']],
   [/^(elkjs|@statelyai\/)/, ['src/charts/']],
   [/^fast-check$/, ['src/sim/']],

@@ -6,8 +6,12 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { cachedNatsServer, findNatsServer, HOW_TO_INSTALL } from '../host/bus/nats/find-server.ts';
-import { messageOf } from '../host/errors.ts';
+import {
+  cachedNatsServer,
+  findNatsServer,
+  HOW_TO_INSTALL,
+} from '../host/adapters/bus/nats/find-server.ts';
+import { messageOf } from '../host/kernel/errors.ts';
 
 const COMMAND_MS = 120_000;
 

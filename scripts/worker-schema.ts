@@ -9,7 +9,7 @@ import {
   PROTOCOL_VERSION,
   resultSchema,
   ticketSchema,
-} from '../host/bus/protocol.ts';
+} from '../host/adapters/bus/protocol.ts';
 
 export const SCHEMA_FILE = fileURLToPath(
   new URL('../docs/worker-protocol.schema.json', import.meta.url),

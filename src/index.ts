@@ -5,7 +5,6 @@ export type { CommitmentStatus } from '../actors/commitment/protocol.ts';
 export type { Json } from '../actors/json.ts';
 export type { ModelMessage, ModelReply, ModelRequest, Role } from '../actors/model.ts';
 export type { Finding } from '../actors/verdicts.ts';
-export { type AgentDefinition, defineAgent } from '../host/agents.ts';
 export {
   type Connection,
   type Connector,
@@ -14,12 +13,18 @@ export {
   type Outgoing,
   type Reception,
   SendRefused,
-} from '../host/connectors.ts';
-export { PinholdError } from '../host/errors.ts';
-export type { Health } from '../host/health.ts';
-export { ModelError, type ModelFunction } from '../host/models/port.ts';
-export type { Model } from '../host/models/resolve.ts';
-export type { LiveEvent } from '../host/observers.ts';
+} from '../host/adapters/connectors/port.ts';
+export { ModelError, type ModelFunction } from '../host/adapters/models/port.ts';
+export type { Model } from '../host/adapters/models/resolve.ts';
+export {
+  defineTool,
+  type Tool,
+  type ToolContext,
+  UnknownResult,
+} from '../host/adapters/tools/port.ts';
+export { type AgentDefinition, defineAgent } from '../host/control/agents.ts';
+export type { LiveEvent } from '../host/engine/observers.ts';
+export { PinholdError } from '../host/kernel/errors.ts';
 export type { CommitmentDetail, CommitmentItem } from '../host/operations/commitment-view.ts';
 export type {
   NoteDetail,
@@ -27,7 +32,7 @@ export type {
   ObligationDetail,
   ObligationItem,
 } from '../host/operations/ledger/views.ts';
-export { defineTool, type Tool, type ToolContext, UnknownResult } from '../host/tools/port.ts';
+export type { Health } from '../host/runtime/health.ts';
 export type { AgentEvent, AgentRef, AgentSnapshot } from './library/agent-ref.ts';
 export type { AskHandle, Question } from './library/ask.ts';
 export { createHost, type Host, type HostOptions } from './library/create-host.ts';

@@ -8,9 +8,9 @@ import * as decisions from '../../actors/decisions.ts';
 import { jsonSchema } from '../../actors/json.ts';
 import { must, readDocument, writeDocument } from '../../actors/records.ts';
 import type { Overrides, Settings } from '../../actors/settings.ts';
-import { agentIdSchema } from '../agents.ts';
-import type { Core } from '../core.ts';
-import { PinholdError, unlessRefused } from '../errors.ts';
+import { agentIdSchema } from '../control/agents.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError, unlessRefused } from '../kernel/errors.ts';
 import { attribution, change, operation, type Page, pageFields, pageOf } from './define.ts';
 
 export interface AgentItem {

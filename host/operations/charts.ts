@@ -6,9 +6,9 @@ import { machines } from '../../actors/machines.ts';
 import { type Outline, outlineOf } from '../../actors/outline.ts';
 import { instant } from '../../actors/text.ts';
 import type { ActorKind } from '../../actors/world.ts';
-import type { Core } from '../core.ts';
-import { PinholdError } from '../errors.ts';
-import type { ActorRow } from '../store/tables.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import type { ActorRow } from '../record/tables.ts';
 import { operation, ordinalCursor, type Page, pageFields, pageOf } from './define.ts';
 
 /** The journal has no index by actor, so one page looks at no more of it than this. */

@@ -1,6 +1,6 @@
 import type { CommitmentRow } from '../../actors/records.ts';
-import type { Core } from '../core.ts';
-import { PinholdError } from '../errors.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
 
 /** The commitment that an operation's `id` names. */
 export function commitmentRow({ store }: Core, id: string): CommitmentRow {

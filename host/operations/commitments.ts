@@ -10,8 +10,8 @@ import { type Refusal, refuse } from '../../actors/refusal.ts';
 import { grantSchema } from '../../actors/settings.ts';
 import { textSchema } from '../../actors/text.ts';
 import type { World } from '../../actors/world.ts';
-import type { Core } from '../core.ts';
-import { PinholdError } from '../errors.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
 import { commitmentRow } from './commitment-row.ts';
 import {
   type CommitmentDetail,

@@ -4,8 +4,8 @@ import { shownText } from '../../actors/messages.ts';
 import { readRegister, type Slot } from '../../actors/pins.ts';
 import type { MessageRow } from '../../actors/records.ts';
 import { instant } from '../../actors/text.ts';
-import type { Core } from '../core.ts';
-import { PinholdError } from '../errors.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
 import {
   change,
   operation,

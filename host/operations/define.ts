@@ -5,11 +5,11 @@ import { nameSchema } from '../../actors/conversation/accept.ts';
 import { LIMITS } from '../../actors/limits.ts';
 import type { Refusal } from '../../actors/refusal.ts';
 import { textSchema } from '../../actors/text.ts';
-import type { Core } from '../core.ts';
-import { unlessRefused } from '../errors.ts';
-import { checkInput } from '../input/check.ts';
-import type { Step } from '../loop/step.ts';
-import { atMost, type Cancel } from '../ports.ts';
+import type { Core } from '../engine/core.ts';
+import type { Step } from '../engine/loop/step.ts';
+import { checkInput } from '../kernel/check-input.ts';
+import { unlessRefused } from '../kernel/errors.ts';
+import { atMost, type Cancel } from '../kernel/ports.ts';
 
 export interface Operation<Schema extends z.ZodType = z.ZodType, Output = unknown> {
   summary: string;

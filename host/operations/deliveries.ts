@@ -5,8 +5,8 @@ import { DELIVERY_STATES, type DeliveryState } from '../../actors/delivery/proto
 import { shownText } from '../../actors/messages.ts';
 import { type DeliveryRow, must } from '../../actors/records.ts';
 import { refuse } from '../../actors/refusal.ts';
-import type { Core } from '../core.ts';
-import { PinholdError } from '../errors.ts';
+import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
 import {
   attribution,
   change,

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Core } from '../core.ts';
+import type { Core } from '../engine/core.ts';
 import * as agents from './agents.ts';
 import * as captures from './captures.ts';
 import * as charts from './charts.ts';

@@ -13,9 +13,9 @@ import { isRefusal, type Refusal, refuse } from '../../actors/refusal.ts';
 import { textSchema } from '../../actors/text.ts';
 import type { TurnContext } from '../../actors/turn/protocol.ts';
 import type { View } from '../../actors/world.ts';
-import type { Core } from '../core.ts';
-import { unlessRefused } from '../errors.ts';
-import type { Step } from '../loop/step.ts';
+import type { Core } from '../engine/core.ts';
+import type { Step } from '../engine/loop/step.ts';
+import { unlessRefused } from '../kernel/errors.ts';
 import { change, operation, until } from './define.ts';
 
 const BASELINE_MS = 60 * SECOND_MS;

@@ -3,9 +3,9 @@
 import { z } from 'zod';
 import { nameSchema } from '../../actors/conversation/accept.ts';
 import * as revoke from '../../actors/privacy/revoke.ts';
-import { erase } from '../erasure.ts';
 import { conversationId } from './conversations.ts';
 import { attribution, change, operation } from './define.ts';
+import { erase } from './erasure.ts';
 
 export const revokeMaterial = operation({
   summary:

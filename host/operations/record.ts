@@ -3,8 +3,8 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { extended } from '../../actors/extended.ts';
-import { PinholdError } from '../errors.ts';
-import type { HostEvent } from '../store/tables.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import type { HostEvent } from '../record/tables.ts';
 import { operation, type Page, pageFields, pageOf } from './define.ts';
 
 /** `cursor` names the event for good: pass it as `after` to carry on from there. */

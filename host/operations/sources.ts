@@ -6,9 +6,9 @@ import { isRefusal, refuse } from '../../actors/refusal.ts';
 import { planFor } from '../../actors/source/assignments.ts';
 import { decide, findSource, save } from '../../actors/source/decisions.ts';
 import { definitionSchema, sourceNameSchema } from '../../actors/source/definition.ts';
-import type { Core } from '../core.ts';
-import { PinholdError, unlessRefused } from '../errors.ts';
-import { scanOnce } from '../sources/runners.ts';
+import type { Core } from '../engine/core.ts';
+import { scanOnce } from '../engine/effects/sources/runners.ts';
+import { PinholdError, unlessRefused } from '../kernel/errors.ts';
 import {
   attribution,
   change,

@@ -3,10 +3,10 @@
 import { z } from 'zod';
 import { isCommand } from '../../actors/checks.ts';
 import { messageSchema } from '../../actors/conversation/accept.ts';
-import { PinholdError } from '../../host/errors.ts';
-import type { Health } from '../../host/health.ts';
-import { checkInput } from '../../host/input/check.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { AgentItem } from '../../host/operations/agents.ts';
+import type { Health } from '../../host/runtime/health.ts';
 import type { Host } from '../library/create-host.ts';
 import type { Endpoint } from './endpoints.ts';
 import type { Fields } from './input.ts';

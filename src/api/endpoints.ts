@@ -1,8 +1,8 @@
 /** Every route that takes fields and answers JSON: the host's operations, and those on tokens. */
 
 import { z } from 'zod';
-import { PinholdError } from '../../host/errors.ts';
-import { checkInput } from '../../host/input/check.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { pageFields, pageOf } from '../../host/operations/define.ts';
 import { type OperationName, operations } from '../../host/operations/index.ts';
 import type { Direct } from '../connectors/direct.ts';

@@ -1,6 +1,6 @@
 /** How a refusal looks over HTTP. */
 
-import type { PinholdError } from '../../host/errors.ts';
+import type { PinholdError } from '../../host/kernel/errors.ts';
 
 export type ErrorCode = PinholdError['code'] | 'unauthorized' | 'internal';
 

@@ -5,7 +5,7 @@
 
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../actors/limits.ts';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
 
 const PAGE_EVENTS = 50;

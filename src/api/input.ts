@@ -3,8 +3,8 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { LIMITS } from '../../actors/limits.ts';
-import { messageOf, PinholdError } from '../../host/errors.ts';
-import { invalidInput } from '../../host/input/check.ts';
+import { invalidInput } from '../../host/kernel/check-input.ts';
+import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { encodingOf } from '../config/encoding.ts';
 
 export type Fields = Record<string, unknown>;

@@ -3,8 +3,8 @@
 import type { Hono, MiddlewareHandler } from 'hono';
 import { z } from 'zod';
 import { nameSchema } from '../../actors/conversation/accept.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { checkInput } from '../../host/input/check.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
 import type { HttpHandler } from '../mcp/transports.ts';
 import {

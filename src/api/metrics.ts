@@ -4,8 +4,8 @@
  */
 
 import type { CommitmentStatus } from '../../actors/commitment/protocol.ts';
-import type { Health } from '../../host/health.ts';
-import type { LiveEvent } from '../../host/observers.ts';
+import type { LiveEvent } from '../../host/engine/observers.ts';
+import type { Health } from '../../host/runtime/health.ts';
 
 /** A model can call a tool by any name, and each name would be a series for ever. */
 const TOOL_NAMES_PER_AGENT = 200;

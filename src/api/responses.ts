@@ -1,8 +1,8 @@
 /** The schema of each operation's answer. One that strays from the operation's type fails to compile. */
 
 import { z } from 'zod';
-import type { Health } from '../../host/health.ts';
 import type { OperationName, Operations } from '../../host/operations/index.ts';
+import type { Health } from '../../host/runtime/health.ts';
 import type { AgentHealth } from './access.ts';
 import * as charts from './areas/charts.ts';
 import * as insight from './areas/insight.ts';

@@ -4,7 +4,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { instant } from '../../actors/text.ts';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { isPass } from './pass.ts';
 import { readPrivate, writePrivate } from './private-file.ts';
 

@@ -8,7 +8,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createInspector } from '@statelyai/inspect';
-import type { Inspector } from '../../host/inspection.ts';
+import type { Inspector } from '../../host/engine/inspection.ts';
 
 export const HOSTED_INSPECTOR = 'https://stately.ai/inspect';
 

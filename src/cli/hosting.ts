@@ -1,7 +1,7 @@
 /** Starts a host with its API, as `run`, `chat` and `serve` all do. */
 
 import type { Logger } from 'pino';
-import { messageOf } from '../../host/errors.ts';
+import { messageOf } from '../../host/kernel/errors.ts';
 import { type Api, serveApi } from '../api/serve.ts';
 import { definitionsOf, type FailureListener, modelFor } from '../config/models.ts';
 import type { Setup } from '../config/setup.ts';

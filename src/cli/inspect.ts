@@ -1,4 +1,4 @@
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Viewer } from '../charts/viewer.ts';
 import type { SharedFlags } from '../config/flags.ts';
 

@@ -1,7 +1,7 @@
 /** JSON logs on stderr, with no credential in them. */
 
 import { destination, type Logger, pino, stdSerializers } from 'pino';
-import { messageOf } from '../../host/errors.ts';
+import { messageOf } from '../../host/kernel/errors.ts';
 import type { Setup } from '../config/setup.ts';
 
 const SECRET_NAME = /(key|token|secret|pass|password|seed)$/i;

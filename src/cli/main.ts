@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 
 import { CommanderError } from 'commander';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { printJson, Screen } from './output/screen.ts';
 import { buildProgram } from './program.ts';
 

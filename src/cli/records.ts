@@ -2,10 +2,10 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { CommitmentItem } from '../../host/operations/commitment-view.ts';
 import type { Page } from '../../host/operations/define.ts';
-import type { Runtime } from '../../host/runtime.ts';
+import type { Runtime } from '../../host/runtime/start.ts';
 import { type Client, connect } from '../api/client.ts';
 import type { RawFlags } from '../config/flags.ts';
 import { loadSetup, type Setup } from '../config/setup.ts';
@@ -15,7 +15,7 @@ import type { Host } from '../library/create-host.ts';
 export type Records = Client;
 
 export async function hasRecords({ data }: Setup): Promise<boolean> {
-  const { DATABASE_FILE } = await import('../../host/store/open.ts');
+  const { DATABASE_FILE } = await import('../../host/record/open.ts');
   return existsSync(join(data, DATABASE_FILE));
 }
 

@@ -2,8 +2,8 @@
 
 import { z } from 'zod';
 import { CAPTURE_MODES } from '../../actors/settings.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { validate } from '../../host/input/problems.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import { validate } from '../../host/kernel/input-problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';
 
 export type RawFlags = Record<string, unknown>;

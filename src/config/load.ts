@@ -4,11 +4,16 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { urlFileIn } from '../../host/bus/options.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { describeProblems, type Path, type Problem, validate } from '../../host/input/problems.ts';
-import type { ServerOptions } from '../../host/mcp/options.ts';
-import type { WorkspaceOptions } from '../../host/workspace/options.ts';
+import { urlFileIn } from '../../host/adapters/bus/options.ts';
+import type { ServerOptions } from '../../host/adapters/mcp/options.ts';
+import type { WorkspaceOptions } from '../../host/adapters/workspace/options.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import {
+  describeProblems,
+  type Path,
+  type Problem,
+  validate,
+} from '../../host/kernel/input-problems.ts';
 import { importConfig, isModule } from './module.ts';
 import { type Env, fillReferences } from './references.ts';
 import { type Config, configSchema } from './schema.ts';

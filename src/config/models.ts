@@ -1,11 +1,11 @@
 /** Which model plays each role: the flags decide, then the agent's settings, then the host's. */
 
 import { type Role, SUBAGENT_ROLES } from '../../actors/model.ts';
-import type { AgentDefinition } from '../../host/agents.ts';
-import { PinholdError } from '../../host/errors.ts';
-import type { ModelFunction } from '../../host/models/port.ts';
-import { defaultModelSpec, providerModel } from '../../host/models/providers.ts';
-import { modelFunction } from '../../host/models/resolve.ts';
+import type { ModelFunction } from '../../host/adapters/models/port.ts';
+import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
+import { modelFunction } from '../../host/adapters/models/resolve.ts';
+import type { AgentDefinition } from '../../host/control/agents.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import {
   type AgentConfig,
   isCodeModel,

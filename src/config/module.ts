@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { messageOf, PinholdError } from '../../host/errors.ts';
+import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 
 /** Older versions of Node read TypeScript only through a loader, which the project must bring. */
 async function enableTypeScript(file: string): Promise<void> {

@@ -1,6 +1,6 @@
 /** Fills in `${NAME}` from the environment, so that a config file need hold no secret. */
 
-import type { Path, Problem } from '../../host/input/problems.ts';
+import type { Path, Problem } from '../../host/kernel/input-problems.ts';
 
 export type Env = Record<string, string | undefined>;
 

@@ -3,12 +3,12 @@
 import { z } from 'zod';
 import { SUBAGENT_ROLES } from '../../actors/model.ts';
 import { settingsSchema } from '../../actors/settings.ts';
-import { type AgentDefinition, agentIdSchema } from '../../host/agents.ts';
-import { natsSettingSchema } from '../../host/bus/options.ts';
-import { mcpServersSchema } from '../../host/mcp/options.ts';
-import type { Model } from '../../host/models/resolve.ts';
-import { retentionSchema } from '../../host/retention.ts';
-import { workspaceOptionsSchema } from '../../host/workspace/options.ts';
+import { natsSettingSchema } from '../../host/adapters/bus/options.ts';
+import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
+import type { Model } from '../../host/adapters/models/resolve.ts';
+import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
+import { type AgentDefinition, agentIdSchema } from '../../host/control/agents.ts';
+import { retentionSchema } from '../../host/engine/retention.ts';
 import { originSchema } from '../api/origins.ts';
 import { configuredTokenSchema, secretSchema } from '../api/tokens.ts';
 import { connectorsSchema } from '../connectors/config.ts';

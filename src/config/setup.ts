@@ -3,11 +3,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { must } from '../../actors/records.ts';
-import { urlFileIn } from '../../host/bus/options.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { suggest } from '../../host/input/nearest.ts';
-import type { Path } from '../../host/input/problems.ts';
-import type { CommandSettings } from '../../host/workspace/options.ts';
+import { urlFileIn } from '../../host/adapters/bus/options.ts';
+import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import type { Path } from '../../host/kernel/input-problems.ts';
+import { suggest } from '../../host/kernel/nearest.ts';
 import { checkFlags, type RawFlags, type SharedFlags, sharedFlagsSchema } from './flags.ts';
 import { CONFIG_NAMES, findConfig, loadConfig, resolvePath } from './load.ts';
 import type { Env } from './references.ts';

@@ -1,7 +1,7 @@
 /** Reads a text file however an editor saved it. */
 
 import { readFileSync } from 'node:fs';
-import { messageOf, PinholdError } from '../../host/errors.ts';
+import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { encodingOf } from './encoding.ts';
 
 export function readText(file: string): string {

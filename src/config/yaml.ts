@@ -2,8 +2,8 @@
 
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { isTooDeep } from '../../actors/json.ts';
-import { messageOf, PinholdError } from '../../host/errors.ts';
-import type { Path } from '../../host/input/problems.ts';
+import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
+import type { Path } from '../../host/kernel/input-problems.ts';
 import { readText } from './text.ts';
 
 /** Common causes of a syntax error, for which the parser's own words are no help. */

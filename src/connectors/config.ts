@@ -1,7 +1,7 @@
 /** The `connectors` of a config file. */
 
 import { z } from 'zod';
-import type { Connector } from '../../host/connectors.ts';
+import type { Connector } from '../../host/adapters/connectors/port.ts';
 import { type Env, slackOptions, smsOptions, telegramOptions } from './options.ts';
 import { slack } from './slack/connector.ts';
 import { sms } from './sms/connector.ts';

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../actors/limits.ts';
-import type { Connector, Inbox } from '../../host/connectors.ts';
-import { PinholdError } from '../../host/errors.ts';
+import type { Connector, Inbox } from '../../host/adapters/connectors/port.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { createHost, type Host } from '../library/create-host.ts';
 
 const PATIENCE_MS = 30 * SECOND_MS;

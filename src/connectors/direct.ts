@@ -1,7 +1,7 @@
 /** The connector of the terminal and of the HTTP API, whose people read their replies from the host. */
 
-import type { Inbox, Incoming } from '../../host/connectors.ts';
-import { PinholdError } from '../../host/errors.ts';
+import type { Inbox, Incoming } from '../../host/adapters/connectors/port.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
 
 export interface Direct {

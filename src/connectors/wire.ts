@@ -2,7 +2,7 @@
 
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
-import { SendRefused } from '../../host/connectors.ts';
+import { SendRefused } from '../../host/adapters/connectors/port.ts';
 
 /** For any call but a send, which the host times itself. */
 export const CALL_MS = 10 * SECOND_MS;

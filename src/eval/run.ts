@@ -3,9 +3,9 @@
 import type { Spend } from '../../actors/allowance.ts';
 import { SECOND_MS } from '../../actors/limits.ts';
 import type { ModelFailure } from '../../actors/model.ts';
-import type { AgentDefinition } from '../../host/agents.ts';
-import { abortable } from '../../host/ports.ts';
-import type { CommandSettings } from '../../host/workspace/options.ts';
+import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
+import type { AgentDefinition } from '../../host/control/agents.ts';
+import { abortable } from '../../host/kernel/ports.ts';
 import { createHost, type Host } from '../library/create-host.ts';
 import type { Outcome } from '../library/outcome.ts';
 import { inFolder } from './folder.ts';

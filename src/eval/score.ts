@@ -5,10 +5,10 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { canonical, type Json } from '../../actors/json.ts';
 import { headline } from '../../actors/text.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { runIn } from '../../host/workspace/commands.ts';
-import type { CommandSettings } from '../../host/workspace/options.ts';
-import { attempt } from '../../host/workspace/tree.ts';
+import { runIn } from '../../host/adapters/workspace/commands.ts';
+import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
+import { attempt } from '../../host/adapters/workspace/tree.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { inFolder } from './folder.ts';
 import { type HiddenCheck, patternOf, type Task } from './task.ts';
 

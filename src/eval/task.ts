@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { jsonSchema } from '../../actors/json.ts';
 import { LIMITS } from '../../actors/limits.ts';
 import { textSchema } from '../../actors/text.ts';
-import { messageOf } from '../../host/errors.ts';
+import { messageOf } from '../../host/kernel/errors.ts';
 
 /** A script is passed to Node as one argument, and systems bound those. */
 const SCRIPT_BYTES = 24 * 1_024;

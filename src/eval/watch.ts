@@ -2,10 +2,10 @@
 
 import { addSpend, NO_SPEND, type Spend } from '../../actors/allowance.ts';
 import type { ModelFailure } from '../../actors/model.ts';
-import { messageOf } from '../../host/errors.ts';
-import { checkReply, ModelError, type ModelFunction } from '../../host/models/port.ts';
-import { type Model, modelFunction } from '../../host/models/resolve.ts';
-import type { LiveEvent } from '../../host/observers.ts';
+import { checkReply, ModelError, type ModelFunction } from '../../host/adapters/models/port.ts';
+import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts';
+import type { LiveEvent } from '../../host/engine/observers.ts';
+import { messageOf } from '../../host/kernel/errors.ts';
 
 export class Watch {
   spend: Spend = NO_SPEND;

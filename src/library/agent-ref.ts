@@ -5,11 +5,11 @@ import type { AgentContext } from '../../actors/agent/protocol.ts';
 import { openCount } from '../../actors/commitment/stored.ts';
 import { LIMITS } from '../../actors/limits.ts';
 import { must } from '../../actors/records.ts';
-import type { Core } from '../../host/core.ts';
-import { PinholdError } from '../../host/errors.ts';
+import type { Core } from '../../host/engine/core.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import type { Cancel } from '../../host/kernel/ports.ts';
 import { type PinItem, pinsOf } from '../../host/operations/conversations.ts';
 import type { Operations } from '../../host/operations/index.ts';
-import type { Cancel } from '../../host/ports.ts';
 import { type AskHandle, ask, type Question } from './ask.ts';
 
 export type AgentEvent =

@@ -3,11 +3,11 @@
 import type { z } from 'zod';
 import { acceptMessage, messageSchema } from '../../actors/conversation/accept.ts';
 import { type MessageRow, must } from '../../actors/records.ts';
-import type { Core } from '../../host/core.ts';
-import { PinholdError, unlessRefused } from '../../host/errors.ts';
-import { checkInput } from '../../host/input/check.ts';
-import type { LiveEvent } from '../../host/observers.ts';
-import type { Cancel } from '../../host/ports.ts';
+import type { Core } from '../../host/engine/core.ts';
+import type { LiveEvent } from '../../host/engine/observers.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
+import type { Cancel } from '../../host/kernel/ports.ts';
 import { commitmentIdsOf, type Outcome, outcomeOf, replyTo } from './outcome.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */

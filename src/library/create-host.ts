@@ -3,23 +3,29 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { type Agent, type AgentDefinition, resolveAgent } from '../../host/agents.ts';
-import { memoryBus } from '../../host/bus/memory.ts';
-import type { NatsSetting } from '../../host/bus/options.ts';
-import type { Bus } from '../../host/bus/port.ts';
-import { Connections } from '../../host/connections.ts';
-import type { Connector } from '../../host/connectors.ts';
-import { hostClosed, PinholdError } from '../../host/errors.ts';
-import { type Health, withConnectors } from '../../host/health.ts';
-import { checkOptions } from '../../host/input/check.ts';
-import type { Inspector } from '../../host/inspection.ts';
-import type { Model } from '../../host/models/resolve.ts';
-import { EVERYTHING, type LiveEvent } from '../../host/observers.ts';
+import { memoryBus } from '../../host/adapters/bus/memory.ts';
+import type { NatsSetting } from '../../host/adapters/bus/options.ts';
+import type { Bus } from '../../host/adapters/bus/port.ts';
+import type { Connector } from '../../host/adapters/connectors/port.ts';
+import type { Model } from '../../host/adapters/models/resolve.ts';
+import { type Agent, type AgentDefinition, resolveAgent } from '../../host/control/agents.ts';
+import type { Inspector } from '../../host/engine/inspection.ts';
+import { EVERYTHING, type LiveEvent } from '../../host/engine/observers.ts';
+import { type Retention, retentionSchema } from '../../host/engine/retention.ts';
+import { checkOptions } from '../../host/kernel/check-input.ts';
+import { hostClosed, PinholdError } from '../../host/kernel/errors.ts';
+import {
+  type Cancel,
+  type Clock,
+  type Ids,
+  systemClock,
+  systemIds,
+} from '../../host/kernel/ports.ts';
 import { bindOperations, type Operations } from '../../host/operations/index.ts';
-import { type Cancel, type Clock, type Ids, systemClock, systemIds } from '../../host/ports.ts';
-import { type Retention, retentionSchema } from '../../host/retention.ts';
-import { type Runtime, startRuntime } from '../../host/runtime.ts';
-import type { Store } from '../../host/store/port.ts';
+import type { Store } from '../../host/record/port.ts';
+import { Connections } from '../../host/runtime/connections.ts';
+import { type Health, withConnectors } from '../../host/runtime/health.ts';
+import { type Runtime, startRuntime } from '../../host/runtime/start.ts';
 import { type AgentRef, agentRef } from './agent-ref.ts';
 
 export interface HostOptions {
@@ -190,7 +196,7 @@ function hostOn(
 }
 
 async function assertWorkersCanAttach(nats: NatsSetting): Promise<void> {
-  const { findNatsServer } = await import('../../host/bus/nats/find-server.ts');
+  const { findNatsServer } = await import('../../host/adapters/bus/nats/find-server.ts');
   if (nats !== 'off' && (nats !== 'auto' || findNatsServer())) return;
   throw new PinholdError(
     'bad_config',
@@ -216,7 +222,7 @@ export async function openHost(
   } = options;
   const { clock = systemClock, ids = systemIds } = ports;
   const { explainStoreError, IN_MEMORY, openStoreWhenFree } = await import(
-    '../../host/store/open.ts'
+    '../../host/record/open.ts'
   );
   const data = checked.data === IN_MEMORY ? undefined : resolve(checked.data);
 
@@ -248,7 +254,7 @@ export async function openHost(
       bus =
         nats === 'off'
           ? memoryBus()
-          : await (await import('../../host/bus/open.ts')).openBus(nats, { data, logger });
+          : await (await import('../../host/adapters/bus/open.ts')).openBus(nats, { data, logger });
     }
 
     const runtime = await startRuntime({

@@ -8,8 +8,8 @@ import { LIMITS } from '../../actors/limits.ts';
 import type { ToolSpec } from '../../actors/model.ts';
 import { textSchema } from '../../actors/text.ts';
 import { jsonSchemaOf } from '../../actors/tools/host-tool.ts';
-import { PinholdError } from '../../host/errors.ts';
-import { checkInput } from '../../host/input/check.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Visit } from './visit.ts';
 
 /** Clients commonly give up on a call after a minute. */

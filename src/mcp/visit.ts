@@ -1,7 +1,7 @@
 /** Who an outside agent is to the host, and where its work is kept. */
 
 import { LIMITS } from '../../actors/limits.ts';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Operations } from '../../host/operations/index.ts';
 
 export const DEFAULT_CONVERSATION = 'mcp';

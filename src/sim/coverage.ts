@@ -3,8 +3,8 @@
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { commitmentMachine } from '../../actors/commitment/chart.ts';
 import { nodesUnder, transitionsOf } from '../../actors/outline.ts';
-import { watchMicrosteps } from '../../host/loop/interpreter.ts';
-import type { Microstep } from '../../host/loop/routes.ts';
+import { watchMicrosteps } from '../../host/engine/loop/interpreter.ts';
+import type { Microstep } from '../../host/engine/loop/routes.ts';
 import { UNREACHABLE } from './unreachable.ts';
 
 export interface Reach {

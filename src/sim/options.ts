@@ -1,8 +1,8 @@
 /** Checks what callers pass in. */
 
 import { z } from 'zod';
-import { PinholdError } from '../../host/errors.ts';
-import { fieldName, validate } from '../../host/input/problems.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import { fieldName, validate } from '../../host/kernel/input-problems.ts';
 import { GUARANTEES } from './invariants/index.ts';
 
 const PROBLEMS_SHOWN = 10;

@@ -3,7 +3,7 @@
 import { canonical, type Json } from '../../actors/json.ts';
 import type { ModelReply, ModelRequest, Role } from '../../actors/model.ts';
 import type { ToolEffect } from '../../actors/records.ts';
-import type { Outgoing } from '../../host/connectors.ts';
+import type { Outgoing } from '../../host/adapters/connectors/port.ts';
 import type { OperationName } from '../../host/operations/index.ts';
 
 interface Entry {

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { instant } from '../../actors/text.ts';
-import { messageOf, PinholdError } from '../../host/errors.ts';
+import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { REPLAY_FORMAT, type SavedRun, savedRunSchema } from '../charts/saved-run.ts';
 import { readText } from '../config/text.ts';
 import type { Guarantee } from './invariants/index.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SendRefused } from '../../host/connectors.ts';
+import { SendRefused } from '../../host/adapters/connectors/port.ts';
 import { routes } from '../../src/api/areas/insight.ts';
 import { asker, poster, refunder, stuck } from '../dashboard/cast.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';

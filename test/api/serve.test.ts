@@ -5,7 +5,7 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { PinholdError } from '../../host/errors.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
 import { connect } from '../../src/api/client.ts';
 import { serveApi } from '../../src/api/serve.ts';
 import { folder, refusal, send, served } from './served.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
-import { defineTool } from '../../host/tools/port.ts';
+import { defineTool } from '../../host/adapters/tools/port.ts';
 import { serveApi } from '../../src/api/serve.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { call, say, scripted } from '../support/script.ts';

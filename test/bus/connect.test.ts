@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { nkeys } from '@nats-io/transport-node';
 import { describe, expect, test } from 'vitest';
-import { natsSettingSchema } from '../../host/bus/options.ts';
+import { natsSettingSchema } from '../../host/adapters/bus/options.ts';
 import { hasNats } from '../support/nats.ts';
 import { fixtures, until } from './support.ts';
 

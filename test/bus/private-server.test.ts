@@ -7,11 +7,11 @@ import { dirname, join, relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { findNatsServer } from '../../host/bus/nats/find-server.ts';
+import { findNatsServer } from '../../host/adapters/bus/nats/find-server.ts';
 import { hasNats } from '../support/nats.ts';
 import { fixtures, until } from './support.ts';
 
-vi.mock('../../host/bus/nats/find-server.ts', { spy: true });
+vi.mock('../../host/adapters/bus/nats/find-server.ts', { spy: true });
 
 const VERIFIED = { status: 'verified' };
 

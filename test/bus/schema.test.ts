@@ -1,6 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { claimSchema, grantSchema, resultSchema, ticketSchema } from '../../host/bus/protocol.ts';
+import {
+  claimSchema,
+  grantSchema,
+  resultSchema,
+  ticketSchema,
+} from '../../host/adapters/bus/protocol.ts';
 import { SCHEMA_FILE, workerSchema } from '../../scripts/worker-schema.ts';
 
 test('the published JSON Schema is the one that the code gives', async () => {

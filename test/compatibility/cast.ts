@@ -5,7 +5,7 @@
  */
 
 import { z } from 'zod';
-import { openStore } from '../../host/store/open.ts';
+import { openStore } from '../../host/record/open.ts';
 import { defineTool, UnknownResult } from '../../src/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { newLife, START, virtualClock } from '../../src/sim/world/clock.ts';

@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { MIGRATIONS } from '../../host/store/migrations.ts';
+import { MIGRATIONS } from '../../host/record/migrations.ts';
 import { START } from '../../src/sim/world/clock.ts';
 import { DEFINITION } from '../mcp/support.ts';
 import { LEFT_AT, openCast } from './cast.ts';

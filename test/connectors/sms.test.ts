@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
+import { openStore } from '../../host/record/open.ts';
 import { sms } from '../../src/connectors/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { eventually } from '../support/process.ts';

@@ -1,7 +1,7 @@
 /** Agents that each get stuck in their own way. */
 
 import { z } from 'zod';
-import { defineTool, UnknownResult } from '../../host/tools/port.ts';
+import { defineTool, UnknownResult } from '../../host/adapters/tools/port.ts';
 import { once, refundTool } from '../api/served.ts';
 import { call, scripted, verdict } from '../support/script.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { SendRefused } from '../../host/connectors.ts';
-import { openStore } from '../../host/store/open.ts';
+import { SendRefused } from '../../host/adapters/connectors/port.ts';
+import { openStore } from '../../host/record/open.ts';
 import { once, until, WAIT } from '../api/served.ts';
 import {
   button,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { breaches } from '../../faults/audit.ts';
-import { newRecord } from '../../faults/outside.ts';
+import { breaches } from './audit.ts';
+import { newRecord } from './outside.ts';
 
 const order = 'order-1';
 const notice = (id, text) => ({ id, conversation: order, role: 'notice', text });

@@ -2,7 +2,7 @@ import { closeSync, openSync, readFileSync, writeFileSync, writeSync } from 'nod
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { DATABASE_FILE, openStore } from '../../host/store/open.ts';
+import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { tempFolder } from './fixtures.ts';
 
 const PAGE = 4_096;

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 test('SQLite built for another Node is named as the cause, with the fix', () => {
   const script = `
-    const { openStore } = await import('./host/store/open.ts');
+    const { openStore } = await import('./host/record/open.ts');
     process.dlopen = () => {
       throw Object.assign(new Error('wrong version'), { code: 'ERR_DLOPEN_FAILED' });
     };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { memoryBus } from '../../host/bus/memory.ts';
+import { memoryBus } from '../../host/adapters/bus/memory.ts';
 import { HOUR, MINUTE, rig, SECOND } from '../support/rig.ts';
 import { card, commit, say } from '../support/script.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { StoreFailure } from '../../host/store/port.ts';
+import { StoreFailure } from '../../host/record/port.ts';
 import { MINUTE, rig, SECOND } from '../support/rig.ts';
 import { call, commit, gate, say, toolResults } from '../support/script.ts';
 import { hang } from '../support/tools.ts';

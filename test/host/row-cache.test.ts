@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
+import { openStore } from '../../host/record/open.ts';
 
 // Keys whose parts run together alike, and a body too long to be remembered.
 const owner = fc.constantFrom('a', 'ab', '1 a');

@@ -2,8 +2,8 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MIGRATIONS } from '../../host/store/migrations.ts';
-import { DATABASE_FILE, openStore } from '../../host/store/open.ts';
+import { MIGRATIONS } from '../../host/record/migrations.ts';
+import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { createHost } from '../../src/index.ts';
 import { MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, scripted, verdict } from '../support/script.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ModelError } from '../../host/models/port.ts';
+import { ModelError } from '../../host/adapters/models/port.ts';
 import { DAY, MINUTE } from '../support/rig.ts';
 import { call, say, textOf } from '../support/script.ts';
 import { found, idIn, ledger, refused, statements } from './support.ts';

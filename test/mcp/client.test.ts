@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { systemClock } from '../../host/ports.ts';
-import { runTool } from '../../host/tools/run.ts';
+import { runTool } from '../../host/engine/effects/run-tool.ts';
+import { systemClock } from '../../host/kernel/ports.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { folder, until } from '../api/served.ts';
 import { call, card, commit, say, scripted, toolResults } from '../support/script.ts';

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { LIMITS } from '../../actors/limits.ts';
 import { definitionSchema } from '../../actors/source/definition.ts';
 import { textSchema } from '../../actors/text.ts';
-import { toolName } from '../../host/mcp/port.ts';
-import { scan } from '../../host/sources/scan.ts';
+import { toolName } from '../../host/adapters/mcp/port.ts';
+import { scan } from '../../host/engine/effects/sources/scan.ts';
 import { answerIn } from '../../src/cli/mcp/hook-input.ts';
 import { DEFINITION, issue, QUERY } from './support.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { defineTool } from '../../host/tools/port.ts';
+import { defineTool } from '../../host/adapters/tools/port.ts';
 import { DAY, MINUTE, rig } from '../support/rig.ts';
 import { call, gate, say, textOf } from '../support/script.ts';
 import { DEFINITION, issue, QUERY } from './support.ts';

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { ModelError } from '../../host/models/port.ts';
+import { ModelError } from '../../host/adapters/models/port.ts';
 import { httpError } from '../support/model-server.ts';
 import { call, say } from '../support/script.ts';
 import { connect, KEY, PROVIDERS } from './support.ts';

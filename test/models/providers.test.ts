@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { defaultModelSpec, providerModel } from '../../host/models/providers.ts';
+import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
 import { createHost } from '../../src/index.ts';
 import { httpError, modelServer } from '../support/model-server.ts';
 import { commit, say, textOf, verdict } from '../support/script.ts';

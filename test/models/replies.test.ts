@@ -1,8 +1,8 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { MockLanguageModelV3 } from 'ai/test';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { providerModel } from '../../host/models/providers.ts';
-import { modelFunction } from '../../host/models/resolve.ts';
+import { providerModel } from '../../host/adapters/models/providers.ts';
+import { modelFunction } from '../../host/adapters/models/resolve.ts';
 import { hold, modelServer } from '../support/model-server.ts';
 import { call, calls, say } from '../support/script.ts';
 import { caller, connect, historyAfter, PROVIDERS, user } from './support.ts';

@@ -2,7 +2,7 @@ import { jsonSchema, tool } from 'ai';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
-import { fromSdkTool } from '../../host/tools/ai-sdk.ts';
+import { fromSdkTool } from '../../host/adapters/tools/ai-sdk.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';
 

@@ -1,4 +1,4 @@
-import { providerModel } from '../../host/models/providers.ts';
+import { providerModel } from '../../host/adapters/models/providers.ts';
 import { modelServer } from '../support/model-server.ts';
 
 export const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
+import { openStore } from '../../host/record/open.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findNatsServer } from '../../host/bus/nats/find-server.ts';
+import { findNatsServer } from '../../host/adapters/bus/nats/find-server.ts';
 
 const TOKEN = 'the-operator-token-for-tests';
 const PATIENCE_MS = 45_000;

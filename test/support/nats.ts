@@ -3,8 +3,8 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findNatsServer, HOW_TO_INSTALL } from '../../host/bus/nats/find-server.ts';
-import { launchServer } from '../../host/bus/nats/server-process.ts';
+import { findNatsServer, HOW_TO_INSTALL } from '../../host/adapters/bus/nats/find-server.ts';
+import { launchServer } from '../../host/adapters/bus/nats/server-process.ts';
 import { obtainNatsServer } from '../../scripts/nats-server.ts';
 
 const MISSING = `nats-server was not found: ${HOW_TO_INSTALL}.`;

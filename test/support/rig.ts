@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { openStore } from '../../host/store/open.ts';
+import { openStore } from '../../host/record/open.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { type Life, newLife, virtualClock } from '../../src/sim/world/clock.ts';
 import { scripted } from './script.ts';

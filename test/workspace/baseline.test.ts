@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { BOUNDS } from '../../host/workspace/limits.ts';
+import { BOUNDS } from '../../host/adapters/workspace/limits.ts';
 import { sharedWorkspace } from './folder.ts';
 
 async function watched(files, protect = [], prepare = () => {}) {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { attempt } from '../../host/workspace/tree.ts';
+import { attempt } from '../../host/adapters/workspace/tree.ts';
 import { folder, never, node, sharedWorkspace } from './folder.ts';
 
 const PATIENT = { timeout: 30_000 };
@@ -139,7 +139,7 @@ test('a command does not outlive a host that is killed', async () => {
   const made = folder();
   const launch = { argv: STUBBORN, cwd: made.root, timeoutSeconds: 100 };
   const program = `
-    import { runProcess } from '${new URL('../../host/workspace/process.ts', import.meta.url)}';
+    import { runProcess } from '${new URL('../../host/adapters/workspace/process.ts', import.meta.url)}';
     const launch = { ...${JSON.stringify(launch)}, env: { PATH: process.env.PATH } };
     await runProcess(launch, new AbortController().signal);`;
   const host = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', program]);

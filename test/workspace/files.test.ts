@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { INTERRUPTED } from '../../host/loop/outbox.ts';
-import { BOUNDS } from '../../host/workspace/limits.ts';
+import { BOUNDS } from '../../host/adapters/workspace/limits.ts';
+import { INTERRUPTED } from '../../host/engine/loop/outbox.ts';
 import { contextWith, folder, sharedWorkspace } from './folder.ts';
 
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');

@@ -2,9 +2,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { systemClock } from '../../host/ports.ts';
-import { runTool } from '../../host/tools/run.ts';
-import { openWorkspace } from '../../host/workspace/local.ts';
+import { openWorkspace } from '../../host/adapters/workspace/local.ts';
+import { runTool } from '../../host/engine/effects/run-tool.ts';
+import { systemClock } from '../../host/kernel/ports.ts';
 
 /** A temporary folder with these files in it, removed after the test. */
 export function folder(files = {}) {

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openWorkspace } from '../../host/workspace/local.ts';
+import { openWorkspace } from '../../host/adapters/workspace/local.ts';
 import { createHost } from '../../src/library/create-host.ts';
 import { DAY, MINUTE, rig } from '../support/rig.ts';
 import {

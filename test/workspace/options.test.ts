@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { splitCommand } from '../../host/workspace/argv.ts';
-import { openWorkspace } from '../../host/workspace/local.ts';
+import { splitCommand } from '../../host/adapters/workspace/argv.ts';
+import { openWorkspace } from '../../host/adapters/workspace/local.ts';
 import { folder } from './folder.ts';
 
 test.each([

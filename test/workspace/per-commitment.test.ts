@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openWorkspace } from '../../host/workspace/local.ts';
+import { openWorkspace } from '../../host/adapters/workspace/local.ts';
 import { folder, never, sharedWorkspace, toolsOf } from './folder.ts';
 
 const disk = vi.hoisted(() => ({ isFull: false }));

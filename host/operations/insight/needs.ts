@@ -8,8 +8,8 @@ import { shownText } from '../../../actors/messages.ts';
 import { type CommitmentRow, must } from '../../../actors/records.ts';
 import { headline, instant } from '../../../actors/text.ts';
 import type { View } from '../../../actors/world.ts';
-import type { Core } from '../../core.ts';
-import type { Reports } from '../../store/reports.ts';
+import type { Core } from '../../engine/core.ts';
+import type { Reports } from '../../record/reports.ts';
 import { commitmentItem } from '../commitment-view.ts';
 import { operation, type Page, pageFields, pageOf } from '../define.ts';
 

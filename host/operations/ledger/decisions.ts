@@ -10,8 +10,8 @@ import { draftOf, inheriting, record, supersede } from '../../../actors/obligati
 import * as terms from '../../../actors/obligation/terms.ts';
 import { readDue, speakerOf } from '../../../actors/obligation/when.ts';
 import { isRefusal, type Refusal } from '../../../actors/refusal.ts';
-import type { Core } from '../../core.ts';
-import type { Step } from '../../loop/step.ts';
+import type { Core } from '../../engine/core.ts';
+import type { Step } from '../../engine/loop/step.ts';
 import { attribution, change, operation } from '../define.ts';
 import { homeOf, placeFields, requesterIn } from './place.ts';
 import { type ObligationDetail, obligationDetail, obligationRow } from './views.ts';

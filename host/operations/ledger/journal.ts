@@ -1,7 +1,7 @@
 import type { Announcement } from '../../../actors/announcements.ts';
 import { DAY_MS } from '../../../actors/limits.ts';
 import { differs, redactorFor, type Traces } from '../../../actors/obligation/traces.ts';
-import type { Step } from '../../loop/step.ts';
+import type { Step } from '../../engine/loop/step.ts';
 
 const ROWS_PER_READ = 500;
 

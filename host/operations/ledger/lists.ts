@@ -18,7 +18,7 @@ import { speakerOf } from '../../../actors/obligation/when.ts';
 import { instant } from '../../../actors/text.ts';
 import { inZone } from '../../../actors/time/zone.ts';
 import type { View } from '../../../actors/world.ts';
-import { unlessRefused } from '../../errors.ts';
+import { unlessRefused } from '../../kernel/errors.ts';
 import {
   cursorOf,
   operation,

@@ -12,7 +12,7 @@ import { isRefusal, refuse } from '../../../actors/refusal.ts';
 import { textSchema, wellFormed } from '../../../actors/text.ts';
 import { localeSchema, timeZoneSchema } from '../../../actors/time/zone.ts';
 import type { View } from '../../../actors/world.ts';
-import { PinholdError } from '../../errors.ts';
+import { PinholdError } from '../../kernel/errors.ts';
 import {
   attribution,
   change,

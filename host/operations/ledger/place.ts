@@ -8,7 +8,7 @@ import type { Home } from '../../../actors/obligation/record.ts';
 import { type Refusal, refuse } from '../../../actors/refusal.ts';
 import { headline } from '../../../actors/text.ts';
 import type { View, World } from '../../../actors/world.ts';
-import { PinholdError } from '../../errors.ts';
+import { PinholdError } from '../../kernel/errors.ts';
 
 export const placeFields = {
   conversation: nameSchema.optional().describe('Default: one for this audience alone'),

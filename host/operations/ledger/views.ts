@@ -9,7 +9,7 @@ import { isWithheld, type OccurrenceOutcome } from '../../../actors/obligation/p
 import { instant } from '../../../actors/text.ts';
 import { inZone } from '../../../actors/time/zone.ts';
 import type { View } from '../../../actors/world.ts';
-import { PinholdError } from '../../errors.ts';
+import { PinholdError } from '../../kernel/errors.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
 const HISTORY_SHOWN = 200;

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { machines } from '../../../actors/machines.ts';
 import { headline } from '../../../actors/text.ts';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { FORMATS } from '../../charts/formats.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { anyCase } from '../../config/schema.ts';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, PinholdError } from '../../../host/errors.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags, sharedFlagsSchema } from '../../config/flags.ts';
 import { CONFIG_NAMES, isFile, resolvePath } from '../../config/load.ts';
 import { STARTER } from '../../config/starter.ts';

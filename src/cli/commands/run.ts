@@ -1,5 +1,5 @@
 import { headline } from '../../../actors/text.ts';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';

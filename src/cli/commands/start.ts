@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { IN_MEMORY } from '../../../host/store/open.ts';
+import { IN_MEMORY } from '../../../host/record/open.ts';
 import { serveApi } from '../../api/serve.ts';
 import { newSecret } from '../../api/tokens.ts';
 import type { RawFlags } from '../../config/flags.ts';

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
-import type { ModelFunction } from '../../../host/models/port.ts';
+import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 
 export const REQUEST = 'Prepare release 1.4.0: bump the version and add it to the changelog.';
 

@@ -1,7 +1,7 @@
 /** A coding agent's stop hook. Exit 2 sends the agent back to work with what is on stderr. */
 
 import { z } from 'zod';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Operations } from '../../../host/operations/index.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';

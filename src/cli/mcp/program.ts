@@ -1,7 +1,7 @@
 /** The commands for an agent that runs elsewhere. */
 
 import type { Command } from 'commander';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Action } from '../define.ts';
 
 function placed(command: Command): Command {

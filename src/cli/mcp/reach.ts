@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/conversation/accept.ts';
 import { SECOND_MS } from '../../../actors/limits.ts';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Operations } from '../../../host/operations/index.ts';
 import { connect } from '../../api/client.ts';
 import type { RawFlags } from '../../config/flags.ts';

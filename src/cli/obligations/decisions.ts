@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { closingFields } from '../../../actors/obligation/terms.ts';
 import { count } from '../../../actors/text.ts';
-import { checkInput } from '../../../host/input/check.ts';
+import { checkInput } from '../../../host/kernel/check-input.ts';
 import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';

@@ -4,7 +4,7 @@ import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/limits.ts';
 import { count, headline } from '../../../actors/text.ts';
-import { messageOf, PinholdError } from '../../../host/errors.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { NoteDetail } from '../../../host/operations/ledger/views.ts';
 import { encodingOf } from '../../config/encoding.ts';
 import { checkFlags } from '../../config/flags.ts';

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Json } from '../../../actors/json.ts';
 import { grantSchema } from '../../../actors/settings.ts';
 import { count } from '../../../actors/text.ts';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { CallStanding } from '../../../host/operations/commitments.ts';
 import { numeric } from '../../config/schema.ts';

@@ -1,7 +1,7 @@
 /** The shape that every operator's command has: check flags, act on the records, print. */
 
 import { z } from 'zod';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { Page } from '../../../host/operations/define.ts';
 import { checkFlags } from '../../config/flags.ts';

@@ -4,7 +4,7 @@ import { addSpend, NO_SPEND, type Spend } from '../../../actors/allowance.ts';
 import type { CommitmentStatus } from '../../../actors/commitment/protocol.ts';
 import type { Json } from '../../../actors/json.ts';
 import { headline } from '../../../actors/text.ts';
-import type { LiveEvent } from '../../../host/observers.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
 import { describeSpend, showCriteria, showFindings } from './parts.ts';
 import type { Screen, Span } from './screen.ts';
 

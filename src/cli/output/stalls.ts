@@ -1,5 +1,5 @@
 import { SECOND_MS } from '../../../actors/limits.ts';
-import type { Cancel } from '../../../host/ports.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
 import type { Host } from '../../library/create-host.ts';
 import { commitmentsIn } from '../records.ts';
 

@@ -3,11 +3,11 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { isCommand } from '../../../actors/checks.ts';
-import { PinholdError } from '../../../host/errors.ts';
-import { splitCommand } from '../../../host/workspace/argv.ts';
-import type { CommandSettings } from '../../../host/workspace/options.ts';
-import { protectedFiles } from '../../../host/workspace/protect.ts';
-import { attempt, Tree } from '../../../host/workspace/tree.ts';
+import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
+import type { CommandSettings } from '../../../host/adapters/workspace/options.ts';
+import { protectedFiles } from '../../../host/adapters/workspace/protect.ts';
+import { attempt, Tree } from '../../../host/adapters/workspace/tree.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { isFile } from '../../config/load.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Task } from './task.ts';

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { Host } from '../../library/create-host.ts';
 import type { Screen } from '../output/screen.ts';

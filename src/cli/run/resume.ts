@@ -8,7 +8,7 @@ import { isCommand } from '../../../actors/checks.ts';
 import type { Work } from '../../../actors/conversation/accept.ts';
 import type { MessageRow } from '../../../actors/records.ts';
 import type { View } from '../../../actors/world.ts';
-import { PinholdError } from '../../../host/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';

@@ -2,8 +2,8 @@
 
 import { type Definition, definitionSchema } from '../../../actors/source/definition.ts';
 import { count, headline } from '../../../actors/text.ts';
-import { invalidInput } from '../../../host/input/check.ts';
-import { describeProblems, validate } from '../../../host/input/problems.ts';
+import { invalidInput } from '../../../host/kernel/check-input.ts';
+import { describeProblems, validate } from '../../../host/kernel/input-problems.ts';
 import type { Preview, SourceItem } from '../../../host/operations/sources-view.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';

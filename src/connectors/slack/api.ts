@@ -2,7 +2,7 @@
 
 import type { Logger, LogLevel, WebClient } from '@slack/web-api';
 import { SECOND_MS } from '../../../actors/limits.ts';
-import { SendRefused } from '../../../host/connectors.ts';
+import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { CREDENTIALS_RETRY_MS, noAnswer } from '../wire.ts';
 
 export type SlackCall = <T>(

@@ -3,9 +3,9 @@
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/limits.ts';
-import type { Connector, Outgoing } from '../../../host/connectors.ts';
-import { PinholdError } from '../../../host/errors.ts';
-import { checkOptions } from '../../../host/input/check.ts';
+import type { Connector, Outgoing } from '../../../host/adapters/connectors/port.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { withBangs } from '../addressing.ts';
 import { splitMarkdown } from '../markdown.ts';
 import { type Env, fromEnv, required, type SlackOptions, slackOptions } from '../options.ts';

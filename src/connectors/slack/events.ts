@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { unlistedReaders } from '../../../actors/audience.ts';
 import { headline } from '../../../actors/text.ts';
-import type { Inbox, Incoming } from '../../../host/connectors.ts';
+import type { Inbox, Incoming } from '../../../host/adapters/connectors/port.ts';
 import { usesName, withSlash } from '../addressing.ts';
 import { type ChannelReaders, UNKNOWN } from './readers.ts';
 import { plainText } from './text.ts';

@@ -1,7 +1,7 @@
 /** Socket mode: Slack sends events over a WebSocket that this end opens. */
 
-import type { Connection, Inbox } from '../../../host/connectors.ts';
-import { abortable } from '../../../host/ports.ts';
+import type { Connection, Inbox } from '../../../host/adapters/connectors/port.ts';
+import { abortable } from '../../../host/kernel/ports.ts';
 import { CALL_MS, withTimeout } from '../wire.ts';
 import { explained, ONE_TRY, SILENT } from './api.ts';
 

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { MINUTE_MS } from '../../../actors/limits.ts';
-import { type Connector, type Inbox, SendRefused } from '../../../host/connectors.ts';
-import { PinholdError } from '../../../host/errors.ts';
-import { checkOptions } from '../../../host/input/check.ts';
+import { type Connector, type Inbox, SendRefused } from '../../../host/adapters/connectors/port.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { type Env, phoneNumber, required, type SmsOptions, smsOptions } from '../options.ts';
 import { splitText } from '../split.ts';
 import { CALL_MS, placeIn, unauthorized, withTimeout } from '../wire.ts';

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { DAY_MS, SECOND_MS } from '../../../actors/limits.ts';
 import { count, headline, instant } from '../../../actors/text.ts';
-import type { Incoming } from '../../../host/connectors.ts';
+import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { withSlash } from '../addressing.ts';
 import { type Account, callTwilio } from './twilio.ts';
 

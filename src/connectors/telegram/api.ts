@@ -2,7 +2,7 @@
 
 import type { Api } from 'grammy';
 import { SECOND_MS } from '../../../actors/limits.ts';
-import { SendRefused } from '../../../host/connectors.ts';
+import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { CREDENTIALS_RETRY_MS, noAnswer } from '../wire.ts';
 
 /** The client's types name a stand-in for `AbortSignal`. It takes the real one. */

@@ -3,9 +3,9 @@
 import { createHmac } from 'node:crypto';
 import type { MessageEntity } from 'grammy/types';
 import { SECOND_MS } from '../../../actors/limits.ts';
-import type { Connection, Connector, Inbox } from '../../../host/connectors.ts';
-import { PinholdError } from '../../../host/errors.ts';
-import { checkOptions } from '../../../host/input/check.ts';
+import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { spansOf, splitMarkdown } from '../markdown.ts';
 import { type Env, required, type TelegramOptions, telegramOptions } from '../options.ts';
 import { CALL_MS, isSameSecret, jsonIn, placeIn, unauthorized, withTimeout } from '../wire.ts';

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { headline } from '../../../actors/text.ts';
-import type { Incoming } from '../../../host/connectors.ts';
+import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { isCommand, usesName, withSlash } from '../addressing.ts';
 
 export interface Bot {

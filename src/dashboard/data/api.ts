@@ -1,7 +1,7 @@
 /** The public HTTP API as typed methods. The dashboard has no other way to the host. */
 
-import type { Health } from '../../../host/health.ts';
 import type { OperationName, Operations } from '../../../host/operations/index.ts';
+import type { Health } from '../../../host/runtime/health.ts';
 import type { AgentHealth } from '../../api/access.ts';
 import type { Route } from '../../api/route.ts';
 import type { Caller } from '../../api/tokens.ts';

@@ -1,7 +1,7 @@
 /** The ways in which a model in any role gives no usable answer. */
 
 import { HOUR_MS } from '../../../actors/limits.ts';
-import { ModelError } from '../../../host/models/port.ts';
+import { ModelError } from '../../../host/adapters/models/port.ts';
 import { forever } from '../world/clock.ts';
 import { type Character, call } from './scene.ts';
 

@@ -1,7 +1,7 @@
 /** How models behave. To add a character, add it to its role's list: plans draw from these. */
 
 import type { ModelReply, Role } from '../../../actors/model.ts';
-import type { Tool } from '../../../host/tools/port.ts';
+import type { Tool } from '../../../host/adapters/tools/port.ts';
 import { BROKEN } from './broken.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';
 import { type Character, call, calls, doneCheck, type Scene, slowly } from './scene.ts';

@@ -2,8 +2,8 @@
 
 import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
 import { headline } from '../../../actors/text.ts';
-import { messageOf } from '../../../host/errors.ts';
-import type { ModelCallOptions, ModelFunction } from '../../../host/models/port.ts';
+import type { ModelCallOptions, ModelFunction } from '../../../host/adapters/models/port.ts';
+import { messageOf } from '../../../host/kernel/errors.ts';
 import { type ModelCall, toolCallsOf } from '../record.ts';
 import { forever, type Life } from '../world/clock.ts';
 import type { World } from '../world/world.ts';

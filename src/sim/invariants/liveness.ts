@@ -5,7 +5,7 @@
 
 import type { CommitmentContext } from '../../../actors/commitment/protocol.ts';
 import type { CommitmentRow } from '../../../actors/records.ts';
-import type { TimerRow } from '../../../host/store/tables.ts';
+import type { TimerRow } from '../../../host/record/tables.ts';
 import { INJECTED } from '../world/store.ts';
 import type { World } from '../world/world.ts';
 import { type Hooks, insist, touched } from './watcher.ts';

@@ -1,8 +1,8 @@
 /** How an invariant watches a run. Each hook throws if the invariant is broken. */
 
 import type { CommitmentStatus } from '../../../actors/commitment/protocol.ts';
-import type { LiveEvent } from '../../../host/observers.ts';
-import type { Change, JournalRow } from '../../../host/store/tables.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
+import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import type { Act, ModelCall, RunRecord, Send, ToolRun } from '../record.ts';
 
 /** What a user's invariant can see of a run. */

@@ -2,9 +2,9 @@
 
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../actors/limits.ts';
-import { memoryBus } from '../../../host/bus/memory.ts';
-import type { Bus, HostLine } from '../../../host/bus/port.ts';
-import { startWorker } from '../../../host/bus/worker.ts';
+import { memoryBus } from '../../../host/adapters/bus/memory.ts';
+import type { Bus, HostLine } from '../../../host/adapters/bus/port.ts';
+import { startWorker } from '../../../host/adapters/bus/worker.ts';
 import { castModel } from '../cast/model.ts';
 import { forever, type Life, newLife } from './clock.ts';
 import type { World } from './world.ts';

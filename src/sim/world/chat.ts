@@ -1,7 +1,7 @@
 /** A chat platform, which keeps its own record of what reached it. */
 
 import { SECOND_MS } from '../../../actors/limits.ts';
-import { type Connector, SendRefused } from '../../../host/connectors.ts';
+import { type Connector, SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { forever, type Life } from './clock.ts';
 import type { World } from './world.ts';
 

@@ -1,6 +1,6 @@
 /** Time that moves only when told to, and processes that can be cut off from it. */
 
-import type { Clock } from '../../../host/ports.ts';
+import type { Clock } from '../../../host/kernel/ports.ts';
 
 export const START = Date.UTC(2030, 0, 1, 9);
 

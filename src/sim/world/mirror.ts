@@ -3,7 +3,12 @@
  * host's caches. It moves one step at a time, so invariants also see the states inside a batch.
  */
 
-import { type AllTables, type Change, SHAPES, type TableName } from '../../../host/store/tables.ts';
+import {
+  type AllTables,
+  type Change,
+  SHAPES,
+  type TableName,
+} from '../../../host/record/tables.ts';
 
 type Row = Record<string, unknown>;
 

@@ -3,8 +3,8 @@
 import { pino } from 'pino';
 import { SECOND_MS } from '../../../actors/limits.ts';
 import { must } from '../../../actors/records.ts';
-import type { Agent } from '../../../host/agents.ts';
-import { messageOf, PinholdError } from '../../../host/errors.ts';
+import type { Agent } from '../../../host/control/agents.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { OperationName, Operations } from '../../../host/operations/index.ts';
 import { type Host, openHost } from '../../library/create-host.ts';
 import { castModel } from '../cast/model.ts';

@@ -1,8 +1,8 @@
 /** Tools for an agent that brings none, and the parts that stand in for every agent's. */
 
 import { z } from 'zod';
-import { defineTool, type Tool } from '../../../host/tools/port.ts';
-import type { Workspace } from '../../../host/workspace/port.ts';
+import { defineTool, type Tool } from '../../../host/adapters/tools/port.ts';
+import type { Workspace } from '../../../host/adapters/workspace/port.ts';
 import type { Life } from './clock.ts';
 import type { World } from './world.ts';
 

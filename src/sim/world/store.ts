@@ -1,7 +1,7 @@
 /** Real SQLite, behind a port that can fail or die around any commit. */
 
-import { type Store, StoreFailure } from '../../../host/store/port.ts';
-import type { Change, TimerRow } from '../../../host/store/tables.ts';
+import { type Store, StoreFailure } from '../../../host/record/port.ts';
+import type { Change, TimerRow } from '../../../host/record/tables.ts';
 import type { Life } from './clock.ts';
 import type { World } from './world.ts';
 

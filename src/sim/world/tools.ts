@@ -2,7 +2,7 @@
 
 import type { Json } from '../../../actors/json.ts';
 import { headline } from '../../../actors/text.ts';
-import { type Tool, type ToolContext, UnknownResult } from '../../../host/tools/port.ts';
+import { type Tool, type ToolContext, UnknownResult } from '../../../host/adapters/tools/port.ts';
 import type { ToolRun } from '../record.ts';
 import { forever, type Life } from './clock.ts';
 import type { World } from './world.ts';

@@ -1,7 +1,7 @@
 /** An issue tracker with a list for each conversation. It keeps its own record of what it has said. */
 
 import { z } from 'zod';
-import { defineTool, type Tool } from '../../../host/tools/port.ts';
+import { defineTool, type Tool } from '../../../host/adapters/tools/port.ts';
 import type { Room } from '../cast/prompt.ts';
 
 export const TRACKER = 'simulated_tracker';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Health as Report } from '../../../../host/health.ts';
+import type { Health as Report } from '../../../../host/runtime/health.ts';
 import { api } from '../../data/api.ts';
 import { useCell } from '../../data/cell.ts';
 import { connection } from '../../data/live.ts';

@@ -1,0 +1,50 @@
+/** Transport between one host and any number of workers. It may lose, repeat, delay or reorder. */
+
+import type { SubagentRole } from '../../../actors/model.ts';
+import type { Claim, Grant, Result, Ticket } from './protocol.ts';
+
+/** Messages arrive unchecked. Neither handler rejects because a message is bad. */
+export interface HostHandlers {
+  claim(message: unknown): Promise<Grant>;
+  /** Resolves once the result is committed or of no use. Only then may the bus forget it. */
+  result(message: unknown): Promise<void>;
+}
+
+export interface HostEnd {
+  /**
+   * Best effort: the host offers a ticket again for as long as nobody claims it. `repeats` counts
+   * the offers before this one that went unclaimed.
+   */
+  offer(ticket: Ticket, repeats?: number): void;
+  status(): Promise<{ connected: boolean; hasWorkers: boolean }>;
+  close(): Promise<void>;
+}
+
+/** A worker's line to the host. Both reject if the message may not have got through. */
+export interface HostLine {
+  claim(claim: Claim): Promise<unknown>;
+  report(result: Result): Promise<void>;
+}
+
+export interface WorkerHandlers {
+  roles: readonly SubagentRole[];
+  /** Tickets in hand at once. No more are taken from the queue than there are free slots. */
+  slots: number;
+  /** The ticket is done with once this resolves. If it rejects, the bus may deliver it again. */
+  ticket(message: unknown, host: HostLine): Promise<void>;
+}
+
+export interface WorkerEnd {
+  /** Takes no more tickets, and resolves when those in hand are done with. */
+  drain(): Promise<void>;
+}
+
+export interface Bus {
+  /** For people: which bus this is, and where. Holds no credentials. */
+  readonly description: string;
+  /** Whether workers, and results that are on their way, can outlive the host's process. */
+  readonly outlivesHost: boolean;
+  host(handlers: HostHandlers): Promise<HostEnd>;
+  work(handlers: WorkerHandlers): Promise<WorkerEnd>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,73 @@
+/**
+ * What a host and its workers say to each other, on any bus.
+ *
+ * The host offers a *ticket* on its role's queue. A worker with a free slot takes it and *claims*
+ * the job; the host's *grant* carries the model request. The worker renews its claim while it
+ * works, then reports a *result*. Tickets may be lost or repeated at will: only a granted claim
+ * leads to a model call, so the host alone counts and bounds the tries.
+ */
+
+import { z } from 'zod';
+import {
+  modelFailureSchema,
+  modelReplySchema,
+  modelRequestSchema,
+  SUBAGENT_ROLES,
+} from '../../../actors/model.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+const header = {
+  v: z.literal(PROTOCOL_VERSION, {
+    error: `must be ${PROTOCOL_VERSION}, the protocol version of this release`,
+  }),
+  job: z.string().min(1).max(512),
+  /** Unguessable, and different for each model call of a sub-agent. */
+  token: z.string().min(1).max(128),
+};
+
+export const ticketSchema = z.object({
+  ...header,
+  agent: z.string(),
+  role: z.enum(SUBAGENT_ROLES),
+});
+
+export const claimSchema = z.object({
+  ...header,
+  /** Made up by the worker, anew for each ticket that it takes. */
+  claim: z.string().min(1).max(128),
+  /** False for the first claim, and true to keep it. */
+  renew: z.boolean(),
+});
+
+export const grantSchema = z.discriminatedUnion('status', [
+  z.object({
+    status: z.literal('granted'),
+    request: modelRequestSchema,
+    /** Copy it into the result unchanged. */
+    memo: z.string(),
+    renewMs: z.int().positive(),
+    /** Trace headers, such as `traceparent`, when the host is tracing. */
+    trace: z.record(z.string(), z.string()).optional(),
+  }),
+  z.object({ status: z.literal('renewed') }),
+  /** Drop the ticket, and abort the call if it has begun. */
+  z.object({ status: z.literal('refused'), reason: z.string() }),
+]);
+
+export const resultSchema = z
+  .object({
+    ...header,
+    memo: z.string().max(8_192).default(''),
+    reply: modelReplySchema.optional(),
+    failure: modelFailureSchema.optional(),
+  })
+  .refine(({ reply, failure }) => (reply === undefined) !== (failure === undefined), {
+    path: ['reply'],
+    error: 'give either reply or failure',
+  });
+
+export type Ticket = z.output<typeof ticketSchema>;
+export type Claim = z.output<typeof claimSchema>;
+export type Grant = z.output<typeof grantSchema>;
+export type Result = z.input<typeof resultSchema>;

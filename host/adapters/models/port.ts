@@ -1,0 +1,93 @@
+/** The one seam to a model. */
+
+import { isTooDeep, type Json, jsonSchema } from '../../../actors/json.ts';
+import { LIMITS } from '../../../actors/limits.ts';
+import {
+  type ModelFailure,
+  type ModelReply,
+  type ModelRequest,
+  modelReplySchema,
+  type Reply,
+} from '../../../actors/model.ts';
+import { describeIssues } from '../../../actors/refusal.ts';
+import { wellFormed } from '../../../actors/text.ts';
+import { messageOf } from '../../kernel/errors.ts';
+import { abortable, usableDelay } from '../../kernel/ports.ts';
+
+export interface ModelCallOptions {
+  signal: AbortSignal;
+  /** Call it with each piece of text as it arrives. The reply must still hold the whole text. */
+  onText(text: string): void;
+}
+
+/**
+ * Makes one call and runs no tools. It must not retry: the host does, within its bounds. Throw a
+ * `ModelError` to say what kind of failure it met; anything else thrown counts as `rejected`.
+ */
+export type ModelFunction = (
+  request: ModelRequest,
+  options: ModelCallOptions,
+) => ModelReply | Promise<ModelReply>;
+
+export class ModelError extends Error {
+  override readonly name: string = 'ModelError';
+  readonly kind: ModelFailure['kind'];
+  readonly retryAfterMs: number | undefined;
+
+  constructor(
+    kind: ModelFailure['kind'],
+    message: string,
+    options: ErrorOptions & { retryAfterMs?: number } = {},
+  ) {
+    super(message, options);
+    this.kind = kind;
+    this.retryAfterMs = usableDelay(options.retryAfterMs);
+  }
+}
+
+export type ModelOutcome = { reply: Reply } | { failure: ModelFailure };
+
+/** Arguments that are not plain JSON become a string, which every tool sends back to the model. */
+function plainArguments(args: unknown): Json {
+  if (isTooDeep(args)) return `(arguments nested more than ${LIMITS.jsonDepth} deep)`;
+  return jsonSchema.safeParse(args).success ? (args as Json) : '(arguments that are not JSON)';
+}
+
+/** Checks what a model gave, and names each tool call that came without an id after `callId`. */
+export function checkReply(given: unknown, callId: string): ModelOutcome {
+  const parsed = modelReplySchema.safeParse(given);
+  if (!parsed.success) {
+    const message = `the model's reply is malformed: ${describeIssues(parsed.error.issues)}`;
+    return { failure: { kind: 'rejected', message } };
+  }
+
+  const toolCalls = parsed.data.toolCalls.map(({ id, name, args }, index) => ({
+    id: id || `call_${callId.replaceAll('-', '').slice(-12)}_${index}`,
+    name,
+    args: plainArguments(args),
+  }));
+  return { reply: { ...parsed.data, text: wellFormed(parsed.data.text), toolCalls } };
+}
+
+/** Rejects only when aborted. */
+export async function callModel(
+  model: ModelFunction,
+  request: ModelRequest,
+  options: ModelCallOptions & { callId: string },
+): Promise<ModelOutcome> {
+  const { signal, onText, callId } = options;
+  signal.throwIfAborted();
+  try {
+    return checkReply(
+      await abortable(Promise.resolve(model(request, { signal, onText })), signal),
+      callId,
+    );
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!(error instanceof ModelError))
+      return { failure: { kind: 'rejected', message: messageOf(error) } };
+
+    const { kind, message, retryAfterMs } = error;
+    return { failure: { kind, message, ...(retryAfterMs !== undefined && { retryAfterMs }) } };
+  }
+}

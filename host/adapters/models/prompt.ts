@@ -1,0 +1,113 @@
+/** A request in the form that the AI SDK's providers take. */
+
+import type { Json } from '../../../actors/json.ts';
+import type { ModelMessage, ModelRequest } from '../../../actors/model.ts';
+import { keptFor } from './provider-data.ts';
+import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
+
+type Said<Role> = Extract<ModelMessage, { role: Role }>;
+type PartOf<Role> = Exclude<Extract<PromptMessage, { role: Role }>['content'], string>[number];
+
+/** Other providers ignore this, and cache prefixes by themselves. */
+const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+
+/** Providers refuse a text block that says nothing. */
+function isBlank(text: string): boolean {
+  return text.trim() === '';
+}
+
+/** A model can make up a name that its own provider then refuses to find in the history. */
+function replayableName(name: string): string {
+  return name.replace(/[^A-Za-z0-9_-]/g, '_').slice(0, 64) || 'unnamed';
+}
+
+/** The same goes for arguments that are not an object. */
+function replayableArguments(args: Json): Json {
+  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
+  return isObject ? args : { malformed_arguments: args };
+}
+
+function assistantParts(model: SdkModel, message: Said<'assistant'>): PartOf<'assistant'>[] {
+  const { text, toolCalls, providerData } = message;
+  if (isBlank(text) && toolCalls.length === 0) return [];
+
+  const kept = keptFor(model, providerData);
+  const parts: PartOf<'assistant'>[] = (kept?.reasoning ?? []).map((thought) => ({
+    type: 'reasoning',
+    text: thought.text,
+    providerOptions: thought.metadata,
+  }));
+  if (!isBlank(text)) parts.push({ type: 'text', text, providerOptions: kept?.text });
+  for (const { id, name, args } of toolCalls) {
+    parts.push({
+      type: 'tool-call',
+      toolCallId: id,
+      toolName: replayableName(name),
+      input: replayableArguments(args),
+      providerOptions: kept?.calls.find((call) => call.id === id)?.metadata,
+    });
+  }
+  return parts;
+}
+
+function resultPart({ callId, name, result, isError }: Said<'tool'>): PartOf<'tool'> {
+  return {
+    type: 'tool-result',
+    toolCallId: callId,
+    toolName: replayableName(name),
+    output:
+      typeof result === 'string' && !isBlank(result)
+        ? { type: isError ? 'error-text' : 'text', value: result }
+        : { type: isError ? 'error-json' : 'json', value: result },
+  };
+}
+
+function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMessage[] {
+  const prompt: PromptMessage[] = [];
+  for (const message of messages) {
+    if (message.role === 'user') {
+      const text = isBlank(message.text) ? '(empty)' : message.text;
+      prompt.push({ role: 'user', content: [{ type: 'text', text }] });
+    } else if (message.role === 'assistant') {
+      const content = assistantParts(model, message);
+      if (content.length > 0) prompt.push({ role: 'assistant', content });
+    } else {
+      // Some providers want the results of one reply's calls in one message.
+      const previous = prompt.at(-1);
+      if (previous?.role === 'tool') previous.content.push(resultPart(message));
+      else prompt.push({ role: 'tool', content: [resultPart(message)] });
+    }
+  }
+  return prompt;
+}
+
+function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMessage[] {
+  const found = messages.findIndex((message) => message.role === 'user' && message.volatile);
+  const stableCount = found === -1 ? messages.length : found;
+
+  const opening: PromptMessage[] = isBlank(system) ? [] : [{ role: 'system', content: system }];
+  const history = convert(model, messages.slice(0, stableCount));
+  for (const last of [opening.at(-1), history.at(-1)]) {
+    if (last) last.providerOptions = CACHE_UP_TO_HERE;
+  }
+  return [...opening, ...history, ...convert(model, messages.slice(stableCount))];
+}
+
+export function callOptions(
+  model: SdkModel,
+  request: ModelRequest,
+  abortSignal: AbortSignal,
+): CallOptions {
+  const tools = request.tools.map(({ name, description, parameters }) => ({
+    type: 'function' as const,
+    name,
+    description,
+    inputSchema: parameters,
+  }));
+  return {
+    prompt: promptOf(model, request),
+    maxOutputTokens: request.maxOutputTokens,
+    abortSignal,
+    ...(tools.length > 0 && { tools, toolChoice: { type: 'auto' } }),
+  };
+}

@@ -1,0 +1,51 @@
+/** What a provider wants back with its own reply: reasoning, and signatures over it. */
+
+import { z } from 'zod';
+import type { Json } from '../../../actors/json.ts';
+import type { Content, Metadata, SdkModel } from './sdk-types.ts';
+
+const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);
+
+export interface Kept {
+  model: string;
+  reasoning: { text: string; metadata?: Metadata }[];
+  text?: Metadata;
+  calls: { id: string; metadata: Metadata }[];
+}
+
+const keptSchema: z.ZodType<Kept> = z.object({
+  model: z.string(),
+  reasoning: z.array(z.object({ text: z.string(), metadata: metadataSchema.optional() })),
+  text: metadataSchema.optional(),
+  calls: z.array(z.object({ id: z.string(), metadata: metadataSchema })),
+});
+
+function nameOf({ provider, modelId }: SdkModel): string {
+  return `${provider}:${modelId}`;
+}
+
+/** The compatible provider files Gemini's signature under its own name, and seeks it under `google`. */
+function withGoogleSignature(metadata: Metadata): Metadata {
+  const signed = Object.values(metadata).find((fields) => fields?.thoughtSignature);
+  return signed ? { google: signed, ...metadata } : metadata;
+}
+
+export function keep(model: SdkModel, content: readonly Content[]): Json | undefined {
+  const kept: Kept = { model: nameOf(model), reasoning: [], calls: [] };
+  for (const part of content) {
+    const metadata = part.providerMetadata;
+    if (part.type === 'reasoning') kept.reasoning.push({ text: part.text, metadata });
+    if (part.type === 'text') kept.text ??= metadata;
+    if (part.type === 'tool-call' && metadata)
+      kept.calls.push({ id: part.toolCallId, metadata: withGoogleSignature(metadata) });
+  }
+
+  const isEmpty = kept.reasoning.length + kept.calls.length === 0 && !kept.text;
+  return isEmpty ? undefined : JSON.parse(JSON.stringify(kept));
+}
+
+/** A signature holds only for the model that made it, and an agent's model can be changed. */
+export function keptFor(model: SdkModel, providerData: Json | undefined): Kept | undefined {
+  const { data } = keptSchema.safeParse(providerData);
+  return data?.model === nameOf(model) ? data : undefined;
+}

@@ -1,0 +1,101 @@
+/** Lets a tool made with the AI SDK's `tool()` be an agent's tool, unchanged. */
+
+import { asSchema, type Tool as SdkTool, type ToolExecutionOptions } from 'ai';
+import { z } from 'zod';
+import { describeIssues } from '../../../actors/refusal.ts';
+import { messageOf, PinholdError } from '../../kernel/errors.ts';
+import type { Tool, ToolContext, Validation } from './port.ts';
+
+/** Fields of the host's own tools, which an AI SDK tool may carry as well. */
+type Extras = Partial<Pick<Tool, 'effect' | 'target' | 'timeoutSeconds' | 'recover'>>;
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
+}
+
+/** A tool that yields is reporting progress, and its result is the last thing it yields. */
+async function finalResult(output: unknown): Promise<unknown> {
+  if (!isAsyncIterable(output)) return output;
+
+  let last: unknown;
+  for await (const value of output) last = value;
+  return last;
+}
+
+/** The transcript is the host's own, so `messages` is empty. */
+function executionOptions(context: ToolContext): ToolExecutionOptions {
+  return {
+    toolCallId: context.idempotencyKey,
+    messages: [],
+    abortSignal: context.signal,
+    experimental_context: context,
+  };
+}
+
+type Checked = { success: true; value: unknown } | { success: false; error: Error };
+
+function validation(checked: Checked): Validation<unknown> {
+  if (checked.success) return { value: checked.value };
+  const { error } = checked;
+  return {
+    problem: error instanceof z.core.$ZodError ? describeIssues(error.issues) : error.message,
+  };
+}
+
+/** Answers at once where it can, so that a card's exact checks are refused when they are written. */
+function validatorOf({ inputSchema }: SdkTool): Tool['validate'] {
+  const { validate } = asSchema(inputSchema);
+  return (args) => {
+    if (inputSchema instanceof z.core.$ZodType) {
+      try {
+        const { success, data, error } = z.safeParse(inputSchema, args);
+        return validation(success ? { success, value: data } : { success, error });
+      } catch {
+        // The schema has an asynchronous refinement, which the SDK's validator awaits.
+      }
+    }
+
+    const checked = validate?.(args) ?? { success: true, value: args };
+    return 'then' in checked ? Promise.resolve(checked).then(validation) : validation(checked);
+  };
+}
+
+async function parametersOf(name: string, tool: SdkTool): Promise<Tool['parameters']> {
+  try {
+    const { $schema: _dialect, ...parameters } = await asSchema(tool.inputSchema).jsonSchema;
+    return parameters;
+  } catch (error) {
+    throw new PinholdError(
+      'bad_config',
+      `Tool "${name}": inputSchema: cannot be put as JSON Schema (${messageOf(error)}). Use a zod schema of JSON values, or jsonSchema().`,
+    );
+  }
+}
+
+/** It counts as a write unless it carries an `effect`: nothing else says that it is safe to repeat. */
+export async function fromSdkTool(name: string, tool: SdkTool & Extras): Promise<Tool> {
+  const { execute, needsApproval, effect = 'write', target, timeoutSeconds, recover } = tool;
+  if (typeof execute !== 'function') {
+    throw new PinholdError(
+      'bad_config',
+      `Tool "${name}": execute: is missing. The host runs every tool itself, so give it an execute function.`,
+    );
+  }
+
+  return {
+    name,
+    description: tool.description ?? '',
+    parameters: await parametersOf(name, tool),
+    effect,
+    target,
+    timeoutSeconds,
+    recover,
+    validate: validatorOf(tool),
+    needsApproval:
+      typeof needsApproval === 'function'
+        ? async (args, context) => needsApproval.call(tool, args, executionOptions(context))
+        : needsApproval,
+    run: async (args, context) =>
+      finalResult(await execute.call(tool, args, executionOptions(context))),
+  };
+}

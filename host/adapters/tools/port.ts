@@ -1,0 +1,109 @@
+/** An outside tool: anything that an agent can do beyond its own pins and commitments. */
+
+import { z } from 'zod';
+import type { Json } from '../../../actors/json.ts';
+import type { ToolEffect } from '../../../actors/records.ts';
+import { describeIssues } from '../../../actors/refusal.ts';
+import { jsonSchemaOf } from '../../../actors/tools/host-tool.ts';
+import { checkOptions } from '../../kernel/check-input.ts';
+
+export interface ToolContext {
+  agent: string;
+  conversation: string;
+  /** The authenticated person for whom the call is made. */
+  sender: string;
+  /** What the embedder sent with that person's message. No model sees it. */
+  context: Json | undefined;
+  /** The commitments that the call is made for. */
+  commitments: string[];
+  /** The same for every run of this one call, across restarts, and for no other call. */
+  idempotencyKey: string;
+  signal: AbortSignal;
+  /** Saves a note for `recover`, and resolves once it is durable. */
+  checkpoint(note: Json): Promise<void>;
+}
+
+export type Validation<Args> = { value: Args } | { problem: string };
+
+/** What a tool can tell, after a crash, about a run that was cut off. */
+export type Recovery =
+  { happened: true; result: unknown } | { happened: false } | { happened: 'unknown' };
+
+interface Behaviour<Args> {
+  name: string;
+  description: string;
+  /**
+   * A `write` is never repeated when its result is unknown: a person is asked. An
+   * `idempotent_write` is run again under the same key. A `read` needs no commitment.
+   */
+  effect: ToolEffect;
+  /** What a write touches. While one write's result is unknown, no other may touch the same. */
+  target?(args: Args): string;
+  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>);
+  timeoutSeconds?: number;
+  /** Return JSON. Throw to say that it failed, or throw `UnknownResult` if you cannot tell. */
+  run(args: Args, context: ToolContext): unknown;
+  /** Called in place of `run` after a crash, with the last checkpoint or `null`. */
+  recover?(args: Args, note: Json, context: ToolContext): Recovery | Promise<Recovery>;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a list of tools holds tools of every argument type.
+export interface Tool<Args = any> extends Behaviour<Args> {
+  /** JSON Schema for the arguments. */
+  parameters: Record<string, unknown>;
+  validate(args: unknown): Validation<Args> | Promise<Validation<Args>>;
+}
+
+export interface ToolDefinition<Schema extends z.ZodType> extends Behaviour<z.output<Schema>> {
+  input: Schema;
+}
+
+/** Thrown by a write that cannot tell whether it took effect, such as one that only queued a job. */
+export class UnknownResult extends Error {
+  override readonly name: string = 'UnknownResult';
+}
+
+function validation<T>(parsed: z.ZodSafeParseResult<T>): Validation<T> {
+  return parsed.success ? { value: parsed.data } : { problem: describeIssues(parsed.error.issues) };
+}
+
+export const behaviourSchema = z.object({
+  name: z
+    .string()
+    .regex(/^[A-Za-z0-9_-]{1,64}$/, { error: 'must be 1 to 64 letters, digits, "_" or "-"' }),
+  description: z.string(),
+  effect: z.enum(['read', 'write', 'idempotent_write']),
+  target: z.function().optional(),
+  needsApproval: z.union([z.boolean(), z.function()]).optional(),
+  timeoutSeconds: z.number().positive().max(86_400).optional(),
+  run: z.function(),
+  recover: z.function().optional(),
+});
+
+/** Strict, since a misspelt `needsApproval` would otherwise let the tool run unapproved. */
+const definitionSchema = z.strictObject({
+  ...behaviourSchema.shape,
+  input: z.custom((input) => input instanceof z.ZodType, {
+    error: 'must be a zod 4 schema, such as z.object({})',
+  }),
+});
+
+export function defineTool<Schema extends z.ZodType>(
+  definition: ToolDefinition<Schema>,
+): Tool<z.output<Schema>> {
+  checkOptions(definitionSchema, definition, `Tool "${definition?.name}"`);
+
+  const { input, ...behaviour } = definition;
+  return {
+    ...behaviour,
+    parameters: jsonSchemaOf(input),
+    validate(args) {
+      try {
+        return validation(input.safeParse(args));
+      } catch {
+        // The schema has an asynchronous refinement.
+        return input.safeParseAsync(args).then(validation);
+      }
+    },
+  };
+}

@@ -1,0 +1,152 @@
+/**
+ * OpenTelemetry spans, named after the GenAI conventions. They cost next to nothing until the
+ * process registers a tracer provider. Prompts, replies and arguments are left out unless asked for.
+ */
+
+import {
+  type Attributes,
+  context,
+  propagation,
+  ROOT_CONTEXT,
+  type Span,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
+import type { ToolOutcome } from '../../../actors/call/protocol.ts';
+import { extended } from '../../../actors/extended.ts';
+import type { Json } from '../../../actors/json.ts';
+import type { ModelRequest } from '../../../actors/model.ts';
+import type { HostEvent } from '../../record/tables.ts';
+import type { ModelOutcome } from '../models/port.ts';
+
+/** Trace headers, as they travel from a host to a worker. */
+export type Carrier = Record<string, string>;
+
+export interface Subject {
+  agent: string;
+  /** The turn, job or tool call. */
+  actor: string;
+  commitment?: string;
+}
+
+const tracer = trace.getTracer('pinhold');
+
+function start(
+  name: string,
+  { agent, actor, commitment }: Subject,
+  attributes: Attributes,
+  parent?: Carrier,
+): Span {
+  const about = {
+    'gen_ai.agent.id': agent,
+    'pinhold.actor': actor,
+    'pinhold.commitment': commitment,
+  };
+  // Effects start from whichever input closed their batch, so the ambient context is not theirs.
+  const within = parent ? propagation.extract(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
+  return tracer.startSpan(name, { attributes: extended(about, attributes) }, within);
+}
+
+function fail(span: Span, kind: string): void {
+  span.setAttribute('error.type', kind).setStatus({ code: SpanStatusCode.ERROR });
+}
+
+async function within<T>(
+  span: Span,
+  work: () => Promise<T>,
+  describe: (result: T) => void,
+): Promise<T> {
+  try {
+    const result = await context.with(trace.setSpan(ROOT_CONTEXT, span), work);
+    if (span.isRecording()) describe(result);
+    return result;
+  } catch (error) {
+    fail(span, 'aborted');
+    throw error;
+  } finally {
+    span.end();
+  }
+}
+
+export interface TraceOptions {
+  content?: boolean;
+  parent?: Carrier;
+}
+
+export function traceModelCall(
+  subject: Subject,
+  request: ModelRequest,
+  { content, parent }: TraceOptions,
+  call: () => Promise<ModelOutcome>,
+): Promise<ModelOutcome> {
+  const span = start(
+    `chat ${request.role}`,
+    subject,
+    { 'gen_ai.operation.name': 'chat', 'pinhold.role': request.role },
+    parent,
+  );
+  return within(span, call, (outcome) => {
+    if (content)
+      span.setAttribute(
+        'pinhold.request',
+        JSON.stringify({ system: request.system, messages: request.messages }),
+      );
+    if ('failure' in outcome) return fail(span, outcome.failure.kind);
+
+    const { text, toolCalls, usage } = outcome.reply;
+    span.setAttributes({
+      'gen_ai.usage.input_tokens': usage.inputTokens,
+      'gen_ai.usage.output_tokens': usage.outputTokens,
+    });
+    if (content) span.setAttribute('pinhold.reply', JSON.stringify({ text, toolCalls }));
+  });
+}
+
+export function traceTool(
+  subject: Subject,
+  { name, args }: { name: string; args: Json },
+  { content }: TraceOptions,
+  run: () => Promise<ToolOutcome>,
+): Promise<ToolOutcome> {
+  const span = start(`execute_tool ${name}`, subject, {
+    'gen_ai.operation.name': 'execute_tool',
+    'gen_ai.tool.name': name,
+  });
+  return within(span, run, (outcome) => {
+    if (outcome.status !== 'succeeded') fail(span, outcome.status);
+    if (content)
+      span.setAttributes({
+        'pinhold.arguments': JSON.stringify(args),
+        'pinhold.result': JSON.stringify(outcome),
+      });
+  });
+}
+
+/** The host's span for a sub-agent's job. The worker's span for the model call is its child. */
+export function traceJob(subject: Subject, role: string): { carrier: Carrier; end(): void } {
+  const span = start(`invoke_agent ${role}`, subject, {
+    'gen_ai.operation.name': 'invoke_agent',
+    'pinhold.role': role,
+  });
+  const carrier: Carrier = {};
+  propagation.inject(trace.setSpan(ROOT_CONTEXT, span), carrier);
+  return { carrier, end: () => span.end() };
+}
+
+export function traceVerdict(
+  event: Extract<HostEvent, { type: 'verdict' }>,
+  { content }: TraceOptions,
+): void {
+  const { agent, commitment, outcome, current, findings } = event;
+  const span = start(
+    'verdict',
+    { agent, actor: commitment, commitment },
+    {
+      'pinhold.verdict.outcome': outcome,
+      'pinhold.verdict.current': current,
+      'pinhold.verdict.unmet': findings.filter(({ status }) => status !== 'pass').length,
+    },
+  );
+  if (content) span.setAttribute('pinhold.verdict.findings', JSON.stringify(findings));
+  span.end();
+}

@@ -1,0 +1,99 @@
+/** How an operator describes a workspace. Light enough to import wherever settings are read. */
+
+import { z } from 'zod';
+import { messageOf } from '../../kernel/errors.ts';
+import { argvOf } from './argv.ts';
+
+export interface CommandOptions {
+  /** A program and its arguments. There is no shell. */
+  run: string | string[];
+  description?: string;
+  /** Running it twice does no harm, so it is run again after an interruption. */
+  repeatable?: boolean;
+  /** A `read` needs no commitment. The default is `write`. */
+  effect?: 'read' | 'write';
+  timeoutSeconds?: number;
+  needsApproval?: boolean;
+  /** Lets the agent append arguments of its own. */
+  allowArgs?: boolean;
+  env?: Record<string, string>;
+}
+
+export interface CommandSettings {
+  /** Each becomes a tool of that name. */
+  commands?: Record<string, CommandOptions>;
+  /** Put in front of every command and command check. `{root}` stands for the folder. */
+  sandbox?: string[];
+  /** Added to the environment of every command and command check. */
+  env?: Record<string, string>;
+}
+
+export interface SharedWorkspaceOptions extends CommandSettings {
+  root: string;
+  perCommitment?: false;
+  template?: undefined;
+}
+
+export interface PerCommitmentWorkspaceOptions extends CommandSettings {
+  perCommitment: true;
+  /** Each commitment's tree starts as a copy of this folder. */
+  template?: string;
+  root?: undefined;
+}
+
+export type WorkspaceOptions = SharedWorkspaceOptions | PerCommitmentWorkspaceOptions;
+
+const FILE_TOOLS = ['list_files', 'read_file', 'search_files', 'write_file', 'edit_file'];
+
+const envSchema = z.record(
+  z.string().regex(/^[^=\0]+$/),
+  z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }).transform(String),
+);
+
+const runSchema = z
+  .union([z.string(), z.array(z.string())], { error: 'must be a command or a list of arguments' })
+  .superRefine((run, context) => {
+    try {
+      if (!argvOf(run)[0]) context.addIssue('must name a program');
+    } catch (error) {
+      context.addIssue(messageOf(error));
+    }
+  });
+
+const commandSchema = z.strictObject({
+  run: runSchema,
+  description: z.string().optional(),
+  repeatable: z.boolean().optional(),
+  effect: z.enum(['read', 'write']).optional(),
+  timeoutSeconds: z.number().positive().max(14_400).optional(),
+  needsApproval: z.boolean().optional(),
+  allowArgs: z.boolean().optional(),
+  env: envSchema.optional(),
+});
+
+export const workspaceOptionsSchema = z
+  .strictObject({
+    root: z.string().min(1).optional(),
+    perCommitment: z.boolean().optional(),
+    template: z.string().min(1).optional(),
+    commands: z.record(z.string(), commandSchema).optional(),
+    sandbox: z.array(z.string()).optional(),
+    env: envSchema.optional(),
+  })
+  .superRefine(({ root, perCommitment, template, commands = {} }, context) => {
+    const problem = (message: string, ...path: string[]): void =>
+      context.addIssue({ code: 'custom', path, message });
+
+    if (perCommitment && root) problem('does not go with perCommitment; use template', 'root');
+    if (!perCommitment && !root) problem('is missing. Give a folder, or set perCommitment', 'root');
+    if (!perCommitment && template) problem('needs perCommitment: true', 'template');
+    for (const name of Object.keys(commands)) {
+      if (FILE_TOOLS.includes(name))
+        problem('is a file tool. Choose another name', 'commands', name);
+      if (!/^[\w-]{1,64}$/.test(name)) {
+        problem('the name must be 1 to 64 letters, digits, "_" or "-"', 'commands', name);
+      }
+    }
+  })
+  // The rules above leave only the two forms.
+  .transform((options) => options as WorkspaceOptions);

@@ -1,0 +1,41 @@
+/** The folder that an agent works in. */
+
+import type { CommandCheck } from '../../../actors/checks.ts';
+import type { Json } from '../../../actors/json.ts';
+import type { Tool } from '../tools/port.ts';
+
+export interface CommandResult {
+  /** `null` if it could not start, timed out or was killed; `output` then says which. */
+  exitCode: number | null;
+  /** The tail of what it printed on both streams. */
+  output: string;
+}
+
+export interface Comparison {
+  /** Protected files that were changed, added or removed, each with which of those it was. */
+  touched: string[];
+  /** What changed in the workspace, bounded in size. Empty only if nothing did. */
+  diff: string;
+}
+
+export interface Workspace {
+  /** The file tools, and one tool for each declared command. */
+  tools: Tool[];
+  /** Runs without a shell or the host's secrets. Rejects only when aborted. */
+  runCommand(check: CommandCheck, signal: AbortSignal): Promise<CommandResult>;
+  /** Notes enough of the present state for `compare`. The host stores what it returns. */
+  baseline(protect: readonly string[]): Promise<Json>;
+  compare(baseline: Json, protect: readonly string[]): Promise<Comparison>;
+
+  /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
+  readonly perCommitment: boolean;
+  /** Where this commitment's checks, baseline and comparison belong. A shared workspace gives itself. */
+  of(commitment: string): Workspace;
+  /**
+   * Saves a copy, from which the commitment's tree is restored if it is ever lost. If it fails or is
+   * aborted it rejects, and both the live tree and the last checkpoint are as they were.
+   */
+  checkpoint(commitment: string, signal: AbortSignal): Promise<void>;
+  /** Removes the commitment's tree and its checkpoint. Safe to repeat. */
+  discard(commitment: string): Promise<void>;
+}

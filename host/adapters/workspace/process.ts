@@ -1,0 +1,150 @@
+/** Runs one program in a process group of its own, and sees that none of the group outlives it. */
+
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { SECOND_MS } from '../../../actors/limits.ts';
+import { messageOf } from '../../kernel/errors.ts';
+import { BOUNDS } from './limits.ts';
+import type { CommandResult } from './port.ts';
+import { attempt, codeOf } from './tree.ts';
+
+export interface Launch {
+  argv: readonly string[];
+  cwd: string;
+  env: Record<string, string>;
+  timeoutSeconds: number;
+}
+
+export interface Ended extends CommandResult {
+  how: 'exited' | 'killed' | 'timed_out' | 'not_started';
+}
+
+const WATCH_IN_SH = 'read group || exit; read _; kill -s KILL -- "-$group"';
+const WATCH_IN_NODE = `const group = Number(require('fs').readFileSync(0, 'utf8'));
+if (group) process.kill(-group, 'SIGKILL');`;
+
+/**
+ * A host that is killed cannot tidy up, but its pipes close. The watchdog is sent the id of the
+ * group, and kills the group when its input ends.
+ */
+function startWatchdog(): ChildProcess {
+  const [program, args] = existsSync('/bin/sh')
+    ? ['/bin/sh', ['-c', WATCH_IN_SH]]
+    : [process.execPath, ['-e', WATCH_IN_NODE]];
+  const watchdog = spawn(program, args, {
+    detached: true,
+    env: {},
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // Without it the command still runs, and is still stopped by a host that is alive.
+  watchdog.on('error', () => {});
+  watchdog.stdin?.on('error', () => {});
+  return watchdog;
+}
+
+class Tail {
+  #kept: Buffer = Buffer.alloc(0);
+  #total = 0;
+
+  add(chunk: Buffer): void {
+    this.#total += chunk.length;
+    this.#kept = Buffer.concat([this.#kept, chunk]).subarray(-BOUNDS.outputBytes);
+  }
+
+  /** The host's own remark goes last, where no cut to a shorter tail can lose it. */
+  text(remark = ''): string {
+    const missing = this.#total - this.#kept.length;
+    const printed = stripVTControlCharacters(this.#kept.toString()).replaceAll('\0', '');
+    const text = missing > 0 ? `[… ${missing} bytes left out …]\n${printed}` : printed;
+    return remark === '' ? text : `${text}\n[${remark}]`.trimStart();
+  }
+}
+
+export function notStarted(reason: string): Ended {
+  return { how: 'not_started', exitCode: null, output: `It could not start. ${reason}` };
+}
+
+function whyNot({ argv: [program], cwd }: Launch, error: unknown): string {
+  if (!existsSync(cwd)) return 'The workspace folder is gone.';
+  if (codeOf(error) === 'ENOENT') return `The program "${program}" was not found.`;
+  return codeOf(error) === 'EACCES' ? `"${program}" is not executable.` : messageOf(error);
+}
+
+function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Promise<Ended> {
+  const { pid } = child;
+  const tail = new Tail();
+  const timers: NodeJS.Timeout[] = [];
+  let timedOut = false;
+  let hasExited = false;
+
+  function signalGroup(name: NodeJS.Signals): void {
+    if (pid === undefined || hasExited) return;
+    if (!attempt(() => process.kill(-pid, name))) child.kill(name);
+  }
+  function stop(): void {
+    signalGroup('SIGTERM');
+    timers.push(setTimeout(() => signalGroup('SIGKILL'), BOUNDS.stopMs));
+  }
+  function onTimeUp(): void {
+    timedOut = !hasExited;
+    stop();
+  }
+  function stopReading(): void {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  }
+
+  timers.push(setTimeout(onTimeUp, launch.timeoutSeconds * SECOND_MS));
+  signal.addEventListener('abort', stop, { once: true });
+  child.stdout?.on('data', (chunk) => tail.add(chunk));
+  child.stderr?.on('data', (chunk) => tail.add(chunk));
+  child.on('exit', () => {
+    signalGroup('SIGKILL');
+    hasExited = true;
+    // A daemon that left the group may hold the pipes open for ever.
+    timers.push(setTimeout(() => setImmediate(stopReading), BOUNDS.stopMs));
+  });
+
+  return new Promise<Ended>((resolve, reject) => {
+    child.on('error', (error) => {
+      if (pid === undefined) resolve(notStarted(whyNot(launch, error)));
+    });
+    child.on('close', (exitCode, killedBy) => {
+      if (signal.aborted) return reject(signal.reason);
+      if (timedOut) {
+        const output = tail.text(`It was stopped at its time limit of ${launch.timeoutSeconds} s.`);
+        return resolve({ how: 'timed_out', exitCode: null, output });
+      }
+      const output = tail.text(killedBy ? `It was killed by ${killedBy}.` : '');
+      resolve({ how: killedBy ? 'killed' : 'exited', exitCode, output });
+    });
+  }).finally(() => {
+    signal.removeEventListener('abort', stop);
+    for (const timer of timers) clearTimeout(timer);
+  });
+}
+
+/** Rejects only when aborted, and then not before the program is gone. */
+export async function runProcess(launch: Launch, signal: AbortSignal): Promise<Ended> {
+  signal.throwIfAborted();
+  const { argv, cwd, env } = launch;
+
+  let watchdog: ChildProcess | undefined;
+  try {
+    watchdog = startWatchdog();
+    const child = spawn(argv[0] ?? '', argv.slice(1), {
+      cwd,
+      env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    if (child.pid !== undefined) watchdog.stdin?.write(`${child.pid}\n`);
+    return await supervise(child, launch, signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    return notStarted(whyNot(launch, error));
+  } finally {
+    watchdog?.kill('SIGKILL');
+  }
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { type CommandCheck, describeCheck, isCommand } from '../../../actors/checks.ts';
+import { type Reads, readDocument } from '../../../actors/records.ts';
+import { RUN_CHECK } from '../../../actors/tools/catalog.ts';
+import { defineTool, type Tool } from '../tools/port.ts';
+import type { Workspace } from './port.ts';
+
+function commandChecks(reads: Reads, commitment: string): { id?: string; check: CommandCheck }[] {
+  const card = readDocument(reads, commitment, 'card');
+  const all =
+    card?.criteria ??
+    readDocument(reads, commitment, 'request')?.checks.map((check) => ({ check })) ??
+    [];
+  return all.filter((item): item is { check: CommandCheck } => isCommand(item.check));
+}
+
+/** Lets the agent run the operator's command checks, and no other command. */
+export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
+  return defineTool({
+    name: RUN_CHECK,
+    description:
+      "Run your commitment's command checks as the host will, and see the end of their output.",
+    input: z.object({
+      id: z.string().nullish().describe('One criterion; leave it out to run them all'),
+    }),
+    // It runs workspace code, so it may change files; but the host runs it again at will anyway.
+    effect: 'idempotent_write',
+    // Each command has a time limit of its own.
+    timeoutSeconds: 14_400,
+    async run({ id }, { commitments, signal }) {
+      const all = commitments.flatMap((commitment) =>
+        commandChecks(reads, commitment).map((item) => ({ ...item, commitment })),
+      );
+      const chosen = all.filter((item) => !id || item.id === undefined || item.id === id);
+      if (chosen.length === 0) {
+        throw new Error(
+          `There is no such command check. There are: ${all.map((item) => item.id).join(', ') || 'none'}.`,
+        );
+      }
+
+      const checks = [];
+      for (const { check, commitment } of chosen) {
+        const result = await workspace
+          .of(commitment)
+          .runCommand(check, signal)
+          .catch(() => undefined);
+        if (!result) throw new Error('It was interrupted.');
+        checks.push({ check: describeCheck(check), passed: result.exitCode === 0, ...result });
+      }
+      return { checks };
+    },
+  });
+}

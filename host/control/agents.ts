@@ -1,0 +1,240 @@
+/** From an agent's definition to what the host runs it with. */
+
+import type { Tool as SdkTool } from 'ai';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { settingsProblem } from '../../actors/agent/configure.ts';
+import { ROLES, type Role, SUBAGENT_ROLES, type SubagentRole } from '../../actors/model.ts';
+import type { Reads } from '../../actors/records.ts';
+import { type Settings, type SettingsInput, settingsSchema } from '../../actors/settings.ts';
+import { isHostToolName } from '../../actors/tools/catalog.ts';
+import type { Abilities, ToolFacts } from '../../actors/world.ts';
+import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
+import type { McpServer } from '../adapters/mcp/port.ts';
+import type { ModelFunction } from '../adapters/models/port.ts';
+import { type Model, modelFunction } from '../adapters/models/resolve.ts';
+import { behaviourSchema, type Tool } from '../adapters/tools/port.ts';
+import { splitCommand } from '../adapters/workspace/argv.ts';
+import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
+import type { Workspace } from '../adapters/workspace/port.ts';
+import { runCheckTool } from '../adapters/workspace/run-check.ts';
+import { checkOptions } from '../kernel/check-input.ts';
+import { messageOf, PinholdError } from '../kernel/errors.ts';
+
+export interface AgentDefinition extends SettingsInput {
+  id: string;
+  /** For every role that `models` does not name. Defaults to the host's model. */
+  model?: Model;
+  /** A `second_verifier` is used only if it is named here. */
+  models?: Partial<Record<SubagentRole, Model>>;
+  /** A list of tools, or tools by name. An AI SDK tool is a write unless it has an `effect`. */
+  tools?: Tool[] | Record<string, Tool | SdkTool>;
+  /** A folder, which brings the file tools and lets checks be commands. */
+  workspace?: string | WorkspaceOptions;
+  /** MCP servers by name. The agent gets each one's tools as `NAME_TOOL`. */
+  mcp?: McpServers;
+}
+
+export interface Agent extends Abilities {
+  id: string;
+  models: Record<Role, ModelFunction>;
+  implementations: ReadonlyMap<string, Tool>;
+  workspace: Workspace | undefined;
+  servers: readonly McpServer[];
+  /** Ends whatever its tools keep open. */
+  close(): Promise<void>;
+}
+
+export const agentIdSchema = z.string().regex(/^(?![a-z]_)[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/, {
+  error: 'must be 1 to 64 letters, digits, "_" or "-", and not begin with one letter and "_"',
+});
+
+const definitionSchema = settingsSchema.extend({
+  id: agentIdSchema,
+  model: z.unknown().optional(),
+  models: z.partialRecord(z.enum(SUBAGENT_ROLES), z.unknown()).optional(),
+  tools: z.union([z.array(z.looseObject({})), z.record(z.string(), z.looseObject({}))]).optional(),
+  workspace: z.union([z.string(), z.looseObject({})]).optional(),
+  mcp: mcpServersSchema.optional(),
+});
+
+function badAgent(id: string, problem: string): PinholdError {
+  return new PinholdError('bad_config', `Agent "${id}": ${problem}`);
+}
+
+function settingsOf(definition: AgentDefinition): Settings {
+  const {
+    id: _id,
+    model: _model,
+    models: _models,
+    tools: _tools,
+    workspace: _workspace,
+    mcp: _mcp,
+    ...settings
+  } = checkOptions(definitionSchema, definition, `Agent "${String(definition?.id)}"`);
+  return settings;
+}
+
+/** Checks a definition where it is written, so that a mistake is found before a host starts. */
+export function defineAgent(definition: AgentDefinition): AgentDefinition {
+  settingsOf(definition);
+  return definition;
+}
+
+function modelsOf({ id, model, models = {} }: AgentDefinition, fallback?: Model): Agent['models'] {
+  const main = model ?? fallback;
+  if (!main) throw badAgent(id, 'model: is missing. Give the agent or the host one.');
+
+  const chosen = (role: Role): Model =>
+    role === 'agent'
+      ? main
+      : (models[role] ?? (role === 'second_verifier' ? chosen('verifier') : main));
+  return Object.fromEntries(
+    ROLES.map((role) => [role, modelFunction(`Agent "${id}": the ${role}'s model`, chosen(role))]),
+  ) as Agent['models'];
+}
+
+async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {
+  const named: [string, Tool | SdkTool][] = Array.isArray(tools)
+    ? tools.map((tool) => [tool.name, tool])
+    : Object.entries(tools);
+
+  const resolved: Tool[] = [];
+  for (const [name, given] of named) {
+    const tool =
+      'inputSchema' in given
+        ? await (await import('../adapters/tools/ai-sdk.ts')).fromSdkTool(name, given)
+        : { ...given, name };
+    checkOptions(behaviourSchema, tool, `Agent "${id}": tool "${name}"`);
+    if (typeof tool.validate !== 'function')
+      throw badAgent(id, `tool "${name}": make it with defineTool.`);
+    resolved.push(tool);
+  }
+  return resolved;
+}
+
+function factsOf(tool: Tool): ToolFacts {
+  const { name, description, parameters, effect, needsApproval } = tool;
+  return {
+    spec: { name, description, parameters },
+    effect,
+    guarded: Boolean(needsApproval),
+    problemWith(args) {
+      const checked = tool.validate(args);
+      if (checked instanceof Promise) checked.catch(() => {});
+      return 'problem' in checked ? checked.problem : undefined;
+    },
+  };
+}
+
+function commandProblem(command: string | string[]): string | undefined {
+  try {
+    if (typeof command === 'string') splitCommand(command);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export interface AgentSurroundings {
+  model: Model | undefined;
+  reads: Reads;
+  /** The host's data folder, which no file tool may touch. */
+  data: string | undefined;
+  /** Other files that protect the agent, such as the host's configuration. */
+  secrets: readonly string[];
+  connectors?: readonly string[];
+  logger?: Logger;
+  /** Set where the host only reads and records, so that no MCP server is started for it. */
+  isStopped?: boolean;
+}
+
+/** Keeps both maps up to date with what the servers offer. A name that is taken stays as it is. */
+async function addServers(
+  { id, mcp }: AgentDefinition,
+  { data, logger, isStopped = false }: AgentSurroundings,
+  implementations: Map<string, Tool>,
+  facts: Map<string, ToolFacts>,
+): Promise<McpServer[]> {
+  if (!mcp) return [];
+  const own = new Set(implementations.keys());
+  let servers: McpServer[] = [];
+
+  function onChange(): void {
+    for (const name of implementations.keys()) {
+      if (own.has(name)) continue;
+      implementations.delete(name);
+      facts.delete(name);
+    }
+    for (const tool of servers.flatMap(({ tools }) => tools)) {
+      if (isHostToolName(tool.name) || implementations.has(tool.name)) {
+        logger?.warn({ agent: id, tool: tool.name }, 'an MCP tool is left out: its name is taken');
+        continue;
+      }
+      implementations.set(tool.name, tool);
+      facts.set(tool.name, factsOf(tool));
+    }
+  }
+
+  const { openServers } = await import('../adapters/mcp/servers.ts');
+  const around = { agent: id, data, logger, isStopped, onChange };
+  servers = await openServers(mcpServersSchema.parse(mcp), around);
+  onChange();
+  return servers;
+}
+
+export async function resolveAgent(
+  definition: AgentDefinition,
+  around: AgentSurroundings,
+): Promise<Agent> {
+  const settings = settingsOf(definition);
+  const { id } = definition;
+
+  const folder =
+    typeof definition.workspace === 'string'
+      ? { root: definition.workspace }
+      : definition.workspace;
+  const workspace =
+    folder &&
+    (await (await import('../adapters/workspace/local.ts')).openWorkspace(folder, around));
+
+  const implementations = new Map<string, Tool>();
+  for (const tool of [...(workspace?.tools ?? []), ...(await toolsOf(definition))]) {
+    if (isHostToolName(tool.name) || implementations.has(tool.name)) {
+      throw badAgent(id, `tools: the name "${tool.name}" is taken. Give the tool another.`);
+    }
+    implementations.set(tool.name, tool);
+  }
+  if (workspace) {
+    const runCheck = runCheckTool(around.reads, workspace);
+    implementations.set(runCheck.name, runCheck);
+  }
+
+  const models = modelsOf(definition, around.model);
+  const tools = new Map([...implementations].map(([name, tool]) => [name, factsOf(tool)]));
+  const servers = await addServers(definition, around, implementations, tools);
+
+  const agent: Agent = {
+    id,
+    settings,
+    models,
+    implementations,
+    workspace,
+    servers,
+    tools,
+    hasWorkspace: workspace !== undefined,
+    hasOwnWorkspaces: workspace?.perCommitment ?? false,
+    connectors: around.connectors ?? [],
+    async close() {
+      await Promise.all(servers.map((server) => server.close()));
+    },
+    commandProblem,
+    hasSecondVerifier: definition.models?.second_verifier !== undefined,
+  };
+
+  const problem = settingsProblem(agent, settings);
+  if (!problem) return agent;
+
+  await agent.close();
+  throw badAgent(id, [problem, ...servers.flatMap((server) => server.problem ?? [])].join(' '));
+}

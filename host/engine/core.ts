@@ -1,0 +1,25 @@
+import type { Logger } from 'pino';
+import type { Connector } from '../adapters/connectors/port.ts';
+import type { Slots } from '../adapters/models/slots.ts';
+import type { Agent } from '../control/agents.ts';
+import type { Clock, Ids } from '../kernel/ports.ts';
+import type { Store } from '../record/port.ts';
+import type { Loop } from './loop/loop.ts';
+import type { Observers } from './observers.ts';
+
+/** What effects and operations have to work with. */
+export interface Core {
+  store: Store;
+  clock: Clock;
+  ids: Ids;
+  logger: Logger;
+  loop: Loop;
+  slots: Slots;
+  observers: Observers;
+  agents: Map<string, Agent>;
+  connectors: ReadonlyMap<string, Connector>;
+  /** Whether spans hold prompts, replies and arguments. */
+  traceContent: boolean;
+  /** Throws a refusal for an agent that is not hosted. */
+  agent(id: string): Agent;
+}

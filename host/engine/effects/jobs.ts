@@ -1,0 +1,244 @@
+/** The host's side of the protocol: offers jobs, grants one claim at a time, and takes results. */
+
+import { holdOn } from '../../../actors/agent/hold.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
+import { buildRequest } from '../../../actors/prompts/request.ts';
+import { describeIssues } from '../../../actors/refusal.ts';
+import type { TurnContext, TurnEvent } from '../../../actors/turn/protocol.ts';
+import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
+import {
+  claimSchema,
+  type Grant,
+  PROTOCOL_VERSION,
+  resultSchema,
+  type Ticket,
+} from '../../adapters/bus/protocol.ts';
+import { checkReply } from '../../adapters/models/port.ts';
+import { type Carrier, traceJob } from '../../adapters/tracing/spans.ts';
+import type { Cancel } from '../../kernel/ports.ts';
+import type { Core } from '../core.ts';
+import type { Runner, Task } from '../loop/outbox.ts';
+import { asTurnEvent } from './model.ts';
+
+const RENEW_MS = 2 * SECOND_MS;
+/** A claim that goes this long without renewal is lost, and the job is offered again. */
+const LEASE_MS = 7 * SECOND_MS;
+const OFFER_MS = 4 * SECOND_MS;
+/** After a restart, how long a worker has to show that it is still at a job. */
+const GRACE_MS = RENEW_MS + SECOND_MS;
+
+/** In place of a claim's name, while the host does not know who holds the job. */
+const SOMEONE = Symbol('someone');
+
+interface Job {
+  task: Task;
+  ticket: Ticket;
+  trace: Carrier;
+  holder: string | typeof SOMEONE | undefined;
+  tries: number;
+  /** The tries that the store knows of. */
+  storedTries: number;
+  /** Whether the turn has been told that no worker has come. */
+  unclaimed: boolean;
+  cancelTimer: Cancel | undefined;
+  end(): void;
+}
+
+const refused = (reason: string): Grant => ({ status: 'refused', reason });
+
+export class Dispatcher {
+  readonly #core: Core;
+  readonly #bus: Bus;
+  readonly #jobs: Map<string, Job> = new Map();
+  #end: HostEnd | undefined;
+
+  constructor(core: Core, bus: Bus) {
+    this.#core = core;
+    this.#bus = bus;
+  }
+
+  /** Call it after recovery, so that a result which waited for this host finds its job. */
+  async open(): Promise<void> {
+    this.#end = await this.#bus.host({
+      claim: (message) => this.#claim(message),
+      result: (message) => this.#result(message),
+    });
+    for (const job of this.#jobs.values())
+      if (job.holder === undefined) this.#end.offer(job.ticket);
+  }
+
+  async close(): Promise<void> {
+    await this.#end?.close();
+  }
+
+  async status(): Promise<{ connected: boolean; hasWorkers: boolean; waitingJobs: number }> {
+    const status = (await this.#end?.status()) ?? { connected: false, hasWorkers: false };
+    return {
+      ...status,
+      waitingJobs: [...this.#jobs.values()].filter(({ unclaimed }) => unclaimed).length,
+    };
+  }
+
+  readonly runner: Runner = (task) =>
+    new Promise<void>((resolve) => {
+      const { agent, actor, token, effect, tries } = task.row;
+      if (effect.kind !== 'job') throw new Error('Only jobs go to workers');
+
+      const commitment = this.#core.loop.view(agent).peek('turn', actor)?.context.serves[0];
+      const span = traceJob({ agent, actor, commitment }, effect.role);
+      const job: Job = {
+        task,
+        trace: span.carrier,
+        ticket: { v: PROTOCOL_VERSION, job: actor, token, agent, role: effect.role },
+        holder: undefined,
+        tries,
+        storedTries: tries,
+        unclaimed: task.recovering && this.#isAwaitingWorker(agent, actor),
+        cancelTimer: undefined,
+        end: () => {
+          job.cancelTimer?.();
+          if (this.#jobs.get(actor) === job) {
+            this.#jobs.delete(actor);
+            span.end();
+          }
+          resolve();
+        },
+      };
+      this.#jobs.set(actor, job);
+      task.signal.addEventListener('abort', job.end, { once: true });
+
+      if (task.recovering && this.#bus.outlivesHost && !job.unclaimed)
+        this.#lease(job, SOMEONE, GRACE_MS);
+      else this.#offer(job);
+    });
+
+  #isAwaitingWorker(agent: string, turn: string): boolean {
+    const state = { running: { calling: 'awaiting_worker' } };
+    return this.#core.loop.view(agent).peek('turn', turn)?.matches(state) ?? false;
+  }
+
+  #turnOf({ ticket }: Job): TurnContext | undefined {
+    return this.#core.loop.view(ticket.agent).peek('turn', ticket.job)?.context;
+  }
+
+  #log(job: Job): object {
+    const { agent, job: id, role } = job.ticket;
+    return { agent, job: id, role, commitment: this.#turnOf(job)?.serves[0], tries: job.tries };
+  }
+
+  #after(job: Job, ms: number, run: () => void): void {
+    job.cancelTimer?.();
+    job.cancelTimer = this.#core.clock.after(ms, run);
+  }
+
+  #tellTurn({ task }: Job, event: TurnEvent): void {
+    task.update(event.type, (step) => step.deliver(task.row.actor, event)).catch(() => {});
+  }
+
+  #offer(job: Job, repeats: number = 0): void {
+    job.holder = undefined;
+    if (job.tries >= LIMITS.jobTries) {
+      const message = `${job.tries} workers took the job and none reported back`;
+      this.#settle(job, { type: 'model.failed', failure: { kind: 'rejected', message } }).catch(
+        () => {},
+      );
+      return;
+    }
+
+    this.#after(job, OFFER_MS, () => {
+      if (!job.unclaimed) this.#tellTurn(job, { type: 'job.unclaimed' });
+      job.unclaimed = true;
+      this.#offer(job, repeats + 1);
+    });
+    this.#end?.offer(job.ticket, repeats);
+  }
+
+  #lease(job: Job, holder: Job['holder'], ms: number): void {
+    job.holder = holder;
+    if (job.unclaimed) this.#tellTurn(job, { type: 'job.claimed' });
+    job.unclaimed = false;
+
+    this.#after(job, ms, () => {
+      if (holder !== SOMEONE) this.#core.logger.warn(this.#log(job), 'job lost; offering it again');
+      this.#offer(job);
+    });
+  }
+
+  async #storeTries(job: Job): Promise<boolean> {
+    const { tries, ticket } = job;
+    job.storedTries = tries;
+    return job.task.update('job.tried', (step) =>
+      step.patch('outbox', { actor: ticket.job }, { tries }),
+    );
+  }
+
+  async #settle(job: Job, event: TurnEvent): Promise<void> {
+    const settled = job.task.settle(event);
+    job.end();
+    await settled;
+  }
+
+  async #claim(message: unknown): Promise<Grant> {
+    const parsed = claimSchema.safeParse(message);
+    if (!parsed.success)
+      return refused(`The claim is malformed: ${describeIssues(parsed.error.issues)}`);
+
+    const { claim, renew, token } = parsed.data;
+    const job = this.#jobs.get(parsed.data.job);
+    const turn = job && this.#turnOf(job);
+    if (!job || !turn || job.ticket.token !== token)
+      return refused('That job is over, or the token is not its own.');
+
+    const isFree = job.holder === undefined || (renew && job.holder === SOMEONE);
+    if (renew ? !isFree && job.holder !== claim : !isFree)
+      return refused('Another worker has that job.');
+    if (!renew && holdOn(this.#core.loop.view(job.ticket.agent))) {
+      this.#settle(job, { type: 'hold.placed' }).catch(() => {});
+      return refused('Its agent is stopped. The job will be offered again.');
+    }
+    this.#lease(job, claim, LEASE_MS);
+
+    // A first try is stored at its first renewal, so a quick job costs no commit of its own.
+    if (renew) {
+      job.tries ||= 1;
+      if (job.storedTries < job.tries) await this.#storeTries(job);
+      return { status: 'renewed' };
+    }
+    if (++job.tries > 1 && !(await this.#storeTries(job))) return refused('That job is over.');
+
+    if (this.#core.logger.isLevelEnabled('info'))
+      this.#core.logger.info(this.#log(job), 'job claimed');
+    const { request, read } = buildRequest(this.#core.loop.view(job.ticket.agent), turn);
+    return {
+      status: 'granted',
+      request,
+      memo: read.map(({ ordinal }) => ordinal).join(','),
+      renewMs: RENEW_MS,
+      trace: job.trace,
+    };
+  }
+
+  async #result(message: unknown): Promise<void> {
+    const { logger } = this.#core;
+    const parsed = resultSchema.safeParse(message);
+    if (!parsed.success) {
+      logger.warn({ problem: describeIssues(parsed.error.issues) }, 'malformed result ignored');
+      return;
+    }
+
+    const { token, memo, reply, failure } = parsed.data;
+    const job = this.#jobs.get(parsed.data.job);
+    if (!job) return;
+    if (job.ticket.token !== token) {
+      logger.warn(this.#log(job), 'result ignored: it is late, or its token is forged');
+      return;
+    }
+
+    // Only a helper has an inbox of its own to have read.
+    const read =
+      job.ticket.role === 'helper' && memo !== ''
+        ? memo.split(',').map(Number).filter(Number.isSafeInteger)
+        : [];
+    await this.#settle(job, asTurnEvent(failure ? { failure } : checkReply(reply, token), read));
+  }
+}

@@ -1,0 +1,51 @@
+import { holdOn } from '../../../actors/agent/hold.ts';
+import { buildRequest } from '../../../actors/prompts/request.ts';
+import { must } from '../../../actors/records.ts';
+import type { TurnEvent } from '../../../actors/turn/protocol.ts';
+import { callModel, type ModelOutcome } from '../../adapters/models/port.ts';
+import { traceModelCall } from '../../adapters/tracing/spans.ts';
+import type { Core } from '../core.ts';
+import type { Runner } from '../loop/outbox.ts';
+
+export function asTurnEvent(outcome: ModelOutcome, read: number[]): TurnEvent {
+  return 'reply' in outcome
+    ? { type: 'model.replied', ...outcome, read }
+    : { type: 'model.failed', ...outcome };
+}
+
+/** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
+export function modelRunner({
+  loop,
+  slots,
+  observers,
+  traceContent,
+  agent: agentOf,
+}: Core): Runner {
+  return async ({ row: { agent, actor, token }, signal, settle }) => {
+    const event = await slots.run(agent, async (): Promise<TurnEvent> => {
+      signal.throwIfAborted();
+      const view = loop.view(agent);
+      if (holdOn(view)) return { type: 'hold.placed' };
+
+      const { context: turn } = must(view.peek('turn', actor), `Turn ${actor}`);
+      const { request, read } = buildRequest(view, turn);
+
+      let conversation: string | undefined;
+      const onText = (text: string): void => {
+        if (signal.aborted) return;
+        conversation ??= observers.nameOf(turn.origin);
+        observers.stream(turn.origin, { type: 'text', agent, conversation, turn: actor, text });
+      };
+
+      const subject = { agent, actor, commitment: turn.owns[0] };
+      const outcome = await traceModelCall(subject, request, { content: traceContent }, () =>
+        callModel(agentOf(agent).models.agent, request, { signal, onText, callId: token }),
+      );
+      return asTurnEvent(
+        outcome,
+        read.map(({ ordinal }) => ordinal),
+      );
+    });
+    await settle(event);
+  };
+}

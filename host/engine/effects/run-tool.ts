@@ -1,0 +1,142 @@
+/** Runs a tool and says what is known of the result: it succeeded, it failed, or nobody can tell. */
+
+import type { ToolOutcome } from '../../../actors/call/protocol.ts';
+import { isTooDeep, type Json } from '../../../actors/json.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
+import { clip, fitsBytes, wellFormed } from '../../../actors/text.ts';
+import { type Tool, type ToolContext, UnknownResult } from '../../adapters/tools/port.ts';
+import { messageOf, PinholdError } from '../../kernel/errors.ts';
+import { abortable, type Clock } from '../../kernel/ports.ts';
+import { INTERRUPTED } from '../loop/outbox.ts';
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+/** A tool that has been aborted gets this long to say how it ended. */
+const GRACE_MS = 2 * SECOND_MS;
+
+/** A request that met one of these may well have arrived. */
+const LOST_IN_FLIGHT =
+  /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT)|TimeoutError|AbortError)$/;
+
+function leavesDoubt(error: unknown, depth = 0): boolean {
+  if (!(error instanceof Error) || depth > 4) return false;
+  if (error instanceof UnknownResult || LOST_IN_FLIGHT.test(error.name)) return true;
+  return (
+    ('code' in error && LOST_IN_FLIGHT.test(String(error.code))) ||
+    leavesDoubt(error.cause, depth + 1)
+  );
+}
+
+export function failed(refusal: Refusal): ToolOutcome {
+  return { status: 'failed', ...refusal };
+}
+
+/** The tool did its work, so a result that cannot be kept whole is cut and not called a failure. */
+export function succeeded(value: unknown): ToolOutcome {
+  const cut = (text: string): ToolOutcome => ({
+    status: 'succeeded',
+    result: { cut: true, text },
+    cut: true,
+  });
+  let text: string;
+  try {
+    text =
+      JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? String(field) : field)) ??
+      'null';
+  } catch (error) {
+    return cut(`The result is not JSON: ${messageOf(error)}`);
+  }
+
+  if (!fitsBytes(text, LIMITS.toolResultBytes)) {
+    const head = Buffer.from(text.slice(0, LIMITS.toolResultBytes)).subarray(
+      0,
+      LIMITS.toolResultBytes / 2,
+    );
+    return cut(wellFormed(head.toString()));
+  }
+  const result = JSON.parse(text) as Json;
+  return isTooDeep(result) ? cut(text) : { status: 'succeeded', result, cut: false };
+}
+
+export async function validArguments(
+  tool: Tool,
+  args: Json,
+): Promise<{ value: unknown } | Refusal> {
+  if (typeof args === 'string') {
+    return refuse(
+      'invalid_input',
+      `The arguments were not a valid JSON object: ${clip(args, 200)}. Send the call again.`,
+    );
+  }
+  try {
+    const checked = await tool.validate(args);
+    return 'value' in checked
+      ? checked
+      : refuse('invalid_input', `${checked.problem}. Correct the call and send it again.`);
+  } catch (error) {
+    return refuse('invalid_input', `The arguments could not be checked: ${messageOf(error)}`);
+  }
+}
+
+/** Gives `work` a signal that also aborts when its time is up, and stops waiting soon after. */
+export async function withinTime<T>(
+  clock: Clock,
+  { timeoutSeconds: seconds = DEFAULT_TIMEOUT_SECONDS }: { timeoutSeconds?: number },
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => T | Promise<T>,
+): Promise<T> {
+  const [inner, patience] = [new AbortController(), new AbortController()];
+  const timers = [clock.after(seconds * SECOND_MS, () => abort(`it timed out after ${seconds} s`))];
+
+  function abort(reason: string): void {
+    inner.abort(new UnknownResult(reason));
+    timers.push(clock.after(GRACE_MS, () => patience.abort(inner.signal.reason)));
+  }
+  const onAbort = (): void => {
+    abort('it was interrupted');
+    // Unless it was interrupted, nobody wants to hear how it ended.
+    if (outer.reason !== INTERRUPTED) patience.abort(inner.signal.reason);
+  };
+  if (outer.aborted) onAbort();
+  outer.addEventListener('abort', onAbort, { once: true });
+
+  try {
+    patience.signal.throwIfAborted();
+    return await abortable((async () => work(inner.signal))(), patience.signal);
+  } catch (error) {
+    throw inner.signal.aborted && leavesDoubt(error) ? inner.signal.reason : error;
+  } finally {
+    outer.removeEventListener('abort', onAbort);
+    for (const cancel of timers) cancel();
+  }
+}
+
+export async function runTool(
+  clock: Clock,
+  tool: Tool,
+  args: Json,
+  context: ToolContext,
+): Promise<ToolOutcome> {
+  const valid = await validArguments(tool, args);
+  if (isRefusal(valid)) return failed(valid);
+  if (context.signal.aborted) return failed(refuse('not_run', 'It was stopped before it began.'));
+
+  let wasCutOff = false;
+  try {
+    const result = await withinTime(clock, tool, context.signal, (signal) => {
+      signal.addEventListener('abort', () => {
+        wasCutOff = true;
+      });
+      return tool.run(valid.value, { ...context, signal });
+    });
+    return succeeded(result);
+  } catch (error) {
+    const reason = clip(messageOf(error), 8_000);
+    if (error instanceof PinholdError && error.code === 'not_run')
+      return failed(refuse('not_run', reason));
+
+    const isUnknown =
+      tool.effect !== 'read' && (leavesDoubt(error) || (wasCutOff && tool.effect === 'write'));
+    return isUnknown ? { status: 'unknown', reason } : failed(refuse('tool_failed', reason));
+  }
+}

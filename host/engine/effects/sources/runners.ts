@@ -1,0 +1,65 @@
+/** Scans a source with its agent's own tools. */
+
+import { holdOn } from '../../../../actors/agent/hold.ts';
+import { must } from '../../../../actors/records.ts';
+import type { SourceRow } from '../../../../actors/source/kinds.ts';
+import type { Scan, SourceEvent } from '../../../../actors/source/protocol.ts';
+import { lookingTools } from '../../../../actors/tools/check-problem.ts';
+import { toolName } from '../../../adapters/mcp/port.ts';
+import type { Core } from '../../core.ts';
+import type { Runner } from '../../loop/outbox.ts';
+import { runTool } from '../run-tool.ts';
+import { type Read, scan } from './scan.ts';
+
+function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortSignal): Read {
+  const { connection, delivery } = definition;
+  const agent = core.agent(id);
+
+  return async (name, args) => {
+    const tool = agent.implementations.get(toolName(connection, name));
+    if (!tool) {
+      const server = agent.servers.find((server) => server.name === connection);
+      throw new Error(
+        server?.problem ?? `The connection "${connection}" offers no tool "${name}".`,
+      );
+    }
+    if (!lookingTools(agent).includes(tool.name)) {
+      throw new Error(
+        `"${name}" is a write or needs approval. If it changes nothing, list it under mcp.${connection}.readOnly.`,
+      );
+    }
+
+    const outcome = await runTool(core.clock, tool, args, {
+      agent: id,
+      conversation: delivery.conversation,
+      sender: 'host',
+      context: undefined,
+      commitments: [],
+      idempotencyKey: core.ids.token(),
+      signal,
+      checkpoint: async () => {},
+    });
+    if (outcome.status === 'failed') throw new Error(outcome.error.message);
+    if (outcome.status === 'unknown') throw new Error(outcome.reason);
+    if (outcome.cut)
+      throw new Error('The result was too large and was cut. Ask for smaller pages.');
+    return outcome.result;
+  };
+}
+
+export async function scanOnce(core: Core, source: SourceRow, signal: AbortSignal): Promise<Scan> {
+  const { agent, definition } = source;
+  const server = core.agent(agent).servers.find(({ name }) => name === definition.connection);
+  if (server?.tools.length === 0) await server.reach();
+  return scan(definition, reader(core, source, signal));
+}
+
+export function scanRunner(core: Core): Runner {
+  return async ({ row: { agent, actor: id }, signal, settle }) => {
+    const source = must(core.store.get('sources', { id }), `Source ${id}`);
+    const event: SourceEvent = holdOn(core.loop.view(agent))
+      ? { type: 'hold.placed' }
+      : { type: 'scanned', scan: await scanOnce(core, source, signal) };
+    await settle(event);
+  };
+}

@@ -1,0 +1,142 @@
+/** The effects of a tool call's chart: vetting the call, then running or recovering it. */
+
+import { createHash } from 'node:crypto';
+import { holdOn } from '../../../actors/agent/hold.ts';
+import type { CallEvent, ToolOutcome } from '../../../actors/call/protocol.ts';
+import { canonical, type Json } from '../../../actors/json.ts';
+import { must } from '../../../actors/records.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
+import type { Principal } from '../../../actors/turn/protocol.ts';
+import type { Tool, ToolContext } from '../../adapters/tools/port.ts';
+import { traceTool } from '../../adapters/tracing/spans.ts';
+import { messageOf } from '../../kernel/errors.ts';
+import type { Core } from '../core.ts';
+import type { Runner, Task } from '../loop/outbox.ts';
+import { failed, runTool, succeeded, validArguments, withinTime } from './run-tool.ts';
+
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+export function toolContext(
+  { store, observers }: Core,
+  { row: { agent, actor }, signal, update }: Task,
+  { origin, sender, message }: Principal,
+  commitments: string[],
+): ToolContext {
+  return {
+    agent,
+    conversation: observers.nameOf(origin),
+    sender,
+    context: store.get('messages', { conversation: origin, role: 'user', id: message })?.extra
+      ?.context,
+    commitments,
+    idempotencyKey: digest(actor),
+    signal,
+    async checkpoint(note) {
+      const isWanted = await update('checkpoint', (step) =>
+        step.patch('outbox', { actor }, { note }),
+      );
+      if (!isWanted) throw new Error('The call is no longer wanted.');
+    },
+  };
+}
+
+interface Call {
+  tool: Tool;
+  args: Json;
+  context: ToolContext;
+}
+
+/** Under the authority of now: a tool that is gone, or now has another effect, is not run. */
+function callOf(core: Core, task: Task): Call | Refusal {
+  const { agent, actor } = task.row;
+  const { context: call } = must(core.loop.view(agent).peek('call', actor), `Call ${actor}`);
+  const { tool: name, args } = must(core.store.get('receipts', { id: actor }), `Receipt ${actor}`);
+
+  const tool = core.agent(agent).implementations.get(name);
+  if (!tool || tool.effect !== call.effect || (Boolean(tool.needsApproval) && !call.guarded)) {
+    return refuse(
+      'unknown_tool',
+      `The tool "${name}" was removed or changed before this call ran.`,
+    );
+  }
+  return { tool, args, context: toolContext(core, task, call, call.serves) };
+}
+
+async function vet(core: Core, { tool, args, context }: Call): Promise<CallEvent> {
+  const valid = await validArguments(tool, args);
+  if (isRefusal(valid)) return { type: 'refused', refusal: valid };
+
+  try {
+    const fingerprint = digest(`${tool.name} ${canonical(args)}`);
+    const target = tool.target ? digest(`target ${tool.target(valid.value)}`) : fingerprint;
+    const rule = tool.needsApproval ?? false;
+    const needsApproval =
+      typeof rule === 'boolean'
+        ? rule
+        : await withinTime(core.clock, tool, context.signal, (signal) =>
+            rule(valid.value, { ...context, signal }),
+          );
+    return { type: 'vetted', target, fingerprint, needsApproval: Boolean(needsApproval) };
+  } catch (error) {
+    return {
+      type: 'refused',
+      refusal: refuse('tool_failed', `It was not run: ${messageOf(error)}`),
+    };
+  }
+}
+
+function settled(outcome: ToolOutcome): CallEvent {
+  return { type: 'tool.settled', outcome };
+}
+
+const CUT_OFF: ToolOutcome = { status: 'unknown', reason: 'the host stopped while it was running' };
+
+/** For a call that is known not to have taken effect. Since it was stored, it may have been stopped or held. */
+async function begin(
+  core: Core,
+  { row: { agent, actor } }: Task,
+  call: Call | Refusal,
+): Promise<CallEvent> {
+  if (isRefusal(call)) return settled(failed(call));
+  if (core.loop.actor(actor)?.snapshot.matches('stopping')) {
+    return settled(failed(refuse('not_run', 'It was stopped before it took effect.')));
+  }
+  if (holdOn(core.loop.view(agent))) return { type: 'hold.placed' };
+
+  const { tool, args, context } = call;
+  const subject = { agent, actor, commitment: context.commitments[0] };
+  const run = (): Promise<ToolOutcome> => runTool(core.clock, tool, args, context);
+  return settled(
+    await traceTool(subject, { name: tool.name, args }, { content: core.traceContent }, run),
+  );
+}
+
+async function recover(core: Core, task: Task, call: Call | Refusal): Promise<CallEvent> {
+  if (isRefusal(call)) return settled(CUT_OFF);
+  const { tool, args, context } = call;
+  const valid = await validArguments(tool, args);
+  if (!tool.recover || isRefusal(valid)) return settled(CUT_OFF);
+
+  const recovery = await withinTime(core.clock, tool, context.signal, (signal) =>
+    tool.recover?.(valid.value, task.row.note, { ...context, signal }),
+  ).catch(() => undefined);
+  if (recovery?.happened === true) return settled(succeeded(recovery.result));
+  return recovery?.happened === false ? begin(core, task, call) : settled(CUT_OFF);
+}
+
+export function vetRunner(core: Core): Runner {
+  return async (task) => {
+    const call = callOf(core, task);
+    const event: CallEvent = isRefusal(call)
+      ? { type: 'refused', refusal: call }
+      : await vet(core, call);
+    await task.settle(event);
+  };
+}
+
+export function toolRunner(core: Core): Runner {
+  return async (task) =>
+    task.settle(await (task.recovering ? recover : begin)(core, task, callOf(core, task)));
+}

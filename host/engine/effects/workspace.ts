@@ -1,0 +1,32 @@
+/** Looks after the workspaces that commitments have to themselves. */
+
+import { BOUNDS } from '../../adapters/workspace/limits.ts';
+import { messageOf } from '../../kernel/errors.ts';
+import type { Core } from '../core.ts';
+import type { Runner } from '../loop/outbox.ts';
+import { withinTime } from './run-tool.ts';
+
+const LIMIT = { timeoutSeconds: BOUNDS.treeSeconds };
+
+/** A checkpoint that fails costs only the checkpoint: the live tree stays, and the work goes on. */
+export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runner {
+  return async ({ row: { agent, actor: commitment }, signal, settle }) => {
+    const { workspace } = agentOf(agent);
+    try {
+      await withinTime(clock, LIMIT, signal, (inner) => workspace?.checkpoint(commitment, inner));
+    } catch (error) {
+      if (!signal.aborted)
+        logger.warn({ agent, commitment, problem: messageOf(error) }, 'checkpoint failed');
+    }
+    await settle({ type: 'checkpointed' });
+  };
+}
+
+export function discardRunner({ agent: agentOf, clock }: Core): Runner {
+  return async ({ row: { agent, effect }, signal, settle }) => {
+    if (effect.kind !== 'discard') return;
+    const { workspace } = agentOf(agent);
+    await withinTime(clock, LIMIT, signal, () => workspace?.discard(effect.commitment));
+    await settle({ type: 'discarded' });
+  };
+}

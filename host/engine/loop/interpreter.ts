@@ -1,0 +1,112 @@
+/**
+ * Steps a chart without running it: a snapshot and an event give the next snapshot and, as data,
+ * the actions to take. XState's own `transition()` does the same, but searches the chart anew each
+ * time. This follows the routes that XState has found before, and calls the chart's guards, assigns
+ * and delays on the way. `props/routes.test.ts` holds the two to the same results.
+ */
+
+import type { AnyStateMachine } from 'xstate';
+import { extended } from '../../../actors/extended.ts';
+import { machines } from '../../../actors/machines.ts';
+import type { ActorKind } from '../../../actors/world.ts';
+import { type Leg, type Microstep, ROUTE, Routes, type Snapshot } from './routes.ts';
+
+export type { Snapshot };
+
+interface Moment {
+  context: object;
+  event: { type: string };
+}
+
+export interface Action {
+  type: string;
+  params: unknown;
+  info: Moment;
+  exec?: object;
+}
+
+export type Transition = [Snapshot, Action[]];
+
+const known: Partial<Record<ActorKind, Routes>> = {};
+const watchers = new Set<(microsteps: readonly Microstep[]) => void>();
+
+function routesOf(kind: ActorKind): Routes {
+  known[kind] ??= new Routes(machines[kind]);
+  return known[kind];
+}
+
+/** A guard, an assignment or a delay. The last two may be constants. */
+function evaluate<T>(rule: unknown, moment: Moment, params?: unknown): T {
+  return typeof rule === 'function' ? rule(moment, params) : (rule as T);
+}
+
+function follow(
+  { implementations: { guards, actions, delays } }: AnyStateMachine,
+  route: Leg,
+  start: Moment,
+): [Snapshot | undefined, Action[]] {
+  const taken: Action[] = [];
+  let info = start;
+
+  for (let leg = route; ; ) {
+    for (const move of leg.moves) {
+      if (move.kind === 'assign') {
+        const { assignment } = actions[move.name] as unknown as { assignment: unknown };
+        const context = extended(info.context, evaluate<object>(assignment, info, move.params));
+        info = { context, event: start.event };
+      } else if (move.kind === 'timer') {
+        const params = { ...move.params, delay: evaluate(delays[move.delay], info) };
+        taken.push({ type: 'xstate.raise', params, info });
+      } else {
+        taken.push({ type: move.name, params: move.params, info, exec: actions[move.name] });
+      }
+    }
+
+    if (!leg.guard) {
+      for (const watcher of watchers) watcher(leg.microsteps);
+      return [leg.end && { ...leg.end, context: info.context }, taken];
+    }
+    leg = leg.next(Boolean(evaluate(guards[leg.guard.name], info, leg.guard.params)));
+  }
+}
+
+const specimens = new Map<string, object>();
+
+/**
+ * An assign copies a context with `Object.assign`. Past a score of fields V8 makes such a copy a hash
+ * table, ten times slower to copy again, unless it already knows an object with those same fields.
+ */
+function keepSpecimen(kind: ActorKind, context: object): void {
+  const shape = `${kind} ${Object.keys(context).length}`;
+  if (!specimens.has(shape)) specimens.set(shape, Object.fromEntries(Object.entries(context)));
+}
+
+export function begin(kind: ActorKind, input: unknown): Transition {
+  const machine: AnyStateMachine = machines[kind];
+  const event = { type: 'xstate.init', input };
+  const context: object = machine.config.context({ input });
+  keepSpecimen(kind, context);
+  return follow(machine, routesOf(kind).start, { context, event }) as Transition;
+}
+
+export function advance(before: Snapshot, event: { type: string }): Transition {
+  const { machine, context } = before;
+  const [after = before, actions] = follow(machine, before[ROUTE](event.type), { context, event });
+  return [after, actions];
+}
+
+/** Tells `watcher` of the microsteps that any chart takes, until the result is called. */
+export function watchMicrosteps(watcher: (microsteps: readonly Microstep[]) => void): () => void {
+  watchers.add(watcher);
+  return () => void watchers.delete(watcher);
+}
+
+export function persist({ value, context }: Snapshot): string {
+  return JSON.stringify({ value, context });
+}
+
+/** Throws if the stored state is not one of the chart's. */
+export function restore(kind: ActorKind, stored: string): Snapshot {
+  const { value, context = {} } = JSON.parse(stored);
+  return { ...routesOf(kind).blank(value), context };
+}

@@ -1,0 +1,249 @@
+/**
+ * The step loop. Everything that changes state comes through here, in this order:
+ *
+ * 1. Inputs queue until the event loop comes round.
+ * 2. Each runs as a step, all in one transaction.
+ * 3. The transaction commits: one sync to disk for the whole batch.
+ * 4. Only then are inputs acknowledged, effects started and observers told.
+ */
+
+import type { Logger } from 'pino';
+import { extended } from '../../../actors/extended.ts';
+import { SECOND_MS } from '../../../actors/limits.ts';
+import { headline } from '../../../actors/text.ts';
+import type { Abilities } from '../../../actors/world.ts';
+import { hostClosed, messageOf, PinholdError } from '../../kernel/errors.ts';
+import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
+import { type Store, StoreFailure } from '../../record/port.ts';
+import { type Actor, ActorCache } from './actor-cache.ts';
+import { type Aftermath, type AnyEvent, Step } from './step.ts';
+import { AgentView, type Sources } from './view.ts';
+
+/** Bounds how long one transaction keeps the event loop from anything else. */
+const STEPS_PER_COMMIT = 256;
+const RETRY_MS = SECOND_MS;
+
+export interface Input<T> {
+  agent: string;
+  /** For the journal. */
+  cause: string;
+  /**
+   * Set on the host's own inputs (timers and results), which have no caller to send them again:
+   * they outlast a failed commit. If the step throws, `consume` runs in its place, so that the
+   * input does not come back, and `actor` is told of the fault.
+   */
+  own?: { actor: string; consume(step: Step): void };
+  run(step: Step): T;
+}
+
+interface Queued extends Input<unknown> {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+export interface LoopOptions {
+  store: Store;
+  clock: Clock;
+  ids: Ids;
+  logger: Logger;
+  abilities(agent: string): Abilities;
+}
+
+export class Loop {
+  readonly #options: LoopOptions;
+  readonly #sources: Sources;
+  readonly #listeners: ((batch: Aftermath[]) => void)[] = [];
+  /** By agent. */
+  readonly #deferred: Map<string, () => Promise<unknown>> = new Map();
+  #queue: Queued[] = [];
+  #scheduled: boolean = false;
+  #closed: boolean = false;
+  #cancelRetry: Cancel | undefined;
+
+  /** Why the last commit failed, until one succeeds. */
+  trouble: string | undefined;
+
+  constructor(options: LoopOptions) {
+    this.#options = options;
+    this.#sources = {
+      store: options.store,
+      actors: new ActorCache(options.store),
+      isParked: false,
+    };
+  }
+
+  onCommit(listener: (batch: Aftermath[]) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** From now on effects are stored as never begun, so that the next host runs them afresh. */
+  park(): void {
+    this.#sources.isParked = true;
+  }
+
+  /** Any agent's actor, if its snapshot can be read. */
+  actor(id: string): Actor | undefined {
+    const actor = this.#sources.actors.load(id);
+    return actor && 'snapshot' in actor ? actor : undefined;
+  }
+
+  view(agent: string): AgentView {
+    const { abilities, clock } = this.#options;
+    return new AgentView(this.#sources, agent, abilities(agent), clock.now());
+  }
+
+  /** Resolves to what `run` returned, once that is durable. `run` may be called more than once. */
+  submit<T>(input: Input<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      if (this.#closed) throw hostClosed();
+      this.catchUp(input.agent);
+      this.#queue.push(extended(input, { resolve, reject }) as Queued);
+      this.#schedule();
+    });
+  }
+
+  /** Holds back an input that must be the agent's first, until it has another or `catchUp`. */
+  defer(agent: string, submit: () => Promise<unknown>): void {
+    this.#deferred.set(agent, submit);
+  }
+
+  /** Submits the agent's deferred input, if it has one. */
+  catchUp(agent: string): Promise<unknown> | undefined {
+    const submit = this.#deferred.get(agent);
+    this.#deferred.delete(agent);
+    return submit?.().catch(() => {});
+  }
+
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    this.#options.clock.soon(() => {
+      this.#scheduled = false;
+      if (!this.#closed) this.#flush();
+    });
+  }
+
+  #flush(): void {
+    const { store, clock, ids, abilities } = this.#options;
+    const batch = this.#queue.splice(0, STEPS_PER_COMMIT);
+    const results: unknown[] = [];
+    const aftermaths: Aftermath[] = [];
+    if (batch.length === 0) return;
+
+    try {
+      store.transaction(() => {
+        for (const input of batch) {
+          const step = new Step(
+            this.#sources,
+            ids,
+            input.agent,
+            abilities(input.agent),
+            clock.now(),
+          );
+          const result = input.run(step);
+          const aftermath = step.finish(input.cause);
+          if (aftermath) aftermaths.push(aftermath);
+          results.push(result);
+        }
+      });
+    } catch (error) {
+      this.#sources.actors.clear();
+      if (error instanceof StoreFailure || results.length === batch.length)
+        this.#postpone(batch, error);
+      else this.#setAside(batch, results.length, error);
+      return;
+    }
+
+    if (aftermaths.length > 0) this.trouble = undefined;
+    for (const [index, { resolve }] of batch.entries()) resolve(results[index]);
+    for (const listener of this.#listeners) listener(aftermaths);
+    if (this.#queue.length > 0) this.#schedule();
+  }
+
+  /** Nothing was stored. Callers are told so, and the host's own inputs are tried again. */
+  #postpone(batch: Queued[], error: unknown): void {
+    this.trouble = messageOf(error);
+    this.#options.logger.error({ reason: this.trouble }, 'commit failed');
+
+    const failure = new PinholdError(
+      'store_unavailable',
+      `Nothing was stored: ${this.trouble}. Send it again later.`,
+    );
+    for (const input of batch) if (!input.own) input.reject(failure);
+    this.#queue.unshift(...batch.filter(({ own }) => own));
+
+    this.#cancelRetry?.();
+    this.#cancelRetry = this.#options.clock.after(RETRY_MS, () => this.#schedule());
+  }
+
+  /** One step threw. The batch runs again with a report of the fault in that step's place. */
+  #setAside(batch: Queued[], index: number, error: unknown): void {
+    const { agent, cause, own, resolve, reject } = batch[index] as Queued;
+    const reason = headline(messageOf(error), 400);
+    this.#options.logger.error({ agent, actor: own?.actor, cause, err: error }, 'step set aside');
+
+    const report = own && {
+      agent,
+      cause: 'fault',
+      resolve,
+      reject,
+      ...this.#faultReport(own, cause, reason),
+    };
+    if (!report)
+      reject(
+        new PinholdError('set_aside', `Nothing was stored, because the host failed: ${reason}`, {
+          cause: error,
+        }),
+      );
+
+    this.#queue.unshift(
+      ...batch.slice(0, index),
+      ...(report ? [report] : []),
+      ...batch.slice(index + 1),
+    );
+    this.#schedule();
+  }
+
+  /** Tells the actor. If that throws as well, tells its parent, and so on up to nobody. */
+  #faultReport(
+    own: NonNullable<Queued['own']>,
+    cause: string,
+    reason: string,
+  ): Pick<Queued, 'own' | 'run'> {
+    const isSecondFault = cause === 'fault';
+    const actor = isSecondFault
+      ? this.#options.store.get('actors', { id: own.actor })?.parent
+      : own.actor;
+    const consume = (step: Step): void => {
+      own.consume(step);
+      if (!isSecondFault) step.setAside(own.actor, cause, reason);
+    };
+    if (!actor) return { run: consume };
+
+    const fault = { type: 'fault', reason, ...(isSecondFault && { child: own.actor }) };
+    return {
+      own: { actor, consume },
+      run(step) {
+        consume(step);
+        for (const { commitment } of step.find('parts', { turn: actor })) {
+          step.send('commitment', commitment, { type: 'fault', reason });
+        }
+        step.deliver(actor, fault as AnyEvent);
+      },
+    };
+  }
+
+  /** Commits what is queued, and refuses whatever comes later. */
+  close(): void {
+    for (let rounds = this.#queue.length; rounds > 0 && this.#queue.length > 0; rounds--)
+      this.#flush();
+    this.#closed = true;
+    this.#cancelRetry?.();
+
+    const closed = new PinholdError(
+      'host_closed',
+      'The host closed before this was stored. Send it again.',
+    );
+    for (const { reject } of this.#queue.splice(0)) reject(closed);
+  }
+}

@@ -1,0 +1,178 @@
+/**
+ * What a chart does with an event, worked out once.
+ *
+ * Which guards XState asks, which actions it takes and where it ends depend only on the state, the
+ * event's type and the guards' answers. So XState is run on a hollow copy of the chart, whose guards
+ * answer as told and whose actions only note their names. What it did is kept as a tree that forks
+ * at each guard, and grows as its branches are first needed. No actor's data is seen here.
+ */
+
+import {
+  type AnyActorScope,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  assign,
+  createActor,
+  createMachine,
+  type InspectionEvent,
+  type StateValue,
+} from 'xstate';
+import { extended } from '../../../actors/extended.ts';
+
+export const ROUTE = Symbol('route');
+
+/** XState's snapshot, and where each type of event leads from its state. */
+export type Snapshot = AnyMachineSnapshot & { [ROUTE](type: string): Leg };
+
+interface Named {
+  name: string;
+  params: unknown;
+}
+
+type Move =
+  | ({ kind: 'assign' | 'action' } & Named)
+  /** A `raise` whose delay is one of the chart's named delays. */
+  | { kind: 'timer'; delay: string; params: object };
+
+export type Microstep = Extract<InspectionEvent, { type: '@xstate.microstep' }>;
+
+/** The moves up to the next guard, or to the end. */
+export type Leg = { moves: Move[] } & (
+  | { guard: Named; next(answer: boolean): Leg }
+  /** There is no `end` if the snapshot stays the very same. */
+  | { guard?: undefined; end: Snapshot | undefined; microsteps: Microstep[] }
+);
+
+/** One run of the hollow chart. It stops at the first guard that it has no answer for. */
+interface Survey {
+  answers: boolean[];
+  moves: Move[];
+  microsteps: Microstep[];
+  guard?: Named;
+  delay?: string;
+}
+
+let survey: Survey;
+
+const inert = createActor(createMachine({}));
+inert.system.inspect((event) => {
+  if (event.type === '@xstate.microstep') survey.microsteps.push(event);
+});
+
+const ignore = (): void => {};
+
+const scope: AnyActorScope = {
+  self: inert,
+  system: inert.system,
+  id: '',
+  sessionId: '',
+  defer: ignore,
+  emit: ignore,
+  logger: ignore,
+  stopChild: ignore,
+  actionExecutor({ type: name, params }) {
+    const { delay, moves } = survey;
+    survey.delay = undefined;
+    moves.push(
+      delay ? { kind: 'timer', delay, params: params as object } : { kind: 'action', name, params },
+    );
+  },
+};
+
+function kept<K, V>(values: Map<K, V>, key: K, make: (key: K) => V): V {
+  let value = values.get(key);
+  if (value === undefined) {
+    value = make(key);
+    values.set(key, value);
+  }
+  return value;
+}
+
+function mapValues<T, U>(
+  record: Record<string, T>,
+  map: (name: string, value: T) => U,
+): Record<string, U> {
+  return Object.fromEntries(
+    Object.entries(record).map(([name, value]) => [name, map(name, value)]),
+  );
+}
+
+function hollow({ config, implementations }: AnyStateMachine): AnyStateMachine {
+  const guards = mapValues(implementations.guards, (name) => (_: unknown, params: unknown) => {
+    const answer = survey.answers.shift();
+    if (answer === undefined) {
+      survey.guard = { name, params };
+      throw new Error('The survey ends here');
+    }
+    // The moves so far belong to earlier legs.
+    survey.moves = [];
+    return answer;
+  });
+
+  const actions = mapValues(implementations.actions, (name, action) =>
+    action && 'assignment' in action
+      ? assign((_, params) => {
+          survey.moves.push({ kind: 'assign', name, params });
+          return {};
+        })
+      : action,
+  );
+
+  const delays = mapValues(implementations.delays, (name) => () => {
+    survey.delay = name;
+    return 0;
+  });
+  return createMachine({ ...config, context: {} } as never, { guards, actions, delays } as never);
+}
+
+/** Every snapshot in a state shares its value. */
+function freeze(value: StateValue | undefined): void {
+  if (typeof value === 'object') for (const part of Object.values(value)) freeze(part);
+  Object.freeze(value);
+}
+
+export class Routes {
+  readonly start: Leg;
+  readonly #machine: AnyStateMachine;
+  readonly #hollow: AnyStateMachine;
+  /** By the JSON of their state. */
+  readonly #blanks: Map<string, Snapshot> = new Map();
+
+  constructor(machine: AnyStateMachine) {
+    this.#machine = machine;
+    this.#hollow = hollow(machine);
+    this.start = this.#leg(() => this.#hollow.getInitialSnapshot(scope, undefined), undefined, []);
+  }
+
+  /** A snapshot in that state, with no context. Throws if the state is not one of the chart's. */
+  blank(value: StateValue): Snapshot {
+    return kept(this.#blanks, JSON.stringify(value), () => {
+      const snapshot = this.#machine.resolveState({ value, context: {} });
+      const from = this.#hollow.resolveState({ value, context: {} });
+      const routes = new Map<string, Leg>();
+      const route = (type: string): Leg =>
+        this.#leg(() => this.#hollow.transition(from, { type }, scope), from, []);
+
+      freeze(snapshot.value);
+      return extended(snapshot, { [ROUTE]: (type: string) => kept(routes, type, route) });
+    });
+  }
+
+  #leg(run: () => AnyMachineSnapshot, from: unknown, answers: boolean[]): Leg {
+    const found: Survey = { answers: [...answers], moves: [], microsteps: [] };
+    survey = found;
+    try {
+      const end = run();
+      if (end.status === 'error') throw end.error;
+      const { moves, microsteps } = found;
+      return { moves, microsteps, end: end === from ? undefined : this.blank(end.value) };
+    } catch (error) {
+      const { moves, guard } = found;
+      if (!guard) throw error;
+
+      const branches = new Map<boolean, Leg>();
+      const branch = (answer: boolean): Leg => this.#leg(run, from, [...answers, answer]);
+      return { moves, guard, next: (answer) => kept(branches, answer, branch) };
+    }
+  }
+}

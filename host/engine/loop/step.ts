@@ -1,0 +1,332 @@
+/**
+ * One step of one agent: an input, and every event between its actors that follows from it.
+ *
+ * A step runs inside the batch's open transaction. Each change is added to its record and applied
+ * at once, so later deeds and later steps read what earlier ones wrote. Nothing else happens here:
+ * timers, effects and announcements are only noted, for the loop to act on after the commit.
+ */
+
+import type { Announcement } from '../../../actors/announcements.ts';
+import { projectCommitment } from '../../../actors/commitment/project.ts';
+import type { Effect } from '../../../actors/effects.ts';
+import { extended } from '../../../actors/extended.ts';
+import { LIMITS } from '../../../actors/limits.ts';
+import type { Abilities, ActorKind, Actors, ActorView, World } from '../../../actors/world.ts';
+import type { Ids } from '../../kernel/ports.ts';
+import {
+  type AgentRow,
+  type AllTables,
+  type Change,
+  type JournalRow,
+  type OutboxRow,
+  SNAPSHOT_VERSION,
+  type StepRecord,
+  type TableName,
+} from '../../record/tables.ts';
+import type { Actor, Unreadable } from './actor-cache.ts';
+import {
+  type Action,
+  advance,
+  begin,
+  persist,
+  type Snapshot,
+  type Transition,
+} from './interpreter.ts';
+import { AgentView, type Sources } from './view.ts';
+
+export type AnyEvent = { type: string };
+
+/** What is to happen once the step is committed. */
+export interface Aftermath {
+  record: StepRecord;
+  at: number;
+  /** By actor: the effect to start, or `null` to abort the one that is running. */
+  effects: Map<string, OutboxRow | null>;
+  interrupts: string[];
+  earliestTimer: number;
+  announcements: [origin: string, Announcement][];
+  /** Each actor as each event left it, in order. */
+  transitions: { actor: Actor; event: AnyEvent }[];
+}
+
+type Raise = { event: AnyEvent; id?: string; delay?: number };
+
+export class Step extends AgentView implements World {
+  readonly #ids: Ids;
+  readonly #changes: Change[] = [];
+  readonly #mailbox: [string, AnyEvent][] = [];
+  readonly #touched: Map<string, { actor: Actor; isNew: boolean }> = new Map();
+  readonly #transitions: Aftermath['transitions'] = [];
+  readonly #effects: Aftermath['effects'] = new Map();
+  readonly #interrupts: string[] = [];
+  readonly #announcements: Aftermath['announcements'] = [];
+  readonly #before: AgentRow;
+  #ordinal: number;
+  #earliestTimer: number = Infinity;
+
+  constructor(sources: Sources, ids: Ids, agent: string, abilities: Abilities, now: number) {
+    super(sources, agent, abilities, now);
+    this.#ids = ids;
+
+    const known = this.get('agents', { id: agent });
+    this.#before = known ?? { id: agent, seq: 0, ordinal: 0, hosted: true };
+    this.#ordinal = this.#before.ordinal;
+    if (!known) {
+      this.put('agents', this.#before);
+      this.spawn('agent', null, { id: agent });
+    }
+  }
+
+  #apply(change: Change): number {
+    const rows = this.sources.store.apply(change);
+    if (rows > 0) this.#changes.push(change);
+    return rows;
+  }
+
+  put<N extends TableName>(table: N, row: AllTables[N]): void {
+    this.#apply({ op: 'put', table, row: row as never });
+  }
+
+  patch<N extends TableName>(
+    table: N,
+    where: Partial<AllTables[N]>,
+    fields: Partial<AllTables[N]>,
+  ): void {
+    this.#apply({ op: 'patch', table, where, fields });
+  }
+
+  remove<N extends TableName>(table: N, where: Partial<AllTables[N]>): void {
+    this.#apply({ op: 'remove', table, where });
+  }
+
+  newId(prefix: string): string {
+    return this.#ids.id(prefix);
+  }
+
+  newSecret(): string {
+    return this.#ids.token();
+  }
+
+  nextOrdinal(): number {
+    return ++this.#ordinal;
+  }
+
+  live(kind: ActorKind): string[] {
+    return this.find('actors', { agent: this.agent, kind, endedAt: null }).map(({ id }) => id);
+  }
+
+  announce(origin: string, announcement: Announcement): void {
+    this.#announcements.push([origin, announcement]);
+  }
+
+  request(actor: string, effect: Effect): void {
+    const row = {
+      actor,
+      agent: this.agent,
+      token: this.#ids.token(),
+      effect,
+      at: this.now,
+      tries: 0,
+      note: null,
+      parked: this.sources.isParked,
+    };
+    this.put('outbox', row);
+    this.#effects.set(actor, row);
+  }
+
+  withdraw(actor: string): void {
+    if (this.#apply({ op: 'remove', table: 'outbox', where: { actor } }) > 0)
+      this.#effects.set(actor, null);
+  }
+
+  interrupt(actor: string): void {
+    this.#interrupts.push(actor);
+  }
+
+  protected override load(id: string): Actor | Unreadable | undefined {
+    return this.#touched.get(id)?.actor ?? super.load(id);
+  }
+
+  spawn<K extends ActorKind>(kind: K, parent: string | null, input: Actors[K]['input']): void {
+    const transition = begin(kind, input);
+    const actor = { id: input.id, agent: this.agent, kind, parent, snapshot: transition[0] };
+    this.#touched.set(actor.id, { actor, isNew: true });
+    this.#carryOut(actor, undefined, transition, { type: 'spawned' });
+  }
+
+  send<K extends ActorKind>(_kind: K, id: string, event: Actors[K]['event']): void {
+    this.deliver(id, event);
+  }
+
+  /** Removes an actor with its snapshot, timers and effect, as if it had never been. */
+  forget(actor: string): void {
+    this.withdraw(actor);
+    this.remove('timers', { actor });
+    this.remove('set_aside', { actor });
+    this.remove('actors', { id: actor });
+    this.#touched.delete(actor);
+    this.sources.actors.drop(actor);
+  }
+
+  /** Keeps what has been said so far in this step about a conversation from the journal and observers. */
+  unsay(conversation: string): void {
+    const kept = this.#announcements.filter(([origin]) => origin !== conversation);
+    this.#announcements.splice(0, Infinity, ...kept);
+  }
+
+  /** For the host's own inputs, which know an actor only by its id. */
+  deliver(id: string, event: AnyEvent): void {
+    this.#mailbox.push([id, event]);
+  }
+
+  /** Handles every event that has been sent, and those that they lead to. */
+  settle(): void {
+    for (let handled = 0; handled < this.#mailbox.length; handled++) {
+      if (handled > LIMITS.eventsPerStep) throw new Error('The actors did not come to rest');
+      const [id, event] = this.#mailbox[handled] as [string, AnyEvent];
+      this.#receive(id, extended(event, { at: this.now }) as AnyEvent);
+    }
+    this.#mailbox.length = 0;
+  }
+
+  #receive(id: string, event: AnyEvent): void {
+    const known = this.load(id);
+    if (!known || 'unreadable' in known) {
+      this.setAsideIfUnreadable(id);
+      return;
+    }
+    if (known.snapshot.hasTag('ended')) return;
+
+    const transition = advance(known.snapshot, event);
+    const { agent, kind, parent } = known;
+    const actor = { id, agent, kind, parent, snapshot: transition[0] };
+    if (actor.snapshot !== known.snapshot) {
+      this.#touched.set(id, { actor, isNew: this.#touched.get(id)?.isNew ?? false });
+    }
+    this.#carryOut(actor, known.snapshot, transition, event);
+  }
+
+  setAsideIfUnreadable(id: string): boolean {
+    const known = this.load(id);
+    if (!known || 'snapshot' in known) return false;
+    this.setAside(id, 'snapshot', known.unreadable);
+    return true;
+  }
+
+  /** Records the trouble once, and tells the actor's parent that it will hear no more from it. */
+  setAside(actor: string, cause: string, reason: string): void {
+    if (cause === 'snapshot' && this.get('set_aside', { actor, cause })) return;
+    this.put('set_aside', { actor, cause, agent: this.agent, at: this.now, reason });
+
+    const parent = cause === 'snapshot' ? this.get('actors', { id: actor })?.parent : null;
+    if (parent) this.deliver(parent, { type: 'fault', reason, child: actor } as AnyEvent);
+  }
+
+  #carryOut(
+    actor: Actor,
+    before: Snapshot | undefined,
+    [after, actions]: Transition,
+    event: AnyEvent,
+  ): void {
+    if (after !== before) this.#transitions.push({ actor, event });
+    for (const action of actions) this.#act(actor.id, action);
+    if (after === before) return;
+
+    if (actor.kind === 'commitment') {
+      type Commitment = ActorView<'commitment'>;
+      projectCommitment(
+        this,
+        before as Commitment | undefined,
+        after as unknown as Commitment,
+        event,
+      );
+    }
+
+    if (after.hasTag('ended')) {
+      this.withdraw(actor.id);
+      this.remove('timers', { actor: actor.id });
+    }
+  }
+
+  #act(actor: string, { type, params, exec, info }: Action): void {
+    if (type === 'xstate.raise') {
+      const { event, id: key = event.type, delay } = params as Raise;
+      if (delay === undefined) return;
+      const dueAt = this.now + Math.ceil(delay);
+      this.put('timers', { actor, key, agent: this.agent, dueAt, event });
+      this.#earliestTimer = Math.min(this.#earliestTimer, dueAt);
+    } else if (type === 'xstate.cancel') {
+      this.remove('timers', { actor, key: (params as { sendId: string }).sendId });
+    } else if (exec && 'perform' in exec) {
+      (exec.perform as (world: World, moment: unknown, params: unknown) => void)(
+        this,
+        info,
+        params,
+      );
+    } else {
+      throw new Error(`The action "${type}" is neither a deed nor a timer`);
+    }
+  }
+
+  /** Writes the snapshots and the journal entry. Gives nothing if the step changed nothing. */
+  finish(cause: string): Aftermath | undefined {
+    this.settle();
+    for (const { actor, isNew } of this.#touched.values()) {
+      const { id, agent, kind, parent } = actor;
+      const snapshot = persist(actor.snapshot);
+      const endedAt = actor.snapshot.hasTag('ended') ? this.now : null;
+
+      if (isNew)
+        this.put('actors', {
+          id,
+          agent,
+          kind,
+          parent,
+          version: SNAPSHOT_VERSION,
+          snapshot,
+          endedAt,
+        });
+      else this.patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
+      this.sources.actors.keep(actor);
+    }
+    if (this.#changes.length === 0) return undefined;
+
+    const { agent, now: at } = this;
+    const seq = this.#before.seq + 1;
+    const moves: JournalRow['moves'] = this.#transitions.map(({ actor, event }) => [
+      actor.id,
+      event.type,
+      actor.snapshot.value,
+    ]);
+    this.put('journal', {
+      id: null,
+      agent,
+      seq,
+      at,
+      cause,
+      moves,
+      announcements: this.#announcements,
+    });
+
+    const where = { id: agent, seq: this.#before.seq };
+    if (
+      this.#apply({
+        op: 'patch',
+        table: 'agents',
+        where,
+        fields: { seq, ordinal: this.#ordinal },
+      }) !== 1
+    ) {
+      throw new Error(`Agent "${agent}" has moved on from step ${this.#before.seq}`);
+    }
+    return {
+      record: { agent, seq, changes: this.#changes },
+      at,
+      effects: this.#effects,
+      interrupts: this.#interrupts,
+      transitions: this.#transitions,
+      earliestTimer: this.#earliestTimer,
+      announcements: this.#announcements,
+    };
+  }
+}

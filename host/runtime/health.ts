@@ -1,0 +1,227 @@
+/** Whether the host is keeping its promises, for a monitor or an operator. */
+
+import { HOST, holdOn } from '../../actors/agent/hold.ts';
+import { captureMode } from '../../actors/capture/start.ts';
+import { isCommand } from '../../actors/checks.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
+import { readDocument } from '../../actors/records.ts';
+import { count } from '../../actors/text.ts';
+import type { Core } from '../engine/core.ts';
+import type { SetAsideRow } from '../record/tables.ts';
+import type { Standing } from './connections.ts';
+import { sourceWarnings } from './source-health.ts';
+
+const HEARTBEAT_MS = 2 * MINUTE_MS;
+const LATE_MS = 5 * MINUTE_MS;
+const UNANSWERED_MS = 10 * MINUTE_MS;
+/** Platforms end connections as a matter of course, so a shorter outage is only a warning. */
+const RECONNECT_MS = MINUTE_MS;
+const CAPTURE_FAILURES = 3;
+
+export interface Finding {
+  code: string;
+  message: string;
+}
+
+export interface Health {
+  /** False if there is any problem. Warnings leave it true. */
+  ok: boolean;
+  problems: Finding[];
+  warnings: Finding[];
+  /** `null` if no scheduler is running. */
+  heartbeat_age_seconds: number | null;
+  overdue_seconds: number;
+  unanswered: number;
+  oldest_unanswered_seconds: number | null;
+  set_aside: number;
+  bus: {
+    description: string;
+    connected: boolean;
+    has_workers: boolean;
+    waiting_jobs: number;
+  } | null;
+  connectors: { name: string; connected: boolean }[];
+  agents: { id: string; paused: boolean; open: number; capacity: number }[];
+}
+
+export interface Pulse {
+  heartbeatAt: number | undefined;
+  bus: Health['bus'];
+}
+
+function missingTools({ store, agents }: Core): Finding[] {
+  return [...agents.values()].flatMap((agent) =>
+    store.find('commitments', { agent: agent.id, closedAt: null }).flatMap(({ id }) => {
+      const checks =
+        readDocument(store, id, 'card')?.criteria.flatMap(({ check }) => check ?? []) ?? [];
+      const gone = checks.find((check) =>
+        isCommand(check) ? !agent.workspace : !agent.tools.has(check.tool),
+      );
+      if (!gone) return [];
+      const what = isCommand(gone) ? 'a workspace' : `the tool "${gone.tool}"`;
+      return [
+        {
+          code: 'missing_tool',
+          message: `The card of ${id} needs ${what}. Restore it, or close the commitment.`,
+        },
+      ];
+    }),
+  );
+}
+
+/** Messages are answered without a classifier, so nothing else shows that capture has stopped working. */
+function failingCapture({ store }: Core, agent: string): Finding[] {
+  const latest = store
+    .find('captures', { agent }, { newestFirst: true, limit: 2 * CAPTURE_FAILURES })
+    .filter(({ state }) => state !== 'classifying')
+    .slice(0, CAPTURE_FAILURES);
+  const failed = latest.filter(({ state }) => state.endsWith('_unavailable'));
+  if (failed.length < CAPTURE_FAILURES) return [];
+  const message = `Agent "${agent}" captures nothing: its last ${CAPTURE_FAILURES} classifications failed. Check its classifier model; its captures say why.`;
+  return [{ code: 'capture_failing', message }];
+}
+
+/** A failed step stays on record. It is a problem until its commitment is seen to, or for a day if it had none. */
+function isStillAside({ store, clock }: Core, { actor, cause, at }: SetAsideRow): boolean {
+  if (cause === 'snapshot') return true;
+
+  // A commitment's sub-agents have ids that begin with its own.
+  const ids = [
+    actor.split('.', 1)[0],
+    ...store.find('parts', { turn: actor }).map(({ commitment }) => commitment),
+  ];
+  const rows = ids.flatMap((id) => store.get('commitments', { id }) ?? []);
+  if (rows.length === 0) return clock.now() - at < DAY_MS;
+
+  const isSeenTo = (commitment: string): boolean =>
+    store.find('history', { commitment }).some((entry) => entry.at >= at && entry.by !== null);
+  return rows.some(({ id, closedAt }) => closedAt === null && !isSeenTo(id));
+}
+
+export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
+  const { store, loop } = core;
+  const now = core.clock.now();
+  const seconds = (ms: number): number => Math.max(0, Math.round(ms / SECOND_MS));
+  const problems: Finding[] = [];
+  const warnings: Finding[] = [];
+
+  if (heartbeatAt === undefined) {
+    problems.push({
+      code: 'no_heartbeat',
+      message: 'No host is running on this data folder, so no work is being done.',
+    });
+  } else if (now - heartbeatAt > HEARTBEAT_MS) {
+    problems.push({
+      code: 'no_heartbeat',
+      message: `The scheduler last ran ${seconds(now - heartbeatAt)} s ago.`,
+    });
+  }
+  if (loop.trouble)
+    problems.push({ code: 'store_unavailable', message: `Commits are failing: ${loop.trouble}.` });
+
+  const overdueMs = now - (store.nextTimers(1)[0]?.dueAt ?? now);
+  if (overdueMs > LATE_MS)
+    problems.push({ code: 'work_late', message: `Due work is ${seconds(overdueMs)} s late.` });
+
+  // People were told why an agent that an operator has stopped does not answer.
+  const isExcused = (agent: string): boolean =>
+    ['stopped', 'disabled'].includes(holdOn(loop.view(agent))?.kind ?? '');
+  const silences = store
+    .unanswered(now - DAY_MS, now - UNANSWERED_MS)
+    .filter(({ agent }) => core.agents.has(agent) && !isExcused(agent));
+  const unanswered = {
+    count: silences.reduce((sum, silence) => sum + silence.count, 0),
+    oldestAt: silences.length > 0 ? Math.min(...silences.map(({ oldestAt }) => oldestAt)) : null,
+  };
+  if (unanswered.count > 0) {
+    problems.push({
+      code: 'unanswered',
+      message: `${count(unanswered.count, 'message')} from the last day had no answer.`,
+    });
+  }
+
+  const stop = readDocument(store, HOST, 'stop');
+  if (stop)
+    warnings.push({
+      code: 'stopped',
+      message: `All agents were stopped by ${stop.by}: ${stop.reason}`,
+    });
+
+  const setAside = store.find('set_aside', {}).filter((row) => isStillAside(core, row));
+  for (const { actor, reason } of setAside.slice(0, 10)) {
+    problems.push({ code: 'set_aside', message: `Work of ${actor} is set aside: ${reason}.` });
+  }
+  problems.push(...missingTools(core).slice(0, 10));
+  warnings.push(...sourceWarnings(core).slice(0, 10));
+
+  if (bus && !bus.connected) {
+    problems.push({
+      code: 'bus_unreachable',
+      message: `Not connected to ${bus.description}. Sub-agent jobs wait until it is back.`,
+    });
+  } else if (bus && !bus.has_workers) {
+    const message = `There is no worker, and ${count(bus.waiting_jobs, 'job')} waiting for one. Start \`pinhold worker\`.`;
+    (bus.waiting_jobs > 0 ? problems : warnings).push({ code: 'no_worker', message });
+  }
+
+  const agents = [...core.agents.values()].map(({ id }) => {
+    const { settings } = loop.view(id);
+    const stuck = store
+      .find('deliveries', { agent: id, closedAt: null })
+      .filter(({ state }) => state === 'uncertain' || state === 'failed');
+    if (stuck.length > 0) {
+      const message = `Agent "${id}" has ${count(stuck.length, 'message')} that may not have arrived. Confirm, resend or discard them.`;
+      warnings.push({ code: 'undelivered', message });
+    }
+    if (captureMode(settings) !== 'off') warnings.push(...failingCapture(core, id));
+    const problem = loop.view(id).peek('agent', id)?.context.problem ?? null;
+    if (problem !== null)
+      warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });
+    const open = store.count('commitments', { agent: id, closedAt: null });
+    return { id, paused: problem !== null, open, capacity: settings.openCommitments };
+  });
+  for (const { id } of store.find('agents', { hosted: false })) {
+    const open = store.count('commitments', { agent: id, closedAt: null });
+    const message = `Agent "${id}" has ${count(open, 'open commitment')} but is not configured. They wait until it is.`;
+    if (open > 0) warnings.push({ code: 'agent_missing', message });
+  }
+
+  return {
+    ok: problems.length === 0,
+    problems,
+    warnings,
+    heartbeat_age_seconds: heartbeatAt === undefined ? null : seconds(now - heartbeatAt),
+    overdue_seconds: seconds(overdueMs),
+    unanswered: unanswered.count,
+    oldest_unanswered_seconds:
+      unanswered.oldestAt === null ? null : seconds(now - unanswered.oldestAt),
+    set_aside: setAside.length,
+    bus,
+    connectors: [],
+    agents,
+  };
+}
+
+export function withConnectors(health: Health, standings: Standing[], now: number): Health {
+  const [problems, warnings] = [[...health.problems], [...health.warnings]];
+  for (const { name, outage, admitsNobody } of standings) {
+    if (outage) {
+      (now - outage.since > RECONNECT_MS ? problems : warnings).push({
+        code: 'connector_down',
+        message: `Connector "${name}" is not connected, and keeps trying: ${outage.problem}`,
+      });
+    }
+    if (admitsNobody) {
+      warnings.push({
+        code: 'connector_closed',
+        message: `Nobody may talk through connector "${name}". Add people to its allow list.`,
+      });
+    }
+  }
+
+  const connectors = standings.map(({ name, outage }) => ({
+    name,
+    connected: outage === null,
+  }));
+  return { ...health, ok: problems.length === 0, problems, warnings, connectors };
+}

@@ -1,0 +1,112 @@
+/** What a connector hands in is checked against its allow-list, and then stored as any message is. */
+
+import { acceptMessage, type Message, messageSchema } from '../../actors/conversation/accept.ts';
+import { notify } from '../../actors/messages.ts';
+import { isRefusal, refuse } from '../../actors/refusal.ts';
+import type { View, World } from '../../actors/world.ts';
+import type { Connector, Inbox, Incoming, Reception } from '../adapters/connectors/port.ts';
+import type { Core } from '../engine/core.ts';
+import { checkInput } from '../kernel/check-input.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import { change } from '../operations/define.ts';
+
+/** The host is at fault and not the message, so the platform should offer it again. */
+const PASSING: PinholdError['code'][] = ['host_closed', 'store_unavailable', 'data_damaged'];
+
+function allowList(entries: readonly string[]): (person: string) => boolean {
+  const literal = (text: string): string => text.replace(/[\\^$.+?()[\]{}|]/g, '\\$&');
+  const patterns = entries.map(
+    (entry) => new RegExp(`^${entry.split('*').map(literal).join('.*')}$`, 's'),
+  );
+  return (person) => patterns.some((pattern) => pattern.test(person));
+}
+
+/** The host's id of the notice that the platform knows by `platformId`. */
+function noticeSentAs(view: View, conversation: string, platformId: string): string | undefined {
+  const sent = view.get('deliveries', { conversation, platformId, role: 'notice' });
+  return sent && view.get('messages', { conversation, ordinal: sent.ordinal })?.id;
+}
+
+function takeFromPlatform(
+  world: World,
+  message: Message,
+  inReplyTo: string | undefined,
+): ReturnType<typeof acceptMessage> {
+  const known = world.get('conversations', { agent: world.agent, name: message.conversation });
+  if (!known) return acceptMessage(world, message);
+  if (known.connector !== message.connector) {
+    return refuse(
+      'forbidden',
+      `conversation: "${known.name}" was begun elsewhere, so no reply would reach this platform. Give the connector another name.`,
+    );
+  }
+
+  const replyTo = inReplyTo ? noticeSentAs(world, known.id, inReplyTo) : message.replyTo;
+  const accepted = acceptMessage(world, { ...message, replyTo });
+  // The platform is told that the message arrived, so only a notice can tell its sender otherwise.
+  if (isRefusal(accepted) && accepted.error.code === 'queue_full' && message.addressed !== 'no') {
+    const [oldest] = world.find('inbox', { conversation: known.id }, { limit: 1 });
+    const text = `Messages are not being taken. ${accepted.error.message}`;
+    notify(world, known.id, { id: `queue_full:${oldest?.ordinal}`, text, news: false });
+  }
+  return accepted;
+}
+
+export function inboxFor(core: Core, connector: Connector, ownAgent: string): Inbox {
+  const logger = core.logger.child({ connector: connector.name });
+  const isAllowed = allowList(connector.allow ?? []);
+
+  async function store({ agent = ownAgent, inReplyTo, ...fields }: Incoming): Promise<Reception> {
+    const isWordless = Boolean(fields.attachments?.length) && !fields.text?.trim();
+    const message = checkInput(messageSchema, {
+      ...fields,
+      ...(isWordless && { text: '(no text)' }),
+      ...(connector.send && { connector: connector.name }),
+    });
+    if (!isAllowed(message.from)) {
+      throw new PinholdError(
+        'forbidden',
+        `"${message.from}" may not talk to the agent. To let them, add that to the connector's allow list.`,
+      );
+    }
+
+    const { duplicate } = await change(core, agent, 'message', (world) =>
+      connector.send ? takeFromPlatform(world, message, inReplyTo) : acceptMessage(world, message),
+    );
+    return { status: duplicate ? 'duplicate' : 'stored' };
+  }
+
+  return {
+    logger,
+
+    receive: (incoming) =>
+      store(incoming).catch((error: unknown) => {
+        if (!(error instanceof PinholdError) || PASSING.includes(error.code)) throw error;
+        const { code, message } = error;
+        const level = incoming.addressed === 'no' || !connector.send ? 'debug' : 'warn';
+        logger[level]({ code, problem: message }, 'message refused');
+        return { status: 'refused', code, message };
+      }),
+
+    recall(name) {
+      const view = core.loop.view(ownAgent);
+      const row = view.get('conversations', { agent: ownAgent, name });
+      if (!row) return undefined;
+
+      const agentTakesPart =
+        Boolean(view.peek('conversation', row.id)?.context.turns) ||
+        view.get('deliveries', { conversation: row.id }) !== undefined;
+      return { members: row.audience, agentTakesPart };
+    },
+
+    firstHeardAt() {
+      const [earliest] = core.store
+        .find('conversations', { agent: ownAgent, connector: connector.name })
+        .flatMap(({ id }) =>
+          core.store.find('messages', { conversation: id, role: 'user' }, { limit: 1 }),
+        )
+        .sort((a, b) => a.at - b.at);
+      return earliest?.at;
+    },
+  };
+}

@@ -1,0 +1,185 @@
+/** Puts the host's parts together on the given ports, and takes them apart again. */
+
+import type { Logger } from 'pino';
+import { SECOND_MS } from '../../actors/limits.ts';
+import type { Bus } from '../adapters/bus/port.ts';
+import { startWorker, type Worker } from '../adapters/bus/worker.ts';
+import type { Connector } from '../adapters/connectors/port.ts';
+import { Slots } from '../adapters/models/slots.ts';
+import type { Agent } from '../control/agents.ts';
+import type { Core } from '../engine/core.ts';
+import { baselineRunner, inspectRunner, pollRunner } from '../engine/effects/checks.ts';
+import { Dispatcher } from '../engine/effects/jobs.ts';
+import { modelRunner } from '../engine/effects/model.ts';
+import { sendRunner } from '../engine/effects/send.ts';
+import { scanRunner } from '../engine/effects/sources/runners.ts';
+import { toolRunner, vetRunner } from '../engine/effects/tools.ts';
+import { checkpointRunner, discardRunner } from '../engine/effects/workspace.ts';
+import { attachInspector, type Inspector } from '../engine/inspection.ts';
+import { Loop } from '../engine/loop/loop.ts';
+import { Outbox } from '../engine/loop/outbox.ts';
+import { Timers } from '../engine/loop/timers.ts';
+import { Observers } from '../engine/observers.ts';
+import { recover } from '../engine/recovery.ts';
+import { type Retention, startRetention } from '../engine/retention.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import { atMost, type Cancel, type Clock, type Ids } from '../kernel/ports.ts';
+import type { Store } from '../record/port.ts';
+import type { OutboxRow } from '../record/tables.ts';
+import { type Health, healthOf } from './health.ts';
+
+/** How long closing waits for writes in flight, each of which would otherwise need a person. */
+const CLOSE_GRACE_MS = 10 * SECOND_MS;
+
+export interface RuntimeOptions {
+  store: Store;
+  clock: Clock;
+  ids: Ids;
+  logger: Logger;
+  agents: readonly Agent[];
+  /** Without a bus it only reads and records decisions: no timer fires and no effect runs. */
+  bus: Bus | undefined;
+  workers: number;
+  modelCalls: number;
+  connectors?: readonly Connector[];
+  traceContent?: boolean;
+  retention?: Retention;
+  inspect?: Inspector;
+}
+
+export interface Runtime {
+  core: Core;
+  health(): Promise<Health>;
+  /** Stops all work. The store and the bus are the caller's to close. */
+  close(): Promise<void>;
+}
+
+/** Brings back the agents that were made at run time. A host that runs nothing shows all the rest too. */
+function addStoredAgents({ store, agents }: Core, showAll: boolean): void {
+  const [first] = agents.values();
+  for (const { id, like } of store.likenesses()) {
+    if (agents.has(id)) continue;
+    const model = agents.get(like ?? id) ?? (showAll ? first : undefined);
+    if (model) agents.set(id, { ...model, id });
+  }
+}
+
+function assemble(options: RuntimeOptions): Core {
+  const { store, clock, ids, logger, agents: list, modelCalls, traceContent = false } = options;
+  const connectors = new Map(options.connectors?.map((connector) => [connector.name, connector]));
+  const agents = new Map(list.map((agent) => [agent.id, agent]));
+  const agent = (id: string): Agent => {
+    const found = agents.get(id);
+    if (found) return found;
+    throw new PinholdError(
+      'not_found',
+      `agent: there is no agent "${id}". There are: ${[...agents.keys()].slice(0, 20).join(', ')}.`,
+    );
+  };
+
+  const loop = new Loop({ store, clock, ids, logger, abilities: agent });
+  const observers = new Observers(store, logger, traceContent);
+  loop.onCommit((batch) => observers.committed(batch));
+  return {
+    store,
+    clock,
+    ids,
+    logger,
+    loop,
+    observers,
+    slots: new Slots(modelCalls),
+    agents,
+    agent,
+    connectors,
+    traceContent,
+  };
+}
+
+export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
+  const { store, clock, ids, logger, bus, workers } = options;
+  const core = assemble(options);
+  const { loop, traceContent } = core;
+  addStoredAgents(core, !bus);
+  if (options.inspect) attachInspector(core, options.inspect);
+  if (!bus) {
+    loop.park();
+    return {
+      core,
+      health: async () => healthOf(core, { heartbeatAt: undefined, bus: null }),
+      async close() {
+        await Promise.all(options.agents.map((agent) => agent.close()));
+        loop.close();
+      },
+    };
+  }
+
+  const timers = new Timers(loop, store, clock);
+  const dispatcher = new Dispatcher(core, bus);
+  const runners = {
+    model: modelRunner(core),
+    job: dispatcher.runner,
+    baseline: baselineRunner(core),
+    vet: vetRunner(core),
+    tool: toolRunner(core),
+    inspect: inspectRunner(core),
+    poll: pollRunner(core),
+    send: sendRunner(core),
+    checkpoint: checkpointRunner(core),
+    discard: discardRunner(core),
+    scan: scanRunner(core),
+  };
+  const outbox = new Outbox(loop, runners, logger);
+  let worker: Worker | undefined;
+  let stopRetention: Cancel | undefined;
+
+  const isWrite = ({ actor, effect }: OutboxRow): boolean =>
+    effect.kind === 'send' ||
+    (effect.kind === 'tool' && store.get('receipts', { id: actor })?.effect === 'write');
+
+  async function close(): Promise<void> {
+    timers.stop();
+    stopRetention?.();
+    await dispatcher.close();
+    await Promise.all([worker?.stop(), atMost(clock, CLOSE_GRACE_MS, outbox.drain(isWrite))]);
+    await outbox.drain(() => false);
+    await Promise.all(options.agents.map((agent) => agent.close()));
+    loop.close();
+  }
+
+  try {
+    await recover(core, outbox);
+    await dispatcher.open();
+    if (workers > 0) {
+      const modelFor = (agent: string, role: keyof Agent['models']) =>
+        core.agent(agent).models[role];
+      worker = await startWorker({
+        bus,
+        slots: workers,
+        modelFor,
+        cap: core.slots,
+        traceContent,
+        clock,
+        ids,
+        logger,
+      });
+    }
+    timers.start();
+    if (options.retention) stopRetention = startRetention(core, options.retention);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  return {
+    core,
+    close,
+    async health() {
+      const { connected, hasWorkers, waitingJobs } = await dispatcher.status();
+      const { description } = bus;
+      return healthOf(core, {
+        heartbeatAt: timers.heartbeatAt,
+        bus: { description, connected, has_workers: hasWorkers, waiting_jobs: waitingJobs },
+      });
+    },
+  };
+}

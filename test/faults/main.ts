@@ -1,0 +1,71 @@
+/** Puts real processes through real faults. docs/faults.md has the method. */
+
+import { randomInt } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import { obtainNatsServer } from '../../scripts/nats-server.ts';
+import { mix, newDice } from '../../src/sim/dice.ts';
+import { openStage } from './stage.ts';
+import * as cluster from './trials/cluster.ts';
+import * as damage from './trials/damage.ts';
+import * as disk from './trials/disk.ts';
+import * as kills from './trials/kills.ts';
+import * as limits from './trials/limits.ts';
+
+const TRIALS = { kills, cluster, disk, damage, limits };
+/** Up to this size the trials mostly wait for timeouts, so they run side by side. */
+const SMALL = 10;
+const USAGE = `Usage: npm run faults -- [--seed N] [--size N] [${Object.keys(TRIALS).join(' | ')}]...`;
+
+function readArguments() {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      seed: { type: 'string', default: String(randomInt(2 ** 31)) },
+      size: { type: 'string', default: '200' },
+    },
+  });
+  const unknown = positionals.find((name) => !Object.hasOwn(TRIALS, name));
+  if (unknown) throw new Error(`There is no trial "${unknown}".`);
+  if (!/^\d+$/.test(values.seed) || !/^[1-9]\d*$/.test(values.size))
+    throw new Error('--seed takes a whole number, and --size one from 1 up.');
+  if (process.platform !== 'linux') throw new Error('The trials need Linux, with util-linux.');
+
+  const names = positionals.length > 0 ? positionals : Object.keys(TRIALS);
+  return { names, seed: Number(values.seed), size: Number(values.size) };
+}
+
+async function passes(name, seed, size) {
+  const { run, script } = TRIALS[name];
+  const began = Date.now();
+  const stage = await openStage(newDice(mix(seed, `${name} outside`)), script);
+  const heading = (word) => `${word}  ${name}, ${Math.round((Date.now() - began) / 1_000)} s`;
+
+  try {
+    const figures = await run(stage, newDice(mix(seed, name)), size);
+    console.log(`${heading('passed')}: ${JSON.stringify(figures)}`);
+    await stage.close();
+    return true;
+  } catch (error) {
+    console.log(`${heading('FAILED')}: ${error.message}\nIts files are in ${stage.site.folder}.`);
+    await stage.close({ keepsFiles: true });
+    return false;
+  }
+}
+
+let chosen: ReturnType<typeof readArguments>;
+try {
+  chosen = readArguments();
+} catch (error) {
+  console.error(`${error.message}\n${USAGE}`);
+  process.exit(2);
+}
+
+const { names, seed, size } = chosen;
+await obtainNatsServer();
+console.log(`--seed ${seed} --size ${size}`);
+
+const groups = size <= SMALL ? [names] : names.map((name) => [name]);
+for (const group of groups) {
+  const passed = await Promise.all(group.map((name) => passes(name, seed, size)));
+  if (passed.includes(false)) process.exitCode = 1;
+}
