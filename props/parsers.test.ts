@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { nextUtcMidnight } from '../actors/allowance.ts';
-import { atPointer, canonical, isTooDeep, jsonSchema } from '../actors/json.ts';
-import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../actors/limits.ts';
-import { commitmentKey, pin, unpin } from '../actors/pins.ts';
+import { nextUtcMidnight } from '../actors/core/tables/accounts.ts';
+import { atPointer, canonical, isTooDeep, jsonSchema } from '../actors/kernel/json.ts';
+import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../actors/kernel/limits.ts';
+import { commitmentKey, pin, unpin } from '../actors/pins/register.ts';
 import { parseDuration } from '../actors/time/duration.ts';
 import { futureTime } from '../actors/time/future.ts';
 import { anyText, holds, one } from './support/check.ts';

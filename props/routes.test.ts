@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assign, createMachine, enqueueActions, not, raise, transition } from 'xstate';
-import { machines } from '../actors/machines.ts';
-import { nodesUnder, transitionsOf } from '../actors/outline.ts';
+import { nodesUnder, transitionsOf } from '../actors/kernel/outline.ts';
 import { advance } from '../host/engine/loop/interpreter.ts';
 import { Routes } from '../host/engine/loop/routes.ts';
+import { machines } from '../src/charts/machines.ts';
 
 const mapValues = (record, map) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(name, value)]));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../actors/limits.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../actors/kernel/limits.ts';
 import { resolveDue } from '../actors/time/due.ts';
 import { occurrenceAfter, occurrencesBetween, parseSchedule } from '../actors/time/recurrence.ts';
 import { inZone, parseInstant } from '../actors/time/zone.ts';

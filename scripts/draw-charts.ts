@@ -1,8 +1,8 @@
 /** Draws every chart into docs/charts. A test fails when a drawing is stale. */
 
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { machines } from '../actors/machines.ts';
 import { FORMATS } from '../src/charts/formats.ts';
+import { machines } from '../src/charts/machines.ts';
 
 const folder = new URL('../docs/charts/', import.meta.url);
 rmSync(folder, { recursive: true, force: true });

@@ -6,13 +6,13 @@ import { fileURLToPath } from 'node:url';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import type { Command } from 'commander';
 import { pino } from 'pino';
-import { machines } from '../actors/machines.ts';
-import type { ToolSpec } from '../actors/model.ts';
-import { HOST_TOOLS } from '../actors/tools/catalog.ts';
-import { jsonSchemaOf } from '../actors/tools/host-tool.ts';
+import type { ToolSpec } from '../actors/core/protocols/model.ts';
+import { HOST_TOOLS } from '../actors/core/tools/catalog.ts';
+import { jsonSchemaOf } from '../actors/core/tools/host-tool.ts';
 import { type AppParts, createApp } from '../src/api/app.ts';
 import { endpointsOf } from '../src/api/endpoints.ts';
 import { openApiDocument } from '../src/api/openapi.ts';
+import { machines } from '../src/charts/machines.ts';
 import { buildProgram } from '../src/cli/program.ts';
 import { configSchema } from '../src/config/schema.ts';
 import { type Host, openHost } from '../src/library/create-host.ts';
@@ -158,8 +158,13 @@ function toolLines(tools: Pick<ToolSpec, 'name' | 'parameters'>[]): string[] {
 
 async function mcpTools(host: Host): Promise<string[]> {
   const [near, far] = InMemoryTransport.createLinkedPair();
-  const visit = { host: async () => host, agent: 'outside', conversation: 'mcp', from: 'operator' };
-  await mcpServer(visit).connect(far);
+  const session = {
+    host: async () => host,
+    agent: 'outside',
+    conversation: 'mcp',
+    from: 'operator',
+  };
+  await mcpServer(session).connect(far);
   const client = new Client({ name: 'surface', version: '1' });
   await client.connect(near);
   const { tools } = await client.listTools().finally(() => client.close());

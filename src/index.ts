@@ -1,10 +1,15 @@
-export type { Spend } from '../actors/allowance.ts';
-export type { Card, Criterion } from '../actors/cards.ts';
-export type { Check } from '../actors/checks.ts';
-export type { CommitmentStatus } from '../actors/commitment/protocol.ts';
-export type { Json } from '../actors/json.ts';
-export type { ModelMessage, ModelReply, ModelRequest, Role } from '../actors/model.ts';
-export type { Finding } from '../actors/verdicts.ts';
+export type { CommitmentStatus } from '../actors/core/protocols/commitment.ts';
+export type {
+  ModelMessage,
+  ModelReply,
+  ModelRequest,
+  Role,
+} from '../actors/core/protocols/model.ts';
+export type { Spend } from '../actors/core/tables/accounts.ts';
+export type { Json } from '../actors/kernel/json.ts';
+export type { Card, Criterion } from '../actors/pins/cards.ts';
+export type { Check } from '../actors/pins/checks.ts';
+export type { Finding } from '../actors/pins/verdicts.ts';
 export {
   type Connection,
   type Connector,

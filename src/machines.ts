@@ -1,1 +1,1 @@
-export { machines } from '../actors/machines.ts';
+export { machines } from './charts/machines.ts';

@@ -1,7 +1,7 @@
 /** Dates written out by month and day. */
 
 import { Temporal } from 'temporal-polyfill';
-import { type Refusal, refuse } from '../refusal.ts';
+import { type Refusal, refuse } from '../kernel/refusal.ts';
 import { type Form, MONTH, monthNumber, reader } from './words.ts';
 import { ifValid } from './zone.ts';
 

@@ -1,7 +1,7 @@
 /** The day that a phrase names, mostly by its distance from today. Weeks run Monday to Sunday. */
 
 import type { Temporal } from 'temporal-polyfill';
-import { isRefusal, refuse } from '../refusal.ts';
+import { isRefusal, refuse } from '../kernel/refusal.ts';
 import {
   type Calendar,
   DAY,

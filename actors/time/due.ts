@@ -1,8 +1,8 @@
 /** Resolves a due phrase. Every word must be read, and read in only one way, or it is refused. */
 
 import { Temporal } from 'temporal-polyfill';
-import { isRefusal, parse, type Refusal, refuse } from '../refusal.ts';
-import { headline } from '../text.ts';
+import { isRefusal, parse, type Refusal, refuse } from '../kernel/refusal.ts';
+import { headline } from '../kernel/text.ts';
 import { type Calendar, type Day, NO_SUCH_DAY } from './calendar.ts';
 import { type Clock, type DayPart, HOUR_SECONDS, readClock } from './clock.ts';
 import { readDay, weekdayName } from './day.ts';

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../limits.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../kernel/limits.ts';
 
 const UNITS: [RegExp, number][] = [
   [/^(ms|milliseconds?)$/, 1],

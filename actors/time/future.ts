@@ -1,6 +1,6 @@
 /** The time of a deadline or of the end of a wait. */
 
-import { isRefusal, type Refusal, refuse } from '../refusal.ts';
+import { isRefusal, type Refusal, refuse } from '../kernel/refusal.ts';
 import { type Due, describeDue, type Occasion, resolveDue } from './due.ts';
 
 /** Resolves a phrase that must name a moment after `now`. It may have been said earlier than that. */

@@ -7,8 +7,8 @@
  */
 
 import { RRuleTemporal } from 'rrule-temporal';
-import { DAY_MS, SECOND_MS } from '../limits.ts';
-import { isRefusal, parse, type Refusal, refuse } from '../refusal.ts';
+import { DAY_MS, SECOND_MS } from '../kernel/limits.ts';
+import { isRefusal, parse, type Refusal, refuse } from '../kernel/refusal.ts';
 import {
   badRule,
   MOST_OCCURRENCES,

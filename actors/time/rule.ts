@@ -1,7 +1,7 @@
 /** Checks the text of an RFC 5545 rule. The library that expands it passes over what it cannot read. */
 
-import { type Refusal, refuse } from '../refusal.ts';
-import { headline } from '../text.ts';
+import { type Refusal, refuse } from '../kernel/refusal.ts';
+import { headline } from '../kernel/text.ts';
 import { readTimestamp } from './zone.ts';
 
 /** A rule's parts by name, in capitals. */

@@ -1,7 +1,7 @@
 /** Lengths of time in a phrase. Days and longer go by the calendar, and the rest by the clock. */
 
 import type { Temporal } from 'temporal-polyfill';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../limits.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../kernel/limits.ts';
 
 export interface Span {
   months: number;

@@ -2,9 +2,9 @@
 
 import { Temporal } from 'temporal-polyfill';
 import { z } from 'zod';
-import { HOUR_MS, MINUTE_MS } from '../limits.ts';
-import { type Refusal, refuse } from '../refusal.ts';
-import { headline, instant } from '../text.ts';
+import { HOUR_MS, MINUTE_MS } from '../kernel/limits.ts';
+import { type Refusal, refuse } from '../kernel/refusal.ts';
+import { headline, instant } from '../kernel/text.ts';
 
 export interface Place {
   timeZone: string;
@@ -72,7 +72,7 @@ export const localeSchema = z
   .pipe(z.string());
 
 /** Where a person is. What their entry leaves out is as it is for the agent. */
-export function placeOf(
+export function zoneAndLocaleOf(
   settings: Place & { people: Record<string, Partial<Place>> },
   person?: string | null,
 ): Place {

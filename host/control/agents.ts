@@ -3,12 +3,21 @@
 import type { Tool as SdkTool } from 'ai';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { settingsProblem } from '../../actors/agent/configure.ts';
-import { ROLES, type Role, SUBAGENT_ROLES, type SubagentRole } from '../../actors/model.ts';
-import type { Reads } from '../../actors/records.ts';
-import { type Settings, type SettingsInput, settingsSchema } from '../../actors/settings.ts';
-import { isHostToolName } from '../../actors/tools/catalog.ts';
-import type { Abilities, ToolFacts } from '../../actors/world.ts';
+import { settingsProblem } from '../../actors/core/agent/configure.ts';
+import {
+  ROLES,
+  type Role,
+  SUBAGENT_ROLES,
+  type SubagentRole,
+} from '../../actors/core/protocols/model.ts';
+import type { Reads } from '../../actors/core/protocols/rows.ts';
+import {
+  type Settings,
+  type SettingsInput,
+  settingsSchema,
+} from '../../actors/core/protocols/settings.ts';
+import { isHostToolName } from '../../actors/core/tools/catalog.ts';
+import type { AgentConfig, ToolFacts } from '../../actors/kernel/transaction.ts';
 import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
 import type { McpServer } from '../adapters/mcp/port.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
@@ -35,7 +44,7 @@ export interface AgentDefinition extends SettingsInput {
   mcp?: McpServers;
 }
 
-export interface Agent extends Abilities {
+export interface Agent extends AgentConfig {
   id: string;
   models: Record<Role, ModelFunction>;
   implementations: ReadonlyMap<string, Tool>;

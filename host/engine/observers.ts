@@ -1,12 +1,12 @@
 /** Tells subscribers and the log what has been committed. A subscriber that throws harms nothing. */
 
 import type { Logger } from 'pino';
-import { extended } from '../../actors/extended.ts';
+import { extended } from '../../actors/kernel/extended.ts';
 import { traceVerdict } from '../adapters/tracing/spans.ts';
 import type { Cancel } from '../kernel/ports.ts';
 import type { Store } from '../record/port.ts';
 import type { HostEvent } from '../record/tables.ts';
-import type { Aftermath } from './loop/step.ts';
+import type { StepResult } from './loop/step.ts';
 
 /** Text as a model streams it. Provisional: it is not stored, and the call may yet fail. */
 export interface TextEvent {
@@ -86,7 +86,7 @@ export class Observers {
     for (const topic of [origin, EVERYTHING]) this.#tell(topic, [event]);
   }
 
-  committed(batch: readonly Aftermath[]): void {
+  committed(batch: readonly StepResult[]): void {
     const byTopic = new Map<string, LiveEvent[]>();
     const names = new Map<string, string>();
     const isLogged = this.#logger.isLevelEnabled('info');

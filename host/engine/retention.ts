@@ -1,7 +1,7 @@
 /** Removes old journal entries, save those of work that is still open. */
 
 import { z } from 'zod';
-import { DAY_MS, SECOND_MS } from '../../actors/limits.ts';
+import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf } from '../kernel/errors.ts';
 import type { Cancel } from '../kernel/ports.ts';
 import type { Store } from '../record/port.ts';
@@ -30,7 +30,8 @@ function isAtWork(store: Store, actor: string): boolean {
 
   // An actor's id begins with that of the turn or commitment that it works for.
   const [root = actor, turn] = actor.split('.');
-  const served = turn === undefined ? [] : store.find('parts', { turn: `${root}.${turn}` });
+  const served =
+    turn === undefined ? [] : store.find('commitment_turns', { turn: `${root}.${turn}` });
   return [root, ...served.map(({ commitment }) => commitment)].some(
     (id) => store.get('commitments', { id })?.closedAt === null,
   );

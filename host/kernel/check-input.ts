@@ -1,8 +1,8 @@
 /** Checks a request's fields or a program's options, and refuses them in sentences that give the fix. */
 
 import type { z } from 'zod';
-import { isTooDeep } from '../../actors/json.ts';
-import { isRefusal, parse, type Refusal, refuse } from '../../actors/refusal.ts';
+import { isTooDeep } from '../../actors/kernel/json.ts';
+import { isRefusal, parse, type Refusal, refuse } from '../../actors/kernel/refusal.ts';
 import { PinholdError, unlessRefused } from './errors.ts';
 import { describeProblems, FIELDS, OPTIONS, type Problem, validate } from './input-problems.ts';
 

@@ -1,4 +1,4 @@
-import { isRefusal, type Refusal, type RefusalCode } from '../../actors/refusal.ts';
+import { isRefusal, type Refusal, type RefusalCode } from '../../actors/kernel/refusal.ts';
 
 /** What can stop a host from starting or from taking work. */
 export type HostErrorCode =

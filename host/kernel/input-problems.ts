@@ -127,11 +127,11 @@ export function validate<T>(
 }
 
 /** A line for each of the first few: where it is, its field, and what is wrong. */
-export function describeProblems(problems: Problem[], placeOf: (path: Path) => string): string[] {
+export function describeProblems(problems: Problem[], locate: (path: Path) => string): string[] {
   const lines = problems
     .slice(0, PROBLEMS_SHOWN)
     .map(({ path, message }) =>
-      [placeOf(path), fieldName(path), message].filter(Boolean).join(': '),
+      [locate(path), fieldName(path), message].filter(Boolean).join(': '),
     );
   if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
   return lines;

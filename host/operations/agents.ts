@@ -1,13 +1,13 @@
 /** Making, changing and stopping agents while the host runs. */
 
 import { z } from 'zod';
-import * as configure from '../../actors/agent/configure.ts';
-import { HOST, holdOn } from '../../actors/agent/hold.ts';
-import { openCount } from '../../actors/commitment/stored.ts';
-import * as decisions from '../../actors/decisions.ts';
-import { jsonSchema } from '../../actors/json.ts';
-import { must, readDocument, writeDocument } from '../../actors/records.ts';
-import type { Overrides, Settings } from '../../actors/settings.ts';
+import { blockOn, HOST } from '../../actors/core/agent/block.ts';
+import * as configure from '../../actors/core/agent/configure.ts';
+import * as decisions from '../../actors/core/commitment/decisions.ts';
+import { must, readDocument, writeDocument } from '../../actors/core/protocols/rows.ts';
+import type { Overrides, Settings } from '../../actors/core/protocols/settings.ts';
+import { jsonSchema } from '../../actors/kernel/json.ts';
+import { openCount } from '../../actors/pins/stored.ts';
 import { agentIdSchema } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError, unlessRefused } from '../kernel/errors.ts';
@@ -42,7 +42,7 @@ function agentItem(core: Core, id: string): AgentItem {
   return {
     id,
     version,
-    state: holdOn(view)?.kind ?? 'serving',
+    state: blockOn(view)?.kind ?? 'serving',
     like,
     open: openCount(view, id),
     capacity: view.settings.openCommitments,
@@ -97,8 +97,8 @@ export const createAgent = operation({
 
     core.agents.set(id, { ...model, id });
     try {
-      await change(core, id, 'create_agent', (world) =>
-        configure.configureAgent(world, model, { settings, like }, who),
+      await change(core, id, 'create_agent', (tx) =>
+        configure.configureAgent(tx, model, { settings, like }, who),
       );
     } catch (error) {
       core.agents.delete(id);
@@ -121,8 +121,8 @@ export const updateAgent = operation({
   }),
   async run(core, { agent, by, reason, ...wanted }): Promise<AgentItem> {
     const defined = core.agent(agent);
-    await change(core, agent, 'update_agent', (world) =>
-      configure.configureAgent(world, defined, wanted, { by, reason }),
+    await change(core, agent, 'update_agent', (tx) =>
+      configure.configureAgent(tx, defined, wanted, { by, reason }),
     );
     return agentItem(core, agent);
   },
@@ -132,7 +132,7 @@ export const resumeAgent = operation({
   summary: 'Let an agent call models again after its credentials were refused.',
   input: z.strictObject({ agent: z.string(), ...attribution }),
   async run(core, { agent, ...who }): Promise<{ agent: string }> {
-    await change(core, agent, 'resume_agent', (world) => decisions.resumeAgent(world, who));
+    await change(core, agent, 'resume_agent', (tx) => decisions.resumeAgent(tx, who));
     return { agent };
   },
 });
@@ -142,7 +142,7 @@ export const clearPendingWork = operation({
     "Cancel all of an agent's open commitments and discard its unsent notices. History stays.",
   input: z.strictObject({ agent: z.string(), ...attribution }),
   run: (core, { agent, ...who }): Promise<{ cancelled: string[] }> =>
-    change(core, agent, 'clear_pending_work', (world) => configure.clearPendingWork(world, who)),
+    change(core, agent, 'clear_pending_work', (tx) => configure.clearPendingWork(tx, who)),
 });
 
 export const stopHost = operation({
@@ -150,11 +150,11 @@ export const stopHost = operation({
     'Keep every agent from starting a model or tool call, also across restarts. Messages are still stored.',
   input: z.strictObject(attribution),
   async run(core, who): Promise<{ stopped: boolean }> {
-    await change(core, must([...core.agents.keys()][0], 'An agent'), 'stop_host', (world) => {
-      if (readDocument(world, HOST, 'stop')) return;
-      writeDocument(world, { id: HOST, origin: HOST }, 'stop', {
-        id: world.newId('s'),
-        at: world.now,
+    await change(core, must([...core.agents.keys()][0], 'An agent'), 'stop_host', (tx) => {
+      if (readDocument(tx, HOST, 'stop')) return;
+      writeDocument(tx, { id: HOST, origin: HOST }, 'stop', {
+        id: tx.newId('s'),
+        at: tx.now,
         ...who,
       });
     });
@@ -167,9 +167,9 @@ export const resumeHost = operation({
   input: z.strictObject(attribution),
   async run(core): Promise<{ stopped: boolean }> {
     const resumed = [...core.agents.keys()].map((agent) =>
-      change(core, agent, 'resume_host', (world) => {
-        world.remove('documents', { owner: HOST, kind: 'stop' });
-        world.send('agent', agent, { type: 'host.resumed' });
+      change(core, agent, 'resume_host', (tx) => {
+        tx.remove('documents', { owner: HOST, kind: 'stop' });
+        tx.send('agent', agent, { type: 'host.resumed' });
       }),
     );
     await Promise.all(resumed);

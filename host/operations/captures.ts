@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type CaptureRow, INTAKE_STATES } from '../../actors/capture/protocol.ts';
-import { instant } from '../../actors/text.ts';
+import { type CaptureRow, INTAKE_STATES } from '../../actors/features/capture/protocol.ts';
+import { instant } from '../../actors/kernel/text.ts';
 import { operation, ordinalCursor, type Page, pageByOrdinal, pageFields } from './define.ts';
 
 export interface CaptureItem

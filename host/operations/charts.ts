@@ -2,10 +2,10 @@
 
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
-import { machines } from '../../actors/machines.ts';
-import { type Outline, outlineOf } from '../../actors/outline.ts';
-import { instant } from '../../actors/text.ts';
-import type { ActorKind } from '../../actors/world.ts';
+import { type Outline, outlineOf } from '../../actors/kernel/outline.ts';
+import { instant } from '../../actors/kernel/text.ts';
+import type { ActorKind } from '../../actors/kernel/transaction.ts';
+import { machines } from '../../src/charts/machines.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import type { ActorRow } from '../record/tables.ts';

@@ -1,4 +1,4 @@
-import type { CommitmentRow } from '../../actors/records.ts';
+import type { CommitmentRow } from '../../actors/core/protocols/rows.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 

@@ -1,19 +1,10 @@
 /** A commitment as an operator sees it. */
 
-import {
-  type Amounts,
-  addSpend,
-  NO_SPEND,
-  readAccount,
-  type Spend,
-} from '../../actors/allowance.ts';
-import type { Card } from '../../actors/cards.ts';
-import { receiptsOf } from '../../actors/commitment/evidence.ts';
-import { waitReasonOf } from '../../actors/commitment/project.ts';
-import type { CommitmentStatus, WaitReason } from '../../actors/commitment/protocol.ts';
-import { requestOf } from '../../actors/commitment/stored.ts';
-import { type Action, allowedActions } from '../../actors/decisions.ts';
-import type { Role } from '../../actors/model.ts';
+import { type Action, allowedActions } from '../../actors/core/commitment/decisions.ts';
+import { receiptsOf } from '../../actors/core/commitment/evidence.ts';
+import { waitReasonOf } from '../../actors/core/commitment/project.ts';
+import type { CommitmentStatus, WaitReason } from '../../actors/core/protocols/commitment.ts';
+import type { Role } from '../../actors/core/protocols/model.ts';
 import {
   type CommitmentRow,
   type Documents,
@@ -22,9 +13,18 @@ import {
   readDocument,
   type SubagentRow,
   type VerdictRow,
-} from '../../actors/records.ts';
-import { headline, instant } from '../../actors/text.ts';
-import type { ActorView, View } from '../../actors/world.ts';
+} from '../../actors/core/protocols/rows.ts';
+import {
+  type Amounts,
+  addSpend,
+  NO_SPEND,
+  readAccount,
+  type Spend,
+} from '../../actors/core/tables/accounts.ts';
+import { headline, instant } from '../../actors/kernel/text.ts';
+import type { ActorView, AgentReader } from '../../actors/kernel/transaction.ts';
+import type { Card } from '../../actors/pins/cards.ts';
+import { requestOf } from '../../actors/pins/stored.ts';
 
 export interface CommitmentItem {
   id: string;
@@ -126,11 +126,11 @@ function nextStep(commitment: ActorView<'commitment'>, status: CommitmentStatus)
 }
 
 /** The chart waits on until an approved call has ended, but by then no person is needed. */
-function isApproved(view: View, { context }: ActorView<'commitment'>): boolean {
+function isApproved(view: AgentReader, { context }: ActorView<'commitment'>): boolean {
   return Object.keys(context.calls).every((id) => view.get('receipts', { id })?.status !== 'held');
 }
 
-export function commitmentItem(view: View, row: CommitmentRow): CommitmentItem {
+export function commitmentItem(view: AgentReader, row: CommitmentRow): CommitmentItem {
   const { id, agent, key, status, version, requester, conversation, closedAt } = row;
   const commitment = view.peek('commitment', id);
   const running = closedAt === null ? view.find('subagents', { conversation, outcome: null }) : [];
@@ -162,9 +162,9 @@ export function commitmentItem(view: View, row: CommitmentRow): CommitmentItem {
   };
 }
 
-function spendOf(view: View, commitment: string): CommitmentDetail['spend'] {
+function spendOf(view: AgentReader, commitment: string): CommitmentDetail['spend'] {
   const turns = view
-    .find('parts', { commitment })
+    .find('commitment_turns', { commitment })
     .flatMap(({ turn }) => view.get('usage', { turn }) ?? []);
   const byRole: CommitmentDetail['spend']['byRole'] = {};
   for (const usage of turns) byRole[usage.role] = addSpend(byRole[usage.role] ?? NO_SPEND, usage);
@@ -175,7 +175,7 @@ function spendOf(view: View, commitment: string): CommitmentDetail['spend'] {
   return { total: turns.reduce(addSpend, NO_SPEND), byRole, byTurn };
 }
 
-export function commitmentDetail(view: View, row: CommitmentRow): CommitmentDetail {
+export function commitmentDetail(view: AgentReader, row: CommitmentRow): CommitmentDetail {
   const { id } = row;
   const commitment = view.peek('commitment', id);
   const { description, words } = requestOf(view, id);

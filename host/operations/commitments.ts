@@ -1,15 +1,15 @@
 /** What an operator can see of commitments and decide about them. */
 
 import { z } from 'zod';
-import { type Attribution, COMMITMENT_STATUSES } from '../../actors/commitment/protocol.ts';
-import * as decisions from '../../actors/decisions.ts';
-import { jsonSchema } from '../../actors/json.ts';
-import { LIMITS } from '../../actors/limits.ts';
-import type { ReceiptRow } from '../../actors/records.ts';
-import { type Refusal, refuse } from '../../actors/refusal.ts';
-import { grantSchema } from '../../actors/settings.ts';
-import { textSchema } from '../../actors/text.ts';
-import type { World } from '../../actors/world.ts';
+import * as decisions from '../../actors/core/commitment/decisions.ts';
+import { type Attribution, COMMITMENT_STATUSES } from '../../actors/core/protocols/commitment.ts';
+import type { ReceiptRow } from '../../actors/core/protocols/rows.ts';
+import { grantSchema } from '../../actors/core/protocols/settings.ts';
+import { jsonSchema } from '../../actors/kernel/json.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { type Refusal, refuse } from '../../actors/kernel/refusal.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
+import type { AgentTransaction } from '../../actors/kernel/transaction.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { commitmentRow } from './commitment-row.ts';
@@ -43,8 +43,8 @@ function detailOf(core: Core, id: string): CommitmentDetail {
   return commitmentDetail(core.loop.view(row.agent), row);
 }
 
-function staleness(world: World, id: string, expected: number): Refusal | undefined {
-  const row = world.get('commitments', { id });
+function staleness(tx: AgentTransaction, id: string, expected: number): Refusal | undefined {
+  const row = tx.get('commitments', { id });
   if (!row || row.version === expected) return undefined;
   return refuse(
     'stale_version',
@@ -56,13 +56,13 @@ async function decide(
   core: Core,
   { id, version, by, reason }: z.output<typeof decision>,
   cause: string,
-  run: (world: World, who: Attribution) => decisions.Done,
+  run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
 ): Promise<CommitmentDetail> {
   await change(
     core,
     commitmentRow(core, id).agent,
     cause,
-    (world) => staleness(world, id, version) ?? run(world, { by, reason }),
+    (tx) => staleness(tx, id, version) ?? run(tx, { by, reason }),
   );
   return detailOf(core, id);
 }
@@ -105,7 +105,7 @@ export const resumeCommitment = operation({
     'Set an escalated or waiting commitment going again, within its grant. The agent is told the reason.',
   input: decision,
   run: (core, input) =>
-    decide(core, input, 'resume', (world, who) => decisions.resume(world, input.id, who)),
+    decide(core, input, 'resume', (tx, who) => decisions.resume(tx, input.id, who)),
 });
 
 export const answerCommitment = operation({
@@ -113,8 +113,8 @@ export const answerCommitment = operation({
     'Answer the question that a commitment is waiting on. An answer unblocks it; it does not complete it.',
   input: decision.omit({ reason: true }).extend({ answer: textSchema(LIMITS.pinBytes) }),
   run: (core, { answer, ...input }) =>
-    decide(core, { ...input, reason: answer }, 'answer', (world, who) =>
-      decisions.answer(world, input.id, who),
+    decide(core, { ...input, reason: answer }, 'answer', (tx, who) =>
+      decisions.answer(tx, input.id, who),
     ),
 });
 
@@ -122,29 +122,29 @@ export const raiseCommitment = operation({
   summary: 'Raise the allowance to new totals, or move the deadline. What was used stays counted.',
   input: decision.extend({ allowance: grantSchema.optional(), deadline: z.string().optional() }),
   run: (core, input) =>
-    decide(core, input, 'raise', (world, who) => decisions.raise(world, input.id, input, who)),
+    decide(core, input, 'raise', (tx, who) => decisions.raise(tx, input.id, input, who)),
 });
 
 export const cancelCommitment = operation({
   summary: 'Cancel a commitment, and stop its attempt and sub-agents.',
   input: decision,
   run: (core, input) =>
-    decide(core, input, 'cancel', (world, who) => decisions.end(world, input.id, 'cancel', who)),
+    decide(core, input, 'cancel', (tx, who) => decisions.end(tx, input.id, 'cancel', who)),
 });
 
 export const closeCommitment = operation({
   summary: 'Close a commitment as incomplete.',
   input: decision,
   run: (core, input) =>
-    decide(core, input, 'close', (world, who) => decisions.end(world, input.id, 'close', who)),
+    decide(core, input, 'close', (tx, who) => decisions.end(tx, input.id, 'close', who)),
 });
 
 export const attestCommitment = operation({
   summary: 'Confirm or reject the criteria that the card leaves to an operator.',
   input: decision.extend({ criterion: z.string().optional(), accepted: z.boolean().default(true) }),
   run: (core, { criterion, accepted, ...input }) =>
-    decide(core, input, 'attest', (world, who) =>
-      decisions.attest(world, input.id, { as: 'operator', criterion, accepted, ...who }),
+    decide(core, input, 'attest', (tx, who) =>
+      decisions.attest(tx, input.id, { as: 'operator', criterion, accepted, ...who }),
     ),
 });
 
@@ -156,13 +156,13 @@ export const sendSignal = operation({
     by: attribution.by,
   }),
   run: (core, { agent, signal, by }): Promise<{ woken: string[] }> =>
-    change(core, agent, 'signal', (world) => {
-      const woken = world
+    change(core, agent, 'signal', (tx) => {
+      const woken = tx
         .find('commitments', { agent, closedAt: null })
         .map(({ id }) => id)
-        .filter((id) => world.peek('commitment', id)?.context.wait?.signal === signal);
+        .filter((id) => tx.peek('commitment', id)?.context.wait?.signal === signal);
       for (const id of woken) {
-        world.send('commitment', id, {
+        tx.send('commitment', id, {
           type: 'signalled',
           by,
           reason: `The signal "${signal}" came.`,
@@ -198,14 +198,14 @@ async function decideCall(
   core: Core,
   { receipt, version, by, reason }: z.output<typeof callDecision>,
   cause: string,
-  run: (world: World, who: Attribution) => decisions.Done,
+  run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
 ): Promise<CallStanding> {
   const row = receiptOf(core, receipt);
-  await change(core, row.agent, cause, (world) => {
-    const [commitment] = world.peek('call', receipt)?.context.commitments ?? [];
+  await change(core, row.agent, cause, (tx) => {
+    const [commitment] = tx.peek('call', receipt)?.context.commitments ?? [];
     const stale =
-      commitment && version !== undefined ? staleness(world, commitment, version) : undefined;
-    return stale ?? run(world, { by, reason });
+      commitment && version !== undefined ? staleness(tx, commitment, version) : undefined;
+    return stale ?? run(tx, { by, reason });
   });
   return { receipt, status: core.store.get('receipts', { id: receipt })?.status ?? row.status };
 }
@@ -214,8 +214,8 @@ export const recordResult = operation({
   summary: 'Record whether a write with an unknown result took effect. This releases its target.',
   input: callDecision.extend({ happened: z.boolean(), result: jsonSchema.optional() }),
   run: (core, input) =>
-    decideCall(core, input, 'record_result', (world, who) =>
-      decisions.recordResult(world, input.receipt, input, who),
+    decideCall(core, input, 'record_result', (tx, who) =>
+      decisions.recordResult(tx, input.receipt, input, who),
     ),
 });
 
@@ -223,8 +223,8 @@ export const approveCall = operation({
   summary: 'Approve a held tool call. It runs once, with the arguments that were held.',
   input: callDecision,
   run: (core, input) =>
-    decideCall(core, input, 'approve', (world, who) =>
-      decisions.decideCall(world, input.receipt, true, who),
+    decideCall(core, input, 'approve', (tx, who) =>
+      decisions.decideCall(tx, input.receipt, true, who),
     ),
 });
 
@@ -232,8 +232,8 @@ export const denyCall = operation({
   summary: 'Deny a held tool call.',
   input: callDecision,
   run: (core, input) =>
-    decideCall(core, input, 'deny', (world, who) =>
-      decisions.decideCall(world, input.receipt, false, who),
+    decideCall(core, input, 'deny', (tx, who) =>
+      decisions.decideCall(tx, input.receipt, false, who),
     ),
 });
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { acceptMessage, messageSchema, nameSchema } from '../../actors/conversation/accept.ts';
-import { shownText } from '../../actors/messages.ts';
-import { readRegister, type Slot } from '../../actors/pins.ts';
-import type { MessageRow } from '../../actors/records.ts';
-import { instant } from '../../actors/text.ts';
+import { acceptMessage, messageSchema, nameSchema } from '../../actors/core/conversation/accept.ts';
+import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { shownText } from '../../actors/core/tables/messages.ts';
+import { instant } from '../../actors/kernel/text.ts';
+import { readRegister, type Slot } from '../../actors/pins/register.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import {
@@ -44,9 +44,7 @@ export const sendMessage = operation({
   summary: 'Give an agent a message. Done once it is durable; the same id again changes nothing.',
   input: messageSchema.extend({ agent: z.string() }),
   async run(core, { agent, ...message }): Promise<{ id: string; duplicate: boolean }> {
-    const { duplicate } = await change(core, agent, 'message', (world) =>
-      acceptMessage(world, message),
-    );
+    const { duplicate } = await change(core, agent, 'message', (tx) => acceptMessage(tx, message));
     return { id: message.id, duplicate };
   },
 });

@@ -1,10 +1,10 @@
 /** An operation is defined once, with its schema. The library, HTTP API and CLI are views of it. */
 
 import { z } from 'zod';
-import { nameSchema } from '../../actors/conversation/accept.ts';
-import { LIMITS } from '../../actors/limits.ts';
-import type { Refusal } from '../../actors/refusal.ts';
-import { textSchema } from '../../actors/text.ts';
+import { nameSchema } from '../../actors/core/conversation/accept.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import type { Refusal } from '../../actors/kernel/refusal.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
 import type { Core } from '../engine/core.ts';
 import type { Step } from '../engine/loop/step.ts';
 import { checkInput } from '../kernel/check-input.ts';

@@ -1,10 +1,10 @@
 /** Messages to outside platforms that have not arrived, and what an operator can do about them. */
 
 import { z } from 'zod';
-import { DELIVERY_STATES, type DeliveryState } from '../../actors/delivery/protocol.ts';
-import { shownText } from '../../actors/messages.ts';
-import { type DeliveryRow, must } from '../../actors/records.ts';
-import { refuse } from '../../actors/refusal.ts';
+import { DELIVERY_STATES, type DeliveryState } from '../../actors/core/protocols/delivery.ts';
+import { type DeliveryRow, must } from '../../actors/core/protocols/rows.ts';
+import { shownText } from '../../actors/core/tables/messages.ts';
+import { refuse } from '../../actors/kernel/refusal.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import {
@@ -82,12 +82,12 @@ export const resolveDelivery = operation({
         `id: there is no delivery "${id}". List the deliveries to find it.`,
       );
 
-    await change(core, agent, 'resolve_delivery', (world) => {
+    await change(core, agent, 'resolve_delivery', (tx) => {
       const allowed = Object.entries(EVENTS)
-        .filter(([, type]) => world.peek('delivery', id)?.can({ type, ...who }))
+        .filter(([, type]) => tx.peek('delivery', id)?.can({ type, ...who }))
         .map(([name]) => name);
       if (allowed.includes(action))
-        return world.send('delivery', id, { type: EVENTS[action], ...who });
+        return tx.send('delivery', id, { type: EVENTS[action], ...who });
       return refuse(
         'not_allowed',
         `Cannot ${action} it: it is ${stored()?.state}. You can: ${allowed.join(', ') || 'nothing'}.`,

@@ -1,12 +1,12 @@
 /** Erases a conversation in one step: from the charts' rows, their snapshots and the journal. */
 
-import type { Attribution } from '../../actors/commitment/protocol.ts';
-import { clearConversation } from '../../actors/conversation/commands.ts';
-import { notify } from '../../actors/messages.ts';
-import { eraseObligationsOf } from '../../actors/obligation/erase.ts';
-import { recheck } from '../../actors/privacy/cut-off.ts';
-import { blankRows, erasureRefusal } from '../../actors/privacy/erase.ts';
-import type { Refusal } from '../../actors/refusal.ts';
+import { clearConversation } from '../../actors/core/conversation/commands.ts';
+import type { Attribution } from '../../actors/core/protocols/commitment.ts';
+import { notify } from '../../actors/core/tables/messages.ts';
+import { eraseObligationsOf } from '../../actors/features/ledger/obligation/erase.ts';
+import { recheck } from '../../actors/features/privacy/cut-off.ts';
+import { blankRows, erasureRefusal } from '../../actors/features/privacy/erase.ts';
+import type { Refusal } from '../../actors/kernel/refusal.ts';
 import type { Step } from '../engine/loop/step.ts';
 import { redactJournal } from './ledger/journal.ts';
 
@@ -63,7 +63,7 @@ export function erase(step: Step, conversation: string, who: Attribution): Refus
   recheck(step, { lender: conversation }, () => false);
   clearConversation(step, conversation, who);
   redactJournal(step, eraseObligationsOf(step, conversation, who));
-  step.settle();
+  step.runToRest();
 
   const deliveries = step.find('deliveries', { conversation, closedAt: null });
   for (const { id } of deliveries) step.forget(id);

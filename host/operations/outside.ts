@@ -1,18 +1,18 @@
 /** What an agent that runs elsewhere can do. The MCP server and the gate are views of these. */
 
 import { z } from 'zod';
-import { holdOn } from '../../actors/agent/hold.ts';
-import { nameSchema } from '../../actors/conversation/accept.ts';
-import { type Json, jsonSchema } from '../../actors/json.ts';
-import { LIMITS, SECOND_MS } from '../../actors/limits.ts';
-import type { ToolSpec } from '../../actors/model.ts';
-import * as visit from '../../actors/outside/visit.ts';
-import { registerLines } from '../../actors/prompts/request.ts';
-import { must } from '../../actors/records.ts';
-import { isRefusal, type Refusal, refuse } from '../../actors/refusal.ts';
-import { textSchema } from '../../actors/text.ts';
-import type { TurnContext } from '../../actors/turn/protocol.ts';
-import type { View } from '../../actors/world.ts';
+import { blockOn } from '../../actors/core/agent/block.ts';
+import { nameSchema } from '../../actors/core/conversation/accept.ts';
+import type { ToolSpec } from '../../actors/core/protocols/model.ts';
+import { must } from '../../actors/core/protocols/rows.ts';
+import type { TurnContext } from '../../actors/core/protocols/turn.ts';
+import { registerLines } from '../../actors/core/turn/request.ts';
+import * as session from '../../actors/features/runners/external-session.ts';
+import { type Json, jsonSchema } from '../../actors/kernel/json.ts';
+import { LIMITS, SECOND_MS } from '../../actors/kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../actors/kernel/refusal.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
+import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { Core } from '../engine/core.ts';
 import type { Step } from '../engine/loop/step.ts';
 import { unlessRefused } from '../kernel/errors.ts';
@@ -22,25 +22,25 @@ const BASELINE_MS = 60 * SECOND_MS;
 
 const place = { agent: z.string(), conversation: nameSchema, from: nameSchema.optional() };
 
-function outsideView(core: Core, agent: string): View {
+function outsideView(core: Core, agent: string): AgentReader {
   const view = core.loop.view(agent);
-  unlessRefused(visit.outsideRefusal(view));
+  unlessRefused(session.outsideRefusal(view));
   return view;
 }
 
 /** Gives the conversation a running turn that owns all its open work. */
 function attend(step: Step, conversation: string, sender: string): TurnContext | Refusal {
-  visit.knock(step, conversation, sender);
-  step.settle();
-  const turn = visit.runningTurn(step, conversation);
+  session.openExternalTurn(step, conversation, sender);
+  step.runToRest();
+  const turn = session.runningTurn(step, conversation);
   if (turn?.silenceMs === undefined) {
     return refuse(
       'not_allowed',
       'This conversation is busy with a turn in the host, or set aside. Try again, or use another.',
     );
   }
-  visit.takeUpWork(step, turn);
-  step.settle();
+  session.takeUpWork(step, turn);
+  step.runToRest();
   return must(step.peek('turn', turn.id), 'The turn').context;
 }
 
@@ -48,7 +48,7 @@ export const listOutsideTools = operation({
   summary: 'The tools that an agent which runs elsewhere may call.',
   input: z.strictObject({ agent: place.agent }),
   run: (core, { agent }): { items: ToolSpec[]; next: null } => ({
-    items: visit.outsideToolSpecs(outsideView(core, agent)),
+    items: session.outsideToolSpecs(outsideView(core, agent)),
     next: null,
   }),
 });
@@ -65,10 +65,10 @@ export const callOutsideTool = operation({
     const { agent, conversation: name, from } = input;
     outsideView(core, agent);
     const { turn, result } = await change(core, agent, 'outside_call', (step) => {
-      const row = visit.enter(step, name, from);
+      const row = session.enter(step, name, from);
       const turn = isRefusal(row) ? row : attend(step, row.id, from);
       if (isRefusal(turn)) return turn;
-      return { turn, result: visit.runTool(step, turn, input.name, input.args) };
+      return { turn, result: session.runTool(step, turn, input.name, input.args) };
     });
 
     // The agent starts on the files once this returns, so they are hashed first.
@@ -84,10 +84,10 @@ export const getOutsideRegister = operation({
   input: z.strictObject(place),
   run(core, { agent, conversation: name, from }): { text: string } {
     const view = outsideView(core, agent);
-    const conversation = unlessRefused(visit.visited(view, name, from))?.id ?? '';
-    const turn = visit.runningTurn(view, conversation);
+    const conversation = unlessRefused(session.findConversation(view, name, from))?.id ?? '';
+    const turn = session.runningTurn(view, conversation);
     const lines = [
-      ...(turn ? visit.unheard(view, turn) : []),
+      ...(turn ? session.unheard(view, turn) : []),
       ...registerLines(view, turn ?? { conversation, owns: [] }),
     ];
     return { text: lines.join('\n') || 'Nothing is pinned.' };
@@ -95,7 +95,7 @@ export const getOutsideRegister = operation({
 });
 
 /** The keys of the work that is not closed, waiting, escalated or paused, by who has the next move. */
-function moving(view: View, conversation: string): { agent: string[]; host: string[] } {
+function moving(view: AgentReader, conversation: string): { agent: string[]; host: string[] } {
   const keys = { agent: [] as string[], host: [] as string[] };
   for (const { id, key } of view.find('commitments', { conversation, closedAt: null })) {
     const isIn = (work: string): boolean =>
@@ -106,7 +106,7 @@ function moving(view: View, conversation: string): { agent: string[]; host: stri
   return keys;
 }
 
-function standing(view: View, conversation: string): string {
+function standing(view: AgentReader, conversation: string): string {
   const open = view.find('commitments', { conversation, closedAt: null });
   return open.map(({ key, status }) => `${key} is ${status}.`).join('\n') || 'Nothing is owed.';
 }
@@ -122,35 +122,35 @@ export const settleOutside = operation({
   }),
   async run(core, input): Promise<{ held: boolean; text: string }> {
     const { agent, conversation: name, from, text = null, waitSeconds } = input;
-    const row = unlessRefused(visit.visited(outsideView(core, agent), name, from));
+    const row = unlessRefused(session.findConversation(outsideView(core, agent), name, from));
     if (!row) return { held: false, text: 'Nothing is owed.' };
     const { id, owner } = row;
 
     await change(core, agent, 'outside_stop', (step) => {
       const hasWork = moving(step, id).agent.length > 0;
-      const turn = hasWork ? attend(step, id, owner) : visit.runningTurn(step, id);
+      const turn = hasWork ? attend(step, id, owner) : session.runningTurn(step, id);
       if (isRefusal(turn)) return turn;
       return turn && step.send('turn', turn.id, { type: 'outside.finished', text });
     });
     const isOver = (): boolean => {
       const view = core.loop.view(agent);
-      return moving(view, id).host.length === 0 || holdOn(view) !== undefined;
+      return moving(view, id).host.length === 0 || blockOn(view) !== undefined;
     };
     await until(core, agent, waitSeconds * SECOND_MS, isOver);
 
     return change(core, agent, 'outside_nudge', (step) => {
       const next = moving(step, id);
       // No verdict will come until a person acts, so sending the agent back would never end.
-      const hold = next.host.length > 0 && holdOn(step);
-      if (hold)
+      const block = next.host.length > 0 && blockOn(step);
+      if (block)
         return refuse(
           'not_allowed',
-          `${next.host.join(', ')} is not verified. ${hold.explanation}`,
+          `${next.host.join(', ')} is not verified. ${block.explanation}`,
         );
 
       const turn = next.agent.length > 0 ? attend(step, id, owner) : undefined;
       if (isRefusal(turn)) return turn;
-      if (turn?.owns.length) return { held: true, text: visit.sendBack(step, turn) };
+      if (turn?.owns.length) return { held: true, text: session.sendBack(step, turn) };
       if (next.host.length === 0) return { held: false, text: standing(step, id) };
       return {
         held: true,

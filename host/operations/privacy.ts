@@ -1,8 +1,8 @@
 /** Taking back what an agent has been shown, and erasing a conversation. */
 
 import { z } from 'zod';
-import { nameSchema } from '../../actors/conversation/accept.ts';
-import * as revoke from '../../actors/privacy/revoke.ts';
+import { nameSchema } from '../../actors/core/conversation/accept.ts';
+import * as revoke from '../../actors/features/privacy/revoke.ts';
 import { conversationId } from './conversations.ts';
 import { attribution, change, operation } from './define.ts';
 import { erase } from './erasure.ts';
@@ -18,8 +18,8 @@ export const revokeMaterial = operation({
   }),
   run(core, { agent, conversation: name, kind, id }): Promise<{ revoked: true }> {
     const conversation = conversationId(core, agent, name);
-    return change(core, agent, 'revoke_material', (world) =>
-      revoke.revokeMaterial(world, conversation, kind, id),
+    return change(core, agent, 'revoke_material', (tx) =>
+      revoke.revokeMaterial(tx, conversation, kind, id),
     );
   },
 });

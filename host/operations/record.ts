@@ -2,7 +2,7 @@
 
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { extended } from '../../actors/extended.ts';
+import { extended } from '../../actors/kernel/extended.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import type { HostEvent } from '../record/tables.ts';
 import { operation, type Page, pageFields, pageOf } from './define.ts';

@@ -1,12 +1,12 @@
 /** An assignment source as an operator sees it. */
 
-import { must } from '../../actors/records.ts';
-import { openRows, type Plan, rowsIn, stateOf } from '../../actors/source/assignments.ts';
-import type { Definition } from '../../actors/source/definition.ts';
-import type { AssignmentRow, SourceRow } from '../../actors/source/kinds.ts';
-import type { ScanSummary, SourceState } from '../../actors/source/protocol.ts';
-import { instant } from '../../actors/text.ts';
-import type { View } from '../../actors/world.ts';
+import { must } from '../../actors/core/protocols/rows.ts';
+import { openRows, type Plan, rowsIn, stateOf } from '../../actors/features/sources/assignments.ts';
+import type { Definition } from '../../actors/features/sources/definition.ts';
+import type { AssignmentRow, SourceRow } from '../../actors/features/sources/kinds.ts';
+import type { ScanSummary, SourceState } from '../../actors/features/sources/protocol.ts';
+import { instant } from '../../actors/kernel/text.ts';
+import type { AgentReader } from '../../actors/kernel/transaction.ts';
 
 export type ScanItem = Omit<ScanSummary, 'at'> & { at: string };
 
@@ -47,7 +47,7 @@ function scanItem(scan: ScanSummary | null): ScanItem | null {
   return scan && { ...scan, at: instant(scan.at) };
 }
 
-export function sourceItem(view: View, row: SourceRow): SourceItem {
+export function sourceItem(view: AgentReader, row: SourceRow): SourceItem {
   const actor = must(view.peek('source', row.id), `Source ${row.id}`);
   const { version, by, reason, preview, scan } = actor.context;
   const off = actor.matches({ off: 'previewed' }) ? 'previewed' : 'disabled';
@@ -69,7 +69,7 @@ export function sourceItem(view: View, row: SourceRow): SourceItem {
   };
 }
 
-export function assignmentItem(view: View, row: AssignmentRow): AssignmentItem {
+export function assignmentItem(view: AgentReader, row: AssignmentRow): AssignmentItem {
   return { id: row.item, state: stateOf(view, row), commitment: row.commitment };
 }
 

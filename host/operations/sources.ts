@@ -1,11 +1,11 @@
 /** Operations on assignment sources. */
 
 import { z } from 'zod';
-import { holdOn } from '../../actors/agent/hold.ts';
-import { isRefusal, refuse } from '../../actors/refusal.ts';
-import { planFor } from '../../actors/source/assignments.ts';
-import { decide, findSource, save } from '../../actors/source/decisions.ts';
-import { definitionSchema, sourceNameSchema } from '../../actors/source/definition.ts';
+import { blockOn } from '../../actors/core/agent/block.ts';
+import { planFor } from '../../actors/features/sources/assignments.ts';
+import { decide, findSource, save } from '../../actors/features/sources/decisions.ts';
+import { definitionSchema, sourceNameSchema } from '../../actors/features/sources/definition.ts';
+import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
 import type { Core } from '../engine/core.ts';
 import { scanOnce } from '../engine/effects/sources/runners.ts';
 import { PinholdError, unlessRefused } from '../kernel/errors.ts';
@@ -82,7 +82,7 @@ export const saveSource = operation({
   }),
   async run(core, { agent, definition, ...decided }): Promise<SourceItem> {
     assertConnection(core, agent, definition.connection);
-    await change(core, agent, 'save_source', (world) => save(world, decided, definition));
+    await change(core, agent, 'save_source', (tx) => save(tx, decided, definition));
     return itemOf(core, agent, decided.source);
   },
 });
@@ -93,16 +93,16 @@ export const previewSource = operation({
   async run(core, { agent, source }): Promise<Preview> {
     const view = core.loop.view(agent);
     const row = unlessRefused(findSource(view, source));
-    const hold = holdOn(view);
-    if (hold && hold.kind !== 'paused') throw new PinholdError('not_allowed', hold.explanation);
+    const block = blockOn(view);
+    if (block && block.kind !== 'paused') throw new PinholdError('not_allowed', block.explanation);
 
     const { version } = sourceItem(view, row);
     const scan = await scanOnce(core, row, new AbortController().signal);
-    const plans = await change(core, agent, 'preview_source', (world) => {
-      const current = findSource(world, source, version);
+    const plans = await change(core, agent, 'preview_source', (tx) => {
+      const current = findSource(tx, source, version);
       if (isRefusal(current)) return current;
-      world.send('source', row.id, { type: 'previewed', version, scan });
-      return planFor(world, row, scan.items);
+      tx.send('source', row.id, { type: 'previewed', version, scan });
+      return planFor(tx, row, scan.items);
     });
     const { coverage, problems } = scan;
     return {
@@ -118,7 +118,7 @@ export const enableSource = operation({
   summary: 'Let a previewed source open commitments. Work that it withdrew before stays closed.',
   input: decision,
   async run(core, { agent, ...decided }): Promise<SourceItem> {
-    await change(core, agent, 'enable_source', (world) => decide(world, 'enabled', decided));
+    await change(core, agent, 'enable_source', (tx) => decide(tx, 'enabled', decided));
     return itemOf(core, agent, decided.source);
   },
 });
@@ -127,7 +127,7 @@ export const disableSource = operation({
   summary: 'Stop a source, and cancel the open commitments that only it stands behind.',
   input: decision,
   async run(core, { agent, ...decided }): Promise<SourceItem> {
-    await change(core, agent, 'disable_source', (world) => decide(world, 'disabled', decided));
+    await change(core, agent, 'disable_source', (tx) => decide(tx, 'disabled', decided));
     return itemOf(core, agent, decided.source);
   },
 });
@@ -136,7 +136,7 @@ export const removeSource = operation({
   summary: 'Disable a source and forget its definition.',
   input: decision,
   async run(core, { agent, ...decided }): Promise<{ source: string }> {
-    await change(core, agent, 'remove_source', (world) => decide(world, 'removed', decided));
+    await change(core, agent, 'remove_source', (tx) => decide(tx, 'removed', decided));
     return { source: decided.source };
   },
 });
@@ -145,12 +145,12 @@ export const scanSource = operation({
   summary: 'Have an enabled source scan now, ahead of its interval.',
   input: named,
   async run(core, { agent, source }): Promise<SourceItem> {
-    await change(core, agent, 'scan_source', (world) => {
-      const row = findSource(world, source);
+    await change(core, agent, 'scan_source', (tx) => {
+      const row = findSource(tx, source);
       if (isRefusal(row)) return row;
-      if (!world.peek('source', row.id)?.matches('enabled'))
+      if (!tx.peek('source', row.id)?.matches('enabled'))
         return refuse('not_allowed', `"${source}" is not enabled. Preview it, or enable it.`);
-      return world.send('source', row.id, { type: 'scan.asked' });
+      return tx.send('source', row.id, { type: 'scan.asked' });
     });
     return itemOf(core, agent, source);
   },

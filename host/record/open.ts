@@ -3,12 +3,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
 import type { Clock } from '../kernel/ports.ts';
 import { DATABASE_FILE } from './backup.ts';
 import { closeUntouched, ensureSound, isDamage } from './damage.ts';
-import { MIGRATIONS } from './migrations.ts';
+import { MIGRATIONS, type Migration } from './migrations.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { SqliteStore } from './sqlite.ts';
 
@@ -36,7 +36,11 @@ function lock(folder: string): () => void {
   }
 }
 
-function migrate(database: Database.Database, folder: string, migrations: readonly string[]): void {
+function migrate(
+  database: Database.Database,
+  folder: string,
+  migrations: readonly Migration[],
+): void {
   const version = database.pragma('user_version', { simple: true }) as number;
   if (version > migrations.length) {
     throw new PinholdError(
@@ -60,7 +64,10 @@ function migrate(database: Database.Database, folder: string, migrations: readon
     database.prepare('VACUUM INTO ?').run(backup);
   }
   database.transaction(() => {
-    for (const migration of migrations.slice(version)) database.exec(migration);
+    for (const migration of migrations.slice(version)) {
+      if (typeof migration === 'string') database.exec(migration);
+      else migration(database);
+    }
     database.pragma(`user_version = ${migrations.length}`);
   })();
 }
@@ -93,7 +100,7 @@ function explained(error: unknown, folder: string): PinholdError {
   );
 }
 
-export function openStore(folder: string, migrations: readonly string[] = MIGRATIONS): Store {
+export function openStore(folder: string, migrations: readonly Migration[] = MIGRATIONS): Store {
   let release = (): void => {};
   let database: Database.Database | undefined;
   try {

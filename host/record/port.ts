@@ -1,4 +1,4 @@
-import type { Reads } from '../../actors/records.ts';
+import type { Reads } from '../../actors/core/protocols/rows.ts';
 import type { Reports } from './reports.ts';
 import type { ActorRow, AllTables, Change, TimerRow } from './tables.ts';
 

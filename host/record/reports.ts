@@ -1,10 +1,10 @@
 /** Reads that sum up or search the record, for people to look at. No step depends on them. */
 
 import type Database from 'better-sqlite3';
-import type { Spend } from '../../actors/allowance.ts';
-import { HOUR_MS } from '../../actors/limits.ts';
-import type { Role } from '../../actors/model.ts';
-import type { CommitmentRow } from '../../actors/records.ts';
+import type { Role } from '../../actors/core/protocols/model.ts';
+import type { CommitmentRow } from '../../actors/core/protocols/rows.ts';
+import type { Spend } from '../../actors/core/tables/accounts.ts';
+import { HOUR_MS } from '../../actors/kernel/limits.ts';
 import type { ActorRow, JournalRow } from './tables.ts';
 
 /** Without an agent, the whole host. */

@@ -1,7 +1,7 @@
 /** Reads and writes one table by equality on its columns. */
 
 import type { Database, Statement } from 'better-sqlite3';
-import type { Range } from '../../actors/records.ts';
+import type { Range } from '../../actors/core/protocols/rows.ts';
 import { RowCache, type Stored } from './row-cache.ts';
 import { SHAPES, type Shape, type TableName } from './tables.ts';
 

@@ -1,11 +1,11 @@
 /** Every table: the charts' own rows, and those that the step loop keeps for them. */
 
 import type { StateValue } from 'xstate';
-import type { Announcement } from '../../actors/announcements.ts';
-import type { Effect } from '../../actors/effects.ts';
-import type { Json } from '../../actors/json.ts';
-import type { Tables } from '../../actors/records.ts';
-import type { ActorKind } from '../../actors/world.ts';
+import type { Announcement } from '../../actors/core/protocols/announcements.ts';
+import type { Effect } from '../../actors/core/protocols/effects.ts';
+import type { Tables } from '../../actors/core/protocols/rows.ts';
+import type { Json } from '../../actors/kernel/json.ts';
+import type { ActorKind } from '../../actors/kernel/transaction.ts';
 import * as chat from './schema/chat.ts';
 import * as ledger from './schema/ledger.ts';
 import * as loop from './schema/loop.ts';
@@ -16,7 +16,7 @@ import * as work from './schema/work.ts';
  * Raise it with any change to a chart that an older snapshot would not fit. The migration that
  * rewrites those rows must also make the index `actors_foreign` anew, as it names this number.
  */
-export const SNAPSHOT_VERSION = 1;
+export const SNAPSHOT_VERSION = 2;
 
 export interface AgentRow {
   id: string;

@@ -1,6 +1,6 @@
 /** Keeps each connector connected, hands it its webhooks, and knows how it stands. */
 
-import { backoffMs, MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
+import { backoffMs, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Connector, Inbox } from '../adapters/connectors/port.ts';
 import type { Core } from '../engine/core.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';

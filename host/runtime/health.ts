@@ -1,11 +1,11 @@
 /** Whether the host is keeping its promises, for a monitor or an operator. */
 
-import { HOST, holdOn } from '../../actors/agent/hold.ts';
-import { captureMode } from '../../actors/capture/start.ts';
-import { isCommand } from '../../actors/checks.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
-import { readDocument } from '../../actors/records.ts';
-import { count } from '../../actors/text.ts';
+import { blockOn, HOST } from '../../actors/core/agent/block.ts';
+import { readDocument } from '../../actors/core/protocols/rows.ts';
+import { captureMode } from '../../actors/features/capture/start.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
+import { count } from '../../actors/kernel/text.ts';
+import { isCommand } from '../../actors/pins/checks.ts';
 import type { Core } from '../engine/core.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
@@ -88,7 +88,7 @@ function isStillAside({ store, clock }: Core, { actor, cause, at }: SetAsideRow)
   // A commitment's sub-agents have ids that begin with its own.
   const ids = [
     actor.split('.', 1)[0],
-    ...store.find('parts', { turn: actor }).map(({ commitment }) => commitment),
+    ...store.find('commitment_turns', { turn: actor }).map(({ commitment }) => commitment),
   ];
   const rows = ids.flatMap((id) => store.get('commitments', { id }) ?? []);
   if (rows.length === 0) return clock.now() - at < DAY_MS;
@@ -125,7 +125,7 @@ export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
 
   // People were told why an agent that an operator has stopped does not answer.
   const isExcused = (agent: string): boolean =>
-    ['stopped', 'disabled'].includes(holdOn(loop.view(agent))?.kind ?? '');
+    ['stopped', 'disabled'].includes(blockOn(loop.view(agent))?.kind ?? '');
   const silences = store
     .unanswered(now - DAY_MS, now - UNANSWERED_MS)
     .filter(({ agent }) => core.agents.has(agent) && !isExcused(agent));

@@ -1,9 +1,13 @@
 /** What a connector hands in is checked against its allow-list, and then stored as any message is. */
 
-import { acceptMessage, type Message, messageSchema } from '../../actors/conversation/accept.ts';
-import { notify } from '../../actors/messages.ts';
-import { isRefusal, refuse } from '../../actors/refusal.ts';
-import type { View, World } from '../../actors/world.ts';
+import {
+  acceptMessage,
+  type Message,
+  messageSchema,
+} from '../../actors/core/conversation/accept.ts';
+import { notify } from '../../actors/core/tables/messages.ts';
+import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
+import type { AgentReader, AgentTransaction } from '../../actors/kernel/transaction.ts';
 import type { Connector, Inbox, Incoming, Reception } from '../adapters/connectors/port.ts';
 import type { Core } from '../engine/core.ts';
 import { checkInput } from '../kernel/check-input.ts';
@@ -22,18 +26,22 @@ function allowList(entries: readonly string[]): (person: string) => boolean {
 }
 
 /** The host's id of the notice that the platform knows by `platformId`. */
-function noticeSentAs(view: View, conversation: string, platformId: string): string | undefined {
+function noticeSentAs(
+  view: AgentReader,
+  conversation: string,
+  platformId: string,
+): string | undefined {
   const sent = view.get('deliveries', { conversation, platformId, role: 'notice' });
   return sent && view.get('messages', { conversation, ordinal: sent.ordinal })?.id;
 }
 
 function takeFromPlatform(
-  world: World,
+  tx: AgentTransaction,
   message: Message,
   inReplyTo: string | undefined,
 ): ReturnType<typeof acceptMessage> {
-  const known = world.get('conversations', { agent: world.agent, name: message.conversation });
-  if (!known) return acceptMessage(world, message);
+  const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
+  if (!known) return acceptMessage(tx, message);
   if (known.connector !== message.connector) {
     return refuse(
       'forbidden',
@@ -41,13 +49,13 @@ function takeFromPlatform(
     );
   }
 
-  const replyTo = inReplyTo ? noticeSentAs(world, known.id, inReplyTo) : message.replyTo;
-  const accepted = acceptMessage(world, { ...message, replyTo });
+  const replyTo = inReplyTo ? noticeSentAs(tx, known.id, inReplyTo) : message.replyTo;
+  const accepted = acceptMessage(tx, { ...message, replyTo });
   // The platform is told that the message arrived, so only a notice can tell its sender otherwise.
   if (isRefusal(accepted) && accepted.error.code === 'queue_full' && message.addressed !== 'no') {
-    const [oldest] = world.find('inbox', { conversation: known.id }, { limit: 1 });
+    const [oldest] = tx.find('inbox', { conversation: known.id }, { limit: 1 });
     const text = `Messages are not being taken. ${accepted.error.message}`;
-    notify(world, known.id, { id: `queue_full:${oldest?.ordinal}`, text, news: false });
+    notify(tx, known.id, { id: `queue_full:${oldest?.ordinal}`, text, news: false });
   }
   return accepted;
 }
@@ -70,8 +78,8 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
       );
     }
 
-    const { duplicate } = await change(core, agent, 'message', (world) =>
-      connector.send ? takeFromPlatform(world, message, inReplyTo) : acceptMessage(world, message),
+    const { duplicate } = await change(core, agent, 'message', (tx) =>
+      connector.send ? takeFromPlatform(tx, message, inReplyTo) : acceptMessage(tx, message),
     );
     return { status: duplicate ? 'duplicate' : 'stored' };
   }

@@ -1,7 +1,7 @@
 /** Puts the host's parts together on the given ports, and takes them apart again. */
 
 import type { Logger } from 'pino';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Bus } from '../adapters/bus/port.ts';
 import { startWorker, type Worker } from '../adapters/bus/worker.ts';
 import type { Connector } from '../adapters/connectors/port.ts';
@@ -77,7 +77,7 @@ function assemble(options: RuntimeOptions): Core {
     );
   };
 
-  const loop = new Loop({ store, clock, ids, logger, abilities: agent });
+  const loop = new Loop({ store, clock, ids, logger, config: agent });
   const observers = new Observers(store, logger, traceContent);
   loop.onCommit((batch) => observers.committed(batch));
   return {

@@ -1,8 +1,8 @@
 /** What a named token may see and do. The operator's token may do everything. */
 
 import { z } from 'zod';
-import { isCommand } from '../../actors/checks.ts';
-import { messageSchema } from '../../actors/conversation/accept.ts';
+import { messageSchema } from '../../actors/core/conversation/accept.ts';
+import { isCommand } from '../../actors/pins/checks.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { AgentItem } from '../../host/operations/agents.ts';

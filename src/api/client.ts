@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { type RequestOptions, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';

@@ -4,7 +4,7 @@
  */
 
 import type { Logger } from 'pino';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
 

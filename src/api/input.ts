@@ -2,7 +2,7 @@
 
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { LIMITS } from '../../actors/limits.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { encodingOf } from '../config/encoding.ts';

@@ -2,17 +2,17 @@
 
 import type { Hono, MiddlewareHandler } from 'hono';
 import { z } from 'zod';
-import { nameSchema } from '../../actors/conversation/accept.ts';
+import { nameSchema } from '../../actors/core/conversation/accept.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
-import type { HttpHandler } from '../mcp/transports.ts';
 import {
   DEFAULT_CONVERSATION,
+  type ExternalSession,
   ensureOutsideAgent,
   findOutsideAgent,
-  type Visit,
-} from '../mcp/visit.ts';
+} from '../mcp/session.ts';
+import type { HttpHandler } from '../mcp/transports.ts';
 import { admit, agentFor } from './access.ts';
 import type { AppParts, Env } from './app.ts';
 import { routes } from './areas/outside.ts';
@@ -25,7 +25,7 @@ const querySchema = z.strictObject({
   conversation: nameSchema.default(DEFAULT_CONVERSATION),
 });
 
-async function visitOf(host: Host, caller: Caller, query: unknown): Promise<Visit> {
+async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<ExternalSession> {
   admit(caller, routes.callOutsideTool);
   const { agent: asked, conversation } = checkInput(querySchema, query);
   const agent =
@@ -67,11 +67,11 @@ export function mountMcp(app: Hono<Env>, { host, logger, closing }: AppParts): v
     );
 
   app.post('/mcp', async (c) => {
-    const visit = await visitOf(host, c.var.caller, c.req.query());
+    const session = await sessionOf(host, c.var.caller, c.req.query());
     const body = await bodyFields(c.env.incoming);
     const { url, headers, signal } = c.req.raw;
     handler ??= load();
-    return (await handler)(new Request(url, { method: 'POST', headers, signal }), body, visit);
+    return (await handler)(new Request(url, { method: 'POST', headers, signal }), body, session);
   });
   // There are no sessions to stream from or to end.
   app.all('/mcp', (c) => c.body(null, 405, { Allow: 'POST' }));

@@ -3,7 +3,7 @@
  * for each scrape with the agents that its token may see. So prom-client loads at the first scrape.
  */
 
-import type { CommitmentStatus } from '../../actors/commitment/protocol.ts';
+import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import type { Health } from '../../host/runtime/health.ts';
 

@@ -5,7 +5,7 @@
  */
 
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { DAY_MS } from '../../actors/limits.ts';
+import { DAY_MS } from '../../actors/kernel/limits.ts';
 
 const PASS = /^pass_(\d{1,15})_[\w-]{43}$/;
 

@@ -7,7 +7,7 @@ import { resolve } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { IN_MEMORY } from '../../host/record/open.ts';

@@ -1,15 +1,15 @@
 /** The things that the API answers with. A schema with a name is a component of the OpenAPI document. */
 
 import { z } from 'zod';
-import { commandCheckSchema, toolCheckSchema } from '../../actors/checks.ts';
-import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../actors/commitment/protocol.ts';
-import { DELIVERY_STATES } from '../../actors/delivery/protocol.ts';
-import { jsonSchema } from '../../actors/json.ts';
-import { ROLES } from '../../actors/model.ts';
-import { NOTE_STATUSES } from '../../actors/note/protocol.ts';
-import { OBLIGATION_STATUSES } from '../../actors/obligation/protocol.ts';
-import { settingsSchema } from '../../actors/settings.ts';
-import { SOURCE_STATES } from '../../actors/source/protocol.ts';
+import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../actors/core/protocols/commitment.ts';
+import { DELIVERY_STATES } from '../../actors/core/protocols/delivery.ts';
+import { ROLES } from '../../actors/core/protocols/model.ts';
+import { settingsSchema } from '../../actors/core/protocols/settings.ts';
+import { NOTE_STATUSES } from '../../actors/features/ledger/note/protocol.ts';
+import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/protocol.ts';
+import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
+import { jsonSchema } from '../../actors/kernel/json.ts';
+import { commandCheckSchema, toolCheckSchema } from '../../actors/pins/checks.ts';
 
 export const NAMED: Map<z.ZodType, string> = new Map();
 

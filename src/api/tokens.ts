@@ -3,7 +3,7 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { instant } from '../../actors/text.ts';
+import { instant } from '../../actors/kernel/text.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { isPass } from './pass.ts';
 import { readPrivate, writePrivate } from './private-file.ts';

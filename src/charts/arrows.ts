@@ -3,7 +3,11 @@
  * border: each line of its label says where inside them a transition really starts and ends.
  */
 
-import { type Outline, type TransitionOutline, transitionLabel } from '../../actors/outline.ts';
+import {
+  type Outline,
+  type TransitionOutline,
+  transitionLabel,
+} from '../../actors/kernel/outline.ts';
 
 export interface Line {
   text: string;

@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { outlineOf } from '../../actors/outline.ts';
+import { outlineOf } from '../../actors/kernel/outline.ts';
 import { toJson, toSource } from './config.ts';
 import { toMermaid } from './mermaid.ts';
 

@@ -2,7 +2,7 @@
 
 import type { ElkExtendedEdge, ElkNode, ELK as Engine } from 'elkjs';
 import Bundled from 'elkjs/lib/elk.bundled.js';
-import { childrenOf, type Outline, type StateOutline } from '../../actors/outline.ts';
+import { childrenOf, type Outline, type StateOutline } from '../../actors/kernel/outline.ts';
 import { type Arrow, arrowsIn, type Line } from './arrows.ts';
 import { TEXT, widthOf } from './typography.ts';
 

@@ -1,7 +1,7 @@
 /** What a recorded move lights on its chart. */
 
 import type { StateValue } from 'xstate';
-import { eventLabel, type Outline } from '../../actors/outline.ts';
+import { eventLabel, type Outline } from '../../actors/kernel/outline.ts';
 import type { Lights } from './shapes.ts';
 
 /** The paths of the innermost active states. */

@@ -1,4 +1,4 @@
-import { childrenOf, type Outline, type StateOutline } from '../../actors/outline.ts';
+import { childrenOf, type Outline, type StateOutline } from '../../actors/kernel/outline.ts';
 import { arrowsIn, type Line } from './arrows.ts';
 
 /** Some versions of Mermaid end a label at a colon. */

@@ -2,7 +2,7 @@
 
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
-import type { ActorKind } from '../../actors/world.ts';
+import type { ActorKind } from '../../actors/kernel/transaction.ts';
 import { encodingOf } from '../config/encoding.ts';
 
 // The dashboard's security policy forbids the code that zod would otherwise compile.

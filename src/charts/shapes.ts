@@ -1,6 +1,6 @@
 /** A drawing as SVG elements, in a form that both a string and a live page can be made from. */
 
-import type { TransitionOutline } from '../../actors/outline.ts';
+import type { TransitionOutline } from '../../actors/kernel/outline.ts';
 import type { Line } from './arrows.ts';
 import type { Drawing } from './layout.ts';
 import { TEXT } from './typography.ts';

@@ -76,12 +76,12 @@ async function readSource(
   env: Env,
   isUnused: (path: Path) => boolean,
 ): Promise<Source> {
-  if (isModule(file)) return { value: await importConfig(file), problems: [], placeOf: () => file };
+  if (isModule(file)) return { value: await importConfig(file), problems: [], locate: () => file };
 
-  const { value, placeOf } = (await import('./yaml.ts')).readYaml(file, 'bad_config');
+  const { value, locate } = (await import('./yaml.ts')).readYaml(file, 'bad_config');
   const filled = fillReferences(value, env, isUnused);
   respell(configSchema, filled.value);
-  return { ...filled, placeOf };
+  return { ...filled, locate };
 }
 
 function anchoredNats(nats: Config['nats'], folder: string): Config['nats'] {
@@ -143,9 +143,9 @@ export async function loadConfig(
   const dotenv = join(dirname(file), '.env');
   const env = { ...(isFile(dotenv) && (parseEnv(readText(dotenv)) as Env)), ...given };
 
-  const { value, problems, placeOf } = await readSource(file, env, isUnused);
+  const { value, problems, locate } = await readSource(file, env, isUnused);
   const checked = problems.length > 0 ? { problems } : validate(configSchema, value);
   if ('problems' in checked)
-    throw new PinholdError('bad_config', describeProblems(checked.problems, placeOf).join('\n'));
+    throw new PinholdError('bad_config', describeProblems(checked.problems, locate).join('\n'));
   return { config: anchored(checked.value, dirname(file)), env };
 }

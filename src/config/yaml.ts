@@ -1,7 +1,7 @@
 /** Reads a YAML file. JSON is read as the YAML that it is, so that its mistakes also come with a line. */
 
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
-import { isTooDeep } from '../../actors/json.ts';
+import { isTooDeep } from '../../actors/kernel/json.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Path } from '../../host/kernel/input-problems.ts';
 import { readText } from './text.ts';
@@ -16,7 +16,7 @@ const SLIPS: [RegExp, string][] = [
 export interface YamlFile {
   value: unknown;
   /** `FILE:LINE` of the field or, if it is missing, of its nearest parent. */
-  placeOf(path: Path): string;
+  locate(path: Path): string;
 }
 
 export function readYaml(
@@ -40,19 +40,19 @@ export function readYaml(
     throw new PinholdError(code, `${file}:${line}: ${fix}`);
   }
 
-  function placeOf(path: Path): string {
+  function locate(path: Path): string {
     const parent = path.length > 0 && document.getIn(path.slice(0, -1), true);
     const node = isMap(parent)
       ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
       : document.getIn(path, true);
     if (isNode(node) && node.range) return `${file}:${lineCounter.linePos(node.range[0]).line}`;
-    return path.length > 0 ? placeOf(path.slice(0, -1)) : `${file}:1`;
+    return path.length > 0 ? locate(path.slice(0, -1)) : `${file}:1`;
   }
 
   try {
     const value: unknown = document.toJS() ?? {};
     if (isTooDeep(value)) throw new Error('It is nested too deeply, or holds itself');
-    return { value, placeOf };
+    return { value, locate };
   } catch (cause) {
     throw new PinholdError(code, `${file}: ${messageOf(cause)}. Check its aliases.`);
   }

@@ -5,7 +5,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND_MS } from '../../actors/limits.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Connector, Inbox } from '../../host/adapters/connectors/port.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { createHost, type Host } from '../library/create-host.ts';

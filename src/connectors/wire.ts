@@ -1,7 +1,7 @@
 /** What the platforms' HTTP has in common. */
 
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
+import { MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { SendRefused } from '../../host/adapters/connectors/port.ts';
 
 /** For any call but a send, which the host times itself. */

@@ -15,13 +15,13 @@ const SHIPPED = 'starter';
 
 /** Unlike a config file, a task holds source code, so `${…}` in it is only text. */
 function tasksIn(file: string): Task[] {
-  const { value, placeOf } = readYaml(file, 'invalid_input', 'Make the tasks a list.');
+  const { value, locate } = readYaml(file, 'invalid_input', 'Make the tasks a list.');
   const isList = Array.isArray(value);
   const checked = isList
     ? validate(z.array(taskSchema).min(1), value)
     : validate(taskSchema, value);
   if ('problems' in checked)
-    throw invalidInput(describeProblems(checked.problems, placeOf).join('\n'));
+    throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
 
   const { name } = parse(file);
   return [checked.value]

@@ -1,6 +1,6 @@
 /** An evaluation in words. */
 
-import { count, headline } from '../../actors/text.ts';
+import { count, headline } from '../../actors/kernel/text.ts';
 import { table } from '../cli/output/text.ts';
 import type { Evaluation } from './evaluate.ts';
 import type { Run } from './run.ts';

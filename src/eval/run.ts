@@ -1,8 +1,8 @@
 /** One task in one arm, in a workspace and a host of its own. */
 
-import type { Spend } from '../../actors/allowance.ts';
-import { SECOND_MS } from '../../actors/limits.ts';
-import type { ModelFailure } from '../../actors/model.ts';
+import type { ModelFailure } from '../../actors/core/protocols/model.ts';
+import type { Spend } from '../../actors/core/tables/accounts.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
 import { abortable } from '../../host/kernel/ports.ts';

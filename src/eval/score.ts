@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { canonical, type Json } from '../../actors/json.ts';
-import { headline } from '../../actors/text.ts';
+import { canonical, type Json } from '../../actors/kernel/json.ts';
+import { headline } from '../../actors/kernel/text.ts';
 import { runIn } from '../../host/adapters/workspace/commands.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
 import { attempt } from '../../host/adapters/workspace/tree.ts';

@@ -1,9 +1,9 @@
 /** What a task file may hold. */
 
 import { z } from 'zod';
-import { jsonSchema } from '../../actors/json.ts';
-import { LIMITS } from '../../actors/limits.ts';
-import { textSchema } from '../../actors/text.ts';
+import { jsonSchema } from '../../actors/kernel/json.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
 import { messageOf } from '../../host/kernel/errors.ts';
 
 /** A script is passed to Node as one argument, and systems bound those. */

@@ -1,7 +1,7 @@
 /** Follows one run: what it spends, what the agent last said, and whether its provider let it down. */
 
-import { addSpend, NO_SPEND, type Spend } from '../../actors/allowance.ts';
-import type { ModelFailure } from '../../actors/model.ts';
+import type { ModelFailure } from '../../actors/core/protocols/model.ts';
+import { addSpend, NO_SPEND, type Spend } from '../../actors/core/tables/accounts.ts';
 import { checkReply, ModelError, type ModelFunction } from '../../host/adapters/models/port.ts';
 import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';

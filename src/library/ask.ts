@@ -1,8 +1,8 @@
 /** Sends a message and follows what comes of it. */
 
 import type { z } from 'zod';
-import { acceptMessage, messageSchema } from '../../actors/conversation/accept.ts';
-import { type MessageRow, must } from '../../actors/records.ts';
+import { acceptMessage, messageSchema } from '../../actors/core/conversation/accept.ts';
+import { type MessageRow, must } from '../../actors/core/protocols/rows.ts';
 import type { Core } from '../../host/engine/core.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
@@ -43,7 +43,9 @@ function deferred<T>(): Deferred<T> {
 /** Picks, from the events of the message's conversation, those that are about this message. */
 function concerning(core: Core, message: MessageRow): (event: LiveEvent) => boolean {
   const commitments = commitmentIdsOf(core.loop.view(message.agent), message);
-  const parts = commitments.flatMap((commitment) => core.store.find('parts', { commitment }));
+  const parts = commitments.flatMap((commitment) =>
+    core.store.find('commitment_turns', { commitment }),
+  );
   const turns = new Set([message.turn, ...parts.map(({ turn }) => turn)]);
 
   return (event) => {

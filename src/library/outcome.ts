@@ -1,9 +1,9 @@
 /** What has come of one message, read from the store alone so that it survives a restart. */
 
-import { holdOn } from '../../actors/agent/hold.ts';
-import { shownText } from '../../actors/messages.ts';
-import type { MessageRow } from '../../actors/records.ts';
-import type { View } from '../../actors/world.ts';
+import { blockOn } from '../../actors/core/agent/block.ts';
+import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { shownText } from '../../actors/core/tables/messages.ts';
+import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import { type CommitmentItem, commitmentItem } from '../../host/operations/commitment-view.ts';
 
 export type Outcome =
@@ -16,8 +16,10 @@ export type Outcome =
   /** There was no answer, or work ended without proof. */
   | { status: 'not_verified'; reason: string; commitments: CommitmentItem[] };
 
-export function commitmentIdsOf(view: View, { turn }: MessageRow): string[] {
-  return turn === null ? [] : view.find('parts', { turn }).map(({ commitment }) => commitment);
+export function commitmentIdsOf(view: AgentReader, { turn }: MessageRow): string[] {
+  return turn === null
+    ? []
+    : view.find('commitment_turns', { turn }).map(({ commitment }) => commitment);
 }
 
 function isPending({ state }: MessageRow): boolean {
@@ -25,8 +27,8 @@ function isPending({ state }: MessageRow): boolean {
 }
 
 /** The agent's answer as people see it, or the host's reason why there is none. */
-export function replyTo(view: View, message: MessageRow): string | undefined {
-  if (isPending(message)) return holdOn(view)?.explanation;
+export function replyTo(view: AgentReader, message: MessageRow): string | undefined {
+  if (isPending(message)) return blockOn(view)?.explanation;
 
   if (message.state === 'silent') return '';
   if (message.state === 'withheld') return shownText(message);
@@ -45,8 +47,8 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
 }
 
 /** Nothing, while the host is still at it. */
-export function outcomeOf(view: View, message: MessageRow): Outcome | undefined {
-  const paused = holdOn(view)?.explanation;
+export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | undefined {
+  const paused = blockOn(view)?.explanation;
   if (isPending(message) && !paused) return undefined;
 
   const rows = commitmentIdsOf(view, message).flatMap(

@@ -3,14 +3,14 @@
 import { createRequire } from 'node:module';
 import { type CallToolResult, Server, type Tool } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import type { Json } from '../../actors/json.ts';
-import { LIMITS } from '../../actors/limits.ts';
-import type { ToolSpec } from '../../actors/model.ts';
-import { textSchema } from '../../actors/text.ts';
-import { jsonSchemaOf } from '../../actors/tools/host-tool.ts';
+import type { ToolSpec } from '../../actors/core/protocols/model.ts';
+import { jsonSchemaOf } from '../../actors/core/tools/host-tool.ts';
+import type { Json } from '../../actors/kernel/json.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import type { Visit } from './visit.ts';
+import type { ExternalSession } from './session.ts';
 
 /** Clients commonly give up on a call after a minute. */
 const WAIT_SECONDS = 45;
@@ -57,9 +57,9 @@ function answer(result: unknown, isError = false): CallToolResult {
   return { content: [{ type: 'text', text }], isError };
 }
 
-async function call(visit: Visit, name: string, args: Json): Promise<CallToolResult> {
-  const { agent, conversation, from } = visit;
-  const host = await visit.host();
+async function call(session: ExternalSession, name: string, args: Json): Promise<CallToolResult> {
+  const { agent, conversation, from } = session;
+  const host = await session.host();
 
   if (name === READ_PINS.name)
     return answer((await host.getOutsideRegister({ agent, conversation, from })).text);
@@ -73,18 +73,18 @@ async function call(visit: Visit, name: string, args: Json): Promise<CallToolRes
   return answer(result, isError);
 }
 
-export function mcpServer(visit: Visit): Server {
+export function mcpServer(session: ExternalSession): Server {
   const server = new Server(
     { name: 'pinhold', version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
 
   server.setRequestHandler('tools/list', async () => {
-    const { items } = await (await visit.host()).listOutsideTools({ agent: visit.agent });
+    const { items } = await (await session.host()).listOutsideTools({ agent: session.agent });
     return { tools: [...items, READ_PINS, END_ATTEMPT].map(listed) };
   });
   server.setRequestHandler('tools/call', ({ params }) =>
-    call(visit, params.name, (params.arguments ?? {}) as Json).catch((error: unknown) => {
+    call(session, params.name, (params.arguments ?? {}) as Json).catch((error: unknown) => {
       if (!(error instanceof PinholdError)) throw error;
       return answer({ error: { code: error.code, message: error.message } }, true);
     }),

@@ -1,6 +1,6 @@
 /** Plays one plan on the real host, then stops the faults and lets the host come to rest. */
 
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../actors/limits.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { Coverage } from './coverage.ts';
 import { type Guarantee, watchersFor } from './invariants/index.ts';
 import { workTimers } from './invariants/liveness.ts';
@@ -8,7 +8,7 @@ import type { Watcher } from './invariants/watcher.ts';
 import { COMMANDS } from './plans/commands.ts';
 import { msOf } from './plans/fields.ts';
 import { endDuties } from './plans/ledger.ts';
-import { decideCall, liftHolds } from './plans/operators.ts';
+import { decideCall, liftBlocks } from './plans/operators.ts';
 import type { Command, Conditions, Plan } from './plans/plan.ts';
 import { disableSources, scanAll } from './plans/sources.ts';
 import { type Setup, subjectOf } from './subject.ts';
@@ -93,7 +93,7 @@ export async function calmDown(stage: Stage): Promise<void> {
   world.faults.disarm();
   world.note('sim', () => 'the faults stop');
   await stage.advance(10 * SECOND_MS);
-  if (!world.violation) liftHolds(stage);
+  if (!world.violation) liftBlocks(stage);
   await stage.advance(0);
   await windUp(stage);
 

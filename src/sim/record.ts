@@ -1,8 +1,8 @@
 /** What happened outside the host, as its models, tools, chat platform and people each saw it. */
 
-import { canonical, type Json } from '../../actors/json.ts';
-import type { ModelReply, ModelRequest, Role } from '../../actors/model.ts';
-import type { ToolEffect } from '../../actors/records.ts';
+import type { ModelReply, ModelRequest, Role } from '../../actors/core/protocols/model.ts';
+import type { ToolEffect } from '../../actors/core/protocols/rows.ts';
+import { canonical, type Json } from '../../actors/kernel/json.ts';
 import type { Outgoing } from '../../host/adapters/connectors/port.ts';
 import type { OperationName } from '../../host/operations/index.ts';
 

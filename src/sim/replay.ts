@@ -1,7 +1,7 @@
 /** A replay file holds one plan. Playing it again gives the same run, step for step. */
 
 import { z } from 'zod';
-import { instant } from '../../actors/text.ts';
+import { instant } from '../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { REPLAY_FORMAT, type SavedRun, savedRunSchema } from '../charts/saved-run.ts';
 import { readText } from '../config/text.ts';

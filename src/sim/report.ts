@@ -1,7 +1,7 @@
 /** What a number of runs add up to. */
 
 import { createHash, type Hash } from 'node:crypto';
-import { DAY_MS } from '../../actors/limits.ts';
+import { DAY_MS } from '../../actors/kernel/limits.ts';
 import { type ChartCoverage, Coverage } from './coverage.ts';
 import type { Violation } from './invariants/watcher.ts';
 import type { Replay } from './replay.ts';

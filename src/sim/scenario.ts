@@ -1,7 +1,7 @@
 /** A run that you write by hand, one step after another. The guarantees are checked all the while. */
 
 import { z } from 'zod';
-import type { CommitmentStatus } from '../../actors/commitment/protocol.ts';
+import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import type { Cast } from './cast/characters.ts';
 import type { Run } from './invariants/watcher.ts';

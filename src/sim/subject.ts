@@ -1,9 +1,9 @@
 /** What a user brings to a simulation, and how it becomes the agent that the host runs. */
 
 import { z } from 'zod';
-import { isCommand } from '../../actors/checks.ts';
-import type { Json } from '../../actors/json.ts';
-import { describeIssues } from '../../actors/refusal.ts';
+import type { Json } from '../../actors/kernel/json.ts';
+import { describeIssues } from '../../actors/kernel/refusal.ts';
+import { isCommand } from '../../actors/pins/checks.ts';
 import type { ModelFunction } from '../../host/adapters/models/port.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';

@@ -1,7 +1,7 @@
 /** A run as lines that a person can read. */
 
-import { DAY_MS } from '../../actors/limits.ts';
-import { headline, instant } from '../../actors/text.ts';
+import { DAY_MS } from '../../actors/kernel/limits.ts';
+import { headline, instant } from '../../actors/kernel/text.ts';
 import { START } from './world/clock.ts';
 import type { TimelineEntry } from './world/world.ts';
 

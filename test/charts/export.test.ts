@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import * as xstate from 'xstate';
-import { machines } from '../../actors/machines.ts';
-import { outlineOf } from '../../actors/outline.ts';
+import { outlineOf } from '../../actors/kernel/outline.ts';
 import { FORMATS } from '../../src/charts/formats.ts';
 import { layOut } from '../../src/charts/layout.ts';
 import { lightsFor } from '../../src/charts/lights.ts';
+import { machines } from '../../src/charts/machines.ts';
 import { useCommand } from '../cli/support.ts';
 
 const DRAWN = new URL('../../docs/charts/', import.meta.url);

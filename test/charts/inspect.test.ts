@@ -1,8 +1,8 @@
 import { createInspector } from '@statelyai/inspect';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createMachine } from 'xstate';
-import { machines } from '../../actors/machines.ts';
-import { outlineOf } from '../../actors/outline.ts';
+import { outlineOf } from '../../actors/kernel/outline.ts';
+import { machines } from '../../src/charts/machines.ts';
 import { startViewer } from '../../src/charts/viewer.ts';
 import { clientFrom, documentOf } from '../api/described.ts';
 import { served } from '../api/served.ts';

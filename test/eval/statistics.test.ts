@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { NO_SPEND } from '../../actors/allowance.ts';
+import { NO_SPEND } from '../../actors/core/tables/accounts.ts';
 import { reportLines } from '../../src/eval/report.ts';
 import { average, isWithinNoise, rate, rateDifference } from '../../src/eval/statistics.ts';
 import { summarise } from '../../src/eval/summary.ts';

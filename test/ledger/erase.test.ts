@@ -138,7 +138,7 @@ test("erasing a conversation takes its notes and obligations, and leaves other c
   const host = await onDisk({ script: { reader: found(DEPOSIT), agent: gate(say('Done.')) } });
   await host.note(NOTE, { conversation: 'deal' });
   await host.add({
-    statement: 'Visit Zanzibar',
+    statement: 'ExternalSession Zanzibar',
     conversation: 'deal',
     rrule: 'FREQ=DAILY',
     due: '2030-01-01T08:00Z',

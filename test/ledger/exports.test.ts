@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { headingOf, plainText } from '../../actors/note/heading.ts';
-import { partsOf } from '../../actors/note/intake.ts';
-import { passageFinder } from '../../actors/note/passage.ts';
-import { asCalendar } from '../../actors/obligation/calendar.ts';
-import { oneLine } from '../../actors/obligation/names.ts';
+import { headingOf, plainText } from '../../actors/features/ledger/note/heading.ts';
+import { partsOf } from '../../actors/features/ledger/note/intake.ts';
+import { passageFinder } from '../../actors/features/ledger/note/passage.ts';
+import { asCalendar } from '../../actors/features/ledger/obligation/calendar.ts';
+import { oneLine } from '../../actors/features/ledger/obligation/names.ts';
 import { ledger } from './support.ts';
 
 const SEEDED = { seed: 6, numRuns: 200 };

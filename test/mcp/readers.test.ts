@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../actors/limits.ts';
-import { definitionSchema } from '../../actors/source/definition.ts';
-import { textSchema } from '../../actors/text.ts';
+import { definitionSchema } from '../../actors/features/sources/definition.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { textSchema } from '../../actors/kernel/text.ts';
 import { toolName } from '../../host/adapters/mcp/port.ts';
 import { scan } from '../../host/engine/effects/sources/scan.ts';
 import { answerIn } from '../../src/cli/mcp/hook-input.ts';

@@ -174,7 +174,7 @@ export const PLANTS: Plant[] = [
     name: 'an offer never lapses',
     guarantee: 'capture',
     file: 'actors/commitment/chart',
-    good: "after: { offer: { target: 'closed.cancelled', actions: 'noteLapse' } },",
+    good: "after: { offer: { target: 'closed.cancelled', actions: 'setLapse' } },",
     bad: '',
   },
 
@@ -204,7 +204,7 @@ export const PLANTS: Plant[] = [
     name: 'a scan opens nothing',
     guarantee: 'sources',
     file: 'actors/source/chart',
-    good: "['noteScan', 'takeUp',",
-    bad: "['noteScan',",
+    good: "['setScan', 'takeUp',",
+    bad: "['setScan',",
   },
 ];

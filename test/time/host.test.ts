@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { settingsSchema } from '../../actors/settings.ts';
-import { placeOf } from '../../actors/time/zone.ts';
+import { settingsSchema } from '../../actors/core/protocols/settings.ts';
+import { zoneAndLocaleOf } from '../../actors/time/zone.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';
 import { hang } from '../support/tools.ts';
@@ -59,8 +59,14 @@ test("a message's deadline is read in its sender's zone, and an operator's in th
 
 test("a person has the agent's zone and locale, except for what their entry gives", () => {
   const settings = settingsSchema.parse({ ...agent, locale: 'en_gb' });
-  expect(placeOf(settings, ' Ann')).toEqual({ timeZone: 'Pacific/Honolulu', locale: 'en-GB' });
-  expect(placeOf(settings, 'constructor')).toEqual({ timeZone: 'Asia/Tokyo', locale: 'en-GB' });
+  expect(zoneAndLocaleOf(settings, ' Ann')).toEqual({
+    timeZone: 'Pacific/Honolulu',
+    locale: 'en-GB',
+  });
+  expect(zoneAndLocaleOf(settings, 'constructor')).toEqual({
+    timeZone: 'Asia/Tokyo',
+    locale: 'en-GB',
+  });
 });
 
 test.each([{ timeZone: 'Berlin' }, { people: { ann: { locale: 'British English' } } }])(

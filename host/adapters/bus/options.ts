@@ -1,7 +1,7 @@
 /** Which bus to use, and how to reach it. */
 
 import { z } from 'zod';
-import { describeIssues } from '../../../actors/refusal.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 
 export interface NatsOptions {
   /**

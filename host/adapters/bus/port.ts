@@ -1,6 +1,6 @@
 /** Transport between one host and any number of workers. It may lose, repeat, delay or reorder. */
 
-import type { SubagentRole } from '../../../actors/model.ts';
+import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
 import type { Claim, Grant, Result, Ticket } from './protocol.ts';
 
 /** Messages arrive unchecked. Neither handler rejects because a message is bad. */

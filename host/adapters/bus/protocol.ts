@@ -13,7 +13,7 @@ import {
   modelReplySchema,
   modelRequestSchema,
   SUBAGENT_ROLES,
-} from '../../../actors/model.ts';
+} from '../../../actors/core/protocols/model.ts';
 
 export const PROTOCOL_VERSION = 1;
 

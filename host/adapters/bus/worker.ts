@@ -1,9 +1,9 @@
 /** A worker: takes tickets, makes one model call for each, and reports. It keeps no state. */
 
 import type { Logger } from 'pino';
-import { SECOND_MS } from '../../../actors/limits.ts';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/model.ts';
-import { describeIssues } from '../../../actors/refusal.ts';
+import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/core/protocols/model.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
 import { callModel, type ModelFunction, type ModelOutcome } from '../models/port.ts';

@@ -2,7 +2,7 @@
 
 import type { Logger } from 'pino';
 import type { z } from 'zod';
-import type { messageSchema } from '../../../actors/conversation/accept.ts';
+import type { messageSchema } from '../../../actors/core/conversation/accept.ts';
 import type { PinholdError } from '../../kernel/errors.ts';
 import { usableDelay } from '../../kernel/ports.ts';
 

@@ -11,8 +11,8 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { DAY_MS, SECOND_MS } from '../../../actors/limits.ts';
-import { headline } from '../../../actors/text.ts';
+import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { abortable } from '../../kernel/ports.ts';
 import { UnknownResult } from '../tools/port.ts';

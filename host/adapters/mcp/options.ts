@@ -1,7 +1,7 @@
 /** The MCP servers whose tools an agent is given. */
 
 import { z } from 'zod';
-import { connectionSchema } from '../../../actors/source/definition.ts';
+import { connectionSchema } from '../../../actors/features/sources/definition.ts';
 
 /** YAML reads `8080` and `true` as other things than the text that a process is given. */
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);

@@ -7,7 +7,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isSpecType, type Tool as Listed } from '@modelcontextprotocol/client';
 import type { Logger } from 'pino';
-import { backoffMs, LIMITS, SECOND_MS } from '../../../actors/limits.ts';
+import { backoffMs, LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Tool } from '../tools/port.ts';
 import { Connection } from './connection.ts';

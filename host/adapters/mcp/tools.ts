@@ -2,7 +2,7 @@
 
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
-import type { ToolEffect } from '../../../actors/records.ts';
+import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import type { Tool } from '../tools/port.ts';
 import type { ServerOptions } from './options.ts';
 import { toolName } from './port.ts';

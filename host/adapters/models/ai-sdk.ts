@@ -3,7 +3,7 @@
  * `doStream`, beneath the SDK's loop, so nothing retries, runs a tool, repairs a call or prints.
  */
 
-import type { ModelReply, ModelRequest, TokenUsage } from '../../../actors/model.ts';
+import type { ModelReply, ModelRequest, TokenUsage } from '../../../actors/core/protocols/model.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { asModelError } from './failures.ts';
 import { type ModelCallOptions, ModelError } from './port.ts';

@@ -1,9 +1,9 @@
 /** Sorts what a provider threw into the kinds of failure that the host acts on. */
 
 import { z } from 'zod';
-import { SECOND_MS } from '../../../actors/limits.ts';
-import type { ModelFailure } from '../../../actors/model.ts';
-import { headline } from '../../../actors/text.ts';
+import type { ModelFailure } from '../../../actors/core/protocols/model.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { ModelError } from './port.ts';
 
 type Kind = ModelFailure['kind'];

@@ -1,16 +1,16 @@
 /** The one seam to a model. */
 
-import { isTooDeep, type Json, jsonSchema } from '../../../actors/json.ts';
-import { LIMITS } from '../../../actors/limits.ts';
 import {
   type ModelFailure,
   type ModelReply,
   type ModelRequest,
   modelReplySchema,
   type Reply,
-} from '../../../actors/model.ts';
-import { describeIssues } from '../../../actors/refusal.ts';
-import { wellFormed } from '../../../actors/text.ts';
+} from '../../../actors/core/protocols/model.ts';
+import { isTooDeep, type Json, jsonSchema } from '../../../actors/kernel/json.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
+import { wellFormed } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, usableDelay } from '../../kernel/ports.ts';
 

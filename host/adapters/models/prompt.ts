@@ -1,7 +1,7 @@
 /** A request in the form that the AI SDK's providers take. */
 
-import type { Json } from '../../../actors/json.ts';
-import type { ModelMessage, ModelRequest } from '../../../actors/model.ts';
+import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import { keptFor } from './provider-data.ts';
 import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
 

@@ -1,7 +1,7 @@
 /** What a provider wants back with its own reply: reasoning, and signatures over it. */
 
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import type { Content, Metadata, SdkModel } from './sdk-types.ts';
 
 const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);

@@ -2,7 +2,7 @@
 
 import { asSchema, type Tool as SdkTool, type ToolExecutionOptions } from 'ai';
 import { z } from 'zod';
-import { describeIssues } from '../../../actors/refusal.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Tool, ToolContext, Validation } from './port.ts';
 

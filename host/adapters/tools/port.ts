@@ -1,10 +1,10 @@
 /** An outside tool: anything that an agent can do beyond its own pins and commitments. */
 
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
-import type { ToolEffect } from '../../../actors/records.ts';
-import { describeIssues } from '../../../actors/refusal.ts';
-import { jsonSchemaOf } from '../../../actors/tools/host-tool.ts';
+import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
+import { jsonSchemaOf } from '../../../actors/core/tools/host-tool.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { checkOptions } from '../../kernel/check-input.ts';
 
 export interface ToolContext {

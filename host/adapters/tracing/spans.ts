@@ -12,10 +12,10 @@ import {
   SpanStatusCode,
   trace,
 } from '@opentelemetry/api';
-import type { ToolOutcome } from '../../../actors/call/protocol.ts';
-import { extended } from '../../../actors/extended.ts';
-import type { Json } from '../../../actors/json.ts';
-import type { ModelRequest } from '../../../actors/model.ts';
+import type { ToolOutcome } from '../../../actors/core/protocols/call.ts';
+import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import type { HostEvent } from '../../record/tables.ts';
 import type { ModelOutcome } from '../models/port.ts';
 

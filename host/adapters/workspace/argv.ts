@@ -1,6 +1,6 @@
 /** From a command as a person types it to the arguments of a program that runs without a shell. */
 
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 
 const PIECE = /[ \t]+|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|&&|\|\||\$[\w({]|./gsu;

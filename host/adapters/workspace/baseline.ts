@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import { decode, hashOf, readUnchecked } from './contents.ts';
 import { byImportance, renderDiff, shown } from './diff.ts';
 import { BOUNDS } from './limits.ts';

@@ -1,7 +1,7 @@
 /** The commands that an operator declared: as tools, and as checks. */
 
 import { z } from 'zod';
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { defineTool, type Tool, UnknownResult } from '../tools/port.ts';
 import { argvOf } from './argv.ts';

@@ -1,7 +1,7 @@
 /** Tells a verifier what changed, beginning with what could weaken a check. */
 
 import { structuredPatch } from 'diff';
-import { clip, count } from '../../../actors/text.ts';
+import { clip, count } from '../../../actors/kernel/text.ts';
 import { BOUNDS } from './limits.ts';
 import type { Difference } from './protect.ts';
 import { pacer } from './walk.ts';

@@ -1,7 +1,7 @@
 /** The folder that an agent works in. */
 
-import type { CommandCheck } from '../../../actors/checks.ts';
-import type { Json } from '../../../actors/json.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import type { CommandCheck } from '../../../actors/pins/checks.ts';
 import type { Tool } from '../tools/port.ts';
 
 export interface CommandResult {

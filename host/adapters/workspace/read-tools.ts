@@ -6,7 +6,7 @@
 import { lstatSync, opendirSync } from 'node:fs';
 import picomatch from 'picomatch';
 import { z } from 'zod';
-import { count, wellFormed } from '../../../actors/text.ts';
+import { count, wellFormed } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
 import { decode, explaining, readBytes, readUnchecked, textOf } from './contents.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { type CommandCheck, describeCheck, isCommand } from '../../../actors/checks.ts';
-import { type Reads, readDocument } from '../../../actors/records.ts';
-import { RUN_CHECK } from '../../../actors/tools/catalog.ts';
+import { type Reads, readDocument } from '../../../actors/core/protocols/rows.ts';
+import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
+import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
 import type { Workspace } from './port.ts';
 

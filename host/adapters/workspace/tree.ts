@@ -9,7 +9,7 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import type { ToolContext } from '../tools/port.ts';
 
 /** History, dependencies and caches. The diff does not show them, so no file tool may change them. */

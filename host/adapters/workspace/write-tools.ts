@@ -4,7 +4,7 @@ import { accessSync, constants, lstatSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { defineTool, type Recovery, type Tool, type ToolContext } from '../tools/port.ts';
 import { explaining, hashOf, readBytes, textOf } from './contents.ts';

@@ -1,16 +1,19 @@
 /** The host looks for itself: baselines, exact checks and polls. None of this counts as a write. */
 
-import { holdOn } from '../../../actors/agent/hold.ts';
-import type { Criterion } from '../../../actors/cards.ts';
-import { type Check, decideCheck, describeCheck, isCommand } from '../../../actors/checks.ts';
-import type { CommitmentContext, CommitmentEvent } from '../../../actors/commitment/protocol.ts';
-import { cardOf, requestOf } from '../../../actors/commitment/stored.ts';
-import { must, readDocument, writeDocument } from '../../../actors/records.ts';
-import { clip, headline } from '../../../actors/text.ts';
-import { checkProblem } from '../../../actors/tools/check-problem.ts';
-import type { TurnEvent } from '../../../actors/turn/protocol.ts';
-import type { Finding } from '../../../actors/verdicts.ts';
-import type { VerificationEvent } from '../../../actors/verification/protocol.ts';
+import { blockOn } from '../../../actors/core/agent/block.ts';
+import { checkProblem } from '../../../actors/core/protocols/check-problem.ts';
+import type {
+  CommitmentContext,
+  CommitmentEvent,
+} from '../../../actors/core/protocols/commitment.ts';
+import { must, readDocument, writeDocument } from '../../../actors/core/protocols/rows.ts';
+import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
+import { clip, headline } from '../../../actors/kernel/text.ts';
+import type { Criterion } from '../../../actors/pins/cards.ts';
+import { type Check, decideCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
+import { cardOf, requestOf } from '../../../actors/pins/stored.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Comparison } from '../../adapters/workspace/port.ts';
 import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
@@ -153,7 +156,7 @@ export function inspectRunner(core: Core): Runner {
       findings,
       diff: (needsDiff && comparison?.diff) || '',
     };
-    await task.settle(event);
+    await task.report(event);
   };
 }
 
@@ -175,7 +178,7 @@ export function baselineRunner(core: Core): Runner {
       });
     }
     const event: TurnEvent = { type: 'baseline.taken', commitment };
-    await task.settle(event);
+    await task.report(event);
   };
 }
 
@@ -184,11 +187,11 @@ export function pollRunner(core: Core): Runner {
     const { agent, actor, effect } = task.row;
     if (effect.kind !== 'poll') return;
 
-    const isHeld = holdOn(core.loop.view(agent)) !== undefined;
+    const isHeld = blockOn(core.loop.view(agent)) !== undefined;
     const decided = isHeld
       ? undefined
       : await runCheck(core, task, commitmentOf(core, task, actor), effect.check);
     const event: CommitmentEvent = { type: 'polled', passed: decided?.status === 'pass' };
-    await task.settle(event);
+    await task.report(event);
   };
 }

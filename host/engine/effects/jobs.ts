@@ -1,10 +1,10 @@
 /** The host's side of the protocol: offers jobs, grants one claim at a time, and takes results. */
 
-import { holdOn } from '../../../actors/agent/hold.ts';
-import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
-import { buildRequest } from '../../../actors/prompts/request.ts';
-import { describeIssues } from '../../../actors/refusal.ts';
-import type { TurnContext, TurnEvent } from '../../../actors/turn/protocol.ts';
+import { blockOn } from '../../../actors/core/agent/block.ts';
+import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { buildRequest } from '../../../actors/core/turn/request.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
 import {
   claimSchema,
@@ -139,7 +139,7 @@ export class Dispatcher {
     job.holder = undefined;
     if (job.tries >= LIMITS.jobTries) {
       const message = `${job.tries} workers took the job and none reported back`;
-      this.#settle(job, { type: 'model.failed', failure: { kind: 'rejected', message } }).catch(
+      this.#report(job, { type: 'model.failed', failure: { kind: 'rejected', message } }).catch(
         () => {},
       );
       return;
@@ -172,10 +172,10 @@ export class Dispatcher {
     );
   }
 
-  async #settle(job: Job, event: TurnEvent): Promise<void> {
-    const settled = job.task.settle(event);
+  async #report(job: Job, event: TurnEvent): Promise<void> {
+    const reported = job.task.report(event);
     job.end();
-    await settled;
+    await reported;
   }
 
   async #claim(message: unknown): Promise<Grant> {
@@ -192,8 +192,8 @@ export class Dispatcher {
     const isFree = job.holder === undefined || (renew && job.holder === SOMEONE);
     if (renew ? !isFree && job.holder !== claim : !isFree)
       return refused('Another worker has that job.');
-    if (!renew && holdOn(this.#core.loop.view(job.ticket.agent))) {
-      this.#settle(job, { type: 'hold.placed' }).catch(() => {});
+    if (!renew && blockOn(this.#core.loop.view(job.ticket.agent))) {
+      this.#report(job, { type: 'block.placed' }).catch(() => {});
       return refused('Its agent is stopped. The job will be offered again.');
     }
     this.#lease(job, claim, LEASE_MS);
@@ -239,6 +239,6 @@ export class Dispatcher {
       job.ticket.role === 'helper' && memo !== ''
         ? memo.split(',').map(Number).filter(Number.isSafeInteger)
         : [];
-    await this.#settle(job, asTurnEvent(failure ? { failure } : checkReply(reply, token), read));
+    await this.#report(job, asTurnEvent(failure ? { failure } : checkReply(reply, token), read));
   }
 }

@@ -1,7 +1,7 @@
-import { holdOn } from '../../../actors/agent/hold.ts';
-import { buildRequest } from '../../../actors/prompts/request.ts';
-import { must } from '../../../actors/records.ts';
-import type { TurnEvent } from '../../../actors/turn/protocol.ts';
+import { blockOn } from '../../../actors/core/agent/block.ts';
+import { must } from '../../../actors/core/protocols/rows.ts';
+import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { buildRequest } from '../../../actors/core/turn/request.ts';
 import { callModel, type ModelOutcome } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
 import type { Core } from '../core.ts';
@@ -21,11 +21,11 @@ export function modelRunner({
   traceContent,
   agent: agentOf,
 }: Core): Runner {
-  return async ({ row: { agent, actor, token }, signal, settle }) => {
+  return async ({ row: { agent, actor, token }, signal, report }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {
       signal.throwIfAborted();
       const view = loop.view(agent);
-      if (holdOn(view)) return { type: 'hold.placed' };
+      if (blockOn(view)) return { type: 'block.placed' };
 
       const { context: turn } = must(view.peek('turn', actor), `Turn ${actor}`);
       const { request, read } = buildRequest(view, turn);
@@ -46,6 +46,6 @@ export function modelRunner({
         read.map(({ ordinal }) => ordinal),
       );
     });
-    await settle(event);
+    await report(event);
   };
 }

@@ -1,10 +1,10 @@
 /** Runs a tool and says what is known of the result: it succeeded, it failed, or nobody can tell. */
 
-import type { ToolOutcome } from '../../../actors/call/protocol.ts';
-import { isTooDeep, type Json } from '../../../actors/json.ts';
-import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
-import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
-import { clip, fitsBytes, wellFormed } from '../../../actors/text.ts';
+import type { ToolOutcome } from '../../../actors/core/protocols/call.ts';
+import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { clip, fitsBytes, wellFormed } from '../../../actors/kernel/text.ts';
 import { type Tool, type ToolContext, UnknownResult } from '../../adapters/tools/port.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { abortable, type Clock } from '../../kernel/ports.ts';

@@ -1,10 +1,10 @@
 /** Sends the next part of a message, and finds out what became of a send that was cut off. */
 
-import type { DeliveryEvent, SendResult } from '../../../actors/delivery/protocol.ts';
-import { SECOND_MS } from '../../../actors/limits.ts';
-import { shownText } from '../../../actors/messages.ts';
-import { type MessageRow, must } from '../../../actors/records.ts';
-import type { View } from '../../../actors/world.ts';
+import type { DeliveryEvent, SendResult } from '../../../actors/core/protocols/delivery.ts';
+import { type MessageRow, must } from '../../../actors/core/protocols/rows.ts';
+import { shownText } from '../../../actors/core/tables/messages.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Connector, type Outgoing, SendRefused } from '../../adapters/connectors/port.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
@@ -19,7 +19,7 @@ const CUT_OFF = 'the host stopped while it was being sent';
 const NEVER_SENT: MessageRow['state'][] = ['silent', 'withheld'];
 
 /** Whether what a notice asks for has been settled since it was written. */
-function isOutdated(view: View, delivery: string): boolean {
+function isOutdated(view: AgentReader, delivery: string): boolean {
   const premise = view.peek('delivery', delivery)?.context.premise;
   if (!premise) return false;
 
@@ -123,5 +123,5 @@ async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
 }
 
 export function sendRunner(core: Core): Runner {
-  return async (task) => task.settle(await sendNextPart(core, task));
+  return async (task) => task.report(await sendNextPart(core, task));
 }

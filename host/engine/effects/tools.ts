@@ -1,12 +1,12 @@
 /** The effects of a tool call's chart: vetting the call, then running or recovering it. */
 
 import { createHash } from 'node:crypto';
-import { holdOn } from '../../../actors/agent/hold.ts';
-import type { CallEvent, ToolOutcome } from '../../../actors/call/protocol.ts';
-import { canonical, type Json } from '../../../actors/json.ts';
-import { must } from '../../../actors/records.ts';
-import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
-import type { Principal } from '../../../actors/turn/protocol.ts';
+import { blockOn } from '../../../actors/core/agent/block.ts';
+import type { CallEvent, ToolOutcome } from '../../../actors/core/protocols/call.ts';
+import { must } from '../../../actors/core/protocols/rows.ts';
+import type { Principal } from '../../../actors/core/protocols/turn.ts';
+import { canonical, type Json } from '../../../actors/kernel/json.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import type { Tool, ToolContext } from '../../adapters/tools/port.ts';
 import { traceTool } from '../../adapters/tracing/spans.ts';
 import { messageOf } from '../../kernel/errors.ts';
@@ -87,8 +87,8 @@ async function vet(core: Core, { tool, args, context }: Call): Promise<CallEvent
   }
 }
 
-function settled(outcome: ToolOutcome): CallEvent {
-  return { type: 'tool.settled', outcome };
+function reported(outcome: ToolOutcome): CallEvent {
+  return { type: 'tool.ended', outcome };
 }
 
 const CUT_OFF: ToolOutcome = { status: 'unknown', reason: 'the host stopped while it was running' };
@@ -99,31 +99,31 @@ async function begin(
   { row: { agent, actor } }: Task,
   call: Call | Refusal,
 ): Promise<CallEvent> {
-  if (isRefusal(call)) return settled(failed(call));
+  if (isRefusal(call)) return reported(failed(call));
   if (core.loop.actor(actor)?.snapshot.matches('stopping')) {
-    return settled(failed(refuse('not_run', 'It was stopped before it took effect.')));
+    return reported(failed(refuse('not_run', 'It was stopped before it took effect.')));
   }
-  if (holdOn(core.loop.view(agent))) return { type: 'hold.placed' };
+  if (blockOn(core.loop.view(agent))) return { type: 'block.placed' };
 
   const { tool, args, context } = call;
   const subject = { agent, actor, commitment: context.commitments[0] };
   const run = (): Promise<ToolOutcome> => runTool(core.clock, tool, args, context);
-  return settled(
+  return reported(
     await traceTool(subject, { name: tool.name, args }, { content: core.traceContent }, run),
   );
 }
 
 async function recover(core: Core, task: Task, call: Call | Refusal): Promise<CallEvent> {
-  if (isRefusal(call)) return settled(CUT_OFF);
+  if (isRefusal(call)) return reported(CUT_OFF);
   const { tool, args, context } = call;
   const valid = await validArguments(tool, args);
-  if (!tool.recover || isRefusal(valid)) return settled(CUT_OFF);
+  if (!tool.recover || isRefusal(valid)) return reported(CUT_OFF);
 
   const recovery = await withinTime(core.clock, tool, context.signal, (signal) =>
     tool.recover?.(valid.value, task.row.note, { ...context, signal }),
   ).catch(() => undefined);
-  if (recovery?.happened === true) return settled(succeeded(recovery.result));
-  return recovery?.happened === false ? begin(core, task, call) : settled(CUT_OFF);
+  if (recovery?.happened === true) return reported(succeeded(recovery.result));
+  return recovery?.happened === false ? begin(core, task, call) : reported(CUT_OFF);
 }
 
 export function vetRunner(core: Core): Runner {
@@ -132,11 +132,11 @@ export function vetRunner(core: Core): Runner {
     const event: CallEvent = isRefusal(call)
       ? { type: 'refused', refusal: call }
       : await vet(core, call);
-    await task.settle(event);
+    await task.report(event);
   };
 }
 
 export function toolRunner(core: Core): Runner {
   return async (task) =>
-    task.settle(await (task.recovering ? recover : begin)(core, task, callOf(core, task)));
+    task.report(await (task.recovering ? recover : begin)(core, task, callOf(core, task)));
 }

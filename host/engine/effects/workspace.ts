@@ -10,7 +10,7 @@ const LIMIT = { timeoutSeconds: BOUNDS.treeSeconds };
 
 /** A checkpoint that fails costs only the checkpoint: the live tree stays, and the work goes on. */
 export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runner {
-  return async ({ row: { agent, actor: commitment }, signal, settle }) => {
+  return async ({ row: { agent, actor: commitment }, signal, report }) => {
     const { workspace } = agentOf(agent);
     try {
       await withinTime(clock, LIMIT, signal, (inner) => workspace?.checkpoint(commitment, inner));
@@ -18,15 +18,15 @@ export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runne
       if (!signal.aborted)
         logger.warn({ agent, commitment, problem: messageOf(error) }, 'checkpoint failed');
     }
-    await settle({ type: 'checkpointed' });
+    await report({ type: 'checkpointed' });
   };
 }
 
 export function discardRunner({ agent: agentOf, clock }: Core): Runner {
-  return async ({ row: { agent, effect }, signal, settle }) => {
+  return async ({ row: { agent, effect }, signal, report }) => {
     if (effect.kind !== 'discard') return;
     const { workspace } = agentOf(agent);
     await withinTime(clock, LIMIT, signal, () => workspace?.discard(effect.commitment));
-    await settle({ type: 'discarded' });
+    await report({ type: 'discarded' });
   };
 }

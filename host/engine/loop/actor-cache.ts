@@ -1,4 +1,4 @@
-import type { ActorKind } from '../../../actors/world.ts';
+import type { ActorKind } from '../../../actors/kernel/transaction.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { Recent } from '../../kernel/recent.ts';
 import type { Store } from '../../record/port.ts';

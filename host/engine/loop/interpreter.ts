@@ -6,14 +6,14 @@
  */
 
 import type { AnyStateMachine } from 'xstate';
-import { extended } from '../../../actors/extended.ts';
-import { machines } from '../../../actors/machines.ts';
-import type { ActorKind } from '../../../actors/world.ts';
-import { type Leg, type Microstep, ROUTE, Routes, type Snapshot } from './routes.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
+import type { ActorKind } from '../../../actors/kernel/transaction.ts';
+import { machines } from '../../../src/charts/machines.ts';
+import { type Microstep, ROUTE, Routes, type Segment, type Snapshot } from './routes.ts';
 
 export type { Snapshot };
 
-interface Moment {
+interface ActionArgs {
   context: object;
   event: { type: string };
 }
@@ -21,7 +21,7 @@ interface Moment {
 export interface Action {
   type: string;
   params: unknown;
-  info: Moment;
+  info: ActionArgs;
   exec?: object;
 }
 
@@ -36,20 +36,20 @@ function routesOf(kind: ActorKind): Routes {
 }
 
 /** A guard, an assignment or a delay. The last two may be constants. */
-function evaluate<T>(rule: unknown, moment: Moment, params?: unknown): T {
+function evaluate<T>(rule: unknown, moment: ActionArgs, params?: unknown): T {
   return typeof rule === 'function' ? rule(moment, params) : (rule as T);
 }
 
 function follow(
   { implementations: { guards, actions, delays } }: AnyStateMachine,
-  route: Leg,
-  start: Moment,
+  route: Segment,
+  start: ActionArgs,
 ): [Snapshot | undefined, Action[]] {
   const taken: Action[] = [];
   let info = start;
 
-  for (let leg = route; ; ) {
-    for (const move of leg.moves) {
+  for (let segment = route; ; ) {
+    for (const move of segment.moves) {
       if (move.kind === 'assign') {
         const { assignment } = actions[move.name] as unknown as { assignment: unknown };
         const context = extended(info.context, evaluate<object>(assignment, info, move.params));
@@ -62,11 +62,13 @@ function follow(
       }
     }
 
-    if (!leg.guard) {
-      for (const watcher of watchers) watcher(leg.microsteps);
-      return [leg.end && { ...leg.end, context: info.context }, taken];
+    if (!segment.guard) {
+      for (const watcher of watchers) watcher(segment.microsteps);
+      return [segment.end && { ...segment.end, context: info.context }, taken];
     }
-    leg = leg.next(Boolean(evaluate(guards[leg.guard.name], info, leg.guard.params)));
+    segment = segment.next(
+      Boolean(evaluate(guards[segment.guard.name], info, segment.guard.params)),
+    );
   }
 }
 

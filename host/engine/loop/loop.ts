@@ -8,16 +8,16 @@
  */
 
 import type { Logger } from 'pino';
-import { extended } from '../../../actors/extended.ts';
-import { SECOND_MS } from '../../../actors/limits.ts';
-import { headline } from '../../../actors/text.ts';
-import type { Abilities } from '../../../actors/world.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { headline } from '../../../actors/kernel/text.ts';
+import type { AgentConfig } from '../../../actors/kernel/transaction.ts';
 import { hostClosed, messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
 import { type Store, StoreFailure } from '../../record/port.ts';
 import { type Actor, ActorCache } from './actor-cache.ts';
-import { type Aftermath, type AnyEvent, Step } from './step.ts';
-import { AgentView, type Sources } from './view.ts';
+import { type Sources, StoredAgent } from './reader.ts';
+import { type AnyEvent, Step, type StepResult } from './step.ts';
 
 /** Bounds how long one transaction keeps the event loop from anything else. */
 const STEPS_PER_COMMIT = 256;
@@ -46,13 +46,13 @@ export interface LoopOptions {
   clock: Clock;
   ids: Ids;
   logger: Logger;
-  abilities(agent: string): Abilities;
+  config(agent: string): AgentConfig;
 }
 
 export class Loop {
   readonly #options: LoopOptions;
   readonly #sources: Sources;
-  readonly #listeners: ((batch: Aftermath[]) => void)[] = [];
+  readonly #listeners: ((batch: StepResult[]) => void)[] = [];
   /** By agent. */
   readonly #deferred: Map<string, () => Promise<unknown>> = new Map();
   #queue: Queued[] = [];
@@ -72,7 +72,7 @@ export class Loop {
     };
   }
 
-  onCommit(listener: (batch: Aftermath[]) => void): void {
+  onCommit(listener: (batch: StepResult[]) => void): void {
     this.#listeners.push(listener);
   }
 
@@ -87,9 +87,9 @@ export class Loop {
     return actor && 'snapshot' in actor ? actor : undefined;
   }
 
-  view(agent: string): AgentView {
-    const { abilities, clock } = this.#options;
-    return new AgentView(this.#sources, agent, abilities(agent), clock.now());
+  view(agent: string): StoredAgent {
+    const { config, clock } = this.#options;
+    return new StoredAgent(this.#sources, agent, config(agent), clock.now());
   }
 
   /** Resolves to what `run` returned, once that is durable. `run` may be called more than once. */
@@ -124,39 +124,33 @@ export class Loop {
   }
 
   #flush(): void {
-    const { store, clock, ids, abilities } = this.#options;
+    const { store, clock, ids, config } = this.#options;
     const batch = this.#queue.splice(0, STEPS_PER_COMMIT);
-    const results: unknown[] = [];
-    const aftermaths: Aftermath[] = [];
+    const answers: unknown[] = [];
+    const results: StepResult[] = [];
     if (batch.length === 0) return;
 
     try {
       store.transaction(() => {
         for (const input of batch) {
-          const step = new Step(
-            this.#sources,
-            ids,
-            input.agent,
-            abilities(input.agent),
-            clock.now(),
-          );
-          const result = input.run(step);
-          const aftermath = step.finish(input.cause);
-          if (aftermath) aftermaths.push(aftermath);
-          results.push(result);
+          const step = new Step(this.#sources, ids, input.agent, config(input.agent), clock.now());
+          const answer = input.run(step);
+          const result = step.finish(input.cause);
+          if (result) results.push(result);
+          answers.push(answer);
         }
       });
     } catch (error) {
       this.#sources.actors.clear();
-      if (error instanceof StoreFailure || results.length === batch.length)
+      if (error instanceof StoreFailure || answers.length === batch.length)
         this.#postpone(batch, error);
-      else this.#setAside(batch, results.length, error);
+      else this.#setAside(batch, answers.length, error);
       return;
     }
 
-    if (aftermaths.length > 0) this.trouble = undefined;
-    for (const [index, { resolve }] of batch.entries()) resolve(results[index]);
-    for (const listener of this.#listeners) listener(aftermaths);
+    if (results.length > 0) this.trouble = undefined;
+    for (const [index, { resolve }] of batch.entries()) resolve(answers[index]);
+    for (const listener of this.#listeners) listener(results);
     if (this.#queue.length > 0) this.#schedule();
   }
 
@@ -225,7 +219,7 @@ export class Loop {
       own: { actor, consume },
       run(step) {
         consume(step);
-        for (const { commitment } of step.find('parts', { turn: actor })) {
+        for (const { commitment } of step.find('commitment_turns', { turn: actor })) {
           step.send('commitment', commitment, { type: 'fault', reason });
         }
         step.deliver(actor, fault as AnyEvent);

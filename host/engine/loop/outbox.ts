@@ -1,7 +1,7 @@
 /** Runs each committed effect, and turns its result into the next step. The first result wins. */
 
 import type { Logger } from 'pino';
-import type { Effect } from '../../../actors/effects.ts';
+import type { Effect } from '../../../actors/core/protocols/effects.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { OutboxRow } from '../../record/tables.ts';
 import type { Loop } from './loop.ts';
@@ -18,7 +18,7 @@ export interface Task {
   /** Runs a step on its behalf, if it is still wanted. Resolves, once committed, to whether it was. */
   update(cause: string, run: (step: Step) => void): Promise<boolean>;
   /** Commits its result. */
-  settle(event: AnyEvent): Promise<boolean>;
+  report(event: AnyEvent): Promise<boolean>;
 }
 
 /** Ends by calling `settle`, unless aborted first. If it throws, its actor is told of a fault. */
@@ -84,7 +84,7 @@ export class Outbox {
     const isAbandoned = (): boolean =>
       controller.signal.aborted && controller.signal.reason !== INTERRUPTED;
 
-    const settle: Task['settle'] = async (event) => {
+    const report: Task['report'] = async (event) => {
       if (isAbandoned()) return false;
       // It has its result, so the step that follows has nothing to abort.
       forget();
@@ -101,12 +101,12 @@ export class Outbox {
       signal: controller.signal,
       recovering,
       update,
-      settle,
+      report,
     })
       .catch((error: unknown) => {
         if (isAbandoned() || this.#stopped) return undefined;
         this.#logger.error({ agent, actor, effect: effect.kind, err: error }, 'effect failed');
-        return settle({ type: 'fault', reason: messageOf(error) } as AnyEvent);
+        return report({ type: 'fault', reason: messageOf(error) } as AnyEvent);
       })
       .catch(() => undefined)
       .finally(forget);

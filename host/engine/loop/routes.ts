@@ -2,7 +2,7 @@
  * What a chart does with an event, worked out once.
  *
  * Which guards XState asks, which actions it takes and where it ends depend only on the state, the
- * event's type and the guards' answers. So XState is run on a hollow copy of the chart, whose guards
+ * event's type and the guards' answers. So XState is run on a stubbed copy of the chart, whose guards
  * answer as told and whose actions only note their names. What it did is kept as a tree that forks
  * at each guard, and grows as its branches are first needed. No actor's data is seen here.
  */
@@ -17,12 +17,12 @@ import {
   type InspectionEvent,
   type StateValue,
 } from 'xstate';
-import { extended } from '../../../actors/extended.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
 
 export const ROUTE = Symbol('route');
 
 /** XState's snapshot, and where each type of event leads from its state. */
-export type Snapshot = AnyMachineSnapshot & { [ROUTE](type: string): Leg };
+export type Snapshot = AnyMachineSnapshot & { [ROUTE](type: string): Segment };
 
 interface Named {
   name: string;
@@ -37,14 +37,14 @@ type Move =
 export type Microstep = Extract<InspectionEvent, { type: '@xstate.microstep' }>;
 
 /** The moves up to the next guard, or to the end. */
-export type Leg = { moves: Move[] } & (
-  | { guard: Named; next(answer: boolean): Leg }
+export type Segment = { moves: Move[] } & (
+  | { guard: Named; next(answer: boolean): Segment }
   /** There is no `end` if the snapshot stays the very same. */
   | { guard?: undefined; end: Snapshot | undefined; microsteps: Microstep[] }
 );
 
-/** One run of the hollow chart. It stops at the first guard that it has no answer for. */
-interface Survey {
+/** One run of the stubbed chart. It stops at the first guard that it has no answer for. */
+interface Probe {
   answers: boolean[];
   moves: Move[];
   microsteps: Microstep[];
@@ -52,11 +52,11 @@ interface Survey {
   delay?: string;
 }
 
-let survey: Survey;
+let probe: Probe;
 
 const inert = createActor(createMachine({}));
 inert.system.inspect((event) => {
-  if (event.type === '@xstate.microstep') survey.microsteps.push(event);
+  if (event.type === '@xstate.microstep') probe.microsteps.push(event);
 });
 
 const ignore = (): void => {};
@@ -71,8 +71,8 @@ const scope: AnyActorScope = {
   logger: ignore,
   stopChild: ignore,
   actionExecutor({ type: name, params }) {
-    const { delay, moves } = survey;
-    survey.delay = undefined;
+    const { delay, moves } = probe;
+    probe.delay = undefined;
     moves.push(
       delay ? { kind: 'timer', delay, params: params as object } : { kind: 'action', name, params },
     );
@@ -97,29 +97,29 @@ function mapValues<T, U>(
   );
 }
 
-function hollow({ config, implementations }: AnyStateMachine): AnyStateMachine {
+function withStubs({ config, implementations }: AnyStateMachine): AnyStateMachine {
   const guards = mapValues(implementations.guards, (name) => (_: unknown, params: unknown) => {
-    const answer = survey.answers.shift();
+    const answer = probe.answers.shift();
     if (answer === undefined) {
-      survey.guard = { name, params };
-      throw new Error('The survey ends here');
+      probe.guard = { name, params };
+      throw new Error('The probe ends here');
     }
-    // The moves so far belong to earlier legs.
-    survey.moves = [];
+    // The moves so far belong to earlier segments.
+    probe.moves = [];
     return answer;
   });
 
   const actions = mapValues(implementations.actions, (name, action) =>
     action && 'assignment' in action
       ? assign((_, params) => {
-          survey.moves.push({ kind: 'assign', name, params });
+          probe.moves.push({ kind: 'assign', name, params });
           return {};
         })
       : action,
   );
 
   const delays = mapValues(implementations.delays, (name) => () => {
-    survey.delay = name;
+    probe.delay = name;
     return 0;
   });
   return createMachine({ ...config, context: {} } as never, { guards, actions, delays } as never);
@@ -132,35 +132,39 @@ function freeze(value: StateValue | undefined): void {
 }
 
 export class Routes {
-  readonly start: Leg;
+  readonly start: Segment;
   readonly #machine: AnyStateMachine;
-  readonly #hollow: AnyStateMachine;
+  readonly #stubbed: AnyStateMachine;
   /** By the JSON of their state. */
   readonly #blanks: Map<string, Snapshot> = new Map();
 
   constructor(machine: AnyStateMachine) {
     this.#machine = machine;
-    this.#hollow = hollow(machine);
-    this.start = this.#leg(() => this.#hollow.getInitialSnapshot(scope, undefined), undefined, []);
+    this.#stubbed = withStubs(machine);
+    this.start = this.#segment(
+      () => this.#stubbed.getInitialSnapshot(scope, undefined),
+      undefined,
+      [],
+    );
   }
 
   /** A snapshot in that state, with no context. Throws if the state is not one of the chart's. */
   blank(value: StateValue): Snapshot {
     return kept(this.#blanks, JSON.stringify(value), () => {
       const snapshot = this.#machine.resolveState({ value, context: {} });
-      const from = this.#hollow.resolveState({ value, context: {} });
-      const routes = new Map<string, Leg>();
-      const route = (type: string): Leg =>
-        this.#leg(() => this.#hollow.transition(from, { type }, scope), from, []);
+      const from = this.#stubbed.resolveState({ value, context: {} });
+      const routes = new Map<string, Segment>();
+      const route = (type: string): Segment =>
+        this.#segment(() => this.#stubbed.transition(from, { type }, scope), from, []);
 
       freeze(snapshot.value);
       return extended(snapshot, { [ROUTE]: (type: string) => kept(routes, type, route) });
     });
   }
 
-  #leg(run: () => AnyMachineSnapshot, from: unknown, answers: boolean[]): Leg {
-    const found: Survey = { answers: [...answers], moves: [], microsteps: [] };
-    survey = found;
+  #segment(run: () => AnyMachineSnapshot, from: unknown, answers: boolean[]): Segment {
+    const found: Probe = { answers: [...answers], moves: [], microsteps: [] };
+    probe = found;
     try {
       const end = run();
       if (end.status === 'error') throw end.error;
@@ -170,8 +174,8 @@ export class Routes {
       const { moves, guard } = found;
       if (!guard) throw error;
 
-      const branches = new Map<boolean, Leg>();
-      const branch = (answer: boolean): Leg => this.#leg(run, from, [...answers, answer]);
+      const branches = new Map<boolean, Segment>();
+      const branch = (answer: boolean): Segment => this.#segment(run, from, [...answers, answer]);
       return { moves, guard, next: (answer) => kept(branches, answer, branch) };
     }
   }

@@ -2,16 +2,22 @@
  * One step of one agent: an input, and every event between its actors that follows from it.
  *
  * A step runs inside the batch's open transaction. Each change is added to its record and applied
- * at once, so later deeds and later steps read what earlier ones wrote. Nothing else happens here:
+ * at once, so later host actions and later steps read what earlier ones wrote. Nothing else happens here:
  * timers, effects and announcements are only noted, for the loop to act on after the commit.
  */
 
-import type { Announcement } from '../../../actors/announcements.ts';
-import { projectCommitment } from '../../../actors/commitment/project.ts';
-import type { Effect } from '../../../actors/effects.ts';
-import { extended } from '../../../actors/extended.ts';
-import { LIMITS } from '../../../actors/limits.ts';
-import type { Abilities, ActorKind, Actors, ActorView, World } from '../../../actors/world.ts';
+import { projectCommitment } from '../../../actors/core/commitment/project.ts';
+import type { Announcement } from '../../../actors/core/protocols/announcements.ts';
+import type { Effect } from '../../../actors/core/protocols/effects.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import type {
+  ActorKind,
+  Actors,
+  ActorView,
+  AgentConfig,
+  AgentTransaction,
+} from '../../../actors/kernel/transaction.ts';
 import type { Ids } from '../../kernel/ports.ts';
 import {
   type AgentRow,
@@ -32,12 +38,12 @@ import {
   type Snapshot,
   type Transition,
 } from './interpreter.ts';
-import { AgentView, type Sources } from './view.ts';
+import { type Sources, StoredAgent } from './reader.ts';
 
 export type AnyEvent = { type: string };
 
 /** What is to happen once the step is committed. */
-export interface Aftermath {
+export interface StepResult {
   record: StepRecord;
   at: number;
   /** By actor: the effect to start, or `null` to abort the one that is running. */
@@ -51,21 +57,21 @@ export interface Aftermath {
 
 type Raise = { event: AnyEvent; id?: string; delay?: number };
 
-export class Step extends AgentView implements World {
+export class Step extends StoredAgent implements AgentTransaction {
   readonly #ids: Ids;
   readonly #changes: Change[] = [];
   readonly #mailbox: [string, AnyEvent][] = [];
   readonly #touched: Map<string, { actor: Actor; isNew: boolean }> = new Map();
-  readonly #transitions: Aftermath['transitions'] = [];
-  readonly #effects: Aftermath['effects'] = new Map();
+  readonly #transitions: StepResult['transitions'] = [];
+  readonly #effects: StepResult['effects'] = new Map();
   readonly #interrupts: string[] = [];
-  readonly #announcements: Aftermath['announcements'] = [];
+  readonly #announcements: StepResult['announcements'] = [];
   readonly #before: AgentRow;
   #ordinal: number;
   #earliestTimer: number = Infinity;
 
-  constructor(sources: Sources, ids: Ids, agent: string, abilities: Abilities, now: number) {
-    super(sources, agent, abilities, now);
+  constructor(sources: Sources, ids: Ids, agent: string, config: AgentConfig, now: number) {
+    super(sources, agent, config, now);
     this.#ids = ids;
 
     const known = this.get('agents', { id: agent });
@@ -180,7 +186,7 @@ export class Step extends AgentView implements World {
   }
 
   /** Handles every event that has been sent, and those that they lead to. */
-  settle(): void {
+  runToRest(): void {
     for (let handled = 0; handled < this.#mailbox.length; handled++) {
       if (handled > LIMITS.eventsPerStep) throw new Error('The actors did not come to rest');
       const [id, event] = this.#mailbox[handled] as [string, AnyEvent];
@@ -258,19 +264,19 @@ export class Step extends AgentView implements World {
     } else if (type === 'xstate.cancel') {
       this.remove('timers', { actor, key: (params as { sendId: string }).sendId });
     } else if (exec && 'perform' in exec) {
-      (exec.perform as (world: World, moment: unknown, params: unknown) => void)(
+      (exec.perform as (tx: AgentTransaction, moment: unknown, params: unknown) => void)(
         this,
         info,
         params,
       );
     } else {
-      throw new Error(`The action "${type}" is neither a deed nor a timer`);
+      throw new Error(`The action "${type}" is neither a host action nor a timer`);
     }
   }
 
   /** Writes the snapshots and the journal entry. Gives nothing if the step changed nothing. */
-  finish(cause: string): Aftermath | undefined {
-    this.settle();
+  finish(cause: string): StepResult | undefined {
+    this.runToRest();
     for (const { actor, isNew } of this.#touched.values()) {
       const { id, agent, kind, parent } = actor;
       const snapshot = persist(actor.snapshot);

@@ -1,6 +1,6 @@
 /** Fires stored timers. It sleeps until the earliest one, and never reads more than a page. */
 
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Cancel, Clock } from '../../kernel/ports.ts';
 import type { Store } from '../../record/port.ts';
 import type { TimerRow } from '../../record/tables.ts';

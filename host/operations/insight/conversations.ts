@@ -1,11 +1,11 @@
 /** Finding a conversation, and seeing how it stands. */
 
 import { z } from 'zod';
-import { nameSchema } from '../../../actors/conversation/accept.ts';
-import { readRegister, type Slot } from '../../../actors/pins.ts';
-import { must } from '../../../actors/records.ts';
-import { headline, instant } from '../../../actors/text.ts';
-import type { View } from '../../../actors/world.ts';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { must } from '../../../actors/core/protocols/rows.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { readRegister, type Slot } from '../../../actors/pins/register.ts';
 import { conversationId } from '../conversations.ts';
 import { operation, ordinalCursor, type Page, pageFields, pageOf } from '../define.ts';
 
@@ -21,7 +21,7 @@ export interface ConversationItem {
   latest: { at: string; text: string } | null;
 }
 
-function conversationItem(view: View, id: string): ConversationItem {
+function conversationItem(view: AgentReader, id: string): ConversationItem {
   const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
   const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
   return {

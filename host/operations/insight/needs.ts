@@ -1,13 +1,13 @@
 /** Everything that waits for a person, in one list. */
 
 import { z } from 'zod';
-import { waitReasonOf } from '../../../actors/commitment/project.ts';
-import type { WaitReason } from '../../../actors/commitment/protocol.ts';
-import { requestOf } from '../../../actors/commitment/stored.ts';
-import { shownText } from '../../../actors/messages.ts';
-import { type CommitmentRow, must } from '../../../actors/records.ts';
-import { headline, instant } from '../../../actors/text.ts';
-import type { View } from '../../../actors/world.ts';
+import { waitReasonOf } from '../../../actors/core/commitment/project.ts';
+import type { WaitReason } from '../../../actors/core/protocols/commitment.ts';
+import { type CommitmentRow, must } from '../../../actors/core/protocols/rows.ts';
+import { shownText } from '../../../actors/core/tables/messages.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Reports } from '../../record/reports.ts';
 import { commitmentItem } from '../commitment-view.ts';
@@ -60,7 +60,7 @@ const OF_WAITS: Partial<Record<WaitReason, Need['kind']>> = {
   attestation: 'attestation',
 };
 
-function kindOf(view: View, { id, status }: CommitmentRow): Need['kind'] | undefined {
+function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
   if (status === 'escalated') return 'escalation';
   const commitment = view.peek('commitment', id);
   const reason = commitment && waitReasonOf(commitment);
@@ -73,7 +73,7 @@ function kindOf(view: View, { id, status }: CommitmentRow): Need['kind'] | undef
   return isSeenTo ? undefined : 'commitment_review';
 }
 
-function commitments(view: View): Found[] {
+function commitments(view: AgentReader): Found[] {
   return view.find('commitments', { agent: view.agent, closedAt: null }).flatMap((row) => {
     const { id, origin, ordinal, version } = row;
     const kind = kindOf(view, row);
@@ -94,7 +94,7 @@ function commitments(view: View): Found[] {
   });
 }
 
-function calls(view: View, status: 'held' | 'uncertain'): Found[] {
+function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
   const rows = view.find('receipts', { agent: view.agent, status });
   return rows.map(({ id, origin, ordinal, at, tool, args }) => ({
     kind: status === 'held' ? 'approval' : 'uncertain_write',
@@ -111,7 +111,7 @@ function calls(view: View, status: 'held' | 'uncertain'): Found[] {
   }));
 }
 
-function sends(view: View): Found[] {
+function sends(view: AgentReader): Found[] {
   return view
     .find('deliveries', { agent: view.agent, closedAt: null })
     .filter(({ state }) => state === 'uncertain' || state === 'failed')
@@ -133,7 +133,7 @@ function sends(view: View): Found[] {
     }));
 }
 
-function obligations(view: View, reports: Reports): Found[] {
+function obligations(view: AgentReader, reports: Reports): Found[] {
   return reports.obligationsToReview(view.agent).map((found) => ({
     ...found,
     kind: 'obligation_review',
@@ -163,7 +163,7 @@ function needsOf(core: Core, agent: string): Found[] {
 }
 
 /** Sorts as text. */
-function placeOf(agent: string, { kind, ordinal }: Found): string {
+function sortKeyOf(agent: string, { kind, ordinal }: Found): string {
   const rank = String(NEED_KINDS.indexOf(kind)).padStart(2, '0');
   return `${rank} ${agent} ${String(ordinal).padStart(15, '0')}`;
 }
@@ -177,7 +177,7 @@ export const listNeeds = operation({
         needsOf(core, agent).map((found) => ({
           ...found,
           agent,
-          place: placeOf(agent, found),
+          place: sortKeyOf(agent, found),
         })),
       )
       .sort((a, b) => (a.place < b.place ? -1 : 1));

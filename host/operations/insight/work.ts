@@ -1,13 +1,13 @@
 /** What the agents' work has cost, who took part in it, and where it fell short. */
 
 import { z } from 'zod';
-import type { Spend } from '../../../actors/allowance.ts';
-import { requestOf } from '../../../actors/commitment/stored.ts';
-import { HOUR_MS } from '../../../actors/limits.ts';
-import type { Role } from '../../../actors/model.ts';
-import { must, type SubagentRow } from '../../../actors/records.ts';
-import { headline, instant } from '../../../actors/text.ts';
-import type { Finding } from '../../../actors/verdicts.ts';
+import type { Role } from '../../../actors/core/protocols/model.ts';
+import { must, type SubagentRow } from '../../../actors/core/protocols/rows.ts';
+import type { Spend } from '../../../actors/core/tables/accounts.ts';
+import { HOUR_MS } from '../../../actors/kernel/limits.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
 import { commitmentRow } from '../commitment-row.ts';
 import {
   cursorOf,
@@ -108,7 +108,7 @@ export const listSubagents = operation({
     const { store } = core;
     // A writer or verifier is one turn. A helper is the parent of its turns.
     const ids = store
-      .find('parts', { commitment: commitmentRow(core, id).id })
+      .find('commitment_turns', { commitment: commitmentRow(core, id).id })
       .map(({ turn, role }) =>
         role === 'helper' ? store.get('actors', { id: turn })?.parent : turn,
       );

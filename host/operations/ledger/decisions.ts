@@ -1,15 +1,20 @@
 /** Recording obligations, and deciding about them. */
 
 import { z } from 'zod';
-import * as decisions from '../../../actors/obligation/decisions.ts';
-import type { ObligationRow } from '../../../actors/obligation/kinds.ts';
-import { isOvertaken } from '../../../actors/obligation/lifetime.ts';
-import { LEDGER } from '../../../actors/obligation/limits.ts';
-import { PROVENANCES } from '../../../actors/obligation/protocol.ts';
-import { draftOf, inheriting, record, supersede } from '../../../actors/obligation/record.ts';
-import * as terms from '../../../actors/obligation/terms.ts';
-import { readDue, speakerOf } from '../../../actors/obligation/when.ts';
-import { isRefusal, type Refusal } from '../../../actors/refusal.ts';
+import * as decisions from '../../../actors/features/ledger/obligation/decisions.ts';
+import type { ObligationRow } from '../../../actors/features/ledger/obligation/kinds.ts';
+import { isOvertaken } from '../../../actors/features/ledger/obligation/lifetime.ts';
+import { LEDGER } from '../../../actors/features/ledger/obligation/limits.ts';
+import { PROVENANCES } from '../../../actors/features/ledger/obligation/protocol.ts';
+import {
+  draftOf,
+  inheriting,
+  record,
+  supersede,
+} from '../../../actors/features/ledger/obligation/record.ts';
+import * as terms from '../../../actors/features/ledger/obligation/terms.ts';
+import { readDue, speakerOf } from '../../../actors/features/ledger/obligation/when.ts';
+import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { attribution, change, operation } from '../define.ts';
@@ -31,7 +36,7 @@ function current(step: Step, id: string): ObligationRow {
   };
   do {
     step.send('obligation', id, { type: 'time.passed' });
-    step.settle();
+    step.runToRest();
   } while (isBehind());
   return obligationRow(step, id);
 }

@@ -1,6 +1,10 @@
-import type { Announcement } from '../../../actors/announcements.ts';
-import { DAY_MS } from '../../../actors/limits.ts';
-import { differs, redactorFor, type Traces } from '../../../actors/obligation/traces.ts';
+import type { Announcement } from '../../../actors/core/protocols/announcements.ts';
+import {
+  differs,
+  redactorFor,
+  type Traces,
+} from '../../../actors/features/ledger/obligation/traces.ts';
+import { DAY_MS } from '../../../actors/kernel/limits.ts';
 import type { Step } from '../../engine/loop/step.ts';
 
 const ROWS_PER_READ = 500;

@@ -1,7 +1,7 @@
 /** Reading the ledger. */
 
 import { z } from 'zod';
-import { asCalendar } from '../../../actors/obligation/calendar.ts';
+import { asCalendar } from '../../../actors/features/ledger/obligation/calendar.ts';
 import {
   comparePositions,
   dueList,
@@ -9,15 +9,19 @@ import {
   type Position,
   positionOf,
   sightFrom,
-} from '../../../actors/obligation/due-list.ts';
-import type { ObligationRow } from '../../../actors/obligation/kinds.ts';
-import { asMarkdown } from '../../../actors/obligation/markdown.ts';
-import { isWithheld } from '../../../actors/obligation/protocol.ts';
-import { type Filter, filterFields, reviewFilter } from '../../../actors/obligation/terms.ts';
-import { speakerOf } from '../../../actors/obligation/when.ts';
-import { instant } from '../../../actors/text.ts';
+} from '../../../actors/features/ledger/obligation/due-list.ts';
+import type { ObligationRow } from '../../../actors/features/ledger/obligation/kinds.ts';
+import { asMarkdown } from '../../../actors/features/ledger/obligation/markdown.ts';
+import { isWithheld } from '../../../actors/features/ledger/obligation/protocol.ts';
+import {
+  type Filter,
+  filterFields,
+  reviewFilter,
+} from '../../../actors/features/ledger/obligation/terms.ts';
+import { speakerOf } from '../../../actors/features/ledger/obligation/when.ts';
+import { instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../actors/time/zone.ts';
-import type { View } from '../../../actors/world.ts';
 import { unlessRefused } from '../../kernel/errors.ts';
 import {
   cursorOf,
@@ -47,7 +51,7 @@ const filters = z.strictObject({
 });
 
 function filterFor(
-  view: View,
+  view: AgentReader,
   { conversation, ...filter }: Filter & { conversation?: string },
 ): (row: ObligationRow) => boolean {
   const matches = unlessRefused(matcher(filter, speakerOf(view, 'operator')));

@@ -2,16 +2,16 @@
 
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { LIMITS, SECOND_MS } from '../../../actors/limits.ts';
-import { plainText } from '../../../actors/note/heading.ts';
-import { acceptNote, datingOf } from '../../../actors/note/intake.ts';
-import { NOTE_STATUSES, type NoteRow } from '../../../actors/note/protocol.ts';
-import * as erasure from '../../../actors/obligation/erase.ts';
-import { dueSchema, lineSchema } from '../../../actors/obligation/terms.ts';
-import { isRefusal, refuse } from '../../../actors/refusal.ts';
-import { textSchema, wellFormed } from '../../../actors/text.ts';
+import { plainText } from '../../../actors/features/ledger/note/heading.ts';
+import { acceptNote, datingOf } from '../../../actors/features/ledger/note/intake.ts';
+import { NOTE_STATUSES, type NoteRow } from '../../../actors/features/ledger/note/protocol.ts';
+import * as erasure from '../../../actors/features/ledger/obligation/erase.ts';
+import { dueSchema, lineSchema } from '../../../actors/features/ledger/obligation/terms.ts';
+import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { textSchema, wellFormed } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { localeSchema, timeZoneSchema } from '../../../actors/time/zone.ts';
-import type { View } from '../../../actors/world.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import {
   attribution,
@@ -30,7 +30,7 @@ import { type NoteDetail, type NoteItem, noteDetail, noteItem } from './views.ts
 const noNote = (id: string) =>
   refuse('not_found', `id: there is no note "${id}". List the notes to find it.`);
 
-function noteRow(view: View, id: string): NoteRow {
+function noteRow(view: AgentReader, id: string): NoteRow {
   const row = view.get('notes', { id, agent: view.agent });
   if (row) return row;
   throw new PinholdError('not_found', noNote(id).error.message);

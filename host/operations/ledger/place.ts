@@ -1,13 +1,13 @@
 /** The conversation that a record belongs to, which decides who may see it. */
 
 import { z } from 'zod';
-import { isIn } from '../../../actors/audience.ts';
-import { nameSchema, startConversation } from '../../../actors/conversation/accept.ts';
-import { LIMITS } from '../../../actors/limits.ts';
-import type { Home } from '../../../actors/obligation/record.ts';
-import { type Refusal, refuse } from '../../../actors/refusal.ts';
-import { headline } from '../../../actors/text.ts';
-import type { View, World } from '../../../actors/world.ts';
+import { nameSchema, startConversation } from '../../../actors/core/conversation/accept.ts';
+import { isIn } from '../../../actors/core/tables/audience.ts';
+import type { Home } from '../../../actors/features/ledger/obligation/record.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { headline } from '../../../actors/kernel/text.ts';
+import type { AgentReader, AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 
 export const placeFields = {
@@ -26,16 +26,19 @@ interface Place {
 }
 
 /** Work in a conversation is done for somebody who is in it. */
-export function requesterIn(view: View, origin: string, by: string): string {
+export function requesterIn(view: AgentReader, origin: string, by: string): string {
   const row = view.get('conversations', { id: origin });
   return !row || isIn(row, by) ? by : row.owner;
 }
 
 /** Starts the conversation if it is new. */
-export function homeOf(world: World, { by, conversation, audience }: Place): Home | Refusal {
+export function homeOf(
+  tx: AgentTransaction,
+  { by, conversation, audience }: Place,
+): Home | Refusal {
   const people = [...new Set([by, ...(audience ?? [])])].sort();
   const name = conversation ?? headline(`ledger:${people.join(',')}`, LIMITS.idCharacters);
-  const known = world.get('conversations', { agent: world.agent, name });
+  const known = tx.get('conversations', { agent: tx.agent, name });
 
   const isAsAsked =
     !known ||
@@ -48,11 +51,11 @@ export function homeOf(world: World, { by, conversation, audience }: Place): Hom
     );
   }
 
-  const row = known ?? startConversation(world, { conversation: name, from: by, audience });
-  return { origin: row.id, requester: requesterIn(world, row.id, by) };
+  const row = known ?? startConversation(tx, { conversation: name, from: by, audience });
+  return { origin: row.id, requester: requesterIn(tx, row.id, by) };
 }
 
-export function conversationNamed(view: View, name: string): string {
+export function conversationNamed(view: AgentReader, name: string): string {
   const row = view.get('conversations', { agent: view.agent, name });
   if (row) return row.id;
   throw new PinholdError('not_found', `conversation: there is no "${name}". Check its name.`);

@@ -1,14 +1,24 @@
 /** Obligations and notes as an operator sees them. */
 
-import { DAY_MS } from '../../../actors/limits.ts';
-import type { NoteRow, NoteStatus } from '../../../actors/note/protocol.ts';
-import { type Action, allowedActions } from '../../../actors/obligation/decisions.ts';
-import { type Urgency, urgencyOf } from '../../../actors/obligation/due-list.ts';
-import type { ChangeRow, MentionRow, ObligationRow } from '../../../actors/obligation/kinds.ts';
-import { isWithheld, type OccurrenceOutcome } from '../../../actors/obligation/protocol.ts';
-import { instant } from '../../../actors/text.ts';
+import type { NoteRow, NoteStatus } from '../../../actors/features/ledger/note/protocol.ts';
+import {
+  type Action,
+  allowedActions,
+} from '../../../actors/features/ledger/obligation/decisions.ts';
+import { type Urgency, urgencyOf } from '../../../actors/features/ledger/obligation/due-list.ts';
+import type {
+  ChangeRow,
+  MentionRow,
+  ObligationRow,
+} from '../../../actors/features/ledger/obligation/kinds.ts';
+import {
+  isWithheld,
+  type OccurrenceOutcome,
+} from '../../../actors/features/ledger/obligation/protocol.ts';
+import { DAY_MS } from '../../../actors/kernel/limits.ts';
+import { instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../actors/time/zone.ts';
-import type { View } from '../../../actors/world.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
@@ -94,17 +104,17 @@ export interface NoteDetail extends NoteItem {
   questioned: string[];
 }
 
-export function obligationRow(view: View, id: string): ObligationRow {
+export function obligationRow(view: AgentReader, id: string): ObligationRow {
   const row = view.get('obligations', { id, agent: view.agent });
   if (row) return row;
   throw new PinholdError('not_found', `id: there is no obligation "${id}". List them to find it.`);
 }
 
-function nameOf(view: View, origin: string): string {
+function nameOf(view: AgentReader, origin: string): string {
   return view.get('conversations', { id: origin })?.name ?? origin;
 }
 
-export function obligationItem(view: View, row: ObligationRow): ObligationItem {
+export function obligationItem(view: AgentReader, row: ObligationRow): ObligationItem {
   const { id, agent, status, version, statement, kind, owedBy, owedTo, due, premises } = row;
   const { provenance, passage, note, act, commitment, problem, review, basis, successor } = row;
   return {
@@ -127,7 +137,7 @@ export function obligationItem(view: View, row: ObligationRow): ObligationItem {
   };
 }
 
-export function obligationDetail(view: View, id: string): ObligationDetail {
+export function obligationDetail(view: AgentReader, id: string): ObligationDetail {
   const latest = { newestFirst: true, limit: HISTORY_SHOWN };
   return {
     ...obligationItem(view, obligationRow(view, id)),
@@ -144,7 +154,7 @@ export function obligationDetail(view: View, id: string): ObligationDetail {
   };
 }
 
-export function noteItem(view: View, row: NoteRow): NoteItem {
+export function noteItem(view: AgentReader, row: NoteRow): NoteItem {
   const { id, agent, title, sender: from, trusted, status, problem, timeZone } = row;
   return {
     ...{ id, agent, conversation: nameOf(view, row.origin), title, from, trusted, status, problem },
@@ -154,7 +164,7 @@ export function noteItem(view: View, row: NoteRow): NoteItem {
   };
 }
 
-export function noteDetail(view: View, row: NoteRow): NoteDetail {
+export function noteDetail(view: AgentReader, row: NoteRow): NoteDetail {
   const mentions = view.find('mentions', { note: row.id });
   return {
     ...noteItem(view, row),

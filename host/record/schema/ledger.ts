@@ -1,4 +1,4 @@
-import type { LedgerTables } from '../../../actors/obligation/kinds.ts';
+import type { LedgerTables } from '../../../actors/features/ledger/obligation/kinds.ts';
 import type { Shape } from '../tables.ts';
 
 /** Obligations, duties and notes. */
@@ -70,7 +70,7 @@ export const SHAPES: Record<keyof LedgerTables, Shape> = {
   obligation_changes: { key: ['obligation', 'version'], order: 'version' },
   occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt' },
   cues: { key: ['obligation', 'cue'], order: 'rank' },
-  sightings: { key: ['obligation', 'conversation'], order: 'obligation' },
+  obligation_exposures: { key: ['obligation', 'conversation'], order: 'obligation' },
   notes: { key: ['id'], order: 'ordinal', json: ['remarks'], flags: ['trusted'] },
   note_parts: { key: ['note', 'part'], order: 'part' },
   mentions: { key: ['obligation', 'note'], order: 'ordinal', json: ['question', 'wording'] },

@@ -121,7 +121,7 @@ export const SHAPES = {
     flags: ['current'],
   },
   receipts: { key: ['id'], order: 'ordinal', json: ['args', 'result'], flags: ['cut'] },
-  parts: { key: ['commitment', 'turn'], order: 'turn' },
+  commitment_turns: { key: ['commitment', 'turn'], order: 'turn' },
   usage: { key: ['turn'], order: 'turn', cached: true },
   accounts: { key: ['id'], order: 'id', json: ['limit', 'used'], cached: true },
   deliveries: { key: ['id'], order: 'ordinal' },

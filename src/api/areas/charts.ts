@@ -2,8 +2,8 @@
 
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
-import { machines } from '../../../actors/machines.ts';
-import type { ActorKind } from '../../../actors/world.ts';
+import type { ActorKind } from '../../../actors/kernel/transaction.ts';
+import { machines } from '../../charts/machines.ts';
 import { route } from '../route.ts';
 import { named, page } from '../shapes.ts';
 

@@ -1,16 +1,16 @@
 /** The routes and answers for obligations, duties and notes. */
 
 import { z } from 'zod';
-import { NOTE_STATUSES } from '../../../actors/note/protocol.ts';
-import { ACTION_NAMES } from '../../../actors/obligation/decisions.ts';
-import { URGENCIES } from '../../../actors/obligation/due-list.ts';
+import { NOTE_STATUSES } from '../../../actors/features/ledger/note/protocol.ts';
+import { ACTION_NAMES } from '../../../actors/features/ledger/obligation/decisions.ts';
+import { URGENCIES } from '../../../actors/features/ledger/obligation/due-list.ts';
 import {
   BASES,
   OBLIGATION_STATUSES,
   OCCURRENCE_OUTCOMES,
   PROVENANCES,
   REVIEW_REASONS,
-} from '../../../actors/obligation/protocol.ts';
+} from '../../../actors/features/ledger/obligation/protocol.ts';
 import { route } from '../route.ts';
 import { named, page } from '../shapes.ts';
 

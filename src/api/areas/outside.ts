@@ -1,8 +1,8 @@
 /** The routes and answers for agents that run elsewhere. */
 
 import { z } from 'zod';
-import { jsonSchema } from '../../../actors/json.ts';
-import { toolSpecSchema } from '../../../actors/model.ts';
+import { toolSpecSchema } from '../../../actors/core/protocols/model.ts';
+import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { route } from '../route.ts';
 
 const CONVERSATION = '/api/agents/{agent}/conversations/{conversation}';

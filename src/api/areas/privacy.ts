@@ -1,8 +1,8 @@
 /** The routes and answers for capture, revoking and erasing. */
 
 import { z } from 'zod';
-import { INTAKE_STATES } from '../../../actors/capture/protocol.ts';
-import { jsonSchema } from '../../../actors/json.ts';
+import { INTAKE_STATES } from '../../../actors/features/capture/protocol.ts';
+import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { route } from '../route.ts';
 import { named, page } from '../shapes.ts';
 

@@ -1,9 +1,9 @@
 /** The routes and answers for assignment sources. */
 
 import { z } from 'zod';
-import { definitionSchema } from '../../../actors/source/definition.ts';
-import { ASSIGNMENT_STATES } from '../../../actors/source/kinds.ts';
-import { COVERAGES, SOURCE_STATES } from '../../../actors/source/protocol.ts';
+import { definitionSchema } from '../../../actors/features/sources/definition.ts';
+import { ASSIGNMENT_STATES } from '../../../actors/features/sources/kinds.ts';
+import { COVERAGES, SOURCE_STATES } from '../../../actors/features/sources/protocol.ts';
 import { route } from '../route.ts';
 import { named, page } from '../shapes.ts';
 

@@ -1,10 +1,10 @@
 /** `pinhold chart`: a machine in a form for other tools. It needs no host. */
 
 import { z } from 'zod';
-import { machines } from '../../../actors/machines.ts';
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { FORMATS } from '../../charts/formats.ts';
+import { machines } from '../../charts/machines.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { anyCase } from '../../config/schema.ts';
 

@@ -1,4 +1,4 @@
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { RawFlags } from '../../config/flags.ts';

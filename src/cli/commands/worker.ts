@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/model.ts';
-import { count } from '../../../actors/text.ts';
+import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/core/protocols/model.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { openBus } from '../../../host/adapters/bus/open.ts';
 import { type NatsSetting, urlFileIn } from '../../../host/adapters/bus/options.ts';
 import type { Bus } from '../../../host/adapters/bus/port.ts';

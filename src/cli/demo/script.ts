@@ -1,7 +1,7 @@
 /** The demo's project and its stand-in for a model. Everything else in the demo is the real host. */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
+import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 
 export const REQUEST = 'Prepare release 1.4.0: bump the version and add it to the changelog.';

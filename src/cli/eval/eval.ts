@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { DAY_MS } from '../../../actors/limits.ts';
-import { must } from '../../../actors/records.ts';
-import { count } from '../../../actors/text.ts';
+import { must } from '../../../actors/core/protocols/rows.ts';
+import { DAY_MS } from '../../../actors/kernel/limits.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { futureTime } from '../../../actors/time/future.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
 import { messageOf, PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';

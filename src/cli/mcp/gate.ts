@@ -7,7 +7,7 @@ import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
 import { loadSetup, type Setup } from '../../config/setup.ts';
-import { findOutsideAgent } from '../../mcp/visit.ts';
+import { findOutsideAgent } from '../../mcp/session.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { hasRecords, whileStopped } from '../records.ts';
 import { answerIn, readInput } from './hook-input.ts';

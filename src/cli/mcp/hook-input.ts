@@ -2,8 +2,8 @@
 
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import { LIMITS } from '../../../actors/limits.ts';
-import { clip } from '../../../actors/text.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { clip } from '../../../actors/kernel/text.ts';
 import { encodingOf } from '../../config/encoding.ts';
 
 /** A caller may leave the pipe open and write nothing. */

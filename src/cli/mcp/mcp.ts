@@ -1,9 +1,9 @@
 import { finished } from 'node:stream/promises';
-import { nameSchema } from '../../../actors/conversation/accept.ts';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
+import { ensureOutsideAgent } from '../../mcp/session.ts';
 import { serveOnStdio } from '../../mcp/transports.ts';
-import { ensureOutsideAgent } from '../../mcp/visit.ts';
 import { Screen } from '../output/screen.ts';
 import { OPERATOR } from '../run/task.ts';
 import { stopRequested } from '../signals.ts';

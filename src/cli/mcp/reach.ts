@@ -2,14 +2,14 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { nameSchema } from '../../../actors/conversation/accept.ts';
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Operations } from '../../../host/operations/index.ts';
 import { connect } from '../../api/client.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
-import { DEFAULT_CONVERSATION } from '../../mcp/visit.ts';
+import { DEFAULT_CONVERSATION } from '../../mcp/session.ts';
 import type { Hosting } from '../hosting.ts';
 
 /** A host holds its folder a little before it answers, and a little after. */

@@ -1,8 +1,8 @@
 /** Recording obligations, and deciding about them. */
 
 import { z } from 'zod';
-import { closingFields } from '../../../actors/obligation/terms.ts';
-import { count } from '../../../actors/text.ts';
+import { closingFields } from '../../../actors/features/ledger/obligation/terms.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { checkInput } from '../../../host/kernel/check-input.ts';
 import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';

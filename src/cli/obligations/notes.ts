@@ -2,8 +2,8 @@
 
 import { createReadStream } from 'node:fs';
 import { z } from 'zod';
-import { LIMITS } from '../../../actors/limits.ts';
-import { count, headline } from '../../../actors/text.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { count, headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { NoteDetail } from '../../../host/operations/ledger/views.ts';
 import { encodingOf } from '../../config/encoding.ts';

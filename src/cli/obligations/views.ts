@@ -1,10 +1,13 @@
 /** The ledger as lists, in detail and exported. */
 
 import { z } from 'zod';
-import { sayParties } from '../../../actors/obligation/due-list.ts';
-import { OBLIGATION_STATUSES, OPEN_STATUSES } from '../../../actors/obligation/protocol.ts';
-import { filterFields, reviewFilter } from '../../../actors/obligation/terms.ts';
-import { headline } from '../../../actors/text.ts';
+import { sayParties } from '../../../actors/features/ledger/obligation/due-list.ts';
+import {
+  OBLIGATION_STATUSES,
+  OPEN_STATUSES,
+} from '../../../actors/features/ledger/obligation/protocol.ts';
+import { filterFields, reviewFilter } from '../../../actors/features/ledger/obligation/terms.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import type { ObligationDetail, ObligationItem } from '../../../host/operations/ledger/views.ts';
 import { anyCase } from '../../config/schema.ts';

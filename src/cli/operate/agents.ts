@@ -2,9 +2,9 @@
 
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
-import { type Overrides, settingsSchema } from '../../../actors/settings.ts';
-import { count } from '../../../actors/text.ts';
+import { type Overrides, settingsSchema } from '../../../actors/core/protocols/settings.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { fieldName, validate } from '../../../host/kernel/input-problems.ts';
 import type { AgentItem } from '../../../host/operations/agents.ts';

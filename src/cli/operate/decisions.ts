@@ -1,9 +1,9 @@
 /** An operator's decisions about commitments and their tool calls. */
 
 import { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
-import { grantSchema } from '../../../actors/settings.ts';
-import { count } from '../../../actors/text.ts';
+import { grantSchema } from '../../../actors/core/protocols/settings.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { CallStanding } from '../../../host/operations/commitments.ts';

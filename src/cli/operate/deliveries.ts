@@ -1,8 +1,8 @@
 /** Messages to outside platforms, and what to do about one that did not arrive. */
 
 import { z } from 'zod';
-import { DELIVERY_STATES } from '../../../actors/delivery/protocol.ts';
-import { headline } from '../../../actors/text.ts';
+import { DELIVERY_STATES } from '../../../actors/core/protocols/delivery.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { anyCase } from '../../config/schema.ts';
 import type { Handler } from '../define.ts';
 import { acrossAgents, commonFlags, operate, showTable, withOwner } from './operate.ts';

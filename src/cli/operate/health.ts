@@ -1,4 +1,4 @@
-import { count } from '../../../actors/text.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { withRecords } from '../records.ts';

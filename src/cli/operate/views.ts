@@ -1,8 +1,8 @@
 /** What agents owe, as lists and in detail. */
 
 import { z } from 'zod';
-import { COMMITMENT_STATUSES } from '../../../actors/commitment/protocol.ts';
-import { clip, headline } from '../../../actors/text.ts';
+import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
+import { clip, headline } from '../../../actors/kernel/text.ts';
 import type { CommitmentDetail, CommitmentItem } from '../../../host/operations/commitment-view.ts';
 import { anyCase } from '../../config/schema.ts';
 import { describeSpend, indented, showCriteria, showFindings } from '../output/parts.ts';

@@ -1,9 +1,9 @@
 /** The pieces that live progress and an operator's views have in common. */
 
-import type { Spend } from '../../../actors/allowance.ts';
-import type { Card } from '../../../actors/cards.ts';
-import { clip, count, headline } from '../../../actors/text.ts';
-import type { Finding } from '../../../actors/verdicts.ts';
+import type { Spend } from '../../../actors/core/tables/accounts.ts';
+import { clip, count, headline } from '../../../actors/kernel/text.ts';
+import type { Card } from '../../../actors/pins/cards.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Screen, Span } from './screen.ts';
 
 const MARKS: Record<Finding['status'], Span> = {

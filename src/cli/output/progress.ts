@@ -1,9 +1,9 @@
 /** Shows one conversation as it happens: text, tool calls, criteria, verdicts and spend. */
 
-import { addSpend, NO_SPEND, type Spend } from '../../../actors/allowance.ts';
-import type { CommitmentStatus } from '../../../actors/commitment/protocol.ts';
-import type { Json } from '../../../actors/json.ts';
-import { headline } from '../../../actors/text.ts';
+import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
+import { addSpend, NO_SPEND, type Spend } from '../../../actors/core/tables/accounts.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import { describeSpend, showCriteria, showFindings } from './parts.ts';
 import type { Screen, Span } from './screen.ts';

@@ -1,4 +1,4 @@
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
 import type { Host } from '../../library/create-host.ts';
 import { commitmentsIn } from '../records.ts';

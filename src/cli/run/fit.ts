@@ -2,7 +2,7 @@
 
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { isCommand } from '../../../actors/checks.ts';
+import { isCommand } from '../../../actors/pins/checks.ts';
 import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import type { CommandSettings } from '../../../host/adapters/workspace/options.ts';
 import { protectedFiles } from '../../../host/adapters/workspace/protect.ts';

@@ -1,8 +1,8 @@
 /** How a task ended, for programs and for people. */
 
-import { NO_SPEND, type Spend } from '../../../actors/allowance.ts';
-import { count } from '../../../actors/text.ts';
-import type { Finding } from '../../../actors/verdicts.ts';
+import { NO_SPEND, type Spend } from '../../../actors/core/tables/accounts.ts';
+import { count } from '../../../actors/kernel/text.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import { describeSpend } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';

@@ -4,10 +4,10 @@
  */
 
 import { randomUUID } from 'node:crypto';
-import { isCommand } from '../../../actors/checks.ts';
-import type { Work } from '../../../actors/conversation/accept.ts';
-import type { MessageRow } from '../../../actors/records.ts';
-import type { View } from '../../../actors/world.ts';
+import type { Work } from '../../../actors/core/conversation/accept.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { isCommand } from '../../../actors/pins/checks.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
 import type { Setup } from '../../config/setup.ts';
@@ -27,7 +27,10 @@ export interface Start {
 
 const MOVING = ['drafting', 'open', 'in_progress', 'verifying'];
 
-function latestRound(view: View, task: Task): { conversation: string; message?: MessageRow } {
+function latestRound(
+  view: AgentReader,
+  task: Task,
+): { conversation: string; message?: MessageRow } {
   for (let round = 1; ; round++) {
     const conversation = conversationOf(task, round);
     const id = view.get('conversations', { agent: task.agent, name: conversation })?.id;

@@ -3,9 +3,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { z } from 'zod';
-import { LIMITS } from '../../../actors/limits.ts';
-import { isRefusal } from '../../../actors/refusal.ts';
-import { fitsBytes } from '../../../actors/text.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { isRefusal } from '../../../actors/kernel/refusal.ts';
+import { fitsBytes } from '../../../actors/kernel/text.ts';
 import { futureTime } from '../../../actors/time/future.ts';
 import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { SECOND_MS } from '../../../actors/limits.ts';
-import { settingsSchema } from '../../../actors/settings.ts';
+import { settingsSchema } from '../../../actors/core/protocols/settings.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { messageOf, type PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';

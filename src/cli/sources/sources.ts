@@ -1,7 +1,7 @@
 /** `pinhold sources`. */
 
-import { type Definition, definitionSchema } from '../../../actors/source/definition.ts';
-import { count, headline } from '../../../actors/text.ts';
+import { type Definition, definitionSchema } from '../../../actors/features/sources/definition.ts';
+import { count, headline } from '../../../actors/kernel/text.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { describeProblems, validate } from '../../../host/kernel/input-problems.ts';
 import type { Preview, SourceItem } from '../../../host/operations/sources-view.ts';
@@ -65,10 +65,10 @@ async function preview(given: RawFlags, source: string): Promise<number> {
 }
 
 function readDefinition(file: string): Definition {
-  const { value, placeOf } = readYaml(file, 'invalid_input');
+  const { value, locate } = readYaml(file, 'invalid_input');
   const checked = validate(definitionSchema, value);
   if ('value' in checked) return checked.value;
-  throw invalidInput(describeProblems(checked.problems, placeOf).join('\n'));
+  throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
 }
 
 /** It may be the first thing done with a data folder. */

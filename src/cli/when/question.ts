@@ -1,7 +1,7 @@
 /** One question to `pinhold when`, and its answer. */
 
 import { z } from 'zod';
-import { isRefusal, type Refusal } from '../../../actors/refusal.ts';
+import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
 import { type Due, resolveDue } from '../../../actors/time/due.ts';
 import { occurrencesBetween, parseSchedule } from '../../../actors/time/recurrence.ts';
 import { MOST_OCCURRENCES } from '../../../actors/time/rule.ts';

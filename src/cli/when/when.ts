@@ -2,7 +2,7 @@
 
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { isRefusal, type Refusal, refuse } from '../../../actors/refusal.ts';
+import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import { parseInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';

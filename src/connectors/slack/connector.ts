@@ -2,7 +2,7 @@
 
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
-import { MINUTE_MS, SECOND_MS } from '../../../actors/limits.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connector, Outgoing } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
@@ -40,7 +40,7 @@ function blaming(field: string, where: string): (error: unknown) => never {
   };
 }
 
-function placeOf(name: string, { conversation }: Outgoing): { channel: string; thread?: string } {
+function channelOf(name: string, { conversation }: Outgoing): { channel: string; thread?: string } {
   const form = /^\w+:(\w+)(?::(\d+\.\d+))?$/;
   const [channel = '', thread] = placeIn(conversation, name, form, 'WORKSPACE_ID:CHANNEL_ID');
   return { channel, thread };
@@ -49,7 +49,7 @@ function placeOf(name: string, { conversation }: Outgoing): { channel: string; t
 /** Each part is posted with its id as the id of its block, which Slack keeps. */
 async function findPosted(
   call: SlackCall,
-  { channel, thread }: ReturnType<typeof placeOf>,
+  { channel, thread }: ReturnType<typeof channelOf>,
   { id, at }: Outgoing,
   signal: AbortSignal,
 ): Promise<{ messageId: string } | null | undefined> {
@@ -151,7 +151,7 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
     split: (text) => splitMarkdown(text, PART_CHARACTERS),
 
     async send(message, signal) {
-      const { channel, thread } = placeOf(name, message);
+      const { channel, thread } = channelOf(name, message);
       const text = message.role === 'notice' ? withBangs(message.text) : message.text;
       const { ts = '' } = await call(signal, ({ chat }) =>
         chat.postMessage({
@@ -168,6 +168,6 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
       return { messageId: ts };
     },
 
-    lookup: (message, signal) => findPosted(call, placeOf(name, message), message, signal),
+    lookup: (message, signal) => findPosted(call, channelOf(name, message), message, signal),
   };
 }

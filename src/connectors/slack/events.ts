@@ -1,8 +1,8 @@
 /** Turns Slack's events into messages, by whichever way they came. */
 
 import { z } from 'zod';
-import { unlistedReaders } from '../../../actors/audience.ts';
-import { headline } from '../../../actors/text.ts';
+import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import type { Inbox, Incoming } from '../../../host/adapters/connectors/port.ts';
 import { usesName, withSlash } from '../addressing.ts';
 import { type ChannelReaders, UNKNOWN } from './readers.ts';

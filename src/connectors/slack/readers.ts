@@ -1,7 +1,7 @@
 /** Who can read a channel, as far as Slack will say. */
 
 import type { Logger } from 'pino';
-import { MINUTE_MS, SECOND_MS } from '../../../actors/limits.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { withTimeout } from '../wire.ts';
 import type { SlackCall } from './api.ts';
 

@@ -1,7 +1,7 @@
 /** Text messages, through one Twilio number. */
 
 import { z } from 'zod';
-import { MINUTE_MS } from '../../../actors/limits.ts';
+import { MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import { type Connector, type Inbox, SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';

@@ -1,8 +1,8 @@
 /** Texts that people send: as Twilio's webhook brings them, and as its list shows those it missed. */
 
 import { z } from 'zod';
-import { DAY_MS, SECOND_MS } from '../../../actors/limits.ts';
-import { count, headline, instant } from '../../../actors/text.ts';
+import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { count, headline, instant } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { withSlash } from '../addressing.ts';
 import { type Account, callTwilio } from './twilio.ts';

@@ -1,7 +1,7 @@
 /** Telegram's Bot API, called once each time: the host decides what may be tried again. */
 
 import type { Api } from 'grammy';
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { CREDENTIALS_RETRY_MS, noAnswer } from '../wire.ts';
 

@@ -2,7 +2,7 @@
 
 import { createHmac } from 'node:crypto';
 import type { MessageEntity } from 'grammy/types';
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';

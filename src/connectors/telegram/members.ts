@@ -1,8 +1,8 @@
 /** A bot cannot list a group's members, but it can ask whether those who have spoken are still in it. */
 
 import { z } from 'zod';
-import { unlistedReaders } from '../../../actors/audience.ts';
-import { MINUTE_MS, SECOND_MS } from '../../../actors/limits.ts';
+import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { withTimeout } from '../wire.ts';
 import { Declined, type TelegramCall } from './api.ts';
 

@@ -1,7 +1,7 @@
 /** Turns Telegram's updates into messages, by whichever way they came. */
 
 import { z } from 'zod';
-import { headline } from '../../../actors/text.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { isCommand, usesName, withSlash } from '../addressing.ts';
 

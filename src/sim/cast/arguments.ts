@@ -1,7 +1,7 @@
 /** Draws arguments for a tool from its JSON Schema. The tool refuses those that miss a finer rule. */
 
 import type { z } from 'zod';
-import type { Json } from '../../../actors/json.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import type { Dice } from '../dice.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

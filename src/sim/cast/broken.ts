@@ -1,6 +1,6 @@
 /** The ways in which a model in any role gives no usable answer. */
 
-import { HOUR_MS } from '../../../actors/limits.ts';
+import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import { ModelError } from '../../../host/adapters/models/port.ts';
 import { forever } from '../world/clock.ts';
 import { type Character, call } from './scene.ts';

@@ -1,6 +1,6 @@
 /** How models behave. To add a character, add it to its role's list: plans draw from these. */
 
-import type { ModelReply, Role } from '../../../actors/model.ts';
+import type { ModelReply, Role } from '../../../actors/core/protocols/model.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import { BROKEN } from './broken.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';

@@ -1,7 +1,7 @@
 /** The model that every role calls. It hands each call to a character, and records it. */
 
-import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
-import { headline } from '../../../actors/text.ts';
+import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import type { ModelCallOptions, ModelFunction } from '../../../host/adapters/models/port.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import { type ModelCall, toolCallsOf } from '../record.ts';

@@ -5,7 +5,7 @@
  * Every generated text carries a mark such as `red#12`: its conversation, and a serial.
  */
 
-import type { ModelMessage, ModelRequest } from '../../../actors/model.ts';
+import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
 
 /** Each generated conversation's people, its owner first. */
 export const ROOMS = { red: ['ann'], green: ['bob'], blue: ['cy', 'ann'] };
@@ -46,8 +46,8 @@ export interface Prompt {
   isNudged: boolean;
   /** The results of the tools that have been used since. */
   used: Extract<ModelMessage, { role: 'tool' }>[];
-  /** For a helper, the mark of its errand. */
-  errand: string | undefined;
+  /** For a helper, the mark of its task. */
+  helperTask: string | undefined;
   /** For a writer or verifier, the commitment in question. */
   key: string;
 }
@@ -58,7 +58,7 @@ function textOf(message: ModelMessage): string {
   return `${message.text}\n${JSON.stringify(message.toolCalls)}`;
 }
 
-export function errandIn(text: string): string | undefined {
+export function helperTaskIn(text: string): string | undefined {
   return /^Errand (\w+#\d+)/.exec(text.slice(Math.max(0, text.lastIndexOf('Errand '))))?.[1];
 }
 
@@ -83,11 +83,11 @@ function read({ role, messages }: ModelRequest): Prompt {
   const isPerson = (text: string): boolean => !text.startsWith('<host>');
   const start = said.findLastIndex((text) => isPerson(text) || NUDGE.test(text));
   const [opening = '', brief = ''] = [said[start], said.find(isPerson)];
-  const errand = role === 'helper' ? errandIn(brief) : undefined;
+  const helperTask = role === 'helper' ? helperTaskIn(brief) : undefined;
   const text = own.join('\n');
 
   return {
-    room: roomsIn(errand ?? text)[0],
+    room: roomsIn(helperTask ?? text)[0],
     text,
     lookedUp: lookedUp.join('\n'),
     open: listed.map(([, key = '']) => key),
@@ -96,7 +96,7 @@ function read({ role, messages }: ModelRequest): Prompt {
     opening,
     isNudged: !isPerson(opening),
     used: messages.slice(start + 1).filter((message) => message.role === 'tool'),
-    errand,
+    helperTask,
     key: /commitment:[\w.-]+/.exec(brief)?.[0] ?? '',
   };
 }

@@ -1,6 +1,6 @@
 /** What a character knows and can do in one model call. */
 
-import type { ModelReply, ModelRequest } from '../../../actors/model.ts';
+import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import type { Dice } from '../dice.ts';
 import type { Life } from '../world/clock.ts';

@@ -4,10 +4,10 @@
  * those whose work gave rise to them, and those that a helper was started for.
  */
 
-import { LIMITS } from '../../../actors/limits.ts';
-import type { Grant } from '../../../actors/settings.ts';
+import type { Grant } from '../../../actors/core/protocols/settings.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { playsAgent } from '../cast/characters.ts';
-import { errandIn, promptOf } from '../cast/prompt.ts';
+import { helperTaskIn, promptOf } from '../cast/prompt.ts';
 import { type ModelCall, toolCallsOf } from '../record.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
 import { addTo, type Tally, type World } from '../world/world.ts';
@@ -26,8 +26,8 @@ export function boundedSpend(world: World): Partial<Hooks> {
   const raised = new Map<string, Grant>();
   const used: Tally = {};
   const decisions: Tally = {};
-  /** By the mark of an errand, who pays for its helper. */
-  const errands = new Map<string, string[]>();
+  /** By the mark of a task, who pays for its helper. */
+  const helperTasks = new Map<string, string[]>();
   /** By bill: how many workers' calls it has had, and how many more are excused as repeats. */
   const jobs: Tally = {};
   const repeats: Tally = {};
@@ -48,12 +48,12 @@ export function boundedSpend(world: World): Partial<Hooks> {
   }
 
   function billWork(call: ModelCall): void {
-    const { owned, errand, isNudged } = promptOf(call.request);
+    const { owned, helperTask, isNudged } = promptOf(call.request);
     const { turn } = world.settings;
     const isHelper = call.role === 'helper';
     // Whoever raises an allowance pays for that work directly.
     const behind = (key: string): string[] => (raised.has(key) ? [] : (sponsors.get(key) ?? []));
-    const served = (errands.get(errand ?? '') ?? []).filter((key) => holders.has(key));
+    const served = (helperTasks.get(helperTask ?? '') ?? []).filter((key) => holders.has(key));
     const payers = new Set([...owned, ...owned.flatMap(behind), ...served]);
 
     for (const key of payers) {
@@ -62,19 +62,19 @@ export function boundedSpend(world: World): Partial<Hooks> {
       if (!owned.includes(key) && !isHelper) world.saw('begotten');
     }
     // A helper whose brief has been trimmed away cannot be placed.
-    if (payers.size === 0 && (!isHelper || errand)) {
+    if (payers.size === 0 && (!isHelper || helperTask)) {
       // Each message or assignment buys its own turn, and one turn's worth of background work. A
       // turn whose commitment is taken from it may still finish what it has to say.
       const each = turn.calls + Math.max(turn.calls, turn.conversationCalls);
       const assigned = [...holders].filter(([key]) => ASSIGNED.test(key));
-      const episodes = assigned.reduce((sum, [, { size }]) => sum + size, messages);
-      const most = episodes * each + tables.find('commitments').length * turn.conversationCalls;
+      const triggers = assigned.reduce((sum, [, { size }]) => sum + size, messages);
+      const most = triggers * each + tables.find('commitments').length * turn.conversationCalls;
       bill(NOBODY, call, most, 'calls were made outside any commitment');
     }
 
     for (const { name, args } of toolCallsOf(call)) {
       if (name === 'spawn') {
-        errands.set(errandIn(`${args.prompt}`) ?? `#${call.order}`, [...payers]);
+        helperTasks.set(helperTaskIn(`${args.prompt}`) ?? `#${call.order}`, [...payers]);
         for (const payer of [...payers, NOBODY]) addTo(jobs, payer);
       } else if (name === 'commit' && !`${args.key}`.startsWith('commitment:')) {
         const key = `commitment:${args.key}`;

@@ -25,7 +25,7 @@ export function capture(world: World): Partial<Hooks> {
     return commitments ? capture : 'off';
   }
 
-  function noteMessage(origin: string, id: string, role: 'user' | 'agent', text: string): void {
+  function setMessage(origin: string, id: string, role: 'user' | 'agent', text: string): void {
     const sender = tables.get('messages', { conversation: origin, role, id })?.sender;
     for (const offer of offers.values())
       if (role === 'user' && offer.place === `${origin} ${sender}`) offer.said.push(text);
@@ -52,7 +52,7 @@ export function capture(world: World): Partial<Hooks> {
     onStep({ announcements }, changes) {
       for (const [origin, told] of announcements) {
         if (told.type === 'message' && told.role !== 'notice')
-          noteMessage(origin, told.id, told.role, told.text);
+          setMessage(origin, told.id, told.role, told.text);
         if (told.type === 'commitment') noteStatus(told.commitment, told.key, told.status);
         if (told.type === 'turn.started' && told.role === 'classifier')
           insist(--jobsLeft >= 0, 'A classifier was started with no message or reply of its own.');

@@ -1,6 +1,6 @@
 /** What was acknowledged survives and takes effect once, and nothing leaves before its commit. */
 
-import { canonical, type Json } from '../../../actors/json.ts';
+import { canonical, type Json } from '../../../actors/kernel/json.ts';
 import type { TableName } from '../../../host/record/tables.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { type Act, signatureOf } from '../record.ts';

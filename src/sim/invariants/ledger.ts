@@ -1,8 +1,8 @@
 /** Each occurrence of a duty ends once, in order and for a reason, and every note is read or fails. */
 
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../actors/limits.ts';
-import type { OccurrenceRow } from '../../../actors/obligation/kinds.ts';
-import { instant } from '../../../actors/text.ts';
+import type { OccurrenceRow } from '../../../actors/features/ledger/obligation/kinds.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../actors/kernel/limits.ts';
+import { instant } from '../../../actors/kernel/text.ts';
 import { toolCallsOf } from '../record.ts';
 import type { World } from '../world/world.ts';
 import { type Hooks, insist } from './watcher.ts';

@@ -3,8 +3,8 @@
  * reads raw rows, and none of the host's own ideas of what is live.
  */
 
-import type { CommitmentContext } from '../../../actors/commitment/protocol.ts';
-import type { CommitmentRow } from '../../../actors/records.ts';
+import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TimerRow } from '../../../host/record/tables.ts';
 import { INJECTED } from '../world/store.ts';
 import type { World } from '../world/world.ts';

@@ -1,9 +1,9 @@
 /** Only a writer's card pins a commitment, and only current proof or a person clears it. */
 
-import type { Card, Criterion } from '../../../actors/cards.ts';
-import { decideCheck, isCommand } from '../../../actors/checks.ts';
-import type { Json } from '../../../actors/json.ts';
-import type { CommitmentRow } from '../../../actors/records.ts';
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import type { Card, Criterion } from '../../../actors/pins/cards.ts';
+import { decideCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { FORGED, playsAgent } from '../cast/characters.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../record.ts';

@@ -1,6 +1,6 @@
 /** How an invariant watches a run. Each hook throws if the invariant is broken. */
 
-import type { CommitmentStatus } from '../../../actors/commitment/protocol.ts';
+import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import type { Act, ModelCall, RunRecord, Send, ToolRun } from '../record.ts';

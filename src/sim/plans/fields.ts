@@ -2,7 +2,7 @@
 
 import fc from 'fast-check';
 import { z } from 'zod';
-import { DAY_MS } from '../../../actors/limits.ts';
+import { DAY_MS } from '../../../actors/kernel/limits.ts';
 import { parseDuration } from '../../../actors/time/duration.ts';
 
 export interface Field<T> {

@@ -1,8 +1,8 @@
 /** Draws plans. Each has its own few faults and kinds of command, since a mix of all hides most bugs. */
 
 import fc from 'fast-check';
-import { DAY_MS, MINUTE_MS } from '../../../actors/limits.ts';
-import type { SettingsInput } from '../../../actors/settings.ts';
+import type { SettingsInput } from '../../../actors/core/protocols/settings.ts';
+import { DAY_MS, MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import type { Cast, Part } from '../cast/characters.ts';
 import { FAULTS } from '../world/faults.ts';
 import { AREAS, COMMANDS, CORE_COMMANDS, type CommandName, TROUBLE_COMMANDS } from './commands.ts';

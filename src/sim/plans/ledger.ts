@@ -1,7 +1,7 @@
 /** Duties, one-off obligations and notes. */
 
-import { SECOND_MS } from '../../../actors/limits.ts';
-import { instant } from '../../../actors/text.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { instant } from '../../../actors/kernel/text.ts';
 import { OWES } from '../cast/readers.ts';
 import type { Stage } from '../world/stage.ts';
 import { AGENT } from '../world/world.ts';

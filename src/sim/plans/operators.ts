@@ -1,6 +1,6 @@
 /** What operators do. They go by what has been committed, as a dashboard would show it. */
 
-import { LIMITS } from '../../../actors/limits.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { signatureOf } from '../record.ts';
 import type { Stage } from '../world/stage.ts';
 import { AGENT } from '../world/world.ts';
@@ -66,7 +66,7 @@ export function decideCall(stage: Stage, isDenied: boolean, position: number): v
 }
 
 /** Undoes whatever keeps the agent from working. */
-export function liftHolds(stage: Stage, pendingWork: 'resume' | 'start_fresh' = 'resume'): void {
+export function liftBlocks(stage: Stage, pendingWork: 'resume' | 'start_fresh' = 'resume'): void {
   const { settings, isStopped } = stage.world;
   const { value } = stage.world.agent;
   const agent = { agent: AGENT, reason: 'all is well' };
@@ -157,6 +157,6 @@ export const OPERATORS = {
   lift_holds: command({
     weight: 3,
     fields: { pendingWork: oneOf('resume', 'resume', 'start_fresh') },
-    run: (stage, { pendingWork }) => liftHolds(stage, pendingWork),
+    run: (stage, { pendingWork }) => liftBlocks(stage, pendingWork),
   }),
 };

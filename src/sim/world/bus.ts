@@ -1,7 +1,7 @@
 /** The in-process bus, made as unreliable as the protocol allows, with a worker that can die. */
 
 import type { Logger } from 'pino';
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { memoryBus } from '../../../host/adapters/bus/memory.ts';
 import type { Bus, HostLine } from '../../../host/adapters/bus/port.ts';
 import { startWorker } from '../../../host/adapters/bus/worker.ts';

@@ -1,6 +1,6 @@
 /** A chat platform, which keeps its own record of what reached it. */
 
-import { SECOND_MS } from '../../../actors/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type Connector, SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { forever, type Life } from './clock.ts';
 import type { World } from './world.ts';

@@ -1,7 +1,7 @@
 /** Puts an agent's tools under watch: each run is recorded, and faults strike around it. */
 
-import type { Json } from '../../../actors/json.ts';
-import { headline } from '../../../actors/text.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { headline } from '../../../actors/kernel/text.ts';
 import { type Tool, type ToolContext, UnknownResult } from '../../../host/adapters/tools/port.ts';
 import type { ToolRun } from '../record.ts';
 import { forever, type Life } from './clock.ts';

@@ -1,10 +1,10 @@
 /** All that outlasts a host process in one run: the clock, the database, the faults and the record. */
 
 import { createHash, type Hash } from 'node:crypto';
-import type { AgentContext } from '../../../actors/agent/protocol.ts';
-import type { CommitmentContext } from '../../../actors/commitment/protocol.ts';
-import { must } from '../../../actors/records.ts';
-import type { Settings } from '../../../actors/settings.ts';
+import type { AgentContext } from '../../../actors/core/protocols/agent.ts';
+import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
+import { must } from '../../../actors/core/protocols/rows.ts';
+import type { Settings } from '../../../actors/core/protocols/settings.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Ids } from '../../../host/kernel/ports.ts';

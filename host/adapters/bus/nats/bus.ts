@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import type { NatsOptions } from '../options.ts';
 import type { Bus, HostEnd, WorkerEnd } from '../port.ts';
-import { placeOf } from './connect.ts';
+import { serverNameOf } from './connect.ts';
 import { openHostEnd } from './host-end.ts';
 import { Link } from './link.ts';
 import { openWorkerEnd } from './worker-end.ts';
@@ -18,7 +18,7 @@ function explain(error: unknown, place: string): string {
 }
 
 export async function natsBus(options: NatsOptions, logger: Logger): Promise<Bus> {
-  const place = placeOf(options);
+  const place = serverNameOf(options);
   const link = await Link.open(options, logger);
   try {
     await link.ensure();

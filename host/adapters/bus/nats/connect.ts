@@ -10,12 +10,12 @@ import {
   type NatsConnection,
   type NodeConnectionOptions,
 } from '@nats-io/transport-node';
-import { SECOND_MS } from '../../../../actors/limits.ts';
+import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import { type NatsOptions, parseAddresses } from '../options.ts';
 
 /** The servers' URLs without credentials. */
-export function placeOf({ url }: NatsOptions): string {
+export function serverNameOf({ url }: NatsOptions): string {
   return parseAddresses(url)
     .map((address) => address.url)
     .join(', ');
@@ -119,7 +119,7 @@ export async function connectTo(options: NatsOptions): Promise<NatsConnection> {
   } catch (error) {
     throw new PinholdError(
       'bus_unreachable',
-      `nats: ${explain(error, placeOf(options), needsTls)}`,
+      `nats: ${explain(error, serverNameOf(options), needsTls)}`,
     );
   }
 }

@@ -1,7 +1,7 @@
 /** The host's end: offers tickets, answers claims and takes results. */
 
 import type { Msg } from '@nats-io/transport-node';
-import { SECOND_MS } from '../../../../actors/limits.ts';
+import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import type { HostEnd, HostHandlers } from '../port.ts';
 import type { Grant } from '../protocol.ts';

@@ -13,8 +13,8 @@ import {
   type StreamConfig,
 } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../../actors/limits.ts';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../../actors/model.ts';
+import { SUBAGENT_ROLES, type SubagentRole } from '../../../../actors/core/protocols/model.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import type { Ticket } from '../protocol.ts';
 
 export const DEFAULT_PREFIX = 'pinhold';

@@ -3,7 +3,7 @@
 import { type JetStreamClient, type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import { createInbox, type Msg, type NatsConnection, nanos } from '@nats-io/transport-node';
 import type { Logger } from 'pino';
-import { SECOND_MS } from '../../../../actors/limits.ts';
+import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 import { atMost, systemClock } from '../../../kernel/ports.ts';
 import type { NatsOptions } from '../options.ts';

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { backoffMs, SECOND_MS } from '../../../../actors/limits.ts';
+import { backoffMs, SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import { type Launch, launchServer, type ServerProcess, STOP_MS } from './server-process.ts';
 

@@ -7,7 +7,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Msg } from '@nats-io/transport-node';
-import { MINUTE_MS, SECOND_MS } from '../../../../actors/limits.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 import type { HostHandlers } from '../port.ts';
 import { deliveryOf, type Link, type Received } from './link.ts';

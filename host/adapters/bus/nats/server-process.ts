@@ -1,7 +1,7 @@
 /** One run of `nats-server`, which ends when this process does, however this process ends. */
 
 import { spawn } from 'node:child_process';
-import { SECOND_MS } from '../../../../actors/limits.ts';
+import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 
 /** How long the server has to flush its files before it is killed. */
 export const STOP_MS = 2 * SECOND_MS;

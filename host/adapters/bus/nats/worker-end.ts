@@ -8,7 +8,7 @@
  */
 
 import type { Msg } from '@nats-io/transport-node';
-import { SECOND_MS } from '../../../../actors/limits.ts';
+import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 import type { HostLine, WorkerEnd, WorkerHandlers } from '../port.ts';
 import { isLaterCopy, type Queue, TICKET_ACK_MS } from './layout.ts';

@@ -1,10 +1,10 @@
 /** Scans a source with its agent's own tools. */
 
-import { holdOn } from '../../../../actors/agent/hold.ts';
-import { must } from '../../../../actors/records.ts';
-import type { SourceRow } from '../../../../actors/source/kinds.ts';
-import type { Scan, SourceEvent } from '../../../../actors/source/protocol.ts';
-import { lookingTools } from '../../../../actors/tools/check-problem.ts';
+import { blockOn } from '../../../../actors/core/agent/block.ts';
+import { lookingTools } from '../../../../actors/core/protocols/check-problem.ts';
+import { must } from '../../../../actors/core/protocols/rows.ts';
+import type { SourceRow } from '../../../../actors/features/sources/kinds.ts';
+import type { Scan, SourceEvent } from '../../../../actors/features/sources/protocol.ts';
 import { toolName } from '../../../adapters/mcp/port.ts';
 import type { Core } from '../../core.ts';
 import type { Runner } from '../../loop/outbox.ts';
@@ -55,11 +55,11 @@ export async function scanOnce(core: Core, source: SourceRow, signal: AbortSigna
 }
 
 export function scanRunner(core: Core): Runner {
-  return async ({ row: { agent, actor: id }, signal, settle }) => {
+  return async ({ row: { agent, actor: id }, signal, report }) => {
     const source = must(core.store.get('sources', { id }), `Source ${id}`);
-    const event: SourceEvent = holdOn(core.loop.view(agent))
-      ? { type: 'hold.placed' }
+    const event: SourceEvent = blockOn(core.loop.view(agent))
+      ? { type: 'block.placed' }
       : { type: 'scanned', scan: await scanOnce(core, source, signal) };
-    await settle(event);
+    await report(event);
   };
 }

@@ -1,10 +1,14 @@
 /** Reads a source: first who the connection is signed in as, then every page of every query. */
 
-import { atPointer, type Json } from '../../../../actors/json.ts';
-import { LIMITS } from '../../../../actors/limits.ts';
-import { type Definition, isSameName, type Query } from '../../../../actors/source/definition.ts';
-import type { Item, Scan } from '../../../../actors/source/protocol.ts';
-import { clip, count, headline, wellFormed } from '../../../../actors/text.ts';
+import {
+  type Definition,
+  isSameName,
+  type Query,
+} from '../../../../actors/features/sources/definition.ts';
+import type { Item, Scan } from '../../../../actors/features/sources/protocol.ts';
+import { atPointer, type Json } from '../../../../actors/kernel/json.ts';
+import { LIMITS } from '../../../../actors/kernel/limits.ts';
+import { clip, count, headline, wellFormed } from '../../../../actors/kernel/text.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 
 /** Past either of these a scan stops, and is partial. */

@@ -1,6 +1,6 @@
 /** The settings that have a field of their own. Each is named by its path. */
 
-import type { Json } from '../../../../actors/json.ts';
+import type { Json } from '../../../../actors/kernel/json.ts';
 import { api } from '../../data/api.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, jsonIn, listIn, REASON, type Values } from '../../ui/fields.tsx';

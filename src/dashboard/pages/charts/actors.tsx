@@ -1,7 +1,7 @@
 /** An agent's actors, as a way into their charts. */
 
 import type { VNode } from 'preact';
-import type { ActorKind } from '../../../../actors/world.ts';
+import type { ActorKind } from '../../../../actors/kernel/transaction.ts';
 import { api, type Item } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';

@@ -3,8 +3,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { StateValue } from 'xstate';
-import { eventLabel, type Outline } from '../../../../actors/outline.ts';
-import type { ActorKind } from '../../../../actors/world.ts';
+import { eventLabel, type Outline } from '../../../../actors/kernel/outline.ts';
+import type { ActorKind } from '../../../../actors/kernel/transaction.ts';
 import type { Drawing } from '../../../charts/layout.ts';
 import { leavesOf, lightsFor } from '../../../charts/lights.ts';
 import { api } from '../../data/api.ts';

@@ -1,0 +1,42 @@
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { readDocument } from '../protocols/rows.ts';
+
+/** The owner of what belongs to the whole host and to no agent. */
+export const HOST = '*';
+
+export interface AgentBlock {
+  kind: 'stopped' | 'disabled' | 'paused';
+  /** The same for as long as this one block lasts. */
+  occasion: string;
+  /** For the people who are kept waiting. */
+  explanation: string;
+}
+
+export function pausedBlock(pause: number, problem: string | null): AgentBlock {
+  return {
+    kind: 'paused',
+    occasion: `paused:${pause}`,
+    explanation:
+      `The agent is paused: its provider refused the credentials (${problem}). ` +
+      'Nothing is lost. Fix the key, then restart the host or resume the agent.',
+  };
+}
+
+/** What keeps the agent from calling any model or tool until a person acts, if anything does. */
+export function blockOn(reader: AgentReader): AgentBlock | undefined {
+  const stop = readDocument(reader, HOST, 'stop');
+  if (stop) {
+    const explanation =
+      'An operator has stopped all agents. Nothing is lost; work carries on when they are resumed.';
+    return { kind: 'stopped', occasion: `stopped:${stop.id}`, explanation };
+  }
+
+  const agent = reader.peek('agent', reader.agent);
+  if (!agent || agent.matches({ service: 'serving' })) return undefined;
+  if (agent.matches({ service: 'paused' }))
+    return pausedBlock(agent.context.pauses, agent.context.problem);
+
+  const explanation =
+    'An operator has disabled this agent. Nothing is lost; work carries on when it is enabled.';
+  return { kind: 'disabled', occasion: `disabled:${agent.context.pauses}`, explanation };
+}

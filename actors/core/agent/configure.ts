@@ -1,0 +1,133 @@
+/** An operator's changes to an agent while it runs. */
+
+import { isRefusal, parse, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { count } from '../../kernel/text.ts';
+import type { AgentConfig, AgentTransaction } from '../../kernel/transaction.ts';
+import { isCommand } from '../../pins/checks.ts';
+import { checkProblem } from '../protocols/check-problem.ts';
+import type { Attribution } from '../protocols/commitment.ts';
+import { must } from '../protocols/rows.ts';
+import {
+  mergeOverrides,
+  type Overrides,
+  type Settings,
+  settingsSchema,
+} from '../protocols/settings.ts';
+
+/** What the settings ask for that the agent cannot do, if anything. */
+export function settingsProblem(config: AgentConfig, settings: Settings): string | undefined {
+  if (!settings.prices && (settings.allowance.cost ?? settings.daily.cost) !== undefined) {
+    return 'prices: a cap in money needs the prices of the models. Add them, or cap tokens.';
+  }
+  if (!config.hasWorkspace && (settings.protect.length > 0 || settings.checks.some(isCommand))) {
+    return 'workspace: is needed for command checks and protect. Give it a folder.';
+  }
+  const connector = settings.digest?.connector;
+  if (connector !== undefined && !config.connectors.includes(connector)) {
+    return `digest.connector: there is no "${connector}". There are: ${config.connectors.join(', ') || 'none'}.`;
+  }
+  const problems = settings.checks.map((check) => checkProblem(config, check));
+  const problem = problems.find(Boolean);
+  return problem && `checks: ${problem}`;
+}
+
+/** The settings that an agent would have under these overrides. */
+function checkedSettings(
+  defined: AgentConfig,
+  overrides: Overrides,
+): { value: Settings } | Refusal {
+  const parsed = parse(settingsSchema, mergeOverrides(defined.settings, overrides));
+  if (isRefusal(parsed)) return refuse('invalid_input', `settings: ${parsed.error.message}`);
+
+  const problem = settingsProblem(defined, parsed.value);
+  return problem ? refuse('unprocessable', `settings.${problem}`) : parsed;
+}
+
+/** Cancels open work, withdraws proposals and discards unsent notices. The history stays. */
+export function clearPendingWork(tx: AgentTransaction, who: Attribution): { cancelled: string[] } {
+  const { agent } = tx;
+  for (const { id, role } of tx.find('deliveries', { agent, closedAt: null })) {
+    if (role === 'notice') tx.send('delivery', id, { type: 'discarded', ...who });
+  }
+  for (const { id } of tx.find('receipts', { agent, status: 'held' }))
+    tx.send('call', id, { type: 'abandon' });
+
+  const open = tx.find('commitments', { agent, closedAt: null });
+  for (const { id, origin, status } of open) {
+    tx.remove('documents', { owner: origin, kind: 'proposal' });
+    tx.send('commitment', id, { type: 'cancelled', ...who, quiet: status === 'proposed' });
+  }
+  return { cancelled: open.map(({ id }) => id) };
+}
+
+/** What comes with commitments when an operator turns them on, unless they say otherwise. */
+const FULL_DISCIPLINE = { capture: 'enforce', retraction: true } satisfies Overrides;
+
+/**
+ * The settings that an agent made at run time starts with. If what its commitments need cannot be
+ * set up, it is made all the same, with commitments off, and `problem` says why.
+ */
+export function startingSettings(
+  defined: AgentConfig,
+  given: Overrides,
+): { settings: Overrides; problem: string | null } | Refusal {
+  const settings = mergeOverrides({ commitments: true, ...FULL_DISCIPLINE }, given);
+  const checked = checkedSettings(defined, settings);
+  if (!isRefusal(checked)) return { settings, problem: null };
+
+  const without = mergeOverrides(settings, { commitments: false, checks: null, protect: null });
+  const { code, message: problem } = checked.error;
+  const canDoWithout = code === 'unprocessable' && !isRefusal(checkedSettings(defined, without));
+  return canDoWithout ? { settings: without, problem } : checked;
+}
+
+export interface AgentChange {
+  settings?: Overrides;
+  enabled?: boolean;
+  /** What becomes of paused work when commitments are turned on. */
+  pendingWork?: 'resume' | 'start_fresh';
+  version?: number;
+  like?: string;
+}
+
+/** `defined` is what the agent's definition says, before any override. */
+export function configureAgent(
+  tx: AgentTransaction,
+  defined: AgentConfig,
+  { settings: patch, enabled, pendingWork, version, like }: AgentChange,
+  who: Attribution,
+): { done: true } | Refusal {
+  const { agent: id } = tx;
+  const { context } = must(tx.peek('agent', id), 'The agent');
+  if (version !== undefined && version !== context.version) {
+    return refuse(
+      'stale_version',
+      `version: agent "${id}" is now at version ${context.version}, not ${version}. Nothing changed.`,
+    );
+  }
+
+  const wanted = mergeOverrides(context.overrides, patch ?? {});
+  const parsed = checkedSettings(defined, wanted);
+  if (isRefusal(parsed)) return parsed;
+
+  const isTurningOn = parsed.value.commitments && !tx.settings.commitments;
+  const overrides = isTurningOn
+    ? mergeOverrides({ ...wanted, ...FULL_DISCIPLINE }, patch ?? {})
+    : wanted;
+  const paused = tx.count('commitments', { agent: id, closedAt: null });
+  if (isTurningOn && paused > 0 && !pendingWork) {
+    return refuse(
+      'unprocessable',
+      `pendingWork: the agent has ${count(paused, 'paused commitment')}. Say "resume" or "start_fresh".`,
+    );
+  }
+
+  if (isTurningOn && pendingWork === 'start_fresh') clearPendingWork(tx, who);
+  if (enabled === false) tx.send('agent', id, { type: 'disabled', ...who });
+  if (patch || like) tx.send('agent', id, { type: 'configured', overrides, like, ...who });
+  tx.send('agent', id, {
+    type: parsed.value.commitments ? 'commitments.on' : 'commitments.off',
+  });
+  if (enabled) tx.send('agent', id, { type: 'enabled', ...who });
+  return { done: true };
+}

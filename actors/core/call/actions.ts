@@ -1,0 +1,194 @@
+/** A tool call's host actions: its receipt, and who hears of it. */
+
+import { fence } from '../../kernel/fence.ts';
+import type { Json } from '../../kernel/json.ts';
+import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { clip, headline } from '../../kernel/text.ts';
+import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { blockOn } from '../agent/block.ts';
+import type { CallContext } from '../protocols/call.ts';
+import type { CallState } from '../protocols/commitment.ts';
+import { must, type ReceiptRow, readDocument } from '../protocols/rows.ts';
+import { leaveResult, tellModel } from '../tables/inbox.ts';
+import { notify } from '../tables/messages.ts';
+import { writeRefusal } from './authority.ts';
+
+function describe(tx: AgentTransaction, { id }: CallContext, characters: number): string {
+  const { tool, args } = must(tx.get('receipts', { id }), `Receipt ${id}`);
+  if (readDocument(tx, id, 'withheld')) return `${tool} [withheld]`;
+  return `${tool} ${clip(JSON.stringify(args), characters)}`;
+}
+
+function tellCommitments(
+  tx: AgentTransaction,
+  { id, commitments }: CallContext,
+  state: CallState | null,
+): void {
+  for (const commitment of commitments) {
+    tx.send('commitment', commitment, { type: 'call.changed', call: id, state });
+  }
+}
+
+function answerTurn(tx: AgentTransaction, call: CallContext, result: Json, isError: boolean): void {
+  if (!call.detached) tx.send('turn', call.turn, { type: 'tool.returned', result, isError });
+}
+
+function reservedRefusal(tx: AgentTransaction, { target }: CallContext): Refusal | undefined {
+  if (target === null || !tx.get('receipts', { agent: tx.agent, reserves: target }))
+    return undefined;
+  return refuse(
+    'target_reserved',
+    'An earlier write to the same target has an unknown result. It stays reserved until a person records what happened.',
+  );
+}
+
+export const vet = hostAction<'call'>((tx, { context }) => tx.request(context.id, { kind: 'vet' }));
+
+export const interrupt = hostAction<'call'>((tx, { context }) => tx.interrupt(context.id));
+
+/** The block may have been lifted since the effect met it. If not, the call's people hear of it. */
+export const recheckBlock = hostAction<'call'>((tx, { context }) => {
+  const block = blockOn(tx);
+  if (!block) return tx.send('call', context.id, { type: 'block.lifted' });
+  notify(tx, context.origin, {
+    id: `hold:${block.occasion}`,
+    text: block.explanation,
+    news: false,
+  });
+});
+
+export const askApproval = hostAction<'call'>((tx, { context }) => {
+  const { id, origin, fingerprint, commitments } = context;
+  const reserves = `approval:${origin}:${fingerprint}`;
+  const pending = refuse(
+    'approval_pending',
+    'The host holds this call for an approver, and will run it once if they accept. Do not repeat it. ' +
+      'End your turn; you will be told the result.',
+  );
+
+  const isRepeat = tx.get('receipts', { agent: tx.agent, reserves }) !== undefined;
+  const refusal = isRepeat ? pending : reservedRefusal(tx, context);
+  if (refusal) return tx.send('call', id, { type: 'refused', refusal });
+
+  tx.patch('receipts', { id }, { status: 'held', reserves });
+  tellCommitments(tx, context, 'approval');
+  answerTurn(tx, context, pending, true);
+
+  const approvers = tx.settings.approval.approvers.join(', ');
+  notify(tx, origin, {
+    id: `approval:${id}`,
+    premise: { table: 'receipts', id, status: 'held' },
+    text:
+      `The agent wants to run ${describe(tx, context, 2_000)}. This needs approval from one of: ` +
+      `${approvers}. Answer with /approve ${id} or /deny ${id}.`,
+    commitment: commitments[0],
+    news: false,
+  });
+});
+
+/** Journals the call before it starts. Its authority is checked again, as it may have waited. */
+export const run = hostAction<'call'>((tx, { context }) => {
+  const { id, effect, conversation, commitments, tries } = context;
+  const isNewWrite = effect !== 'read' && tries === 1;
+  const refusal =
+    isNewWrite && (writeRefusal(tx, conversation, commitments) ?? reservedRefusal(tx, context));
+  if (refusal) return tx.send('call', id, { type: 'refused', refusal });
+
+  tx.patch('receipts', { id }, { status: 'started', reserves: null });
+  if (effect !== 'read') tellCommitments(tx, context, 'writing');
+  tx.request(id, { kind: 'tool' });
+});
+
+export const recordDecider = hostAction<'call'>((tx, { context, event }) => {
+  if ('by' in event) tx.patch('receipts', { id: context.id }, { decidedBy: event.by });
+});
+
+function whyUnknown({ event }: ActionArgs<'call'>): string {
+  if (event.type === 'fault') return event.reason;
+  const outcome = event.type === 'tool.ended' ? event.outcome : undefined;
+  return outcome?.status === 'unknown' ? outcome.reason : 'it was cut off';
+}
+
+export const askWhatHappened = hostAction<'call'>((tx, args) => {
+  const { id, origin, sender, target, commitments } = args.context;
+  const reason = headline(whyUnknown(args), 400);
+  const result = refuse(
+    'result_unknown',
+    `The result of this write is unknown: ${reason}. A person has been asked. Do not repeat it; ` +
+      'end your turn and you will be woken.',
+  );
+
+  tx.patch('receipts', { id }, { status: 'uncertain', reserves: target, result });
+  tellCommitments(tx, args.context, 'uncertain_write');
+  answerTurn(tx, args.context, result, true);
+  notify(tx, origin, {
+    id: `uncertain:${id}`,
+    premise: { table: 'receipts', id, status: 'uncertain' },
+    text:
+      `${sender}: it is not known whether ${describe(tx, args.context, 300)} took effect (${reason}). ` +
+      'It will not be tried again. Please check, then have an operator record the result: ' +
+      `pinhold commitments record-result ${id} --happened (or --not-happened).`,
+    commitment: commitments[0],
+    news: false,
+  });
+});
+
+type Conclusion = Pick<ReceiptRow, 'status' | 'result' | 'cut'>;
+
+function conclude(args: ActionArgs<'call'>): Conclusion {
+  const { event } = args;
+  const as = (status: Conclusion['status'], result: Json): Conclusion => ({
+    status,
+    result,
+    cut: false,
+  });
+
+  switch (event.type) {
+    case 'tool.ended':
+      if (event.outcome.status === 'succeeded') return event.outcome;
+      if (event.outcome.status === 'failed') return as('failed', { error: event.outcome.error });
+      return as('failed', refuse('tool_failed', `It gave no result: ${event.outcome.reason}.`));
+    case 'result.recorded': {
+      const { happened, by, reason, result } = event;
+      return as(happened ? 'succeeded' : 'failed', { happened, recordedBy: by, reason, result });
+    }
+    case 'refused':
+      return as('refused', event.refusal);
+    case 'denied':
+      return as(
+        'refused',
+        refuse('approval_denied', `${event.by} denied it (${event.reason}). Do not retry it.`),
+      );
+    case 'abandon':
+    case 'fault':
+      return as('refused', refuse('not_run', 'It was stopped before it gave a result.'));
+    default:
+      return as(
+        'refused',
+        refuse('approval_expired', 'Nobody approved it in time. Tell the requester.'),
+      );
+  }
+}
+
+export const recordOutcome = hostAction<'call'>((tx, args) => {
+  const { context, event } = args;
+  const { id, conversation, origin, commitments, detached } = context;
+  const { status, result, cut } = conclude(args);
+
+  const wasHeldOrStarted = tx.get('receipts', { id })?.status !== 'checking';
+  tx.patch('receipts', { id }, { status, result, cut, reserves: null });
+  tellCommitments(tx, context, null);
+  answerTurn(tx, context, result, status !== 'succeeded');
+  const wasCleared = tx.peek('conversation', origin)?.context.resets !== context.resets;
+  if (!detached || !wasHeldOrStarted || wasCleared || event.type === 'abandon') return;
+  if (readDocument(tx, id, 'withheld')) return;
+
+  const news = `Your call ${describe(tx, context, 300)} ${status === 'refused' ? 'was refused' : status}:\n${fence('result', clip(JSON.stringify(result), 6_000))}`;
+  const hearer = tx.peek('conversation', conversation)?.matches('open') ? conversation : origin;
+  // A commitment wakes the model itself. Without one, only a person's decision is worth a turn.
+  const wasDecided = tx.get('receipts', { id })?.decidedBy !== null;
+  if (commitments.length > 0 || !wasDecided) return tellModel(tx, hearer, news);
+
+  leaveResult(tx, hearer, news);
+  tx.send('conversation', hearer, { type: 'result.arrived' });
+});

@@ -1,0 +1,179 @@
+/** The commitment chart's host actions. Its pin is not written here: see `project.ts`. */
+
+import { assertEvent } from 'xstate';
+import { fence } from '../../kernel/fence.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { assembleCard, needsInspection } from '../../pins/cards.ts';
+import { renderFindings } from '../../pins/render.ts';
+import { cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
+import { type Finding, judge } from '../../pins/verdicts.ts';
+import { writerBrief } from '../prompts/writer.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
+import { must, type VerdictRow, writeDocument } from '../protocols/rows.ts';
+import type { Halt } from '../protocols/turn.ts';
+import { launchReviewer } from '../subagents/launch.ts';
+import { release, shortfall } from '../tables/accounts.ts';
+import { tellModel } from '../tables/inbox.ts';
+import { liveHelpers } from '../tables/subagents.ts';
+import { isCurrent, verificationOf, writerOf } from './evidence.ts';
+
+export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
+  const { id, key, writerTries } = context;
+  launchReviewer(tx, {
+    id: writerOf(context),
+    role: 'writer',
+    parent: { kind: 'commitment', id },
+    commitment: id,
+    brief: writerBrief(tx, key, requestOf(tx, id)),
+    criteria: [],
+    tries: LIMITS.subagentTries - writerTries,
+  });
+});
+
+export const stopWriter = hostAction<'commitment'>((tx, { context }) => {
+  if (!context.hasCard) tx.send('turn', writerOf(context), { type: 'stop' });
+});
+
+export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'subagent.ended');
+  if (!event.result || !('card' in event.result)) throw new Error('The writer delivered no card');
+  writeDocument(tx, context, 'card', assembleCard(event.result.card, requestOf(tx, context.id)));
+});
+
+export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, origin } }) => {
+  tx.announce(origin, { type: 'card', commitment: id, key, card: cardOf(tx, id) });
+});
+
+export const checkAllowance = hostAction<'commitment'>((tx, { context }) => {
+  const measure = shortfall(tx, context);
+  if (measure) tx.send('commitment', context.id, { type: 'allowance.spent', measure });
+});
+
+/** A pass or a missing card ends the commitment, but the turn may still have something to say. */
+const HALTS: Record<string, Halt> = {
+  verdict: 'never',
+  'subagent.ended': 'never',
+  paused: 'in_background',
+  fault: 'in_background',
+};
+
+export const releaseAttempt = hostAction<'commitment'>((tx, { context, event }) => {
+  const { id, turn, conversation } = context;
+  release(tx, id, event.type === 'turn.ended' ? event.clean : event.type !== 'fault');
+  if (event.type === 'turn.ended') return;
+
+  const halt = HALTS[event.type] ?? 'always';
+  if (turn) tx.send('turn', turn, { type: 'commitment.left', commitment: id, halt });
+  for (const helper of liveHelpers(tx, conversation, id)) {
+    tx.send('conversation', helper, { type: 'dismissed' });
+  }
+});
+
+export const launchVerification = hostAction<'commitment'>((tx, { context }) => {
+  const { id, origin, evidenceVersion } = context;
+  const { criteria } = cardOf(tx, id);
+  const forModel = criteria.filter(
+    ({ check, attest, guard }) => !check && !attest && guard !== 'protected',
+  );
+
+  tx.spawn('verification', id, {
+    id: verificationOf(context),
+    commitment: id,
+    origin,
+    evidenceVersion,
+    needsInspection: criteria.some(needsInspection),
+    forModel: forModel.map((criterion) => criterion.id),
+    hasSecondVerifier: tx.hasSecondVerifier,
+  });
+});
+
+export const stopVerification = hostAction<'commitment'>((tx, { context }) => {
+  if (context.verifying) tx.send('verification', verificationOf(context), { type: 'stop' });
+});
+
+export const abandonHeldCalls = hostAction<'commitment'>((tx, { context }) => {
+  // A call that a turn is waiting on is that turn's to abandon: if the turn goes on, it needs the result.
+  for (const call of Object.keys(context.calls)) {
+    if (tx.peek('call', call)?.context.detached) tx.send('call', call, { type: 'abandon' });
+  }
+});
+
+type Verdict = Pick<VerdictRow, 'verification' | 'outcome' | 'current' | 'summary' | 'findings'>;
+
+function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: Verdict): void {
+  const { id: commitment, key, origin, attempts: attempt } = context;
+  tx.put('verdicts', {
+    commitment,
+    ordinal: tx.nextOrdinal(),
+    at: tx.now,
+    attempt,
+    ...verdict,
+  });
+
+  const { outcome, current, summary, findings } = verdict;
+  tx.announce(origin, { type: 'verdict', commitment, key, outcome, current, summary, findings });
+}
+
+/** Its guard found it current. By now the states that it leaves have forgotten their verification. */
+export const recordPass = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'verdict');
+  const { verification, outcome, summary, findings } = event;
+  keepVerdict(tx, context, { verification, outcome, current: true, summary, findings });
+});
+
+export const recordVerdict = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'verdict');
+  const { verification, outcome, summary, findings } = event;
+  const current = isCurrent(context, event);
+  keepVerdict(tx, context, { verification, outcome, current, summary, findings });
+
+  // A turn that has ended hears through the nudge.
+  if (context.turn === null) return;
+  const news = current
+    ? `${context.key} has not passed yet:\n${renderFindings(findings)}`
+    : `A verdict on ${context.key} was set aside, because things changed while it was being made.`;
+  tellModel(tx, context.conversation, news);
+});
+
+export const recordAttestation = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'attested');
+  const { criteria, accepted, by, reason } = event;
+  const last = must(lastVerdictOf(tx, context.id), 'The verdict to attest');
+  const attested = criteria.map(
+    (id): Finding => ({
+      id,
+      status: accepted ? 'pass' : 'fail',
+      evidence: `${by}: ${reason}`,
+      by: 'person',
+    }),
+  );
+
+  const { outcome, findings } = judge(cardOf(tx, context.id), [...last.findings, ...attested]);
+  const { verification, summary } = last;
+  keepVerdict(tx, context, { verification, outcome, current: true, summary, findings });
+});
+
+export const passOnWord = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, ['resumed', 'signalled']);
+  const word = fence('word', event.reason);
+  tellModel(tx, context.conversation, `${event.by} set ${context.key} going again:\n${word}`);
+});
+
+export const reportWake = hostAction<'commitment'>((tx, { context, event }) => {
+  const because = event.type === 'polled' ? 'its check now passes' : 'its time has come';
+  tellModel(tx, context.conversation, `The wait for ${context.key} is over: ${because}.`);
+});
+
+export const poll = hostAction<'commitment'>((tx, { context }) => {
+  tx.request(context.id, {
+    kind: 'poll',
+    check: must(context.wait?.check, 'The check to poll'),
+  });
+});
+
+export const stopPoll = hostAction<'commitment'>((tx, { context }) => tx.withdraw(context.id));
+
+export const checkpoint = hostAction<'commitment'>((tx, { context }) => {
+  tx.request(context.id, { kind: 'checkpoint' });
+});

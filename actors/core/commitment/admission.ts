@@ -1,0 +1,297 @@
+/** How a turn comes to own a commitment: by opening a new one, or by attempting one that is open. */
+
+import { extended } from '../../kernel/extended.ts';
+import { DAY_MS } from '../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { clip } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { assembleCard, type DraftCard, type Safeguards } from '../../pins/cards.ts';
+import { isCommand } from '../../pins/checks.ts';
+import { freeKey } from '../../pins/register.ts';
+import { openCount, requestOf } from '../../pins/stored.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
+import { type Reads, type Request, readDocument, writeDocument } from '../protocols/rows.ts';
+import type { Grant } from '../protocols/settings.ts';
+import type { AttemptBudget, Principal } from '../protocols/turn.ts';
+import { workspaceOf } from '../protocols/workspace.ts';
+import { affordableCalls, charge, openAccount, reserve, shortfall } from '../tables/accounts.ts';
+
+export interface Attempter {
+  id: string;
+  role: 'agent' | 'helper';
+}
+
+export interface Opening extends Principal, Partial<Safeguards> {
+  key: string;
+  conversation: string;
+  request: Pick<Request, 'description' | 'words' | 'heard'>;
+  sponsors?: string[];
+  card?: DraftCard;
+  allowance?: Grant;
+  deadline?: number;
+  reviewAt?: number;
+  watcher?: CommitmentContext['watcher'];
+  isOffer?: boolean;
+}
+
+export const COMMITMENTS_OFF = refuse(
+  'unprocessable',
+  'Nothing was recorded: commitments are off for this agent.',
+);
+
+function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
+  const { protect, checks } = requestOf(tx, commitment);
+  const criteria = readDocument(tx, commitment, 'card')?.criteria ?? [];
+  const isGuarded =
+    protect.length > 0 || checks.some(isCommand) || criteria.some(({ guard }) => guard);
+  return isGuarded && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
+}
+
+/** Reserves the attempt's calls, and charges those that the turn made on its way here. */
+function reserveAttempt(
+  tx: AgentTransaction,
+  id: string,
+  sponsors: string[],
+  turn: Attempter,
+): AttemptBudget {
+  const calls = reserve(tx, id, tx.settings.turn.calls);
+  const spent = tx.get('usage', { turn: turn.id });
+  charge(tx, [id], {
+    attempts: 1,
+    calls: Math.min(spent?.calls ?? 0, calls),
+    tokens: spent ? spent.inputTokens + spent.outputTokens : 0,
+    cost: spent?.cost ?? 0,
+  });
+
+  tx.put('commitment_turns', { commitment: id, turn: turn.id, role: turn.role });
+  return {
+    commitment: id,
+    accounts: [id, ...sponsors],
+    calls,
+    needsBaseline: needsBaseline(tx, id),
+  };
+}
+
+function capacityRefusal(tx: AgentTransaction): Refusal | undefined {
+  const { agent, settings } = tx;
+  // Offers are told apart only near the limit, since that takes a look at every open row.
+  const most = settings.openCommitments;
+  if (tx.count('commitments', { agent, closedAt: null }) < most) return undefined;
+  if (openCount(tx, agent) < most) return undefined;
+  return refuse(
+    'capacity_exhausted',
+    `Nothing was recorded: the agent already has ${most} open commitments. ` +
+      'Tell the requester that some must be finished or closed first.',
+  );
+}
+
+/** The one way that a commitment is recorded, so its key and the agent's capacity always hold. */
+function record(tx: AgentTransaction, opening: Opening): { id: string } | Refusal {
+  const { settings } = tx;
+  const { key, conversation, origin, card } = opening;
+
+  const holder = tx.get('commitments', { conversation, closedAt: null, key });
+  if (holder && holder.status !== 'proposed') {
+    return refuse(
+      'key_in_use',
+      `${key} is already open. Carry on with it, or use another key for different work.`,
+    );
+  }
+  const refusal = opening.isOffer ? undefined : capacityRefusal(tx);
+  if (refusal) return refusal;
+  if (holder) {
+    const reason = 'the agent committed to the work itself';
+    tx.send('commitment', holder.id, { type: 'cancelled', by: 'host', reason, quiet: true });
+  }
+
+  const id = tx.newId('c');
+  const request: Request = extended(opening.request, {
+    checks: [...settings.checks, ...(opening.checks ?? [])],
+    protect: [...settings.protect, ...(opening.protect ?? [])],
+  });
+  writeDocument(tx, { id, origin }, 'request', request);
+  if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));
+
+  openAccount(tx, id, { ...settings.allowance, ...opening.allowance });
+  return { id };
+}
+
+function usualDeadline({ now, settings }: AgentTransaction): number {
+  return now + Math.round(settings.deadlineDays * DAY_MS);
+}
+
+function spawnCommitment(
+  tx: AgentTransaction,
+  id: string,
+  opening: Opening,
+  turn: string | null,
+): void {
+  const { settings, agent, now } = tx;
+  const { key, conversation, origin, sender, message, sponsors = [], card } = opening;
+  const deadline = opening.deadline ?? usualDeadline(tx);
+  if (tx.hasOwnWorkspaces)
+    tx.spawn('workspace', id, { id: workspaceOf(id), commitment: id, at: now, deadline });
+  tx.spawn('commitment', agent, {
+    id,
+    at: now,
+    key,
+    conversation,
+    origin,
+    sender,
+    message,
+    sponsors,
+    deadline,
+    reviewAt: opening.reviewAt ?? null,
+    nudge: settings.nudge,
+    hasCard: card !== undefined,
+    hasOwnWorkspace: tx.hasOwnWorkspaces,
+    turn,
+    watcher: opening.watcher ?? null,
+    ...(opening.isOffer && { isOffer: true }),
+  });
+}
+
+/** Opens a commitment whose first attempt is this turn. */
+export function openCommitment(
+  tx: AgentTransaction,
+  opening: Opening,
+  turn: Attempter,
+): AttemptBudget | Refusal {
+  const recorded = record(tx, opening);
+  if (isRefusal(recorded)) return recorded;
+
+  const budget = reserveAttempt(tx, recorded.id, opening.sponsors ?? [], turn);
+  spawnCommitment(tx, recorded.id, opening, turn.id);
+  return budget;
+}
+
+/** `key` itself, or a numbered form of it if the conversation has that one open. */
+export function keyFreeIn(reads: Reads, conversation: string, key: string): string {
+  return freeKey(
+    key,
+    (key) => reads.count('commitments', { conversation, closedAt: null, key }) > 0,
+  );
+}
+
+/** Records an offer. It takes up no capacity, and costs nothing, until it is accepted. */
+export function proposeCommitment(tx: AgentTransaction, offer: Opening): { id: string } | Refusal {
+  const opening = { ...offer, key: keyFreeIn(tx, offer.conversation, offer.key), isOffer: true };
+  const recorded = record(tx, opening);
+  if (!isRefusal(recorded)) spawnCommitment(tx, recorded.id, opening, null);
+  return recorded;
+}
+
+/** Makes an offer a commitment whose first attempt is this turn. */
+export function acceptOffer(
+  tx: AgentTransaction,
+  id: string,
+  by: string,
+  turn: Attempter,
+): AttemptBudget | Refusal {
+  const offer = tx.peek('commitment', id);
+  if (!offer?.matches('proposed')) {
+    return refuse(
+      'not_allowed',
+      'That offer has lapsed. If the work is still wanted, commit to it.',
+    );
+  }
+  const refusal = capacityRefusal(tx);
+  if (refusal) return refusal;
+
+  const { deadline: promised } = offer.context;
+  const deadline = promised > tx.now ? promised : usualDeadline(tx);
+  const reason = 'accepted the offer';
+  tx.send('commitment', id, { type: 'assented', turn: turn.id, deadline, by, reason });
+  // At once, so that a second offer in the same breath counts this one against the capacity.
+  tx.patch('commitments', { id }, { status: 'drafting' });
+  return reserveAttempt(tx, id, [], turn);
+}
+
+export interface Assignment
+  extends Pick<Opening, 'key' | 'conversation' | 'sender' | 'deadline' | 'watcher'> {
+  /** All that the agent and the writer are told of the work. */
+  text: string;
+}
+
+/** Opens a commitment that no message brought. Its first attempt is a background turn. */
+export function assign(
+  tx: AgentTransaction,
+  { text, ...assignment }: Assignment,
+): { id: string } | Refusal {
+  if (!tx.settings.commitments) return COMMITMENTS_OFF;
+
+  const { conversation, sender } = assignment;
+  const opening: Opening = {
+    ...assignment,
+    key: keyFreeIn(tx, conversation, assignment.key),
+    origin: conversation,
+    message: '',
+    request: { description: clip(text, 2_000), words: [text], heard: tx.nextOrdinal() },
+  };
+  const recorded = record(tx, opening);
+  if (isRefusal(recorded)) return recorded;
+
+  // What its turns leave behind, such as a pin to attend to, needs somebody to be for.
+  tx.send('conversation', conversation, {
+    type: 'triggered',
+    sender,
+    message: '',
+    turn: `${recorded.id}.after`,
+  });
+  spawnCommitment(tx, recorded.id, opening, null);
+  return recorded;
+}
+
+export function allowanceRefusal(
+  tx: AgentTransaction,
+  commitment: CommitmentContext,
+): Refusal | undefined {
+  const measure = shortfall(tx, commitment);
+  if (!measure) return undefined;
+  return refuse(
+    'allowance_spent',
+    `${commitment.key} has used up its ${measure}. Only an operator can raise its allowance.`,
+  );
+}
+
+/** Starts the next attempt, if the chart takes one now and the allowance covers it. */
+export function startAttempt(
+  tx: AgentTransaction,
+  id: string,
+  turn: Attempter,
+): AttemptBudget | Refusal {
+  const commitment = tx.peek('commitment', id);
+  const event = { type: 'attempt.started', turn: turn.id } as const;
+  if (!commitment?.can(event) || tx.now >= commitment.context.deadline) {
+    return refuse(
+      'not_allowed',
+      'It cannot be taken up now. Tell the requester what it is waiting for.',
+    );
+  }
+
+  const refusal = allowanceRefusal(tx, commitment.context);
+  if (refusal) return refusal;
+
+  tx.send('commitment', id, event);
+  return reserveAttempt(tx, id, commitment.context.sponsors, turn);
+}
+
+/** Gives an attempt that waited for helpers its next turn, on the calls that it has left. */
+export function continueAttempt(
+  tx: AgentTransaction,
+  id: string,
+  turn: Attempter,
+): AttemptBudget | undefined {
+  const commitment = tx.peek('commitment', id);
+  const event = { type: 'attempt.continued', turn: turn.id } as const;
+  if (!commitment?.can(event)) return undefined;
+
+  tx.send('commitment', id, event);
+  tx.put('commitment_turns', { commitment: id, turn: turn.id, role: turn.role });
+  return {
+    commitment: id,
+    accounts: [id, ...commitment.context.sponsors],
+    calls: affordableCalls(tx, id, tx.settings.turn.calls),
+    needsBaseline: false,
+  };
+}

@@ -1,0 +1,234 @@
+/** What people may decide about work. Each is checked against the chart before anything changes. */
+
+import type { Json } from '../../kernel/json.ts';
+import { HOUR_MS } from '../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Attester } from '../../pins/cards.ts';
+import { cardOf } from '../../pins/stored.ts';
+import { futureTime } from '../../time/future.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
+import type { Attribution, CommitmentEvent } from '../protocols/commitment.ts';
+import type { Grant } from '../protocols/settings.ts';
+import { readAccount } from '../tables/accounts.ts';
+import { allowanceRefusal } from './admission.ts';
+import { statusOf, waitReasonOf } from './project.ts';
+
+export type Done = { done: true } | Refusal;
+
+const DONE: Done = { done: true };
+const ANYONE: Attribution = { by: '', reason: '' };
+
+const ACTIONS = {
+  resume: { type: 'resumed', ...ANYONE },
+  raise: { type: 'allowance.raised', ...ANYONE },
+  attest: { type: 'attested', criteria: [], accepted: true, ...ANYONE },
+  cancel: { type: 'cancelled', ...ANYONE },
+  close: { type: 'closed_incomplete', ...ANYONE },
+} satisfies Record<string, CommitmentEvent>;
+
+export type Action = keyof typeof ACTIONS;
+
+/** Asks the chart, so that what is offered and what is accepted cannot drift apart. */
+export function allowedActions(commitment: ActorView<'commitment'>): Action[] {
+  return (Object.keys(ACTIONS) as Action[]).filter((action) => commitment.can(ACTIONS[action]));
+}
+
+function allowing(
+  tx: AgentTransaction,
+  id: string,
+  action: Action,
+): ActorView<'commitment'> | Refusal {
+  const commitment = tx.peek('commitment', id);
+  if (!commitment) return refuse('not_allowed', `${id} is set aside: see health.`);
+  if (commitment.can(ACTIONS[action])) return commitment;
+
+  const reason = waitReasonOf(commitment);
+  const state = `${statusOf(commitment)}${reason ? ` on ${reason}` : ''}`;
+  const allowed = allowedActions(commitment);
+  const instead =
+    allowed.length > 0 ? `You can: ${allowed.join(', ')}.` : 'Closed commitments never reopen.';
+  return refuse(
+    'not_allowed',
+    `Cannot ${action} ${commitment.context.key}: it is ${state}. ${instead}`,
+  );
+}
+
+/** A snapshot has an `error` field of its own, so `isRefusal` would take it for one. */
+function isRefused(value: ActorView<'commitment'> | Refusal): value is Refusal {
+  return !('context' in value);
+}
+
+export function end(
+  tx: AgentTransaction,
+  id: string,
+  how: 'cancel' | 'close',
+  who: Attribution,
+): Done {
+  const commitment = allowing(tx, id, how);
+  if (isRefused(commitment)) return commitment;
+  tx.send('commitment', id, { type: ACTIONS[how].type, ...who });
+  return DONE;
+}
+
+/** Within the remaining grant. If only its verification is owed, no attempt need be left. */
+export function resume(tx: AgentTransaction, id: string, who: Attribution): Done {
+  const commitment = allowing(tx, id, 'resume');
+  if (isRefused(commitment)) return commitment;
+
+  const refusal = commitment.context.unsettled
+    ? undefined
+    : allowanceRefusal(tx, commitment.context);
+  if (refusal) return refusal;
+  tx.send('commitment', id, { type: 'resumed', ...who });
+  return DONE;
+}
+
+export function answer(tx: AgentTransaction, id: string, who: Attribution): Done {
+  const commitment = allowing(tx, id, 'resume');
+  if (isRefused(commitment)) return commitment;
+  if (waitReasonOf(commitment) !== 'human_input') {
+    return refuse(
+      'not_allowed',
+      `${commitment.context.key} has asked no question. You can: ${allowedActions(commitment).join(', ')}.`,
+    );
+  }
+  tx.send('commitment', id, { type: 'resumed', ...who });
+  return DONE;
+}
+
+/** The new figures are totals: what has been used stays counted. */
+export function raise(
+  tx: AgentTransaction,
+  id: string,
+  { allowance = {}, deadline }: { allowance?: Grant; deadline?: string },
+  who: Attribution,
+): Done {
+  const commitment = allowing(tx, id, 'raise');
+  if (isRefused(commitment)) return commitment;
+
+  const { limit } = readAccount(tx, id);
+  const raised = Object.entries(allowance).filter(([, total]) => total !== undefined) as [
+    keyof Grant,
+    number,
+  ][];
+  if (raised.length === 0 && deadline === undefined) {
+    return refuse(
+      'invalid_input',
+      'Give a new allowance (attempts, calls, tokens or cost) or a new deadline.',
+    );
+  }
+  for (const [measure, total] of raised) {
+    const present = limit[measure];
+    if (present !== undefined && total < present) {
+      return refuse(
+        'unprocessable',
+        `allowance.${measure}: is a new total, and cannot be below the present ${present}.`,
+      );
+    }
+  }
+  if (allowance.cost !== undefined && !tx.settings.prices) {
+    return refuse(
+      'unprocessable',
+      "allowance.cost: a cap in money needs prices in the agent's settings.",
+    );
+  }
+  const due =
+    deadline === undefined
+      ? undefined
+      : futureTime('deadline', deadline, tx.now, zoneAndLocaleOf(tx.settings, who.by));
+  if (isRefusal(due)) return due;
+
+  if (raised.length > 0) {
+    tx.patch('accounts', { id }, { limit: { ...limit, ...Object.fromEntries(raised) } });
+    tx.send('commitment', id, { type: 'allowance.raised', ...who });
+  }
+  if (due) tx.send('commitment', id, { type: 'deadline.moved', deadline: due.at, ...who });
+  return DONE;
+}
+
+/** Confirms or rejects the criteria that the card leaves to this kind of person, and no others. */
+export function attest(
+  tx: AgentTransaction,
+  id: string,
+  {
+    as,
+    accepted,
+    criterion,
+    ...who
+  }: { as: Attester; accepted: boolean; criterion?: string } & Attribution,
+): Done {
+  const commitment = allowing(tx, id, 'attest');
+  if (isRefused(commitment)) return commitment;
+
+  const open = cardOf(tx, id)
+    .criteria.filter(
+      (item) => item.attest === as && commitment.context.verdict?.unattested.includes(item.id),
+    )
+    .map((item) => item.id);
+  const criteria = open.filter((item) => criterion === undefined || item === criterion);
+  if (criteria.length === 0) {
+    return refuse(
+      'not_allowed',
+      `That is not the ${as}'s to attest. Open to the ${as}: ${open.join(', ') || 'nothing'}.`,
+    );
+  }
+  tx.send('commitment', id, { type: 'attested', criteria, accepted, ...who });
+  return DONE;
+}
+
+export function decideCall(
+  tx: AgentTransaction,
+  id: string,
+  approved: boolean,
+  who: Attribution,
+): Done {
+  const { approvers } = tx.settings.approval;
+  if (!approvers.includes(who.by)) {
+    return refuse(
+      'forbidden',
+      `${who.by} is not an approver. Ask one of: ${approvers.join(', ')}.`,
+    );
+  }
+  const receipt = tx.get('receipts', { id, agent: tx.agent });
+  if (receipt?.status !== 'held') {
+    return refuse(
+      'not_allowed',
+      `No call "${id}" is held for approval. Give the id from the request for approval.`,
+    );
+  }
+  // Its timer has not fired if no host was running.
+  const hours = tx.peek('call', id)?.context.approvalHours ?? 0;
+  if (approved && tx.now >= receipt.at + hours * HOUR_MS) {
+    return refuse('not_allowed', `The request for ${id} has expired. The agent must ask again.`);
+  }
+  tx.send('call', id, { type: approved ? 'approved' : 'denied', ...who });
+  return DONE;
+}
+
+/** Releases this one write's reservation. */
+export function recordResult(
+  tx: AgentTransaction,
+  id: string,
+  { happened, result = null }: { happened: boolean; result?: Json },
+  who: Attribution,
+): Done {
+  const status = tx.get('receipts', { id, agent: tx.agent })?.status;
+  if (status !== 'uncertain') {
+    return refuse(
+      'not_allowed',
+      `The result of ${id} is not in doubt: it is ${status}. There is nothing to record.`,
+    );
+  }
+  tx.send('call', id, { type: 'result.recorded', happened, result, ...who });
+  return DONE;
+}
+
+export function resumeAgent(tx: AgentTransaction, who: Attribution): Done {
+  const event = { type: 'resumed', ...who } as const;
+  if (!tx.peek('agent', tx.agent)?.can(event)) {
+    return refuse('not_allowed', `Agent "${tx.agent}" is not paused. There is nothing to resume.`);
+  }
+  tx.send('agent', tx.agent, event);
+  return DONE;
+}

@@ -1,0 +1,93 @@
+/** Whether a verdict still speaks for the work. Guards, host actions and tools all ask here. */
+
+import { LIMITS } from '../../kernel/limits.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import type { CallState, CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
+import { turnOf } from '../protocols/conversation.ts';
+import type { Reads, ReceiptRow } from '../protocols/rows.ts';
+
+export type VerdictEvent = Extract<CommitmentEvent, { type: 'verdict' }>;
+
+export function writerOf({ id, writers }: CommitmentContext): string {
+  return `${id}.w${writers}`;
+}
+
+export function verificationOf({ id, verifications }: CommitmentContext): string {
+  return `${id}.v${verifications}`;
+}
+
+export function hasCall({ calls }: CommitmentContext, state: CallState): boolean {
+  return Object.values(calls).includes(state);
+}
+
+export function hasOpenCalls({ calls }: CommitmentContext): boolean {
+  return Object.keys(calls).length > 0;
+}
+
+/** Whether the event comes from the verification that the commitment is waiting for. */
+export function isAwaited(context: CommitmentContext, event: { verification: string }): boolean {
+  return context.verifying && event.verification === verificationOf(context);
+}
+
+/** A later write, a write still open or an unread message makes a verdict history only. */
+export function isCurrent(context: CommitmentContext, verdict: VerdictEvent): boolean {
+  return (
+    isAwaited(context, verdict) &&
+    verdict.evidenceVersion.writes === context.evidenceVersion.writes &&
+    !hasOpenCalls(context) &&
+    !verdict.unread
+  );
+}
+
+/** Whether verifying again could tell nothing new. */
+export function verdictStands({ verdict, evidenceVersion }: CommitmentContext): boolean {
+  if (verdict?.evidenceVersion.writes !== evidenceVersion.writes) return false;
+  return (
+    verdict.unattested.length > 0 || verdict.evidenceVersion.evidence === evidenceVersion.evidence
+  );
+}
+
+/** A verifier that has given nothing usable, or cannot be paid for, is not asked again unprompted. */
+export function hasVerificationsLeft({
+  verificationsThisAttempt,
+  escalation,
+  shortOf,
+}: CommitmentContext): boolean {
+  return (
+    verificationsThisAttempt < LIMITS.verificationsPerAttempt &&
+    escalation === null &&
+    shortOf === null
+  );
+}
+
+/** Whether the requester has said something that the work has not had the chance to take in. */
+export function hasUnreadFor(reader: AgentReader, commitment: string): boolean {
+  const context = reader.peek('commitment', commitment)?.context;
+  if (!context || context.conversation !== context.origin) return false;
+
+  const { conversation, sender } = context;
+  const isUnread = reader
+    .find('inbox', { conversation, sender })
+    .some(
+      ({ kind, ownTurn, answers }) => kind !== 'overheard' && (!ownTurn || answers === commitment),
+    );
+  if (isUnread) return true;
+
+  // A message that found the conversation idle is in a turn of its own, which may yet take up the work.
+  const here = reader.peek('conversation', conversation);
+  const turn = here && reader.peek('turn', turnOf(here.context));
+  if (!turn?.matches('running') || turn.context.cause !== 'message') return false;
+  return (
+    turn.context.sender === sender &&
+    reader.get('commitment_turns', { turn: turn.context.id }) === undefined
+  );
+}
+
+/** The receipts of all attempts and of their helpers, oldest first. */
+export function receiptsOf(reads: Reads, commitment: string): ReceiptRow[] {
+  return reads
+    .find('commitment_turns', { commitment })
+    .filter(({ role }) => role === 'agent' || role === 'helper')
+    .flatMap(({ turn }) => reads.find('receipts', { turn }))
+    .sort((a, b) => a.ordinal - b.ordinal);
+}

@@ -1,0 +1,152 @@
+/** All that the host says to people about a commitment. Between these, background work is quiet. */
+
+import { LIMITS } from '../../kernel/limits.ts';
+import { count, headline, instant } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { describeCheck } from '../../pins/checks.ts';
+import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
+import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
+import { type Reads, readDocument } from '../protocols/rows.ts';
+import { readAccount } from '../tables/accounts.ts';
+import { tellModel } from '../tables/inbox.ts';
+import { notify } from '../tables/messages.ts';
+
+function unmet(reads: Reads, id: string): string {
+  const { findings = [], attempt } = lastVerdictOf(reads, id) ?? {};
+  const lines = findings
+    .filter(({ status, by }) => status !== 'pass' && by !== 'nobody')
+    .map((finding) => `\n- ${finding.id}: ${headline(finding.evidence, 300)}`);
+  return lines.length > 0 ? `\nNot met when attempt ${attempt} was judged:${lines.join('')}` : '';
+}
+
+/** An answer given in the background is held back until there is a result to go with it. */
+function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): string {
+  const answer = readDocument(reads, id, 'answer');
+  const isOwed = answer?.attempt === attempts && !answer.delivered;
+  return isOwed ? `\n\nThe agent's answer:\n${answer.text}` : '';
+}
+
+type Wording = (commitment: CommitmentContext, tx: AgentTransaction) => string | undefined;
+
+const WORDINGS = {
+  completed: (commitment, tx) => {
+    const { id, key } = commitment;
+    const { summary, findings } = lastVerdictOf(tx, id) ?? { summary: '', findings: [] };
+    const passed =
+      findings.length === 1 ? 'its criterion passes' : `all ${findings.length} criteria pass`;
+    return (
+      `Verified: ${key} is complete; ${passed}. ${summary}`.trim() +
+      undeliveredAnswer(tx, commitment)
+    );
+  },
+  // A key is made of words, which may be among what is withheld.
+  failed: ({ id, key, closure }, tx) =>
+    `${readDocument(tx, id, 'withheld') ? id : key} has failed and was not verified: ${closure?.reason}.`,
+  cancelled: ({ key, closure }) => `${key} was cancelled by ${closure?.by}: ${closure?.reason}`,
+  closed_incomplete: ({ key, closure }) =>
+    `${key} was closed as incomplete by ${closure?.by}: ${closure?.reason}`,
+
+  escalated: ({ id, key, sender, escalation }, tx) =>
+    `${sender}: work on ${key} has stopped unverified, because ${escalation}. ` +
+    `Give a new direction here, or have an operator resume or cancel ${id}.${unmet(tx, id)}`,
+  paused: ({ key }) => `${key} is paused, because commitments were turned off for this agent.`,
+  allowance: ({ id, key, sender, shortOf }, tx) => {
+    const { used } = readAccount(tx, id);
+    const measure = shortOf === 'attempts' || shortOf === 'calls' ? shortOf : 'tokens or money';
+    return (
+      `${sender}: ${key} has stopped unverified, because its allowance of ${measure} is spent ` +
+      `(${count(used.attempts, 'attempt')}, ${count(used.calls, 'call')}). ` +
+      `An operator can raise the allowance of ${id} or close it.${unmet(tx, id)}`
+    );
+  },
+  deadline: ({ id, key, sender, deadline }, tx) =>
+    `${sender}: ${key} has stopped unverified, because its deadline passed at ${instant(deadline)}. ` +
+    `An operator can move the deadline of ${id} or close it.${unmet(tx, id)}`,
+
+  question: ({ key, sender, wait }) => `${sender}: ${key} needs your answer. ${wait?.question}`,
+  access: ({ id, key, sender, wait }) =>
+    `${sender}: ${key} needs access. ${wait?.question}\nSay so here once it is granted, or have an operator resume ${id}.`,
+  dependency: ({ key, wait }) => {
+    if (wait?.signal) return `${key} is waiting for the signal "${wait.signal}".`;
+    return wait?.check
+      ? `${key} is waiting until ${headline(describeCheck(wait.check), 300)}.`
+      : undefined;
+  },
+  many_waits: ({ id, key, sender, chosenWaits }) =>
+    chosenWaits === LIMITS.chosenWaits
+      ? `${sender}: the agent has chosen to wait on ${key} ${chosenWaits} times without progress. An operator can cancel ${id}.`
+      : undefined,
+  attestation: (commitment, tx) => {
+    const { id, key, sender, verdict } = commitment;
+    const lines = cardOf(tx, id)
+      .criteria.filter((criterion) => verdict?.unattested.includes(criterion.id))
+      .map(({ text, attest }) => {
+        const how =
+          attest === 'requester' ? `${sender}, with /confirm` : 'an operator, by attesting';
+        return `\n- ${headline(text, 300)} (${how})`;
+      });
+    return `${key} passes all that can be checked, and awaits confirmation of:${lines.join('')}${undeliveredAnswer(tx, commitment)}`;
+  },
+  review: ({ id, key, sender }, tx) =>
+    `${sender}: ${key} is up for review and still open.${unmet(tx, id)}`,
+} satisfies Record<string, Wording>;
+
+export type Topic = keyof typeof WORDINGS;
+
+/** Notices that ask for something, and the status in which it is still needed. */
+const NEEDED_WHILE: Partial<Record<Topic, CommitmentStatus>> = {
+  escalated: 'escalated',
+  paused: 'paused',
+  allowance: 'waiting',
+  deadline: 'waiting',
+  question: 'waiting',
+  access: 'waiting',
+  dependency: 'waiting',
+  attestation: 'waiting',
+};
+
+export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => {
+  const text = WORDINGS[topic](context, tx);
+  if (text === undefined) return;
+
+  const { id, conversation, origin, message, attempts, interventions } = context;
+  // A helper's work that fails is not handed to its parent, so this is the requester's only word of it.
+  if (conversation !== origin || context.quiet) {
+    tellModel(tx, conversation, text);
+    if (topic !== 'failed') return;
+  }
+
+  const status = NEEDED_WHILE[topic];
+  const premise = status && ({ table: 'commitments', id, status, attempts } as const);
+  const occasion = topic === 'many_waits' ? attempts : `${attempts}.${interventions}`;
+  const news = `The host told the people here: ${headline(text, 600)}`;
+  notify(tx, origin, { id: `${id}:${topic}:${occasion}`, text, commitment: id, news, premise });
+
+  // A verified result answers a request whose own turn could not.
+  if (topic === 'completed') {
+    tx.patch(
+      'messages',
+      { conversation, role: 'user', id: message, state: 'failed' },
+      { state: 'answered' },
+    );
+  }
+});
+
+/** Goes under a reply while work for the conversation is open, or the turn's own has ended unproved. */
+export function statusLine(reads: Reads, origin: string, turn: string): string | null {
+  const unproved = reads
+    .find('commitment_turns', { turn })
+    .flatMap(({ commitment }) => reads.get('commitments', { id: commitment, origin }) ?? [])
+    .filter(({ closedAt, status }) => closedAt !== null && status !== 'completed')
+    .map(({ key, status }) => `${key} (${status})`);
+  const where = { origin, closedAt: null };
+  const offers = reads.count('commitments', { ...where, status: 'proposed' });
+  const open = reads
+    .find('commitments', where, { newestFirst: true, limit: 4 + offers })
+    .filter(({ status }) => status !== 'proposed');
+
+  const keys = [...unproved, ...open.map(({ key }) => key)];
+  if (keys.length === 0) return null;
+  const shown = `${keys.slice(0, 3).join(', ')}${keys.length > 3 ? ' and more' : ''}`;
+  return `[pinhold] Not verified${open.length > 0 ? ' yet' : ''}: ${shown}.`;
+}

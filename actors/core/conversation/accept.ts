@@ -1,0 +1,237 @@
+/** A person's message comes in: it is checked, stored, and then run as a command or queued. */
+
+import { z } from 'zod';
+import { withMembers } from '../../features/privacy/members.ts';
+import { jsonSchema } from '../../kernel/json.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { fitsBytes, textSchema, wellFormed } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { type DraftCard, suppliedCardSchema } from '../../pins/cards.ts';
+import { type Check, checkSchema, isCommand } from '../../pins/checks.ts';
+import { commitmentKey, keyFromWords } from '../../pins/register.ts';
+import { futureTime } from '../../time/future.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { declineProposal } from '../commitment/batch.ts';
+import { checkProblem } from '../protocols/check-problem.ts';
+import type { ConversationRow } from '../protocols/rows.ts';
+import { type Grant, grantSchema } from '../protocols/settings.ts';
+import { isIn } from '../tables/audience.ts';
+import { post } from '../tables/messages.ts';
+import { commandIn } from './commands.ts';
+import { addressing, enqueue } from './queue.ts';
+
+export const nameSchema = z
+  .string()
+  .min(1, { error: 'must not be empty' })
+  .max(LIMITS.idCharacters, { error: `must be at most ${LIMITS.idCharacters} characters` })
+  .refine((name) => wellFormed(name) === name, { error: 'must be well-formed Unicode' });
+
+/** Terms that make the message a commitment from the start. The agent has no say in them. */
+const termsSchema = z.strictObject({
+  key: z.string().optional(),
+  checks: z.array(checkSchema).max(LIMITS.criteria).optional(),
+  protect: z.array(z.string().min(1)).max(100).optional(),
+  allowance: grantSchema.optional(),
+  deadline: z.string().optional(),
+  review: z.string().optional(),
+});
+
+export const messageSchema = z.strictObject({
+  id: nameSchema,
+  conversation: nameSchema,
+  from: nameSchema,
+  text: textSchema(LIMITS.messageBytes).transform(wellFormed),
+  /** The id of the notice whose question this answers. Without it, the latest question is meant. */
+  replyTo: z.string().max(1_024).optional(),
+  /** For a new conversation: who else may take part. `*` stands for everyone. */
+  audience: z.array(nameSchema).max(10_000).optional(),
+  /** For a new conversation: the connector through which its replies and notices are sent. */
+  connector: z.string().optional(),
+  /**
+   * Whether it is meant for the agent. `no` is only recorded. `maybe`, for a bare use of the agent's
+   * name, is for the classifier to decide. Default `yes`.
+   */
+  addressed: z.enum(['yes', 'maybe', 'no']).optional(),
+  /** With `connector`: who can read the conversation now, by the platform's word. It replaces the audience. */
+  members: z.array(nameSchema).max(10_000).optional(),
+  /** What came with it that the agent cannot read, such as "report.pdf (application/pdf)". */
+  attachments: z.array(z.string().max(512)).max(100).optional(),
+  /** Makes the message a commitment with these criteria, so that no writer is called. */
+  card: suppliedCardSchema.optional(),
+  commit: termsSchema.optional(),
+  /** Handed to tools, and never shown to a model. */
+  context: jsonSchema
+    .refine((context) => fitsBytes(JSON.stringify(context), LIMITS.messageBytes), {
+      error: `must be at most ${LIMITS.messageBytes / 1024} KB as JSON`,
+      params: { code: 'too_large' },
+    })
+    .optional(),
+});
+
+export type Message = z.output<typeof messageSchema>;
+
+/** A commitment that came with a message, ready to be opened when the message has its turn. */
+export interface Work {
+  key: string;
+  /** As a classifier put it. */
+  description?: string;
+  /** The message that this one cleared up. */
+  earlier?: string;
+  /** What the host made of the due that a classifier found. */
+  aboutDue?: string;
+  card?: DraftCard;
+  checks?: Check[];
+  protect?: string[];
+  allowance?: Grant;
+  deadline?: number;
+  reviewAt?: number;
+}
+
+function workIn(
+  tx: AgentTransaction,
+  { card, commit, from, text }: Message,
+): Work | Refusal | undefined {
+  if (!card && !commit) return undefined;
+  const { checks = [], protect = [], allowance, deadline, review } = commit ?? {};
+  if (!tx.settings.commitments) {
+    return refuse(
+      'unprocessable',
+      'Commitments are off for this agent. Turn them on, or leave out card and commit.',
+    );
+  }
+  if (allowance?.cost !== undefined && !tx.settings.prices) {
+    return refuse(
+      'unprocessable',
+      "commit.allowance.cost: a cap in money needs prices in the agent's settings.",
+    );
+  }
+
+  const allChecks = [...checks, ...(card?.criteria.flatMap(({ check }) => check ?? []) ?? [])];
+  if (!tx.hasWorkspace && (protect.length > 0 || allChecks.some(isCommand))) {
+    return refuse(
+      'unprocessable',
+      'Command checks and protect need a workspace. Give the agent one.',
+    );
+  }
+  for (const check of allChecks) {
+    const problem = checkProblem(tx, check);
+    if (problem) return refuse('unprocessable', `check: ${problem}`);
+  }
+
+  const key = commitmentKey(commit?.key ?? card?.key ?? keyFromWords(card?.summary || text));
+  if (typeof key !== 'string') return key;
+  const place = zoneAndLocaleOf(tx.settings, from);
+  const due =
+    deadline === undefined ? undefined : futureTime('commit.deadline', deadline, tx.now, place);
+  if (isRefusal(due)) return due;
+  const reviewAt =
+    review === undefined ? undefined : futureTime('commit.review', review, tx.now, place);
+  if (isRefusal(reviewAt)) return reviewAt;
+
+  return { key, card, checks, protect, allowance, deadline: due?.at, reviewAt: reviewAt?.at };
+}
+
+export function startConversation(
+  tx: AgentTransaction,
+  {
+    conversation: name,
+    from,
+    audience = [],
+    connector,
+  }: Pick<Message, 'conversation' | 'from' | 'audience' | 'connector'>,
+): ConversationRow {
+  const id = tx.newId('v');
+  const row = {
+    id,
+    agent: tx.agent,
+    name,
+    owner: from,
+    audience: [...new Set([from, ...audience])],
+    connector: connector ?? null,
+  };
+  tx.put('conversations', row);
+  tx.spawn('conversation', tx.agent, { id, helperTask: null });
+  return row;
+}
+
+/** Gives the conversation's own id. A message that is already there changes nothing. */
+export function acceptMessage(
+  tx: AgentTransaction,
+  message: Message,
+): { conversation: string; duplicate: boolean } | Refusal {
+  const { id, from, text, context, attachments, replyTo } = message;
+  const members = message.members && [...new Set([from, ...message.members])];
+  const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
+
+  if (members && message.connector === undefined) {
+    return refuse('invalid_input', 'members: needs connector. Give audience instead.');
+  }
+  if (known) {
+    const conversation = known.id;
+    if ((members || known.connector) && known.connector !== message.connector) {
+      const home = known.connector ? `on "${known.connector}"` : 'on no platform';
+      return refuse('forbidden', `connector: this conversation lives ${home}. Write to it there.`);
+    }
+    if (!members && !isIn(known, from)) {
+      return refuse(
+        'forbidden',
+        `from: "${from}" is not in this conversation's audience. Use another conversation.`,
+      );
+    }
+    if (tx.count('messages', { conversation, role: 'user', id }) > 0)
+      return { conversation, duplicate: true };
+    if (!tx.peek('conversation', conversation)) {
+      return refuse(
+        'not_allowed',
+        'This conversation is set aside: see health. Use another conversation.',
+      );
+    }
+  }
+
+  if (message.connector !== undefined && !tx.connectors.includes(message.connector)) {
+    return refuse(
+      'unprocessable',
+      `connector: there is no "${message.connector}". There are: ${tx.connectors.join(', ') || 'none'}.`,
+    );
+  }
+
+  const isFull =
+    known &&
+    tx.count('inbox', { conversation: known.id, kind: 'message' }) +
+      tx.count('inbox', { conversation: known.id, kind: 'held' }) >=
+      LIMITS.queuedMessages;
+  const addressed = addressing(tx, known?.id ?? '', message);
+  const command = addressed === 'yes' ? commandIn(message) : undefined;
+  if (isFull && !command && addressed !== 'no') {
+    return refuse(
+      'queue_full',
+      `${LIMITS.queuedMessages} messages are waiting in this conversation. Send it again later.`,
+    );
+  }
+  const work = workIn(tx, message);
+  if (isRefusal(work)) return work;
+
+  const row = known
+    ? withMembers(tx, known, members)
+    : startConversation(tx, { ...message, audience: members ?? message.audience });
+  const conversation = row.id;
+  const hasExtra = work || context !== undefined || attachments?.length;
+  const stored = post(tx, {
+    conversation,
+    role: 'user',
+    id,
+    text,
+    sender: from,
+    state: 'queued',
+    extra: hasExtra ? { work, context, attachments } : null,
+  });
+
+  if (command) {
+    command(tx, row);
+  } else {
+    if (known && addressed !== 'no') declineProposal(tx, conversation, from);
+    enqueue(tx, stored, { addressed, replyTo });
+  }
+  return { conversation, duplicate: false };
+}

@@ -1,0 +1,115 @@
+/** Helpers: conversations that an agent starts for a task, on its own authority and allowance. */
+
+import { fence } from '../../kernel/fence.ts';
+import { LIMITS, SECOND_MS } from '../../kernel/limits.ts';
+import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { headline } from '../../kernel/text.ts';
+import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { freeKey } from '../../pins/register.ts';
+import { helperBrief } from '../prompts/notes.ts';
+import { threadOf, turnOf } from '../protocols/conversation.ts';
+import { must, readDocument, type SubagentOutcome, writeDocument } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { commitmentsOf } from '../protocols/turn-progress.ts';
+import { leaveResult, tellModel } from '../tables/inbox.ts';
+import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts';
+import { append, CHARACTERS_PER_TOKEN, fitHistory } from '../tables/transcript.ts';
+import { messageAccount } from './open-turn.ts';
+
+export function startHelper(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { prompt, inherit }: { prompt: string; inherit: boolean },
+): { helper: string } | Refusal {
+  const { conversation: parent, origin, sender, message } = turn;
+  const { helpers, turn: limits } = tx.settings;
+  const depth = (tx.peek('conversation', parent)?.context.helperTask?.depth ?? 0) + 1;
+  if (depth > helpers.depth) {
+    return refuse(
+      'helper_limit',
+      `Helpers nest at most ${helpers.depth} deep. Do this part yourself.`,
+    );
+  }
+  if (liveHelpers(tx, parent).length >= helpers.fanOut) {
+    return refuse(
+      'helper_limit',
+      `${helpers.fanOut} helpers are already running. End your turn and wait for one.`,
+    );
+  }
+
+  const id = tx.newId('h');
+  const serves = commitmentsOf(turn);
+  const budget = (turn.limits.historyTokens * CHARACTERS_PER_TOKEN) / 2;
+  const history = inherit ? fitHistory(tx, turn.thread, turn.opening, budget) : [];
+  writeDocument(tx, { id, origin }, 'task', prompt);
+  append(
+    tx,
+    { thread: threadOf({ id, resets: 0 }), origin },
+    { role: 'user', text: helperBrief(prompt, history) },
+  );
+  recordLaunch(tx, {
+    id,
+    conversation: parent,
+    role: 'helper',
+    label: headline(prompt),
+    commitments: serves,
+  });
+
+  const accounts = turn.accounts.length > 0 ? turn.accounts : [messageAccount(tx, turn.id)];
+  const deadlineMs = limits.seconds * SECOND_MS;
+  tx.send('conversation', parent, { type: 'helper.started' });
+  tx.spawn('conversation', parent, {
+    id,
+    helperTask: { parent, origin, sender, message, depth, serves, accounts, deadlineMs },
+  });
+  return { helper: id };
+}
+
+function describeEnd({ event }: ActionArgs<'conversation'>, outcome: SubagentOutcome): string {
+  if (outcome === 'timeout') return 'ran out of time without replying.';
+  if (event.type === 'turn.ended' && event.reply !== null)
+    return `replied:\n${fence('reply', event.reply)}`;
+  const problem = event.type === 'turn.ended' && event.problem;
+  return `failed: ${problem || `it did not call reply after ${LIMITS.reminders} reminders`}.`;
+}
+
+/** What the helper could not finish becomes its parent's, under a key that is free there. */
+function handOver(tx: AgentTransaction, helper: string, parent: string): void {
+  const taken = new Set(
+    tx.find('commitments', { conversation: parent, closedAt: null }).map(({ key }) => key),
+  );
+  for (const { id, key: wanted } of tx.find('commitments', {
+    conversation: helper,
+    closedAt: null,
+  })) {
+    const key = freeKey(wanted, (key) => taken.has(key));
+    taken.add(key);
+    tellModel(tx, parent, `Your helper could not finish ${key}. It is yours now.`);
+    tx.send('commitment', id, { type: 'adopted', conversation: parent, key });
+  }
+}
+
+export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, outcome) => {
+  const { id, helperTask } = args.context;
+  const { parent } = must(helperTask, "The helper's task");
+  recordOutcome(tx, id, outcome);
+
+  tx.send('turn', turnOf(args.context), { type: 'stop' });
+  for (const helper of liveHelpers(tx, id)) tx.send('conversation', helper, { type: 'dismissed' });
+  tx.remove('pins', { conversation: id, kind: 'ordinary' });
+
+  if (outcome === 'cancelled') {
+    for (const commitment of tx.find('commitments', { conversation: id, closedAt: null })) {
+      tx.send('commitment', commitment.id, {
+        type: 'cancelled',
+        by: 'host',
+        reason: 'its helper was dismissed',
+      });
+    }
+  } else {
+    handOver(tx, id, parent);
+    const task = headline(readDocument(tx, id, 'task') ?? '', 120);
+    leaveResult(tx, parent, `Helper ${id} (${task}) ${describeEnd(args, outcome)}`);
+  }
+  tx.send('conversation', parent, { type: 'helper.ended', hasResult: outcome !== 'cancelled' });
+});

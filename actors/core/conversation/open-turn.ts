@@ -1,0 +1,182 @@
+/** Starts a conversation's turn: for whom it acts, what it owns, who pays, and what it is told. */
+
+import { chooseObligations } from '../../features/ledger/obligation/in-turn.ts';
+import { extended } from '../../kernel/extended.ts';
+import { HOUR_MS } from '../../kernel/limits.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { type Attempter, continueAttempt } from '../commitment/admission.ts';
+import { nudge } from '../prompts/notes.ts';
+import { type ConversationContext, threadOf, turnOf } from '../protocols/conversation.ts';
+import { type InboxRow, must } from '../protocols/rows.ts';
+import type { AttemptBudget, Cause, Principal } from '../protocols/turn.ts';
+import { turnLimits } from '../subagents/launch.ts';
+import { openAccount } from '../tables/accounts.ts';
+import { take, unreadBefore, unreadIn } from '../tables/inbox.ts';
+import { notify } from '../tables/messages.ts';
+import { liveHelpers } from '../tables/subagents.ts';
+import { append, endOf } from '../tables/transcript.ts';
+import { admit, attempt } from './admit.ts';
+
+/** With a `sender`, helpers that act for anyone else carry on. */
+export function stopTurnAndHelpers(
+  tx: AgentTransaction,
+  conversation: string,
+  sender?: string,
+): void {
+  const { context } = must(tx.peek('conversation', conversation), 'The conversation');
+  for (const helper of liveHelpers(tx, conversation)) {
+    if (!sender || tx.peek('conversation', helper)?.context.helperTask?.sender === sender)
+      tx.send('conversation', helper, { type: 'dismissed' });
+  }
+  tx.send('turn', turnOf(context), { type: 'stop' });
+}
+
+interface Plan extends Principal {
+  budgets: AttemptBudget[];
+  /** The messages that the turn is for. */
+  opening: InboxRow[];
+}
+
+function planForMessage(
+  tx: AgentTransaction,
+  conversation: string,
+  turn: Attempter,
+): Plan | undefined {
+  const [first] = tx.find('inbox', { conversation, kind: 'message' }, { limit: 1 });
+  if (!first) return undefined;
+
+  const [sender, message] = [must(first.sender, 'The sender'), first.body];
+  tx.send('conversation', conversation, {
+    type: 'triggered',
+    sender,
+    message,
+    turn: turn.id,
+  });
+  return { origin: conversation, sender, message, ...admit(tx, conversation, turn) };
+}
+
+function planInBackground(
+  tx: AgentTransaction,
+  { id, helperTask, triggeringMessage, agenda, served }: ConversationContext,
+  cause: Cause,
+  turn: Attempter,
+): Plan | undefined {
+  let budgets: AttemptBudget[] = [];
+  if (cause === 'attempt') {
+    budgets = attempt(tx, must(served.at(-1), 'The commitment to attempt'), turn);
+    if (budgets.length === 0) return undefined;
+  } else if (cause === 'result') {
+    const suspended = agenda.filter(({ phase }) => phase === 'suspended');
+    budgets = suspended.flatMap(({ commitment }) => continueAttempt(tx, commitment, turn) ?? []);
+    if (budgets.length === 0 && !unreadIn(tx, id).results) return undefined;
+  }
+
+  const owned = budgets[0] && tx.peek('commitment', budgets[0].commitment)?.context;
+  const { sender, message } = must(
+    owned ?? helperTask ?? triggeringMessage,
+    'The person that a turn acts for',
+  );
+  return { origin: helperTask?.origin ?? id, sender, message, budgets, opening: [] };
+}
+
+/** The account for what one person's message gives rise to outside any commitment. */
+export function messageAccount(tx: AgentTransaction, turn: string): string {
+  const { calls } = tx.settings.turn;
+  const { tokens, cost } = tx.settings.allowance;
+  openAccount(tx, turn, { calls, tokens, cost });
+  return turn;
+}
+
+function skipTurn(
+  tx: AgentTransaction,
+  context: ConversationContext,
+  problem: string | null,
+): void {
+  const unread = unreadIn(tx, context.id);
+  tx.send('conversation', context.id, {
+    type: 'turn.ended',
+    turn: turnOf(context),
+    unread,
+    suspended: [],
+    reply: null,
+    problem,
+  });
+}
+
+export const openTurn = hostAction<'conversation', Cause>((tx, { context }, cause) => {
+  const { id: conversation, helperTask, triggeringMessage } = context;
+  const turn = { id: turnOf(context), role: helperTask ? 'helper' : 'agent' } as const;
+
+  const plan =
+    cause === 'message'
+      ? planForMessage(tx, conversation, turn)
+      : planInBackground(tx, context, cause, turn);
+  if (!plan) return skipTurn(tx, context, null);
+
+  const { origin, sender, message, budgets } = plan;
+  const [first] = plan.opening;
+  const thread = threadOf(context);
+  const target = { id: turn.id, thread, origin };
+  const { settings } = tx;
+  const outside = helperTask ? undefined : settings.outside;
+  // An agent that runs elsewhere is handed its news when it next calls.
+  if (!outside) take(tx, target, unreadBefore(tx, conversation, first));
+
+  const opening = cause === 'brief' ? 0 : endOf(tx, thread);
+  if (first) take(tx, target, plan.opening);
+  else if (cause !== 'brief' && !outside) {
+    const owned = budgets.map(({ commitment }) => commitment);
+    append(tx, target, { role: 'user', text: nudge(tx, context, cause, owned) });
+  }
+
+  if (!helperTask) {
+    const said = first && tx.get('messages', { conversation, role: 'user', id: first.body });
+    chooseObligations(tx, { id: turn.id, origin, sender, cause }, said?.text ?? '');
+  }
+
+  const serves = helperTask?.serves ?? [];
+  for (const commitment of serves)
+    tx.put('commitment_turns', { commitment, turn: turn.id, role: turn.role });
+
+  const isLoose = !first && !helperTask && budgets.length === 0;
+  const isTalk = !helperTask && settings.commitments;
+  tx.spawn(
+    'turn',
+    conversation,
+    extended(turn, {
+      at: tx.now,
+      cause,
+      parent: { kind: 'conversation' as const, id: conversation },
+      conversation,
+      origin,
+      sender,
+      message,
+      thread,
+      opening,
+      limits: turnLimits(settings, isTalk ? settings.turn.conversationCalls : settings.turn.calls),
+      accounts: isLoose
+        ? [messageAccount(tx, must(triggeringMessage, 'The triggering message').turn)]
+        : (helperTask?.accounts ?? []),
+      serves,
+      budgets,
+      owed: null,
+      ...(outside && { silenceMs: Math.round(outside.silenceHours * HOUR_MS) }),
+    }),
+  );
+});
+
+/** For a turn that could not even be told of its own fault. */
+export const abandonTurn = hostAction<'conversation'>((tx, { context, event }) => {
+  const turn = turnOf(context);
+  if (event.type !== 'fault' || event.child !== turn) return;
+
+  for (const { commitment } of tx.find('commitment_turns', { turn })) {
+    tx.send('commitment', commitment, { type: 'fault', reason: event.reason });
+  }
+  if (tx.get('messages', { turn, state: 'taken' })) {
+    const text = `The agent could not answer: the host set its turn aside (${event.reason}). Ask again to retry.`;
+    const reply = notify(tx, context.id, { id: turn, text });
+    tx.patch('messages', { turn, state: 'taken' }, { state: 'failed', reply });
+  }
+  skipTurn(tx, context, event.reason);
+});

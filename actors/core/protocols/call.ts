@@ -1,0 +1,48 @@
+import type { Json } from '../../kernel/json.ts';
+import type { Refusal } from '../../kernel/refusal.ts';
+import type { Fault } from '../../kernel/transaction.ts';
+import type { Attribution } from './commitment.ts';
+import type { ToolEffect } from './rows.ts';
+import type { Principal } from './turn.ts';
+
+export interface CallInput extends Principal {
+  id: string;
+  turn: string;
+  conversation: string;
+  /** The commitments for which its receipt is evidence. */
+  commitments: string[];
+  /** The same, or for a verifier's look, the commitment that it judges. */
+  serves: string[];
+  effect: ToolEffect;
+  guarded: boolean;
+  approvalHours: number;
+  /** Times its origin had been cleared when it was made. After another, no model hears of it. */
+  resets: number;
+}
+
+export interface CallContext extends CallInput {
+  /** What the write touches, and a digest of the tool with its exact arguments. */
+  target: string | null;
+  fingerprint: string | null;
+  tries: number;
+  /** Set once the turn has stopped waiting. The result then reaches the model as news. */
+  detached: boolean;
+}
+
+export type ToolOutcome =
+  | { status: 'succeeded'; result: Json; cut: boolean }
+  | ({ status: 'failed' } & Refusal)
+  /** It may or may not have happened. */
+  | { status: 'unknown'; reason: string };
+
+export type CallEvent =
+  | { type: 'vetted'; target: string; fingerprint: string; needsApproval: boolean }
+  | { type: 'refused'; refusal: Refusal }
+  | { type: 'tool.ended'; outcome: ToolOutcome }
+  | ({ type: 'approved' } & Attribution)
+  | ({ type: 'denied' } & Attribution)
+  | ({ type: 'result.recorded'; happened: boolean; result: Json } & Attribution)
+  | { type: 'block.placed' }
+  | { type: 'block.lifted' }
+  | { type: 'abandon' }
+  | Fault;

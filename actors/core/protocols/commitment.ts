@@ -1,0 +1,187 @@
+import type { ActorKind, Fault } from '../../kernel/transaction.ts';
+import type { ToolCheck } from '../../pins/checks.ts';
+import type { Judgement } from '../../pins/verdicts.ts';
+import type { Amounts } from '../tables/accounts.ts';
+import type { Settings } from './settings.ts';
+import type { Principal, SubagentEnded } from './turn.ts';
+
+export const COMMITMENT_STATUSES = [
+  'proposed',
+  'drafting',
+  'open',
+  'in_progress',
+  'verifying',
+  'waiting',
+  'escalated',
+  'paused',
+  'completed',
+  'cancelled',
+  'failed',
+  'closed_incomplete',
+] as const;
+
+export type CommitmentStatus = (typeof COMMITMENT_STATUSES)[number];
+
+export const WAIT_REASONS = [
+  'human_input',
+  'external',
+  'access',
+  'approval',
+  'allowance',
+  'deadline',
+  'uncertain_write',
+  'attestation',
+] as const;
+
+export type WaitReason = (typeof WAIT_REASONS)[number];
+
+/** A wait of the agent's choosing. */
+export interface ChosenWait {
+  reason: 'human_input' | 'access' | 'external';
+  question: string | null;
+  until: number | null;
+  check: ToolCheck | null;
+  signal: string | null;
+}
+
+/** Where a tool call stands, while it keeps the commitment from being judged. */
+export type CallState = 'writing' | 'approval' | 'uncertain_write';
+
+/** Counts changes to the evidence. A verdict is bound to the version that it was made under. */
+export interface EvidenceVersion {
+  /** A later write makes a verdict history. */
+  writes: number;
+  /** Any later receipt or answer makes a failed verdict worth asking for again. */
+  evidence: number;
+}
+
+export interface CommitmentInput extends Principal {
+  id: string;
+  at: number;
+  key: string;
+  /** The register that holds its pin. */
+  conversation: string;
+  /** Accounts that pay for its calls besides its own. */
+  sponsors: string[];
+  deadline: number;
+  reviewAt: number | null;
+  nudge: Settings['nudge'];
+  /** Whether the card came with the request, so that no writer is needed. */
+  hasCard: boolean;
+  hasOwnWorkspace: boolean;
+  /** The turn that makes the first attempt. Without one, it waits for its conversation to be free. */
+  turn: string | null;
+  /** Set for an offer, which waits for its requester's assent. */
+  isOffer?: boolean;
+  /** An actor that gets `commitment.closed`. */
+  watcher: { kind: ActorKind; id: string } | null;
+}
+
+export interface CommitmentContext extends Omit<CommitmentInput, 'at' | 'turn'> {
+  createdAt: number;
+  overdue: boolean;
+  /** Whether an attempt has worked in its own workspace since the last checkpoint. */
+  unsaved: boolean;
+  writers: number;
+  writerTries: number;
+
+  attempts: number;
+  /** The turn that owns it now. */
+  turn: string | null;
+  calls: Record<string, CallState>;
+  evidenceVersion: EvidenceVersion;
+
+  /** Whether an attempt has ended and its verdict is still due. */
+  unsettled: boolean;
+  verifying: boolean;
+  verifications: number;
+  verificationsThisAttempt: number;
+  /** This attempt's latest verdict, unless it was history when it came. */
+  verdict: { evidenceVersion: EvidenceVersion; unattested: string[] } | null;
+  /** Set when a person wrote before the verdict came, so the attempt is not held against the agent. */
+  overtaken: boolean;
+
+  /** Every criterion that has ever passed. A new one is progress. */
+  achieved: string[];
+  progressed: boolean;
+  stalls: number;
+  chosenWaits: number;
+  polls: number;
+
+  wait: ChosenWait | null;
+  /** Set while it is stopped for want of allowance. */
+  shortOf: keyof Amounts | null;
+  /** Why it is, or is about to be, escalated. */
+  escalation: string | null;
+  /** Times that people have set it going again. A stop after each is a new occasion to tell them. */
+  interventions: number;
+  closure: Attribution | null;
+  /** The turn that asked, among other decisions, for the present verification. */
+  batch: string | null;
+  /** Whether that turn's report tells the origin all that a notice of its own would. */
+  batchSuffices: boolean;
+  /** Set when it closes as part of a batch, whose one list tells of it. */
+  quiet: boolean;
+}
+
+export interface Attribution {
+  by: string;
+  reason: string;
+}
+
+export interface CommitmentClosed {
+  type: 'commitment.closed';
+  commitment: string;
+  status: CommitmentStatus;
+}
+
+export type CommitmentEvent =
+  // From its turns and their tool calls.
+  | { type: 'attempt.started'; turn: string }
+  | { type: 'attempt.continued'; turn: string }
+  | { type: 'turn.ended'; turn: string; clean: boolean; answered: boolean; awaitsHelpers: boolean }
+  | { type: 'call.changed'; call: string; state: CallState | null }
+  | { type: 'verification.asked' }
+  | { type: 'verification.requested'; turn: string; origin: string }
+  | { type: 'wait.chosen'; wait: ChosenWait }
+
+  // From its sub-agents.
+  | SubagentEnded
+  | ({
+      type: 'verdict';
+      verification: string;
+      evidenceVersion: EvidenceVersion;
+      summary: string;
+      unread: boolean;
+    } & Judgement)
+  | {
+      type: 'no_verdict';
+      verification: string;
+      because: 'unusable' | 'allowance';
+      problem: string | null;
+    }
+
+  // From the host.
+  | { type: 'allowance.spent'; measure: keyof Amounts }
+  /** Its turn came after the deadline and before the timer, as it can after a restart. */
+  | { type: 'attempt.too_late' }
+  | { type: 'polled'; passed: boolean }
+  | { type: 'adopted'; conversation: string; key: string }
+  | { type: 'review.due' }
+  /** Something that it drew on may no longer be shown here. */
+  | { type: 'source.lost'; reason: string }
+  | { type: 'checkpointed' }
+  | { type: 'paused' }
+  | { type: 'unpaused' }
+  | Fault
+
+  // From people.
+  | ({ type: 'assented'; turn: string; deadline: number } & Attribution)
+  | ({ type: 'resumed' } & Attribution)
+  | ({ type: 'stopped' } & Attribution)
+  | ({ type: 'signalled' } & Attribution)
+  | ({ type: 'allowance.raised' } & Attribution)
+  | ({ type: 'deadline.moved'; deadline: number } & Attribution)
+  | ({ type: 'attested'; criteria: string[]; accepted: boolean } & Attribution)
+  | ({ type: 'cancelled'; quiet?: boolean } & Attribution)
+  | ({ type: 'closed_incomplete'; quiet?: boolean } & Attribution);

@@ -1,0 +1,156 @@
+/** An agent's settings, with their defaults. Fixed bounds are in `limits.ts`. */
+
+import { z } from 'zod';
+import { ledgerSettings } from '../../features/ledger/obligation/settings.ts';
+import type { Json } from '../../kernel/json.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { checkSchema } from '../../pins/checks.ts';
+import { timeSettings } from '../../time/settings.ts';
+
+const calls = z.int().min(2).max(120);
+const seconds = z.number().min(60).max(14_400);
+
+const caps = {
+  /** Input and output tokens together, over all roles. */
+  tokens: z.int().positive().optional(),
+  /** In the currency of `prices`. */
+  cost: z.number().positive().optional(),
+};
+
+const grant = (most: number): z.ZodInt =>
+  z
+    .int()
+    .min(1)
+    .max(most, { error: `a grant is at most ${most}` });
+
+/** Any part of an allowance. What is left out keeps its present or default value. */
+export const grantSchema = z.strictObject({
+  attempts: grant(LIMITS.grantAttempts).optional(),
+  calls: grant(LIMITS.grantCalls).optional(),
+  ...caps,
+});
+
+/** Per million tokens. */
+const price = z.strictObject({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cachedInput: z.number().nonnegative().optional(),
+});
+
+export const CAPTURE_MODES = ['off', 'shadow', 'enforce'] as const;
+
+export const settingsSchema = z.strictObject({
+  persona: z.string().default(''),
+  commitments: z.boolean().default(true),
+  /** Whether a classifier turns requests into commitments, and promises into offers. */
+  capture: z.enum(CAPTURE_MODES).default('off'),
+  /** Whether "stop" also cancels that person's idle commitments in the conversation. */
+  retraction: z.boolean().default(false),
+  /** Set for an agent that runs elsewhere and calls in over MCP. The host calls no model for it. */
+  outside: z
+    .strictObject({ silenceHours: z.number().positive().max(8_760).default(24) })
+    .optional(),
+  ...timeSettings,
+  obligations: ledgerSettings,
+  turn: z
+    .strictObject({
+      calls: calls.default(60),
+      conversationCalls: calls.default(4),
+      seconds: seconds.default(1_800),
+      historyTokens: z.int().min(1_000).default(100_000),
+      outputTokens: z.int().min(256).default(8_192),
+    })
+    .prefault({}),
+  allowance: z
+    .strictObject({
+      attempts: grant(LIMITS.grantAttempts).default(12),
+      calls: grant(LIMITS.grantCalls).default(480),
+      ...caps,
+    })
+    .prefault({}),
+  /** Caps on the agent's whole spend in one UTC day. */
+  daily: z.strictObject(caps).prefault({}),
+  /** `agent` is also the price of any role that has none of its own. */
+  prices: z
+    .strictObject({
+      agent: price,
+      writer: price.optional(),
+      verifier: price.optional(),
+      second_verifier: price.optional(),
+      helper: price.optional(),
+      classifier: price.optional(),
+      reader: price.optional(),
+    })
+    .optional(),
+  deadlineDays: z.number().positive().max(3_650).default(7),
+  openCommitments: z.int().min(1).max(10_000).default(100),
+  nudge: z
+    .strictObject({
+      firstDelaySeconds: z.number().nonnegative().default(1),
+      longestDelaySeconds: z.number().nonnegative().max(86_400).default(300),
+      changeApproachAfter: z.int().min(1).default(2),
+      escalateAfter: z.int().min(1).default(3),
+    })
+    .prefault({}),
+  /** Limits for one run of a writer or verifier. */
+  review: z.strictObject({ calls: calls.default(8), seconds: seconds.default(600) }).prefault({}),
+  helpers: z
+    .strictObject({
+      depth: z.int().min(0).max(8).default(3),
+      fanOut: z.int().min(1).max(64).default(8),
+    })
+    .prefault({}),
+  approval: z
+    .strictObject({
+      approvers: z.array(z.string().min(1)).default(['operator']),
+      hours: z.number().positive().max(8_760).default(24),
+    })
+    .prefault({}),
+  /** Where a list of what is stuck goes each day, and at once on reaching `openAlert`. */
+  digest: z
+    .strictObject({
+      conversation: z.string().min(1).max(LIMITS.idCharacters),
+      audience: z.array(z.string().min(1)).min(1).default(['operator']),
+      connector: z.string().optional(),
+      openAlert: z.int().min(1).default(20),
+    })
+    .optional(),
+  /** Added to every card of this agent. */
+  checks: z.array(checkSchema).max(LIMITS.criteria).default([]),
+  protect: z.array(z.string().min(1)).default([]),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+export type SettingsInput = z.input<typeof settingsSchema>;
+export type Grant = z.output<typeof grantSchema>;
+
+/** Settings changed at run time. */
+export type Overrides = Record<string, Json>;
+
+function isGroup(value: unknown): value is Overrides {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Lays `patch` over `base`, group by group. A `null` takes a field out. */
+export function mergeOverrides(base: object, patch: Overrides): Overrides {
+  const merged = new Map<string, Json>(Object.entries(base));
+  for (const [name, value] of Object.entries(patch)) {
+    const under = merged.get(name);
+    if (value === null) merged.delete(name);
+    else
+      merged.set(name, isGroup(value) ? mergeOverrides(isGroup(under) ? under : {}, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** The settings in force. An override that a changed definition no longer fits is left out, and the rest apply. */
+export function overridden(defined: Settings, overrides: Overrides): Settings {
+  const parsed = settingsSchema.safeParse(mergeOverrides(defined, overrides));
+  if (parsed.success) return parsed.data;
+
+  const unfit = new Set(parsed.error.issues.map(({ path }) => path[0]));
+  const fitting = Object.fromEntries(
+    Object.entries(overrides).filter(([name]) => !unfit.has(name)),
+  );
+  return settingsSchema.safeParse(mergeOverrides(defined, fitting)).data ?? defined;
+}

@@ -1,0 +1,31 @@
+import type { Fault } from '../../kernel/transaction.ts';
+import type { Finding } from '../../pins/verdicts.ts';
+import type { EvidenceVersion } from './commitment.ts';
+import type { SubagentEnded } from './turn.ts';
+
+export interface VerificationInput {
+  id: string;
+  commitment: string;
+  origin: string;
+  /** The state of the evidence that it judges. */
+  evidenceVersion: EvidenceVersion;
+  needsInspection: boolean;
+  /** The criteria that a model judges, unless the inspection decides them. */
+  forModel: string[];
+  hasSecondVerifier: boolean;
+}
+
+export interface VerificationContext extends VerificationInput {
+  findings: Finding[];
+  summary: string;
+  /** Verifiers launched, and unusable answers from the present one. */
+  launches: number;
+  tries: number;
+  problem: string | null;
+}
+
+export type VerificationEvent =
+  | { type: 'inspected'; findings: Finding[]; diff: string }
+  | SubagentEnded
+  | { type: 'stop' }
+  | Fault;

@@ -1,0 +1,88 @@
+/** Starts a sub-agent: a turn with a blank memory, a brief, and a call that it owes. */
+
+import { SECOND_MS } from '../../kernel/limits.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { Settings } from '../protocols/settings.ts';
+import type { TurnInput, TurnLimits } from '../protocols/turn.ts';
+import { recordLaunch } from '../tables/subagents.ts';
+import { append } from '../tables/transcript.ts';
+
+export function turnLimits({ turn }: Settings, calls: number, seconds = turn.seconds): TurnLimits {
+  const { conversationCalls, historyTokens, outputTokens } = turn;
+  return { calls, conversationCalls, ms: seconds * SECOND_MS, historyTokens, outputTokens };
+}
+
+interface Review {
+  id: string;
+  role: 'writer' | 'verifier' | 'second_verifier';
+  parent: TurnInput['parent'];
+  commitment: string;
+  brief: string;
+  criteria: string[];
+  tries: number;
+}
+
+export function launchReviewer(tx: AgentTransaction, review: Review): void {
+  const { id, role, parent, commitment, brief, criteria, tries } = review;
+  const subject = tx.peek('commitment', commitment)?.context;
+  if (!subject) return;
+  const { key, conversation, origin, sender, message, sponsors } = subject;
+
+  append(tx, { thread: id, origin }, { role: 'user', text: brief });
+  tx.put('commitment_turns', { commitment, turn: id, role });
+  recordLaunch(tx, { id, conversation, role, label: key, commitments: [commitment] });
+
+  const { calls, seconds } = tx.settings.review;
+  tx.spawn('turn', parent.id, {
+    id,
+    at: tx.now,
+    role,
+    cause: 'brief',
+    parent,
+    conversation,
+    origin,
+    sender,
+    message,
+    thread: id,
+    opening: 0,
+    limits: turnLimits(tx.settings, calls, seconds),
+    accounts: [commitment, ...sponsors],
+    serves: [commitment],
+    budgets: [],
+    owed: { key, criteria, tries },
+  });
+}
+
+interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
+  role: 'classifier' | 'reader';
+  brief: string;
+  /** Model calls that it may make, which are also its tries at the call that it owes. */
+  tries: number;
+  seconds?: number;
+}
+
+/** Its parent gets `subagent.ended`, with a `reading` as the result if there is one. */
+export function launchReader(
+  tx: AgentTransaction,
+  { brief, tries, seconds, ...turn }: Reading,
+): void {
+  const { id, role, parent, origin } = turn;
+  append(tx, { thread: id, origin }, { role: 'user', text: brief });
+  recordLaunch(tx, { id, conversation: parent.id, role, label: parent.id, commitments: [] });
+
+  tx.spawn('turn', parent.id, {
+    ...turn,
+    at: tx.now,
+    cause: 'brief',
+    conversation: parent.id,
+    sender: 'host',
+    message: '',
+    thread: id,
+    opening: 0,
+    limits: turnLimits(tx.settings, tries, seconds ?? tx.settings.review.seconds),
+    accounts: [],
+    serves: [],
+    budgets: [],
+    owed: { key: '', criteria: [], tries },
+  });
+}

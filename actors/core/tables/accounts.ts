@@ -1,0 +1,159 @@
+/**
+ * Bounded spend. Every model call that no person is waiting on is charged, before it starts, to
+ * each of its turn's accounts, and does not start if one of them is empty.
+ *
+ * A commitment has an account. Work that a commitment's turns give rise to is charged to it too.
+ * Background work outside any commitment shares one account per message from a person.
+ */
+
+import { DAY_MS } from '../../kernel/limits.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Role, TokenUsage } from '../protocols/model.ts';
+import { must, type Reads } from '../protocols/rows.ts';
+import type { Settings } from '../protocols/settings.ts';
+
+export interface Spend extends TokenUsage {
+  calls: number;
+  cost: number;
+}
+
+export interface Amounts {
+  attempts: number;
+  /** By the agent and its helpers. Writers and verifiers have small limits of their own. */
+  calls: number;
+  tokens: number;
+  cost: number;
+}
+
+export interface Account {
+  id: string;
+  limit: Partial<Amounts>;
+  used: Amounts;
+  /** Calls that the running attempt has set aside and not yet made. */
+  reserved: number;
+}
+
+export const NO_SPEND: Spend = {
+  calls: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cachedTokens: 0,
+  cost: 0,
+};
+
+const NOTHING: Amounts = { attempts: 0, calls: 0, tokens: 0, cost: 0 };
+
+export function addSpend(a: Spend, b: Spend): Spend {
+  return {
+    calls: a.calls + b.calls,
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    cost: a.cost + b.cost,
+  };
+}
+
+export function costOf({ prices }: Settings, role: Role, usage: TokenUsage): number {
+  if (!prices) return 0;
+  const { input, output, cachedInput = input } = prices[role] ?? prices.agent;
+  const cached = Math.min(usage.cachedTokens, usage.inputTokens);
+  const fresh = usage.inputTokens - cached;
+  return (fresh * input + cached * cachedInput + usage.outputTokens * output) / 1_000_000;
+}
+
+/** Leaves an account that exists as it is. */
+export function openAccount(tx: AgentTransaction, id: string, limit: Partial<Amounts>): void {
+  if (!tx.get('accounts', { id })) tx.put('accounts', { id, limit, used: NOTHING, reserved: 0 });
+}
+
+export function readAccount(reads: Reads, id: string): Account {
+  return must(reads.get('accounts', { id }), `Account ${id}`);
+}
+
+/** The first of `measures` that any of the accounts has used up. */
+export function exhausted(
+  reads: Reads,
+  accounts: readonly string[],
+  measures: readonly (keyof Amounts)[],
+): keyof Amounts | undefined {
+  for (const id of accounts) {
+    const { limit, used } = readAccount(reads, id);
+    const spent = measures.find((measure) => used[measure] >= (limit[measure] ?? Infinity));
+    if (spent) return spent;
+  }
+  return undefined;
+}
+
+/** What stops a commitment's next attempt, if anything. Its sponsors pay for calls, not attempts. */
+export function shortfall(
+  reads: Reads,
+  { id, sponsors }: { id: string; sponsors: readonly string[] },
+): keyof Amounts | undefined {
+  return (
+    exhausted(reads, [id], ['attempts', 'calls', 'tokens', 'cost']) ??
+    exhausted(reads, sponsors, ['calls', 'tokens', 'cost'])
+  );
+}
+
+export function charge(
+  tx: AgentTransaction,
+  accounts: readonly string[],
+  amounts: Partial<Amounts>,
+): void {
+  const { attempts, calls, tokens, cost } = { ...NOTHING, ...amounts };
+  for (const id of accounts) {
+    const { used, reserved, limit } = readAccount(tx, id);
+    tx.put('accounts', {
+      id,
+      limit,
+      reserved: Math.max(0, reserved - calls),
+      used: {
+        attempts: used.attempts + attempts,
+        calls: used.calls + calls,
+        tokens: used.tokens + tokens,
+        cost: used.cost + cost,
+      },
+    });
+  }
+}
+
+/** As many of `wanted` calls as the account can still pay for. */
+export function affordableCalls(reads: Reads, id: string, wanted: number): number {
+  const { limit, used } = readAccount(reads, id);
+  return Math.min(wanted, (limit.calls ?? Infinity) - used.calls);
+}
+
+/** Sets aside up to `wanted` calls for an attempt, and says how many that came to. */
+export function reserve(tx: AgentTransaction, id: string, wanted: number): number {
+  const reserved = affordableCalls(tx, id, wanted);
+  tx.patch('accounts', { id }, { reserved });
+  return reserved;
+}
+
+/** Only a clean settlement returns the calls that an attempt did not make. */
+export function release(tx: AgentTransaction, id: string, clean: boolean): void {
+  if (clean) tx.patch('accounts', { id }, { reserved: 0 });
+  else charge(tx, [id], { calls: readAccount(tx, id).reserved });
+}
+
+function dayAccount({ agent, now }: AgentReader): string {
+  return `${agent}/day/${Math.floor(now / DAY_MS)}`;
+}
+
+/** When the daily cap starts afresh. */
+export function nextUtcMidnight(now: number): number {
+  return (Math.floor(now / DAY_MS) + 1) * DAY_MS;
+}
+
+export function chargeDay(tx: AgentTransaction, amounts: Partial<Amounts>): void {
+  openAccount(tx, dayAccount(tx), {});
+  charge(tx, [dayAccount(tx)], amounts);
+}
+
+/** Read against the settings of the moment, so that a raised cap takes effect the same day. */
+export function isDaySpent(reader: AgentReader): boolean {
+  const { tokens = Infinity, cost = Infinity } = reader.settings.daily;
+  if (tokens === Infinity && cost === Infinity) return false;
+  const used = reader.get('accounts', { id: dayAccount(reader) })?.used ?? NOTHING;
+  return used.tokens >= tokens || used.cost >= cost;
+}

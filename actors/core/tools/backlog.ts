@@ -1,0 +1,201 @@
+/** Tools for going through what is owed with the person who is here. */
+
+import { z } from 'zod';
+import { borrow } from '../../features/privacy/borrow.ts';
+import type { Json } from '../../kernel/json.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { headline, instant } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
+import { propose } from '../commitment/batch.ts';
+import { waitReasonOf } from '../commitment/project.ts';
+import {
+  type CommitmentRow,
+  type Proposal,
+  readDocument,
+  writeDocument,
+} from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { isSamePerson, maySee, maySeeWork } from '../tables/audience.ts';
+import { findOpen } from './commitments.ts';
+import { hostTool } from './host-tool.ts';
+
+const PAGE_ROWS = 20;
+
+const IN_BACKGROUND = refuse(
+  'forbidden',
+  'This works only while a person is waiting on your answer. Carry on without it.',
+);
+
+function shown(tx: AgentTransaction, turn: TurnContext, row: CommitmentRow): CommitmentRow {
+  borrow(tx, turn, { kind: 'commitment', id: row.id, lender: row.origin });
+  return row;
+}
+
+/** Work that this audience may not see is answered for exactly as work that does not exist. */
+function findVisible(tx: AgentTransaction, turn: TurnContext, id: string): CommitmentRow | Refusal {
+  const row = tx.get('commitments', { id, agent: tx.agent });
+  if (row && maySeeWork(tx, turn.origin, row)) return shown(tx, turn, row);
+  return refuse(
+    'not_found',
+    `There is no commitment "${headline(id, 80)}" here. Use an id from review_commitments.`,
+  );
+}
+
+function summarise(
+  tx: AgentTransaction,
+  { id, key, status, version, requester }: CommitmentRow,
+): Record<string, Json> {
+  const commitment = tx.peek('commitment', id);
+  return {
+    id,
+    key,
+    status,
+    version,
+    requester,
+    description: headline(requestOf(tx, id).description),
+    waitingFor: (commitment && waitReasonOf(commitment)) ?? null,
+    deadline: commitment ? instant(commitment.context.deadline) : null,
+  };
+}
+
+export const reviewTool = hostTool({
+  name: 'review_commitments',
+  description:
+    'List the open commitments that the people here may see, or give one in full by its id. ' +
+    'Pass "next" as "after" until it is null; a page may be empty.',
+  input: z.object({
+    after: z.string().regex(/^\d*$/, { error: 'must be the "next" of an earlier page' }).optional(),
+    id: z.string().optional(),
+  }),
+  run(tx, turn, { after, id }) {
+    if (turn.cause !== 'message' && !tx.settings.outside) return IN_BACKGROUND;
+
+    if (id) {
+      const row = findVisible(tx, turn, id);
+      if (isRefusal(row)) return row;
+      const card = readDocument(tx, id, 'card') ?? null;
+      const findings = lastVerdictOf(tx, id)?.findings ?? [];
+      const resources = readDocument(tx, id, 'resources') ?? [];
+      return { ...summarise(tx, row), card, findings, resources } as unknown as Record<
+        string,
+        Json
+      >;
+    }
+
+    const rows = tx
+      .find('commitments', { agent: tx.agent, closedAt: null }, { after: Number(after || 0) })
+      .filter((row) => maySeeWork(tx, turn.origin, row));
+    const page = rows.slice(0, PAGE_ROWS);
+    return {
+      items: page.map((row) => summarise(tx, shown(tx, turn, row))),
+      next: rows.length > PAGE_ROWS ? String(page.at(-1)?.ordinal) : null,
+    };
+  },
+});
+
+export const linkTool = hostTool({
+  name: 'link_resource',
+  description:
+    'Record an issue, file or URL that belongs to a commitment, so that it can be found later. It is not evidence.',
+  input: z.object({
+    key: z.string(),
+    kind: z.enum(['issue', 'file', 'url']),
+    ref: z.string().trim().min(1).max(2_048).describe('Its id, path or address'),
+  }),
+  run(tx, turn, { key, kind, ref }) {
+    const commitment = findOpen(tx, turn, key);
+    if (isRefusal(commitment)) return commitment;
+
+    const others = (readDocument(tx, commitment.id, 'resources') ?? []).filter(
+      (item) => item.ref !== ref,
+    );
+    if (others.length >= LIMITS.resources) {
+      return refuse(
+        'too_large',
+        `A commitment holds at most ${LIMITS.resources} resources. Carry on without this one.`,
+      );
+    }
+    writeDocument(tx, commitment, 'resources', [...others, { kind, ref }]);
+    return { key: commitment.key, linked: ref };
+  },
+});
+
+const decisionSchema = z.object({
+  id: z.string(),
+  version: z.int().describe('As review_commitments gave it'),
+  action: z.enum(['verify', 'cancel', 'close_incomplete']),
+  reason: z.string().max(LIMITS.statementCharacters).default('no reason given'),
+});
+
+/** Has the work judged as it stands. The host takes this turn's receipts as evidence by itself. */
+function verify(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { id, origin }: CommitmentRow,
+): Refusal | undefined {
+  const event = { type: 'verification.requested', turn: turn.id, origin: turn.origin } as const;
+  const batch = readDocument(tx, turn.id, 'batch')?.commitments ?? [];
+  if (batch.includes(id) || !tx.peek('commitment', id)?.can(event)) {
+    return refuse(
+      'not_allowed',
+      'It cannot be verified now: it is being worked on or judged, has no card, or awaits a person for a write or a sign-off.',
+    );
+  }
+
+  // The verdict is told at the origin, so receipts go with it only if that audience may see them.
+  if (maySee(tx, origin, turn.origin)) {
+    borrow(tx, { origin, id: null }, { kind: 'receipt', id: turn.id, lender: turn.origin });
+    tx.put('commitment_turns', { commitment: id, turn: turn.id, role: 'agent' });
+  }
+  writeDocument(tx, turn, 'batch', { origin: turn.origin, commitments: [...batch, id] });
+  tx.send('commitment', id, event);
+  return undefined;
+}
+
+function controlled(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { id, version }: z.output<typeof decisionSchema>,
+): CommitmentRow | Refusal {
+  const row = findVisible(tx, turn, id);
+  if (isRefusal(row)) return row;
+  if (row.closedAt !== null) return refuse('not_allowed', `It is already ${row.status}.`);
+  if (!isSamePerson(tx, row.agent, row.requester, turn.sender))
+    return refuse('forbidden', `Only its requester, ${row.requester}, can decide on it.`);
+  return row.version === version
+    ? row
+    : refuse('stale_version', `It is now at version ${row.version}. Review it again.`);
+}
+
+export const resolveTool = hostTool({
+  name: 'resolve_commitments',
+  description:
+    'Act on reviewed commitments for the person here. "verify" has the work judged as it stands. "cancel" and ' +
+    '"close_incomplete" are only proposals: the host lists them, and the person must send /confirm.',
+  input: z.object({ decisions: z.array(decisionSchema).min(1).max(LIMITS.decisions) }),
+  run(tx, turn, { decisions }) {
+    if (turn.cause !== 'message') return IN_BACKGROUND;
+
+    const proposed: Proposal['items'] = [];
+    const results = decisions.map((decision, index): Json => {
+      const { id, action, version, reason } = decision;
+      if (decisions.findIndex((other) => other.id === id) < index) {
+        return {
+          id,
+          ...refuse('invalid_input', 'It is in the batch twice. Only the first decision counts.'),
+        };
+      }
+      const row = controlled(tx, turn, decision);
+      if (isRefusal(row)) return { id, ...row };
+
+      if (action === 'verify') return { id, ...(verify(tx, turn, row) ?? { status: 'verifying' }) };
+      proposed.push({ id, key: row.key, version, action, reason });
+      return { id, status: 'proposed' };
+    });
+
+    if (proposed.length > 0) propose(tx, turn, proposed);
+    return { results };
+  },
+});

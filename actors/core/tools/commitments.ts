@@ -1,0 +1,283 @@
+/** An agent's tools for commitments. None takes criteria, and none can complete anything. */
+
+import { z } from 'zod';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { textSchema } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { toolCheckSchema } from '../../pins/checks.ts';
+import { commitmentKey } from '../../pins/register.ts';
+import { renderFindings } from '../../pins/render.ts';
+import { lastVerdictOf } from '../../pins/stored.ts';
+import { describeDue } from '../../time/due.ts';
+import { futureTime } from '../../time/future.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
+import { hasOpenCalls, hasVerificationsLeft, verdictStands } from '../commitment/evidence.ts';
+import { requestersWords } from '../commitment/words.ts';
+import { checkProblem } from '../protocols/check-problem.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
+import { writeDocument } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { takenBy } from '../tables/messages.ts';
+import { hostTool } from './host-tool.ts';
+import { occasionOf } from './occasion.ts';
+
+const keyField = z.string().describe('The key of the commitment');
+
+export function findOpen(
+  tx: AgentTransaction,
+  { conversation }: TurnContext,
+  given: string,
+): CommitmentContext | Refusal {
+  const key = commitmentKey(given);
+  if (typeof key !== 'string') return key;
+
+  const row = tx.get('commitments', { conversation, closedAt: null, key });
+  const commitment = row && tx.peek('commitment', row.id);
+  return (
+    commitment?.context ??
+    refuse('not_found', `${key} is not open here. Use a key from your register, or commit first.`)
+  );
+}
+
+function findOwned(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  given: string,
+): CommitmentContext | Refusal {
+  const commitment = findOpen(tx, turn, given);
+  if (isRefusal(commitment) || turn.owns.includes(commitment.id)) return commitment;
+  return refuse(
+    'not_allowed',
+    `This turn is not an attempt at ${commitment.key}. The host will bring it back to you; ` +
+      'if its requester is asking for it now, call resume_commitment first.',
+  );
+}
+
+/** The key under which the turn's only request came with its own terms, which a second commitment would escape. */
+function coveringCommitment(
+  tx: AgentTransaction,
+  { id, origin, message, owns }: TurnContext,
+): string | undefined {
+  const [commitment] = owns;
+  if (!commitment) return undefined;
+
+  const asked = tx.get('messages', { conversation: origin, role: 'user', id: message });
+  return asked?.extra?.work && takenBy(tx, id).every((taken) => taken.id === message)
+    ? tx.peek('commitment', commitment)?.context.key
+    : undefined;
+}
+
+function attempter({ id, role }: TurnContext): Attempter {
+  return { id, role: role === 'helper' ? role : 'agent' };
+}
+
+export const commitTool = hostTool({
+  name: 'commit',
+  description:
+    'Take on work that has been asked of you. Call it before you change anything. It returns at once, so ' +
+    "carry on: an independent writer sets the criteria from the requester's words, and they appear in your register.",
+  input: z.object({
+    key: z.string().describe('A short name, such as "fix-login"'),
+    description: textSchema(LIMITS.pinBytes).describe(
+      'The outcome that was asked for, complete in itself',
+    ),
+    due: z
+      .string()
+      .optional()
+      .describe('Only if one was given, in their words: "by Friday", "tomorrow at 3", "2h"'),
+  }),
+  run(tx, turn, { key: given, description, due }) {
+    const key = commitmentKey(given);
+    if (typeof key !== 'string') return key;
+    const deadline = due?.trim() ? futureTime('due', due, tx.now, occasionOf(tx, turn)) : undefined;
+    if (isRefusal(deadline)) return deadline;
+
+    const covering = coveringCommitment(tx, turn);
+    if (covering && covering !== key) {
+      return {
+        key: covering,
+        status: 'in_progress',
+        next: 'The host has already committed you to this request, under this key. Do the work now.',
+      };
+    }
+
+    // Only a person's request earns a fresh allowance. Work that work begets is paid for by it.
+    const { isAwaited, words, heard } = requestersWords(tx, turn);
+    const isBegotten =
+      !isAwaited &&
+      (turn.role === 'helper' || turn.accounts.some((id) => tx.get('commitments', { id })));
+
+    const { conversation, origin, sender, message } = turn;
+    const budget = openCommitment(
+      tx,
+      {
+        key,
+        conversation,
+        origin,
+        sender,
+        message,
+        request: { description, heard, words: words.length > 0 ? words : [description] },
+        sponsors: isBegotten ? turn.accounts : [],
+        deadline: deadline?.at,
+      },
+      attempter(turn),
+    );
+    if (isRefusal(budget)) return budget;
+
+    tx.send('turn', turn.id, { type: 'commitment.joined', budget });
+    return {
+      key,
+      status: 'drafting',
+      ...(deadline && { due: describeDue(deadline) }),
+      next: 'Do the work now. It is verified when you end your turn.',
+    };
+  },
+});
+
+export const verifyTool = hostTool({
+  name: 'verify_commitment',
+  description:
+    'Ask for a verdict now and keep working; it reaches you at a later step. Seldom needed, since ending ' +
+    'your turn has the work verified anyway. A write after this call voids the verdict.',
+  input: z.object({ key: keyField }),
+  run(tx, turn, { key }) {
+    const commitment = findOwned(tx, turn, key);
+    if (isRefusal(commitment)) return commitment;
+
+    const later = 'It will be verified when you end your turn.';
+    if (!commitment.hasCard)
+      return { status: 'drafting', next: `Its criteria are not written yet. ${later}` };
+    if (commitment.verifying)
+      return {
+        status: 'verifying',
+        next: 'A verifier is already at work. End your turn to wait for it.',
+      };
+    if (hasOpenCalls(commitment))
+      return { status: 'waiting', next: 'A call of yours has no result yet. End your turn.' };
+    if (verdictStands(commitment)) {
+      const findings = renderFindings(lastVerdictOf(tx, commitment.id)?.findings ?? []);
+      return { status: 'not_passed', findings, next: 'Nothing has changed since this verdict.' };
+    }
+    if (!hasVerificationsLeft(commitment)) {
+      return refuse(
+        'verification_limit',
+        'This attempt can have no more verifications. End your turn.',
+      );
+    }
+
+    tx.send('commitment', commitment.id, { type: 'verification.asked' });
+    return { status: 'verifying', next: 'End your turn to wait for the verdict.' };
+  },
+});
+
+/** An agent that runs elsewhere has no final answer in the host, so it hands one in. */
+export const submitTool = hostTool({
+  name: 'submit_answer',
+  description:
+    'Give the verifier your answer for a commitment, in place of any earlier one. It counts only where ' +
+    'the text is itself what was asked for. Saying that you did something is not evidence.',
+  input: z.object({ key: keyField, text: textSchema(LIMITS.messageBytes) }),
+  run(tx, turn, { key, text }) {
+    const commitment = findOwned(tx, turn, key);
+    if (isRefusal(commitment)) return commitment;
+
+    writeDocument(tx, commitment, 'answer', {
+      text,
+      delivered: true,
+      attempt: commitment.attempts,
+    });
+    // As after a write, a verdict that is being made on the old answer must not count.
+    for (const state of ['writing', null] as const)
+      tx.send('commitment', commitment.id, { type: 'call.changed', call: turn.id, state });
+    return { key: commitment.key, status: 'submitted' };
+  },
+});
+
+export const waitTool = hostTool({
+  name: 'wait_on',
+  description:
+    'Record what a commitment is blocked on, then end your turn; you will be woken. For "human_input" or "access" ' +
+    'give a question for the requester. For "external" give until, check or signal. Not for work you could do now.',
+  input: z.object({
+    key: keyField,
+    reason: z.enum(['human_input', 'access', 'external']),
+    question: z.string().trim().max(4_000).optional(),
+    until: z
+      .string()
+      .optional()
+      .describe('Such as "10m" or "Monday at 9am". A day without a time means its end'),
+    check: toolCheckSchema.optional().describe('Polled by the host until it passes'),
+    signal: z
+      .string()
+      .trim()
+      .max(LIMITS.keyCharacters)
+      .optional()
+      .describe('A name that an outside system will send'),
+  }),
+  run(tx, turn, { key, reason, question, until, check, signal }) {
+    const commitment = findOwned(tx, turn, key);
+    if (isRefusal(commitment)) return commitment;
+
+    const isExternal = reason === 'external';
+    if (!isExternal && !question)
+      return refuse('invalid_input', 'question: say what you need from the requester.');
+    if (isExternal && !until && !check && !signal) {
+      return refuse(
+        'invalid_input',
+        'An external wait needs until, check or signal, so that something can end it.',
+      );
+    }
+    const place = zoneAndLocaleOf(tx.settings, commitment.sender);
+    const time = isExternal && until ? futureTime('until', until, tx.now, place) : undefined;
+    if (isRefusal(time)) return time;
+    const problem = isExternal && check && checkProblem(tx, check);
+    if (problem) return refuse('invalid_input', `check: ${problem}`);
+
+    const wait = {
+      reason,
+      question: question || null,
+      until: time?.at ?? null,
+      check: (isExternal && check) || null,
+      signal: (isExternal && signal) || null,
+    };
+    tx.send('commitment', commitment.id, { type: 'wait.chosen', wait });
+    return {
+      key: commitment.key,
+      status: 'waiting',
+      ...(time && { until: describeDue(time) }),
+      next: 'End your turn now.',
+    };
+  },
+});
+
+export const resumeTool = hostTool({
+  name: 'resume_commitment',
+  description:
+    'Take up an open or escalated commitment in this turn, because its requester has just given a new ' +
+    'direction for it. It uses one of its attempts.',
+  input: z.object({ key: keyField }),
+  run(tx, turn, { key }) {
+    const commitment = findOpen(tx, turn, key);
+    if (isRefusal(commitment)) return commitment;
+    if (turn.owns.includes(commitment.id)) return { key: commitment.key, status: 'in_progress' };
+    if (turn.cause !== 'message' || turn.sender !== commitment.sender) {
+      return refuse(
+        'forbidden',
+        `Only a message from its requester can resume ${commitment.key}. Leave it as it is.`,
+      );
+    }
+    if (tx.get('commitment_turns', { commitment: commitment.id, turn: turn.id })) {
+      return refuse(
+        'not_allowed',
+        `This turn has had its attempt at ${commitment.key}. End your turn.`,
+      );
+    }
+
+    const budget = startAttempt(tx, commitment.id, attempter(turn));
+    if (isRefusal(budget)) return budget;
+    tx.send('turn', turn.id, { type: 'commitment.joined', budget });
+    return { key: commitment.key, status: 'in_progress' };
+  },
+});

@@ -1,0 +1,64 @@
+/** A host tool acts on the agent's own state. It runs inside the step and returns at once. */
+
+import { z } from 'zod';
+import type { Json } from '../../kernel/json.ts';
+import { isRefusal, parse, refuse } from '../../kernel/refusal.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { ToolSpec } from '../protocols/model.ts';
+import type { FinalCall, TurnContext } from '../protocols/turn.ts';
+
+/** Marks a result that ends the turn: the call that a sub-agent owed, or an agent's silence. */
+export const FINAL = Symbol('final call');
+
+export type HostToolResult = { [key: string]: Json | undefined } | { [FINAL]: FinalCall };
+
+export interface HostTool {
+  spec: ToolSpec;
+  run(tx: AgentTransaction, turn: TurnContext, args: Json): HostToolResult;
+}
+
+export function jsonSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    unrepresentable: 'any',
+  });
+  return parameters;
+}
+
+/** Models often write `null` for an argument that they mean to leave out. */
+function withoutNulls(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (typeof value !== 'object' || value === null) return value;
+
+  const isData = (key: string): boolean => key === 'args' || key === 'value';
+  const fields = Object.entries(value).filter(([key, field]) => field !== null || key === 'value');
+  return Object.fromEntries(
+    fields.map(([key, field]) => [key, isData(key) ? field : withoutNulls(field)]),
+  );
+}
+
+export function hostTool<T>(tool: {
+  name: string;
+  description: string;
+  input: z.ZodType<T>;
+  run(tx: AgentTransaction, turn: TurnContext, args: T): HostToolResult;
+}): HostTool {
+  const { name, description, input } = tool;
+  return {
+    spec: { name, description, parameters: jsonSchemaOf(input) },
+    run(tx, turn, args) {
+      if (typeof args === 'string') {
+        return refuse(
+          'invalid_input',
+          'The arguments were not a valid JSON object. Send the call again.',
+        );
+      }
+      const parsed = parse(input, withoutNulls(args));
+      if (!isRefusal(parsed)) return tool.run(tx, turn, parsed.value);
+      return refuse(
+        parsed.error.code,
+        `${parsed.error.message}. Correct the call and send it again.`,
+      );
+    },
+  };
+}

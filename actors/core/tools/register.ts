@@ -1,0 +1,40 @@
+/** Tools for ordinary pins and helpers, which every agent has. */
+
+import { z } from 'zod';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal } from '../../kernel/refusal.ts';
+import { textSchema } from '../../kernel/text.ts';
+import { pin, unpin } from '../../pins/register.ts';
+import { startHelper } from '../conversation/helpers.ts';
+import { hostTool } from './host-tool.ts';
+
+export const pinTool = hostTool({
+  name: 'pin',
+  description:
+    'Keep a note in your register, where you will see it on every call. Replaces the note with the same key. ' +
+    'Usual keys are "goal" and "tasks".',
+  input: z.object({ key: z.string(), body: z.string() }),
+  run: (tx, { conversation }, { key, body }) => pin(tx, conversation, key, body),
+});
+
+export const unpinTool = hostTool({
+  name: 'unpin',
+  description: 'Drop a note that you pinned, once it no longer applies.',
+  input: z.object({ key: z.string() }),
+  run: (tx, { conversation }, { key }) => unpin(tx, conversation, key),
+});
+
+export const spawnTool = hostTool({
+  name: 'spawn',
+  description:
+    'Start a helper on a self-contained part of the work. It has your tools and spends your allowance. ' +
+    'Returns at once; end your turn and you will be woken with its reply.',
+  input: z.object({
+    prompt: textSchema(LIMITS.messageBytes).describe('The whole task, and what to reply with'),
+    inherit: z.boolean().default(false).describe('Show it this conversation'),
+  }),
+  run(tx, turn, helperTask) {
+    const started = startHelper(tx, turn, helperTask);
+    return isRefusal(started) ? started : { ...started, status: 'running' };
+  },
+});

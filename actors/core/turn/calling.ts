@@ -1,0 +1,153 @@
+/** The turn's host actions around a model call. */
+
+import { assertEvent } from 'xstate';
+import { addNamedObligations } from '../../features/ledger/obligation/in-turn.ts';
+import { extended } from '../../kernel/extended.ts';
+import { instant } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { blockOn, pausedBlock } from '../agent/block.ts';
+import { repairNote } from '../prompts/notes.ts';
+import { isReader } from '../protocols/model.ts';
+import { must, type SubagentRow } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { commitmentsOf, isFlawed } from '../protocols/turn-progress.ts';
+import {
+  addSpend,
+  charge,
+  chargeDay,
+  costOf,
+  exhausted,
+  isDaySpent,
+  NO_SPEND,
+  nextUtcMidnight,
+  type Spend,
+} from '../tables/accounts.ts';
+import { take } from '../tables/inbox.ts';
+import { notify } from '../tables/messages.ts';
+import { recordWait } from '../tables/subagents.ts';
+import { append } from '../tables/transcript.ts';
+
+function recordSpend(tx: AgentTransaction, { id: turn, role }: TurnContext, spend: Spend): void {
+  const before = tx.get('usage', { turn });
+  const total = addSpend(before ?? NO_SPEND, spend);
+  tx.put('usage', { turn, agent: tx.agent, role, at: before?.at ?? tx.now, ...total });
+}
+
+/** A writer or verifier is bounded by its own call limit. A card is needed whatever it costs. */
+function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): boolean {
+  if (role === 'writer') return false;
+  const measures = owed ? (['tokens', 'cost'] as const) : (['calls', 'tokens', 'cost'] as const);
+  return exhausted(tx, accounts, measures) !== undefined;
+}
+
+export const announceStart = hostAction<'turn'>((tx, { context: { id, origin, role, cause } }) => {
+  tx.announce(origin, { type: 'turn.started', turn: id, role, cause });
+});
+
+export const requestBaseline = hostAction<'turn'>((tx, { context }) => {
+  const commitment = must(context.unprepared[0], 'The commitment to prepare');
+  tx.request(context.id, { kind: 'baseline', commitment });
+});
+
+/** The one place where a model call begins. It is paid for first. */
+export const callModel = hostAction<'turn'>((tx, { context }) => {
+  const { id, role, owed, accounts, retries } = context;
+  const refuse = (because: 'allowance' | 'block' | 'daily_cap'): void => {
+    // A call that died with an earlier host is still in the outbox.
+    tx.withdraw(id);
+    tx.send('turn', id, { type: 'call.refused', because });
+  };
+
+  if (blockOn(tx)) return refuse('block');
+  if (isDaySpent(tx)) return refuse('daily_cap');
+
+  if (retries === 0) {
+    if (isBroke(tx, context)) return refuse('allowance');
+    if (!owed) charge(tx, accounts, { calls: 1 });
+    recordSpend(tx, context, { ...NO_SPEND, calls: 1 });
+  }
+  addNamedObligations(tx, context);
+  tx.request(id, role === 'agent' ? { kind: 'model' } : { kind: 'job', role });
+});
+
+export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'model.replied');
+  const { id, origin, conversation, role, accounts } = context;
+  const { text, toolCalls, usage, providerData, finish } = event.reply;
+
+  const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
+  take(tx, context, read);
+
+  if (!isFlawed(context, event.reply)) {
+    const extra = providerData === undefined ? {} : { providerData };
+    append(tx, context, { role: 'assistant', text, toolCalls, ...extra });
+  } else {
+    if (text.trim() !== '') append(tx, context, { role: 'assistant', text, toolCalls: [] });
+    append(tx, context, { role: 'user', text: repairNote(role, finish) });
+  }
+
+  const tokens = usage.inputTokens + usage.outputTokens;
+  const cost = costOf(tx.settings, role, usage);
+  if (tokens > 0) {
+    recordSpend(tx, context, { ...usage, calls: 0, cost });
+    charge(tx, accounts, { tokens, cost });
+    chargeDay(tx, { tokens, cost });
+  }
+  const spend = extended(usage, { calls: 1, cost });
+  tx.announce(origin, {
+    type: 'spend',
+    turn: id,
+    role,
+    commitments: commitmentsOf(context),
+    spend,
+  });
+});
+
+/** The block may have been lifted since the effect met it. */
+export const recheckBlock = hostAction<'turn'>((tx, { context }) => {
+  if (!blockOn(tx)) tx.send('turn', context.id, { type: 'block.lifted' });
+});
+
+export const pauseAgent = hostAction<'turn'>((tx, { context }) => {
+  const problem = context.problem ?? '';
+  tx.send('agent', tx.agent, { type: 'credentials.rejected', problem });
+});
+
+export const showWait = hostAction<'turn', SubagentRow['waitingFor']>(
+  (tx, { context }, waitingFor) => {
+    if (context.role !== 'agent')
+      recordWait(tx, context.owed ? context.id : context.conversation, waitingFor);
+  },
+);
+
+type Obstacle = 'worker' | 'provider' | 'block' | 'daily_cap';
+
+export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event }, obstacle) => {
+  const { id, origin, role, problem } = context;
+  if (isReader(role)) return;
+
+  const tell = (occasion: string, text: string): void => {
+    notify(tx, origin, { id: `${obstacle}:${occasion}`, text, news: false });
+  };
+
+  if (obstacle === 'worker') {
+    tell(
+      id,
+      `The ${role} is waiting for a worker. Work carries on once \`pinhold worker\` takes it.`,
+    );
+  } else if (obstacle === 'provider') {
+    tell(id, `The ${role}'s model is unavailable (${problem}). The host keeps trying.`);
+  } else if (obstacle === 'daily_cap') {
+    const until = instant(nextUtcMidnight(tx.now));
+    tell(
+      until,
+      `The agent has reached its daily cap. It carries on at ${until}, or once the cap is raised.`,
+    );
+  } else {
+    // The turn that met a bad key gets here before the agent has counted the pause.
+    const { pauses } = must(tx.peek('agent', tx.agent), 'The agent').context;
+    const block =
+      blockOn(tx) ?? (event.type === 'model.failed' && pausedBlock(pauses + 1, problem));
+    if (block) tell(block.occasion, block.explanation);
+  }
+});

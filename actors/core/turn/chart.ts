@@ -1,0 +1,189 @@
+/**
+ * A turn: model calls and tool calls, up to a final answer. Agents and sub-agents of every role
+ * run this chart. Each reply and each tool result is a checkpoint.
+ */
+
+import type { Ending } from '../protocols/turn.ts';
+import { initialContext, turnSetup } from './rules.ts';
+
+const ending = (params: Ending) =>
+  ({ type: 'final', entry: [{ type: 'finish', params }, 'forgetCalls'] }) as const;
+
+/** The turn's time limit counts work, not waiting for what is out of its hands. */
+const offTheClock = {
+  entry: ['countTime', 'stopClock'],
+  exit: ['markTime', 'startClock', { type: 'showWait', params: null }],
+} as const;
+
+export const turnMachine = turnSetup.createMachine({
+  id: 'turn',
+  context: ({ input }) => initialContext(input),
+  initial: 'running',
+  states: {
+    running: {
+      entry: ['announceStart', 'startClock'],
+      on: {
+        'commitment.joined': { actions: 'join' },
+        'commitment.left': [
+          { guard: 'mustHalt', target: 'ended.stopped', actions: 'leave' },
+          { actions: 'leave' },
+        ],
+        // The time that the host was down is not the turn's.
+        'host.started': { actions: ['markTime', 'stopClock', 'startClock'] },
+        'outside.finished': 'ended.answered',
+        'time.up': 'ended.timed_out',
+        stop: 'ended.stopped',
+        fault: { target: 'ended.failed', actions: 'setFault' },
+      },
+
+      initial: 'deciding',
+      states: {
+        deciding: {
+          always: [
+            { guard: 'needsBaseline', target: 'preparing' },
+            { guard: 'isOutside', target: 'attending' },
+            { guard: 'isOutOfTries', target: '#turn.ended.failed' },
+            { guard: 'hasPendingTool', target: 'using_tool' },
+            { guard: 'isAtLimit', target: '#turn.ended.limited' },
+            { target: 'calling', actions: 'countCall' },
+          ],
+        },
+
+        preparing: {
+          entry: 'requestBaseline',
+          on: { 'baseline.taken': { target: 'deciding', actions: 'setBaseline' } },
+        },
+
+        // An agent that runs elsewhere takes the model's place, and its tool calls come as inputs.
+        attending: {
+          ...offTheClock,
+          always: { guard: 'needsBaseline', target: 'preparing' },
+          after: { silence: { target: '#turn.ended.stopped', actions: 'escalateSilence' } },
+          on: { 'outside.heard': { target: 'attending', reenter: true }, 'host.started': {} },
+        },
+
+        calling: {
+          entry: 'callModel',
+          on: {
+            'model.replied': [
+              { guard: 'isFinalAnswer', target: '#turn.ended.answered', actions: 'recordReply' },
+              { target: 'deciding', actions: ['recordReply', 'setReply', 'countTime'] },
+            ],
+            'model.failed': [
+              {
+                guard: 'isBadCredentials',
+                target: 'held.until_resumed',
+                actions: ['setFailure', 'pauseAgent'],
+              },
+              {
+                guard: 'canSqueeze',
+                target: 'calling',
+                reenter: true,
+                actions: ['setFailure', 'countSqueeze'],
+              },
+              { guard: 'canRetry', target: 'held.backing_off', actions: 'setFailure' },
+              { guard: 'isTransient', target: '#turn.ended.unreachable', actions: 'setFailure' },
+              { target: '#turn.ended.failed', actions: 'setFailure' },
+            ],
+            'block.placed': [
+              { guard: 'cannotWait', target: '#turn.ended.stopped' },
+              { target: 'held.until_resumed', actions: ['setPaid', 'recheckBlock'] },
+            ],
+            'call.refused': [
+              { guard: 'cannotWait', target: '#turn.ended.stopped' },
+              { guard: { type: 'isRefusedFor', params: 'block' }, target: 'held.until_resumed' },
+              {
+                guard: { type: 'isRefusedFor', params: 'daily_cap' },
+                target: 'held.until_tomorrow',
+              },
+              { target: '#turn.ended.out_of_allowance' },
+            ],
+            // The call died with the old host. It may have been billed, so its repeat counts anew.
+            'host.started': {
+              guard: 'lostItsCall',
+              target: 'deciding',
+              actions: ['markTime', 'stopClock', 'startClock'],
+            },
+          },
+
+          initial: 'asked',
+          states: {
+            asked: {
+              on: { 'job.unclaimed': { guard: 'canWait', target: 'awaiting_worker' } },
+            },
+            awaiting_worker: {
+              entry: [...offTheClock.entry, { type: 'showWait', params: 'worker' }],
+              exit: offTheClock.exit,
+              after: { patience: { actions: { type: 'explainWait', params: 'worker' } } },
+              on: { 'job.claimed': 'asked', 'host.started': {} },
+            },
+          },
+        },
+
+        held: {
+          ...offTheClock,
+          on: { 'host.started': {} },
+          initial: 'backing_off',
+          states: {
+            backing_off: {
+              entry: { type: 'showWait', params: 'provider' },
+              after: {
+                backoff: '#turn.running.calling',
+                patience: { actions: { type: 'explainWait', params: 'provider' } },
+              },
+            },
+            until_resumed: {
+              entry: [
+                { type: 'showWait', params: 'agent' },
+                { type: 'explainWait', params: 'block' },
+              ],
+              on: { 'block.lifted': '#turn.running.calling' },
+            },
+            before_tool: {
+              entry: [
+                { type: 'showWait', params: 'agent' },
+                { type: 'explainWait', params: 'block' },
+              ],
+              on: { 'block.lifted': '#turn.running.using_tool' },
+            },
+            until_tomorrow: {
+              entry: [
+                { type: 'showWait', params: 'agent' },
+                { type: 'explainWait', params: 'daily_cap' },
+              ],
+              after: { tomorrow: '#turn.running.calling' },
+              on: { 'block.lifted': '#turn.running.calling' },
+            },
+          },
+        },
+
+        using_tool: {
+          entry: 'useTool',
+          on: {
+            'tool.returned': {
+              target: 'deciding',
+              actions: ['recordToolResult', 'setToolResult', 'countTime'],
+            },
+            'final.accepted': '#turn.ended.delivered',
+            'call.refused': 'held.before_tool',
+          },
+        },
+      },
+    },
+
+    ended: {
+      tags: 'ended',
+      initial: 'answered',
+      states: {
+        answered: ending('answered'),
+        delivered: ending('delivered'),
+        limited: ending('limited'),
+        out_of_allowance: ending('out_of_allowance'),
+        timed_out: ending('timed_out'),
+        unreachable: ending('unreachable'),
+        failed: ending('failed'),
+        stopped: ending('stopped'),
+      },
+    },
+  },
+});

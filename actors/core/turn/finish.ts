@@ -1,0 +1,178 @@
+/** What follows from a turn's end: the answer goes out, then its commitments and parent hear. */
+
+import { captureAfterTurn } from '../../features/capture/start.ts';
+import { count } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { statusLine } from '../commitment/notices.ts';
+import {
+  type MessageRow,
+  readDocument,
+  type SubagentOutcome,
+  writeDocument,
+} from '../protocols/rows.ts';
+import type { Ending, FinalCall, TurnContext, TurnEvent } from '../protocols/turn.ts';
+import { callInHand } from '../protocols/turn-progress.ts';
+import { unreadIn } from '../tables/inbox.ts';
+import { notify, post } from '../tables/messages.ts';
+import { liveHelpers, recordOutcome } from '../tables/subagents.ts';
+
+/** After these the host knows every call that was made, so the rest can be given back. */
+const CLEAN: Ending[] = ['answered', 'delivered', 'limited', 'out_of_allowance', 'stopped'];
+
+const OUTCOMES: Partial<Record<Ending, SubagentOutcome>> = {
+  delivered: 'result',
+  timed_out: 'timeout',
+  stopped: 'cancelled',
+};
+
+function explain(ending: Ending, { problem, limits, calls }: TurnContext): string {
+  switch (ending) {
+    case 'limited':
+      return `it reached the limit of its turn after ${count(calls, 'model call')}`;
+    case 'out_of_allowance':
+      return 'its allowance is spent';
+    case 'timed_out':
+      return `it ran out of time after ${Math.round(limits.ms / 1000)} s`;
+    case 'unreachable':
+      return `its model stayed unavailable (${problem})`;
+    case 'stopped':
+      return 'it was stopped';
+    default:
+      return problem ?? 'it failed';
+  }
+}
+
+/** Tells those who wait on the turn why there is no answer, or posts the answer and gives it. */
+function respond(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  ending: Ending,
+  answer: string | null,
+): MessageRow | undefined {
+  const { id, origin, role, cause, owns } = turn;
+  if (role !== 'agent') return undefined;
+
+  const isAwaited = tx.get('messages', { turn: id, state: 'taken' }) !== undefined;
+  const isFollowUp = cause === 'result' && owns.length === 0;
+  // Its work passed while it was still writing this answer, so the notice of the result lacked it.
+  const isLateResult =
+    answer !== null &&
+    owns.length === 0 &&
+    tx
+      .find('commitment_turns', { turn: id })
+      .some(({ commitment }) => tx.get('commitments', { id: commitment })?.status === 'completed');
+  if (!isAwaited && !isFollowUp && !isLateResult) return undefined;
+
+  // With no text to give, such an ending is a choice: to stay silent, or to let the work speak.
+  if (answer === null && (ending === 'answered' || ending === 'delivered')) {
+    tx.patch('messages', { turn: id, state: 'taken' }, { state: 'silent' });
+    return undefined;
+  }
+
+  let posted: MessageRow | undefined;
+  let reply: number | null = null;
+  if (answer !== null) {
+    const line = statusLine(tx, origin, id);
+    posted = post(tx, {
+      conversation: origin,
+      role: 'agent',
+      id,
+      text: answer,
+      statusLine: line,
+    });
+    reply = posted.ordinal;
+  } else if (ending !== 'stopped') {
+    const next = owns.length > 0 ? 'What it committed to is still open.' : 'Ask again to retry.';
+    const text = `The agent could not answer: ${explain(ending, turn)}. ${next}`;
+    // Follow-ups to one message that all end the same way are one occasion.
+    reply = notify(tx, origin, { id: isAwaited ? id : `${ending}:${turn.message}`, text });
+  }
+
+  const state = ending === 'answered' || ending === 'stopped' ? ending : 'failed';
+  tx.patch('messages', { turn: id, state: 'taken' }, { state, reply });
+  return posted;
+}
+
+function finishInConversation(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  ending: Ending,
+  answer: string | null,
+  result: FinalCall | null,
+): void {
+  const { id, origin, conversation } = turn;
+  const posted = respond(tx, turn, ending, answer);
+  if (turn.role === 'agent') captureAfterTurn(tx, turn, posted);
+  const unread = unreadIn(tx, conversation);
+  const awaitsHelpers =
+    turn.owns.length > 0 && (unread.results || liveHelpers(tx, conversation).length > 0);
+
+  for (const commitment of turn.owns) {
+    const attempt = tx.peek('commitment', commitment)?.context.attempts ?? 0;
+    // What an outside agent submitted to be judged outranks its closing words.
+    const wasSubmitted =
+      turn.silenceMs !== undefined && readDocument(tx, commitment, 'answer')?.attempt === attempt;
+    if (answer !== null && !wasSubmitted) {
+      writeDocument(tx, { id: commitment, origin }, 'answer', {
+        text: answer,
+        delivered: posted !== undefined,
+        attempt,
+      });
+    }
+
+    tx.send('commitment', commitment, {
+      type: 'turn.ended',
+      turn: id,
+      clean: CLEAN.includes(ending),
+      answered: answer !== null,
+      awaitsHelpers,
+    });
+  }
+
+  const reply = result && 'text' in result ? result.text : null;
+  const problem = answer === null && reply === null ? explain(ending, turn) : null;
+  tx.send('conversation', conversation, {
+    type: 'turn.ended',
+    turn: id,
+    unread,
+    suspended: awaitsHelpers ? turn.owns : [],
+    reply,
+    problem,
+  });
+}
+
+function answerIn(event: TurnEvent): string | null {
+  if (event.type === 'outside.finished') return event.text;
+  return event.type === 'model.replied' ? event.reply.text : null;
+}
+
+export const finish = hostAction<'turn', Ending>((tx, { context, event }, ending) => {
+  const { id, origin, role, parent, pending, strikes, owed } = context;
+  const result = event.type === 'final.accepted' ? event.result : null;
+
+  if (pending.length > 0 && !result) tx.send('call', callInHand(context), { type: 'abandon' });
+  tx.announce(origin, { type: 'turn.ended', turn: id, role, ending });
+
+  if (parent.kind === 'conversation') {
+    finishInConversation(
+      tx,
+      context,
+      ending,
+      ending === 'answered' ? answerIn(event) : null,
+      result,
+    );
+    return;
+  }
+
+  recordOutcome(tx, id, OUTCOMES[ending] ?? 'failure');
+  const isOutOfTries = strikes >= (owed?.tries ?? 0);
+  const usesTry = !isOutOfTries && ['limited', 'timed_out', 'failed'].includes(ending);
+  tx.send(parent.kind, parent.id, {
+    type: 'subagent.ended',
+    turn: id,
+    ending,
+    result,
+    triesUsed: strikes + (usesTry ? 1 : 0),
+    problem: result ? null : explain(ending, context),
+  });
+});

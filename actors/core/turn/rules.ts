@@ -1,0 +1,188 @@
+/** The turn chart's guards, delays and updates to its context. */
+
+import { assertEvent, assign, cancel, raise, setup } from 'xstate';
+import { extended } from '../../kernel/extended.ts';
+import { backoffMs, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
+import { headline } from '../../kernel/text.ts';
+import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
+import { type ModelFailure, owedCall } from '../protocols/model.ts';
+import type { AttemptBudget, TurnContext, TurnEvent, TurnInput } from '../protocols/turn.ts';
+import { isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
+import { nextUtcMidnight } from '../tables/accounts.ts';
+import * as calling from './calling.ts';
+import { finish } from './finish.ts';
+import { escalateSilence } from './silence.ts';
+import * as tools from './tools.ts';
+
+function withBudget(context: TurnContext, budget: AttemptBudget): TurnContext {
+  const calls =
+    context.owns.length > 0 ? Math.min(context.limits.calls, budget.calls) : budget.calls;
+  return {
+    ...context,
+    owns: [...context.owns, budget.commitment],
+    accounts: [...new Set([...context.accounts, ...budget.accounts])],
+    unprepared: budget.needsBaseline
+      ? [...context.unprepared, budget.commitment]
+      : context.unprepared,
+    limits: { ...context.limits, calls },
+  };
+}
+
+export function initialContext({ at, budgets, ...input }: TurnInput): TurnContext {
+  return budgets.reduce(
+    withBudget,
+    extended(input, {
+      owns: [],
+      unprepared: [],
+      pending: [],
+      calls: 0,
+      toolCalls: 0,
+      tokens: 0,
+      retries: 0,
+      squeezes: 0,
+      repairs: 0,
+      strikes: 0,
+      workedMs: 0,
+      markedAt: at,
+      problem: null,
+    }),
+  );
+}
+
+function failureOf({ event }: ActionArgs<'turn'>): ModelFailure {
+  assertEvent(event, 'model.failed');
+  return event.failure;
+}
+
+function isTransient(args: ActionArgs<'turn'>): boolean {
+  return ['rate_limit', 'outage'].includes(failureOf(args).kind);
+}
+
+/** A message is answered whatever becomes of its classifier, so that one is never held or retried. */
+function cannotWait({ context }: ActionArgs<'turn'>): boolean {
+  return context.role === 'classifier';
+}
+
+export const turnSetup = setup({
+  types: {} as { context: TurnContext; events: Timed<TurnEvent>; input: TurnInput },
+
+  guards: {
+    needsBaseline: ({ context }) => context.unprepared.length > 0,
+    isOutside: ({ context }) => context.silenceMs !== undefined,
+    cannotWait,
+    canWait: (args) => !cannotWait(args),
+    hasPendingTool: ({ context }) => context.pending.length > 0 && !isOutOfToolCalls(context),
+    isOutOfTries: ({ context: { owed, strikes, repairs } }) =>
+      owed ? strikes >= owed.tries : repairs > LIMITS.repairs,
+    isAtLimit: ({ context }) => isOutOfCalls(context) || context.pending.length > 0,
+    isFinalAnswer: ({ context, event }) => {
+      assertEvent(event, 'model.replied');
+      return event.reply.toolCalls.length === 0 && !isFlawed(context, event.reply);
+    },
+    lostItsCall: ({ context, event }) =>
+      context.role === 'agent' && event.type === 'host.started' && !event.parked,
+    isRefusedFor: ({ event }, because: string) =>
+      event.type === 'call.refused' && event.because === because,
+    isBadCredentials: (args) => failureOf(args).kind === 'credentials' && !cannotWait(args),
+    canSqueeze: (args) =>
+      failureOf(args).kind === 'context' && args.context.squeezes < LIMITS.squeezes,
+    isTransient,
+    canRetry: (args) => {
+      const { role, retries } = args.context;
+      const most = role === 'agent' ? LIMITS.agentRetries : LIMITS.subagentRetries;
+      const isTooFar = (failureOf(args).retryAfterMs ?? 0) > LIMITS.retryAfterMs;
+      return !cannotWait(args) && isTransient(args) && retries < most && !isTooFar;
+    },
+    mustHalt: ({ context, event }) => {
+      assertEvent(event, 'commitment.left');
+      const isLast = context.owns.length === 1 && context.owns[0] === event.commitment;
+      const isBackground = context.cause !== 'message';
+      return (
+        isLast && (event.halt === 'always' || (event.halt === 'in_background' && isBackground))
+      );
+    },
+  },
+
+  delays: {
+    backoff: (args) =>
+      Math.max(
+        failureOf(args).retryAfterMs ?? 0,
+        backoffMs(args.context.retries, SECOND_MS, LIMITS.retryDelayMs),
+      ),
+    patience: MINUTE_MS,
+    timeLeft: ({ context }) => Math.max(0, context.limits.ms - context.workedMs),
+    silence: ({ context }) => context.silenceMs ?? 0,
+    tomorrow: ({ context, event }) => {
+      const now = event.at ?? context.markedAt;
+      return nextUtcMidnight(now) - now;
+    },
+  },
+
+  actions: {
+    ...calling,
+    ...tools,
+    finish,
+    escalateSilence,
+
+    markTime: assign(({ context, event }) => ({ markedAt: event.at ?? context.markedAt })),
+    countTime: assign(({ context: { workedMs, markedAt }, event: { at = markedAt } }) => ({
+      workedMs: workedMs + Math.max(0, at - markedAt),
+      markedAt: at,
+    })),
+    startClock: raise({ type: 'time.up' }, { id: 'clock', delay: 'timeLeft' }),
+    stopClock: cancel('clock'),
+
+    countCall: assign(({ context }) => ({ calls: context.calls + 1, retries: 0 })),
+    setPaid: assign(({ context }) => ({ retries: Math.max(context.retries, 1) })),
+    countSqueeze: assign(({ context }) => ({ squeezes: context.squeezes + 1 })),
+    setFailure: assign((args) => ({
+      retries: args.context.retries + 1,
+      problem: headline(failureOf(args).message, 400),
+    })),
+    setFault: assign(({ event }) => {
+      assertEvent(event, 'fault');
+      return { problem: event.reason };
+    }),
+    // An ended turn's snapshot keeps none of the model's words.
+    forgetCalls: assign({ pending: [] }),
+    setBaseline: assign(({ context }) => ({ unprepared: context.unprepared.slice(1) })),
+
+    setReply: assign(({ context, event }) => {
+      assertEvent(event, 'model.replied');
+      const { toolCalls, usage } = event.reply;
+      const tokens = context.tokens + usage.inputTokens + usage.outputTokens;
+      if (!isFlawed(context, event.reply)) return { tokens, pending: toolCalls };
+
+      return context.owed
+        ? { tokens, strikes: context.strikes + 1, problem: 'it did not make the call it owes' }
+        : { tokens, repairs: context.repairs + 1, problem: 'its output was empty or cut off' };
+    }),
+    setToolResult: assign(({ context, event }) => {
+      assertEvent(event, 'tool.returned');
+      const done = { pending: context.pending.slice(1), toolCalls: context.toolCalls + 1 };
+      const isStrike = event.isError && context.pending[0]?.name === owedCall(context.role);
+      if (!context.owed || !isStrike) return done;
+
+      const { error } = event.result as { error: { message: string } };
+      return {
+        ...done,
+        strikes: context.strikes + 1,
+        problem: headline(error.message, 400).replace(/\.$/, ''),
+      };
+    }),
+
+    join: assign(({ context, event }) => {
+      assertEvent(event, 'commitment.joined');
+      return withBudget(context, event.budget);
+    }),
+    leave: assign(({ context, event }) => {
+      assertEvent(event, 'commitment.left');
+      const owns = context.owns.filter((id) => id !== event.commitment);
+      if (owns.length > 0) return { owns };
+
+      const { limits } = context;
+      const calls = Math.min(limits.calls, context.calls + limits.conversationCalls);
+      return { owns, limits: { ...limits, calls } };
+    }),
+  },
+});

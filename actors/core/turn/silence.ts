@@ -1,0 +1,12 @@
+import { HOUR_MS } from '../../kernel/limits.ts';
+import { count } from '../../kernel/text.ts';
+import { hostAction } from '../../kernel/transaction.ts';
+
+/** Nobody can nudge an agent that does not call, so all that it could be working on goes to a person. */
+export const escalateSilence = hostAction<'turn'>((tx, { context }) => {
+  const hours = Math.round(((context.silenceMs ?? 0) / HOUR_MS) * 100) / 100;
+  const reason = `the agent has not called in for ${count(hours, 'hour')}`;
+  const agenda = tx.peek('conversation', context.conversation)?.context.agenda ?? [];
+  for (const { commitment } of agenda)
+    tx.send('commitment', commitment, { type: 'stopped', by: 'the host', reason });
+});

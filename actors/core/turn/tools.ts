@@ -1,0 +1,111 @@
+/** The turn's host actions around a tool call. */
+
+import { assertEvent } from 'xstate';
+import type { Json } from '../../kernel/json.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { headline } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { blockOn } from '../agent/block.ts';
+import { writeRefusal } from '../call/authority.ts';
+import { isReader, type ToolCall } from '../protocols/model.ts';
+import { must } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { callInHand, commitmentsOf } from '../protocols/turn-progress.ts';
+import { append } from '../tables/transcript.ts';
+import { hostToolFor, offeredTools } from '../tools/catalog.ts';
+import { FINAL } from '../tools/host-tool.ts';
+
+/** Hands the call to an actor of its own, which will answer the turn. */
+function startCall(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { name, args }: ToolCall,
+): Refusal | undefined {
+  const tool = turn.role === 'writer' || isReader(turn.role) ? undefined : tx.tools.get(name);
+  if (!tool) {
+    const names = offeredTools(tx, turn).map((spec) => spec.name);
+    return refuse(
+      'unknown_tool',
+      `You have no tool "${headline(name, 80)}". You have: ${names.join(', ')}.`,
+    );
+  }
+  if (turn.owed && (tool.effect !== 'read' || tool.guarded)) {
+    return refuse('read_only', `A ${turn.role} may only look. Use a read-only tool.`);
+  }
+
+  const commitments = turn.owed ? [] : commitmentsOf(turn);
+  const refusal =
+    tool.effect === 'read' ? undefined : writeRefusal(tx, turn.conversation, commitments);
+  if (refusal) return refusal;
+
+  const { conversation, origin, sender, message } = turn;
+  const id = callInHand(turn);
+  tx.put('receipts', {
+    id,
+    agent: tx.agent,
+    ordinal: tx.nextOrdinal(),
+    at: tx.now,
+    turn: turn.id,
+    origin,
+    tool: name,
+    args,
+    effect: tool.effect,
+    status: 'checking',
+    result: null,
+    cut: false,
+    reserves: null,
+    decidedBy: null,
+  });
+  tx.spawn('call', turn.id, {
+    id,
+    turn: turn.id,
+    conversation,
+    origin,
+    sender,
+    message,
+    commitments,
+    serves: turn.owed ? turn.serves : commitments,
+    effect: tool.effect,
+    guarded: tool.guarded,
+    approvalHours: tx.settings.approval.hours,
+    resets: tx.peek('conversation', origin)?.context.resets ?? 0,
+  });
+  return undefined;
+}
+
+export const useTool = hostAction<'turn'>((tx, { context }) => {
+  const { id: turn, origin, role } = context;
+  const call = must(context.pending[0], 'The tool call in hand');
+  const { id: callId, name, args } = call;
+  const hostTool = hostToolFor(tx, context, name);
+  if (!hostTool && blockOn(tx))
+    return tx.send('turn', turn, { type: 'call.refused', because: 'block' });
+
+  // A reader's arguments quote its note, which must be erasable without rewriting the journal.
+  const shown = role === 'reader' ? null : args;
+  tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args: shown });
+
+  const result = hostTool ? hostTool.run(tx, context, args) : startCall(tx, context, call);
+  if (result === undefined) return;
+
+  if (FINAL in result) {
+    tx.send('turn', turn, { type: 'final.accepted', result: result[FINAL] });
+  } else {
+    tx.send('turn', turn, {
+      type: 'tool.returned',
+      result: result as Json,
+      isError: isRefusal(result),
+    });
+  }
+});
+
+export const recordToolResult = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'tool.returned');
+  const { result, isError } = event;
+  const { id: callId, name } = must(context.pending[0], 'The tool call in hand');
+  append(tx, context, { role: 'tool', callId, name, result, isError });
+
+  const { id: turn, origin, role } = context;
+  const preview = headline(JSON.stringify(result).slice(0, 400));
+  tx.announce(origin, { type: 'tool.returned', turn, role, callId, name, isError, preview });
+});

@@ -1,0 +1,140 @@
+/** One verification of one commitment: exact checks first, then a model for what is left. */
+
+import { assertEvent, assign, setup } from 'xstate';
+import { extended } from '../../kernel/extended.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
+import type { SubagentEnded } from '../protocols/turn.ts';
+import type {
+  VerificationContext,
+  VerificationEvent,
+  VerificationInput,
+} from '../protocols/verification.ts';
+import { actions, undecided } from './actions.ts';
+
+function endOf({ event }: ActionArgs<'verification'>): SubagentEnded {
+  assertEvent(event, 'subagent.ended');
+  return event;
+}
+
+export const verificationMachine = setup({
+  types: {} as {
+    context: VerificationContext;
+    events: Timed<VerificationEvent>;
+    input: VerificationInput;
+  },
+  guards: {
+    needsInspection: ({ context }) => context.needsInspection,
+    needsVerifier: ({ context }) =>
+      context.findings.every(({ status }) => status === 'pass') && undecided(context).length > 0,
+    needsSecondOpinion: ({ context }) => context.hasSecondVerifier && undecided(context).length > 0,
+    hasReport: (args) => endOf(args).result !== null,
+    isOutOfAllowance: (args) => endOf(args).ending === 'out_of_allowance',
+    hasTriesLeft: (args) => {
+      const { ending, triesUsed } = endOf(args);
+      return ending !== 'unreachable' && args.context.tries + triesUsed < LIMITS.subagentTries;
+    },
+  },
+  actions: {
+    ...actions,
+    setInspection: assign(({ event }) => {
+      assertEvent(event, 'inspected');
+      return { findings: event.findings };
+    }),
+    countLaunch: assign(({ context }) => ({ launches: context.launches + 1 })),
+    setReport: assign((args) => {
+      const { result } = endOf(args);
+      if (!result || !('report' in result)) return {};
+      const { summary, findings } = result.report;
+      return { summary, findings: [...args.context.findings, ...findings], tries: 0 };
+    }),
+    setFailure: assign((args) => {
+      const { triesUsed, problem } = endOf(args);
+      return { tries: args.context.tries + triesUsed, problem };
+    }),
+    setFault: assign(({ event }) => {
+      assertEvent(event, 'fault');
+      return { problem: event.reason };
+    }),
+  },
+}).createMachine({
+  id: 'verification',
+  context: ({ input }) =>
+    extended(input, {
+      findings: [],
+      summary: '',
+      launches: 0,
+      tries: 0,
+      problem: null,
+    }),
+  initial: 'running',
+  states: {
+    running: {
+      on: {
+        stop: { target: 'ended.stopped', actions: 'stopVerifier' },
+        fault: { target: 'ended.unusable', actions: ['setFault', 'stopVerifier'] },
+      },
+      initial: 'starting',
+      states: {
+        starting: {
+          always: [{ guard: 'needsInspection', target: 'inspecting' }, { target: 'inspected' }],
+        },
+        inspecting: {
+          entry: 'inspect',
+          on: { inspected: { target: 'inspected', actions: ['setInspection', 'keepDiff'] } },
+        },
+        // A failing exact check makes the verifier's opinion needless.
+        inspected: {
+          always: [{ guard: 'needsVerifier', target: 'judging' }, { target: '#judged' }],
+        },
+        judging: {
+          entry: ['countLaunch', { type: 'launchVerifier', params: 'verifier' }],
+          on: {
+            'subagent.ended': [
+              { guard: 'hasReport', target: 'reported', actions: 'setReport' },
+              { guard: 'isOutOfAllowance', target: '#verification.ended.out_of_allowance' },
+              { guard: 'hasTriesLeft', target: 'judging', reenter: true, actions: 'setFailure' },
+              { target: '#verification.ended.unusable', actions: 'setFailure' },
+            ],
+          },
+        },
+        reported: {
+          always: [
+            { guard: 'needsSecondOpinion', target: 'second_opinion' },
+            { target: '#judged' },
+          ],
+        },
+        // If it gives nothing, the first verifier's `unknown` stands.
+        second_opinion: {
+          entry: ['countLaunch', { type: 'launchVerifier', params: 'second_verifier' }],
+          on: {
+            'subagent.ended': [
+              { guard: 'hasReport', target: '#judged', actions: 'setReport' },
+              { guard: 'isOutOfAllowance', target: '#verification.ended.out_of_allowance' },
+              {
+                guard: 'hasTriesLeft',
+                target: 'second_opinion',
+                reenter: true,
+                actions: 'setFailure',
+              },
+              { target: '#judged' },
+            ],
+          },
+        },
+      },
+    },
+    ended: {
+      tags: 'ended',
+      initial: 'judged',
+      states: {
+        judged: { id: 'judged', type: 'final', entry: 'reportVerdict' },
+        unusable: { type: 'final', entry: { type: 'reportNoVerdict', params: 'unusable' } },
+        out_of_allowance: {
+          type: 'final',
+          entry: { type: 'reportNoVerdict', params: 'allowance' },
+        },
+        stopped: { type: 'final' },
+      },
+    },
+  },
+});

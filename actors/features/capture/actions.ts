@@ -1,0 +1,145 @@
+/** The intake chart's host actions: ask the classifier, then do what was decided. */
+
+import { questionFor } from '../../core/conversation/questions.ts';
+import { overhear, releaseHeld } from '../../core/conversation/queue.ts';
+import { type MessageRow, must } from '../../core/protocols/rows.ts';
+import { launchReader } from '../../core/subagents/launch.ts';
+import { notify } from '../../core/tables/messages.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { clip, headline } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { classifierBrief } from './brief.ts';
+import { makeOffer, withdrawOffer } from './offers.ts';
+import {
+  type CaptureRow,
+  classifierOf,
+  type Decision,
+  decisionIn,
+  type IntakeContext,
+  type IntakeState,
+} from './protocol.ts';
+import { captureMode } from './start.ts';
+import { askedAbout, messageOf } from './stored.ts';
+
+/** Assent that needs no model to tell it. */
+const PLAIN_YES = /^[^\p{L}\p{N}]*(yes|yes,? please|all of them)[^\p{L}\p{N}?]*$/iu;
+
+export const launchClassifier = hostAction<'intake'>((tx, { context }) => {
+  launchReader(tx, {
+    id: classifierOf(context.id),
+    role: 'classifier',
+    parent: { kind: 'intake', id: context.id },
+    origin: context.conversation,
+    brief: classifierBrief(tx, context),
+    tries: 1,
+    seconds: LIMITS.classifierSeconds,
+  });
+});
+
+export const stopClassifier = hostAction<'intake'>((tx, { context }) => {
+  tx.send('turn', classifierOf(context.id), { type: 'stop' });
+});
+
+export const record = hostAction<'intake', IntakeState>((tx, { context, event }, state) => {
+  const fields: Partial<CaptureRow> = { state };
+  const decision = decisionIn(event);
+  if (decision) fields.decision = decision;
+  else if (event.type === 'subagent.ended') fields.problem = event.problem;
+  else if (event.type === 'fault') fields.problem = event.reason;
+  if (state !== 'in_doubt' && state !== 'asked') fields.closedAt = tx.now;
+  tx.patch('captures', { id: context.id }, fields);
+
+  if (context.role === 'user') releaseHeld(tx, context.conversation);
+});
+
+function annotate(tx: AgentTransaction, message: MessageRow, notes: MessageRow['extra']): void {
+  const { conversation, role, id, extra } = message;
+  tx.patch('messages', { conversation, role, id }, { extra: { ...extra, ...notes } });
+}
+
+/** An attempt that is running reads it at its next step. Otherwise its turn is the next attempt. */
+function attach(tx: AgentTransaction, message: MessageRow, commitment: string): void {
+  const { conversation, ordinal, id, role } = message;
+  const work = tx.peek('commitment', commitment);
+  const isRunning = work?.matches({ active: { work: 'in_progress' } }) === true;
+  tx.patch('messages', { conversation, role, id }, { commitment });
+  tx.patch(
+    'inbox',
+    { conversation, ordinal },
+    { answers: commitment, ...(!isRunning && { ownTurn: true }) },
+  );
+
+  if (isRunning) {
+    const text = `Noted. The agent is at work on ${work.context.key}, and takes this in at its next step.`;
+    notify(tx, conversation, { id: `noted:${id}`, text, commitment, news: false });
+  }
+}
+
+function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decision): void {
+  const { conversation, ordinal, sender, question } = intake;
+  const message = messageOf(tx, intake);
+  const needTurn = (): void => tx.patch('inbox', { conversation, ordinal }, { ownTurn: true });
+
+  switch (decision.outcome) {
+    case 'ignored':
+      overhear(tx, message);
+      return;
+    case 'admitted': {
+      const { key, summary, deadline, aboutDue } = decision.job;
+      const earlier = question === null ? undefined : askedAbout(tx, question).text;
+      const description = clip(summary, 2_000);
+      annotate(tx, message, {
+        work: {
+          key,
+          description,
+          deadline: deadline ?? undefined,
+          aboutDue: aboutDue ?? undefined,
+          earlier,
+        },
+      });
+      needTurn();
+      break;
+    }
+    case 'attached':
+      attach(tx, message, decision.commitment);
+      if (question) {
+        const { role, id } = askedAbout(tx, question);
+        tx.patch('messages', { conversation, role, id }, { commitment: decision.commitment });
+      }
+      break;
+    case 'assented':
+      annotate(tx, message, { offers: decision.offers });
+      needTurn();
+      break;
+    case 'declined':
+      for (const id of decision.offers) withdrawOffer(tx, id, sender, 'declined the offer');
+      break;
+    case 'offered':
+      // Nobody could accept it, if the settings have changed since the classifier was asked.
+      if (captureMode(tx.settings) !== 'enforce') break;
+      for (const job of decision.jobs) makeOffer(tx, intake, job);
+      break;
+    case 'in_doubt': {
+      const keys = decision.candidates.flatMap((id) => tx.get('commitments', { id })?.key ?? []);
+      annotate(tx, message, { doubt: { keys, because: decision.because } });
+      break;
+    }
+  }
+  if (question) tx.send('intake', question, { type: 'answered', outcome: decision.outcome });
+}
+
+export const act = hostAction<'intake'>((tx, { context, event }) => {
+  carryOut(tx, context, must(decisionIn(event), 'The decision'));
+});
+
+/** With no reading, a message is taken as it would be with capture off. A plain "yes" still counts. */
+export const doWithout = hostAction<'intake'>((tx, { context }) => {
+  const { conversation, role, mode, sender, offers, mayBeOverheard } = context;
+  if (role === 'agent' || mode === 'shadow') return;
+
+  const commitment = questionFor(tx, conversation, sender, undefined);
+  const isYes = offers.length > 0 && PLAIN_YES.test(headline(messageOf(tx, context).text));
+  if (commitment) carryOut(tx, context, { outcome: 'attached', commitment });
+  else if (isYes) carryOut(tx, context, { outcome: 'assented', offers });
+  else carryOut(tx, context, { outcome: mayBeOverheard ? 'ignored' : 'ordinary' });
+});

@@ -1,0 +1,59 @@
+/** All that a classifier is shown: one text, what led up to it, and its sender's own work here. */
+
+import { isCommandOrAnswer } from '../../core/conversation/commands.ts';
+import { type MessageRow, readDocument } from '../../core/protocols/rows.ts';
+import { fence } from '../../kernel/fence.ts';
+import { clip, headline } from '../../kernel/text.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { requestOf } from '../../pins/stored.ts';
+import type { IntakeContext } from './protocol.ts';
+import { askedAbout, messageOf } from './stored.ts';
+
+const MESSAGES_BACK = 8;
+
+function listWork(reader: AgentReader, ids: readonly string[]): string {
+  const lines = ids.flatMap((id) => {
+    const row = reader.get('commitments', { id });
+    if (!row) return [];
+    const asked = reader.peek('commitment', id)?.context.wait?.question;
+    return JSON.stringify({
+      key: row.key,
+      status: row.status,
+      description: headline(requestOf(reader, id).description, 300),
+      ...(asked && { asked: headline(asked, 300) }),
+    });
+  });
+  return lines.join('\n');
+}
+
+function renderMessage({ role, sender, text }: MessageRow): string {
+  const speaker = role === 'user' ? JSON.stringify(sender) : role === 'agent' ? 'agent' : 'host';
+  return `${speaker}: ${headline(text, 600)}`;
+}
+
+export function classifierBrief(reader: AgentReader, intake: IntakeContext): string {
+  const { conversation, ordinal: before, role, sender, candidates, offers, question } = intake;
+  const after = readDocument(reader, conversation, 'clears')?.at(-1) ?? 0;
+  const earlier = reader
+    .find('messages', { conversation }, { after, before, newestFirst: true, limit: MESSAGES_BACK })
+    .filter((message) => message.state !== 'withheld' && !isCommandOrAnswer(message))
+    .reverse();
+  const work = candidates.map(({ id }) => id);
+  const person = JSON.stringify(sender);
+
+  return [
+    earlier.length > 0 && fence('conversation', earlier.map(renderMessage).join('\n')),
+    work.length > 0 && fence('open_work', listWork(reader, work)),
+    offers.length > 0 && fence('offers', listWork(reader, offers)),
+    question !== null &&
+      `The agent has asked which work this earlier message was about:\n${fence('task', clip(askedAbout(reader, question).text, 2_000))}`,
+    intake.mayBeOverheard &&
+      `It was said in a group, and may not be meant for the agent, whose name is "${reader.agent}".`,
+    role === 'user'
+      ? `Classify this message from ${person}:`
+      : `Classify this reply of the agent to ${person}:`,
+    fence(role === 'user' ? 'message' : 'reply', clip(messageOf(reader, intake).text, 12_000)),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

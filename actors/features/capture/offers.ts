@@ -1,0 +1,86 @@
+/** An offer is a commitment in its `proposed` state. Nothing is done or spent on it until assent. */
+
+import { proposeCommitment } from '../../core/commitment/admission.ts';
+import type { CommitmentRow, Reads } from '../../core/protocols/rows.ts';
+import { notify } from '../../core/tables/messages.ts';
+import { canonical } from '../../kernel/json.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal } from '../../kernel/refusal.ts';
+import { headline } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { requestOf } from '../../pins/stored.ts';
+import type { IntakeContext, Job } from './protocol.ts';
+import { messageOf } from './stored.ts';
+
+function offersTo(reads: Reads, conversation: string, requester: string): CommitmentRow[] {
+  return reads.find('commitments', { conversation, closedAt: null, status: 'proposed', requester });
+}
+
+/** Nobody can assent to an offer that never reached them. */
+function wasDelivered(reads: Reads, { id, conversation, ordinal: after }: CommitmentRow): boolean {
+  return reads
+    .find('messages', { conversation, role: 'notice', commitment: id }, { after })
+    .map(({ agent, ordinal }) => reads.get('deliveries', { agent, ordinal })?.state ?? 'sent')
+    .some((state) => state === 'sent' || state === 'uncertain');
+}
+
+export function deliveredOffers(reads: Reads, conversation: string, requester: string): string[] {
+  return offersTo(reads, conversation, requester)
+    .filter((offer) => wasDelivered(reads, offer))
+    .map(({ id }) => id);
+}
+
+export function withdrawOffer(tx: AgentTransaction, id: string, by: string, reason: string): void {
+  if (tx.get('commitments', { id })?.status !== 'proposed') return;
+  tx.send('commitment', id, { type: 'cancelled', by, reason, quiet: true });
+}
+
+/** What was promised, and with which permissions: tools run under their message's context. */
+function contractOf(reads: Reads, conversation: string, message: string, summary: string): string {
+  const context = reads.get('messages', { conversation, role: 'user', id: message })?.extra
+    ?.context;
+  const words = summary.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return canonical([words, context ?? null]);
+}
+
+export function makeOffer(tx: AgentTransaction, intake: IntakeContext, job: Job): void {
+  const { conversation, sender, ordinal } = intake;
+  const reply = messageOf(tx, intake);
+  const message = tx.peek('turn', reply.id)?.context.message ?? '';
+  const contract = contractOf(tx, conversation, message, job.summary);
+
+  const open = tx.find('commitments', { conversation, closedAt: null, requester: sender });
+  const same = open.find(({ id }) => {
+    const origin = tx.peek('commitment', id)?.context.message ?? '';
+    return contractOf(tx, conversation, origin, requestOf(tx, id).description) === contract;
+  });
+  if (same && same.status !== 'proposed') return;
+  if (!same && open.filter(({ status }) => status === 'proposed').length >= LIMITS.offers) return;
+
+  const asked = tx.get('messages', { conversation, role: 'user', id: message })?.text;
+  const offer =
+    same ??
+    proposeCommitment(tx, {
+      key: job.key,
+      conversation,
+      origin: conversation,
+      sender,
+      message,
+      deadline: job.deadline ?? undefined,
+      request: {
+        description: job.summary,
+        words: [...(asked ? [asked] : []), `Yes to this offer: ${job.summary}`],
+        heard: ordinal,
+      },
+    });
+  if (isRefusal(offer)) return;
+
+  notify(tx, conversation, {
+    id: `${offer.id}:offer:${ordinal}`,
+    text:
+      `${sender}: the agent promised something that is not tracked yet: ${headline(job.summary, 300)}\n` +
+      'Say "yes" to have it done and verified. This offer lapses within a day.',
+    commitment: offer.id,
+    premise: { table: 'commitments', id: offer.id, status: 'proposed' },
+  });
+}

@@ -1,0 +1,108 @@
+/** What the rest of the host sees of an obligation: its row, its cues and its history. */
+
+import { must } from '../../../core/protocols/rows.ts';
+import {
+  type ActionArgs,
+  type ActorView,
+  type AgentTransaction,
+  hostAction,
+} from '../../../kernel/transaction.ts';
+import type { CueRow, ObligationRow } from './kinds.ts';
+import { expiryOf } from './lifetime.ts';
+import { LEDGER } from './limits.ts';
+import { gistOf, keyOf } from './names.ts';
+import { isWithheld, type ObligationContext, type ObligationStatus } from './protocol.ts';
+
+const UNDATED_RANK = Number.MAX_SAFE_INTEGER;
+
+export const CUES = {
+  /** Ranked by when it next comes up unprompted. */
+  window: 'window',
+  undated: 'undated',
+  /** The rest are ranked by due. */
+  changed: 'changed',
+  fromNote: 'note',
+  party: (name: string): string => `party:${gistOf(name)}`,
+  premise: (text: string): string => `premise:${keyOf(text)}`,
+};
+
+/** What an erased obligation was last stays on its row. */
+function statusOf({ value }: ActorView<'obligation'>, row: ObligationRow): ObligationStatus {
+  if (value === 'erased') return row.closedAt === null ? 'cancelled' : row.status;
+  const { open, closed } = value as { open?: { standing: string }; closed?: string };
+  return (open?.standing ?? closed) as ObligationStatus;
+}
+
+function cuesOf(row: ObligationRow, context: ObligationContext): Pick<CueRow, 'cue' | 'rank'>[] {
+  const { due, act, shownAt, since, hasChangedPremise } = context;
+  const byDue = (cue: string) => ({ cue, rank: due?.at ?? UNDATED_RANK });
+  const cues = row.premises.map(({ text }) => byDue(CUES.premise(text)));
+  if (row.note !== null) cues.push(byDue(CUES.fromNote));
+  if (isWithheld(context)) return cues;
+
+  // The agent's own name is in too many messages to single anything out.
+  const parties = [row.owedBy, row.owedTo].filter((name) => keyOf(name) !== keyOf(row.agent));
+  cues.push(...parties.map((name) => byDue(CUES.party(name))));
+  if (hasChangedPremise) cues.push(byDue(CUES.changed));
+  if (!due) cues.push({ cue: CUES.undated, rank: (shownAt ?? since) + LEDGER.undatedEveryMs });
+  // One that the host acts on reaches the agent as a commitment.
+  else if (!act) cues.push({ cue: CUES.window, rank: due.startsAt - row.leadMs });
+  return cues;
+}
+
+function projected(tx: AgentTransaction, id: string, bump: number): ObligationRow {
+  const obligation = must(tx.peek('obligation', id), `Obligation ${id}`);
+  const before = must(tx.get('obligations', { id }), `The row of ${id}`);
+  const { context } = obligation;
+  const isOpen = obligation.matches('open');
+  const status = statusOf(obligation, before);
+
+  const fields = {
+    status,
+    version: before.version + bump,
+    due: context.due,
+    // Closing one is no reason to show the agent what was withheld from it.
+    review: context.review.filter((reason) => isOpen || isWithheld({ review: [reason] })),
+    basis: context.basis,
+    successor: status === 'superseded' ? before.successor : null,
+    commitment: context.commitment,
+    problem: isOpen && context.refusals > 0 ? before.problem : null,
+    expiresAt: isOpen && context.ages ? expiryOf(context).at : null,
+    closedAt: isOpen ? null : (before.closedAt ?? tx.now),
+  };
+  tx.patch('obligations', { id }, fields);
+
+  const row = { ...before, ...fields };
+  tx.remove('cues', { obligation: id });
+  for (const cue of isOpen ? cuesOf(row, context) : [])
+    tx.put('cues', { ...cue, obligation: id, agent: row.agent, origin: row.origin });
+  return row;
+}
+
+/** Adds the row's present version to its history, and tells observers. */
+export function noteChange(
+  tx: AgentTransaction,
+  { id, origin, version, status }: ObligationRow,
+  change: { event: string; by: string; reason: string | null },
+): void {
+  tx.put('obligation_changes', { obligation: id, version, at: tx.now, status, ...change });
+  tx.announce(origin, { type: 'obligation', obligation: id, status, version });
+}
+
+function hostsReason({ context, event }: ActionArgs<'obligation'>, change: string): string {
+  if (event.type === 'commitment.opened') return `it was due, so ${event.commitment} was opened`;
+  if (event.type === 'commitment.closed') return `${event.commitment} closed as ${event.status}`;
+  if (change === 'neglected') return `it was shown ${LEDGER.neglectAfter} times with no decision`;
+  return change === 'missed' ? 'a later occurrence came' : String(context.basis);
+}
+
+/** For what is no change on the record, such as a showing. */
+export const project = hostAction<'obligation'>((tx, { context }) => {
+  projected(tx, context.id, 0);
+});
+
+export const log = hostAction<'obligation', string>((tx, args, change) => {
+  const { context, event } = args;
+  const { by, reason } = 'by' in event ? event : { by: 'host', reason: hostsReason(args, change) };
+  noteChange(tx, projected(tx, context.id, 1), { event: change, by, reason });
+});

@@ -1,0 +1,198 @@
+/** How an obligation comes onto the ledger. It is stored at once, and sends nothing. */
+
+import type { Attribution } from '../../../core/protocols/commitment.ts';
+import { must } from '../../../core/protocols/rows.ts';
+import { DAY_MS } from '../../../kernel/limits.ts';
+import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
+import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
+import { capacityRefusal } from './capacity.ts';
+import { chartRefusal, dutyRefusal, staleness } from './decisions.ts';
+import type { ObligationRow, Wording } from './kinds.ts';
+import { fingerprintOf, isOwedBy, keyOf } from './names.ts';
+import { noteChange } from './project.ts';
+import type { Provenance, ReviewReason } from './protocol.ts';
+import type { Terms } from './terms.ts';
+import { readDue, readSchedule, type Speaker, zoneRefusal } from './when.ts';
+
+export type Draft = Wording &
+  Pick<
+    ObligationRow,
+    'kind' | 'provenance' | 'note' | 'leadMs' | 'due' | 'schedule' | 'act' | 'review'
+  >;
+
+export type Home = Pick<ObligationRow, 'origin' | 'requester'> & { turn?: string };
+
+export interface Source {
+  provenance: Provenance;
+  passage?: string;
+  trusted: boolean;
+}
+
+export function premisesOf(texts: readonly string[] = []): Wording['premises'] {
+  const distinct = new Map(texts.map((text) => [keyOf(text), text]));
+  return [...distinct.values()].map((text) => ({ text, state: 'holds' }));
+}
+
+function sourceRefusal(reader: AgentReader, { provenance, passage }: Source): Refusal | undefined {
+  if (provenance === 'agent_committed' && !reader.settings.obligations.agentCommitted) {
+    return refuse(
+      'not_allowed',
+      "provenance: the agent's own promises are recorded only with the setting obligations.agentCommitted.",
+    );
+  }
+  if ((provenance === 'source_observed') === (passage !== undefined)) return undefined;
+  return refuse(
+    'invalid_input',
+    'passage: goes with the provenance source_observed, which needs one.',
+  );
+}
+
+function timing(
+  reader: AgentReader,
+  terms: Terms,
+  speaker: Speaker,
+): Pick<Draft, 'due' | 'schedule'> | Refusal {
+  const { due: phrase, rrule, timeZone = speaker.timeZone } = terms;
+  if (rrule !== undefined) {
+    const doubt = terms.timeZone === undefined ? zoneRefusal(phrase, timeZone) : undefined;
+    return doubt ?? readSchedule({ rule: rrule, first: phrase, timeZone }, reader.now);
+  }
+  if (phrase === undefined) return { due: null, schedule: null };
+
+  const due = readDue('due', phrase, { ...speaker, timeZone });
+  return isRefusal(due) ? due : { due, schedule: null };
+}
+
+/** Checks what was said and resolves its times. Nothing is written. */
+export function draftOf(
+  reader: AgentReader,
+  terms: Terms,
+  source: Source,
+  speaker: Speaker,
+): Draft | Refusal {
+  const { statement, owedBy = reader.agent, owedTo = speaker.name, kind = 'promise' } = terms;
+  const { act = false, leadDays = reader.settings.obligations.leadDays } = terms;
+  const when = sourceRefusal(reader, source) ?? timing(reader, terms, speaker);
+  if (isRefusal(when)) return when;
+
+  if (act && !when.due) return refuse('invalid_input', 'act: needs a due to act at. Give one.');
+  if (act && !reader.settings.commitments) {
+    return refuse('unprocessable', 'act: commitments are off for this agent. Turn them on first.');
+  }
+
+  const review: ReviewReason[] = source.trusted ? [] : ['untrusted_provenance'];
+  if (source.provenance === 'agent_committed') review.push('agent_committed');
+  return {
+    ...when,
+    statement,
+    owedBy,
+    owedTo,
+    kind,
+    act,
+    review,
+    passage: source.passage ?? null,
+    premises: premisesOf(terms.premises),
+    provenance: source.provenance,
+    note: null,
+    leadMs: Math.round(leadDays * DAY_MS),
+  };
+}
+
+/** The one writer of a new row. The caller has made sure of room for it. */
+export function enter(
+  tx: AgentTransaction,
+  draft: Draft,
+  home: Home,
+  who: Attribution,
+): ObligationRow {
+  const { due, schedule, act, review, note } = draft;
+  const id = tx.newId('o');
+  tx.put('obligations', {
+    ...draft,
+    ...home,
+    turn: home.turn ?? null,
+    id,
+    agent: tx.agent,
+    ordinal: tx.nextOrdinal(),
+    fingerprint: fingerprintOf(draft),
+    createdAt: tx.now,
+    status: 'pending',
+    version: 1,
+    basis: null,
+    successor: null,
+    commitment: null,
+    problem: null,
+    expiresAt: null,
+    closedAt: null,
+    erased: false,
+  });
+
+  const isAgentsOwn = note === null && isOwedBy(draft, tx.agent);
+  const ages = !(schedule || act || isAgentsOwn);
+  tx.spawn('obligation', tx.agent, { id, at: tx.now, due, schedule, act, ages, review });
+
+  const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
+  noteChange(tx, row, { event: 'recorded', ...who });
+  return row;
+}
+
+function isRepeatOf(row: ObligationRow, draft: Draft): boolean {
+  const terms = ({ due, schedule, act, provenance, premises, leadMs }: Draft): string =>
+    JSON.stringify([schedule ?? due?.at, act, provenance, premises, leadMs]);
+  return row.fingerprint === fingerprintOf(draft) && terms(row) === terms(draft);
+}
+
+/** A repeat of one that is open gives that one, so a call that is made twice records once. */
+export function record(
+  tx: AgentTransaction,
+  draft: Draft,
+  home: Home,
+  who: Attribution,
+): ObligationRow | Refusal {
+  const twin = tx
+    .find('obligations', { origin: home.origin, fingerprint: fingerprintOf(draft) })
+    .find((row) => row.closedAt === null && isRepeatOf(row, draft));
+  return twin ?? capacityRefusal(tx) ?? enter(tx, draft, home, who);
+}
+
+/** Records the successor and closes `row` in one step. Gives the successor. */
+export function supersede(
+  tx: AgentTransaction,
+  row: ObligationRow,
+  { draft, home }: { draft: Draft; home: Home },
+  decision: Attribution & { version?: number; force_terminate?: boolean },
+): ObligationRow | Refusal {
+  const { by, reason, version, force_terminate } = decision;
+  const earlier = row.successor && tx.get('obligations', { id: row.successor });
+  if (earlier && isRepeatOf(earlier, draft)) return earlier;
+
+  const refusal =
+    staleness(row, version) ??
+    chartRefusal(tx, row, 'supersede') ??
+    dutyRefusal(row, force_terminate);
+  if (refusal) return refusal;
+
+  const successor = enter(tx, draft, home, { by, reason });
+  tx.patch('obligations', { id: row.id }, { successor: successor.id });
+  tx.send('obligation', row.id, {
+    type: 'closed',
+    status: 'superseded',
+    basis: null,
+    by,
+    reason,
+  });
+  return successor;
+}
+
+/** Unless it says otherwise, a successor has the same parties, and a duty's has its zone and `act`. */
+export function inheriting(row: ObligationRow, terms: Terms): Terms {
+  const { owedBy, owedTo, kind, schedule, act } = row;
+  const staysDuty = schedule !== null && terms.rrule !== undefined;
+  return {
+    ...terms,
+    ...(staysDuty && { timeZone: terms.timeZone ?? schedule.timeZone, act: terms.act ?? act }),
+    owedBy: terms.owedBy ?? owedBy,
+    owedTo: terms.owedTo ?? owedTo,
+    kind: terms.kind ?? kind,
+  };
+}

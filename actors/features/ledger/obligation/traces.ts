@@ -1,0 +1,90 @@
+/** Follows erased obligations into the conversations whose models had read them. */
+
+import type { Announcement } from '../../../core/protocols/announcements.ts';
+import type { ModelMessage } from '../../../core/protocols/model.ts';
+import type { Json } from '../../../kernel/json.ts';
+import type { AgentTransaction } from '../../../kernel/transaction.ts';
+
+export const ERASED = '[erased]';
+
+/** Shorter words than these would be found in text that has nothing to do with them. */
+const LEAST_CHARACTERS = 8;
+
+export interface Traces {
+  obligations: Set<string>;
+  words: Set<string>;
+  conversations: Set<string>;
+  /** Nothing from before this time can hold any of it. */
+  since: number;
+}
+
+export function noTraces(now: number): Traces {
+  return { obligations: new Set(), words: new Set(), conversations: new Set(), since: now };
+}
+
+export interface Redactor {
+  entry(entry: ModelMessage): ModelMessage;
+  announcement(announcement: Announcement): Announcement;
+  text(text: string): string;
+}
+
+export function redactorFor({ obligations, words }: Traces): Redactor {
+  const longestFirst = [...words]
+    .map((quote) => quote.replace(/[.!]+$/, ''))
+    .filter(({ length }) => length >= LEAST_CHARACTERS)
+    .sort((a, b) => b.length - a.length);
+  const text = (said: string): string =>
+    longestFirst.reduce((rest, quote) => rest.replaceAll(quote, ERASED), said);
+
+  const json = (value: Json): Json => {
+    if (typeof value === 'string') return text(value);
+    if (typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map(json);
+    if (typeof value.id === 'string' && 'statement' in value && obligations.has(value.id))
+      return { id: value.id, statement: ERASED };
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, json(field)]));
+  };
+
+  return {
+    text,
+    // What people wrote themselves is theirs, and stays.
+    entry(entry) {
+      if (entry.role === 'user') return entry;
+      if (entry.role === 'tool') return { ...entry, result: json(entry.result) };
+
+      const { providerData, ...rest } = entry;
+      const toolCalls = entry.toolCalls.map((call) => ({ ...call, args: json(call.args) }));
+      // A provider signs its own data, so that is kept whole or not at all.
+      const isClean = providerData !== undefined && !differs(json(providerData), providerData);
+      return { ...(isClean ? entry : rest), text: text(entry.text), toolCalls };
+    },
+    announcement(event) {
+      if (event.type === 'tool.called') return { ...event, args: json(event.args) };
+      if (event.type === 'message' && event.role !== 'user')
+        return { ...event, text: text(event.text) };
+      if (event.type !== 'tool.returned') return event;
+
+      // A preview may stop in the middle of the words.
+      const isAbout = [...obligations].some((id) => event.preview.includes(id));
+      return { ...event, preview: isAbout ? ERASED : text(event.preview) };
+    },
+  };
+}
+
+export function differs(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) !== JSON.stringify(b);
+}
+
+export function redactConversations(tx: AgentTransaction, traces: Traces): void {
+  const redact = redactorFor(traces);
+  for (const conversation of traces.conversations) {
+    for (const { thread, offset, entry } of tx.find('transcript', { origin: conversation })) {
+      const redacted = redact.entry(entry);
+      if (differs(redacted, entry)) tx.patch('transcript', { thread, offset }, { entry: redacted });
+    }
+    for (const { role, id, text } of tx.find('messages', { conversation })) {
+      if (role !== 'user' && redact.text(text) !== text)
+        tx.patch('messages', { conversation, role, id }, { text: redact.text(text) });
+    }
+  }
+}

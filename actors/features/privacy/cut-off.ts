@@ -1,0 +1,162 @@
+/**
+ * When a source may no longer be shown in a conversation, all that was derived from it goes at once.
+ * A model carries what it has read into all that it does next, so that is every reply, pin and
+ * attempt there from the moment it was read until the conversation was cleared.
+ */
+
+import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
+import { threadOf } from '../../core/protocols/conversation.ts';
+import {
+  type CommitmentRow,
+  must,
+  type Reads,
+  readDocument,
+  writeDocument,
+} from '../../core/protocols/rows.ts';
+import { maySee, maySeeWork } from '../../core/tables/audience.ts';
+import { dropUnread } from '../../core/tables/inbox.ts';
+import { notify } from '../../core/tables/messages.ts';
+import { count } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { discardReadings } from '../capture/start.ts';
+import { withholdRecorded } from '../ledger/obligation/exposures.ts';
+import type { BorrowedRow, Source } from './records.ts';
+import { isStandingNotice } from './standing-notices.ts';
+
+const AT_WORK = ['drafting', 'in_progress', 'verifying'];
+const NOTICE = 'withheld:';
+
+interface Span {
+  after: number;
+  before: number;
+}
+
+function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before }: Span): boolean {
+  if (ordinal > after) return ordinal < before;
+
+  const history = reads.find('history', { commitment: id });
+  const then = history.findLastIndex((entry) => entry.ordinal <= after);
+  return history
+    .slice(Math.max(0, then))
+    .some((entry) => entry.ordinal < before && AT_WORK.includes(entry.status));
+}
+
+/** Gives how many replies that came to. */
+function withholdMessages(
+  tx: AgentTransaction,
+  conversation: string,
+  span: Span,
+  work: string[],
+): number {
+  const derived = tx
+    .find('messages', { conversation }, span)
+    .filter(({ role, state, id }) => role !== 'user' && state === null && !id.startsWith(NOTICE))
+    .filter((message) => !isStandingNotice(message))
+    .filter(({ commitment }) => commitment === null || work.includes(commitment));
+
+  for (const { role, id, agent, ordinal } of derived) {
+    tx.patch('messages', { conversation, role, id }, { state: 'withheld' });
+    const delivery = tx.get('deliveries', { agent, ordinal, closedAt: null });
+    if (delivery)
+      tx.send('delivery', delivery.id, { type: 'discarded', by: 'host', reason: 'withheld' });
+  }
+  return derived.filter(({ role }) => role === 'agent').length;
+}
+
+/** A call can outlast its turn. One that is held is given up, and the others end unquoted. */
+function withholdOpenCalls(tx: AgentTransaction, origin: string, span: Span, reason: string): void {
+  for (const status of ['held', 'started', 'uncertain'] as const) {
+    for (const receipt of tx.find('receipts', { agent: tx.agent, status, origin }, span)) {
+      writeDocument(tx, receipt, 'withheld', reason);
+      if (status === 'held') tx.send('call', receipt.id, { type: 'abandon' });
+    }
+  }
+}
+
+/** Takes the model's memory back to before the turn that read the source. */
+function rewind(tx: AgentTransaction, conversation: string, { turn }: Source): void {
+  const { context } = must(tx.peek('conversation', conversation), 'The conversation');
+  const thread = threadOf(context);
+  const firstTurn = turn === null ? undefined : tx.peek('turn', turn)?.context;
+  const from = firstTurn?.thread === thread ? firstTurn.opening : 0;
+
+  for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
+    tx.remove('transcript', { thread, offset });
+  for (const key of context.changedPins)
+    tx.send('conversation', conversation, { type: 'pin.dropped', key });
+  tx.remove('pins', { conversation, kind: 'ordinary' });
+  tx.remove('documents', { owner: conversation, kind: 'proposal' });
+  dropUnread(tx, conversation, ({ kind }) => kind === 'news' || kind === 'result');
+  discardReadings(tx, conversation);
+  stopTurnAndHelpers(tx, conversation);
+}
+
+/** Kinds and counts, never content. */
+function describe(sources: readonly Source[]): string {
+  const kinds = [...new Set(sources.map(({ kind }) => kind))].map((kind) =>
+    count(sources.filter((source) => source.kind === kind).length, kind),
+  );
+  return `it drew on ${kinds.join(' and ')} that may no longer be shown here`;
+}
+
+/** The sources must all have been read since the same clearing, and come in order. */
+export function cutOff(tx: AgentTransaction, origin: string, sources: readonly Source[]): void {
+  const first = must(sources[0], 'A source');
+  const cleared = readDocument(tx, origin, 'clears')?.find((at) => at > first.ordinal);
+  const span = { after: first.ordinal, before: cleared ?? tx.nextOrdinal() };
+  const reason = describe(sources);
+
+  const work = tx
+    .find('commitments', { agent: tx.agent, origin })
+    .filter((row) => !readDocument(tx, row.id, 'withheld') && isDerived(tx, row, span))
+    .map(({ id }) => id);
+  const replies = withholdMessages(tx, origin, span, work);
+  withholdOpenCalls(tx, origin, span, reason);
+  for (const id of work) {
+    writeDocument(tx, { id, origin }, 'withheld', reason);
+    tx.send('commitment', id, { type: 'source.lost', reason });
+  }
+  for (const { clears, kind, id } of tx.find(
+    'borrowed',
+    { origin },
+    { ...span, after: span.after - 1 },
+  ))
+    tx.remove('borrowed', { origin, clears, kind, id });
+
+  if (cleared === undefined) {
+    rewind(tx, origin, first);
+    const withheld = `${replies} ${replies === 1 ? 'reply' : 'replies'}, ${count(work.length, 'commitment')}`;
+    const text = `Some of the agent's work is withheld (${withheld}), because ${reason}. Ask again for what you still need.`;
+    notify(tx, origin, { id: `${NOTICE}${span.before}`, text });
+  }
+  if (work.length > 0) recheck(tx, { lender: origin });
+  for (const id of withholdRecorded(tx, origin, span))
+    recheck(tx, { lender: origin, kind: 'obligation', id }, () => false);
+}
+
+function isAllowed(reads: Reads, { origin, kind, id, lender }: BorrowedRow): boolean {
+  return kind === 'commitment'
+    ? maySeeWork(reads, origin, { id, origin: lender })
+    : maySee(reads, origin, lender);
+}
+
+/** Cuts off each of the borrowed sources that match, unless it may still be shown. */
+export function recheck(
+  tx: AgentTransaction,
+  where: Partial<BorrowedRow>,
+  mayStay: (reads: Reads, row: BorrowedRow) => boolean = isAllowed,
+): void {
+  for (;;) {
+    const lost = tx.find('borrowed', where).filter((row) => !mayStay(tx, row));
+    const [first] = lost;
+    if (!first) return;
+
+    // This removes their rows, so the loop ends.
+    const { origin, clears } = first;
+    cutOff(
+      tx,
+      origin,
+      lost.filter((row) => row.origin === origin && row.clears === clears),
+    );
+  }
+}

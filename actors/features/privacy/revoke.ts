@@ -1,0 +1,60 @@
+/** An operator takes back something that an agent has been shown. */
+
+import { releaseHeld } from '../../core/conversation/queue.ts';
+import { readDocument, writeDocument } from '../../core/protocols/rows.ts';
+import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { intakeOf } from '../capture/protocol.ts';
+import { discardReadings } from '../capture/start.ts';
+import { cutOff, recheck } from './cut-off.ts';
+
+export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
+
+type Revoke = (tx: AgentTransaction, conversation: string, id: string) => boolean;
+
+/** Each gives whether there was such a thing. */
+const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
+  message(tx, conversation, id) {
+    const message = tx.get('messages', { conversation, role: 'user', id });
+    if (!message || message.state === 'withheld') return message !== undefined;
+
+    const { ordinal, turn } = message;
+    const wasRead = !tx.get('inbox', { conversation, ordinal });
+    tx.patch('messages', { conversation, role: 'user', id }, { state: 'withheld' });
+    tx.remove('inbox', { conversation, ordinal });
+    tx.send('intake', intakeOf(conversation, ordinal), { type: 'dropped' });
+    releaseHeld(tx, conversation);
+    if (wasRead) cutOff(tx, conversation, [{ kind: 'message', id, ordinal, turn }]);
+    else discardReadings(tx, conversation);
+    return true;
+  },
+
+  receipt(tx, origin, id) {
+    const receipt = tx.get('receipts', { id, origin });
+    if (!receipt || readDocument(tx, id, 'withheld')) return receipt !== undefined;
+
+    writeDocument(tx, receipt, 'withheld', 'it was revoked');
+    cutOff(tx, origin, [{ kind: 'receipt', id, ordinal: receipt.ordinal, turn: receipt.turn }]);
+    recheck(tx, { lender: origin, kind: 'receipt', id: receipt.turn }, () => false);
+    return true;
+  },
+
+  commitment(tx, origin, id) {
+    const row = tx.get('commitments', { id, origin });
+    if (!row || readDocument(tx, id, 'withheld')) return row !== undefined;
+
+    cutOff(tx, origin, [{ kind: 'commitment', id, ordinal: row.ordinal - 1, turn: null }]);
+    return true;
+  },
+};
+
+/** The same one again changes nothing. */
+export function revokeMaterial(
+  tx: AgentTransaction,
+  conversation: string,
+  kind: (typeof REVOCABLE)[number],
+  id: string,
+): { revoked: true } | Refusal {
+  if (REVOKE[kind](tx, conversation, id)) return { revoked: true };
+  return refuse('not_found', `id: this conversation has no such ${kind}. Check its kind and id.`);
+}

@@ -1,0 +1,184 @@
+/** From what a source lists to what the agent owes. */
+
+import { assign } from '../../core/commitment/admission.ts';
+import type { Attribution } from '../../core/protocols/commitment.ts';
+import {
+  type ConversationRow,
+  must,
+  type Reads,
+  writeDocument,
+} from '../../core/protocols/rows.ts';
+import { isIn } from '../../core/tables/audience.ts';
+import { isRefusal } from '../../kernel/refusal.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { openCount } from '../../pins/stored.ts';
+import { futureTime } from '../../time/future.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { personFor } from './definition.ts';
+import type { AssignmentRow, SourceRow } from './kinds.ts';
+import type { Item, Scan } from './protocol.ts';
+
+type State = AssignmentRow['state'];
+
+/** What a scan does with an item: opens a commitment, or leaves it in one of the stored states. */
+export interface Plan {
+  item: Item;
+  outcome: State | 'new';
+  person: string | undefined;
+  commitment: string | null;
+}
+
+export function deliveryOf(reads: Reads, source: SourceRow): ConversationRow | undefined {
+  const { agent, definition } = source;
+  return reads.get('conversations', { agent, name: definition.delivery.conversation });
+}
+
+function refOf({ definition: { connection, tenant } }: SourceRow, { id }: Item): string {
+  return JSON.stringify([connection, String(tenant).toLowerCase(), id]);
+}
+
+function keyOf({ agent, source, ref }: AssignmentRow): Partial<AssignmentRow> {
+  return { agent, source, ref };
+}
+
+/** A row is brought up to date only by a scan, so its commitment has the last word. */
+export function stateOf(reads: Reads, { state, commitment: id }: AssignmentRow): State {
+  const commitment = id === null ? undefined : reads.get('commitments', { id });
+  if (!commitment || commitment.closedAt === null) return state;
+  return commitment.status === 'completed' ? 'completed' : 'ended';
+}
+
+export function rowsIn(reads: Reads, { agent, name }: SourceRow, state: State): AssignmentRow[] {
+  return reads.find('assignments', { agent, source: name, state });
+}
+
+export function openRows(reads: Reads, source: SourceRow): AssignmentRow[] {
+  return rowsIn(reads, source, 'open').filter((row) => stateOf(reads, row) === 'open');
+}
+
+/** Another source's hold on the same item, for the same person in the same conversation. */
+function twinOf(
+  reader: AgentReader,
+  source: SourceRow,
+  item: Item,
+  person: string,
+): AssignmentRow | undefined {
+  const origin = deliveryOf(reader, source)?.id;
+  return reader
+    .find('assignments', { agent: reader.agent, ref: refOf(source, item) })
+    .find((row) => {
+      const work =
+        row.commitment === null ? undefined : reader.get('commitments', { id: row.commitment });
+      return (
+        work?.requester === person && work.origin === origin && stateOf(reader, row) !== 'ended'
+      );
+    });
+}
+
+/** Changes nothing, so a preview shows exactly what a scan would do. */
+export function planFor(reader: AgentReader, source: SourceRow, items: readonly Item[]): Plan[] {
+  const { agent, settings } = reader;
+  const delivery = deliveryOf(reader, source);
+  let room = Math.min(
+    settings.commitments ? settings.openCommitments - openCount(reader, agent) : 0,
+    source.definition.capacity - openRows(reader, source).length,
+  );
+
+  return items.map((item): Plan => {
+    const person = personFor(source.definition, item.requester);
+    const held = (row: AssignmentRow): Plan => ({
+      item,
+      person,
+      outcome: stateOf(reader, row),
+      commitment: row.commitment,
+    });
+
+    const own = reader.get('assignments', { agent, source: source.name, ref: refOf(source, item) });
+    if (own?.commitment) return held(own);
+    if (person === undefined || (delivery && !isIn(delivery, person)))
+      return { item, person: undefined, outcome: 'unmapped', commitment: null };
+
+    const twin = twinOf(reader, source, item, person);
+    if (twin) return held(twin);
+    return { item, person, outcome: room-- > 0 ? 'new' : 'deferred', commitment: null };
+  });
+}
+
+function open(tx: AgentTransaction, source: SourceRow, item: Item, sender: string): string | null {
+  const { id: conversation } = must(deliveryOf(tx, source), 'The delivery conversation');
+  const due = futureTime('due', item.due, tx.now, zoneAndLocaleOf(tx.settings, sender));
+  const heading = `Assigned in ${source.name} as ${item.id}: ${item.title}`;
+  const opened = assign(tx, {
+    key: `commitment:${source.name}-${item.id.replace(/[^\w.-]+/g, '-').slice(-64)}`,
+    conversation,
+    sender,
+    text: [heading, item.url, item.body].filter(Boolean).join('\n\n'),
+    deadline: isRefusal(due) ? undefined : due.at,
+    watcher: { kind: 'source', id: source.id },
+  });
+  if (isRefusal(opened)) return null;
+
+  const resource = { kind: 'issue', ref: item.url || `${source.name} ${item.id}` } as const;
+  writeDocument(tx, { id: opened.id, origin: conversation }, 'resources', [resource]);
+  return opened.id;
+}
+
+/** The commitment ends with the last source that stands behind it. */
+function letGo(tx: AgentTransaction, row: AssignmentRow, who: Attribution): void {
+  const { agent, ref, commitment } = row;
+  tx.patch('assignments', keyOf(row), { state: 'ended', missed: false });
+  if (commitment !== null && !tx.get('assignments', { agent, ref, commitment, state: 'open' }))
+    tx.send('commitment', commitment, { type: 'cancelled', ...who });
+}
+
+/** Once it has been seen to go, an item that is listed again is a new assignment. */
+function noteAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentRow): void {
+  const state = stateOf(tx, row);
+  if (state === 'completed') {
+    tx.patch('assignments', keyOf(row), { state });
+    return;
+  }
+
+  if (state === 'open') {
+    // Finishing the work is often what takes it off the list, so its verdict gets time to come.
+    const { status } = must(tx.get('commitments', { id: row.commitment ?? '' }), 'Its work');
+    if (!row.missed && (status === 'in_progress' || status === 'verifying')) {
+      tx.patch('assignments', keyOf(row), { missed: true });
+      return;
+    }
+    letGo(tx, row, { by: 'host', reason: `its source "${source.name}" no longer lists it` });
+  }
+  tx.remove('assignments', keyOf(row));
+}
+
+export function applyScan(
+  tx: AgentTransaction,
+  source: SourceRow,
+  { items, coverage }: Scan,
+): void {
+  for (const { item, person, ...plan } of planFor(tx, source, items)) {
+    const key = { agent: tx.agent, source: source.name, ref: refOf(source, item) };
+    const commitment =
+      plan.outcome === 'new' && person ? open(tx, source, item, person) : plan.commitment;
+    const opened = commitment === null ? 'deferred' : 'open';
+    const state = plan.outcome === 'new' ? opened : plan.outcome;
+
+    const before = tx.get('assignments', key);
+    if (before?.state === state && !before.missed) continue;
+    const ordinal = before?.ordinal ?? tx.nextOrdinal();
+    tx.put('assignments', { ...key, item: item.id, ordinal, state, commitment, missed: false });
+  }
+  if (coverage !== 'complete') return;
+
+  const listed = new Set(items.map((item) => refOf(source, item)));
+  const watched = (['deferred', 'unmapped', 'open', 'ended'] as const).flatMap((state) =>
+    rowsIn(tx, source, state),
+  );
+  for (const row of watched) if (!listed.has(row.ref)) noteAbsence(tx, source, row);
+}
+
+export function withdrawAll(tx: AgentTransaction, source: SourceRow, who: Attribution): void {
+  for (const row of openRows(tx, source)) letGo(tx, row, who);
+  for (const state of ['deferred', 'unmapped'] as const)
+    tx.remove('assignments', { agent: source.agent, source: source.name, state });
+}

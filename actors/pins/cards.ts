@@ -1,0 +1,112 @@
+/** A card is a commitment's criteria. It is assembled once and never changed. */
+
+import { z } from 'zod';
+import { LIMITS } from '../kernel/limits.ts';
+import { headline, textSchema } from '../kernel/text.ts';
+import { type Check, checkSchema, describeCheck, isCommand, toolCheckSchema } from './checks.ts';
+
+const criterionFields = {
+  id: z.string().trim().min(1, { error: 'must not be blank' }).max(64),
+  text: textSchema(2_048).describe('One outcome that a stranger could confirm or refute'),
+  attest: z
+    .union([z.boolean(), z.enum(['operator', 'requester'])])
+    .optional()
+    .describe('Only where nobody but this person can confirm the outcome'),
+};
+
+function criteriaSchema<C extends z.ZodType<Check>>(check: C, least: number) {
+  const criterion = z
+    .object({ ...criterionFields, check: check.optional() })
+    .refine(
+      (fields) => !('check' in fields && fields.check && 'attest' in fields && fields.attest),
+      {
+        error: 'takes a check or attest, not both',
+      },
+    );
+
+  return z
+    .array(criterion)
+    .min(least, { error: 'needs at least one criterion' })
+    .max(LIMITS.criteria, { error: `takes at most ${LIMITS.criteria} criteria` })
+    .refine((all) => new Set((all as { id: string }[]).map(({ id }) => id)).size === all.length, {
+      error: 'ids must be unique',
+    });
+}
+
+/** What a writer may submit: its checks can only read. It may be empty where the operator's checks say it all. */
+export const writtenCardSchema = z.object({
+  key: z.string(),
+  summary: z.string().max(2_048).default('').describe('The outcome in one sentence'),
+  criteria: criteriaSchema(toolCheckSchema, 0),
+});
+
+/** What an operator or embedder may supply: its checks can also be commands. */
+export const suppliedCardSchema = z.strictObject({
+  key: z.string().optional(),
+  summary: z.string().max(2_048).default(''),
+  criteria: criteriaSchema(checkSchema, 1),
+});
+
+export interface DraftCard {
+  summary: string;
+  criteria: { id: string; text: string; check?: Check; attest?: boolean | Attester }[];
+}
+
+export type Attester = 'operator' | 'requester';
+
+export interface Criterion {
+  id: string;
+  text: string;
+  check?: Check;
+  attest?: Attester;
+  /** Set on the criteria that the host adds to stop a check being won by gutting it. */
+  guard?: 'protected' | 'integrity';
+}
+
+export interface Card {
+  summary: string;
+  criteria: Criterion[];
+}
+
+/** What the operator adds to every card of a request. */
+export interface Safeguards {
+  checks: Check[];
+  protect: string[];
+}
+
+const INTEGRITY =
+  'No test, script or setting that the command checks rely on was weakened, skipped or removed ' +
+  'to make them pass.';
+
+/** The draft, then the operator's checks, then the guards that keep those checks honest. */
+export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards): Card {
+  const criteria: Criterion[] = draft.criteria.map(({ id, text, check, attest }) => ({
+    id,
+    text,
+    ...(check && { check }),
+    ...(attest && { attest: attest === true ? 'operator' : attest }),
+  }));
+
+  const add = (name: string, criterion: Omit<Criterion, 'id'>): void => {
+    let id = name;
+    for (let n = 2; criteria.some((taken) => taken.id === id); n++) id = `${name}-${n}`;
+    criteria.push({ id, ...criterion });
+  };
+
+  for (const check of checks) add('check', { text: headline(describeCheck(check), 400), check });
+  if (protect.length > 0) {
+    add('protected', {
+      text: `Files under ${protect.join(', ')} are unchanged.`,
+      guard: 'protected',
+    });
+  }
+  if (criteria.some(({ check }) => isCommand(check))) {
+    add('integrity', { text: INTEGRITY, guard: 'integrity' });
+  }
+  return { summary: draft.summary, criteria };
+}
+
+/** Whether the host settles this criterion, or prepares it, by looking before any model does. */
+export function needsInspection(criterion: Criterion): boolean {
+  return criterion.check !== undefined || criterion.guard !== undefined;
+}

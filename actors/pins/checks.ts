@@ -1,0 +1,116 @@
+/** Exact checks: what the host can decide without a model. */
+
+import { z } from 'zod';
+import { atPointer, canonical, type Json, jsonSchema } from '../kernel/json.ts';
+import { headline } from '../kernel/text.ts';
+
+const OPERATORS = [
+  'exists',
+  'absent',
+  'equals',
+  'not_equals',
+  'contains',
+  'not_contains',
+  'at_least',
+  'at_most',
+] as const;
+
+export const toolCheckSchema = z
+  .strictObject({
+    tool: z.string().min(1).describe('A read-only tool'),
+    args: z.record(z.string(), jsonSchema).default({}),
+    path: z
+      .string()
+      .regex(/^(\/.*)?$/s, { error: 'must be a JSON Pointer such as "/content"' })
+      .optional()
+      .describe("JSON Pointer into the tool's result"),
+    op: z.enum(OPERATORS),
+    value: jsonSchema.optional(),
+  })
+  .refine(({ op, value }) => op === 'exists' || op === 'absent' || value !== undefined, {
+    path: ['value'],
+    error: 'is needed for this op',
+  })
+  .refine(({ op, value }) => !op.startsWith('at_') || typeof value === 'number', {
+    path: ['value'],
+    error: 'must be a number for this op',
+  });
+
+/** Decided by exit code. Only an operator or embedder can supply one. */
+export const commandCheckSchema = z.strictObject({
+  command: z.union([z.string().trim().min(1), z.array(z.string()).min(1)]),
+  timeoutSeconds: z.number().positive().max(14_400).optional(),
+});
+
+/** Chooses by the `command` field, so that a mistake is reported against the form that was meant. */
+export const checkSchema = z.union([commandCheckSchema, toolCheckSchema], {
+  error: ({ input, errors }) => {
+    const isCommand = typeof input === 'object' && input !== null && 'command' in input;
+    const [issue] = errors[isCommand ? 0 : 1] ?? [];
+    const problem = issue ? `${[...issue.path, issue.message].join(' ')}. ` : '';
+    return `${problem}A check is {command} or {tool, args, path?, op, value?}`;
+  },
+});
+
+export type ToolCheck = z.output<typeof toolCheckSchema>;
+export type CommandCheck = z.output<typeof commandCheckSchema>;
+export type Check = ToolCheck | CommandCheck;
+
+export function isCommand(check: Check | undefined): check is CommandCheck {
+  return check !== undefined && 'command' in check;
+}
+
+export function describeCheck(check: Check): string {
+  if (isCommand(check)) return `\`${[check.command].flat().join(' ')}\` exits with 0`;
+  const value = check.value === undefined ? '' : ` ${JSON.stringify(check.value)}`;
+  return `${check.tool}(${JSON.stringify(check.args)})${check.path ?? ''} ${check.op}${value}`;
+}
+
+/** Gives `undefined` where `found` is of a kind that contains nothing, so neither op passes. */
+function contains(found: Json, wanted: Json): boolean | undefined {
+  if (typeof found === 'string') {
+    return found.includes(typeof wanted === 'string' ? wanted : canonical(wanted));
+  }
+  if (Array.isArray(found)) return found.some((item) => canonical(item) === canonical(wanted));
+  if (typeof found !== 'object' || found === null) return undefined;
+  if (typeof wanted === 'string') {
+    return Object.values(found).some((field) => contains(field, wanted));
+  }
+  if (typeof wanted !== 'object' || wanted === null) return undefined;
+  return Object.entries(wanted).every(
+    ([key, field]) =>
+      Object.hasOwn(found, key) && canonical(found[key] ?? null) === canonical(field),
+  );
+}
+
+function holds({ op, value = null }: ToolCheck, found: Json | undefined): boolean {
+  if (op === 'absent') return found === undefined || found === null;
+  if (found === undefined) return false;
+
+  switch (op) {
+    case 'exists':
+      return found !== null;
+    case 'equals':
+      return canonical(found) === canonical(value);
+    case 'not_equals':
+      return canonical(found) !== canonical(value);
+    case 'contains':
+      return contains(found, value) === true;
+    case 'not_contains':
+      return contains(found, value) === false;
+    case 'at_least':
+      return typeof found === 'number' && found >= Number(value);
+    case 'at_most':
+      return typeof found === 'number' && found <= Number(value);
+  }
+}
+
+/** Decides a check on a whole, successful tool result. */
+export function decideCheck(check: ToolCheck, result: Json): { passed: boolean; evidence: string } {
+  const found = atPointer(result, check.path ?? '');
+  const shown = found === undefined ? 'nothing' : headline(JSON.stringify(found), 400);
+  return {
+    passed: holds(check, found),
+    evidence: `Checked that ${headline(describeCheck(check), 400)}; found ${shown}`,
+  };
+}

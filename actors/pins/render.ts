@@ -1,0 +1,40 @@
+/** Cards and findings as a model reads them. */
+
+import type { Request } from '../core/protocols/rows.ts';
+import { clip } from '../kernel/text.ts';
+import type { Card } from './cards.ts';
+import { describeCheck, isCommand } from './checks.ts';
+import type { Finding } from './verdicts.ts';
+
+function renderFinding({ status, evidence, retry }: Finding): string {
+  return `${status}: ${evidence}${retry && status !== 'pass' ? ` Next: ${retry}` : ''}`;
+}
+
+export function renderFindings(findings: readonly Finding[]): string {
+  return findings.map((finding) => `- [${finding.id}] ${renderFinding(finding)}`).join('\n');
+}
+
+/** The body of a commitment's pin: enough to do the work with no history at all. */
+export function renderCommitment(
+  request: Request,
+  card: Card,
+  findings: readonly Finding[],
+): string {
+  const criteria = card.criteria.map(({ id, text, check, attest }) => {
+    const finding = findings.find((candidate) => candidate.id === id);
+    return [
+      `- [${id}] ${text}`,
+      check &&
+        `  Exact check: ${describeCheck(check)}${isCommand(check) ? ' (try it with run_check)' : ''}`,
+      attest && `  The ${attest} confirms this one.`,
+      finding && finding.by !== 'nobody' && `  Last verdict, ${clip(renderFinding(finding), 600)}`,
+    ]
+      .filter(Boolean)
+      .join('\n');
+  });
+
+  const asked = clip(request.words.join('\n'), 2_000);
+  return [card.summary || request.description, `Asked: ${asked}`, 'Criteria:', ...criteria].join(
+    '\n',
+  );
+}

@@ -1,0 +1,86 @@
+import type { Range } from '../../../actors/core/protocols/rows.ts';
+import {
+  type Overrides,
+  overridden,
+  type Settings,
+} from '../../../actors/core/protocols/settings.ts';
+import type {
+  ActorKind,
+  ActorView,
+  AgentConfig,
+  AgentReader,
+} from '../../../actors/kernel/transaction.ts';
+import type { Store } from '../../record/port.ts';
+import type { AllTables, TableName } from '../../record/tables.ts';
+import type { Actor, ActorCache, Unreadable } from './actor-cache.ts';
+
+const merged = new WeakMap<Overrides, Settings>();
+
+export interface Sources {
+  store: Store;
+  actors: ActorCache;
+  /** Set while no effect will be started: the host is closing, or only recording decisions. */
+  isParked: boolean;
+}
+
+/** One agent's state as it is stored. Effects and operations read through this between steps. */
+export class StoredAgent implements AgentReader {
+  readonly agent: string;
+  readonly now: number;
+  readonly #defined: Settings;
+  readonly tools: AgentConfig['tools'];
+  readonly hasWorkspace: boolean;
+  readonly hasOwnWorkspaces: boolean;
+  readonly connectors: readonly string[];
+  readonly commandProblem: AgentConfig['commandProblem'];
+  readonly hasSecondVerifier: boolean;
+  protected readonly sources: Sources;
+
+  constructor(sources: Sources, agent: string, config: AgentConfig, now: number) {
+    this.sources = sources;
+    this.agent = agent;
+    this.now = now;
+    this.#defined = config.settings;
+    this.hasOwnWorkspaces = config.hasOwnWorkspaces;
+    this.connectors = config.connectors;
+    this.commandProblem = config.commandProblem;
+    this.tools = config.tools;
+    this.hasWorkspace = config.hasWorkspace;
+    this.hasSecondVerifier = config.hasSecondVerifier;
+  }
+
+  /** The definition's settings under the agent's overrides, which a step may itself change. */
+  get settings(): Settings {
+    const overrides = this.peek('agent', this.agent)?.context.overrides;
+    if (!overrides) return this.#defined;
+
+    let settings = merged.get(overrides);
+    if (!settings) {
+      settings = overridden(this.#defined, overrides);
+      merged.set(overrides, settings);
+    }
+    return settings;
+  }
+
+  get<N extends TableName>(table: N, where: Partial<AllTables[N]>): AllTables[N] | undefined {
+    return this.sources.store.get(table, where);
+  }
+
+  find<N extends TableName>(table: N, where: Partial<AllTables[N]>, range?: Range): AllTables[N][] {
+    return this.sources.store.find(table, where, range);
+  }
+
+  count<N extends TableName>(table: N, where: Partial<AllTables[N]>): number {
+    return this.sources.store.count(table, where);
+  }
+
+  protected load(id: string): Actor | Unreadable | undefined {
+    return this.sources.actors.load(id);
+  }
+
+  peek<K extends ActorKind>(kind: K, id: string): ActorView<K> | undefined {
+    const actor = this.load(id);
+    const fits = actor && 'snapshot' in actor && actor.kind === kind && actor.agent === this.agent;
+    return fits ? (actor.snapshot as unknown as ActorView<K>) : undefined;
+  }
+}
