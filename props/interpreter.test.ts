@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { createActor, initialTransition, SimulatedClock, transition } from 'xstate';
-import { machines } from '../src/charts/machines.ts';
+import { machines } from '../src/machines.ts';
 import { play } from '../src/sim/play.ts';
 import { checkPlans, situationsIn, TIMEOUT_MS } from './support/check.ts';
 

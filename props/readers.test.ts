@@ -14,7 +14,7 @@ import { commandIn } from '../actors/core/conversation/commands.ts';
 import { headingOf } from '../actors/features/ledger/note/heading.ts';
 import { fence, hostNote } from '../actors/kernel/fence.ts';
 import { DAY_MS } from '../actors/kernel/limits.ts';
-import { commitmentKey, freeKey, keyFromWords } from '../actors/pins/register.ts';
+import { commitmentKey, freeKey, keyFromWords } from '../actors/pins/keys.ts';
 import { deliveryOf } from '../host/adapters/bus/nats/link.ts';
 import * as parts from '../host/adapters/bus/nats/parts.ts';
 import { natsSettingSchema, parseAddresses } from '../host/adapters/bus/options.ts';

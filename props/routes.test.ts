@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assign, createMachine, enqueueActions, not, raise, transition } from 'xstate';
+import { defineChart } from '../actors/kernel/chart.ts';
 import { nodesUnder, transitionsOf } from '../actors/kernel/outline.ts';
 import { advance } from '../host/engine/loop/interpreter.ts';
 import { Routes } from '../host/engine/loop/routes.ts';
-import { machines } from '../src/charts/machines.ts';
+import { machines } from '../src/machines.ts';
 
 const mapValues = (record, map) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(name, value)]));
@@ -31,37 +32,6 @@ function scripted(machine, script) {
           name.length * 100 + context.log.length,
     ),
   });
-}
-
-const isFunction = (value) => typeof value === 'function';
-
-/** A route is found without any data, so data may be read only where the interpreter asks for it. */
-function unfollowable({ root, implementations: { guards, actions, delays } }) {
-  const nodes = [root, ...nodesUnder(root)];
-  const transitions = nodes.flatMap(transitionsOf);
-  const isNamedIn = (known) => (use) =>
-    !isFunction(use) && !isFunction(use.params) && (use.type ?? use) in known;
-  const isPlainAction = ({ perform, assignment, sendId, event, delay }) =>
-    perform ||
-    (assignment && !Object.values(assignment).some(isFunction)) ||
-    typeof sendId === 'string' ||
-    (typeof event === 'object' && delay in delays);
-
-  // Read from the config, since XState adds actions of its own to a node that has `after`.
-  const onStates = nodes.flatMap(({ config }) => [config.entry ?? [], config.exit ?? []].flat());
-  const rules = [
-    [[...onStates, ...transitions.flatMap((one) => one.actions)], isNamedIn(actions)],
-    [transitions.flatMap(({ guard }) => guard ?? []), isNamedIn(guards)],
-    [Object.values(actions), isPlainAction],
-    [Object.values(guards), (guard) => isFunction(guard) && !guard.check],
-    [Object.values(delays), (delay) => !isFunction(delay) || delay.length < 2],
-    [
-      nodes,
-      ({ type, config }) =>
-        type !== 'history' && !(config.invoke ?? config.onDone ?? config.output),
-    ],
-  ];
-  return rules.flatMap(([parts, isFit]) => parts.filter((part) => !isFit(part)));
 }
 
 const scripts = fc.sample(fc.array(fc.boolean(), { minLength: 23, maxLength: 23 }), {
@@ -117,10 +87,6 @@ describe.each(Object.keys(machines))('the %s chart', (kind) => {
     }
     expect(tried).toBeGreaterThan(transitions.length);
   });
-
-  test('uses nothing that a route cannot follow', () => {
-    expect(unfollowable(machine)).toEqual([]);
-  });
 });
 
 test.each([
@@ -136,10 +102,13 @@ test.each([
   ['a delay with params', { d: (_, params) => params }],
   ['a history state', { state: { initial: 'x', states: { x: {}, h: { type: 'history' } } } }],
   ['onDone', { state: { initial: 'x', states: { x: { type: 'final' } }, onDone: {} } }],
-])('%s is found unfollowable', (_, { state = {}, a = assign({}), g = () => true, d = 1 }) => {
-  const machine = createMachine(
-    { initial: 'only', states: { only: state } },
-    { actions: { a }, guards: { g }, delays: { d } },
-  );
-  expect(unfollowable(machine)).toHaveLength(1);
-});
+])(
+  'a chart with %s is refused when it is defined',
+  (_, { state = {}, a = assign({}), g = () => true, d = 1 }) => {
+    const machine = createMachine(
+      { initial: 'only', states: { only: state } },
+      { actions: { a }, guards: { g }, delays: { d } },
+    );
+    expect(() => defineChart(machine)).toThrow(/^The host cannot run the chart "[^;]+\.$/);
+  },
+);

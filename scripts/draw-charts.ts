@@ -2,7 +2,7 @@
 
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { FORMATS } from '../src/charts/formats.ts';
-import { machines } from '../src/charts/machines.ts';
+import { machines } from '../src/machines.ts';
 
 const folder = new URL('../docs/charts/', import.meta.url);
 rmSync(folder, { recursive: true, force: true });

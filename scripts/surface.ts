@@ -6,16 +6,16 @@ import { fileURLToPath } from 'node:url';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import type { Command } from 'commander';
 import { pino } from 'pino';
+import { jsonSchemaOf } from '../actors/core/protocols/host-tool.ts';
 import type { ToolSpec } from '../actors/core/protocols/model.ts';
-import { HOST_TOOLS } from '../actors/core/tools/catalog.ts';
-import { jsonSchemaOf } from '../actors/core/tools/host-tool.ts';
+import { composition } from '../actors/features/composition.ts';
 import { type AppParts, createApp } from '../src/api/app.ts';
 import { endpointsOf } from '../src/api/endpoints.ts';
 import { openApiDocument } from '../src/api/openapi.ts';
-import { machines } from '../src/charts/machines.ts';
 import { buildProgram } from '../src/cli/program.ts';
 import { configSchema } from '../src/config/schema.ts';
 import { type Host, openHost } from '../src/library/create-host.ts';
+import { machines } from '../src/machines.ts';
 import { mcpServer } from '../src/mcp/server.ts';
 
 const root = dirname(import.meta.dirname);
@@ -200,7 +200,7 @@ export async function surface(): Promise<string> {
       Commands: commandLines(buildProgram(() => {})),
       ...http(host),
       'Tools that models call': toolLines(
-        [...HOST_TOOLS, ...tools.values()].map(({ spec }) => spec),
+        [...composition.hostTools, ...tools.values()].map(({ spec }) => spec),
       ),
       'MCP tools': await mcpTools(host),
       Settings: fieldsOf(jsonSchemaOf(configSchema)),

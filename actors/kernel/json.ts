@@ -58,3 +58,7 @@ export function atPointer(root: Json, pointer: string): Json | undefined {
   }
   return value;
 }
+
+export function differs(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) !== JSON.stringify(b);
+}

@@ -49,3 +49,6 @@ export function textSchema(bytes: number): z.ZodString {
       params: { code: 'too_large' },
     });
 }
+
+/** What stands in place of words that have been erased. */
+export const ERASED = '[erased]';

@@ -2,68 +2,39 @@
  * The seam between the charts and the host.
  *
  * A chart decides with guards and `assign`. Whatever else it wants done (writing a row, messaging
- * another actor, asking for an effect) is a *host action*: a named action that does nothing under stock
- * XState. The host's step runs each host action after the transition, against a `AgentTransaction` that turns every
- * change into one record. A host action is synchronous and depends only on its arguments.
+ * another actor, asking for an effect) is a *host action*: a named action that does nothing under
+ * stock XState. The host's step runs each one after the transition, in an `AgentTransaction` that
+ * turns every change into one record. It is synchronous and depends only on its arguments.
+ *
+ * The kernel knows no chart. The core and each feature add their entries to the four empty
+ * interfaces below, with `declare module`.
  */
 
-import type { StateValue } from 'xstate';
-import type { AgentContext, AgentEvent } from '../core/protocols/agent.ts';
-import type { Announcement } from '../core/protocols/announcements.ts';
-import type { CallContext, CallEvent, CallInput } from '../core/protocols/call.ts';
-import type {
-  CommitmentContext,
-  CommitmentEvent,
-  CommitmentInput,
-} from '../core/protocols/commitment.ts';
-import type {
-  ConversationContext,
-  ConversationEvent,
-  ConversationInput,
-} from '../core/protocols/conversation.ts';
-import type { DeliveryContext, DeliveryEvent, DeliveryInput } from '../core/protocols/delivery.ts';
-import type { Effect } from '../core/protocols/effects.ts';
-import type { ToolSpec } from '../core/protocols/model.ts';
-import type { Reads, ToolEffect, Writes } from '../core/protocols/rows.ts';
-import type { Settings } from '../core/protocols/settings.ts';
-import type { TurnContext, TurnEvent, TurnInput } from '../core/protocols/turn.ts';
-import type {
-  VerificationContext,
-  VerificationEvent,
-  VerificationInput,
-} from '../core/protocols/verification.ts';
-import type {
-  WorkspaceContext,
-  WorkspaceEvent,
-  WorkspaceInput,
-} from '../core/protocols/workspace.ts';
-import type { IntakeContext, IntakeEvent } from '../features/capture/protocol.ts';
-import type { LedgerActors } from '../features/ledger/obligation/kinds.ts';
-import type { SourceActors } from '../features/sources/kinds.ts';
+// biome-ignore-all lint/suspicious/noEmptyInterface: see above
 
-export interface Actors extends LedgerActors, SourceActors {
-  agent: { context: AgentContext; event: AgentEvent; input: { id: string } };
-  conversation: {
-    context: ConversationContext;
-    event: ConversationEvent;
-    input: ConversationInput;
-  };
-  intake: { context: IntakeContext; event: IntakeEvent; input: IntakeContext };
-  turn: { context: TurnContext; event: TurnEvent; input: TurnInput };
-  call: { context: CallContext; event: CallEvent; input: CallInput };
-  commitment: { context: CommitmentContext; event: CommitmentEvent; input: CommitmentInput };
-  verification: {
-    context: VerificationContext;
-    event: VerificationEvent;
-    input: VerificationInput;
-  };
-  delivery: { context: DeliveryContext; event: DeliveryEvent; input: DeliveryInput };
-  workspace: { context: WorkspaceContext; event: WorkspaceEvent; input: WorkspaceInput };
-}
+import type { StateValue } from 'xstate';
+import type { Reads, Rows, TableHandle, Tables } from './tables.ts';
+
+/** By kind of actor: `{ context, event, input }`. */
+export interface Actors {}
+
+/**
+ * Work outside the step, by kind. An actor has at most one effect at a time. It is stored in the
+ * outbox, starts only after the step is committed, and stays until its result is committed too.
+ */
+export interface Effects {}
+
+/** What a step tells observers once it is committed, by type. */
+export interface Announcements {}
+
+/** What the agent has been given, as of this step. */
+export interface AgentConfig {}
 
 export type ActorKind = keyof Actors;
+export type Effect = Effects[keyof Effects];
+export type Announcement = Announcements[keyof Announcements];
 
-/** The step stamps each event with the time. Stock XState's own timer events have none. */
+/** The step adds the time to each event. Stock XState's own timer events have none. */
 export type Timed<E> = E & { at?: number };
 
 /** Sent to an actor when a step of its own, or of the named child, had to be set aside. */
@@ -77,28 +48,6 @@ export interface ActorView<K extends ActorKind> {
   can(event: Actors[K]['event']): boolean;
 }
 
-export interface ToolFacts {
-  spec: ToolSpec;
-  effect: ToolEffect;
-  /** Whether some calls of it wait for an approver. */
-  guarded: boolean;
-  /** Says what is wrong with the arguments, where that can be told at once. */
-  problemWith(args: unknown): string | undefined;
-}
-
-/** What the agent has been given, as of this step. */
-export interface AgentConfig {
-  settings: Settings;
-  tools: ReadonlyMap<string, ToolFacts>;
-  hasWorkspace: boolean;
-  /** Whether each commitment works in a tree of its own. */
-  hasOwnWorkspaces: boolean;
-  connectors: readonly string[];
-  /** Why the host could not run this command as it is written, if it could not. */
-  commandProblem(command: string | string[]): string | undefined;
-  hasSecondVerifier: boolean;
-}
-
 /** What can be seen of one agent, inside a step or between steps. */
 export interface AgentReader extends Reads, AgentConfig {
   agent: string;
@@ -107,7 +56,13 @@ export interface AgentReader extends Reads, AgentConfig {
   peek<K extends ActorKind>(kind: K, id: string): ActorView<K> | undefined;
 }
 
-export interface AgentTransaction extends AgentReader, Writes {
+/** Gives an announcement back, the same or changed, or `null` to take it off the record. */
+export type Rewrite = (origin: string, announcement: Announcement) => Announcement | null;
+
+export interface AgentTransaction extends AgentReader {
+  /** The only way to write. `owner` is known to one module alone: see `tables.ts`. */
+  table<N extends keyof Tables>(name: N, owner: Tables[N]['owner']): TableHandle<Rows[N]>;
+
   newId(prefix: string): string;
   /** Unguessable. */
   newSecret(): string;
@@ -128,6 +83,8 @@ export interface AgentTransaction extends AgentReader, Writes {
   interrupt(actor: string): void;
 
   announce(origin: string, announcement: Announcement): void;
+  /** For erasure: goes through all that the agent has announced since a time, this step included. */
+  rewriteAnnouncements(since: number, rewrite: Rewrite): void;
 }
 
 export interface ActionArgs<K extends ActorKind> {
@@ -144,9 +101,7 @@ export type Perform<K extends ActorKind, P> = (
 export type HostAction<K extends ActorKind, P = undefined> = ((
   args: ActionArgs<K>,
   params: P,
-) => void) & {
-  perform: Perform<K, P>;
-};
+) => void) & { perform: Perform<K, P> };
 
 export function hostAction<K extends ActorKind, P = undefined>(
   perform: Perform<K, P>,

@@ -1,89 +1,39 @@
 /**
- * The pin rule.
+ * The pin rule. This module owns the `pins` table, so what follows is every way to write a pin.
  *
- * A register has three kinds of slot. An agent writes `ordinary` slots through `pin` and `unpin`.
- * `commitment` slots are written by `commitment/project.ts` and by nothing else. The one `service`
- * slot is the host's list of running sub-agents. A slot's kind is stored, never read from its text.
+ * An agent writes `ordinary` pins, through `pin` and `unpin`, which refuse the host's keys. A
+ * `commitment` pin is a projection of its commitment's chart: `projectPin` needs a `Transition`,
+ * which only the step can make. A pin's kind is stored, never read from its text.
  */
 
-import type { Reads } from '../core/protocols/rows.ts';
+import type { Transition } from '../kernel/chart.ts';
 import { LIMITS } from '../kernel/limits.ts';
-import { type Refusal, refuse } from '../kernel/refusal.ts';
-import { fitsBytes, headline } from '../kernel/text.ts';
+import type { Refusal } from '../kernel/refusal.ts';
+import { refuse } from '../kernel/refusal.ts';
+import { fitsBytes } from '../kernel/text.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
+import { ordinaryKey } from './keys.ts';
+import { renderCommitment } from './render.ts';
+import { cardOf, lastVerdictOf, requestOf } from './stored.ts';
 
 export interface Slot {
   key: string;
+  /** The one `service` slot is the host's list of running sub-agents. It is never stored. */
   kind: 'ordinary' | 'commitment' | 'service';
   body: string;
 }
 
-const PREFIX = 'commitment:';
-const SERVICES = 'services';
-
-/** A key as a reader would take it: without case, accents, spacing or compatibility forms. */
-function undisguised(key: string): string {
-  return key
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(/[\s\p{M}\p{C}\p{Default_Ignorable_Code_Point}]/gu, '');
+export interface PinRow extends Slot {
+  conversation: string;
+  agent: string;
 }
 
-function ordinaryKey(given: string): string | Refusal {
-  const plain = undisguised(given);
-  if (plain.startsWith(PREFIX)) {
-    return refuse(
-      'protected_pin',
-      'Only the host writes commitment pins. Use commit to open one; it clears when a verifier passes the work.',
-    );
-  }
-  if (plain === SERVICES) {
-    return refuse(
-      'protected_pin',
-      `"${SERVICES}" is the host's list of running sub-agents. Choose another key.`,
-    );
-  }
+const OWNER = Symbol();
 
-  const key = given.trim();
-  if (plain === '' || key.length > LIMITS.keyCharacters || /\p{Cc}/u.test(key)) {
-    return refuse(
-      'invalid_input',
-      `key: must be one line of 1 to ${LIMITS.keyCharacters} characters`,
-    );
+declare module '../kernel/tables.ts' {
+  interface Tables {
+    pins: Table<PinRow, typeof OWNER>;
   }
-  return key;
-}
-
-/** Gives a bare name its prefix. */
-export function commitmentKey(given: string): string | Refusal {
-  const name = given.trim().replace(/^commitment:\s*/i, '');
-  if (!/^[A-Za-z0-9._-]+$/.test(name) || PREFIX.length + name.length > LIMITS.keyCharacters) {
-    return refuse(
-      'invalid_input',
-      `key: must be letters, digits, ".", "_" or "-", at most ${LIMITS.keyCharacters} characters ` +
-        'with its prefix, such as "fix-login"',
-    );
-  }
-  return PREFIX + name;
-}
-
-/** A key for work that came without one. */
-export function keyFromWords(text: string): string {
-  const words = text
-    .slice(0, 200)
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ['task'];
-  return PREFIX + words.slice(0, 5).join('-').slice(0, 60);
-}
-
-/** The key itself, or the first numbered form of it that is not taken. */
-export function freeKey(wanted: string, isTaken: (key: string) => boolean): string {
-  let key = wanted;
-  for (let n = 2; isTaken(key); n++)
-    key = `${wanted.slice(0, LIMITS.keyCharacters - `-${n}`.length)}-${n}`;
-  return key;
 }
 
 export function pin(
@@ -91,7 +41,7 @@ export function pin(
   conversation: string,
   given: string,
   body: string,
-): { pinned: string } | Refusal {
+): { key: string; hasChanged: boolean } | Refusal {
   const key = ordinaryKey(given);
   if (typeof key !== 'string') return key;
   if (!fitsBytes(body, LIMITS.pinBytes)) {
@@ -102,35 +52,49 @@ export function pin(
   if (!before && tx.count('pins', { conversation, kind: 'ordinary' }) >= LIMITS.ordinaryPins) {
     return refuse('pin_limit', `There are already ${LIMITS.ordinaryPins} pins. Unpin one first.`);
   }
-  if (before?.body !== body) {
-    tx.put('pins', { conversation, agent: tx.agent, key, kind: 'ordinary', body });
-    tx.send('conversation', conversation, { type: 'pin.changed', key });
-  }
-  return { pinned: key };
+  const hasChanged = before?.body !== body;
+  if (hasChanged) tx.table('pins', OWNER).put({ conversation, key, kind: 'ordinary', body });
+  return { key, hasChanged };
 }
 
 export function unpin(
   tx: AgentTransaction,
   conversation: string,
   given: string,
-): { unpinned: string } | Refusal {
+): { key: string } | Refusal {
   const key = ordinaryKey(given);
   if (typeof key !== 'string') return key;
   if (!tx.get('pins', { conversation, key, kind: 'ordinary' })) {
     return refuse('not_found', `Nothing is pinned as "${key}". Use a key from your register.`);
   }
 
-  tx.remove('pins', { conversation, key, kind: 'ordinary' });
-  tx.send('conversation', conversation, { type: 'pin.dropped', key });
-  return { unpinned: key };
+  tx.table('pins', OWNER).remove({ conversation, key, kind: 'ordinary' });
+  return { key };
 }
 
-/** Every slot of one conversation's register, as it is stored now. */
-export function readRegister(reads: Reads, conversation: string): Slot[] {
-  const slots: Slot[] = reads.find('pins', { conversation });
-  const running = reads.find('subagents', { conversation, outcome: null });
-  if (running.length === 0) return slots;
+export function dropOrdinaryPins(tx: AgentTransaction, conversation: string): void {
+  tx.table('pins', OWNER).remove({ conversation, kind: 'ordinary' });
+}
 
-  const body = running.map(({ role, label }) => `${role}: ${headline(label)}`).join('\n');
-  return [...slots, { key: SERVICES, kind: 'service', body }];
+interface Commitment {
+  context: { id: string; key: string; conversation: string; verdict: unknown };
+  hasTag(tag: string): boolean;
+}
+
+/** The pin is there for exactly as long as the chart is in a state with the tag `pinned`. */
+export function projectPin(tx: AgentTransaction, { before, after }: Transition<Commitment>): void {
+  const pins = tx.table('pins', OWNER);
+  const { id, key, conversation, verdict } = after.context;
+  const was = before?.hasTag('pinned') ? before.context : undefined;
+  const isPinned = after.hasTag('pinned');
+  const isInPlace = was?.conversation === conversation;
+
+  if (was && !(isPinned && isInPlace))
+    pins.remove({ conversation: was.conversation, key: was.key });
+
+  if (isPinned && !(isInPlace && was.verdict === verdict)) {
+    const findings = lastVerdictOf(tx, id)?.findings ?? [];
+    const body = renderCommitment(requestOf(tx, id), cardOf(tx, id), findings);
+    pins.put({ conversation, key, kind: 'commitment', body });
+  }
 }

@@ -1,9 +1,9 @@
 /** Cards and findings as a model reads them. */
 
-import type { Request } from '../core/protocols/rows.ts';
 import { clip } from '../kernel/text.ts';
 import type { Card } from './cards.ts';
 import { describeCheck, isCommand } from './checks.ts';
+import type { Request } from './stored.ts';
 import type { Finding } from './verdicts.ts';
 
 function renderFinding({ status, evidence, retry }: Finding): string {

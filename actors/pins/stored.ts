@@ -1,13 +1,47 @@
-/** What a commitment keeps outside its snapshot. */
+/** What a commitment's pin is made from: its request, its card and its verdicts. */
 
-import {
-  must,
-  type Reads,
-  type Request,
-  readDocument,
-  type VerdictRow,
-} from '../core/protocols/rows.ts';
-import type { Card } from './cards.ts';
+import { readDocument } from '../kernel/documents.ts';
+import type { Reads } from '../kernel/tables.ts';
+import { must } from '../kernel/tables.ts';
+import type { AgentTransaction } from '../kernel/transaction.ts';
+import type { Card, Safeguards } from './cards.ts';
+import type { Finding, Judgement } from './verdicts.ts';
+
+export interface Request extends Safeguards {
+  description: string;
+  /** The requester's own words, which the agent cannot change. */
+  words: string[];
+  /** The ordinal of the last message among `words`; later ones are follow-ups. */
+  heard: number;
+}
+
+export interface VerdictRow {
+  commitment: string;
+  ordinal: number;
+  at: number;
+  attempt: number;
+  verification: string;
+  outcome: Judgement['outcome'];
+  /** False if the evidence had moved on when it arrived, which makes it history only. */
+  current: boolean;
+  summary: string;
+  findings: Finding[];
+}
+
+const OWNER = Symbol();
+
+declare module '../kernel/tables.ts' {
+  interface Tables {
+    verdicts: Table<VerdictRow, typeof OWNER>;
+  }
+}
+
+declare module '../kernel/documents.ts' {
+  interface Documents {
+    request: Request;
+    card: Card;
+  }
+}
 
 export function requestOf(reads: Reads, commitment: string): Request {
   return must(readDocument(reads, commitment, 'request'), `The request of ${commitment}`);
@@ -22,9 +56,13 @@ export function lastVerdictOf(reads: Reads, commitment: string): VerdictRow | un
   return reads.find('verdicts', { commitment, current: true }, { newestFirst: true, limit: 1 })[0];
 }
 
-/** How many commitments count against the agent's capacity. An offer is not yet one. */
-export function openCount(reads: Reads, agent: string): number {
-  const where = { agent, closedAt: null };
-  const all = reads.count('commitments', where);
-  return all === 0 ? 0 : all - reads.count('commitments', { ...where, status: 'proposed' });
+export function addVerdict(
+  tx: AgentTransaction,
+  verdict: Omit<VerdictRow, 'ordinal' | 'at'>,
+): void {
+  tx.table('verdicts', OWNER).put({ ...verdict, ordinal: tx.nextOrdinal(), at: tx.now });
+}
+
+export function eraseVerdicts(tx: AgentTransaction, commitment: string): void {
+  tx.table('verdicts', OWNER).remove({ commitment });
 }

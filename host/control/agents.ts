@@ -4,20 +4,18 @@ import type { Tool as SdkTool } from 'ai';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { settingsProblem } from '../../actors/core/agent/configure.ts';
+import type { ToolFacts } from '../../actors/core/protocols/config.ts';
+import type { Role, SubagentRole } from '../../actors/core/protocols/model.ts';
+import type { Settings, SettingsInput } from '../../actors/core/protocols/settings.ts';
 import {
+  composition,
+  isHostToolName,
   ROLES,
-  type Role,
   SUBAGENT_ROLES,
-  type SubagentRole,
-} from '../../actors/core/protocols/model.ts';
-import type { Reads } from '../../actors/core/protocols/rows.ts';
-import {
-  type Settings,
-  type SettingsInput,
   settingsSchema,
-} from '../../actors/core/protocols/settings.ts';
-import { isHostToolName } from '../../actors/core/tools/catalog.ts';
-import type { AgentConfig, ToolFacts } from '../../actors/kernel/transaction.ts';
+} from '../../actors/features/composition.ts';
+import type { Reads } from '../../actors/kernel/tables.ts';
+import type { AgentConfig } from '../../actors/kernel/transaction.ts';
 import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
 import type { McpServer } from '../adapters/mcp/port.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
@@ -95,9 +93,7 @@ function modelsOf({ id, model, models = {} }: AgentDefinition, fallback?: Model)
   if (!main) throw badAgent(id, 'model: is missing. Give the agent or the host one.');
 
   const chosen = (role: Role): Model =>
-    role === 'agent'
-      ? main
-      : (models[role] ?? (role === 'second_verifier' ? chosen('verifier') : main));
+    role === 'agent' ? main : (models[role] ?? chosen(composition.roles[role].modelOf ?? 'agent'));
   return Object.fromEntries(
     ROLES.map((role) => [role, modelFunction(`Agent "${id}": the ${role}'s model`, chosen(role))]),
   ) as Agent['models'];
@@ -225,6 +221,7 @@ export async function resolveAgent(
 
   const agent: Agent = {
     id,
+    composition,
     settings,
     models,
     implementations,

@@ -3,13 +3,13 @@ import type { Connector } from '../adapters/connectors/port.ts';
 import type { Slots } from '../adapters/models/slots.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Clock, Ids } from '../kernel/ports.ts';
-import type { Store } from '../record/port.ts';
+import type { StoreReader } from '../record/port.ts';
 import type { Loop } from './loop/loop.ts';
 import type { Observers } from './observers.ts';
 
 /** What effects and operations have to work with. */
 export interface Core {
-  store: Store;
+  store: StoreReader;
   clock: Clock;
   ids: Ids;
   logger: Logger;

@@ -12,9 +12,7 @@ const AGENTS_PER_COMMIT = 32;
 /** `suspects` are actors that could not be read before, or that are of another version. */
 function restart(step: Step, suspects: readonly string[], parked: readonly OutboxRow[]): void {
   const { agent } = step;
-  for (const actor of suspects) {
-    if (!step.setAsideIfUnreadable(actor)) step.remove('set_aside', { actor, cause: 'snapshot' });
-  }
+  for (const actor of suspects) step.reconsider(actor);
   for (const { actor, effect } of parked) step.request(actor, effect);
 
   // Turns first: one that the agent then wakes must not take its new call for a lost one.
@@ -49,12 +47,16 @@ async function catchUp(loop: Loop, agents: readonly string[]): Promise<void> {
 
 export async function recover({ store, loop, agents }: Core, outbox: Outbox): Promise<void> {
   const stored = store.find('agents', {});
-  store.transaction(() => {
-    for (const { id, hosted } of stored) {
-      if (hosted === agents.has(id)) continue;
-      store.apply({ op: 'patch', table: 'agents', where: { id }, fields: { hosted: !hosted } });
-    }
-  });
+  loop.tidy(
+    stored
+      .filter(({ id, hosted }) => hosted !== agents.has(id))
+      .map(({ id, hosted }) => ({
+        op: 'patch',
+        table: 'agents',
+        where: { id },
+        fields: { hosted: !hosted },
+      })),
+  );
 
   const left = store.find('outbox', {});
   const parkedOf = byAgent(left.filter(({ parked }) => parked));

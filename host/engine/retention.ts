@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf } from '../kernel/errors.ts';
 import type { Cancel } from '../kernel/ports.ts';
-import type { Store } from '../record/port.ts';
+import type { StoreReader } from '../record/port.ts';
 import type { JournalRow } from '../record/tables.ts';
 import type { Core } from './core.ts';
 
@@ -24,7 +24,7 @@ const SWEEPS_PER_TERM = 10;
 /** Agents, conversations and sources never end, so they are no reason to keep an entry. */
 const STANDING: readonly string[] = ['agent', 'conversation', 'source'];
 
-function isAtWork(store: Store, actor: string): boolean {
+function isAtWork(store: StoreReader, actor: string): boolean {
   const live = store.get('actors', { id: actor, endedAt: null });
   if (live && !STANDING.includes(live.kind)) return true;
 
@@ -37,27 +37,24 @@ function isAtWork(store: Store, actor: string): boolean {
   );
 }
 
-function isOfOpenWork(store: Store, { moves }: JournalRow): boolean {
+function isOfOpenWork(store: StoreReader, { moves }: JournalRow): boolean {
   return [...new Set(moves.map(([actor]) => actor))].some((actor) => isAtWork(store, actor));
 }
 
 /** Goes through one page of entries, and gives the id to go on after, if there may be more. */
-function sweepPage(store: Store, after: number, cutoff: number): number | undefined {
+function sweepPage({ store, loop }: Core, after: number, cutoff: number): number | undefined {
   // The newest entry always stays: the store counts on from its id, which keeps cursors good.
   const [newest] = store.find('journal', {}, { newestFirst: true, limit: 1 });
   const range = { after, before: newest?.id ?? 0, limit: ENTRIES_PER_COMMIT };
   const old = store.find('journal', {}, range).filter(({ at }) => at < cutoff);
 
   const done = old.filter((entry) => !isOfOpenWork(store, entry));
-  if (done.length > 0) {
-    store.transaction(() => {
-      for (const { id } of done) store.apply({ op: 'remove', table: 'journal', where: { id } });
-    });
-  }
+  loop.tidy(done.map(({ id }) => ({ op: 'remove', table: 'journal', where: { id } })));
   return old.at(-1)?.id ?? undefined;
 }
 
-export function startRetention({ store, clock, logger }: Core, { journalDays }: Retention): Cancel {
+export function startRetention(core: Core, { journalDays }: Retention): Cancel {
+  const { clock, logger } = core;
   const termMs = journalDays * DAY_MS;
   const everyMs = Math.min(Math.max(termMs / SWEEPS_PER_TERM, SECOND_MS / 4), DAY_MS);
   let cancel: Cancel;
@@ -65,7 +62,7 @@ export function startRetention({ store, clock, logger }: Core, { journalDays }: 
   function sweep(after: number): void {
     let next: number | undefined;
     try {
-      next = sweepPage(store, after, clock.now() - termMs);
+      next = sweepPage(core, after, clock.now() - termMs);
     } catch (error) {
       logger.warn({ problem: messageOf(error) }, 'old journal entries not removed');
     }

@@ -3,11 +3,12 @@
 import { z } from 'zod';
 import { blockOn, HOST } from '../../actors/core/agent/block.ts';
 import * as configure from '../../actors/core/agent/configure.ts';
+import { openCount } from '../../actors/core/commitment/admission.ts';
 import * as decisions from '../../actors/core/commitment/decisions.ts';
-import { must, readDocument, writeDocument } from '../../actors/core/protocols/rows.ts';
 import type { Overrides, Settings } from '../../actors/core/protocols/settings.ts';
+import { readDocument, removeDocument, writeDocument } from '../../actors/kernel/documents.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
-import { openCount } from '../../actors/pins/stored.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import { agentIdSchema } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError, unlessRefused } from '../kernel/errors.ts';
@@ -168,7 +169,7 @@ export const resumeHost = operation({
   async run(core): Promise<{ stopped: boolean }> {
     const resumed = [...core.agents.keys()].map((agent) =>
       change(core, agent, 'resume_host', (tx) => {
-        tx.remove('documents', { owner: HOST, kind: 'stop' });
+        removeDocument(tx, HOST, 'stop');
         tx.send('agent', agent, { type: 'host.resumed' });
       }),
     );

@@ -2,10 +2,9 @@
 
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
+import { ACTOR_KINDS, composition } from '../../actors/features/composition.ts';
 import { type Outline, outlineOf } from '../../actors/kernel/outline.ts';
 import { instant } from '../../actors/kernel/text.ts';
-import type { ActorKind } from '../../actors/kernel/transaction.ts';
-import { machines } from '../../src/charts/machines.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import type { ActorRow } from '../record/tables.ts';
@@ -30,7 +29,7 @@ export interface Move {
   value: StateValue;
 }
 
-const kindSchema = z.enum(Object.keys(machines) as ActorKind[]);
+const kindSchema = z.enum(ACTOR_KINDS);
 
 const actorFields = { agent: z.string(), id: z.string().min(1) };
 
@@ -51,7 +50,7 @@ function actorRow(core: Core, agent: string, id: string): ActorRow {
 export const getChart = operation({
   summary: "A chart's states and transitions.",
   input: z.strictObject({ name: kindSchema }),
-  run: (_, { name }): Outline => outlineOf(machines[name]),
+  run: (_, { name }): Outline => outlineOf(composition.charts[name].machine),
 });
 
 export const listActors = operation({

@@ -1,29 +1,25 @@
 /** A commitment as an operator sees it. */
 
 import { type Action, allowedActions } from '../../actors/core/commitment/decisions.ts';
-import { receiptsOf } from '../../actors/core/commitment/evidence.ts';
-import { waitReasonOf } from '../../actors/core/commitment/project.ts';
 import type { CommitmentStatus, WaitReason } from '../../actors/core/protocols/commitment.ts';
+import { waitReasonOf } from '../../actors/core/protocols/commitment-status.ts';
 import type { Role } from '../../actors/core/protocols/model.ts';
-import {
-  type CommitmentRow,
-  type Documents,
-  type HistoryRow,
-  type ReceiptRow,
-  readDocument,
-  type SubagentRow,
-  type VerdictRow,
+import type {
+  Amounts,
+  CommitmentRow,
+  HistoryRow,
+  ReceiptRow,
+  Spend,
+  SubagentRow,
 } from '../../actors/core/protocols/rows.ts';
-import {
-  type Amounts,
-  addSpend,
-  NO_SPEND,
-  readAccount,
-  type Spend,
-} from '../../actors/core/tables/accounts.ts';
+import { addSpend, NO_SPEND, readAccount } from '../../actors/core/tables/accounts.ts';
+import { receiptsOf } from '../../actors/core/tables/commitment-turns.ts';
+import type { Documents } from '../../actors/kernel/documents.ts';
+import { readDocument } from '../../actors/kernel/documents.ts';
 import { headline, instant } from '../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../actors/kernel/transaction.ts';
 import type { Card } from '../../actors/pins/cards.ts';
+import type { VerdictRow } from '../../actors/pins/stored.ts';
 import { requestOf } from '../../actors/pins/stored.ts';
 
 export interface CommitmentItem {

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { acceptMessage, messageSchema, nameSchema } from '../../actors/core/conversation/accept.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
+import { readRegister } from '../../actors/core/tables/subagents.ts';
 import { instant } from '../../actors/kernel/text.ts';
-import { readRegister, type Slot } from '../../actors/pins/register.ts';
+import type { Slot } from '../../actors/pins/register.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import {

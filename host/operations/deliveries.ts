@@ -2,9 +2,10 @@
 
 import { z } from 'zod';
 import { DELIVERY_STATES, type DeliveryState } from '../../actors/core/protocols/delivery.ts';
-import { type DeliveryRow, must } from '../../actors/core/protocols/rows.ts';
+import type { DeliveryRow } from '../../actors/core/protocols/rows.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import { refuse } from '../../actors/kernel/refusal.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import {

@@ -1,10 +1,10 @@
 /** An assignment source as an operator sees it. */
 
-import { must } from '../../actors/core/protocols/rows.ts';
 import { openRows, type Plan, rowsIn, stateOf } from '../../actors/features/sources/assignments.ts';
 import type { Definition } from '../../actors/features/sources/definition.ts';
 import type { AssignmentRow, SourceRow } from '../../actors/features/sources/kinds.ts';
 import type { ScanSummary, SourceState } from '../../actors/features/sources/protocol.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import { instant } from '../../actors/kernel/text.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 

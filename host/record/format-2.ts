@@ -17,6 +17,14 @@ function renamed(fields: Fields, names: Record<string, string>): Fields {
 
 const STAMP = { stamp: 'evidenceVersion' };
 
+const OWED_CALLS: Record<string, string> = {
+  writer: 'commitment_card',
+  verifier: 'commitment_verdict',
+  second_verifier: 'commitment_verdict',
+  classifier: 'classify',
+  reader: 'note_obligations',
+};
+
 const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
   conversation: ({ value, context }) => ({
     value,
@@ -30,6 +38,12 @@ const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
       verdict: context.verdict && renamed(context.verdict as Fields, STAMP),
     },
   }),
+
+  turn: ({ value, context }) => {
+    const { owed, role } = context as { owed: Fields | null; role: string };
+    const terms = { call: OWED_CALLS[role], mayWait: role !== 'classifier' };
+    return { value, context: { ...context, owed: owed && { ...terms, ...owed } } };
+  },
 
   verification: ({ value, context }) => ({ value, context: renamed(context, STAMP) }),
 };

@@ -1,4 +1,4 @@
-import type { Reads } from '../../actors/core/protocols/rows.ts';
+import type { Reads } from '../../actors/kernel/tables.ts';
 import type { Reports } from './reports.ts';
 import type { ActorRow, AllTables, Change, TimerRow } from './tables.ts';
 
@@ -29,6 +29,9 @@ export interface Store extends Reads<AllTables> {
   backup(folder: string): Promise<number>;
   close(): void;
 }
+
+/** What everything but the step loop has of the store. */
+export type StoreReader = Omit<Store, 'transaction' | 'apply'>;
 
 /** The store itself failed, as on a full disk. The step that met it is not at fault. */
 export class StoreFailure extends Error {

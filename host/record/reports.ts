@@ -2,8 +2,7 @@
 
 import type Database from 'better-sqlite3';
 import type { Role } from '../../actors/core/protocols/model.ts';
-import type { CommitmentRow } from '../../actors/core/protocols/rows.ts';
-import type { Spend } from '../../actors/core/tables/accounts.ts';
+import type { CommitmentRow, Spend } from '../../actors/core/protocols/rows.ts';
 import { HOUR_MS } from '../../actors/kernel/limits.ts';
 import type { ActorRow, JournalRow } from './tables.ts';
 

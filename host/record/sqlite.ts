@@ -1,7 +1,7 @@
 /** The store, on SQLite. `table.ts` has the reads and writes that all tables share. */
 
 import Database from 'better-sqlite3';
-import type { Range } from '../../actors/core/protocols/rows.ts';
+import type { Range } from '../../actors/kernel/tables.ts';
 import { writeBackup } from './backup.ts';
 import { closeUntouched, isDamage } from './damage.ts';
 import { type Store, StoreFailure } from './port.ts';

@@ -1,9 +1,10 @@
 /** Reads and writes one table by equality on its columns. */
 
 import type { Database, Statement } from 'better-sqlite3';
-import type { Range } from '../../actors/core/protocols/rows.ts';
+import type { Range } from '../../actors/kernel/tables.ts';
 import { RowCache, type Stored } from './row-cache.ts';
-import { SHAPES, type Shape, type TableName } from './tables.ts';
+import type { Shape } from './schema/shape.ts';
+import { SHAPES, type TableName } from './tables.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,14 +1,13 @@
 /** Every table: the charts' own rows, and those that the step loop keeps for them. */
 
 import type { StateValue } from 'xstate';
-import type { Announcement } from '../../actors/core/protocols/announcements.ts';
-import type { Effect } from '../../actors/core/protocols/effects.ts';
-import type { Tables } from '../../actors/core/protocols/rows.ts';
 import type { Json } from '../../actors/kernel/json.ts';
-import type { ActorKind } from '../../actors/kernel/transaction.ts';
+import type { Rows } from '../../actors/kernel/tables.ts';
+import type { ActorKind, Announcement, Effect } from '../../actors/kernel/transaction.ts';
 import * as chat from './schema/chat.ts';
 import * as ledger from './schema/ledger.ts';
 import * as loop from './schema/loop.ts';
+import type { Shape } from './schema/shape.ts';
 import * as source from './schema/source.ts';
 import * as work from './schema/work.ts';
 
@@ -84,7 +83,8 @@ export interface SetAsideRow {
   reason: string;
 }
 
-export interface AllTables extends Tables {
+/** The step loop's own tables. No `TableHandle` reaches them. */
+export interface EngineTables {
   agents: AgentRow;
   actors: ActorRow;
   journal: JournalRow;
@@ -93,20 +93,9 @@ export interface AllTables extends Tables {
   set_aside: SetAsideRow;
 }
 
-export type TableName = keyof AllTables;
+export interface AllTables extends Rows, EngineTables {}
 
-export interface Shape {
-  /** Empty for a table that is only appended to. */
-  key: string[];
-  /** The column that `find` orders and ranges by. */
-  order: string;
-  json?: string[];
-  flags?: string[];
-  /** Set where steps read the same rows again and again by a key that the host made. */
-  cached?: true;
-  /** For rows that are only ever put after the last with this column's value, which is then cached. */
-  appendedBy?: string;
-}
+export type TableName = keyof AllTables;
 
 export const SHAPES: Record<TableName, Shape> = {
   ...loop.SHAPES,
@@ -116,7 +105,7 @@ export const SHAPES: Record<TableName, Shape> = {
   ...source.SHAPES,
 };
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 export type Change =
   | { op: 'put'; table: TableName; row: Fields }

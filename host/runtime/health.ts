@@ -1,8 +1,8 @@
 /** Whether the host is keeping its promises, for a monitor or an operator. */
 
 import { blockOn, HOST } from '../../actors/core/agent/block.ts';
-import { readDocument } from '../../actors/core/protocols/rows.ts';
 import { captureMode } from '../../actors/features/capture/start.ts';
+import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { count } from '../../actors/kernel/text.ts';
 import { isCommand } from '../../actors/pins/checks.ts';
@@ -173,7 +173,7 @@ export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
       const message = `Agent "${id}" has ${count(stuck.length, 'message')} that may not have arrived. Confirm, resend or discard them.`;
       warnings.push({ code: 'undelivered', message });
     }
-    if (captureMode(settings) !== 'off') warnings.push(...failingCapture(core, id));
+    if (captureMode(loop.view(id)) !== 'off') warnings.push(...failingCapture(core, id));
     const problem = loop.view(id).peek('agent', id)?.context.problem ?? null;
     if (problem !== null)
       warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });

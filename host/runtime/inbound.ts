@@ -5,7 +5,7 @@ import {
   type Message,
   messageSchema,
 } from '../../actors/core/conversation/accept.ts';
-import { notify } from '../../actors/core/tables/messages.ts';
+import { notify } from '../../actors/core/tables/notices.ts';
 import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
 import type { AgentReader, AgentTransaction } from '../../actors/kernel/transaction.ts';
 import type { Connector, Inbox, Incoming, Reception } from '../adapters/connectors/port.ts';

@@ -3,8 +3,7 @@
 import { z } from 'zod';
 import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../actors/core/protocols/commitment.ts';
 import { DELIVERY_STATES } from '../../actors/core/protocols/delivery.ts';
-import { ROLES } from '../../actors/core/protocols/model.ts';
-import { settingsSchema } from '../../actors/core/protocols/settings.ts';
+import { ROLES, settingsSchema } from '../../actors/features/composition.ts';
 import { NOTE_STATUSES } from '../../actors/features/ledger/note/protocol.ts';
 import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/protocol.ts';
 import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';

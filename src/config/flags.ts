@@ -1,7 +1,7 @@
 /** Checks command-line flags, and names a wrong one as it was typed. */
 
 import { z } from 'zod';
-import { CAPTURE_MODES } from '../../actors/core/protocols/settings.ts';
+import { CAPTURE_MODES } from '../../actors/features/capture/protocol.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { validate } from '../../host/kernel/input-problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';

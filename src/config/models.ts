@@ -1,6 +1,7 @@
 /** Which model plays each role: the flags decide, then the agent's settings, then the host's. */
 
-import { type Role, SUBAGENT_ROLES } from '../../actors/core/protocols/model.ts';
+import type { Role } from '../../actors/core/protocols/model.ts';
+import { SUBAGENT_ROLES } from '../../actors/features/composition.ts';
 import type { ModelFunction } from '../../host/adapters/models/port.ts';
 import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
 import { modelFunction } from '../../host/adapters/models/resolve.ts';

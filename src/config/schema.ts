@@ -1,8 +1,7 @@
 /** What a config file may hold. */
 
 import { z } from 'zod';
-import { SUBAGENT_ROLES } from '../../actors/core/protocols/model.ts';
-import { settingsSchema } from '../../actors/core/protocols/settings.ts';
+import { SUBAGENT_ROLES, settingsSchema } from '../../actors/features/composition.ts';
 import { natsSettingSchema } from '../../host/adapters/bus/options.ts';
 import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
 import type { Model } from '../../host/adapters/models/resolve.ts';

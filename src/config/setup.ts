@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { must } from '../../actors/core/protocols/rows.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import { urlFileIn } from '../../host/adapters/bus/options.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import type { Connector } from '../../host/adapters/connectors/port.ts';
-import { type Env, slackOptions, smsOptions, telegramOptions } from './options.ts';
+import { type Env, slackOptions, smsOptions, telegramOptions } from './platform/options.ts';
 import { slack } from './slack/connector.ts';
 import { sms } from './sms/connector.ts';
 import { telegram } from './telegram/connector.ts';

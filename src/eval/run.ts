@@ -1,7 +1,7 @@
 /** One task in one arm, in a workspace and a host of its own. */
 
 import type { ModelFailure } from '../../actors/core/protocols/model.ts';
-import type { Spend } from '../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../actors/core/protocols/rows.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';

@@ -1,7 +1,8 @@
 /** Follows one run: what it spends, what the agent last said, and whether its provider let it down. */
 
 import type { ModelFailure } from '../../actors/core/protocols/model.ts';
-import { addSpend, NO_SPEND, type Spend } from '../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../actors/core/protocols/rows.ts';
+import { addSpend, NO_SPEND } from '../../actors/core/tables/accounts.ts';
 import { checkReply, ModelError, type ModelFunction } from '../../host/adapters/models/port.ts';
 import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';

@@ -1,10 +1,10 @@
 /** An agent from outside: shaped like an XState actor, and open to public events only. */
 
 import { type Observer, type StateValue, type Subscription, toObserver } from 'xstate';
+import { openCount } from '../../actors/core/commitment/admission.ts';
 import type { AgentContext } from '../../actors/core/protocols/agent.ts';
-import { must } from '../../actors/core/protocols/rows.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
-import { openCount } from '../../actors/pins/stored.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';

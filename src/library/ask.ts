@@ -2,7 +2,8 @@
 
 import type { z } from 'zod';
 import { acceptMessage, messageSchema } from '../../actors/core/conversation/accept.ts';
-import { type MessageRow, must } from '../../actors/core/protocols/rows.ts';
+import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';

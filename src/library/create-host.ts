@@ -254,7 +254,7 @@ export async function openHost(
       bus =
         nats === 'off'
           ? memoryBus()
-          : await (await import('../../host/adapters/bus/open.ts')).openBus(nats, { data, logger });
+          : await (await import('../../host/runtime/open-bus.ts')).openBus(nats, { data, logger });
     }
 
     const runtime = await startRuntime({

@@ -3,8 +3,8 @@
 import { createRequire } from 'node:module';
 import { type CallToolResult, Server, type Tool } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { jsonSchemaOf } from '../../actors/core/protocols/host-tool.ts';
 import type { ToolSpec } from '../../actors/core/protocols/model.ts';
-import { jsonSchemaOf } from '../../actors/core/tools/host-tool.ts';
 import type { Json } from '../../actors/kernel/json.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { textSchema } from '../../actors/kernel/text.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SUBAGENT_ROLES } from '../../actors/core/protocols/model.ts';
+import { SUBAGENT_ROLES } from '../../actors/features/composition.ts';
 import { hasNats, startNats } from '../support/nats.ts';
 import { fixtures, newPrefix, ticket, until } from './support.ts';
 

@@ -1,7 +1,7 @@
 /** A process with a private server. It says when it is open, and closes in order on SIGINT. */
 
 import { pino } from 'pino';
-import { openBus } from '../../host/adapters/bus/open.ts';
+import { openBus } from '../../host/runtime/open-bus.ts';
 
 const bus = await openBus('auto', { data: process.argv[2], logger: pino({ level: 'silent' }) });
 const host = await bus.host({ claim: async () => ({ status: 'renewed' }), async result() {} });

@@ -5,7 +5,7 @@ import { outlineOf } from '../../actors/kernel/outline.ts';
 import { FORMATS } from '../../src/charts/formats.ts';
 import { layOut } from '../../src/charts/layout.ts';
 import { lightsFor } from '../../src/charts/lights.ts';
-import { machines } from '../../src/charts/machines.ts';
+import { machines } from '../../src/machines.ts';
 import { useCommand } from '../cli/support.ts';
 
 const DRAWN = new URL('../../docs/charts/', import.meta.url);

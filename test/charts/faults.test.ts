@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { machines } from '../../src/charts/machines.ts';
+import { machines } from '../../src/machines.ts';
 
 const within = (node) => [node, ...Object.values(node.states).flatMap(within)];
 const takesFault = (node) => !!node && (node.transitions.has('fault') || takesFault(node.parent));

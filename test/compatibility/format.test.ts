@@ -7,7 +7,7 @@ import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../actors/core/protocols/c
 import { MIGRATIONS } from '../../host/record/migrations.ts';
 import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { SHAPES } from '../../host/record/tables.ts';
-import { machines } from '../../src/charts/machines.ts';
+import { machines } from '../../src/machines.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { HOUR, MINUTE } from '../support/rig.ts';
 import { openCast } from './cast.ts';

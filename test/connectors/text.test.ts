@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { usesName, withBangs, withSlash } from '../../src/connectors/addressing.ts';
-import { spansOf, splitMarkdown } from '../../src/connectors/markdown.ts';
+import { usesName, withBangs, withSlash } from '../../src/connectors/platform/addressing.ts';
+import { spansOf, splitMarkdown } from '../../src/connectors/platform/markdown.ts';
+import { splitText } from '../../src/connectors/platform/split.ts';
 import { escaped, plainText, richText } from '../../src/connectors/slack/text.ts';
-import { splitText } from '../../src/connectors/split.ts';
 import { messageIn } from '../../src/connectors/telegram/updates.ts';
 import { message } from './platforms/telegram.ts';
 

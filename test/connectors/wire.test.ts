@@ -1,7 +1,7 @@
 import { Session } from 'node:inspector/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { withTimeout } from '../../src/connectors/wire.ts';
+import { withTimeout } from '../../src/connectors/platform/wire.ts';
 
 async function collectGarbage() {
   // What was made in this turn of the event loop is kept until it ends.

@@ -44,7 +44,15 @@ describe('group commit', () => {
     const stepping = host.core.loop.submit({
       agent: 'default',
       cause: 'test',
-      run: (step) => step.patch('agents', { id: 'default' }, { seq: 99 }),
+      run(step) {
+        host.store.apply({
+          op: 'patch',
+          table: 'agents',
+          where: { id: 'default' },
+          fields: { seq: 99 },
+        });
+        step.setAside('default', 'test', 'so that the step changes something');
+      },
     });
 
     await expect(stepping).rejects.toThrow('has moved on');

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createActor } from 'xstate';
-import { machines } from '../../src/charts/machines.ts';
+import { machines } from '../../src/machines.ts';
 import { DAY, HOUR } from '../support/rig.ts';
 import { ledger, refused, statements } from './support.ts';
 

@@ -1,6 +1,6 @@
 /** Scripted models: what each role says, written as short lists of replies. */
 
-import { ROLES } from '../../actors/core/protocols/model.ts';
+import { ROLES } from '../../actors/features/composition.ts';
 
 export const say = (text) => ({ text });
 export const call = (name, args = {}) => ({ toolCalls: [{ name, args }] });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { settingsSchema } from '../../actors/core/protocols/settings.ts';
+import { settingsSchema } from '../../actors/features/composition.ts';
 import { zoneAndLocaleOf } from '../../actors/time/zone.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, toolResults } from '../support/script.ts';

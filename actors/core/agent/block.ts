@@ -1,13 +1,13 @@
+import { readDocument } from '../../kernel/documents.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { readDocument } from '../protocols/rows.ts';
 
 /** The owner of what belongs to the whole host and to no agent. */
 export const HOST = '*';
 
 export interface AgentBlock {
   kind: 'stopped' | 'disabled' | 'paused';
-  /** The same for as long as this one block lasts. */
-  occasion: string;
+  /** The id of the notice about it, which is the same for as long as this one block lasts. */
+  notice: string;
   /** For the people who are kept waiting. */
   explanation: string;
 }
@@ -15,7 +15,7 @@ export interface AgentBlock {
 export function pausedBlock(pause: number, problem: string | null): AgentBlock {
   return {
     kind: 'paused',
-    occasion: `paused:${pause}`,
+    notice: `hold:paused:${pause}`,
     explanation:
       `The agent is paused: its provider refused the credentials (${problem}). ` +
       'Nothing is lost. Fix the key, then restart the host or resume the agent.',
@@ -28,7 +28,7 @@ export function blockOn(reader: AgentReader): AgentBlock | undefined {
   if (stop) {
     const explanation =
       'An operator has stopped all agents. Nothing is lost; work carries on when they are resumed.';
-    return { kind: 'stopped', occasion: `stopped:${stop.id}`, explanation };
+    return { kind: 'stopped', notice: `hold:stopped:${stop.id}`, explanation };
   }
 
   const agent = reader.peek('agent', reader.agent);
@@ -38,5 +38,5 @@ export function blockOn(reader: AgentReader): AgentBlock | undefined {
 
   const explanation =
     'An operator has disabled this agent. Nothing is lost; work carries on when it is enabled.';
-  return { kind: 'disabled', occasion: `disabled:${agent.context.pauses}`, explanation };
+  return { kind: 'disabled', notice: `hold:disabled:${agent.context.pauses}`, explanation };
 }

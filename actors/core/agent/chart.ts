@@ -1,6 +1,7 @@
 /** The root of one agent's actors: whether it may work, whether it keeps commitments, and its digest. */
 
 import { assertEvent, assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { DAY_MS } from '../../kernel/limits.ts';
 import { hostAction, type Timed } from '../../kernel/transaction.ts';
 import type { AgentContext, AgentEvent } from '../protocols/agent.ts';
@@ -128,3 +129,5 @@ export const agentMachine = setup({
     },
   },
 });
+
+export const agentChart = defineChart(agentMachine);

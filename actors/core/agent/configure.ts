@@ -1,18 +1,14 @@
 /** An operator's changes to an agent while it runs. */
 
+import { removeDocument } from '../../kernel/documents.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
 import type { AgentConfig, AgentTransaction } from '../../kernel/transaction.ts';
 import { isCommand } from '../../pins/checks.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { Attribution } from '../protocols/commitment.ts';
-import { must } from '../protocols/rows.ts';
-import {
-  mergeOverrides,
-  type Overrides,
-  type Settings,
-  settingsSchema,
-} from '../protocols/settings.ts';
+import { mergeOverrides, type Overrides, type Settings } from '../protocols/settings.ts';
 
 /** What the settings ask for that the agent cannot do, if anything. */
 export function settingsProblem(config: AgentConfig, settings: Settings): string | undefined {
@@ -36,7 +32,10 @@ function checkedSettings(
   defined: AgentConfig,
   overrides: Overrides,
 ): { value: Settings } | Refusal {
-  const parsed = parse(settingsSchema, mergeOverrides(defined.settings, overrides));
+  const parsed = parse(
+    defined.composition.settingsSchema,
+    mergeOverrides(defined.settings, overrides),
+  );
   if (isRefusal(parsed)) return refuse('invalid_input', `settings: ${parsed.error.message}`);
 
   const problem = settingsProblem(defined, parsed.value);
@@ -54,14 +53,19 @@ export function clearPendingWork(tx: AgentTransaction, who: Attribution): { canc
 
   const open = tx.find('commitments', { agent, closedAt: null });
   for (const { id, origin, status } of open) {
-    tx.remove('documents', { owner: origin, kind: 'proposal' });
+    removeDocument(tx, origin, 'proposal');
     tx.send('commitment', id, { type: 'cancelled', ...who, quiet: status === 'proposed' });
   }
   return { cancelled: open.map(({ id }) => id) };
 }
 
 /** What comes with commitments when an operator turns them on, unless they say otherwise. */
-const FULL_DISCIPLINE = { capture: 'enforce', retraction: true } satisfies Overrides;
+function withCommitments({ composition }: AgentConfig): Overrides {
+  return Object.assign(
+    { retraction: true },
+    ...composition.features.map((feature) => feature.withCommitments),
+  );
+}
 
 /**
  * The settings that an agent made at run time starts with. If what its commitments need cannot be
@@ -71,7 +75,7 @@ export function startingSettings(
   defined: AgentConfig,
   given: Overrides,
 ): { settings: Overrides; problem: string | null } | Refusal {
-  const settings = mergeOverrides({ commitments: true, ...FULL_DISCIPLINE }, given);
+  const settings = mergeOverrides({ commitments: true, ...withCommitments(defined) }, given);
   const checked = checkedSettings(defined, settings);
   if (!isRefusal(checked)) return { settings, problem: null };
 
@@ -112,7 +116,7 @@ export function configureAgent(
 
   const isTurningOn = parsed.value.commitments && !tx.settings.commitments;
   const overrides = isTurningOn
-    ? mergeOverrides({ ...wanted, ...FULL_DISCIPLINE }, patch ?? {})
+    ? mergeOverrides({ ...wanted, ...withCommitments(defined) }, patch ?? {})
     : wanted;
   const paused = tx.count('commitments', { agent: id, closedAt: null });
   if (isTurningOn && paused > 0 && !pendingWork) {

@@ -2,12 +2,12 @@
 
 import { count, instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
-import { waitReasonOf } from '../commitment/project.ts';
-import { startConversation } from '../conversation/accept.ts';
 import type { CommitmentStatus } from '../protocols/commitment.ts';
+import { waitReasonOf } from '../protocols/commitment-status.ts';
 import type { CommitmentRow } from '../protocols/rows.ts';
 import { maySee } from '../tables/audience.ts';
-import { notify } from '../tables/messages.ts';
+import { startConversation } from '../tables/conversations.ts';
+import { notify } from '../tables/notices.ts';
 
 const LINES = 30;
 

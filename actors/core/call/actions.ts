@@ -1,17 +1,46 @@
-/** A tool call's host actions: its receipt, and who hears of it. */
+/** A tool call's host actions: its receipt, and who hears of it. This module owns the receipts. */
 
+import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import type { Json } from '../../kernel/json.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { blockOn } from '../agent/block.ts';
 import type { CallContext } from '../protocols/call.ts';
 import type { CallState } from '../protocols/commitment.ts';
-import { must, type ReceiptRow, readDocument } from '../protocols/rows.ts';
+import type { ReceiptRow } from '../protocols/rows.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 import { writeRefusal } from './authority.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    receipts: Table<ReceiptRow, typeof OWNER>;
+  }
+}
+
+/** A receipt begins when its call is made, before anything is known of it. */
+export function openReceipt(
+  tx: AgentTransaction,
+  call: Pick<ReceiptRow, 'id' | 'turn' | 'origin' | 'tool' | 'args' | 'effect'>,
+): void {
+  const blank = { result: null, cut: false, reserves: null, decidedBy: null };
+  tx.table('receipts', OWNER).put({
+    ...call,
+    ...blank,
+    ordinal: tx.nextOrdinal(),
+    at: tx.now,
+    status: 'checking',
+  });
+}
+
+export function eraseReceipts(tx: AgentTransaction, origin: string): void {
+  tx.table('receipts', OWNER).patch({ origin }, { args: null, result: null, reserves: null });
+}
 
 function describe(tx: AgentTransaction, { id }: CallContext, characters: number): string {
   const { tool, args } = must(tx.get('receipts', { id }), `Receipt ${id}`);
@@ -51,7 +80,7 @@ export const recheckBlock = hostAction<'call'>((tx, { context }) => {
   const block = blockOn(tx);
   if (!block) return tx.send('call', context.id, { type: 'block.lifted' });
   notify(tx, context.origin, {
-    id: `hold:${block.occasion}`,
+    id: block.notice,
     text: block.explanation,
     news: false,
   });
@@ -70,7 +99,7 @@ export const askApproval = hostAction<'call'>((tx, { context }) => {
   const refusal = isRepeat ? pending : reservedRefusal(tx, context);
   if (refusal) return tx.send('call', id, { type: 'refused', refusal });
 
-  tx.patch('receipts', { id }, { status: 'held', reserves });
+  tx.table('receipts', OWNER).patch({ id }, { status: 'held', reserves });
   tellCommitments(tx, context, 'approval');
   answerTurn(tx, context, pending, true);
 
@@ -94,13 +123,13 @@ export const run = hostAction<'call'>((tx, { context }) => {
     isNewWrite && (writeRefusal(tx, conversation, commitments) ?? reservedRefusal(tx, context));
   if (refusal) return tx.send('call', id, { type: 'refused', refusal });
 
-  tx.patch('receipts', { id }, { status: 'started', reserves: null });
+  tx.table('receipts', OWNER).patch({ id }, { status: 'started', reserves: null });
   if (effect !== 'read') tellCommitments(tx, context, 'writing');
   tx.request(id, { kind: 'tool' });
 });
 
 export const recordDecider = hostAction<'call'>((tx, { context, event }) => {
-  if ('by' in event) tx.patch('receipts', { id: context.id }, { decidedBy: event.by });
+  if ('by' in event) tx.table('receipts', OWNER).patch({ id: context.id }, { decidedBy: event.by });
 });
 
 function whyUnknown({ event }: ActionArgs<'call'>): string {
@@ -118,7 +147,7 @@ export const askWhatHappened = hostAction<'call'>((tx, args) => {
       'end your turn and you will be woken.',
   );
 
-  tx.patch('receipts', { id }, { status: 'uncertain', reserves: target, result });
+  tx.table('receipts', OWNER).patch({ id }, { status: 'uncertain', reserves: target, result });
   tellCommitments(tx, args.context, 'uncertain_write');
   answerTurn(tx, args.context, result, true);
   notify(tx, origin, {
@@ -176,7 +205,7 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   const { status, result, cut } = conclude(args);
 
   const wasHeldOrStarted = tx.get('receipts', { id })?.status !== 'checking';
-  tx.patch('receipts', { id }, { status, result, cut, reserves: null });
+  tx.table('receipts', OWNER).patch({ id }, { status, result, cut, reserves: null });
   tellCommitments(tx, context, null);
   answerTurn(tx, context, result, status !== 'succeeded');
   const wasCleared = tx.peek('conversation', origin)?.context.resets !== context.resets;

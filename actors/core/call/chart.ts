@@ -4,10 +4,20 @@
  */
 
 import { assertEvent, assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { backoffMs, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { CallContext, CallEvent, CallInput } from '../protocols/call.ts';
-import * as actions from './actions.ts';
+import {
+  askApproval,
+  askWhatHappened,
+  interrupt,
+  recheckBlock,
+  recordDecider,
+  recordOutcome,
+  run,
+  vet,
+} from './actions.ts';
 
 function isUnknown({ event }: ActionArgs<'call'>): boolean {
   return event.type === 'tool.ended' && event.outcome.status === 'unknown';
@@ -29,7 +39,14 @@ export const callMachine = setup({
     backoff: ({ context }) => backoffMs(context.tries, SECOND_MS / 4, MINUTE_MS),
   },
   actions: {
-    ...actions,
+    vet,
+    run,
+    interrupt,
+    recheckBlock,
+    askApproval,
+    askWhatHappened,
+    recordDecider,
+    recordOutcome,
     setTarget: assign(({ event }) => {
       assertEvent(event, 'vetted');
       return { target: event.target, fingerprint: event.fingerprint };
@@ -134,3 +151,5 @@ export const callMachine = setup({
     settled: { type: 'final', tags: 'ended', entry: 'recordOutcome' },
   },
 });
+
+export const callChart = defineChart(callMachine);

@@ -1,16 +1,18 @@
 /** The commitment chart's host actions. Its pin is not written here: see `project.ts`. */
 
 import { assertEvent } from 'xstate';
+import { writeDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { assembleCard, needsInspection } from '../../pins/cards.ts';
 import { renderFindings } from '../../pins/render.ts';
-import { cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
+import type { VerdictRow } from '../../pins/stored.ts';
+import { addVerdict, cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { writerBrief } from '../prompts/writer.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
-import { must, type VerdictRow, writeDocument } from '../protocols/rows.ts';
 import type { Halt } from '../protocols/turn.ts';
 import { launchReviewer } from '../subagents/launch.ts';
 import { release, shortfall } from '../tables/accounts.ts';
@@ -103,13 +105,7 @@ type Verdict = Pick<VerdictRow, 'verification' | 'outcome' | 'current' | 'summar
 
 function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: Verdict): void {
   const { id: commitment, key, origin, attempts: attempt } = context;
-  tx.put('verdicts', {
-    commitment,
-    ordinal: tx.nextOrdinal(),
-    at: tx.now,
-    attempt,
-    ...verdict,
-  });
+  addVerdict(tx, { commitment, attempt, ...verdict });
 
   const { outcome, current, summary, findings } = verdict;
   tx.announce(origin, { type: 'verdict', commitment, key, outcome, current, summary, findings });

@@ -1,20 +1,23 @@
 /** How a turn comes to own a commitment: by opening a new one, or by attempting one that is open. */
 
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { extended } from '../../kernel/extended.ts';
 import { DAY_MS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { assembleCard, type DraftCard, type Safeguards } from '../../pins/cards.ts';
 import { isCommand } from '../../pins/checks.ts';
-import { freeKey } from '../../pins/register.ts';
-import { openCount, requestOf } from '../../pins/stored.ts';
+import { freeKey } from '../../pins/keys.ts';
+import type { Request } from '../../pins/stored.ts';
+import { requestOf } from '../../pins/stored.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
-import { type Reads, type Request, readDocument, writeDocument } from '../protocols/rows.ts';
 import type { Grant } from '../protocols/settings.ts';
 import type { AttemptBudget, Principal } from '../protocols/turn.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { affordableCalls, charge, openAccount, reserve, shortfall } from '../tables/accounts.ts';
+import { tieTurn } from '../tables/commitment-turns.ts';
 
 export interface Attempter {
   id: string;
@@ -63,7 +66,7 @@ function reserveAttempt(
     cost: spent?.cost ?? 0,
   });
 
-  tx.put('commitment_turns', { commitment: id, turn: turn.id, role: turn.role });
+  tieTurn(tx, id, turn);
   return {
     commitment: id,
     accounts: [id, ...sponsors],
@@ -72,12 +75,26 @@ function reserveAttempt(
   };
 }
 
-function capacityRefusal(tx: AgentTransaction): Refusal | undefined {
+/** How many commitments count against the agent's capacity. An offer is not yet one. */
+export function openCount(reads: Reads, agent: string): number {
+  const where = { agent, closedAt: null };
+  const all = reads.count('commitments', where);
+  return all === 0 ? 0 : all - reads.count('commitments', { ...where, status: 'proposed' });
+}
+
+/** Offers that the turn has accepted in this step, and whose charts have yet to hear of it. */
+function justAccepted(reads: Reads, turn: string): number {
+  return reads
+    .find('commitment_turns', { turn })
+    .filter(({ commitment: id }) => reads.get('commitments', { id })?.status === 'proposed').length;
+}
+
+function capacityRefusal(tx: AgentTransaction, turn?: Attempter): Refusal | undefined {
   const { agent, settings } = tx;
   // Offers are told apart only near the limit, since that takes a look at every open row.
   const most = settings.openCommitments;
   if (tx.count('commitments', { agent, closedAt: null }) < most) return undefined;
-  if (openCount(tx, agent) < most) return undefined;
+  if (openCount(tx, agent) + (turn ? justAccepted(tx, turn.id) : 0) < most) return undefined;
   return refuse(
     'capacity_exhausted',
     `Nothing was recorded: the agent already has ${most} open commitments. ` +
@@ -86,7 +103,11 @@ function capacityRefusal(tx: AgentTransaction): Refusal | undefined {
 }
 
 /** The one way that a commitment is recorded, so its key and the agent's capacity always hold. */
-function record(tx: AgentTransaction, opening: Opening): { id: string } | Refusal {
+function record(
+  tx: AgentTransaction,
+  opening: Opening,
+  turn?: Attempter,
+): { id: string } | Refusal {
   const { settings } = tx;
   const { key, conversation, origin, card } = opening;
 
@@ -97,7 +118,7 @@ function record(tx: AgentTransaction, opening: Opening): { id: string } | Refusa
       `${key} is already open. Carry on with it, or use another key for different work.`,
     );
   }
-  const refusal = opening.isOffer ? undefined : capacityRefusal(tx);
+  const refusal = opening.isOffer ? undefined : capacityRefusal(tx, turn);
   if (refusal) return refusal;
   if (holder) {
     const reason = 'the agent committed to the work itself';
@@ -157,7 +178,7 @@ export function openCommitment(
   opening: Opening,
   turn: Attempter,
 ): AttemptBudget | Refusal {
-  const recorded = record(tx, opening);
+  const recorded = record(tx, opening, turn);
   if (isRefusal(recorded)) return recorded;
 
   const budget = reserveAttempt(tx, recorded.id, opening.sponsors ?? [], turn);
@@ -195,15 +216,13 @@ export function acceptOffer(
       'That offer has lapsed. If the work is still wanted, commit to it.',
     );
   }
-  const refusal = capacityRefusal(tx);
+  const refusal = capacityRefusal(tx, turn);
   if (refusal) return refusal;
 
   const { deadline: promised } = offer.context;
   const deadline = promised > tx.now ? promised : usualDeadline(tx);
   const reason = 'accepted the offer';
   tx.send('commitment', id, { type: 'assented', turn: turn.id, deadline, by, reason });
-  // At once, so that a second offer in the same breath counts this one against the capacity.
-  tx.patch('commitments', { id }, { status: 'drafting' });
   return reserveAttempt(tx, id, [], turn);
 }
 
@@ -287,7 +306,7 @@ export function continueAttempt(
   if (!commitment?.can(event)) return undefined;
 
   tx.send('commitment', id, event);
-  tx.put('commitment_turns', { commitment: id, turn: turn.id, role: turn.role });
+  tieTurn(tx, id, turn);
   return {
     commitment: id,
     accounts: [id, ...commitment.context.sponsors],

@@ -1,12 +1,13 @@
 /** Decisions on many commitments at once. People get one list, never a notice for each. */
 
+import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { DAY_MS } from '../../kernel/limits.ts';
 import { count, headline } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { type Proposal, readDocument, writeDocument } from '../protocols/rows.ts';
+import type { Proposal } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { maySeeWork } from '../tables/audience.ts';
-import { notify } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 
 /** A model may only propose to end work. The host lists the batch, and a person confirms it. */
 export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal['items']): void {
@@ -34,7 +35,7 @@ export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal
 /** Whatever a person says next instead of `/confirm` declines it, so a later `/confirm` cannot apply it by mistake. */
 export function declineProposal(tx: AgentTransaction, conversation: string, from: string): void {
   if (readDocument(tx, conversation, 'proposal')?.sender !== from) return;
-  tx.remove('documents', { owner: conversation, kind: 'proposal' });
+  removeDocument(tx, conversation, 'proposal');
 }
 
 /** Applies the conversation's proposal and says what came of it. Gives nothing if this person has none. */
@@ -46,7 +47,7 @@ export function confirmProposal(
   const proposal = readDocument(tx, conversation, 'proposal');
   if (proposal?.sender !== from || tx.now - proposal.at > DAY_MS) return undefined;
 
-  tx.remove('documents', { owner: conversation, kind: 'proposal' });
+  removeDocument(tx, conversation, 'proposal');
   const lines = proposal.items.map(({ id, key, version, action, reason }) => {
     const row = tx.get('commitments', { id });
     if (row?.version !== version)

@@ -7,7 +7,9 @@
  * end, or `underway` with nothing needed from it.
  */
 
+import { defineChart } from '../../kernel/chart.ts';
 import type { Topic } from './notices.ts';
+import { projectCommitment } from './project.ts';
 import { commitmentSetup, initialContext } from './rules.ts';
 
 const tell = (params: Topic) => ({ type: 'tell', params }) as const;
@@ -88,7 +90,7 @@ export const commitmentMachine = commitmentSetup.createMachine({
               },
             },
             stalled: { always: { guard: 'isBackAtWork', target: 'drafting' } },
-            pinned: { entry: 'announceCard' },
+            pinned: { tags: 'pinned', entry: 'announceCard' },
           },
         },
 
@@ -379,3 +381,5 @@ export const commitmentMachine = commitmentSetup.createMachine({
     },
   },
 });
+
+export const commitmentChart = defineChart(commitmentMachine, projectCommitment);

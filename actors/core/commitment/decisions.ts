@@ -9,10 +9,10 @@ import { cardOf } from '../../pins/stored.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import type { Attribution, CommitmentEvent } from '../protocols/commitment.ts';
+import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Grant } from '../protocols/settings.ts';
-import { readAccount } from '../tables/accounts.ts';
+import { readAccount, setLimit } from '../tables/accounts.ts';
 import { allowanceRefusal } from './admission.ts';
-import { statusOf, waitReasonOf } from './project.ts';
 
 export type Done = { done: true } | Refusal;
 
@@ -140,7 +140,7 @@ export function raise(
   if (isRefusal(due)) return due;
 
   if (raised.length > 0) {
-    tx.patch('accounts', { id }, { limit: { ...limit, ...Object.fromEntries(raised) } });
+    setLimit(tx, id, { ...limit, ...Object.fromEntries(raised) });
     tx.send('commitment', id, { type: 'allowance.raised', ...who });
   }
   if (due) tx.send('commitment', id, { type: 'deadline.moved', deadline: due.at, ...who });

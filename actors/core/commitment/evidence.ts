@@ -4,7 +4,6 @@ import { LIMITS } from '../../kernel/limits.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import type { CallState, CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
-import type { Reads, ReceiptRow } from '../protocols/rows.ts';
 
 export type VerdictEvent = Extract<CommitmentEvent, { type: 'verdict' }>;
 
@@ -81,13 +80,4 @@ export function hasUnreadFor(reader: AgentReader, commitment: string): boolean {
     turn.context.sender === sender &&
     reader.get('commitment_turns', { turn: turn.context.id }) === undefined
   );
-}
-
-/** The receipts of all attempts and of their helpers, oldest first. */
-export function receiptsOf(reads: Reads, commitment: string): ReceiptRow[] {
-  return reads
-    .find('commitment_turns', { commitment })
-    .filter(({ role }) => role === 'agent' || role === 'helper')
-    .flatMap(({ turn }) => reads.find('receipts', { turn }))
-    .sort((a, b) => a.ordinal - b.ordinal);
 }

@@ -1,15 +1,17 @@
 /** All that the host says to people about a commitment. Between these, background work is quiet. */
 
+import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { count, headline, instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
 import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
 import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
-import { type Reads, readDocument } from '../protocols/rows.ts';
 import { readAccount } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
+import { moveMessage } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 
 function unmet(reads: Reads, id: string): string {
   const { findings = [], attempt } = lastVerdictOf(reads, id) ?? {};
@@ -123,13 +125,7 @@ export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => 
   notify(tx, origin, { id: `${id}:${topic}:${occasion}`, text, commitment: id, news, premise });
 
   // A verified result answers a request whose own turn could not.
-  if (topic === 'completed') {
-    tx.patch(
-      'messages',
-      { conversation, role: 'user', id: message, state: 'failed' },
-      { state: 'answered' },
-    );
-  }
+  if (topic === 'completed') moveMessage(tx, { conversation, id: message }, 'work verified');
 });
 
 /** Goes under a reply while work for the conversation is open, or the turn's own has ended unproved. */

@@ -3,70 +3,33 @@
  * conversation's agenda, and its pin. All follow from the chart, after each of its transitions.
  */
 
+import type { Transition } from '../../kernel/chart.ts';
+import { must } from '../../kernel/tables.ts';
 import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
-import { renderCommitment } from '../../pins/render.ts';
-import { cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
+import { projectPin } from '../../pins/register.ts';
 import { watchBacklog } from '../agent/digest.ts';
-import {
-  type CommitmentClosed,
-  type CommitmentStatus,
-  WAIT_REASONS,
-  type WaitReason,
-} from '../protocols/commitment.ts';
+import type { CommitmentClosed } from '../protocols/commitment.ts';
+import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Phase } from '../protocols/conversation.ts';
-import { must } from '../protocols/rows.ts';
+import type { CommitmentRow, HistoryRow } from '../protocols/rows.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { reportVerifications } from './batch.ts';
 
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    commitments: Table<CommitmentRow, typeof OWNER>;
+    history: Table<HistoryRow, typeof OWNER>;
+  }
+}
+
 type Commitment = ActorView<'commitment'>;
-
-interface Value {
-  closed?: CommitmentStatus;
-  active?: { work: string | Record<string, unknown> };
-}
-
-/** The state of the `work` region, or how it closed. */
-function workOf({ value }: Commitment): CommitmentStatus {
-  if (value === 'proposed') return value;
-  const { closed, active } = value as Value;
-  const work = closed ?? must(active, 'The state of a commitment').work;
-  const state = typeof work === 'string' ? work : Object.keys(work)[0];
-  return state === 'checkpointing' ? 'in_progress' : (state as CommitmentStatus);
-}
-
-export function statusOf(commitment: Commitment): CommitmentStatus {
-  const work = workOf(commitment);
-  if (work !== 'open' && work !== 'in_progress' && work !== 'verifying') return work;
-  if (!commitment.context.hasCard) return 'drafting';
-  return commitment.context.verifying ? 'verifying' : work;
-}
-
-export function waitReasonOf(commitment: Commitment): WaitReason | undefined {
-  if (workOf(commitment) !== 'waiting') return undefined;
-  return WAIT_REASONS.find((waiting) => commitment.matches({ active: { work: { waiting } } }));
-}
 
 function phaseOf(commitment: Commitment | undefined): Phase | null {
   return (
     (['ready', 'suspended', 'underway'] as const).find((tag) => commitment?.hasTag(tag)) ?? null
   );
-}
-
-/** The only writer of `commitment` slots. The pin is there from the card until the close. */
-function projectPin(tx: AgentTransaction, before: Commitment | undefined, after: Commitment): void {
-  const { id, key, conversation, hasCard, verdict } = after.context;
-  const wasPinned = before?.context.hasCard === true;
-  const isPinned = hasCard && !after.hasTag('ended');
-  const hasMoved = before !== undefined && before.context.conversation !== conversation;
-
-  if (wasPinned && (hasMoved || !isPinned)) {
-    tx.remove('pins', { conversation: before.context.conversation, key: before.context.key });
-  }
-  if (isPinned && (!wasPinned || hasMoved || before.context.verdict !== verdict)) {
-    const findings = lastVerdictOf(tx, id)?.findings ?? [];
-    const body = renderCommitment(requestOf(tx, id), cardOf(tx, id), findings);
-    tx.put('pins', { conversation, agent: tx.agent, key, kind: 'commitment', body });
-  }
 }
 
 function projectRow(
@@ -87,9 +50,8 @@ function projectRow(
 
   const version = before ? must(tx.get('commitments', { id }), `Commitment ${id}`).version + 1 : 1;
   if (!before) {
-    tx.put('commitments', {
+    tx.table('commitments', OWNER).put({
       id,
-      agent: tx.agent,
       ordinal: tx.nextOrdinal(),
       requester: sender,
       conversation,
@@ -101,8 +63,7 @@ function projectRow(
       closedAt: null,
     });
   } else {
-    tx.patch(
-      'commitments',
+    tx.table('commitments', OWNER).patch(
       { id },
       {
         status,
@@ -114,7 +75,7 @@ function projectRow(
   }
 
   const because = status === 'escalated' ? escalation : (closure?.reason ?? waitReasonOf(after));
-  tx.put('history', {
+  tx.table('history', OWNER).put({
     commitment: id,
     version,
     ordinal: tx.nextOrdinal(),
@@ -128,14 +89,10 @@ function projectRow(
   watchBacklog(tx);
 }
 
-export function projectCommitment(
-  tx: AgentTransaction,
-  before: Commitment | undefined,
-  after: Commitment,
-  event: { type: string },
-): void {
+export function projectCommitment(tx: AgentTransaction, transition: Transition<Commitment>): void {
+  const { before, after, event } = transition;
   projectRow(tx, before, after, event);
-  projectPin(tx, before, after);
+  projectPin(tx, transition);
 
   const { id, key, origin, conversation, deadline, attempts: attempt, turn } = after.context;
   if (turn !== null && before?.context.attempts !== attempt) {
@@ -175,4 +132,10 @@ export function projectCommitment(
       deadline,
     });
   }
+}
+
+/** Its key and its reasons are somebody's words. Who closed it, and when, stays. */
+export function eraseCommitmentRow(tx: AgentTransaction, id: string): void {
+  tx.table('commitments', OWNER).patch({ id }, { key: 'commitment:erased' });
+  tx.table('history', OWNER).patch({ commitment: id }, { reason: null });
 }

@@ -1,8 +1,10 @@
 /** What was really asked, taken from the record so that the agent cannot soften it. */
 
+import { readDocument } from '../../kernel/documents.ts';
 import { isQuestion } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { type MessageRow, type Request, readDocument } from '../protocols/rows.ts';
+import type { Request } from '../../pins/stored.ts';
+import type { MessageRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { takenBy } from '../tables/messages.ts';
 

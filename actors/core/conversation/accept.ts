@@ -1,24 +1,24 @@
 /** A person's message comes in: it is checked, stored, and then run as a command or queued. */
 
 import { z } from 'zod';
-import { withMembers } from '../../features/privacy/members.ts';
 import { jsonSchema } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { fitsBytes, textSchema, wellFormed } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { type DraftCard, suppliedCardSchema } from '../../pins/cards.ts';
-import { type Check, checkSchema, isCommand } from '../../pins/checks.ts';
-import { commitmentKey, keyFromWords } from '../../pins/register.ts';
+import { suppliedCardSchema } from '../../pins/cards.ts';
+import { checkSchema, isCommand } from '../../pins/checks.ts';
+import { commitmentKey, keyFromWords } from '../../pins/keys.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { declineProposal } from '../commitment/batch.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
-import type { ConversationRow } from '../protocols/rows.ts';
-import { type Grant, grantSchema } from '../protocols/settings.ts';
+import type { Work } from '../protocols/rows.ts';
+import { grantSchema } from '../protocols/settings.ts';
 import { isIn } from '../tables/audience.ts';
+import { startConversation, withMembers } from '../tables/conversations.ts';
 import { post } from '../tables/messages.ts';
-import { commandIn } from './commands.ts';
+import { answerCommand, commandIn } from './commands.ts';
 import { addressing, enqueue } from './queue.ts';
 
 export const nameSchema = z
@@ -50,7 +50,7 @@ export const messageSchema = z.strictObject({
   connector: z.string().optional(),
   /**
    * Whether it is meant for the agent. `no` is only recorded. `maybe`, for a bare use of the agent's
-   * name, is for the classifier to decide. Default `yes`.
+   * name, is for capture to decide. Default `yes`.
    */
   addressed: z.enum(['yes', 'maybe', 'no']).optional(),
   /** With `connector`: who can read the conversation now, by the platform's word. It replaces the audience. */
@@ -70,23 +70,6 @@ export const messageSchema = z.strictObject({
 });
 
 export type Message = z.output<typeof messageSchema>;
-
-/** A commitment that came with a message, ready to be opened when the message has its turn. */
-export interface Work {
-  key: string;
-  /** As a classifier put it. */
-  description?: string;
-  /** The message that this one cleared up. */
-  earlier?: string;
-  /** What the host made of the due that a classifier found. */
-  aboutDue?: string;
-  card?: DraftCard;
-  checks?: Check[];
-  protect?: string[];
-  allowance?: Grant;
-  deadline?: number;
-  reviewAt?: number;
-}
 
 function workIn(
   tx: AgentTransaction,
@@ -130,29 +113,6 @@ function workIn(
   if (isRefusal(reviewAt)) return reviewAt;
 
   return { key, card, checks, protect, allowance, deadline: due?.at, reviewAt: reviewAt?.at };
-}
-
-export function startConversation(
-  tx: AgentTransaction,
-  {
-    conversation: name,
-    from,
-    audience = [],
-    connector,
-  }: Pick<Message, 'conversation' | 'from' | 'audience' | 'connector'>,
-): ConversationRow {
-  const id = tx.newId('v');
-  const row = {
-    id,
-    agent: tx.agent,
-    name,
-    owner: from,
-    audience: [...new Set([from, ...audience])],
-    connector: connector ?? null,
-  };
-  tx.put('conversations', row);
-  tx.spawn('conversation', tx.agent, { id, helperTask: null });
-  return row;
 }
 
 /** Gives the conversation's own id. A message that is already there changes nothing. */
@@ -201,8 +161,9 @@ export function acceptMessage(
     tx.count('inbox', { conversation: known.id, kind: 'message' }) +
       tx.count('inbox', { conversation: known.id, kind: 'held' }) >=
       LIMITS.queuedMessages;
-  const addressed = addressing(tx, known?.id ?? '', message);
-  const command = addressed === 'yes' ? commandIn(message) : undefined;
+  const hasTerms = message.card !== undefined || message.commit !== undefined;
+  const addressed = hasTerms ? 'yes' : addressing(tx, known?.id ?? '', message);
+  const command = addressed === 'yes' && !hasTerms ? commandIn(tx, text) : undefined;
   if (isFull && !command && addressed !== 'no') {
     return refuse(
       'queue_full',
@@ -228,7 +189,7 @@ export function acceptMessage(
   });
 
   if (command) {
-    command(tx, row);
+    answerCommand(tx, stored, command.run(tx, row, from, command.argument));
   } else {
     if (known && addressed !== 'no') declineProposal(tx, conversation, from);
     enqueue(tx, stored, { addressed, replyTo });

@@ -1,6 +1,7 @@
 /** The work that a turn's opening messages bring with them. It is taken up before any model call. */
 
 import { isRefusal, type Refusal } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import {
@@ -11,12 +12,11 @@ import {
   openCommitment,
   startAttempt,
 } from '../commitment/admission.ts';
-import { type InboxRow, type MessageRow, must } from '../protocols/rows.ts';
+import type { InboxRow, MessageRow, Work } from '../protocols/rows.ts';
 import type { AttemptBudget } from '../protocols/turn.ts';
 import { shortfall } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
-import type { Work } from './accept.ts';
+import { notify } from '../tables/notices.ts';
 import { OPENING_MESSAGES } from './queue.ts';
 
 /** The next attempt, or nothing if its reason has gone, it is too late or it cannot be paid for. */

@@ -5,6 +5,7 @@
  */
 
 import { assertEvent, assign, raise, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { type ActionArgs, hostAction, type Timed } from '../../kernel/transaction.ts';
@@ -15,11 +16,12 @@ import type {
   ConversationInput,
 } from '../protocols/conversation.ts';
 import { turnOf } from '../protocols/conversation.ts';
+import { react } from '../protocols/feature.ts';
 import type { SubagentOutcome } from '../protocols/rows.ts';
 import type { Cause } from '../protocols/turn.ts';
+import { dropUnread } from '../tables/inbox.ts';
 import { endHelper } from './helpers.ts';
 import { abandonTurn, openTurn } from './open-turn.ts';
-import { releaseHeld } from './queue.ts';
 
 const NOTHING_UNREAD = { messages: false, results: false };
 
@@ -81,9 +83,11 @@ export const conversationMachine = setup({
     openTurn,
     abandonTurn,
     endHelper,
-    releaseHeld: hostAction<'conversation'>((tx, { context }) => releaseHeld(tx, context.id)),
+    reportFault: hostAction<'conversation'>((tx, { context }) => {
+      react(tx, 'conversation.faulted', { conversation: context.id });
+    }),
     dropNews: hostAction<'conversation'>((tx, { context }) => {
-      tx.remove('inbox', { conversation: context.id, kind: 'news' });
+      dropUnread(tx, context.id, ({ kind }) => kind === 'news');
     }),
 
     startDeadline: raise({ type: 'deadline.passed' }, { id: 'deadline', delay: 'helperTask' }),
@@ -161,6 +165,7 @@ export const conversationMachine = setup({
   id: 'conversation',
   context: ({ input }) =>
     extended(input, {
+      helperTask: input.helperTask ?? null,
       resets: 0,
       turns: 0,
       unread: NOTHING_UNREAD,
@@ -187,8 +192,8 @@ export const conversationMachine = setup({
         'helper.ended': { actions: 'countHelperOut' },
         cleared: { target: '.idle', actions: 'reset' },
         'news.dropped': { actions: 'dropNews' },
-        // An intake that is set aside must not keep its message from being answered.
-        fault: [lostDeadline, { actions: 'releaseHeld' }],
+
+        fault: [lostDeadline, { actions: 'reportFault' }],
         dismissed: { guard: 'isHelper', target: 'ended.dismissed' },
         'deadline.passed': { guard: 'isHelper', target: 'ended.timed_out' },
       },
@@ -241,7 +246,7 @@ export const conversationMachine = setup({
               { guard: 'hasBrokenOff', target: '#conversation.ended.failed' },
               { guard: 'isOwnTurn', target: 'idle', actions: 'setTurnEnd' },
             ],
-            fault: [lostDeadline, { actions: ['abandonTurn', 'releaseHeld'] }],
+            fault: [lostDeadline, { actions: ['abandonTurn', 'reportFault'] }],
           },
         },
       },
@@ -259,3 +264,5 @@ export const conversationMachine = setup({
     },
   },
 });
+
+export const conversationChart = defineChart(conversationMachine);

@@ -1,34 +1,21 @@
 /** Commands that the host runs for the authenticated sender. No model sees or can send one. */
 
-import { dropIntakes } from '../../features/capture/start.ts';
-import { link, share, unshare } from '../../features/privacy/commands.ts';
+import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { must } from '../../kernel/tables.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { dropOrdinaryPins } from '../../pins/register.ts';
 import { confirmProposal } from '../commitment/batch.ts';
 import { attest, decideCall } from '../commitment/decisions.ts';
 import { hasOpenCalls } from '../commitment/evidence.ts';
 import type { Attribution } from '../protocols/commitment.ts';
-import type { CommandName } from '../protocols/conversation.ts';
-import {
-  type CommitmentRow,
-  type ConversationRow,
-  type MessageRow,
-  must,
-  readDocument,
-  writeDocument,
-} from '../protocols/rows.ts';
+import type { Command } from '../protocols/feature.ts';
+import { react } from '../protocols/feature.ts';
+import type { CommitmentRow, MessageRow } from '../protocols/rows.ts';
 import { dropUnread } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
-import type { Message } from './accept.ts';
+import { moveMessage } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 import { stopTurnAndHelpers } from './open-turn.ts';
-
-/** Gives what the host answers. */
-export type Command = (
-  tx: AgentTransaction,
-  conversation: ConversationRow,
-  from: string,
-  argument: string,
-) => string;
 
 /** Starts a conversation afresh in this person's name. The record stays. */
 export function clearConversation(
@@ -41,10 +28,10 @@ export function clearConversation(
   const here = { id: conversation, origin: conversation };
   writeDocument(tx, here, 'clears', [...clears, tx.nextOrdinal()]);
 
-  tx.remove('pins', { conversation, kind: 'ordinary' });
+  dropOrdinaryPins(tx, conversation);
   dropUnread(tx, conversation, () => true);
-  dropIntakes(tx, conversation);
-  tx.remove('documents', { owner: conversation, kind: 'proposal' });
+  react(tx, 'unread.dropped', { conversation });
+  removeDocument(tx, conversation, 'proposal');
 
   tx.send('conversation', conversation, { type: 'cleared' });
   for (const { id, status } of open)
@@ -91,7 +78,7 @@ const stop: Command = (tx, { id: conversation }, from) => {
   for (const key of context.changedPins)
     tx.send('conversation', conversation, { type: 'pin.dropped', key });
   dropUnread(tx, conversation, ({ kind, sender }) => kind === 'result' || sender === from);
-  dropIntakes(tx, conversation, from);
+  react(tx, 'unread.dropped', { conversation, sender: from });
   stopTurnAndHelpers(tx, conversation, from);
   const keys = retracted.map(({ key }) => key).join(', ');
   return keys === '' ? 'Stopped.' : `Stopped, and cancelled ${keys}.`;
@@ -136,19 +123,14 @@ function decide(approved: boolean): Command {
   };
 }
 
-const COMMANDS = new Map<string, Command>(
-  Object.entries({
-    clear,
-    stop,
-    commitments,
-    confirm,
-    approve: decide(true),
-    deny: decide(false),
-    link,
-    share,
-    unshare,
-  } satisfies Record<CommandName, Command>),
-);
+export const CORE_COMMANDS: Record<string, Command> = {
+  clear,
+  stop,
+  commitments,
+  confirm,
+  approve: decide(true),
+  deny: decide(false),
+};
 
 const ANSWER = 'command:';
 
@@ -157,22 +139,18 @@ export function isCommandOrAnswer({ role, id, state, turn }: MessageRow): boolea
   return role === 'notice' ? id.startsWith(ANSWER) : state === 'answered' && turn === null;
 }
 
-/** If the message is a command, a function that runs it and answers. */
-export function commandIn({
-  id,
-  from,
-  text,
-  card,
-  commit,
-}: Message): ((tx: AgentTransaction, conversation: ConversationRow) => void) | undefined {
+/** The command that the text is, if it is one. */
+export function commandIn(
+  { composition }: AgentReader,
+  text: string,
+): { run: Command; argument: string } | undefined {
   const said = /^stop[.!]*$/i.test(text.trim()) ? '/stop' : text.trim();
   const [, name = '', argument = ''] = /^\/([a-z]+)(?:\s+(.*))?$/is.exec(said) ?? [];
-  const command = COMMANDS.get(name.toLowerCase());
-  if (!command || card || commit) return undefined;
+  const run = composition.commands.get(name.toLowerCase());
+  return run && { run, argument };
+}
 
-  return (tx, row) => {
-    const answer = command(tx, row, from, argument);
-    const reply = notify(tx, row.id, { id: ANSWER + id, text: answer, news: false });
-    tx.patch('messages', { conversation: row.id, role: 'user', id }, { state: 'answered', reply });
-  };
+export function answerCommand(tx: AgentTransaction, message: MessageRow, text: string): void {
+  const reply = notify(tx, message.conversation, { id: ANSWER + message.id, text, news: false });
+  moveMessage(tx, message, 'run as a command', { reply });
 }

@@ -1,14 +1,17 @@
 /** Helpers: conversations that an agent starts for a task, on its own authority and allowance. */
 
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { LIMITS, SECOND_MS } from '../../kernel/limits.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
-import { freeKey } from '../../pins/register.ts';
+import { freeKey } from '../../pins/keys.ts';
+import { dropOrdinaryPins } from '../../pins/register.ts';
 import { helperBrief } from '../prompts/notes.ts';
 import { threadOf, turnOf } from '../protocols/conversation.ts';
-import { must, readDocument, type SubagentOutcome, writeDocument } from '../protocols/rows.ts';
+import type { SubagentOutcome } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
@@ -96,7 +99,7 @@ export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, 
 
   tx.send('turn', turnOf(args.context), { type: 'stop' });
   for (const helper of liveHelpers(tx, id)) tx.send('conversation', helper, { type: 'dismissed' });
-  tx.remove('pins', { conversation: id, kind: 'ordinary' });
+  dropOrdinaryPins(tx, id);
 
   if (outcome === 'cancelled') {
     for (const commitment of tx.find('commitments', { conversation: id, closedAt: null })) {

@@ -1,18 +1,20 @@
 /** Starts a conversation's turn: for whom it acts, what it owns, who pays, and what it is told. */
 
-import { chooseObligations } from '../../features/ledger/obligation/in-turn.ts';
 import { extended } from '../../kernel/extended.ts';
-import { HOUR_MS } from '../../kernel/limits.ts';
+import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { type Attempter, continueAttempt } from '../commitment/admission.ts';
 import { nudge } from '../prompts/notes.ts';
 import { type ConversationContext, threadOf, turnOf } from '../protocols/conversation.ts';
-import { type InboxRow, must } from '../protocols/rows.ts';
+import { externalSilenceMs, react } from '../protocols/feature.ts';
+import type { InboxRow } from '../protocols/rows.ts';
 import type { AttemptBudget, Cause, Principal } from '../protocols/turn.ts';
 import { turnLimits } from '../subagents/launch.ts';
 import { openAccount } from '../tables/accounts.ts';
+import { tieTurn } from '../tables/commitment-turns.ts';
 import { take, unreadBefore, unreadIn } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
+import { moveMessage } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 import { append, endOf } from '../tables/transcript.ts';
 import { admit, attempt } from './admit.ts';
@@ -118,25 +120,28 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
   const thread = threadOf(context);
   const target = { id: turn.id, thread, origin };
   const { settings } = tx;
-  const outside = helperTask ? undefined : settings.outside;
+  const silenceMs = helperTask ? undefined : externalSilenceMs(tx);
+  const isExternal = silenceMs !== undefined;
   // An agent that runs elsewhere is handed its news when it next calls.
-  if (!outside) take(tx, target, unreadBefore(tx, conversation, first));
+  if (!isExternal) take(tx, target, unreadBefore(tx, conversation, first));
 
   const opening = cause === 'brief' ? 0 : endOf(tx, thread);
   if (first) take(tx, target, plan.opening);
-  else if (cause !== 'brief' && !outside) {
+  else if (cause !== 'brief' && !isExternal) {
     const owned = budgets.map(({ commitment }) => commitment);
     append(tx, target, { role: 'user', text: nudge(tx, context, cause, owned) });
   }
 
   if (!helperTask) {
     const said = first && tx.get('messages', { conversation, role: 'user', id: first.body });
-    chooseObligations(tx, { id: turn.id, origin, sender, cause }, said?.text ?? '');
+    react(tx, 'turn.opening', {
+      turn: { id: turn.id, origin, sender, cause },
+      words: said?.text ?? '',
+    });
   }
 
   const serves = helperTask?.serves ?? [];
-  for (const commitment of serves)
-    tx.put('commitment_turns', { commitment, turn: turn.id, role: turn.role });
+  for (const commitment of serves) tieTurn(tx, commitment, turn);
 
   const isLoose = !first && !helperTask && budgets.length === 0;
   const isTalk = !helperTask && settings.commitments;
@@ -160,7 +165,7 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
       serves,
       budgets,
       owed: null,
-      ...(outside && { silenceMs: Math.round(outside.silenceHours * HOUR_MS) }),
+      ...(isExternal && { silenceMs }),
     }),
   );
 });
@@ -176,7 +181,7 @@ export const abandonTurn = hostAction<'conversation'>((tx, { context, event }) =
   if (tx.get('messages', { turn, state: 'taken' })) {
     const text = `The agent could not answer: the host set its turn aside (${event.reason}). Ask again to retry.`;
     const reply = notify(tx, context.id, { id: turn, text });
-    tx.patch('messages', { turn, state: 'taken' }, { state: 'failed', reply });
+    moveMessage(tx, { turn }, 'turn failed', { reply });
   }
   skipTurn(tx, context, event.reason);
 });

@@ -1,5 +1,5 @@
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { waitReasonOf } from '../commitment/project.ts';
+import { waitReasonOf } from '../protocols/commitment-status.ts';
 
 /** The commitment whose question this person answers: the one replied to, else the latest to ask. */
 export function questionFor(

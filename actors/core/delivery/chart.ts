@@ -5,6 +5,7 @@
  */
 
 import { assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { backoffMs, LIMITS, SECOND_MS } from '../../kernel/limits.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import type {
@@ -13,9 +14,9 @@ import type {
   DeliveryInput,
   DeliveryState,
 } from '../protocols/delivery.ts';
-import * as actions from './actions.ts';
+import { recordState, send } from './actions.ts';
 
-const record = (params: DeliveryState) => ({ type: 'record', params }) as const;
+const record = (params: DeliveryState) => ({ type: 'recordState', params }) as const;
 
 export const deliveryMachine = setup({
   types: {} as { context: DeliveryContext; events: Timed<DeliveryEvent>; input: DeliveryInput },
@@ -35,7 +36,8 @@ export const deliveryMachine = setup({
       ),
   },
   actions: {
-    ...actions,
+    recordState,
+    send,
     countTry: assign(({ context }) => ({ tries: context.tries + 1 })),
     resetTries: assign({ tries: 0 }),
     countPart: assign(({ context }) => ({ partsSent: context.partsSent + 1, tries: 0 })),
@@ -100,3 +102,5 @@ export const deliveryMachine = setup({
     withdrawn: { type: 'final', tags: 'ended', entry: record('withdrawn') },
   },
 });
+
+export const deliveryChart = defineChart(deliveryMachine);

@@ -1,23 +1,24 @@
 /** What the host says to a model in the course of a conversation. */
 
+import { readDocument } from '../../kernel/documents.ts';
 import { fence, hostNote } from '../../kernel/fence.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings } from '../../pins/render.ts';
 import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import type { ConversationContext } from '../protocols/conversation.ts';
-import { type ModelMessage, owedCall, type Role } from '../protocols/model.ts';
-import { must, readDocument } from '../protocols/rows.ts';
+import type { ModelMessage } from '../protocols/model.ts';
 import type { Cause } from '../protocols/turn.ts';
 import { readAccount } from '../tables/accounts.ts';
 
-export function repairNote(role: Role, finish: 'stop' | 'length'): string {
+export function repairNote(owed: string | undefined, finish: 'stop' | 'length'): string {
   if (finish === 'length') {
     return hostNote(
       'Your output was cut off, and none of its tool calls ran. Give it again, shorter or in smaller steps.',
     );
   }
-  const owed = owedCall(role);
+
   return hostNote(
     owed
       ? `That was not a result. Call ${owed}.`

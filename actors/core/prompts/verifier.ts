@@ -1,11 +1,13 @@
+import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings } from '../../pins/render.ts';
 import { cardOf, requestOf } from '../../pins/stored.ts';
 import type { Finding } from '../../pins/verdicts.ts';
-import { receiptsOf } from '../commitment/evidence.ts';
-import { must, type ReceiptRow, readDocument } from '../protocols/rows.ts';
+import type { ReceiptRow } from '../protocols/rows.ts';
+import { receiptsOf } from '../tables/commitment-turns.ts';
 
 export const VERIFIER_SYSTEM = `You decide whether an AI agent's work meets its criteria. People rely on your pass without checking again. Agents often report success early, so start from doubt; but pass work that meets a criterion, even if you would have done it differently.
 

@@ -1,8 +1,8 @@
 import { fence } from '../../kernel/fence.ts';
 import type { AgentConfig } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
+import type { Request } from '../../pins/stored.ts';
 import { lookingTools } from '../protocols/check-problem.ts';
-import type { Request } from '../protocols/rows.ts';
 
 export const WRITER_SYSTEM = `You write the acceptance criteria for work that an AI agent has taken on. A separate verifier will judge the work by your criteria alone, and they can never be changed. If you leave a requirement out, the agent gets away with skipping it. If you invent one, good work is refused.
 

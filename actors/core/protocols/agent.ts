@@ -32,3 +32,9 @@ export type AgentEvent =
   | ({ type: 'disabled' } & Attribution)
   | ({ type: 'enabled' } & Attribution)
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    agent: { context: AgentContext; event: AgentEvent; input: { id: string } };
+  }
+}

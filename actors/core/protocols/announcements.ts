@@ -1,24 +1,19 @@
 /** What a step tells observers, once it is committed. */
 
-import type { LedgerAnnouncement } from '../../features/ledger/obligation/kinds.ts';
-import type { SourceAnnouncement } from '../../features/sources/kinds.ts';
 import type { Json } from '../../kernel/json.ts';
 import type { Card } from '../../pins/cards.ts';
 import type { Finding, Judgement } from '../../pins/verdicts.ts';
-import type { Spend } from '../tables/accounts.ts';
 import type { CommitmentStatus } from './commitment.ts';
 import type { DeliveryState } from './delivery.ts';
 import type { Role } from './model.ts';
-import type { MessageRow } from './rows.ts';
+import type { MessageRow, Spend } from './rows.ts';
 
 interface AboutCommitment {
   commitment: string;
   key: string;
 }
 
-export type Announcement =
-  | LedgerAnnouncement
-  | SourceAnnouncement
+export type CoreAnnouncement =
   | {
       type: 'message';
       id: string;
@@ -52,3 +47,9 @@ export type Announcement =
       summary: string;
       findings: Finding[];
     } & AboutCommitment);
+
+declare module '../../kernel/transaction.ts' {
+  interface Announcements {
+    core: CoreAnnouncement;
+  }
+}

@@ -46,3 +46,9 @@ export type CallEvent =
   | { type: 'block.lifted' }
   | { type: 'abandon' }
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    call: { context: CallContext; event: CallEvent; input: CallInput };
+  }
+}

@@ -1,7 +1,7 @@
 import type { ActorKind, Fault } from '../../kernel/transaction.ts';
 import type { ToolCheck } from '../../pins/checks.ts';
 import type { Judgement } from '../../pins/verdicts.ts';
-import type { Amounts } from '../tables/accounts.ts';
+import type { Amounts } from './rows.ts';
 import type { Settings } from './settings.ts';
 import type { Principal, SubagentEnded } from './turn.ts';
 
@@ -185,3 +185,9 @@ export type CommitmentEvent =
   | ({ type: 'attested'; criteria: string[]; accepted: boolean } & Attribution)
   | ({ type: 'cancelled'; quiet?: boolean } & Attribution)
   | ({ type: 'closed_incomplete'; quiet?: boolean } & Attribution);
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    commitment: { context: CommitmentContext; event: CommitmentEvent; input: CommitmentInput };
+  }
+}

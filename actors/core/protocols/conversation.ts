@@ -1,21 +1,10 @@
 import type { Fault } from '../../kernel/transaction.ts';
-import type { Unread } from '../tables/inbox.ts';
 import type { Principal } from './turn.ts';
 
-/** What people can tell the host itself, each after a slash. */
-export const COMMAND_NAMES = [
-  'clear',
-  'stop',
-  'commitments',
-  'confirm',
-  'approve',
-  'deny',
-  'link',
-  'share',
-  'unshare',
-] as const;
-
-export type CommandName = (typeof COMMAND_NAMES)[number];
+export interface Unread {
+  messages: boolean;
+  results: boolean;
+}
 
 /** Where a commitment stands, as far as its conversation cares. Waiting ones are not listed. */
 export type Phase = 'ready' | 'suspended' | 'underway';
@@ -92,3 +81,13 @@ export type ConversationEvent =
   | { type: 'dismissed' }
   | { type: 'deadline.passed' }
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    conversation: {
+      context: ConversationContext;
+      event: ConversationEvent;
+      input: ConversationInput;
+    };
+  }
+}

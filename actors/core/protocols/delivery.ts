@@ -53,3 +53,9 @@ export type DeliveryEvent =
   | ({ type: 'resent' } & Attribution)
   | ({ type: 'discarded' } & Attribution)
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    delivery: { context: DeliveryContext; event: DeliveryEvent; input: DeliveryInput };
+  }
+}

@@ -1,14 +1,9 @@
-/**
- * Work outside the step. An actor has at most one effect at a time. It is stored in the outbox,
- * starts only after the step is committed, and stays there until its result is committed too.
- */
+/** The work outside a step that the core's charts ask for. */
 
-import type { SourceEffect } from '../../features/sources/kinds.ts';
 import type { ToolCheck } from '../../pins/checks.ts';
 import type { SubagentRole } from './model.ts';
 
-export type Effect =
-  | SourceEffect
+export type CoreEffect =
   /** A top-level agent's model call, made in the host so that it can stream. */
   | { kind: 'model' }
   /** A sub-agent's model call, made by a worker. */
@@ -27,3 +22,9 @@ export type Effect =
   | { kind: 'inspect' }
   /** Run the check that a waiting commitment is waiting on. */
   | { kind: 'poll'; check: ToolCheck };
+
+declare module '../../kernel/transaction.ts' {
+  interface Effects {
+    core: CoreEffect;
+  }
+}

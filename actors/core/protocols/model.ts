@@ -3,18 +3,17 @@
 import { z } from 'zod';
 import { type Json, jsonSchema } from '../../kernel/json.ts';
 
-export const SUBAGENT_ROLES = [
-  'writer',
-  'verifier',
-  'second_verifier',
-  'helper',
-  'classifier',
-  'reader',
-] as const;
-export const ROLES = ['agent', ...SUBAGENT_ROLES] as const;
+/** Who a model call is for. Each role has a `RoleDefinition`, and a feature adds its own here. */
+export interface Roles {
+  agent: true;
+  writer: true;
+  verifier: true;
+  second_verifier: true;
+  helper: true;
+}
 
-export type Role = (typeof ROLES)[number];
-export type SubagentRole = (typeof SUBAGENT_ROLES)[number];
+export type Role = keyof Roles;
+export type SubagentRole = Exclude<Role, 'agent'>;
 
 const toolCallSchema = z.object({
   id: z.string(),
@@ -53,12 +52,14 @@ export const toolSpecSchema = z.object({
   parameters: z.record(z.string(), z.unknown()),
 });
 
-export const modelRequestSchema = z.object({
-  role: z.enum(ROLES),
+/** A request is this and its role. */
+export const promptSchema = z.object({
   system: z.string(),
   messages: z.array(modelMessageSchema),
   tools: z.array(toolSpecSchema),
   maxOutputTokens: z.int().positive(),
+  /** The tool whose call ends this role's work. Prose is of no use in its place. */
+  owedCall: z.string().optional(),
 });
 
 const tokens = z.int().nonnegative().default(0);
@@ -85,7 +86,7 @@ export const modelFailureSchema = z.object({
 export type ToolCall = z.output<typeof toolCallSchema>;
 export type ToolSpec = z.output<typeof toolSpecSchema>;
 export type ModelMessage = z.output<typeof modelMessageSchema>;
-export type ModelRequest = z.output<typeof modelRequestSchema>;
+export type ModelRequest = { role: Role } & z.output<typeof promptSchema>;
 export type ModelReply = z.input<typeof modelReplySchema>;
 export type ModelFailure = z.output<typeof modelFailureSchema>;
 export type TokenUsage = z.output<typeof modelReplySchema>['usage'];
@@ -97,23 +98,4 @@ export interface Reply {
   finish: 'stop' | 'length';
   usage: TokenUsage;
   providerData?: Json;
-}
-
-/** These read one text and give one call. They have no other tool, and nobody waits on them in a conversation. */
-export function isReader(role: Role): role is 'classifier' | 'reader' {
-  return role === 'classifier' || role === 'reader';
-}
-
-const OWED_CALLS: Record<SubagentRole, string> = {
-  writer: 'commitment_card',
-  verifier: 'commitment_verdict',
-  second_verifier: 'commitment_verdict',
-  helper: 'reply',
-  classifier: 'classify',
-  reader: 'note_obligations',
-};
-
-/** The call that ends a sub-agent's work. */
-export function owedCall(role: Role): string | undefined {
-  return role === 'agent' ? undefined : OWED_CALLS[role];
 }

@@ -1,18 +1,12 @@
-/** The rows that the charts' host actions read and write. All are plain data. */
+/** The rows of the core's tables. All are plain data. */
 
-import type { CaptureRow } from '../../features/capture/protocol.ts';
-import type { LedgerTables } from '../../features/ledger/obligation/kinds.ts';
-import type { PrivacyTables } from '../../features/privacy/records.ts';
-import type { SourceTables } from '../../features/sources/kinds.ts';
 import type { Json } from '../../kernel/json.ts';
-import type { Card, Safeguards } from '../../pins/cards.ts';
-import type { Slot } from '../../pins/register.ts';
-import type { Finding, Judgement } from '../../pins/verdicts.ts';
-import type { Work } from '../conversation/accept.ts';
-import type { Account, Spend } from '../tables/accounts.ts';
+import type { DraftCard } from '../../pins/cards.ts';
+import type { Check } from '../../pins/checks.ts';
 import type { CommitmentStatus } from './commitment.ts';
 import type { DeliveryState } from './delivery.ts';
-import type { ModelMessage, Role, SubagentRole } from './model.ts';
+import type { ModelMessage, Role, SubagentRole, TokenUsage } from './model.ts';
+import type { Grant } from './settings.ts';
 
 export interface ConversationRow {
   id: string;
@@ -24,6 +18,23 @@ export interface ConversationRow {
   audience: string[];
   /** The outside platform that it lives on. `null` if its people read it from the host. */
   connector: string | null;
+}
+
+/** A commitment that came with a message, ready to be opened when the message has its turn. */
+export interface Work {
+  key: string;
+  /** Set where the host, and not the sender, made it work. */
+  description?: string;
+  /** The message that this one cleared up. */
+  earlier?: string;
+  /** What the host made of the due that it named. */
+  aboutDue?: string;
+  card?: DraftCard;
+  checks?: Check[];
+  protect?: string[];
+  allowance?: Grant;
+  deadline?: number;
+  reviewAt?: number;
 }
 
 /** What the people in a conversation see. */
@@ -47,15 +58,16 @@ export interface MessageRow {
   /** The ordinal of the message or notice that responded to it. */
   reply: number | null;
   commitment: string | null;
-  extra: {
-    context?: Json;
-    attachments?: string[];
-    /** Work to open, and offers to take up, when it has its turn. */
-    work?: Work;
-    offers?: string[];
-    /** Open work that it may be about. */
-    doubt?: { keys: string[]; because: 'unsure' | 'changed' };
-  } | null;
+  extra: MessageExtra | null;
+}
+
+/** What came with a message, or was made of it. A feature may add fields. */
+export interface MessageExtra {
+  context?: Json;
+  attachments?: string[];
+  /** Work to open, and offers to take up, when it has its turn. */
+  work?: Work;
+  offers?: string[];
 }
 
 /** Something that a conversation's model has yet to read. */
@@ -64,7 +76,7 @@ export interface InboxRow {
   ordinal: number;
   /**
    * A `message` or a `result` starts a turn. `news` waits for one, and so does a message that was
-   * `overheard`. One that is `held` becomes a `message` once capture has decided on it.
+   * `overheard`. One that is `held` becomes a `message` once the feature that holds it lets it go.
    */
   kind: 'message' | 'result' | 'news' | 'overheard' | 'held';
   /** The text of a result or of news, or the id of a message. */
@@ -83,11 +95,6 @@ export interface TranscriptRow {
   size: number;
   origin: string;
   entry: ModelMessage;
-}
-
-export interface PinRow extends Slot {
-  conversation: string;
-  agent: string;
 }
 
 /** A projection of the commitment's chart, for lists and look-ups. */
@@ -117,14 +124,6 @@ export interface HistoryRow {
   reason: string | null;
 }
 
-export interface Request extends Safeguards {
-  description: string;
-  /** The requester's own words, which the agent cannot change. */
-  words: string[];
-  /** The ordinal of the last message among `words`; later ones are follow-ups. */
-  heard: number;
-}
-
 /** Work that a model proposes to end, and that `sender` may confirm. */
 export interface Proposal {
   turn: string;
@@ -139,45 +138,24 @@ export interface Proposal {
   }[];
 }
 
-/** Texts too long for a snapshot, by the kind under which their owner keeps them. */
-export interface Documents {
-  request: Request;
-  card: Card;
-  answer: { text: string; delivered: boolean; attempt: number };
-  /** The workspace as it was at admission, in the workspace's own form. */
-  baseline: Json;
-  diff: string;
-  task: string;
-  resources: { kind: 'issue' | 'file' | 'url'; ref: string }[];
-  proposal: Proposal;
-  /** The commitments that one turn asked to have verified. */
-  batch: { origin: string; commitments: string[] };
-  /** The ordinals at which a conversation was cleared. */
-  clears: number[];
-  /** Why a commitment may no longer be shown to anyone but an operator. */
-  withheld: string;
-  /** The host-wide stop. */
-  stop: { id: string; at: number; by: string; reason: string };
-}
-
-export interface DocumentRow {
-  owner: string;
-  kind: keyof Documents;
-  origin: string;
-  body: unknown;
-}
-
-export interface VerdictRow {
-  commitment: string;
-  ordinal: number;
-  at: number;
-  attempt: number;
-  verification: string;
-  outcome: Judgement['outcome'];
-  /** False if the evidence had moved on when it arrived, which makes it history only. */
-  current: boolean;
-  summary: string;
-  findings: Finding[];
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    answer: { text: string; delivered: boolean; attempt: number };
+    /** The workspace as it was at admission, in the workspace's own form. */
+    baseline: Json;
+    diff: string;
+    task: string;
+    resources: { kind: 'issue' | 'file' | 'url'; ref: string }[];
+    proposal: Proposal;
+    /** The commitments that one turn asked to have verified. */
+    batch: { origin: string; commitments: string[] };
+    /** The ordinals at which a conversation was cleared. */
+    clears: number[];
+    /** Why a commitment may no longer be shown to anyone but an operator. */
+    withheld: string;
+    /** The host-wide stop. */
+    stop: { id: string; at: number; by: string; reason: string };
+  }
 }
 
 export type ToolEffect = 'read' | 'write' | 'idempotent_write';
@@ -207,6 +185,19 @@ export interface CommitmentTurnRow {
   commitment: string;
   turn: string;
   role: Role;
+}
+
+export interface Spend extends TokenUsage {
+  calls: number;
+  cost: number;
+}
+
+export interface Amounts {
+  attempts: number;
+  /** By the agent and its helpers. Writers and verifiers have small limits of their own. */
+  calls: number;
+  tokens: number;
+  cost: number;
 }
 
 export interface UsageRow extends Spend {
@@ -244,68 +235,4 @@ export interface DeliveryRow {
   problem: string | null;
   decidedBy: string | null;
   closedAt: number | null;
-}
-
-export interface Tables extends LedgerTables, SourceTables, PrivacyTables {
-  captures: CaptureRow;
-  deliveries: DeliveryRow;
-  conversations: ConversationRow;
-  messages: MessageRow;
-  inbox: InboxRow;
-  transcript: TranscriptRow;
-  pins: PinRow;
-  commitments: CommitmentRow;
-  history: HistoryRow;
-  documents: DocumentRow;
-  verdicts: VerdictRow;
-  receipts: ReceiptRow;
-  commitment_turns: CommitmentTurnRow;
-  usage: UsageRow;
-  accounts: Account;
-  subagents: SubagentRow;
-}
-
-/** A window on a table's rows in their natural order. Both bounds are exclusive. */
-export interface Range {
-  after?: number | string;
-  before?: number | string;
-  limit?: number;
-  newestFirst?: boolean;
-}
-
-/** Reads by equality on the given fields. Each filter in use has an index. */
-export interface Reads<T = Tables> {
-  get<N extends keyof T>(table: N, where: Partial<T[N]>): T[N] | undefined;
-  find<N extends keyof T>(table: N, where: Partial<T[N]>, range?: Range): T[N][];
-  count<N extends keyof T>(table: N, where: Partial<T[N]>): number;
-}
-
-export interface Writes<T = Tables> {
-  /** Adds the row, or replaces the one with its key. */
-  put<N extends keyof T>(table: N, row: T[N]): void;
-  patch<N extends keyof T>(table: N, where: Partial<T[N]>, fields: Partial<T[N]>): void;
-  remove<N extends keyof T>(table: N, where: Partial<T[N]>): void;
-}
-
-export function readDocument<K extends keyof Documents>(
-  reads: Reads,
-  owner: string,
-  kind: K,
-): Documents[K] | undefined {
-  return reads.get('documents', { owner, kind })?.body as Documents[K] | undefined;
-}
-
-export function writeDocument<K extends keyof Documents>(
-  writes: Writes,
-  { id, origin }: { id: string; origin: string },
-  kind: K,
-  body: Documents[K],
-): void {
-  writes.put('documents', { owner: id, kind, origin, body });
-}
-
-/** For a row that the host itself wrote earlier. Its absence is a broken invariant. */
-export function must<T>(value: T | null | undefined, what: string): T {
-  if (value === undefined || value === null) throw new Error(`${what} is missing from the store`);
-  return value;
 }

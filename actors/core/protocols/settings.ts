@@ -1,11 +1,11 @@
 /** An agent's settings, with their defaults. Fixed bounds are in `limits.ts`. */
 
 import { z } from 'zod';
-import { ledgerSettings } from '../../features/ledger/obligation/settings.ts';
 import type { Json } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { checkSchema } from '../../pins/checks.ts';
 import { timeSettings } from '../../time/settings.ts';
+import type { SubagentRole } from './model.ts';
 
 const calls = z.int().min(2).max(120);
 const seconds = z.number().min(60).max(14_400);
@@ -37,21 +37,13 @@ const price = z.strictObject({
   cachedInput: z.number().nonnegative().optional(),
 });
 
-export const CAPTURE_MODES = ['off', 'shadow', 'enforce'] as const;
-
-export const settingsSchema = z.strictObject({
+const coreSettings = {
   persona: z.string().default(''),
   commitments: z.boolean().default(true),
-  /** Whether a classifier turns requests into commitments, and promises into offers. */
-  capture: z.enum(CAPTURE_MODES).default('off'),
   /** Whether "stop" also cancels that person's idle commitments in the conversation. */
   retraction: z.boolean().default(false),
-  /** Set for an agent that runs elsewhere and calls in over MCP. The host calls no model for it. */
-  outside: z
-    .strictObject({ silenceHours: z.number().positive().max(8_760).default(24) })
-    .optional(),
   ...timeSettings,
-  obligations: ledgerSettings,
+
   turn: z
     .strictObject({
       calls: calls.default(60),
@@ -70,18 +62,6 @@ export const settingsSchema = z.strictObject({
     .prefault({}),
   /** Caps on the agent's whole spend in one UTC day. */
   daily: z.strictObject(caps).prefault({}),
-  /** `agent` is also the price of any role that has none of its own. */
-  prices: z
-    .strictObject({
-      agent: price,
-      writer: price.optional(),
-      verifier: price.optional(),
-      second_verifier: price.optional(),
-      helper: price.optional(),
-      classifier: price.optional(),
-      reader: price.optional(),
-    })
-    .optional(),
   deadlineDays: z.number().positive().max(3_650).default(7),
   openCommitments: z.int().min(1).max(10_000).default(100),
   nudge: z
@@ -118,10 +98,30 @@ export const settingsSchema = z.strictObject({
   /** Added to every card of this agent. */
   checks: z.array(checkSchema).max(LIMITS.criteria).default([]),
   protect: z.array(z.string().min(1)).default([]),
-});
+};
 
-export type Settings = z.output<typeof settingsSchema>;
-export type SettingsInput = z.input<typeof settingsSchema>;
+/** The schemas of the settings that features add. */
+// biome-ignore lint/suspicious/noEmptyInterface: see above
+export interface FeatureSettings {}
+
+type Prices = { agent: typeof price } & Record<SubagentRole, z.ZodOptional<typeof price>>;
+
+export type SettingsSchema = z.ZodObject<
+  typeof coreSettings & { [Name in keyof FeatureSettings]: FeatureSettings[Name] } & {
+    /** `agent` is also the price of any role that has none of its own. */
+    prices: z.ZodOptional<z.ZodObject<Prices, z.core.$strict>>;
+  },
+  z.core.$strict
+>;
+
+export function settingsSchemaOf(roles: readonly string[], added: z.ZodRawShape): SettingsSchema {
+  const byRole = roles.map((role) => [role, role === 'agent' ? price : price.optional()]);
+  const prices = z.strictObject(Object.fromEntries(byRole)).optional();
+  return z.strictObject({ ...coreSettings, prices, ...added }) as unknown as SettingsSchema;
+}
+
+export type Settings = z.output<SettingsSchema>;
+export type SettingsInput = z.input<SettingsSchema>;
 export type Grant = z.output<typeof grantSchema>;
 
 /** Settings changed at run time. */
@@ -144,7 +144,11 @@ export function mergeOverrides(base: object, patch: Overrides): Overrides {
 }
 
 /** The settings in force. An override that a changed definition no longer fits is left out, and the rest apply. */
-export function overridden(defined: Settings, overrides: Overrides): Settings {
+export function overridden(
+  settingsSchema: SettingsSchema,
+  defined: Settings,
+  overrides: Overrides,
+): Settings {
   const parsed = settingsSchema.safeParse(mergeOverrides(defined, overrides));
   if (parsed.success) return parsed.data;
 

@@ -51,7 +51,7 @@ export interface TurnInput extends Principal {
   serves: string[];
   budgets: AttemptBudget[];
   /** The final call that any sub-agent but a helper owes, and how many tries it has at it. */
-  owed: { key: string; criteria: string[]; tries: number } | null;
+  owed: { call: string; key: string; criteria: string[]; tries: number; mayWait: boolean } | null;
   /** Set where the agent runs elsewhere: the turn calls no model, and waits this long to hear from it. */
   silenceMs?: number;
 }
@@ -86,7 +86,7 @@ export type FinalCall =
   | { text: string }
   /** An agent chose not to answer. */
   | { silence: true }
-  /** What a classifier or a reader made of its text. */
+  /** What a feature's sub-agent made of its text. */
   | { reading: Json };
 
 export type Ending =
@@ -134,3 +134,9 @@ export type TurnEvent =
   | { type: 'time.up' }
   | { type: 'stop' }
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    turn: { context: TurnContext; event: TurnEvent; input: TurnInput };
+  }
+}

@@ -29,3 +29,13 @@ export type VerificationEvent =
   | SubagentEnded
   | { type: 'stop' }
   | Fault;
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    verification: {
+      context: VerificationContext;
+      event: VerificationEvent;
+      input: VerificationInput;
+    };
+  }
+}

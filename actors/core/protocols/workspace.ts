@@ -20,3 +20,9 @@ export type WorkspaceEvent =
 export function workspaceOf(commitment: string): string {
   return `${commitment}.files`;
 }
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    workspace: { context: WorkspaceContext; event: WorkspaceEvent; input: WorkspaceInput };
+  }
+}

@@ -1,9 +1,12 @@
 /** Starts a sub-agent: a turn with a blank memory, a brief, and a call that it owes. */
 
 import { SECOND_MS } from '../../kernel/limits.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { must } from '../../kernel/tables.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Role, SubagentRole } from '../protocols/model.ts';
 import type { Settings } from '../protocols/settings.ts';
 import type { TurnInput, TurnLimits } from '../protocols/turn.ts';
+import { tieTurn } from '../tables/commitment-turns.ts';
 import { recordLaunch } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
 
@@ -12,9 +15,14 @@ export function turnLimits({ turn }: Settings, calls: number, seconds = turn.sec
   return { calls, conversationCalls, ms: seconds * SECOND_MS, historyTokens, outputTokens };
 }
 
+function termsOf({ composition }: AgentReader, role: Role): { call: string; mayWait: boolean } {
+  const { owes, whenDelayed } = composition.roles[role];
+  return { call: must(owes, `What a ${role} owes`).spec.name, mayWait: whenDelayed !== 'give_up' };
+}
+
 interface Review {
   id: string;
-  role: 'writer' | 'verifier' | 'second_verifier';
+  role: SubagentRole;
   parent: TurnInput['parent'];
   commitment: string;
   brief: string;
@@ -29,7 +37,7 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
   const { key, conversation, origin, sender, message, sponsors } = subject;
 
   append(tx, { thread: id, origin }, { role: 'user', text: brief });
-  tx.put('commitment_turns', { commitment, turn: id, role });
+  tieTurn(tx, commitment, { id, role });
   recordLaunch(tx, { id, conversation, role, label: key, commitments: [commitment] });
 
   const { calls, seconds } = tx.settings.review;
@@ -49,12 +57,12 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
     accounts: [commitment, ...sponsors],
     serves: [commitment],
     budgets: [],
-    owed: { key, criteria, tries },
+    owed: { ...termsOf(tx, role), key, criteria, tries },
   });
 }
 
 interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
-  role: 'classifier' | 'reader';
+  role: SubagentRole;
   brief: string;
   /** Model calls that it may make, which are also its tries at the call that it owes. */
   tries: number;
@@ -83,6 +91,6 @@ export function launchReader(
     accounts: [],
     serves: [],
     budgets: [],
-    owed: { key: '', criteria: [], tries },
+    owed: { ...termsOf(tx, role), key: '', criteria: [], tries },
   });
 }

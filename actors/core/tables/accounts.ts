@@ -7,22 +7,20 @@
  */
 
 import { DAY_MS } from '../../kernel/limits.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { Role, TokenUsage } from '../protocols/model.ts';
-import { must, type Reads } from '../protocols/rows.ts';
+import type { Amounts, Spend, UsageRow } from '../protocols/rows.ts';
 import type { Settings } from '../protocols/settings.ts';
 
-export interface Spend extends TokenUsage {
-  calls: number;
-  cost: number;
-}
+const OWNER = Symbol();
 
-export interface Amounts {
-  attempts: number;
-  /** By the agent and its helpers. Writers and verifiers have small limits of their own. */
-  calls: number;
-  tokens: number;
-  cost: number;
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    accounts: Table<Account, typeof OWNER>;
+    usage: Table<UsageRow, typeof OWNER>;
+  }
 }
 
 export interface Account {
@@ -63,11 +61,27 @@ export function costOf({ prices }: Settings, role: Role, usage: TokenUsage): num
 
 /** Leaves an account that exists as it is. */
 export function openAccount(tx: AgentTransaction, id: string, limit: Partial<Amounts>): void {
-  if (!tx.get('accounts', { id })) tx.put('accounts', { id, limit, used: NOTHING, reserved: 0 });
+  if (!tx.get('accounts', { id }))
+    tx.table('accounts', OWNER).put({ id, limit, used: NOTHING, reserved: 0 });
 }
 
 export function readAccount(reads: Reads, id: string): Account {
   return must(reads.get('accounts', { id }), `Account ${id}`);
+}
+
+export function setLimit(tx: AgentTransaction, id: string, limit: Account['limit']): void {
+  tx.table('accounts', OWNER).patch({ id }, { limit });
+}
+
+/** Adds to what a turn has used, for reports. */
+export function recordSpend(
+  tx: AgentTransaction,
+  { id: turn, role }: { id: string; role: Role },
+  spend: Spend,
+): void {
+  const before = tx.get('usage', { turn });
+  const total = addSpend(before ?? NO_SPEND, spend);
+  tx.table('usage', OWNER).put({ turn, role, at: before?.at ?? tx.now, ...total });
 }
 
 /** The first of `measures` that any of the accounts has used up. */
@@ -103,7 +117,7 @@ export function charge(
   const { attempts, calls, tokens, cost } = { ...NOTHING, ...amounts };
   for (const id of accounts) {
     const { used, reserved, limit } = readAccount(tx, id);
-    tx.put('accounts', {
+    tx.table('accounts', OWNER).put({
       id,
       limit,
       reserved: Math.max(0, reserved - calls),
@@ -126,13 +140,13 @@ export function affordableCalls(reads: Reads, id: string, wanted: number): numbe
 /** Sets aside up to `wanted` calls for an attempt, and says how many that came to. */
 export function reserve(tx: AgentTransaction, id: string, wanted: number): number {
   const reserved = affordableCalls(tx, id, wanted);
-  tx.patch('accounts', { id }, { reserved });
+  tx.table('accounts', OWNER).patch({ id }, { reserved });
   return reserved;
 }
 
 /** Only a clean settlement returns the calls that an attempt did not make. */
 export function release(tx: AgentTransaction, id: string, clean: boolean): void {
-  if (clean) tx.patch('accounts', { id }, { reserved: 0 });
+  if (clean) tx.table('accounts', OWNER).patch({ id }, { reserved: 0 });
   else charge(tx, [id], { calls: readAccount(tx, id).reserved });
 }
 

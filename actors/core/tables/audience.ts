@@ -1,11 +1,10 @@
 /** Who may see what. Everything that crosses from one conversation to another is asked here first. */
 
-import {
-  type CommitmentRow,
-  type ConversationRow,
-  type Reads,
-  readDocument,
-} from '../protocols/rows.ts';
+import { readDocument } from '../../kernel/documents.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { askFeatures } from '../protocols/feature.ts';
+import type { CommitmentRow, ConversationRow } from '../protocols/rows.ts';
 
 const EVERYONE = '*';
 const READERS = ':readers';
@@ -19,45 +18,43 @@ export function isIn({ audience }: ConversationRow, person: string): boolean {
   return audience.includes(person) || audience.includes(EVERYONE);
 }
 
-/** Every identity that its holder has joined with this one by `/link`, itself included. */
-function identitiesOf(reads: Reads, agent: string, identity: string): string[] {
-  const person = reads.get('identities', { agent, identity })?.person;
-  return person ? reads.find('identities', { person }).map((row) => row.identity) : [identity];
+/** Every identity of the person who has this one, itself included. */
+function identitiesOf(reader: AgentReader, identity: string): string[] {
+  return askFeatures(reader, (feature) => feature.identitiesOf?.(reader, identity)) ?? [identity];
 }
 
-export function isSamePerson(reads: Reads, agent: string, one: string, other: string): boolean {
-  return one === other || identitiesOf(reads, agent, one).includes(other);
+export function isSamePerson(reader: AgentReader, one: string, other: string): boolean {
+  return one === other || identitiesOf(reader, one).includes(other);
 }
 
 /** Whether everyone in the conversation `here` could see what was said in `source`. */
-export function maySee(reads: Reads, here: string, source: string): boolean {
+export function maySee(reader: AgentReader, here: string, source: string): boolean {
   if (here === source) return true;
-  const [viewers, owners] = [here, source].map((id) => reads.get('conversations', { id }));
+  const [viewers, owners] = [here, source].map((id) => reader.get('conversations', { id }));
   if (!viewers || !owners) return false;
 
   const allowed = new Set(owners.audience);
   if (allowed.has(EVERYONE)) return true;
-  // Threads of one chat have the same readers, whichever of them each has listed.
+  // Threader of one chat have the same readers, whichever of them each has listed.
   const isSameChat = viewers.audience.some((one) => one.endsWith(READERS) && allowed.has(one));
   if (isSameChat && viewers.connector !== null && viewers.connector === owners.connector)
     return true;
   return viewers.audience.every(
     (viewer) =>
-      allowed.has(viewer) ||
-      identitiesOf(reads, viewers.agent, viewer).some((identity) => allowed.has(identity)),
+      allowed.has(viewer) || identitiesOf(reader, viewer).some((identity) => allowed.has(identity)),
   );
 }
 
 /** A commitment is shown where its origin may be, and where its requester has shared it. */
 export function maySeeWork(
-  reads: Reads,
+  reader: AgentReader,
   here: string,
   { id, origin }: Pick<CommitmentRow, 'id' | 'origin'>,
 ): boolean {
-  if (readDocument(reads, id, 'withheld')) return false;
+  if (readDocument(reader, id, 'withheld')) return false;
   return (
-    maySee(reads, here, origin) ||
-    reads.get('shares', { commitment: id, conversation: here }) !== undefined
+    maySee(reader, here, origin) ||
+    reader.composition.features.some((feature) => feature.isShared?.(reader, id, here))
   );
 }
 

@@ -5,19 +5,27 @@
  */
 
 import { hostNote, withoutHostTags } from '../../kernel/fence.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Unread } from '../protocols/conversation.ts';
 import type { ModelMessage } from '../protocols/model.ts';
-import { type InboxRow, type MessageRow, must, type Reads } from '../protocols/rows.ts';
+import type { InboxRow, MessageRow } from '../protocols/rows.ts';
 import { isGroup } from './audience.ts';
+import { moveMessage } from './messages.ts';
 import { append, type Thread } from './transcript.ts';
 
-const ITEMS_PER_CALL = 200;
+const OWNER = Symbol();
 
-export interface Unread {
-  messages: boolean;
-  results: boolean;
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    inbox: Table<InboxRow, typeof OWNER>;
+  }
 }
+
+const ITEMS_PER_CALL = 200;
 
 function add(
   tx: AgentTransaction,
@@ -27,7 +35,7 @@ function add(
 ): void {
   const ordinal = tx.nextOrdinal();
   const blank = { sender: null, ownTurn: false, answers: null };
-  tx.put('inbox', { conversation, ordinal, kind, body, ...blank });
+  tx.table('inbox', OWNER).put({ conversation, ordinal, kind, body, ...blank });
 }
 
 /** Leaves news for the model's next call, whenever that is. */
@@ -38,6 +46,36 @@ export function tellModel(tx: AgentTransaction, conversation: string, news: stri
 /** Leaves a result that is worth a turn. The caller tells the conversation that it is there. */
 export function leaveResult(tx: AgentTransaction, conversation: string, result: string): void {
   add(tx, conversation, 'result', result);
+}
+
+/** Puts a person's message in line. One that is not `held` wakes its conversation. */
+export function queueMessage(
+  tx: AgentTransaction,
+  { conversation, ordinal, id: body, sender }: MessageRow,
+  { kind, ownTurn, answers }: Pick<InboxRow, 'kind' | 'ownTurn' | 'answers'>,
+): void {
+  tx.table('inbox', OWNER).put({ conversation, ordinal, kind, body, sender, ownTurn, answers });
+  if (kind === 'message') tx.send('conversation', conversation, { type: 'message.arrived' });
+}
+
+/** Changes how a message that is in line will be taken. */
+export function requeue(
+  tx: AgentTransaction,
+  { conversation, ordinal }: Pick<InboxRow, 'conversation' | 'ordinal'>,
+  terms: Partial<Pick<InboxRow, 'kind' | 'ownTurn' | 'answers'>>,
+): void {
+  tx.table('inbox', OWNER).patch({ conversation, ordinal }, terms);
+}
+
+/** Keeps what was said around the agent, for the next turn that someone asks of it. */
+export function overhear(tx: AgentTransaction, message: MessageRow): void {
+  const { conversation } = message;
+  moveMessage(tx, message, 'meant for others');
+  queueMessage(tx, message, { kind: 'overheard', ownTurn: false, answers: null });
+
+  const all = tx.find('inbox', { conversation, kind: 'overheard' }, { newestFirst: true });
+  for (const { ordinal } of all.slice(LIMITS.overheard))
+    tx.table('inbox', OWNER).remove({ conversation, ordinal });
 }
 
 function isFromHost({ kind }: InboxRow): boolean {
@@ -76,36 +114,28 @@ export function readable(reads: Reads, conversation: string, sender: string): In
 }
 
 /** What the host knows about a message that its text does not say. */
-function notesOn({ extra }: MessageRow): string[] {
-  const { attachments = [], doubt } = extra ?? {};
-  const notes: string[] = [];
+function notesOn({ composition }: AgentReader, message: MessageRow): string[] {
+  const { attachments = [] } = message.extra ?? {};
+  const notes = composition.features.flatMap((feature) => feature.notesOn?.(message) ?? []);
   if (attachments.length > 0) {
-    notes.push(
+    notes.unshift(
       `It came with attachments that you cannot read: ${JSON.stringify(attachments)}. Say so if they matter.`,
-    );
-  }
-  if (doubt) {
-    const because =
-      doubt.because === 'changed' ? 'that has changed since it was sent' : 'the host cannot tell';
-    notes.push(
-      `It may be about ${doubt.keys.join(' or ')}, but ${because}. If you can tell what is meant, call ` +
-        'resume_commitment for open work or commit for new work. If not, ask.',
     );
   }
   return notes.map(hostNote);
 }
 
-export function asEntry(reads: Reads, item: InboxRow): ModelMessage {
+export function asEntry(reader: AgentReader, item: InboxRow): ModelMessage {
   if (isFromHost(item)) return { role: 'user', text: hostNote(item.body) };
 
   const { conversation, body: id } = item;
-  const message = must(reads.get('messages', { conversation, role: 'user', id }), `Message ${id}`);
+  const message = must(reader.get('messages', { conversation, role: 'user', id }), `Message ${id}`);
   const speaker = JSON.stringify(message.sender);
 
   let said = message.text;
   if (item.kind === 'overheard') said = `${speaker} said, not to you: ${clip(said, 2_000)}`;
-  else if (isGroup(reads, conversation)) said = `${speaker} says: ${said}`;
-  return { role: 'user', text: [withoutHostTags(said), ...notesOn(message)].join('\n') };
+  else if (isGroup(reader, conversation)) said = `${speaker} says: ${said}`;
+  return { role: 'user', text: [withoutHostTags(said), ...notesOn(reader, message)].join('\n') };
 }
 
 /** Moves items to the turn's transcript. From here on the turn owes its messages an answer. */
@@ -117,10 +147,10 @@ export function take(
   for (const item of items) {
     const { conversation, ordinal, kind, body } = item;
     append(tx, turn, asEntry(tx, item));
-    tx.remove('inbox', { conversation, ordinal });
+    tx.table('inbox', OWNER).remove({ conversation, ordinal });
 
-    const where = { conversation, role: 'user', id: body } as const;
-    if (kind === 'message') tx.patch('messages', where, { state: 'taken', turn: turn.id });
+    if (kind === 'message')
+      moveMessage(tx, { conversation, id: body }, 'read by a turn', { turn: turn.id });
   }
 }
 
@@ -131,8 +161,8 @@ export function dropUnread(
   isDropped: (item: InboxRow) => boolean,
 ): void {
   for (const { kind, body, ordinal } of tx.find('inbox', { conversation }).filter(isDropped)) {
-    tx.remove('inbox', { conversation, ordinal });
+    tx.table('inbox', OWNER).remove({ conversation, ordinal });
     if (kind === 'message' || kind === 'held')
-      tx.patch('messages', { conversation, role: 'user', id: body }, { state: 'stopped' });
+      moveMessage(tx, { conversation, id: body }, 'dropped unread');
   }
 }

@@ -1,9 +1,35 @@
-/** What the host and the agent say to the people in a conversation. */
+/** What the people in a conversation see. This module owns each message, and how far it has come. */
 
+import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { oweDelivery } from '../delivery/actions.ts';
 import type { Premise } from '../protocols/delivery.ts';
-import type { MessageRow, Reads } from '../protocols/rows.ts';
-import { tellModel } from './inbox.ts';
+import type { MessageRow } from '../protocols/rows.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    messages: Table<MessageRow, typeof OWNER>;
+  }
+}
+
+type State = MessageRow['state'];
+
+/** The life of a person's message, which begins as `queued`. Any message may also be withheld. */
+const LIFECYCLE = {
+  'meant for others': { from: 'queued', to: 'silent' },
+  'run as a command': { from: 'queued', to: 'answered' },
+  'dropped unread': { from: 'queued', to: 'stopped' },
+  'read by a turn': { from: 'queued', to: 'taken' },
+  'turn answered': { from: 'taken', to: 'answered' },
+  'turn stayed silent': { from: 'taken', to: 'silent' },
+  'turn stopped': { from: 'taken', to: 'stopped' },
+  'turn failed': { from: 'taken', to: 'failed' },
+  'work verified': { from: 'failed', to: 'answered' },
+} satisfies Record<string, { from: State; to: State }>;
+
+export type MessageEvent = keyof typeof LIFECYCLE;
 
 type Draft = Pick<MessageRow, 'conversation' | 'role' | 'id' | 'text'> & Partial<MessageRow>;
 
@@ -26,7 +52,7 @@ export function post(
     extra: null,
     ...draft,
   };
-  tx.put('messages', row);
+  tx.table('messages', OWNER).put(row);
 
   const { id, role, text, statusLine } = row;
   tx.announce(row.conversation, {
@@ -38,42 +64,68 @@ export function post(
     ...(row.commitment !== null && { commitment: row.commitment }),
   });
 
-  const { conversation, agent, ordinal } = row;
-  if (role !== 'user' && tx.get('conversations', { id: conversation })?.connector) {
-    const delivery = tx.newId('d');
-    const blank = { platformId: null, problem: null, decidedBy: null, closedAt: null };
-    tx.put('deliveries', {
-      id: delivery,
-      agent,
-      ordinal,
-      conversation,
-      role,
-      state: 'owed',
-      ...blank,
-    });
-    tx.spawn('delivery', conversation, { id: delivery, conversation, premise });
-  }
+  if (role !== 'user') oweDelivery(tx, { ...row, role }, premise);
   return row;
 }
 
-export interface Notice {
-  /** Derived from the occasion, so that the same occasion is told once. */
-  id: string;
-  text: string;
-  commitment?: string;
-  premise?: Premise;
-  /** The model normally hears what its people were told. `false` keeps it from the model. */
-  news?: string | false;
+/** Moves one message, or all of a turn's. One that is not in the state for it stays as it is. */
+export function moveMessage(
+  tx: AgentTransaction,
+  which: { conversation: string; id: string } | { turn: string },
+  event: MessageEvent,
+  fields: Partial<Pick<MessageRow, 'turn' | 'reply'>> = {},
+): void {
+  const { from, to } = LIFECYCLE[event];
+  const where =
+    'id' in which
+      ? { conversation: which.conversation, role: 'user' as const, id: which.id, state: from }
+      : { turn: which.turn, state: from };
+  tx.table('messages', OWNER).patch(where, { state: to, ...fields });
 }
 
-/** Speaks as the host, and gives the notice's ordinal. */
-export function notify(tx: AgentTransaction, conversation: string, notice: Notice): number {
-  const { id, text, commitment = null, news = `The host told the people here: ${text}` } = notice;
-  const earlier = tx.get('messages', { conversation, role: 'notice', id });
-  if (earlier) return earlier.ordinal;
+type Key = Pick<MessageRow, 'conversation' | 'role' | 'id'>;
 
-  if (news) tellModel(tx, conversation, news);
-  return post(tx, { conversation, role: 'notice', id, text, commitment }, notice.premise).ordinal;
+export function withhold(tx: AgentTransaction, { conversation, role, id }: Key): void {
+  tx.table('messages', OWNER).patch({ conversation, role, id }, { state: 'withheld' });
+}
+
+/** Keeps what the host has made of a message beside it. */
+export function annotate(
+  tx: AgentTransaction,
+  { conversation, role, id }: Key,
+  notes: Partial<Pick<MessageRow, 'extra' | 'commitment'>>,
+): void {
+  tx.table('messages', OWNER).patch({ conversation, role, id }, notes);
+}
+
+export function redactMessages(
+  tx: AgentTransaction,
+  conversation: string,
+  redact: (message: MessageRow) => string,
+): void {
+  for (const message of tx.find('messages', { conversation })) {
+    const { role, id } = message;
+    const text = redact(message);
+    if (text !== message.text)
+      tx.table('messages', OWNER).patch({ conversation, role, id }, { text });
+  }
+}
+
+/** Notices that the whole agent is blocked or at its daily cap. They owe nothing to the conversation. */
+export function isStandingNotice({ role, id }: MessageRow): boolean {
+  return role === 'notice' && /^(hold|daily_cap):/.test(id);
+}
+
+export function eraseMessages(tx: AgentTransaction, conversation: string): void {
+  const messages = tx.table('messages', OWNER);
+  // A notice is told once under its id, so those that may be needed again give theirs up.
+  for (const notice of tx
+    .find('messages', { conversation, role: 'notice' })
+    .filter(isStandingNotice)) {
+    messages.remove({ conversation, role: 'notice', id: notice.id });
+    messages.put({ ...notice, id: `retired:${notice.ordinal}` });
+  }
+  messages.patch({ conversation }, { text: '', statusLine: null, extra: null, state: 'withheld' });
 }
 
 /** The messages that a turn has read and owes an answer, oldest first. */

@@ -1,10 +1,20 @@
 /** A thread is what one model has read and said. It only grows; a prompt takes a window of it. */
 
+import { differs } from '../../kernel/json.ts';
 import { refuse } from '../../kernel/refusal.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { ModelMessage } from '../protocols/model.ts';
-import type { Reads } from '../protocols/rows.ts';
+import type { TranscriptRow } from '../protocols/rows.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    transcript: Table<TranscriptRow, typeof OWNER>;
+  }
+}
 
 export interface Thread {
   thread: string;
@@ -29,7 +39,29 @@ export function append(
   entry: ModelMessage,
 ): void {
   const offset = endOf(tx, thread);
-  tx.put('transcript', { thread, origin, offset, size: sizeOf(entry), entry });
+  tx.table('transcript', OWNER).put({ thread, origin, offset, size: sizeOf(entry), entry });
+}
+
+/** Takes out a thread's entries from that offset on. */
+export function truncate(tx: AgentTransaction, thread: string, from: number): void {
+  for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
+    tx.table('transcript', OWNER).remove({ thread, offset });
+}
+
+export function redactTranscripts(
+  tx: AgentTransaction,
+  origin: string,
+  redact: (entry: ModelMessage) => ModelMessage,
+): void {
+  for (const { thread, offset, entry } of tx.find('transcript', { origin })) {
+    const redacted = redact(entry);
+    if (differs(redacted, entry))
+      tx.table('transcript', OWNER).patch({ thread, offset }, { entry: redacted });
+  }
+}
+
+export function eraseTranscripts(tx: AgentTransaction, origin: string): void {
+  tx.table('transcript', OWNER).remove({ origin });
 }
 
 function shortened(entry: ModelMessage, most: number): ModelMessage {

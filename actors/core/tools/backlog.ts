@@ -1,7 +1,7 @@
 /** Tools for going through what is owed with the person who is here. */
 
 import { z } from 'zod';
-import { borrow } from '../../features/privacy/borrow.ts';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { Json } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
@@ -9,17 +9,14 @@ import { headline, instant } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import { propose } from '../commitment/batch.ts';
-import { waitReasonOf } from '../commitment/project.ts';
-import {
-  type CommitmentRow,
-  type Proposal,
-  readDocument,
-  writeDocument,
-} from '../protocols/rows.ts';
+import { waitReasonOf } from '../protocols/commitment-status.ts';
+import { react } from '../protocols/feature.ts';
+import { hostTool } from '../protocols/host-tool.ts';
+import type { CommitmentRow, Proposal } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { isSamePerson, maySee, maySeeWork } from '../tables/audience.ts';
+import { tieTurn } from '../tables/commitment-turns.ts';
 import { findOpen } from './commitments.ts';
-import { hostTool } from './host-tool.ts';
 
 const PAGE_ROWS = 20;
 
@@ -29,7 +26,8 @@ const IN_BACKGROUND = refuse(
 );
 
 function shown(tx: AgentTransaction, turn: TurnContext, row: CommitmentRow): CommitmentRow {
-  borrow(tx, turn, { kind: 'commitment', id: row.id, lender: row.origin });
+  const source = { kind: 'commitment', id: row.id, lender: row.origin };
+  react(tx, 'source.read', { origin: turn.origin, turn: turn.id, source });
   return row;
 }
 
@@ -70,7 +68,7 @@ export const reviewTool = hostTool({
     id: z.string().optional(),
   }),
   run(tx, turn, { after, id }) {
-    if (turn.cause !== 'message' && !tx.settings.outside) return IN_BACKGROUND;
+    if (turn.cause !== 'message' && turn.silenceMs === undefined) return IN_BACKGROUND;
 
     if (id) {
       const row = findVisible(tx, turn, id);
@@ -146,8 +144,9 @@ function verify(
 
   // The verdict is told at the origin, so receipts go with it only if that audience may see them.
   if (maySee(tx, origin, turn.origin)) {
-    borrow(tx, { origin, id: null }, { kind: 'receipt', id: turn.id, lender: turn.origin });
-    tx.put('commitment_turns', { commitment: id, turn: turn.id, role: 'agent' });
+    const source = { kind: 'receipt', id: turn.id, lender: turn.origin };
+    react(tx, 'source.read', { origin, turn: null, source });
+    tieTurn(tx, id, { id: turn.id, role: 'agent' });
   }
   writeDocument(tx, turn, 'batch', { origin: turn.origin, commitments: [...batch, id] });
   tx.send('commitment', id, event);
@@ -162,7 +161,7 @@ function controlled(
   const row = findVisible(tx, turn, id);
   if (isRefusal(row)) return row;
   if (row.closedAt !== null) return refuse('not_allowed', `It is already ${row.status}.`);
-  if (!isSamePerson(tx, row.agent, row.requester, turn.sender))
+  if (!isSamePerson(tx, row.requester, turn.sender))
     return refuse('forbidden', `Only its requester, ${row.requester}, can decide on it.`);
   return row.version === version
     ? row

@@ -1,12 +1,13 @@
 /** An agent's tools for commitments. None takes criteria, and none can complete anything. */
 
 import { z } from 'zod';
+import { writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { textSchema } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { toolCheckSchema } from '../../pins/checks.ts';
-import { commitmentKey } from '../../pins/register.ts';
+import { commitmentKey } from '../../pins/keys.ts';
 import { renderFindings } from '../../pins/render.ts';
 import { lastVerdictOf } from '../../pins/stored.ts';
 import { describeDue } from '../../time/due.ts';
@@ -17,10 +18,9 @@ import { hasOpenCalls, hasVerificationsLeft, verdictStands } from '../commitment
 import { requestersWords } from '../commitment/words.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
-import { writeDocument } from '../protocols/rows.ts';
+import { hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { takenBy } from '../tables/messages.ts';
-import { hostTool } from './host-tool.ts';
 import { occasionOf } from './occasion.ts';
 
 const keyField = z.string().describe('The key of the commitment');

@@ -3,16 +3,16 @@
 import { z } from 'zod';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { textSchema } from '../../kernel/text.ts';
 import { writtenCardSchema } from '../../pins/cards.ts';
-import { commitmentKey } from '../../pins/register.ts';
+import { commitmentKey } from '../../pins/keys.ts';
 import { requestOf } from '../../pins/stored.ts';
 import { acceptReport, reportSchema } from '../../pins/verdicts.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
-import { must } from '../protocols/rows.ts';
+import { FINAL, hostTool } from '../protocols/host-tool.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
-import { FINAL, hostTool } from './host-tool.ts';
 
 export const cardTool = hostTool({
   name: 'commitment_card',

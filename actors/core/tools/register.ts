@@ -6,7 +6,7 @@ import { isRefusal } from '../../kernel/refusal.ts';
 import { textSchema } from '../../kernel/text.ts';
 import { pin, unpin } from '../../pins/register.ts';
 import { startHelper } from '../conversation/helpers.ts';
-import { hostTool } from './host-tool.ts';
+import { hostTool } from '../protocols/host-tool.ts';
 
 export const pinTool = hostTool({
   name: 'pin',
@@ -14,14 +14,27 @@ export const pinTool = hostTool({
     'Keep a note in your register, where you will see it on every call. Replaces the note with the same key. ' +
     'Usual keys are "goal" and "tasks".',
   input: z.object({ key: z.string(), body: z.string() }),
-  run: (tx, { conversation }, { key, body }) => pin(tx, conversation, key, body),
+  run(tx, { conversation }, given) {
+    const pinned = pin(tx, conversation, given.key, given.body);
+    if (isRefusal(pinned)) return pinned;
+
+    const { key, hasChanged } = pinned;
+    if (hasChanged) tx.send('conversation', conversation, { type: 'pin.changed', key });
+    return { pinned: key };
+  },
 });
 
 export const unpinTool = hostTool({
   name: 'unpin',
   description: 'Drop a note that you pinned, once it no longer applies.',
   input: z.object({ key: z.string() }),
-  run: (tx, { conversation }, { key }) => unpin(tx, conversation, key),
+  run(tx, { conversation }, given) {
+    const unpinned = unpin(tx, conversation, given.key);
+    if (isRefusal(unpinned)) return unpinned;
+
+    tx.send('conversation', conversation, { type: 'pin.dropped', key: unpinned.key });
+    return { unpinned: unpinned.key };
+  },
 });
 
 export const spawnTool = hostTool({

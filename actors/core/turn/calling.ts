@@ -1,18 +1,17 @@
 /** The turn's host actions around a model call. */
 
 import { assertEvent } from 'xstate';
-import { addNamedObligations } from '../../features/ledger/obligation/in-turn.ts';
 import { extended } from '../../kernel/extended.ts';
+import { must } from '../../kernel/tables.ts';
 import { instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
 import { repairNote } from '../prompts/notes.ts';
-import { isReader } from '../protocols/model.ts';
-import { must, type SubagentRow } from '../protocols/rows.ts';
+import { react } from '../protocols/feature.ts';
+import type { SubagentRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf, isFlawed } from '../protocols/turn-progress.ts';
 import {
-  addSpend,
   charge,
   chargeDay,
   costOf,
@@ -20,22 +19,16 @@ import {
   isDaySpent,
   NO_SPEND,
   nextUtcMidnight,
-  type Spend,
+  recordSpend,
 } from '../tables/accounts.ts';
 import { take } from '../tables/inbox.ts';
-import { notify } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 import { recordWait } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
 
-function recordSpend(tx: AgentTransaction, { id: turn, role }: TurnContext, spend: Spend): void {
-  const before = tx.get('usage', { turn });
-  const total = addSpend(before ?? NO_SPEND, spend);
-  tx.put('usage', { turn, agent: tx.agent, role, at: before?.at ?? tx.now, ...total });
-}
-
-/** A writer or verifier is bounded by its own call limit. A card is needed whatever it costs. */
+/** A sub-agent that owes a call is bounded by its own call limit. */
 function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): boolean {
-  if (role === 'writer') return false;
+  if (tx.composition.roles[role].isAlwaysPaid) return false;
   const measures = owed ? (['tokens', 'cost'] as const) : (['calls', 'tokens', 'cost'] as const);
   return exhausted(tx, accounts, measures) !== undefined;
 }
@@ -66,7 +59,7 @@ export const callModel = hostAction<'turn'>((tx, { context }) => {
     if (!owed) charge(tx, accounts, { calls: 1 });
     recordSpend(tx, context, { ...NO_SPEND, calls: 1 });
   }
-  addNamedObligations(tx, context);
+  if (role === 'agent') react(tx, 'model.calling', { turn: context });
   tx.request(id, role === 'agent' ? { kind: 'model' } : { kind: 'job', role });
 });
 
@@ -83,7 +76,10 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
     append(tx, context, { role: 'assistant', text, toolCalls, ...extra });
   } else {
     if (text.trim() !== '') append(tx, context, { role: 'assistant', text, toolCalls: [] });
-    append(tx, context, { role: 'user', text: repairNote(role, finish) });
+    append(tx, context, {
+      role: 'user',
+      text: repairNote(tx.composition.roles[role].owes?.spec.name, finish),
+    });
   }
 
   const tokens = usage.inputTokens + usage.outputTokens;
@@ -124,23 +120,26 @@ type Obstacle = 'worker' | 'provider' | 'block' | 'daily_cap';
 
 export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event }, obstacle) => {
   const { id, origin, role, problem } = context;
-  if (isReader(role)) return;
+  if (tx.composition.roles[role].whenDelayed !== 'tell') return;
 
-  const tell = (occasion: string, text: string): void => {
-    notify(tx, origin, { id: `${obstacle}:${occasion}`, text, news: false });
+  const tell = (notice: string, text: string): void => {
+    notify(tx, origin, { id: notice, text, news: false });
   };
 
   if (obstacle === 'worker') {
     tell(
-      id,
+      `worker:${id}`,
       `The ${role} is waiting for a worker. Work carries on once \`pinhold worker\` takes it.`,
     );
   } else if (obstacle === 'provider') {
-    tell(id, `The ${role}'s model is unavailable (${problem}). The host keeps trying.`);
+    tell(
+      `provider:${id}`,
+      `The ${role}'s model is unavailable (${problem}). The host keeps trying.`,
+    );
   } else if (obstacle === 'daily_cap') {
     const until = instant(nextUtcMidnight(tx.now));
     tell(
-      until,
+      `daily_cap:${until}`,
       `The agent has reached its daily cap. It carries on at ${until}, or once the cap is raised.`,
     );
   } else {
@@ -148,6 +147,6 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
     const { pauses } = must(tx.peek('agent', tx.agent), 'The agent').context;
     const block =
       blockOn(tx) ?? (event.type === 'model.failed' && pausedBlock(pauses + 1, problem));
-    if (block) tell(block.occasion, block.explanation);
+    if (block) tell(block.notice, block.explanation);
   }
 });

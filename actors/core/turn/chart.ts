@@ -3,6 +3,7 @@
  * run this chart. Each reply and each tool result is a checkpoint.
  */
 
+import { defineChart } from '../../kernel/chart.ts';
 import type { Ending } from '../protocols/turn.ts';
 import { initialContext, turnSetup } from './rules.ts';
 
@@ -187,3 +188,5 @@ export const turnMachine = turnSetup.createMachine({
     },
   },
 });
+
+export const turnChart = defineChart(turnMachine);

@@ -1,19 +1,16 @@
 /** What follows from a turn's end: the answer goes out, then its commitments and parent hear. */
 
-import { captureAfterTurn } from '../../features/capture/start.ts';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { count } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { statusLine } from '../commitment/notices.ts';
-import {
-  type MessageRow,
-  readDocument,
-  type SubagentOutcome,
-  writeDocument,
-} from '../protocols/rows.ts';
+import { react } from '../protocols/feature.ts';
+import type { MessageRow, SubagentOutcome } from '../protocols/rows.ts';
 import type { Ending, FinalCall, TurnContext, TurnEvent } from '../protocols/turn.ts';
 import { callInHand } from '../protocols/turn-progress.ts';
 import { unreadIn } from '../tables/inbox.ts';
-import { notify, post } from '../tables/messages.ts';
+import { moveMessage, post } from '../tables/messages.ts';
+import { notify } from '../tables/notices.ts';
 import { liveHelpers, recordOutcome } from '../tables/subagents.ts';
 
 /** After these the host knows every call that was made, so the rest can be given back. */
@@ -65,7 +62,7 @@ function respond(
 
   // With no text to give, such an ending is a choice: to stay silent, or to let the work speak.
   if (answer === null && (ending === 'answered' || ending === 'delivered')) {
-    tx.patch('messages', { turn: id, state: 'taken' }, { state: 'silent' });
+    moveMessage(tx, { turn: id }, 'turn stayed silent');
     return undefined;
   }
 
@@ -88,8 +85,8 @@ function respond(
     reply = notify(tx, origin, { id: isAwaited ? id : `${ending}:${turn.message}`, text });
   }
 
-  const state = ending === 'answered' || ending === 'stopped' ? ending : 'failed';
-  tx.patch('messages', { turn: id, state: 'taken' }, { state, reply });
+  const how = ending === 'answered' || ending === 'stopped' ? ending : 'failed';
+  moveMessage(tx, { turn: id }, `turn ${how}`, { reply });
   return posted;
 }
 
@@ -102,7 +99,7 @@ function finishInConversation(
 ): void {
   const { id, origin, conversation } = turn;
   const posted = respond(tx, turn, ending, answer);
-  if (turn.role === 'agent') captureAfterTurn(tx, turn, posted);
+  if (turn.role === 'agent') react(tx, 'turn.ended', { turn, reply: posted });
   const unread = unreadIn(tx, conversation);
   const awaitsHelpers =
     turn.owns.length > 0 && (unread.results || liveHelpers(tx, conversation).length > 0);

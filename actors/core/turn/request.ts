@@ -3,32 +3,18 @@
  * tools, history) and what changes comes last (unread items, the register), so prefixes cache.
  */
 
-import { CLASSIFIER_SYSTEM } from '../../features/capture/classifier.ts';
-import { READER_SYSTEM } from '../../features/ledger/note/reader.ts';
-import { obligationLines } from '../../features/ledger/obligation/in-turn.ts';
 import { fence, hostNote } from '../../kernel/fence.ts';
 import { clip, instant } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
-import { readRegister } from '../../pins/register.ts';
 import { requestOf } from '../../pins/stored.ts';
-import { agentSystem } from '../prompts/agent.ts';
-import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
-import { WRITER_SYSTEM } from '../prompts/writer.ts';
-import { type ModelMessage, type ModelRequest, owedCall } from '../protocols/model.ts';
+import type { ModelMessage, ModelRequest } from '../protocols/model.ts';
 import type { CommitmentRow, InboxRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { asEntry, readable } from '../tables/inbox.ts';
+import { readRegister } from '../tables/subagents.ts';
 import { CHARACTERS_PER_TOKEN, endOf, fitHistory } from '../tables/transcript.ts';
 import { offeredTools } from '../tools/catalog.ts';
-
-function systemFor(reader: AgentReader, { role }: TurnContext): string {
-  if (role === 'writer') return WRITER_SYSTEM;
-  if (role === 'verifier' || role === 'second_verifier') return VERIFIER_SYSTEM;
-  if (role === 'classifier') return CLASSIFIER_SYSTEM;
-  if (role === 'reader') return READER_SYSTEM;
-  return agentSystem(reader.settings, role, instant(reader.now).slice(0, 10));
-}
 
 function standingOf(
   reader: AgentReader,
@@ -67,7 +53,7 @@ function lastCallWarning(
 ): string[] {
   if (calls < limits.calls) return [];
 
-  const owed = owedCall(role);
+  const owed = reader.composition.roles[role].owes?.spec.name;
   if (owed && owns.length === 0) return [`This is your last call. Call ${owed} now.`];
   const orCommit = owns.length === 0 && reader.settings.commitments;
   return [
@@ -104,7 +90,7 @@ function withWholeTerms(
   const brief = reader.get('transcript', { thread, offset: 0 })?.entry;
   if (brief?.role !== 'user') return history;
 
-  // A classifier's or a reader's brief has no terms.
+  // Only a writer's or a verifier's brief has terms.
   const end = brief.text.indexOf(END_OF_TERMS);
   if (end === -1) return history;
 
@@ -138,7 +124,12 @@ export function buildRequest(
   ];
 
   const closing = [
-    ...(turn.owed ? [] : [...registerLines(reader, turn), ...obligationLines(reader, turn)]),
+    ...(turn.owed
+      ? []
+      : [
+          ...registerLines(reader, turn),
+          ...reader.composition.features.flatMap((one) => one.promptSection?.(reader, turn) ?? []),
+        ]),
     ...lastCallWarning(reader, turn),
   ];
   if (closing.length > 0)
@@ -147,10 +138,11 @@ export function buildRequest(
   const tools = offeredTools(reader, turn);
   const request = {
     role,
-    system: systemFor(reader, turn),
+    system: reader.composition.roles[role].system(reader),
     messages,
     tools,
     maxOutputTokens: limits.outputTokens,
+    ...(turn.owed && { owedCall: turn.owed.call }),
   };
   return { request, read: unread.map(([item]) => item) };
 }

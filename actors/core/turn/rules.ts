@@ -5,7 +5,7 @@ import { extended } from '../../kernel/extended.ts';
 import { backoffMs, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import { headline } from '../../kernel/text.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
-import { type ModelFailure, owedCall } from '../protocols/model.ts';
+import type { ModelFailure } from '../protocols/model.ts';
 import type { AttemptBudget, TurnContext, TurnEvent, TurnInput } from '../protocols/turn.ts';
 import { isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
 import { nextUtcMidnight } from '../tables/accounts.ts';
@@ -28,7 +28,7 @@ function withBudget(context: TurnContext, budget: AttemptBudget): TurnContext {
   };
 }
 
-export function initialContext({ at, budgets, ...input }: TurnInput): TurnContext {
+export function initialContext({ at, budgets = [], ...input }: TurnInput): TurnContext {
   return budgets.reduce(
     withBudget,
     extended(input, {
@@ -58,9 +58,9 @@ function isTransient(args: ActionArgs<'turn'>): boolean {
   return ['rate_limit', 'outage'].includes(failureOf(args).kind);
 }
 
-/** A message is answered whatever becomes of its classifier, so that one is never held or retried. */
+/** Such a turn is never held or retried: whoever started it goes on without it. */
 function cannotWait({ context }: ActionArgs<'turn'>): boolean {
-  return context.role === 'classifier';
+  return context.owed?.mayWait === false;
 }
 
 export const turnSetup = setup({
@@ -160,7 +160,7 @@ export const turnSetup = setup({
     setToolResult: assign(({ context, event }) => {
       assertEvent(event, 'tool.returned');
       const done = { pending: context.pending.slice(1), toolCalls: context.toolCalls + 1 };
-      const isStrike = event.isError && context.pending[0]?.name === owedCall(context.role);
+      const isStrike = event.isError && context.pending[0]?.name === context.owed?.call;
       if (!context.owed || !isStrike) return done;
 
       const { error } = event.result as { error: { message: string } };

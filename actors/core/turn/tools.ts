@@ -3,17 +3,18 @@
 import { assertEvent } from 'xstate';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { blockOn } from '../agent/block.ts';
+import { openReceipt } from '../call/actions.ts';
 import { writeRefusal } from '../call/authority.ts';
-import { isReader, type ToolCall } from '../protocols/model.ts';
-import { must } from '../protocols/rows.ts';
+import { FINAL } from '../protocols/host-tool.ts';
+import type { ToolCall } from '../protocols/model.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { callInHand, commitmentsOf } from '../protocols/turn-progress.ts';
 import { append } from '../tables/transcript.ts';
 import { hostToolFor, offeredTools } from '../tools/catalog.ts';
-import { FINAL } from '../tools/host-tool.ts';
 
 /** Hands the call to an actor of its own, which will answer the turn. */
 function startCall(
@@ -21,7 +22,8 @@ function startCall(
   turn: TurnContext,
   { name, args }: ToolCall,
 ): Refusal | undefined {
-  const tool = turn.role === 'writer' || isReader(turn.role) ? undefined : tx.tools.get(name);
+  const { agentTools } = tx.composition.roles[turn.role];
+  const tool = agentTools === 'none' ? undefined : tx.tools.get(name);
   if (!tool) {
     const names = offeredTools(tx, turn).map((spec) => spec.name);
     return refuse(
@@ -29,7 +31,7 @@ function startCall(
       `You have no tool "${headline(name, 80)}". You have: ${names.join(', ')}.`,
     );
   }
-  if (turn.owed && (tool.effect !== 'read' || tool.guarded)) {
+  if (agentTools === 'read_only' && (tool.effect !== 'read' || tool.guarded)) {
     return refuse('read_only', `A ${turn.role} may only look. Use a read-only tool.`);
   }
 
@@ -40,22 +42,7 @@ function startCall(
 
   const { conversation, origin, sender, message } = turn;
   const id = callInHand(turn);
-  tx.put('receipts', {
-    id,
-    agent: tx.agent,
-    ordinal: tx.nextOrdinal(),
-    at: tx.now,
-    turn: turn.id,
-    origin,
-    tool: name,
-    args,
-    effect: tool.effect,
-    status: 'checking',
-    result: null,
-    cut: false,
-    reserves: null,
-    decidedBy: null,
-  });
+  openReceipt(tx, { id, turn: turn.id, origin, tool: name, args, effect: tool.effect });
   tx.spawn('call', turn.id, {
     id,
     turn: turn.id,
@@ -81,8 +68,7 @@ export const useTool = hostAction<'turn'>((tx, { context }) => {
   if (!hostTool && blockOn(tx))
     return tx.send('turn', turn, { type: 'call.refused', because: 'block' });
 
-  // A reader's arguments quote its note, which must be erasable without rewriting the journal.
-  const shown = role === 'reader' ? null : args;
+  const shown = tx.composition.roles[role].hidesArguments ? null : args;
   tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args: shown });
 
   const result = hostTool ? hostTool.run(tx, context, args) : startCall(tx, context, call);

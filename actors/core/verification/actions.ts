@@ -1,11 +1,11 @@
 import { assertEvent } from 'xstate';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { hostAction } from '../../kernel/transaction.ts';
 import { cardOf } from '../../pins/stored.ts';
 import { judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
 import { verifierBrief } from '../prompts/verifier.ts';
-import { readDocument, writeDocument } from '../protocols/rows.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
 import { launchReviewer } from '../subagents/launch.ts';
 

@@ -1,6 +1,7 @@
 /** One verification of one commitment: exact checks first, then a model for what is left. */
 
 import { assertEvent, assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
@@ -138,3 +139,5 @@ export const verificationMachine = setup({
     },
   },
 });
+
+export const verificationChart = defineChart(verificationMachine);

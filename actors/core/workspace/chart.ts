@@ -1,6 +1,7 @@
 /** How long a commitment's own workspace is kept. It outlives the commitment, so it has a chart. */
 
 import { assertEvent, assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { DAY_MS, LIMITS } from '../../kernel/limits.ts';
 import { hostAction, type Timed } from '../../kernel/transaction.ts';
 import type { WorkspaceContext, WorkspaceEvent, WorkspaceInput } from '../protocols/workspace.ts';
@@ -59,3 +60,5 @@ export const workspaceMachine = setup({
     gone: { type: 'final', tags: 'ended' },
   },
 });
+
+export const workspaceChart = defineChart(workspaceMachine);

@@ -1,11 +1,13 @@
 /** The intake chart's host actions: ask the classifier, then do what was decided. */
 
 import { questionFor } from '../../core/conversation/questions.ts';
-import { overhear, releaseHeld } from '../../core/conversation/queue.ts';
-import { type MessageRow, must } from '../../core/protocols/rows.ts';
+import type { MessageRow } from '../../core/protocols/rows.ts';
 import { launchReader } from '../../core/subagents/launch.ts';
-import { notify } from '../../core/tables/messages.ts';
+import { overhear, requeue } from '../../core/tables/inbox.ts';
+import { annotate } from '../../core/tables/messages.ts';
+import { notify } from '../../core/tables/notices.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { classifierBrief } from './brief.ts';
@@ -18,7 +20,8 @@ import {
   type IntakeContext,
   type IntakeState,
 } from './protocol.ts';
-import { captureMode } from './start.ts';
+import { releaseHeld } from './screen.ts';
+import { captureMode, recordIntake } from './start.ts';
 import { askedAbout, messageOf } from './stored.ts';
 
 /** Assent that needs no model to tell it. */
@@ -47,27 +50,22 @@ export const record = hostAction<'intake', IntakeState>((tx, { context, event },
   else if (event.type === 'subagent.ended') fields.problem = event.problem;
   else if (event.type === 'fault') fields.problem = event.reason;
   if (state !== 'in_doubt' && state !== 'asked') fields.closedAt = tx.now;
-  tx.patch('captures', { id: context.id }, fields);
+  recordIntake(tx, context.id, fields);
 
   if (context.role === 'user') releaseHeld(tx, context.conversation);
 });
 
-function annotate(tx: AgentTransaction, message: MessageRow, notes: MessageRow['extra']): void {
-  const { conversation, role, id, extra } = message;
-  tx.patch('messages', { conversation, role, id }, { extra: { ...extra, ...notes } });
+function addExtra(tx: AgentTransaction, message: MessageRow, notes: MessageRow['extra']): void {
+  annotate(tx, message, { extra: { ...message.extra, ...notes } });
 }
 
 /** An attempt that is running reads it at its next step. Otherwise its turn is the next attempt. */
 function attach(tx: AgentTransaction, message: MessageRow, commitment: string): void {
-  const { conversation, ordinal, id, role } = message;
+  const { conversation, id } = message;
   const work = tx.peek('commitment', commitment);
   const isRunning = work?.matches({ active: { work: 'in_progress' } }) === true;
-  tx.patch('messages', { conversation, role, id }, { commitment });
-  tx.patch(
-    'inbox',
-    { conversation, ordinal },
-    { answers: commitment, ...(!isRunning && { ownTurn: true }) },
-  );
+  annotate(tx, message, { commitment });
+  requeue(tx, message, { answers: commitment, ...(!isRunning && { ownTurn: true }) });
 
   if (isRunning) {
     const text = `Noted. The agent is at work on ${work.context.key}, and takes this in at its next step.`;
@@ -76,9 +74,9 @@ function attach(tx: AgentTransaction, message: MessageRow, commitment: string): 
 }
 
 function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decision): void {
-  const { conversation, ordinal, sender, question } = intake;
+  const { sender, question } = intake;
   const message = messageOf(tx, intake);
-  const needTurn = (): void => tx.patch('inbox', { conversation, ordinal }, { ownTurn: true });
+  const needTurn = (): void => requeue(tx, message, { ownTurn: true });
 
   switch (decision.outcome) {
     case 'ignored':
@@ -88,7 +86,7 @@ function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decisio
       const { key, summary, deadline, aboutDue } = decision.job;
       const earlier = question === null ? undefined : askedAbout(tx, question).text;
       const description = clip(summary, 2_000);
-      annotate(tx, message, {
+      addExtra(tx, message, {
         work: {
           key,
           description,
@@ -102,13 +100,10 @@ function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decisio
     }
     case 'attached':
       attach(tx, message, decision.commitment);
-      if (question) {
-        const { role, id } = askedAbout(tx, question);
-        tx.patch('messages', { conversation, role, id }, { commitment: decision.commitment });
-      }
+      if (question) annotate(tx, askedAbout(tx, question), { commitment: decision.commitment });
       break;
     case 'assented':
-      annotate(tx, message, { offers: decision.offers });
+      addExtra(tx, message, { offers: decision.offers });
       needTurn();
       break;
     case 'declined':
@@ -116,12 +111,12 @@ function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decisio
       break;
     case 'offered':
       // Nobody could accept it, if the settings have changed since the classifier was asked.
-      if (captureMode(tx.settings) !== 'enforce') break;
+      if (captureMode(tx) !== 'enforce') break;
       for (const job of decision.jobs) makeOffer(tx, intake, job);
       break;
     case 'in_doubt': {
       const keys = decision.candidates.flatMap((id) => tx.get('commitments', { id })?.key ?? []);
-      annotate(tx, message, { doubt: { keys, because: decision.because } });
+      addExtra(tx, message, { doubt: { keys, because: decision.because } });
       break;
     }
   }

@@ -4,6 +4,7 @@
  */
 
 import { setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import * as actions from './actions.ts';
@@ -117,3 +118,5 @@ export const intakeMachine = setup({
     },
   },
 });
+
+export const intakeChart = defineChart(intakeMachine);

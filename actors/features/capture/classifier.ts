@@ -1,12 +1,12 @@
 /** The classifier: what it is told, the call that it owes, and what the host makes of that call. */
 
 import { z } from 'zod';
-import { must } from '../../core/protocols/rows.ts';
-import { FINAL, hostTool } from '../../core/tools/host-tool.ts';
+import { FINAL, hostTool } from '../../core/protocols/host-tool.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { commitmentKey, keyFromWords } from '../../pins/register.ts';
+import { commitmentKey, keyFromWords } from '../../pins/keys.ts';
 import { describeDue } from '../../time/due.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';

@@ -1,11 +1,12 @@
 /** An offer is a commitment in its `proposed` state. Nothing is done or spent on it until assent. */
 
 import { proposeCommitment } from '../../core/commitment/admission.ts';
-import type { CommitmentRow, Reads } from '../../core/protocols/rows.ts';
-import { notify } from '../../core/tables/messages.ts';
+import type { CommitmentRow } from '../../core/protocols/rows.ts';
+import { notify } from '../../core/tables/notices.ts';
 import { canonical } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';

@@ -2,6 +2,8 @@ import type { SubagentEnded } from '../../core/protocols/turn.ts';
 import type { Json } from '../../kernel/json.ts';
 import type { Fault } from '../../kernel/transaction.ts';
 
+export const CAPTURE_MODES = ['off', 'shadow', 'enforce'] as const;
+
 export const INTAKE_STATES = [
   'classifying',
   'in_doubt',
@@ -89,4 +91,10 @@ export function classifierOf(intake: string): string {
 export function decisionIn(event: IntakeEvent): Decision | undefined {
   const result = event.type === 'subagent.ended' ? event.result : null;
   return result && 'reading' in result ? (result.reading as Decision) : undefined;
+}
+
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    intake: { context: IntakeContext; event: IntakeEvent; input: IntakeContext };
+  }
 }

@@ -1,19 +1,31 @@
 /** Where intakes begin and end, as the rest of a conversation's life calls for it. */
 
-import type { MessageRow, Reads } from '../../core/protocols/rows.ts';
+import { externalSilenceMs } from '../../core/protocols/feature.ts';
+import type { MessageRow } from '../../core/protocols/rows.ts';
 import type { Settings } from '../../core/protocols/settings.ts';
+import { annotate } from '../../core/tables/messages.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { isQuestion } from '../../kernel/text.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { keyFromWords } from '../../pins/register.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { keyFromWords } from '../../pins/keys.ts';
 import { deliveredOffers } from './offers.ts';
 import { type CaptureRow, classifierOf, intakeOf } from './protocol.ts';
 import { messageOf } from './stored.ts';
 
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    captures: Table<CaptureRow, typeof OWNER>;
+  }
+}
+
 const CANDIDATES = 20;
 
 /** With commitments off there is nothing to capture, and an outside agent reads its own messages. */
-export function captureMode({ capture, commitments, outside }: Settings): Settings['capture'] {
-  return commitments && !outside ? capture : 'off';
+export function captureMode(reader: AgentReader): Settings['capture'] {
+  const { capture, commitments } = reader.settings;
+  return commitments && externalSilenceMs(reader) === undefined ? capture : 'off';
 }
 
 /** The intake that awaits this person's answer to "which work do you mean?". */
@@ -30,9 +42,8 @@ export function startIntake(
 ): void {
   const { role, sender, mode, mayBeOverheard } = terms;
   const intake = { id: intakeOf(conversation, ordinal), ordinal, conversation, role, sender, mode };
-  tx.put('captures', {
+  tx.table('captures', OWNER).put({
     ...intake,
-    agent: tx.agent,
     at: tx.now,
     message,
     state: 'classifying',
@@ -56,13 +67,21 @@ export function startIntake(
   });
 }
 
+export function recordIntake(tx: AgentTransaction, id: string, fields: Partial<CaptureRow>): void {
+  tx.table('captures', OWNER).patch({ id }, fields);
+}
+
+export function eraseDecisions(tx: AgentTransaction, conversation: string): void {
+  tx.table('captures', OWNER).patch({ conversation }, { decision: null, problem: null });
+}
+
 /** Follows a top-level turn's end: its doubts are settled or put to the person, and its reply is read. */
 export function captureAfterTurn(
   tx: AgentTransaction,
   turn: { id: string; origin: string; sender: string },
   reply: Pick<MessageRow, 'ordinal' | 'text'> | undefined,
 ): void {
-  const mode = captureMode(tx.settings);
+  const mode = captureMode(tx);
   if (mode === 'off') return;
 
   const { id, origin: conversation, sender } = turn;
@@ -92,12 +111,13 @@ export function discardReadings(tx: AgentTransaction, conversation: string): voi
 
   for (const { ordinal, kind } of tx.find('inbox', { conversation })) {
     if (kind !== 'message' && kind !== 'held') continue;
-    const { role, id, text, extra } = messageOf(tx, { conversation, ordinal });
+    const message = messageOf(tx, { conversation, ordinal });
+    const { text, extra } = message;
     if (!extra) continue;
 
     const { doubt: _doubt, ...kept } = extra;
     if (kept.work?.description)
       kept.work = { key: keyFromWords(text), deadline: kept.work.deadline };
-    tx.patch('messages', { conversation, role, id }, { extra: kept });
+    annotate(tx, message, { extra: kept });
   }
 }

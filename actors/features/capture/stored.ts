@@ -1,6 +1,8 @@
 /** What an intake keeps outside its snapshot. */
 
-import { type MessageRow, must, type Reads } from '../../core/protocols/rows.ts';
+import type { MessageRow } from '../../core/protocols/rows.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import { must } from '../../kernel/tables.ts';
 import type { CaptureRow } from './protocol.ts';
 
 export function messageOf(

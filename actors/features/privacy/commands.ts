@@ -1,13 +1,23 @@
 /** `/link`, `/share` and `/unshare`: the ways in which a person widens or narrows who may see their work. */
 
-import type { Command } from '../../core/conversation/commands.ts';
-import { type CommitmentRow, readDocument } from '../../core/protocols/rows.ts';
+import type { Command } from '../../core/protocols/feature.ts';
+import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { isGroup, isSamePerson } from '../../core/tables/audience.ts';
 import { tellModel } from '../../core/tables/inbox.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS, MINUTE_MS } from '../../kernel/limits.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { recheck } from './cut-off.ts';
-import type { IdentityRow } from './records.ts';
+import type { IdentityRow, ShareRow } from './records.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    identities: Table<IdentityRow, typeof OWNER>;
+    shares: Table<ShareRow, typeof OWNER>;
+  }
+}
 
 const CODE_CHARACTERS = 12;
 
@@ -24,20 +34,20 @@ export const link: Command = (tx, conversation, from, argument) => {
   const { agent, now } = tx;
   const given = bareCode(argument);
   if (given === 'off') {
-    tx.remove('identities', { agent, identity: from });
+    tx.table('identities', OWNER).remove({ identity: from });
     recheck(tx, { agent });
     return 'This identity is no longer linked to any other.';
   }
 
   const holder = given === '' ? undefined : tx.get('identities', { agent, code: given });
   // Used up even by a try that fails, since others may have seen it.
-  if (holder) tx.put('identities', { ...holder, code: null, codeAt: null });
+  if (holder) tx.table('identities', OWNER).put({ ...holder, code: null, codeAt: null });
   if (isGroup(tx, conversation.id))
     return 'Use /link in a direct chat, where nobody else sees the code.';
 
   if (given === '') {
     const code = bareCode(tx.newSecret()).slice(-CODE_CHARACTERS);
-    tx.put('identities', { ...identityRow(tx, from), code, codeAt: now });
+    tx.table('identities', OWNER).put({ ...identityRow(tx, from), code, codeAt: now });
     const minutes = LIMITS.linkCodeMs / MINUTE_MS;
     return `From your other account, send this to the agent within ${minutes} minutes: /link ${code}\nWhoever sends it is taken to be you.`;
   }
@@ -46,15 +56,15 @@ export const link: Command = (tx, conversation, from, argument) => {
   }
 
   const own = identityRow(tx, from);
-  tx.put('identities', own);
-  tx.patch('identities', { person: own.person }, { person: holder.person });
+  tx.table('identities', OWNER).put(own);
+  tx.table('identities', OWNER).patch({ person: own.person }, { person: holder.person });
   return `Linked: ${from} and ${holder.identity} are one person. Undo it with /link off.`;
 };
 
 /** Another person's work is answered for exactly as work that does not exist. */
 function ownWork(tx: AgentTransaction, from: string, id: string): CommitmentRow | undefined {
   const row = tx.get('commitments', { id, agent: tx.agent });
-  const isOwn = row && isSamePerson(tx, row.agent, row.requester, from);
+  const isOwn = row && isSamePerson(tx, row.requester, from);
   return isOwn && !readDocument(tx, id, 'withheld') ? row : undefined;
 }
 
@@ -66,7 +76,7 @@ export const share: Command = (tx, { id: conversation }, from, argument) => {
   if (!row) return NOT_YOURS;
   if (row.origin === conversation) return 'Send this in the conversation that should see it.';
 
-  tx.put('shares', { commitment: row.id, conversation, by: from, at: tx.now });
+  tx.table('shares', OWNER).put({ commitment: row.id, conversation, by: from, at: tx.now });
   tellModel(tx, conversation, `${from} shared ${row.id} here. review_commitments shows it.`);
   return `Shared ${row.id} with everyone here. Take it back with /unshare ${row.id}`;
 };
@@ -77,7 +87,11 @@ export const unshare: Command = (tx, { id: conversation }, from, argument) => {
   if (!row) return NOT_YOURS;
 
   const isEverywhere = row.origin === conversation;
-  tx.remove('shares', { commitment: row.id, ...(!isEverywhere && { conversation }) });
+  tx.table('shares', OWNER).remove({ commitment: row.id, ...(!isEverywhere && { conversation }) });
   recheck(tx, { lender: row.origin, kind: 'commitment', id: row.id });
   return `${row.id} is no longer shared ${isEverywhere ? 'anywhere' : 'here'}.`;
 };
+
+export function eraseShares(tx: AgentTransaction, commitment: string): void {
+  tx.table('shares', OWNER).remove({ commitment });
+}

@@ -6,22 +6,21 @@
 
 import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
 import { threadOf } from '../../core/protocols/conversation.ts';
-import {
-  type CommitmentRow,
-  must,
-  type Reads,
-  readDocument,
-  writeDocument,
-} from '../../core/protocols/rows.ts';
+import { react } from '../../core/protocols/feature.ts';
+import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { maySee, maySeeWork } from '../../core/tables/audience.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
-import { notify } from '../../core/tables/messages.ts';
+import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
+import { notify } from '../../core/tables/notices.ts';
+import { truncate } from '../../core/tables/transcript.ts';
+import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { discardReadings } from '../capture/start.ts';
-import { withholdRecorded } from '../ledger/obligation/exposures.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { dropOrdinaryPins } from '../../pins/register.ts';
+import { forgetBorrowed } from './borrow.ts';
 import type { BorrowedRow, Source } from './records.ts';
-import { isStandingNotice } from './standing-notices.ts';
 
 const AT_WORK = ['drafting', 'in_progress', 'verifying'];
 const NOTICE = 'withheld:';
@@ -54,8 +53,9 @@ function withholdMessages(
     .filter((message) => !isStandingNotice(message))
     .filter(({ commitment }) => commitment === null || work.includes(commitment));
 
-  for (const { role, id, agent, ordinal } of derived) {
-    tx.patch('messages', { conversation, role, id }, { state: 'withheld' });
+  for (const message of derived) {
+    const { agent, ordinal } = message;
+    withhold(tx, message);
     const delivery = tx.get('deliveries', { agent, ordinal, closedAt: null });
     if (delivery)
       tx.send('delivery', delivery.id, { type: 'discarded', by: 'host', reason: 'withheld' });
@@ -80,14 +80,13 @@ function rewind(tx: AgentTransaction, conversation: string, { turn }: Source): v
   const firstTurn = turn === null ? undefined : tx.peek('turn', turn)?.context;
   const from = firstTurn?.thread === thread ? firstTurn.opening : 0;
 
-  for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
-    tx.remove('transcript', { thread, offset });
+  truncate(tx, thread, from);
   for (const key of context.changedPins)
     tx.send('conversation', conversation, { type: 'pin.dropped', key });
-  tx.remove('pins', { conversation, kind: 'ordinary' });
-  tx.remove('documents', { owner: conversation, kind: 'proposal' });
+  dropOrdinaryPins(tx, conversation);
+  removeDocument(tx, conversation, 'proposal');
   dropUnread(tx, conversation, ({ kind }) => kind === 'news' || kind === 'result');
-  discardReadings(tx, conversation);
+  react(tx, 'history.rewound', { conversation });
   stopTurnAndHelpers(tx, conversation);
 }
 
@@ -116,12 +115,7 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
     writeDocument(tx, { id, origin }, 'withheld', reason);
     tx.send('commitment', id, { type: 'source.lost', reason });
   }
-  for (const { clears, kind, id } of tx.find(
-    'borrowed',
-    { origin },
-    { ...span, after: span.after - 1 },
-  ))
-    tx.remove('borrowed', { origin, clears, kind, id });
+  forgetBorrowed(tx, origin, { ...span, after: span.after - 1 });
 
   if (cleared === undefined) {
     rewind(tx, origin, first);
@@ -130,21 +124,20 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
     notify(tx, origin, { id: `${NOTICE}${span.before}`, text });
   }
   if (work.length > 0) recheck(tx, { lender: origin });
-  for (const id of withholdRecorded(tx, origin, span))
-    recheck(tx, { lender: origin, kind: 'obligation', id }, () => false);
+  react(tx, 'work.withheld', { conversation: origin, span });
 }
 
-function isAllowed(reads: Reads, { origin, kind, id, lender }: BorrowedRow): boolean {
+function isAllowed(reader: AgentReader, { origin, kind, id, lender }: BorrowedRow): boolean {
   return kind === 'commitment'
-    ? maySeeWork(reads, origin, { id, origin: lender })
-    : maySee(reads, origin, lender);
+    ? maySeeWork(reader, origin, { id, origin: lender })
+    : maySee(reader, origin, lender);
 }
 
 /** Cuts off each of the borrowed sources that match, unless it may still be shown. */
 export function recheck(
   tx: AgentTransaction,
   where: Partial<BorrowedRow>,
-  mayStay: (reads: Reads, row: BorrowedRow) => boolean = isAllowed,
+  mayStay: (reader: AgentReader, row: BorrowedRow) => boolean = isAllowed,
 ): void {
   for (;;) {
     const lost = tx.find('borrowed', where).filter((row) => !mayStay(tx, row));

@@ -1,11 +1,21 @@
 /** Erasing a conversation: its words go, and who closed what, and when, stays. */
 
-import { type Request, writeDocument } from '../../core/protocols/rows.ts';
+import { eraseReceipts } from '../../core/call/actions.ts';
+import { eraseCommitmentRow } from '../../core/commitment/project.ts';
+import { eraseDeliveries } from '../../core/delivery/actions.ts';
 import { workspaceOf } from '../../core/protocols/workspace.ts';
+import { dropUnread } from '../../core/tables/inbox.ts';
+import { eraseMessages, redactMessages } from '../../core/tables/messages.ts';
+import { eraseLabels } from '../../core/tables/subagents.ts';
+import { eraseTranscripts } from '../../core/tables/transcript.ts';
+import { removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { ERASED } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { ERASED } from '../ledger/obligation/traces.ts';
-import { retireStandingNotices } from './standing-notices.ts';
+import type { Request } from '../../pins/stored.ts';
+import { eraseVerdicts } from '../../pins/stored.ts';
+import { forgetBorrowed } from './borrow.ts';
+import { eraseShares } from './commands.ts';
 
 const NO_REQUEST: Request = { description: ERASED, words: [], heard: 0, checks: [], protect: [] };
 
@@ -22,39 +32,54 @@ export function erasureRefusal(tx: AgentTransaction, origin: string): Refusal | 
 
 /** For a conversation that has been cleared and is at rest. Gives the ids of its commitments and helpers. */
 export function blankRows(tx: AgentTransaction, origin: string): string[] {
-  const { agent, now } = tx;
+  const { agent } = tx;
   const work = tx.find('commitments', { agent, origin }).map(({ id }) => id);
   const helpers = tx.find('documents', { origin, kind: 'task' }).map(({ owner }) => owner);
 
-  retireStandingNotices(tx, origin);
-  const blank = { text: '', statusLine: null, extra: null, state: 'withheld' } as const;
-  tx.patch('messages', { conversation: origin }, blank);
-  tx.patch('receipts', { agent, origin }, { args: null, result: null, reserves: null });
-  tx.patch('captures', { agent, conversation: origin }, { decision: null, problem: null });
-  tx.patch('deliveries', { agent, conversation: origin }, { problem: null });
-  tx.patch(
-    'deliveries',
-    { conversation: origin, closedAt: null },
-    { state: 'withdrawn', closedAt: now },
-  );
-  tx.remove('transcript', { origin });
-  tx.remove('borrowed', { origin });
-  for (const { owner, kind } of tx.find('documents', { origin })) {
-    if (kind !== 'clears') tx.remove('documents', { owner, kind });
-  }
-
   for (const conversation of [origin, ...helpers]) {
-    tx.remove('inbox', { conversation });
-    tx.patch('subagents', { agent, conversation }, { label: ERASED });
+    dropUnread(tx, conversation, () => true);
+    eraseLabels(tx, conversation);
   }
+  eraseMessages(tx, origin);
+  eraseReceipts(tx, origin);
+  eraseDeliveries(tx, origin);
+  eraseTranscripts(tx, origin);
+  forgetBorrowed(tx, origin);
+  for (const { owner, kind } of tx.find('documents', { origin }))
+    if (kind !== 'clears') removeDocument(tx, owner, kind);
+
   for (const id of work) {
-    tx.patch('commitments', { id }, { key: 'commitment:erased' });
-    tx.patch('history', { commitment: id }, { reason: null });
-    tx.remove('verdicts', { commitment: id });
-    tx.remove('shares', { commitment: id });
+    eraseCommitmentRow(tx, id);
+    eraseVerdicts(tx, id);
+    eraseShares(tx, id);
     writeDocument(tx, { id, origin }, 'request', NO_REQUEST);
     writeDocument(tx, { id, origin }, 'withheld', 'its conversation was erased');
     if (tx.hasOwnWorkspaces) tx.send('workspace', workspaceOf(id), { type: 'erased' });
   }
   return [...work, ...helpers];
+}
+
+/** A digest names work by its key, which is made of the requester's words. Gives those that did. */
+function blankDigests(tx: AgentTransaction, origin: string): Set<string> {
+  const blanked = new Set<string>();
+  const work = tx.find('commitments', { agent: tx.agent, origin }).map(({ id }) => id);
+  if (work.length === 0) return blanked;
+
+  const label = new RegExp(`^(- (?:${work.join('|')})) commitment:\\S+(?=: )`, 'gm');
+  for (const { id: conversation } of tx.find('conversations', { agent: tx.agent })) {
+    redactMessages(tx, conversation, ({ role, id, text }) => {
+      if (role !== 'notice' || !id.startsWith('digest:') || text.search(label) === -1) return text;
+      blanked.add(id);
+      return text.replace(label, '$1');
+    });
+  }
+  return blanked;
+}
+
+/** Takes the conversation's events off the record, and the digests that named its work. */
+export function blankAnnouncements(tx: AgentTransaction, conversation: string): void {
+  const digests = blankDigests(tx, conversation);
+  tx.rewriteAnnouncements(-Infinity, (origin, said) =>
+    origin === conversation || (said.type === 'message' && digests.has(said.id)) ? null : said,
+  );
 }

@@ -18,7 +18,8 @@ export interface ShareRow {
 
 /** Something that a conversation's model has read. All that follows it there draws on it. */
 export interface Source {
-  kind: 'message' | 'receipt' | 'commitment' | 'obligation';
+  /** Such as `message`, `receipt` or `commitment`. */
+  kind: string;
   id: string;
   ordinal: number;
   /** The turn that first read it, if that is known. */
@@ -32,10 +33,4 @@ export interface BorrowedRow extends Source {
   /** How many times `origin` had been cleared. */
   clears: number;
   lender: string;
-}
-
-export interface PrivacyTables {
-  identities: IdentityRow;
-  shares: ShareRow;
-  borrowed: BorrowedRow;
 }

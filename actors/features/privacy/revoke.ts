@@ -1,11 +1,11 @@
 /** An operator takes back something that an agent has been shown. */
 
-import { releaseHeld } from '../../core/conversation/queue.ts';
-import { readDocument, writeDocument } from '../../core/protocols/rows.ts';
+import { react } from '../../core/protocols/feature.ts';
+import { dropUnread } from '../../core/tables/inbox.ts';
+import { withhold } from '../../core/tables/messages.ts';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { intakeOf } from '../capture/protocol.ts';
-import { discardReadings } from '../capture/start.ts';
 import { cutOff, recheck } from './cut-off.ts';
 
 export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
@@ -20,12 +20,11 @@ const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
 
     const { ordinal, turn } = message;
     const wasRead = !tx.get('inbox', { conversation, ordinal });
-    tx.patch('messages', { conversation, role: 'user', id }, { state: 'withheld' });
-    tx.remove('inbox', { conversation, ordinal });
-    tx.send('intake', intakeOf(conversation, ordinal), { type: 'dropped' });
-    releaseHeld(tx, conversation);
+    withhold(tx, message);
+    dropUnread(tx, conversation, (item) => item.ordinal === ordinal);
+    react(tx, 'message.revoked', { message, wasRead });
     if (wasRead) cutOff(tx, conversation, [{ kind: 'message', id, ordinal, turn }]);
-    else discardReadings(tx, conversation);
+
     return true;
   },
 

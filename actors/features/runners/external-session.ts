@@ -4,14 +4,14 @@
  */
 
 import { startAttempt } from '../../core/commitment/admission.ts';
-import { startConversation } from '../../core/conversation/accept.ts';
 import { nudge } from '../../core/prompts/notes.ts';
 import { turnOf } from '../../core/protocols/conversation.ts';
 import type { ToolSpec } from '../../core/protocols/model.ts';
-import { type ConversationRow, must } from '../../core/protocols/rows.ts';
+import type { ConversationRow } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { turnLimits } from '../../core/subagents/launch.ts';
 import { isIn } from '../../core/tables/audience.ts';
+import { startConversation } from '../../core/tables/conversations.ts';
 import { asEntry, readable, take } from '../../core/tables/inbox.ts';
 import { takenBy } from '../../core/tables/messages.ts';
 import { hostTools } from '../../core/tools/catalog.ts';
@@ -19,6 +19,7 @@ import { registerLines } from '../../core/turn/request.ts';
 import { initialContext } from '../../core/turn/rules.ts';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 

@@ -1,7 +1,8 @@
-import { startConversation } from '../../core/conversation/accept.ts';
-import { must } from '../../core/protocols/rows.ts';
+import { startConversation } from '../../core/tables/conversations.ts';
+import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { applyScan, deliveryOf, rowsIn, withdrawAll } from './assignments.ts';
+import { forgetSource } from './decisions.ts';
 import type { SourceRow } from './kinds.ts';
 import type { SourceState } from './protocol.ts';
 
@@ -48,6 +49,4 @@ export const withdrawAuthority = hostAction<'source'>((tx, { context, event }) =
   withdrawAll(tx, source, { by: event.by, reason });
 });
 
-export const forget = hostAction<'source'>((tx, { context }) =>
-  tx.remove('sources', { id: context.id }),
-);
+export const forget = hostAction<'source'>((tx, { context }) => forgetSource(tx, context.id));

@@ -1,22 +1,27 @@
 /** From what a source lists to what the agent owes. */
 
-import { assign } from '../../core/commitment/admission.ts';
+import { assign, openCount } from '../../core/commitment/admission.ts';
 import type { Attribution } from '../../core/protocols/commitment.ts';
-import {
-  type ConversationRow,
-  must,
-  type Reads,
-  writeDocument,
-} from '../../core/protocols/rows.ts';
+import type { ConversationRow } from '../../core/protocols/rows.ts';
 import { isIn } from '../../core/tables/audience.ts';
+import { writeDocument } from '../../kernel/documents.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
+import type { Reads } from '../../kernel/tables.ts';
+import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
-import { openCount } from '../../pins/stored.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { personFor } from './definition.ts';
 import type { AssignmentRow, SourceRow } from './kinds.ts';
 import type { Item, Scan } from './protocol.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    assignments: Table<AssignmentRow, typeof OWNER>;
+  }
+}
 
 type State = AssignmentRow['state'];
 
@@ -126,7 +131,7 @@ function open(tx: AgentTransaction, source: SourceRow, item: Item, sender: strin
 /** The commitment ends with the last source that stands behind it. */
 function letGo(tx: AgentTransaction, row: AssignmentRow, who: Attribution): void {
   const { agent, ref, commitment } = row;
-  tx.patch('assignments', keyOf(row), { state: 'ended', missed: false });
+  tx.table('assignments', OWNER).patch(keyOf(row), { state: 'ended', missed: false });
   if (commitment !== null && !tx.get('assignments', { agent, ref, commitment, state: 'open' }))
     tx.send('commitment', commitment, { type: 'cancelled', ...who });
 }
@@ -135,7 +140,7 @@ function letGo(tx: AgentTransaction, row: AssignmentRow, who: Attribution): void
 function noteAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentRow): void {
   const state = stateOf(tx, row);
   if (state === 'completed') {
-    tx.patch('assignments', keyOf(row), { state });
+    tx.table('assignments', OWNER).patch(keyOf(row), { state });
     return;
   }
 
@@ -143,12 +148,12 @@ function noteAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentRow
     // Finishing the work is often what takes it off the list, so its verdict gets time to come.
     const { status } = must(tx.get('commitments', { id: row.commitment ?? '' }), 'Its work');
     if (!row.missed && (status === 'in_progress' || status === 'verifying')) {
-      tx.patch('assignments', keyOf(row), { missed: true });
+      tx.table('assignments', OWNER).patch(keyOf(row), { missed: true });
       return;
     }
     letGo(tx, row, { by: 'host', reason: `its source "${source.name}" no longer lists it` });
   }
-  tx.remove('assignments', keyOf(row));
+  tx.table('assignments', OWNER).remove(keyOf(row));
 }
 
 export function applyScan(
@@ -166,7 +171,14 @@ export function applyScan(
     const before = tx.get('assignments', key);
     if (before?.state === state && !before.missed) continue;
     const ordinal = before?.ordinal ?? tx.nextOrdinal();
-    tx.put('assignments', { ...key, item: item.id, ordinal, state, commitment, missed: false });
+    tx.table('assignments', OWNER).put({
+      ...key,
+      item: item.id,
+      ordinal,
+      state,
+      commitment,
+      missed: false,
+    });
   }
   if (coverage !== 'complete') return;
 
@@ -180,5 +192,5 @@ export function applyScan(
 export function withdrawAll(tx: AgentTransaction, source: SourceRow, who: Attribution): void {
   for (const row of openRows(tx, source)) letGo(tx, row, who);
   for (const state of ['deferred', 'unmapped'] as const)
-    tx.remove('assignments', { agent: source.agent, source: source.name, state });
+    tx.table('assignments', OWNER).remove({ source: source.name, state });
 }

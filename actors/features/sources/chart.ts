@@ -4,6 +4,7 @@
  */
 
 import { assign, setup } from 'xstate';
+import { defineChart } from '../../kernel/chart.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import * as actions from './actions.ts';
 import type {
@@ -107,3 +108,5 @@ export const sourceMachine = setup({
     removed: { type: 'final', tags: 'ended', entry: [tell('removed'), 'forget'] },
   },
 });
+
+export const sourceChart = defineChart(sourceMachine);

@@ -1,15 +1,23 @@
 /** What an operator may decide about a source. Each is checked before anything changes. */
 
 import type { Attribution } from '../../core/protocols/commitment.ts';
-import { must } from '../../core/protocols/rows.ts';
 import { isIn } from '../../core/tables/audience.ts';
 import { MINUTE_MS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { deliveryOf } from './assignments.ts';
 import type { Definition } from './definition.ts';
 import type { SourceRow } from './kinds.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/tables.ts' {
+  interface Tables {
+    sources: Table<SourceRow, typeof OWNER>;
+  }
+}
 
 export interface Decision extends Attribution {
   source: string;
@@ -79,7 +87,7 @@ export function save(
   const refusal = deliveryRefusal(tx, row);
   if (refusal) return refusal;
 
-  tx.put('sources', row);
+  tx.table('sources', OWNER).put(row);
   const everyMs = Math.round(definition.everyMinutes * MINUTE_MS);
   if (isNew) tx.spawn('source', agent, { id: row.id, everyMs, ...who });
   else tx.send('source', row.id, { type: 'saved', everyMs, ...who });
@@ -104,4 +112,8 @@ export function decide(
   }
   tx.send('source', row.id, { type, ...who });
   return undefined;
+}
+
+export function forgetSource(tx: AgentTransaction, id: string): void {
+  tx.table('sources', OWNER).remove({ id });
 }

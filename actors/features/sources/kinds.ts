@@ -28,16 +28,15 @@ export interface AssignmentRow {
   missed: boolean;
 }
 
-export interface SourceActors {
-  source: { context: SourceContext; event: SourceEvent; input: SourceInput };
+declare module '../../kernel/transaction.ts' {
+  interface Actors {
+    source: { context: SourceContext; event: SourceEvent; input: SourceInput };
+  }
+  interface Announcements {
+    source: { type: 'source'; source: string; state: SourceState | 'removed' };
+  }
+  interface Effects {
+    /** Verify a source's account and run its queries. */
+    scan: { kind: 'scan' };
+  }
 }
-
-export interface SourceTables {
-  sources: SourceRow;
-  assignments: AssignmentRow;
-}
-
-export type SourceAnnouncement = { type: 'source'; source: string; state: SourceState | 'removed' };
-
-/** Verify a source's account and run its queries. */
-export type SourceEffect = { kind: 'scan' };

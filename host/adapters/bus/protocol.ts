@@ -11,9 +11,9 @@ import { z } from 'zod';
 import {
   modelFailureSchema,
   modelReplySchema,
-  modelRequestSchema,
-  SUBAGENT_ROLES,
+  promptSchema,
 } from '../../../actors/core/protocols/model.ts';
+import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -43,7 +43,7 @@ export const claimSchema = z.object({
 export const grantSchema = z.discriminatedUnion('status', [
   z.object({
     status: z.literal('granted'),
-    request: modelRequestSchema,
+    request: z.object({ role: z.enum(ROLES), ...promptSchema.shape }),
     /** Copy it into the result unchanged. */
     memo: z.string(),
     renewMs: z.int().positive(),

@@ -1,7 +1,8 @@
 /** A worker: takes tickets, makes one model call for each, and reports. It keeps no state. */
 
 import type { Logger } from 'pino';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/core/protocols/model.ts';
+import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
+import { SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';

@@ -1,8 +1,8 @@
 /** An outside tool: anything that an agent can do beyond its own pins and commitments. */
 
 import { z } from 'zod';
+import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
-import { jsonSchemaOf } from '../../../actors/core/tools/host-tool.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { checkOptions } from '../../kernel/check-input.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { type Reads, readDocument } from '../../../actors/core/protocols/rows.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
+import type { Reads } from '../../../actors/kernel/tables.ts';
 import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
 import type { Workspace } from './port.ts';

@@ -6,9 +6,10 @@ import type {
   CommitmentContext,
   CommitmentEvent,
 } from '../../../actors/core/protocols/commitment.ts';
-import { must, readDocument, writeDocument } from '../../../actors/core/protocols/rows.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
+import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import { type Check, decideCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';

@@ -167,9 +167,7 @@ export class Dispatcher {
   async #storeTries(job: Job): Promise<boolean> {
     const { tries, ticket } = job;
     job.storedTries = tries;
-    return job.task.update('job.tried', (step) =>
-      step.patch('outbox', { actor: ticket.job }, { tries }),
-    );
+    return job.task.update('job.tried', (step) => step.saveProgress(ticket.job, { tries }));
   }
 
   async #report(job: Job, event: TurnEvent): Promise<void> {

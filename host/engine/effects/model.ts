@@ -1,7 +1,7 @@
 import { blockOn } from '../../../actors/core/agent/block.ts';
-import { must } from '../../../actors/core/protocols/rows.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { callModel, type ModelOutcome } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
 import type { Core } from '../core.ts';

@@ -1,9 +1,10 @@
 /** Sends the next part of a message, and finds out what became of a send that was cut off. */
 
 import type { DeliveryEvent, SendResult } from '../../../actors/core/protocols/delivery.ts';
-import { type MessageRow, must } from '../../../actors/core/protocols/rows.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Connector, type Outgoing, SendRefused } from '../../adapters/connectors/port.ts';
 import { messageOf } from '../../kernel/errors.ts';

@@ -3,10 +3,10 @@
 import { createHash } from 'node:crypto';
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { CallEvent, ToolOutcome } from '../../../actors/core/protocols/call.ts';
-import { must } from '../../../actors/core/protocols/rows.ts';
 import type { Principal } from '../../../actors/core/protocols/turn.ts';
 import { canonical, type Json } from '../../../actors/kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { Tool, ToolContext } from '../../adapters/tools/port.ts';
 import { traceTool } from '../../adapters/tracing/spans.ts';
 import { messageOf } from '../../kernel/errors.ts';
@@ -34,9 +34,7 @@ export function toolContext(
     idempotencyKey: digest(actor),
     signal,
     async checkpoint(note) {
-      const isWanted = await update('checkpoint', (step) =>
-        step.patch('outbox', { actor }, { note }),
-      );
+      const isWanted = await update('checkpoint', (step) => step.saveProgress(actor, { note }));
       if (!isWanted) throw new Error('The call is no longer wanted.');
     },
   };

@@ -6,9 +6,9 @@
  */
 
 import type { AnyStateMachine } from 'xstate';
+import { composition } from '../../../actors/features/composition.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import type { ActorKind } from '../../../actors/kernel/transaction.ts';
-import { machines } from '../../../src/charts/machines.ts';
 import { type Microstep, ROUTE, Routes, type Segment, type Snapshot } from './routes.ts';
 
 export type { Snapshot };
@@ -31,7 +31,7 @@ const known: Partial<Record<ActorKind, Routes>> = {};
 const watchers = new Set<(microsteps: readonly Microstep[]) => void>();
 
 function routesOf(kind: ActorKind): Routes {
-  known[kind] ??= new Routes(machines[kind]);
+  known[kind] ??= new Routes(composition.charts[kind].machine);
   return known[kind];
 }
 
@@ -84,7 +84,7 @@ function keepSpecimen(kind: ActorKind, context: object): void {
 }
 
 export function begin(kind: ActorKind, input: unknown): Transition {
-  const machine: AnyStateMachine = machines[kind];
+  const machine: AnyStateMachine = composition.charts[kind].machine;
   const event = { type: 'xstate.init', input };
   const context: object = machine.config.context({ input });
   keepSpecimen(kind, context);

@@ -15,6 +15,7 @@ import type { AgentConfig } from '../../../actors/kernel/transaction.ts';
 import { hostClosed, messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
 import { type Store, StoreFailure } from '../../record/port.ts';
+import type { Change } from '../../record/tables.ts';
 import { type Actor, ActorCache } from './actor-cache.ts';
 import { type Sources, StoredAgent } from './reader.ts';
 import { type AnyEvent, Step, type StepResult } from './step.ts';
@@ -79,6 +80,12 @@ export class Loop {
   /** From now on effects are stored as never begun, so that the next host runs them afresh. */
   park(): void {
     this.#sources.isParked = true;
+  }
+
+  /** Commits housekeeping that belongs to no agent's step. */
+  tidy(changes: readonly (Change & { table: 'agents' | 'journal' })[]): void {
+    const { store } = this.#options;
+    if (changes.length > 0) store.transaction(() => changes.map((change) => store.apply(change)));
   }
 
   /** Any agent's actor, if its snapshot can be read. */

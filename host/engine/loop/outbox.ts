@@ -1,7 +1,7 @@
 /** Runs each committed effect, and turns its result into the next step. The first result wins. */
 
 import type { Logger } from 'pino';
-import type { Effect } from '../../../actors/core/protocols/effects.ts';
+import type { Effect } from '../../../actors/kernel/transaction.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { OutboxRow } from '../../record/tables.ts';
 import type { Loop } from './loop.ts';
@@ -21,7 +21,7 @@ export interface Task {
   report(event: AnyEvent): Promise<boolean>;
 }
 
-/** Ends by calling `settle`, unless aborted first. If it throws, its actor is told of a fault. */
+/** Ends by calling `report`, unless aborted first. If it throws, its actor is told of a fault. */
 export type Runner = (task: Task) => Promise<unknown>;
 
 interface Running {
@@ -64,7 +64,7 @@ export class Outbox {
     if (this.#stopped) return;
     const { agent, actor, token, effect } = row;
     const controller = new AbortController();
-    const consume = (step: Step): void => step.remove('outbox', { actor, token });
+    const consume = (step: Step): void => step.consume({ actor, token });
 
     const update: Task['update'] = (cause, run) =>
       this.#loop.submit({

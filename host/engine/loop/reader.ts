@@ -1,9 +1,10 @@
-import type { Range } from '../../../actors/core/protocols/rows.ts';
+import type { Composition } from '../../../actors/core/protocols/feature.ts';
 import {
   type Overrides,
   overridden,
   type Settings,
 } from '../../../actors/core/protocols/settings.ts';
+import type { Range } from '../../../actors/kernel/tables.ts';
 import type {
   ActorKind,
   ActorView,
@@ -27,6 +28,7 @@ export interface Sources {
 export class StoredAgent implements AgentReader {
   readonly agent: string;
   readonly now: number;
+  readonly composition: Composition;
   readonly #defined: Settings;
   readonly tools: AgentConfig['tools'];
   readonly hasWorkspace: boolean;
@@ -40,6 +42,7 @@ export class StoredAgent implements AgentReader {
     this.sources = sources;
     this.agent = agent;
     this.now = now;
+    this.composition = config.composition;
     this.#defined = config.settings;
     this.hasOwnWorkspaces = config.hasOwnWorkspaces;
     this.connectors = config.connectors;
@@ -56,7 +59,7 @@ export class StoredAgent implements AgentReader {
 
     let settings = merged.get(overrides);
     if (!settings) {
-      settings = overridden(this.#defined, overrides);
+      settings = overridden(this.composition.settingsSchema, this.#defined, overrides);
       merged.set(overrides, settings);
     }
     return settings;

@@ -6,28 +6,29 @@
  * timers, effects and announcements are only noted, for the loop to act on after the commit.
  */
 
-import { projectCommitment } from '../../../actors/core/commitment/project.ts';
-import type { Announcement } from '../../../actors/core/protocols/announcements.ts';
-import type { Effect } from '../../../actors/core/protocols/effects.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
-import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { differs } from '../../../actors/kernel/json.ts';
+import { DAY_MS, LIMITS } from '../../../actors/kernel/limits.ts';
+import type { Rows, TableHandle, Tables } from '../../../actors/kernel/tables.ts';
 import type {
   ActorKind,
   Actors,
-  ActorView,
   AgentConfig,
   AgentTransaction,
+  Announcement,
+  Effect,
+  Rewrite,
 } from '../../../actors/kernel/transaction.ts';
 import type { Ids } from '../../kernel/ports.ts';
+import type { EngineTables, Fields, TimerRow } from '../../record/tables.ts';
 import {
   type AgentRow,
-  type AllTables,
   type Change,
   type JournalRow,
   type OutboxRow,
+  SHAPES,
   SNAPSHOT_VERSION,
   type StepRecord,
-  type TableName,
 } from '../../record/tables.ts';
 import type { Actor, Unreadable } from './actor-cache.ts';
 import {
@@ -55,6 +56,8 @@ export interface StepResult {
   transitions: { actor: Actor; event: AnyEvent }[];
 }
 
+const JOURNAL_ROWS_PER_READ = 500;
+
 type Raise = { event: AnyEvent; id?: string; delay?: number };
 
 export class Step extends StoredAgent implements AgentTransaction {
@@ -78,7 +81,7 @@ export class Step extends StoredAgent implements AgentTransaction {
     this.#before = known ?? { id: agent, seq: 0, ordinal: 0, hosted: true };
     this.#ordinal = this.#before.ordinal;
     if (!known) {
-      this.put('agents', this.#before);
+      this.#put('agents', this.#before);
       this.spawn('agent', null, { id: agent });
     }
   }
@@ -89,20 +92,30 @@ export class Step extends StoredAgent implements AgentTransaction {
     return rows;
   }
 
-  put<N extends TableName>(table: N, row: AllTables[N]): void {
+  #put<N extends keyof EngineTables>(table: N, row: EngineTables[N]): void {
     this.#apply({ op: 'put', table, row: row as never });
   }
 
-  patch<N extends TableName>(
+  #patch<N extends keyof EngineTables>(
     table: N,
-    where: Partial<AllTables[N]>,
-    fields: Partial<AllTables[N]>,
-  ): void {
-    this.#apply({ op: 'patch', table, where, fields });
+    where: Partial<EngineTables[N]>,
+    fields: Partial<EngineTables[N]>,
+  ): number {
+    return this.#apply({ op: 'patch', table, where, fields });
   }
 
-  remove<N extends TableName>(table: N, where: Partial<AllTables[N]>): void {
-    this.#apply({ op: 'remove', table, where });
+  #remove<N extends keyof EngineTables>(table: N, where: Partial<EngineTables[N]>): number {
+    return this.#apply({ op: 'remove', table, where });
+  }
+
+  table<N extends keyof Tables>(table: N, _owner: Tables[N]['owner']): TableHandle<Rows[N]> {
+    const own = (fields: object): Fields =>
+      SHAPES[table].keyedOnly ? (fields as Fields) : extended(fields, { agent: this.agent });
+    return {
+      put: (row) => void this.#apply({ op: 'put', table, row: own(row) }),
+      patch: (where, fields) => void this.#apply({ op: 'patch', table, where: own(where), fields }),
+      remove: (where) => void this.#apply({ op: 'remove', table, where: own(where) }),
+    };
   }
 
   newId(prefix: string): string {
@@ -136,13 +149,12 @@ export class Step extends StoredAgent implements AgentTransaction {
       note: null,
       parked: this.sources.isParked,
     };
-    this.put('outbox', row);
+    this.#put('outbox', row);
     this.#effects.set(actor, row);
   }
 
   withdraw(actor: string): void {
-    if (this.#apply({ op: 'remove', table: 'outbox', where: { actor } }) > 0)
-      this.#effects.set(actor, null);
+    if (this.#remove('outbox', { actor }) > 0) this.#effects.set(actor, null);
   }
 
   interrupt(actor: string): void {
@@ -167,17 +179,48 @@ export class Step extends StoredAgent implements AgentTransaction {
   /** Removes an actor with its snapshot, timers and effect, as if it had never been. */
   forget(actor: string): void {
     this.withdraw(actor);
-    this.remove('timers', { actor });
-    this.remove('set_aside', { actor });
-    this.remove('actors', { id: actor });
+    this.#remove('timers', { actor });
+    this.#remove('set_aside', { actor });
+    this.#remove('actors', { id: actor });
     this.#touched.delete(actor);
     this.sources.actors.drop(actor);
   }
 
-  /** Keeps what has been said so far in this step about a conversation from the journal and observers. */
-  unsay(conversation: string): void {
-    const kept = this.#announcements.filter(([origin]) => origin !== conversation);
-    this.#announcements.splice(0, Infinity, ...kept);
+  /** Each journal entry keeps its place, so cursors stay good. */
+  rewriteAnnouncements(since: number, rewrite: Rewrite): void {
+    const rewritten = (all: JournalRow['announcements']): JournalRow['announcements'] =>
+      all.flatMap(([origin, before]) => {
+        const after = rewrite(origin, before);
+        return after ? [[origin, after]] : [];
+      });
+    this.#announcements.splice(0, Infinity, ...rewritten(this.#announcements));
+
+    for (let before = Number.MAX_SAFE_INTEGER; ; ) {
+      const range = { before, newestFirst: true, limit: JOURNAL_ROWS_PER_READ };
+      const rows = this.find('journal', { agent: this.agent }, range);
+      for (const { id, announcements: stored } of rows) {
+        const announcements = rewritten(stored);
+        if (differs(announcements, stored)) this.#patch('journal', { id }, { announcements });
+      }
+
+      // A day's margin allows for a clock that was put back.
+      const oldest = rows.at(-1);
+      if (!oldest?.id || oldest.at < since - DAY_MS) return;
+      before = oldest.id;
+    }
+  }
+
+  /** Keeps what a running effect has to remember across a crash. */
+  saveProgress(actor: string, progress: Partial<Pick<OutboxRow, 'tries' | 'note'>>): void {
+    this.#patch('outbox', { actor }, progress);
+  }
+
+  /** Takes an effect that has its result, or a timer that has fired, off the list. */
+  consume(
+    input: Pick<OutboxRow, 'actor' | 'token'> | Pick<TimerRow, 'actor' | 'key' | 'dueAt'>,
+  ): void {
+    if ('token' in input) this.#remove('outbox', input);
+    else this.#remove('timers', input);
   }
 
   /** For the host's own inputs, which know an actor only by its id. */
@@ -219,10 +262,15 @@ export class Step extends StoredAgent implements AgentTransaction {
     return true;
   }
 
+  /** For an actor that could not be read before. It may be readable now. */
+  reconsider(actor: string): void {
+    if (!this.setAsideIfUnreadable(actor)) this.#remove('set_aside', { actor, cause: 'snapshot' });
+  }
+
   /** Records the trouble once, and tells the actor's parent that it will hear no more from it. */
   setAside(actor: string, cause: string, reason: string): void {
     if (cause === 'snapshot' && this.get('set_aside', { actor, cause })) return;
-    this.put('set_aside', { actor, cause, agent: this.agent, at: this.now, reason });
+    this.#put('set_aside', { actor, cause, agent: this.agent, at: this.now, reason });
 
     const parent = cause === 'snapshot' ? this.get('actors', { id: actor })?.parent : null;
     if (parent) this.deliver(parent, { type: 'fault', reason, child: actor } as AnyEvent);
@@ -238,19 +286,11 @@ export class Step extends StoredAgent implements AgentTransaction {
     for (const action of actions) this.#act(actor.id, action);
     if (after === before) return;
 
-    if (actor.kind === 'commitment') {
-      type Commitment = ActorView<'commitment'>;
-      projectCommitment(
-        this,
-        before as Commitment | undefined,
-        after as unknown as Commitment,
-        event,
-      );
-    }
+    this.composition.charts[actor.kind].project?.(this, { before, after, event } as never);
 
     if (after.hasTag('ended')) {
       this.withdraw(actor.id);
-      this.remove('timers', { actor: actor.id });
+      this.#remove('timers', { actor: actor.id });
     }
   }
 
@@ -259,10 +299,10 @@ export class Step extends StoredAgent implements AgentTransaction {
       const { event, id: key = event.type, delay } = params as Raise;
       if (delay === undefined) return;
       const dueAt = this.now + Math.ceil(delay);
-      this.put('timers', { actor, key, agent: this.agent, dueAt, event });
+      this.#put('timers', { actor, key, agent: this.agent, dueAt, event });
       this.#earliestTimer = Math.min(this.#earliestTimer, dueAt);
     } else if (type === 'xstate.cancel') {
-      this.remove('timers', { actor, key: (params as { sendId: string }).sendId });
+      this.#remove('timers', { actor, key: (params as { sendId: string }).sendId });
     } else if (exec && 'perform' in exec) {
       (exec.perform as (tx: AgentTransaction, moment: unknown, params: unknown) => void)(
         this,
@@ -283,7 +323,7 @@ export class Step extends StoredAgent implements AgentTransaction {
       const endedAt = actor.snapshot.hasTag('ended') ? this.now : null;
 
       if (isNew)
-        this.put('actors', {
+        this.#put('actors', {
           id,
           agent,
           kind,
@@ -292,7 +332,7 @@ export class Step extends StoredAgent implements AgentTransaction {
           snapshot,
           endedAt,
         });
-      else this.patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
+      else this.#patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
       this.sources.actors.keep(actor);
     }
     if (this.#changes.length === 0) return undefined;
@@ -304,7 +344,7 @@ export class Step extends StoredAgent implements AgentTransaction {
       event.type,
       actor.snapshot.value,
     ]);
-    this.put('journal', {
+    this.#put('journal', {
       id: null,
       agent,
       seq,
@@ -315,14 +355,7 @@ export class Step extends StoredAgent implements AgentTransaction {
     });
 
     const where = { id: agent, seq: this.#before.seq };
-    if (
-      this.#apply({
-        op: 'patch',
-        table: 'agents',
-        where,
-        fields: { seq, ordinal: this.#ordinal },
-      }) !== 1
-    ) {
+    if (this.#patch('agents', where, { seq, ordinal: this.#ordinal }) !== 1) {
       throw new Error(`Agent "${agent}" has moved on from step ${this.#before.seq}`);
     }
     return {

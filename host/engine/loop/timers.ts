@@ -69,7 +69,7 @@ export class Timers {
   }
 
   #fire({ agent, actor, key, dueAt, event }: TimerRow): Promise<void> {
-    const consume = (step: Step): void => step.remove('timers', { actor, key, dueAt });
+    const consume = (step: Step): void => step.consume({ actor, key, dueAt });
     return this.#loop.submit({
       agent,
       cause: 'timer',

@@ -2,10 +2,11 @@
 
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
-import { must } from '../../../actors/core/protocols/rows.ts';
+import { readRegister } from '../../../actors/core/tables/subagents.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
-import { readRegister, type Slot } from '../../../actors/pins/register.ts';
+import type { Slot } from '../../../actors/pins/register.ts';
 import { conversationId } from '../conversations.ts';
 import { operation, ordinalCursor, type Page, pageFields, pageOf } from '../define.ts';
 

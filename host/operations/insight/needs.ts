@@ -1,10 +1,11 @@
 /** Everything that waits for a person, in one list. */
 
 import { z } from 'zod';
-import { waitReasonOf } from '../../../actors/core/commitment/project.ts';
 import type { WaitReason } from '../../../actors/core/protocols/commitment.ts';
-import { type CommitmentRow, must } from '../../../actors/core/protocols/rows.ts';
+import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import type { Role } from '../../../actors/core/protocols/model.ts';
-import { must, type SubagentRow } from '../../../actors/core/protocols/rows.ts';
-import type { Spend } from '../../../actors/core/tables/accounts.ts';
+import type { Spend, SubagentRow } from '../../../actors/core/protocols/rows.ts';
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';

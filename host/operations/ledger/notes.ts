@@ -2,10 +2,10 @@
 
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import * as erasure from '../../../actors/features/ledger/erase.ts';
 import { plainText } from '../../../actors/features/ledger/note/heading.ts';
 import { acceptNote, datingOf } from '../../../actors/features/ledger/note/intake.ts';
 import { NOTE_STATUSES, type NoteRow } from '../../../actors/features/ledger/note/protocol.ts';
-import * as erasure from '../../../actors/features/ledger/obligation/erase.ts';
 import { dueSchema, lineSchema } from '../../../actors/features/ledger/obligation/terms.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
@@ -23,7 +23,6 @@ import {
   pageFields,
   until,
 } from '../define.ts';
-import { redactJournal } from './journal.ts';
 import { homeOf, placeFields } from './place.ts';
 import { type NoteDetail, type NoteItem, noteDetail, noteItem } from './views.ts';
 
@@ -122,9 +121,7 @@ export const eraseNote = operation({
       const note = step.get('notes', { id, agent });
       // A repeat scrubs again, in case the host stopped between the commit and the scrub.
       if (!note) return step.peek('note', id) ? [] : noNote(id);
-      const { erased, traces } = erasure.eraseNote(step, note, who);
-      redactJournal(step, traces);
-      return erased;
+      return erasure.eraseNote(step, note, who);
     });
     core.store.scrub();
     return { id, erased };

@@ -1,8 +1,9 @@
 /** The conversation that a record belongs to, which decides who may see it. */
 
 import { z } from 'zod';
-import { nameSchema, startConversation } from '../../../actors/core/conversation/accept.ts';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { isIn } from '../../../actors/core/tables/audience.ts';
+import { startConversation } from '../../../actors/core/tables/conversations.ts';
 import type { Home } from '../../../actors/features/ledger/obligation/record.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';

@@ -1,4 +1,4 @@
-import type { Shape } from '../tables.ts';
+import type { Shape } from './shape.ts';
 
 /** What capture decided, and who may see what. */
 export const SQL = `
@@ -32,6 +32,6 @@ export const SQL = `
 export const SHAPES = {
   captures: { key: ['id'], order: 'ordinal', json: ['decision'] },
   identities: { key: ['agent', 'identity'], order: 'identity' },
-  shares: { key: ['commitment', 'conversation'], order: 'conversation' },
+  shares: { key: ['commitment', 'conversation'], order: 'conversation', keyedOnly: true },
   borrowed: { key: ['origin', 'clears', 'kind', 'id'], order: 'ordinal' },
 } satisfies Record<string, Shape>;

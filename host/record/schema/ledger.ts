@@ -1,5 +1,4 @@
-import type { LedgerTables } from '../../../actors/features/ledger/obligation/kinds.ts';
-import type { Shape } from '../tables.ts';
+import type { Shape } from './shape.ts';
 
 /** Obligations, duties and notes. */
 export const SQL = `
@@ -60,18 +59,27 @@ export const SQL = `
   CREATE INDEX mentions_by_note ON mentions (note, ordinal);
 `;
 
-export const SHAPES: Record<keyof LedgerTables, Shape> = {
+export const SHAPES = {
   obligations: {
     key: ['id'],
     order: 'ordinal',
     json: ['schedule', 'due', 'review', 'premises'],
     flags: ['act', 'erased'],
   },
-  obligation_changes: { key: ['obligation', 'version'], order: 'version' },
-  occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt' },
+  obligation_changes: { key: ['obligation', 'version'], order: 'version', keyedOnly: true },
+  occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt', keyedOnly: true },
   cues: { key: ['obligation', 'cue'], order: 'rank' },
-  obligation_exposures: { key: ['obligation', 'conversation'], order: 'obligation' },
+  obligation_exposures: {
+    key: ['obligation', 'conversation'],
+    order: 'obligation',
+    keyedOnly: true,
+  },
   notes: { key: ['id'], order: 'ordinal', json: ['remarks'], flags: ['trusted'] },
-  note_parts: { key: ['note', 'part'], order: 'part' },
-  mentions: { key: ['obligation', 'note'], order: 'ordinal', json: ['question', 'wording'] },
-};
+  note_parts: { key: ['note', 'part'], order: 'part', keyedOnly: true },
+  mentions: {
+    key: ['obligation', 'note'],
+    order: 'ordinal',
+    keyedOnly: true,
+    json: ['question', 'wording'],
+  },
+} satisfies Record<string, Shape>;

@@ -1,4 +1,4 @@
-import type { Shape } from '../tables.ts';
+import type { Shape } from './shape.ts';
 
 /** What the step loop keeps for every chart. */
 export const SQL = `

@@ -1,4 +1,4 @@
-import type { Shape } from '../tables.ts';
+import type { Shape } from './shape.ts';
 
 /** Assignment sources, and what became of each item that they listed. */
 export const SQL = `

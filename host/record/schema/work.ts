@@ -1,4 +1,4 @@
-import type { Shape } from '../tables.ts';
+import type { Shape } from './shape.ts';
 
 /** Conversations, commitments and all that goes with them. */
 export const SQL = `
@@ -108,22 +108,40 @@ export const SQL = `
 export const SHAPES = {
   conversations: { key: ['id'], order: 'id', json: ['audience'], cached: true },
   messages: { key: ['conversation', 'role', 'id'], order: 'ordinal', json: ['extra'] },
-  inbox: { key: ['conversation', 'ordinal'], order: 'ordinal', flags: ['ownTurn'] },
-  transcript: { key: ['thread', 'offset'], order: 'offset', json: ['entry'], appendedBy: 'thread' },
+  inbox: {
+    key: ['conversation', 'ordinal'],
+    order: 'ordinal',
+    keyedOnly: true,
+    flags: ['ownTurn'],
+  },
+  transcript: {
+    key: ['thread', 'offset'],
+    order: 'offset',
+    keyedOnly: true,
+    json: ['entry'],
+    appendedBy: 'thread',
+  },
   pins: { key: ['conversation', 'key'], order: 'key' },
   commitments: { key: ['id'], order: 'ordinal', cached: true },
-  history: { key: ['commitment', 'version'], order: 'version' },
-  documents: { key: ['owner', 'kind'], order: 'kind', json: ['body'], cached: true },
+  history: { key: ['commitment', 'version'], order: 'version', keyedOnly: true },
+  documents: {
+    key: ['owner', 'kind'],
+    order: 'kind',
+    keyedOnly: true,
+    json: ['body'],
+    cached: true,
+  },
   verdicts: {
     key: ['commitment', 'ordinal'],
     order: 'ordinal',
+    keyedOnly: true,
     json: ['findings'],
     flags: ['current'],
   },
   receipts: { key: ['id'], order: 'ordinal', json: ['args', 'result'], flags: ['cut'] },
-  commitment_turns: { key: ['commitment', 'turn'], order: 'turn' },
+  commitment_turns: { key: ['commitment', 'turn'], order: 'turn', keyedOnly: true },
   usage: { key: ['turn'], order: 'turn', cached: true },
-  accounts: { key: ['id'], order: 'id', json: ['limit', 'used'], cached: true },
+  accounts: { key: ['id'], order: 'id', keyedOnly: true, json: ['limit', 'used'], cached: true },
   deliveries: { key: ['id'], order: 'ordinal' },
   subagents: { key: ['id'], order: 'ordinal', json: ['commitments'] },
 } satisfies Record<string, Shape>;

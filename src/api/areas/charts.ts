@@ -2,8 +2,7 @@
 
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
-import type { ActorKind } from '../../../actors/kernel/transaction.ts';
-import { machines } from '../../charts/machines.ts';
+import { ACTOR_KINDS } from '../../../actors/features/composition.ts';
 import { route } from '../route.ts';
 import { named, page } from '../shapes.ts';
 
@@ -23,7 +22,7 @@ const actor = named(
   z.object({
     id: z.string(),
     agent: z.string(),
-    kind: z.enum(Object.keys(machines) as ActorKind[]),
+    kind: z.enum(ACTOR_KINDS),
     parent: z.string().nullable(),
     value: value.nullable(),
     endedAt: z.string().nullable(),

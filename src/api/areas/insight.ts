@@ -1,7 +1,7 @@
 /** The routes and answers for overviews and searches. */
 
 import { z } from 'zod';
-import { ROLES, SUBAGENT_ROLES } from '../../../actors/core/protocols/model.ts';
+import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { NEED_KINDS } from '../../../host/operations/insight/needs.ts';
 import { route } from '../route.ts';
 import { commitmentDetail, named, page, pin } from '../shapes.ts';

@@ -1,14 +1,15 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../actors/core/protocols/model.ts';
+import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
+import { SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { count } from '../../../actors/kernel/text.ts';
-import { openBus } from '../../../host/adapters/bus/open.ts';
 import { type NatsSetting, urlFileIn } from '../../../host/adapters/bus/options.ts';
 import type { Bus } from '../../../host/adapters/bus/port.ts';
 import { startWorker } from '../../../host/adapters/bus/worker.ts';
 import { ModelError, type ModelFunction } from '../../../host/adapters/models/port.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { systemClock, systemIds } from '../../../host/kernel/ports.ts';
+import { openBus } from '../../../host/runtime/open-bus.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { type FailureListener, modelFor, noModel } from '../../config/models.ts';
 import { type AgentConfig, anyCase } from '../../config/schema.ts';

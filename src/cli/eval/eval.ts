@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { must } from '../../../actors/core/protocols/rows.ts';
 import { DAY_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { futureTime } from '../../../actors/time/future.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';

@@ -2,7 +2,8 @@
 
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import { type Overrides, settingsSchema } from '../../../actors/core/protocols/settings.ts';
+import type { Overrides } from '../../../actors/core/protocols/settings.ts';
+import { settingsSchema } from '../../../actors/features/composition.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';

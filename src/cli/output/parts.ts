@@ -1,6 +1,6 @@
 /** The pieces that live progress and an operator's views have in common. */
 
-import type { Spend } from '../../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { clip, count, headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';

@@ -1,7 +1,8 @@
 /** Shows one conversation as it happens: text, tool calls, criteria, verdicts and spend. */
 
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
-import { addSpend, NO_SPEND, type Spend } from '../../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../../actors/core/protocols/rows.ts';
+import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';

@@ -1,6 +1,7 @@
 /** How a task ended, for programs and for people. */
 
-import { NO_SPEND, type Spend } from '../../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../../actors/core/protocols/rows.ts';
+import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';

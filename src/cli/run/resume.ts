@@ -4,8 +4,7 @@
  */
 
 import { randomUUID } from 'node:crypto';
-import type { Work } from '../../../actors/core/conversation/accept.ts';
-import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import type { MessageRow, Work } from '../../../actors/core/protocols/rows.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { isCommand } from '../../../actors/pins/checks.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { settingsSchema } from '../../../actors/core/protocols/settings.ts';
+import { settingsSchema } from '../../../actors/features/composition.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { messageOf, type PinholdError } from '../../../host/kernel/errors.ts';

@@ -3,7 +3,7 @@
 import type { Logger, LogLevel, WebClient } from '@slack/web-api';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { CREDENTIALS_RETRY_MS, noAnswer } from '../wire.ts';
+import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
 
 export type SlackCall = <T>(
   signal: AbortSignal,

@@ -6,10 +6,23 @@ import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connector, Outgoing } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import { withBangs } from '../addressing.ts';
-import { splitMarkdown } from '../markdown.ts';
-import { type Env, fromEnv, required, type SlackOptions, slackOptions } from '../options.ts';
-import { CALL_MS, isSameSecret, jsonIn, placeIn, unauthorized, withTimeout } from '../wire.ts';
+import { withBangs } from '../platform/addressing.ts';
+import { splitMarkdown } from '../platform/markdown.ts';
+import {
+  type Env,
+  fromEnv,
+  required,
+  type SlackOptions,
+  slackOptions,
+} from '../platform/options.ts';
+import {
+  CALL_MS,
+  isSameSecret,
+  jsonIn,
+  placeIn,
+  unauthorized,
+  withTimeout,
+} from '../platform/wire.ts';
 import { type SlackCall, slackApi, TokenRejected } from './api.ts';
 import { type Bot, SlackEvents } from './events.ts';
 import { ChannelReaders } from './readers.ts';

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import type { Inbox, Incoming } from '../../../host/adapters/connectors/port.ts';
-import { usesName, withSlash } from '../addressing.ts';
+import { usesName, withSlash } from '../platform/addressing.ts';
 import { type ChannelReaders, UNKNOWN } from './readers.ts';
 import { plainText } from './text.ts';
 

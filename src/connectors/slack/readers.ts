@@ -2,7 +2,7 @@
 
 import type { Logger } from 'pino';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { withTimeout } from '../wire.ts';
+import { withTimeout } from '../platform/wire.ts';
 import type { SlackCall } from './api.ts';
 
 /** Every thread stores its audience, so a crowd is not listed in full. */

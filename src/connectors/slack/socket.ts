@@ -2,7 +2,7 @@
 
 import type { Connection, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { abortable } from '../../../host/kernel/ports.ts';
-import { CALL_MS, withTimeout } from '../wire.ts';
+import { CALL_MS, withTimeout } from '../platform/wire.ts';
 import { explained, ONE_TRY, SILENT } from './api.ts';
 
 interface Envelope {

@@ -1,7 +1,7 @@
 /** Slack's markup, out of and into plain text. */
 
 import type { RichTextBlock, RichTextBlockElement, RichTextElement } from '@slack/web-api';
-import { spansOf } from '../markdown.ts';
+import { spansOf } from '../platform/markdown.ts';
 
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
 const LINK = /(https?:\/\/[^\s<>|]*[^\s<>|.,:;!?'")\]])/;

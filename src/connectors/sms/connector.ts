@@ -5,9 +5,15 @@ import { MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import { type Connector, type Inbox, SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import { type Env, phoneNumber, required, type SmsOptions, smsOptions } from '../options.ts';
-import { splitText } from '../split.ts';
-import { CALL_MS, placeIn, unauthorized, withTimeout } from '../wire.ts';
+import {
+  type Env,
+  phoneNumber,
+  required,
+  type SmsOptions,
+  smsOptions,
+} from '../platform/options.ts';
+import { splitText } from '../platform/split.ts';
+import { CALL_MS, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
 import { asMessage, type Text, textIn, textsSince } from './texts.ts';
 import { type Account, AccountRejected, callTwilio, isSigned } from './twilio.ts';
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { count, headline, instant } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
-import { withSlash } from '../addressing.ts';
+import { withSlash } from '../platform/addressing.ts';
 import { type Account, callTwilio } from './twilio.ts';
 
 /** An older text would be answered out of the blue. */

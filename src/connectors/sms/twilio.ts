@@ -4,7 +4,7 @@ import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { CREDENTIALS_RETRY_MS, isSameSecret, jsonIn, noAnswer } from '../wire.ts';
+import { CREDENTIALS_RETRY_MS, isSameSecret, jsonIn, noAnswer } from '../platform/wire.ts';
 
 export interface Account {
   accountSid: string;

@@ -3,7 +3,7 @@
 import type { Api } from 'grammy';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { CREDENTIALS_RETRY_MS, noAnswer } from '../wire.ts';
+import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
 
 /** The client's types name a stand-in for `AbortSignal`. It takes the real one. */
 type Signal = Parameters<Api['getMe']>[0];

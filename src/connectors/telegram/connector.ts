@@ -6,9 +6,16 @@ import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import { spansOf, splitMarkdown } from '../markdown.ts';
-import { type Env, required, type TelegramOptions, telegramOptions } from '../options.ts';
-import { CALL_MS, isSameSecret, jsonIn, placeIn, unauthorized, withTimeout } from '../wire.ts';
+import { spansOf, splitMarkdown } from '../platform/markdown.ts';
+import { type Env, required, type TelegramOptions, telegramOptions } from '../platform/options.ts';
+import {
+  CALL_MS,
+  isSameSecret,
+  jsonIn,
+  placeIn,
+  unauthorized,
+  withTimeout,
+} from '../platform/wire.ts';
 import { Declined, type TelegramCall, telegramApi } from './api.ts';
 import { GroupMembers } from './members.ts';
 import { type Bot, messageIn } from './updates.ts';

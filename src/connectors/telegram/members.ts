@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { withTimeout } from '../wire.ts';
+import { withTimeout } from '../platform/wire.ts';
 import { Declined, type TelegramCall } from './api.ts';
 
 const LISTED = 50;

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { headline } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
-import { isCommand, usesName, withSlash } from '../addressing.ts';
+import { isCommand, usesName, withSlash } from '../platform/addressing.ts';
 
 export interface Bot {
   id: number;

@@ -1,7 +1,8 @@
 /** A plan is one run as plain data: who plays each part, what the world is like, and what happens. */
 
 import { z } from 'zod';
-import { type SettingsInput, settingsSchema } from '../../../actors/core/protocols/settings.ts';
+import type { SettingsInput } from '../../../actors/core/protocols/settings.ts';
+import { settingsSchema } from '../../../actors/features/composition.ts';
 import { anyCase } from '../../config/schema.ts';
 import { type Cast, CHARACTERS, type Part } from '../cast/characters.ts';
 import { COMMANDS, type CommandName } from './commands.ts';

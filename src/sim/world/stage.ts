@@ -1,8 +1,8 @@
 /** Starts, kills and restarts the real host in a world, and moves time on around it. */
 
 import { pino } from 'pino';
-import { must } from '../../../actors/core/protocols/rows.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { Agent } from '../../../host/control/agents.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { OperationName, Operations } from '../../../host/operations/index.ts';

@@ -3,8 +3,8 @@
 import { createHash, type Hash } from 'node:crypto';
 import type { AgentContext } from '../../../actors/core/protocols/agent.ts';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
-import { must } from '../../../actors/core/protocols/rows.ts';
 import type { Settings } from '../../../actors/core/protocols/settings.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Ids } from '../../../host/kernel/ports.ts';

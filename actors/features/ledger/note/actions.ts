@@ -1,14 +1,16 @@
 /** The note chart's host actions. */
 
 import { assertEvent } from 'xstate';
-import { must } from '../../../core/protocols/rows.ts';
 import { launchReader } from '../../../core/subagents/launch.ts';
+import { truncate } from '../../../core/tables/transcript.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
+import { must } from '../../../kernel/tables.ts';
 import { type ActionArgs, hostAction } from '../../../kernel/transaction.ts';
 import { readerBrief } from './brief.ts';
 import { type NoteStatus, readerOf } from './protocol.ts';
 import type { Reading } from './reader.ts';
 import { applyReading } from './reading.ts';
+import { setProgress } from './stored.ts';
 
 function problemIn({ event }: ActionArgs<'note'>): string | null {
   if (event.type === 'fault') return `the host set a step aside (${event.reason})`;
@@ -18,7 +20,7 @@ function problemIn({ event }: ActionArgs<'note'>): string | null {
 export const record = hostAction<'note', NoteStatus>((tx, args, status) => {
   const { id } = args.context;
   const { origin } = must(tx.get('notes', { id }), `Note ${id}`);
-  tx.patch('notes', { id }, { status, problem: problemIn(args) });
+  setProgress(tx, id, { status, problem: problemIn(args) });
   tx.announce(origin, { type: 'note', note: id, status });
 });
 
@@ -37,7 +39,7 @@ export const startReader = hostAction<'note'>((tx, { context }) => {
 /** Its transcript quotes this note and others, and nothing needs it afterwards. */
 export const dismissReader = hostAction<'note'>((tx, { context }) => {
   tx.send('turn', readerOf(context), { type: 'stop' });
-  tx.remove('transcript', { thread: readerOf(context) });
+  truncate(tx, readerOf(context), 0);
 });
 
 export const takeReading = hostAction<'note'>((tx, { context: { id, part }, event }) => {

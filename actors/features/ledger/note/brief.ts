@@ -1,7 +1,7 @@
 /** What a reader is told: one part of the note, and what the ledger already has from the same place. */
 
-import { must } from '../../../core/protocols/rows.ts';
 import { fence } from '../../../kernel/fence.ts';
+import { must } from '../../../kernel/tables.ts';
 import { wellFormed } from '../../../kernel/text.ts';
 import type { AgentReader } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';

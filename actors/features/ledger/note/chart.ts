@@ -1,6 +1,7 @@
 /** A note, while a sub-agent reads the obligations out of it, one part at a time. */
 
 import { assign, setup } from 'xstate';
+import { defineChart } from '../../../kernel/chart.ts';
 import type { Timed } from '../../../kernel/transaction.ts';
 import * as actions from './actions.ts';
 import {
@@ -64,3 +65,5 @@ export const noteMachine = setup({
     erased: { type: 'final', tags: 'ended' },
   },
 });
+
+export const noteChart = defineChart(noteMachine);

@@ -10,6 +10,7 @@ import { timeZoneSchema, zoned } from '../../../time/zone.ts';
 import { readDue, type Speaker, speakerOf } from '../obligation/when.ts';
 import { headingOf } from './heading.ts';
 import type { NoteRow } from './protocol.ts';
+import { addNote } from './stored.ts';
 
 /** Small enough that all the obligations of one part fit in one answer. */
 const PART_CHARACTERS = 12_000;
@@ -99,20 +100,10 @@ export function acceptNote(
   }
 
   const id = tx.newId('n');
-  tx.put('notes', {
-    ...given,
-    id,
-    agent: tx.agent,
-    ordinal: tx.nextOrdinal(),
-    receivedAt: tx.now,
-    status: 'reading',
-    problem: null,
-    remarks: [],
-  });
   const room = Math.floor((tx.settings.turn.historyTokens * CHARACTERS_PER_TOKEN) / 2);
   const parts = partsOf(text, Math.min(PART_CHARACTERS, room));
-  for (const [part, words] of parts.entries())
-    tx.put('note_parts', { note: id, part, text: words });
+  const progress = { status: 'reading' as const, problem: null, remarks: [] };
+  addNote(tx, { ...given, ...progress, id, ordinal: tx.nextOrdinal(), receivedAt: tx.now }, parts);
   tx.spawn('note', tx.agent, { id, parts: parts.length });
   return { id, duplicate: false };
 }

@@ -46,3 +46,12 @@ export type NoteEvent =
 export function readerOf({ id, readers }: NoteContext): string {
   return `${id}.r${readers}`;
 }
+
+declare module '../../../kernel/transaction.ts' {
+  interface Actors {
+    note: { context: NoteContext; event: NoteEvent; input: NoteInput };
+  }
+  interface Announcements {
+    note: { type: 'note'; note: string; status: NoteStatus };
+  }
+}

@@ -1,7 +1,7 @@
 /** The sub-agent that reads obligations out of a note. */
 
 import { z } from 'zod';
-import { FINAL, hostTool } from '../../../core/tools/host-tool.ts';
+import { FINAL, hostTool } from '../../../core/protocols/host-tool.ts';
 import type { Json } from '../../../kernel/json.ts';
 import { LEDGER } from '../obligation/limits.ts';
 import { partySchema, statementSchema } from '../obligation/terms.ts';

@@ -15,6 +15,7 @@ import { knownTo, textOf } from './brief.ts';
 import { passageFinder } from './passage.ts';
 import type { NoteRow } from './protocol.ts';
 import type { Reading } from './reader.ts';
+import { putMention, setProgress } from './stored.ts';
 
 const REMARKS = 100;
 
@@ -94,7 +95,7 @@ function earlierRecord(taking: Taking, draft: Draft, sameAs?: string): Obligatio
 function mention({ tx, note }: Taking, obligation: string, said: Partial<MentionRow>): void {
   const blank = { ordinal: tx.nextOrdinal(), wording: null, dueAt: null, question: null };
   const before = tx.get('mentions', { obligation, note: note.id }) ?? blank;
-  tx.put('mentions', { ...before, ...said, obligation, note: note.id });
+  putMention(tx, { ...before, ...said, obligation, note: note.id });
 }
 
 function question(taking: Taking, row: ObligationRow, asked: MentionRow['question']): void {
@@ -170,5 +171,5 @@ export function applyReading(
     const row = taking.known.find((known) => known.id === id);
     if (row) question(taking, row, { suggests, passage: taking.findPassage(passage) });
   }
-  tx.patch('notes', { id: note.id }, { remarks: taking.remarks.slice(0, REMARKS) });
+  setProgress(tx, note.id, { remarks: taking.remarks.slice(0, REMARKS) });
 }

@@ -1,20 +1,29 @@
 /** The obligation chart's host actions: the record of its occurrences, and the commitments that it opens. */
 
 import { assign } from '../../../core/commitment/admission.ts';
-import { must } from '../../../core/protocols/rows.ts';
 import { isRefusal } from '../../../kernel/refusal.ts';
+import { must } from '../../../kernel/tables.ts';
 import { hostAction } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';
-import type { ObligationRow } from './kinds.ts';
+import type { ObligationRow, OccurrenceRow } from './kinds.ts';
 import { occurrencesSoFar } from './lifetime.ts';
+import { setDetails } from './project.ts';
 import type { OccurrenceOutcome } from './protocol.ts';
 import type { Due } from './when.ts';
+
+const OWNER = Symbol();
+
+declare module '../../../kernel/tables.ts' {
+  interface Tables {
+    occurrences: Table<OccurrenceRow, typeof OWNER>;
+  }
+}
 
 export const recordOccurrence = hostAction<'obligation', OccurrenceOutcome>(
   (tx, { context: { id, schedule, due, commitment }, event }, outcome) => {
     if (!schedule || !due) return;
     const by = 'by' in event ? event.by : 'host';
-    tx.put('occurrences', {
+    tx.table('occurrences', OWNER).put({
       obligation: id,
       dueAt: due.at,
       outcome,
@@ -28,7 +37,7 @@ export const recordOccurrence = hostAction<'obligation', OccurrenceOutcome>(
 /** All but the latest, which becomes the current one. */
 export const recordMissed = hostAction<'obligation'>((tx, { context }) => {
   for (const [index, dueAt] of occurrencesSoFar(context, tx.now).slice(0, -1).entries()) {
-    tx.put('occurrences', {
+    tx.table('occurrences', OWNER).put({
       obligation: context.id,
       dueAt,
       outcome: 'missed',
@@ -70,7 +79,7 @@ export const openCommitment = hostAction<'obligation'>((tx, { context: { id, due
   });
 
   if (isRefusal(opened)) {
-    tx.patch('obligations', { id }, { problem: opened.error.message });
+    setDetails(tx, id, { problem: opened.error.message });
     tx.send('obligation', id, { type: 'commitment.refused' });
   } else {
     tx.send('obligation', id, { type: 'commitment.opened', commitment: opened.id });

@@ -4,6 +4,7 @@
  * side. A new due enters `open` afresh, which sets every timer anew.
  */
 
+import { defineChart } from '../../../kernel/chart.ts';
 import type { ClosedStatus, OccurrenceOutcome } from './protocol.ts';
 import { initialContext, obligationSetup } from './rules.ts';
 
@@ -172,3 +173,5 @@ export const obligationMachine = obligationSetup.createMachine({
     erased: { type: 'final', tags: 'ended' },
   },
 });
+
+export const obligationChart = defineChart(obligationMachine);

@@ -7,7 +7,7 @@ import { inZone } from '../../../time/zone.ts';
 import { capacityRefusal } from './capacity.ts';
 import type { ObligationRow } from './kinds.ts';
 import { keyOf } from './names.ts';
-import { CUES } from './project.ts';
+import { CUES, setDetails } from './project.ts';
 import { type Basis, DROP_BASES, KEPT_BASES, type ObligationEvent } from './protocol.ts';
 import type { Closing } from './terms.ts';
 import { type Due, readInstant } from './when.ts';
@@ -197,7 +197,7 @@ export function revisePremise(
     const premises = (tx.get('obligations', { id })?.premises ?? []).map((each) =>
       keyOf(each.text) === keyOf(premise) ? { ...each, state } : each,
     );
-    tx.patch('obligations', { id }, { premises });
+    setDetails(tx, id, { premises });
     tx.send(
       'obligation',
       id,

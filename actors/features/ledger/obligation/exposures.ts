@@ -1,9 +1,17 @@
 /** What follows an obligation between conversations, so that it can be taken back. */
 
-import type { Range } from '../../../core/protocols/rows.ts';
+import { react } from '../../../core/protocols/feature.ts';
+import type { Range } from '../../../kernel/tables.ts';
 import type { AgentTransaction } from '../../../kernel/transaction.ts';
-import { borrow } from '../../privacy/borrow.ts';
-import type { ObligationRow } from './kinds.ts';
+import type { ExposureRow, ObligationRow } from './kinds.ts';
+
+const OWNER = Symbol();
+
+declare module '../../../kernel/tables.ts' {
+  interface Tables {
+    obligation_exposures: Table<ExposureRow, typeof OWNER>;
+  }
+}
 
 /** Notes that a turn reads the obligation. `isUnasked` puts it in the turn's prompt. */
 export function recordExposure(
@@ -12,14 +20,18 @@ export function recordExposure(
   { id, origin: lender }: ObligationRow,
   isUnasked = false,
 ): void {
-  borrow(tx, turn, { kind: 'obligation', id, lender });
+  react(tx, 'source.read', {
+    origin: turn.origin,
+    turn: turn.id,
+    source: { kind: 'obligation', id, lender },
+  });
   const key = { obligation: id, conversation: turn.origin };
   if (isUnasked || !tx.get('obligation_exposures', key))
-    tx.put('obligation_exposures', { ...key, turn: isUnasked ? turn.id : null });
+    tx.table('obligation_exposures', OWNER).put({ ...key, turn: isUnasked ? turn.id : null });
 }
 
-/** Withholds what the agent recorded while it drew on a source that is now cut off. Gives the ids. */
-export function withholdRecorded(tx: AgentTransaction, origin: string, span: Range): string[] {
+/** Withholds what the agent recorded while it drew on a source that is now cut off.  */
+export function withholdRecorded(tx: AgentTransaction, origin: string, span: Range): void {
   const derived = tx
     .find('obligations', { agent: tx.agent, origin }, span)
     .filter(({ turn }) => turn !== null);
@@ -31,5 +43,10 @@ export function withholdRecorded(tx: AgentTransaction, origin: string, span: Ran
       reason: 'it drew on a source that may no longer be shown',
     });
   }
-  return derived.map(({ id }) => id);
+  for (const { id } of derived)
+    react(tx, 'source.withdrawn', { source: { lender: origin, kind: 'obligation', id } });
+}
+
+export function eraseExposures(tx: AgentTransaction, obligation: string): void {
+  tx.table('obligation_exposures', OWNER).remove({ obligation });
 }

@@ -1,8 +1,9 @@
 /** What the ledger adds to an agent's turn. */
 
+import { externalSilenceMs } from '../../../core/protocols/feature.ts';
+import type { HostTool } from '../../../core/protocols/host-tool.ts';
 import type { TurnContext } from '../../../core/protocols/turn.ts';
 import { readable } from '../../../core/tables/inbox.ts';
-import type { HostTool } from '../../../core/tools/host-tool.ts';
 import { fence } from '../../../kernel/fence.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
 import { inZone } from '../../../time/zone.ts';
@@ -44,8 +45,7 @@ const SEARCHED_CHARACTERS = 4_000;
 const CANDIDATES = 50;
 
 /** An agent that does not keep the ledger may still report on what its turn is shown. */
-export function ledgerTools(reader: AgentReader, { id, role }: TurnContext): HostTool[] {
-  if (role !== 'agent') return [];
+export function ledgerTools(reader: AgentReader, { id }: TurnContext): HostTool[] {
   if (keepsLedger(reader)) return LEDGER_TOOLS;
   return reader.get('obligation_exposures', { turn: id }) ? [closeTool, occurrenceTool] : [];
 }
@@ -95,7 +95,10 @@ type Reader = Pick<TurnContext, 'id' | 'origin' | 'sender' | 'cause'>;
 
 function hasAnyToShow(reader: AgentReader): boolean {
   // An agent that runs elsewhere has no prompt here. It lists them when it wants to.
-  return !reader.settings.outside && reader.get('cues', { agent: reader.agent }) !== undefined;
+  return (
+    externalSilenceMs(reader) === undefined &&
+    reader.get('cues', { agent: reader.agent }) !== undefined
+  );
 }
 
 function show(tx: AgentTransaction, turn: Reader, rows: ObligationRow[]): void {
@@ -116,8 +119,8 @@ export function chooseObligations(tx: AgentTransaction, turn: Reader, words: str
 
 /** Called before each model call, since the messages that join a turn may name a party too. */
 export function addNamedObligations(tx: AgentTransaction, turn: TurnContext): void {
-  const { role, conversation, sender, origin } = turn;
-  if (role !== 'agent' || !hasAnyToShow(tx)) return;
+  const { conversation, sender, origin } = turn;
+  if (!hasAnyToShow(tx)) return;
   const said = readable(tx, conversation, sender)
     .filter(({ kind }) => kind === 'message')
     .map(({ body: id }) => tx.get('messages', { conversation, role: 'user', id })?.text);

@@ -1,7 +1,6 @@
 /** The ledger's actors, rows and announcements. */
 
 import type { Schedule } from '../../../time/recurrence.ts';
-import type { NoteContext, NoteEvent, NoteInput, NoteRow, NoteStatus } from '../note/protocol.ts';
 import type {
   Basis,
   ObligationContext,
@@ -113,23 +112,17 @@ export interface MentionRow {
   question: { suggests: 'kept' | 'changed' | 'dropped'; passage: string | null } | null;
 }
 
-export interface LedgerActors {
-  obligation: { context: ObligationContext; event: ObligationEvent; input: ObligationInput };
-  note: { context: NoteContext; event: NoteEvent; input: NoteInput };
+declare module '../../../kernel/transaction.ts' {
+  interface Actors {
+    obligation: { context: ObligationContext; event: ObligationEvent; input: ObligationInput };
+  }
+  /** Ids and states only, so that the journal holds none of the ledger's words. */
+  interface Announcements {
+    obligation: {
+      type: 'obligation';
+      obligation: string;
+      status: ObligationStatus;
+      version: number;
+    };
+  }
 }
-
-export interface LedgerTables {
-  obligations: ObligationRow;
-  obligation_changes: ChangeRow;
-  occurrences: OccurrenceRow;
-  cues: CueRow;
-  obligation_exposures: ExposureRow;
-  notes: NoteRow;
-  note_parts: { note: string; part: number; text: string };
-  mentions: MentionRow;
-}
-
-/** Ids and states only, so that the journal holds none of the ledger's words. */
-export type LedgerAnnouncement =
-  | { type: 'obligation'; obligation: string; status: ObligationStatus; version: number }
-  | { type: 'note'; note: string; status: NoteStatus };

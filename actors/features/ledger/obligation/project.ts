@@ -1,17 +1,28 @@
 /** What the rest of the host sees of an obligation: its row, its cues and its history. */
 
-import { must } from '../../../core/protocols/rows.ts';
+import type { Own } from '../../../kernel/tables.ts';
+import { must } from '../../../kernel/tables.ts';
 import {
   type ActionArgs,
   type ActorView,
   type AgentTransaction,
   hostAction,
 } from '../../../kernel/transaction.ts';
-import type { CueRow, ObligationRow } from './kinds.ts';
+import type { ChangeRow, CueRow, ObligationRow, Wording } from './kinds.ts';
 import { expiryOf } from './lifetime.ts';
 import { LEDGER } from './limits.ts';
 import { gistOf, keyOf } from './names.ts';
 import { isWithheld, type ObligationContext, type ObligationStatus } from './protocol.ts';
+
+const OWNER = Symbol();
+
+declare module '../../../kernel/tables.ts' {
+  interface Tables {
+    obligations: Table<ObligationRow, typeof OWNER>;
+    obligation_changes: Table<ChangeRow, typeof OWNER>;
+    cues: Table<CueRow, typeof OWNER>;
+  }
+}
 
 const UNDATED_RANK = Number.MAX_SAFE_INTEGER;
 
@@ -70,22 +81,52 @@ function projected(tx: AgentTransaction, id: string, bump: number): ObligationRo
     expiresAt: isOpen && context.ages ? expiryOf(context).at : null,
     closedAt: isOpen ? null : (before.closedAt ?? tx.now),
   };
-  tx.patch('obligations', { id }, fields);
+  tx.table('obligations', OWNER).patch({ id }, fields);
 
   const row = { ...before, ...fields };
-  tx.remove('cues', { obligation: id });
+  tx.table('cues', OWNER).remove({ obligation: id });
   for (const cue of isOpen ? cuesOf(row, context) : [])
-    tx.put('cues', { ...cue, obligation: id, agent: row.agent, origin: row.origin });
+    tx.table('cues', OWNER).put({ ...cue, obligation: id, origin: row.origin });
   return row;
 }
 
+export function addObligation(tx: AgentTransaction, row: Own<ObligationRow>): void {
+  tx.table('obligations', OWNER).put(row);
+}
+
+/** Changes what the row holds besides the projection of its chart. */
+export function setDetails(
+  tx: AgentTransaction,
+  id: string,
+  details: Partial<Pick<ObligationRow, 'premises' | 'successor' | 'problem'>>,
+): void {
+  tx.table('obligations', OWNER).patch({ id }, details);
+}
+
+/** For erasure. The reasons in its history go too, as they may quote the old words. */
+export function reword(
+  tx: AgentTransaction,
+  id: string,
+  wording: Wording & Pick<ObligationRow, 'fingerprint' | 'note'> & { erased?: true },
+): void {
+  tx.table('obligations', OWNER).patch({ id }, wording);
+  tx.table('obligation_changes', OWNER).patch({ obligation: id }, { reason: null });
+  if (wording.erased) tx.table('cues', OWNER).remove({ obligation: id });
+}
+
 /** Adds the row's present version to its history, and tells observers. */
-export function noteChange(
+export function logChange(
   tx: AgentTransaction,
   { id, origin, version, status }: ObligationRow,
   change: { event: string; by: string; reason: string | null },
 ): void {
-  tx.put('obligation_changes', { obligation: id, version, at: tx.now, status, ...change });
+  tx.table('obligation_changes', OWNER).put({
+    obligation: id,
+    version,
+    at: tx.now,
+    status,
+    ...change,
+  });
   tx.announce(origin, { type: 'obligation', obligation: id, status, version });
 }
 
@@ -104,5 +145,5 @@ export const project = hostAction<'obligation'>((tx, { context }) => {
 export const log = hostAction<'obligation', string>((tx, args, change) => {
   const { context, event } = args;
   const { by, reason } = 'by' in event ? event : { by: 'host', reason: hostsReason(args, change) };
-  noteChange(tx, projected(tx, context.id, 1), { event: change, by, reason });
+  logChange(tx, projected(tx, context.id, 1), { event: change, by, reason });
 });

@@ -1,15 +1,15 @@
 /** How an obligation comes onto the ledger. It is stored at once, and sends nothing. */
 
 import type { Attribution } from '../../../core/protocols/commitment.ts';
-import { must } from '../../../core/protocols/rows.ts';
 import { DAY_MS } from '../../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
+import { must } from '../../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
 import { capacityRefusal } from './capacity.ts';
 import { chartRefusal, dutyRefusal, staleness } from './decisions.ts';
 import type { ObligationRow, Wording } from './kinds.ts';
 import { fingerprintOf, isOwedBy, keyOf } from './names.ts';
-import { noteChange } from './project.ts';
+import { addObligation, logChange, setDetails } from './project.ts';
 import type { Provenance, ReviewReason } from './protocol.ts';
 import type { Terms } from './terms.ts';
 import { readDue, readSchedule, type Speaker, zoneRefusal } from './when.ts';
@@ -107,12 +107,11 @@ export function enter(
 ): ObligationRow {
   const { due, schedule, act, review, note } = draft;
   const id = tx.newId('o');
-  tx.put('obligations', {
+  addObligation(tx, {
     ...draft,
     ...home,
     turn: home.turn ?? null,
     id,
-    agent: tx.agent,
     ordinal: tx.nextOrdinal(),
     fingerprint: fingerprintOf(draft),
     createdAt: tx.now,
@@ -132,7 +131,7 @@ export function enter(
   tx.spawn('obligation', tx.agent, { id, at: tx.now, due, schedule, act, ages, review });
 
   const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
-  noteChange(tx, row, { event: 'recorded', ...who });
+  logChange(tx, row, { event: 'recorded', ...who });
   return row;
 }
 
@@ -173,7 +172,7 @@ export function supersede(
   if (refusal) return refusal;
 
   const successor = enter(tx, draft, home, { by, reason });
-  tx.patch('obligations', { id: row.id }, { successor: successor.id });
+  setDetails(tx, row.id, { successor: successor.id });
   tx.send('obligation', row.id, {
     type: 'closed',
     status: 'superseded',

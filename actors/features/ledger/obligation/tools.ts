@@ -2,8 +2,9 @@
 
 import { z } from 'zod';
 import type { Attribution } from '../../../core/protocols/commitment.ts';
+import { externalSilenceMs } from '../../../core/protocols/feature.ts';
+import { hostTool } from '../../../core/protocols/host-tool.ts';
 import type { TurnContext } from '../../../core/protocols/turn.ts';
-import { hostTool } from '../../../core/tools/host-tool.ts';
 import { occasionOf } from '../../../core/tools/occasion.ts';
 import type { Json } from '../../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
@@ -29,8 +30,8 @@ const decisionFields = {
   version: terms.versionSchema,
 };
 
-export function keepsLedger({ settings }: AgentReader): boolean {
-  return settings.obligations.tools || Boolean(settings.outside);
+export function keepsLedger(reader: AgentReader): boolean {
+  return reader.settings.obligations.tools || externalSilenceMs(reader) !== undefined;
 }
 
 /** An agent that runs elsewhere speaks for its user whenever it calls. */

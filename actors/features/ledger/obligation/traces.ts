@@ -1,11 +1,12 @@
 /** Follows erased obligations into the conversations whose models had read them. */
 
-import type { Announcement } from '../../../core/protocols/announcements.ts';
 import type { ModelMessage } from '../../../core/protocols/model.ts';
+import { redactMessages } from '../../../core/tables/messages.ts';
+import { redactTranscripts } from '../../../core/tables/transcript.ts';
 import type { Json } from '../../../kernel/json.ts';
-import type { AgentTransaction } from '../../../kernel/transaction.ts';
-
-export const ERASED = '[erased]';
+import { differs } from '../../../kernel/json.ts';
+import { ERASED } from '../../../kernel/text.ts';
+import type { AgentTransaction, Announcement } from '../../../kernel/transaction.ts';
 
 /** Shorter words than these would be found in text that has nothing to do with them. */
 const LEAST_CHARACTERS = 8;
@@ -71,20 +72,18 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
   };
 }
 
-export function differs(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) !== JSON.stringify(b);
-}
-
+/** Takes the erased words out of transcripts, replies and past events. */
 export function redactConversations(tx: AgentTransaction, traces: Traces): void {
+  if (traces.conversations.size === 0) return;
+
   const redact = redactorFor(traces);
   for (const conversation of traces.conversations) {
-    for (const { thread, offset, entry } of tx.find('transcript', { origin: conversation })) {
-      const redacted = redact.entry(entry);
-      if (differs(redacted, entry)) tx.patch('transcript', { thread, offset }, { entry: redacted });
-    }
-    for (const { role, id, text } of tx.find('messages', { conversation })) {
-      if (role !== 'user' && redact.text(text) !== text)
-        tx.patch('messages', { conversation, role, id }, { text: redact.text(text) });
-    }
+    redactTranscripts(tx, conversation, redact.entry);
+    redactMessages(tx, conversation, ({ role, text }) =>
+      role === 'user' ? text : redact.text(text),
+    );
   }
+  tx.rewriteAnnouncements(traces.since, (origin, event) =>
+    traces.conversations.has(origin) ? redact.announcement(event) : event,
+  );
 }

@@ -13,7 +13,8 @@ import {
   type StreamConfig,
 } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
-import { SUBAGENT_ROLES, type SubagentRole } from '../../../../actors/core/protocols/model.ts';
+import type { SubagentRole } from '../../../../actors/core/protocols/model.ts';
+import { SUBAGENT_ROLES } from '../../../../actors/features/composition.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import type { Ticket } from '../protocol.ts';
 

@@ -2,9 +2,9 @@
 
 import { blockOn } from '../../../../actors/core/agent/block.ts';
 import { lookingTools } from '../../../../actors/core/protocols/check-problem.ts';
-import { must } from '../../../../actors/core/protocols/rows.ts';
 import type { SourceRow } from '../../../../actors/features/sources/kinds.ts';
 import type { Scan, SourceEvent } from '../../../../actors/features/sources/protocol.ts';
+import { must } from '../../../../actors/kernel/tables.ts';
 import { toolName } from '../../../adapters/mcp/port.ts';
 import type { Core } from '../../core.ts';
 import type { Runner } from '../../loop/outbox.ts';

@@ -3,7 +3,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Role } from '../../../../actors/core/protocols/model.ts';
-import type { Spend } from '../../../../actors/core/tables/accounts.ts';
+import type { Spend } from '../../../../actors/core/protocols/rows.ts';
 import { type Answer, api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';

@@ -1,6 +1,6 @@
 /** How a message shows that it is meant for the agent, or for the host. */
 
-import { COMMAND_NAMES } from '../../actors/core/protocols/conversation.ts';
+import { COMMAND_NAMES } from '../../../actors/features/composition.ts';
 
 const COMMANDS = COMMAND_NAMES.join('|');
 const SLASHED = new RegExp(`^/(${COMMANDS})(?=\\s|$)`, 'i');

@@ -3,19 +3,19 @@
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { checkOptions } from '../../kernel/check-input.ts';
-import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import { memoryBus } from './memory.ts';
-import { findNatsServer, HOW_TO_INSTALL } from './nats/find-server.ts';
-import { startPrivateServer } from './nats/private-server.ts';
+import { memoryBus } from '../adapters/bus/memory.ts';
+import { findNatsServer, HOW_TO_INSTALL } from '../adapters/bus/nats/find-server.ts';
+import { startPrivateServer } from '../adapters/bus/nats/private-server.ts';
 import {
   type NatsOptions,
   type NatsSetting,
   natsSettingSchema,
   parseAddresses,
   urlFileIn,
-} from './options.ts';
-import type { Bus } from './port.ts';
+} from '../adapters/bus/options.ts';
+import type { Bus } from '../adapters/bus/port.ts';
+import { checkOptions } from '../kernel/check-input.ts';
+import { messageOf, PinholdError } from '../kernel/errors.ts';
 
 export interface BusContext {
   /** The data folder, where a private server keeps its files. The caller must own it. */
@@ -41,7 +41,7 @@ async function resolveUrl(given: string): Promise<string> {
 
 async function connectTo(options: NatsOptions, logger: Logger): Promise<Bus> {
   const url = await resolveUrl(options.url);
-  const { natsBus } = await import('./nats/bus.ts');
+  const { natsBus } = await import('../adapters/bus/nats/bus.ts');
   return natsBus({ ...options, url }, logger);
 }
 

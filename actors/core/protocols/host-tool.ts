@@ -4,8 +4,8 @@ import { z } from 'zod';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, parse, refuse } from '../../kernel/refusal.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import type { ToolSpec } from '../protocols/model.ts';
-import type { FinalCall, TurnContext } from '../protocols/turn.ts';
+import type { ToolSpec } from './model.ts';
+import type { FinalCall, TurnContext } from './turn.ts';
 
 /** Marks a result that ends the turn: the call that a sub-agent owed, or an agent's silence. */
 export const FINAL = Symbol('final call');

@@ -1,7 +1,7 @@
 /** The settings of the built-in connectors, in code and in a config file alike. */
 
 import { z } from 'zod';
-import { PinholdError } from '../../host/kernel/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 
 export type Env = Record<string, string | undefined>;
 

@@ -1,8 +1,8 @@
 /** What the platforms' HTTP has in common. */
 
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
-import { SendRefused } from '../../host/adapters/connectors/port.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 
 /** For any call but a send, which the host times itself. */
 export const CALL_MS = 10 * SECOND_MS;

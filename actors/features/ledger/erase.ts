@@ -1,11 +1,15 @@
 /** Erasure. An obligation's words go; that it existed, and who closed it and when, remains. */
 
-import type { Attribution } from '../../../core/protocols/commitment.ts';
-import type { AgentTransaction } from '../../../kernel/transaction.ts';
-import type { NoteRow } from '../note/protocol.ts';
-import type { ObligationRow, Wording } from './kinds.ts';
-import { fingerprintOf } from './names.ts';
-import { ERASED, noTraces, redactConversations, type Traces } from './traces.ts';
+import type { Attribution } from '../../core/protocols/commitment.ts';
+import { ERASED } from '../../kernel/text.ts';
+import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { NoteRow } from './note/protocol.ts';
+import { eraseMentionsOf, removeNote } from './note/stored.ts';
+import { eraseExposures } from './obligation/exposures.ts';
+import type { ObligationRow, Wording } from './obligation/kinds.ts';
+import { fingerprintOf } from './obligation/names.ts';
+import { reword } from './obligation/project.ts';
+import { noTraces, redactConversations, type Traces } from './obligation/traces.ts';
 
 const BLANK: Wording = { statement: ERASED, owedBy: '', owedTo: '', passage: null, premises: [] };
 
@@ -31,10 +35,9 @@ function eraseObligation(
 ): void {
   const { id } = row;
   follow(tx, row, BLANK, traces);
-  for (const table of ['obligation_exposures', 'mentions', 'cues'] as const)
-    tx.remove(table, { obligation: id });
-  tx.patch('obligation_changes', { obligation: id }, { reason: null });
-  tx.patch('obligations', { id }, { ...BLANK, fingerprint: '', note: null, erased: true });
+  eraseExposures(tx, id);
+  eraseMentionsOf(tx, id);
+  reword(tx, id, { ...BLANK, fingerprint: '', note: null, erased: true });
   tx.send('obligation', id, { type: 'erased', ...who });
 }
 
@@ -63,8 +66,7 @@ function withdraw(
     }
     follow(tx, row, heir.wording, traces);
     const fingerprint = fingerprintOf({ ...row, ...heir.wording });
-    tx.patch('obligations', { id }, { ...heir.wording, fingerprint, note: heir.note });
-    tx.patch('obligation_changes', { obligation: id }, { reason: null });
+    reword(tx, id, { ...heir.wording, fingerprint, note: heir.note });
     if (!tx.get('notes', { id: heir.note })?.trusted)
       review = [...new Set([...review, 'untrusted_provenance' as const])];
   } else if (review.length === context?.review.length) {
@@ -74,19 +76,8 @@ function withdraw(
   return false;
 }
 
-function removeNote(tx: AgentTransaction, { id }: NoteRow): void {
-  tx.remove('mentions', { note: id });
-  tx.remove('note_parts', { note: id });
-  tx.remove('notes', { id });
-  tx.send('note', id, { type: 'erased' });
-}
-
-/** Erases the note, and the obligations that only it supports. */
-export function eraseNote(
-  tx: AgentTransaction,
-  note: NoteRow,
-  who: Attribution,
-): { erased: string[]; traces: Traces } {
+/** Erases the note, and the obligations that only it supports. Gives their ids. */
+export function eraseNote(tx: AgentTransaction, note: NoteRow, who: Attribution): string[] {
   const traces = noTraces(tx.now);
   const mentions = tx.find('mentions', { note: note.id });
   removeNote(tx, note);
@@ -98,22 +89,18 @@ export function eraseNote(
   for (const { id } of tx.find('notes', { origin: note.origin, status: 'reading' }))
     tx.send('note', id, { type: 'brief.outdated' });
   redactConversations(tx, traces);
-  return { erased, traces };
+  return erased;
 }
 
-/**
- * Erases the notes and obligations that came from a conversation. The host passes what this gives
- * to `redactJournal`, for the other conversations whose models had seen them.
- */
+/** Erases the notes and obligations that came from a conversation. */
 export function eraseObligationsOf(
   tx: AgentTransaction,
   conversation: string,
   who: Attribution,
-): Traces {
+): void {
   const traces = noTraces(tx.now);
   for (const note of tx.find('notes', { origin: conversation })) removeNote(tx, note);
   for (const row of tx.find('obligations', { origin: conversation, erased: false }))
     eraseObligation(tx, row, who, traces);
   redactConversations(tx, traces);
-  return traces;
 }

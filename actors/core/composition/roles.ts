@@ -1,0 +1,77 @@
+/** The core's roles. A feature brings its own. */
+
+import { instant } from '../../kernel/text.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { agentSystem } from '../prompts/agent.ts';
+import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
+import { WRITER_SYSTEM } from '../prompts/writer.ts';
+import type { RoleDefinition } from '../protocols/feature.ts';
+import type { HostTool } from '../protocols/host-tool.ts';
+import type { Role } from '../protocols/model.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { isGroup } from '../tables/audience.ts';
+import { linkTool, resolveTool, reviewTool } from '../tools/backlog.ts';
+import { commitTool, resumeTool, submitTool, verifyTool, waitTool } from '../tools/commitments.ts';
+import { cardTool, replyTool, silenceTool, verdictTool } from '../tools/final-calls.ts';
+import { pinTool, spawnTool, unpinTool } from '../tools/register.ts';
+
+const REGISTER = [pinTool, unpinTool];
+const WORK = [commitTool, verifyTool, waitTool, linkTool];
+
+function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): HostTool[] {
+  const { commitments } = reader.settings;
+  if (silenceMs !== undefined)
+    return [...REGISTER, ...(commitments ? [...WORK, submitTool, reviewTool] : [])];
+
+  return [
+    ...REGISTER,
+    spawnTool,
+    ...(commitments ? [...WORK, resumeTool, reviewTool, resolveTool] : []),
+    ...(isGroup(reader, origin) ? [silenceTool] : []),
+  ];
+}
+
+/** Those that no role owes. */
+export const CORE_TOOLS: HostTool[] = [
+  ...REGISTER,
+  spawnTool,
+  ...WORK,
+  submitTool,
+  resumeTool,
+  reviewTool,
+  resolveTool,
+  silenceTool,
+];
+
+const verifier: RoleDefinition = {
+  system: () => VERIFIER_SYSTEM,
+  owes: verdictTool,
+  agentTools: 'read_only',
+  whenDelayed: 'tell',
+};
+
+export const CORE_ROLES = {
+  agent: {
+    system: ({ settings, now }) => agentSystem(settings, 'agent', instant(now).slice(0, 10)),
+    hostTools: agentsTools,
+    agentTools: 'all',
+    whenDelayed: 'tell',
+  },
+  writer: {
+    system: () => WRITER_SYSTEM,
+    owes: cardTool,
+    agentTools: 'none',
+    whenDelayed: 'tell',
+    // A card is needed whatever it costs.
+    isAlwaysPaid: true,
+  },
+  verifier,
+  second_verifier: { ...verifier, modelOf: 'verifier' },
+  helper: {
+    system: ({ settings, now }) => agentSystem(settings, 'helper', instant(now).slice(0, 10)),
+    hostTools: ({ settings }) => [...REGISTER, spawnTool, ...(settings.commitments ? WORK : [])],
+    owes: replyTool,
+    agentTools: 'all',
+    whenDelayed: 'tell',
+  },
+} satisfies Partial<Record<Role, RoleDefinition>>;

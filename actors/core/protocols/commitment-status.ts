@@ -1,0 +1,34 @@
+/** A commitment's state, as the rest of the host names it. */
+
+import { must } from '../../kernel/tables.ts';
+import type { ActorView } from '../../kernel/transaction.ts';
+import type { CommitmentStatus, WaitReason } from './commitment.ts';
+import { WAIT_REASONS } from './commitment.ts';
+
+type Commitment = ActorView<'commitment'>;
+
+interface Value {
+  closed?: CommitmentStatus;
+  active?: { work: string | Record<string, unknown> };
+}
+
+/** The state of the `work` region, or how it closed. */
+function workOf({ value }: Commitment): CommitmentStatus {
+  if (value === 'proposed') return value;
+  const { closed, active } = value as Value;
+  const work = closed ?? must(active, 'The state of a commitment').work;
+  const state = typeof work === 'string' ? work : Object.keys(work)[0];
+  return state === 'checkpointing' ? 'in_progress' : (state as CommitmentStatus);
+}
+
+export function statusOf(commitment: Commitment): CommitmentStatus {
+  const work = workOf(commitment);
+  if (work !== 'open' && work !== 'in_progress' && work !== 'verifying') return work;
+  if (!commitment.context.hasCard) return 'drafting';
+  return commitment.context.verifying ? 'verifying' : work;
+}
+
+export function waitReasonOf(commitment: Commitment): WaitReason | undefined {
+  if (workOf(commitment) !== 'waiting') return undefined;
+  return WAIT_REASONS.find((waiting) => commitment.matches({ active: { work: { waiting } } }));
+}

@@ -1,0 +1,30 @@
+/** What an agent has been given. The host works it out from the agent's definition. */
+
+import type { Composition } from './feature.ts';
+import type { ToolSpec } from './model.ts';
+import type { ToolEffect } from './rows.ts';
+import type { Settings } from './settings.ts';
+
+export interface ToolFacts {
+  spec: ToolSpec;
+  effect: ToolEffect;
+  /** Whether some calls of it wait for an approver. */
+  guarded: boolean;
+  /** Says what is wrong with the arguments, where that can be told at once. */
+  problemWith(args: unknown): string | undefined;
+}
+
+declare module '../../kernel/transaction.ts' {
+  interface AgentConfig {
+    composition: Composition;
+    settings: Settings;
+    tools: ReadonlyMap<string, ToolFacts>;
+    hasWorkspace: boolean;
+    /** Whether each commitment works in a tree of its own. */
+    hasOwnWorkspaces: boolean;
+    connectors: readonly string[];
+    /** Why the host could not run this command as it is written, if it could not. */
+    commandProblem(command: string | string[]): string | undefined;
+    hasSecondVerifier: boolean;
+  }
+}

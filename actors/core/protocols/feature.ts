@@ -1,0 +1,163 @@
+/**
+ * How a feature plugs in. The core names none: it asks every feature of its composition, and tells
+ * each what has happened. Features do not name each other either, so any one can be left out.
+ */
+
+import type { z } from 'zod';
+import type { Chart } from '../../kernel/chart.ts';
+import type { Range } from '../../kernel/tables.ts';
+import type { ActorKind, AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Attribution } from './commitment.ts';
+import type { HostTool } from './host-tool.ts';
+import type { Role } from './model.ts';
+import type { ConversationRow, MessageRow } from './rows.ts';
+import type { Overrides, SettingsSchema } from './settings.ts';
+import type { TurnContext } from './turn.ts';
+
+export interface Feature {
+  charts?: Chart[];
+  /** Give them types by adding to `FeatureSettings`. */
+  settings?: z.ZodRawShape;
+  /** Its settings for an agent whose operator turns commitments on. */
+  withCommitments?: Overrides;
+  /** Name them by adding to `Roles`. */
+  roles?: Partial<Record<Role, RoleDefinition>>;
+  /** What people can tell the host itself, each after a slash. */
+  commands?: Record<string, Command>;
+
+  /** Every tool that it has for an agent, and those that one turn is offered. */
+  tools?: { all: HostTool[]; offered(reader: AgentReader, turn: TurnContext): HostTool[] };
+  /** Lines that a turn's model is shown beside its register. */
+  promptSection?(reader: AgentReader, turn: TurnContext): string[];
+  /** What it knows about a message that its text does not say, for the model. */
+  notesOn?(message: MessageRow): string[];
+
+  /** For a message that does not mention the agent. Nothing leaves the choice to the core. */
+  addressing?(reader: AgentReader, message: Unaddressed): Addressed | undefined;
+  /** Gives `true` if it has put the message in line itself, perhaps as `held`. */
+  screen?(tx: AgentTransaction, message: MessageRow, arrival: Arrival): boolean;
+
+  /** Every identity that is the same person as this one. */
+  identitiesOf?(reader: AgentReader, identity: string): string[];
+  /** Whether a commitment may be shown in a conversation that could not see its origin. */
+  isShared?(reader: AgentReader, commitment: string, conversation: string): boolean;
+
+  /** For an agent whose turns are taken outside the host: how long it may go without calling in. */
+  silenceMs?(reader: AgentReader): number | undefined;
+
+  on?: { [E in keyof Happenings]?: (tx: AgentTransaction, what: Happenings[E]) => void };
+}
+
+/** What features can react to, inside the step in which it happens. */
+export interface Happenings {
+  /** With a `sender`, only that person's unread messages were dropped. */
+  'unread.dropped': { conversation: string; sender?: string };
+  'members.changed': { conversation: string };
+  /** One of its children was set aside. */
+  'conversation.faulted': { conversation: string };
+  'conversation.erased': { conversation: string; who: Attribution };
+
+  /** These three are for a top-level agent's turns. `words` are those that it opens with. */
+  'turn.opening': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender' | 'cause'>; words: string };
+  'model.calling': { turn: TurnContext };
+  'turn.ended': { turn: TurnContext; reply: MessageRow | undefined };
+
+  /** A conversation is about to be shown something from elsewhere, by a turn if that is known. */
+  'source.read': { origin: string; turn: string | null; source: SourceRef };
+  /** It may no longer be shown anywhere but where it came from. */
+  'source.withdrawn': { source: SourceRef };
+  'message.revoked': { message: MessageRow; wasRead: boolean };
+  /** The model's memory was taken back to before it read something. */
+  'history.rewound': { conversation: string };
+  /** All that the agent did there between two ordinals is withheld. */
+  'work.withheld': { conversation: string; span: Range };
+}
+
+/** Something that can be read in one conversation and belongs to another, its `lender`. */
+export interface SourceRef {
+  kind: string;
+  id: string;
+  lender: string;
+}
+
+export type Addressed = 'yes' | 'maybe' | 'no';
+
+export interface Arrival {
+  addressed: Addressed;
+  replyTo: string | undefined;
+}
+
+export interface Unaddressed {
+  conversation: string;
+  from: string;
+  /** What the connector made of it. */
+  addressed: Addressed;
+  /** Whether some work awaits an answer from its sender. */
+  isAsked: boolean;
+}
+
+/** Runs for the authenticated sender, and gives what the host answers. */
+export type Command = (
+  tx: AgentTransaction,
+  conversation: ConversationRow,
+  from: string,
+  argument: string,
+) => string;
+
+/** All that sets one role's turns apart from another's. */
+export interface RoleDefinition {
+  system(reader: AgentReader): string;
+  /** The call that ends its work. Without one, it ends with an answer. */
+  owes?: HostTool;
+  /** Its other tools that act on the agent's own state. */
+  hostTools?(reader: AgentReader, turn: TurnContext): HostTool[];
+  /** Which of the agent's own tools it may use. */
+  agentTools: 'all' | 'read_only' | 'none';
+  /** Whose model it has, where it is given none. By default the agent's. */
+  modelOf?: Role;
+  /**
+   * While it has no model or worker, or its agent is blocked: it waits and its conversation's people
+   * are told, it waits in silence, or it ends at once.
+   */
+  whenDelayed: 'tell' | 'wait' | 'give_up';
+  /** Set if it runs even when the allowance is spent. */
+  isAlwaysPaid?: boolean;
+  /** Set if its arguments must stay out of the journal. */
+  hidesArguments?: boolean;
+}
+
+/** The core and its features, put together. */
+export interface Composition {
+  features: readonly Feature[];
+  charts: Record<ActorKind, Chart>;
+  roles: Record<Role, RoleDefinition>;
+  commands: ReadonlyMap<string, Command>;
+  /** Every host tool of every role. No other tool may take one of their names. */
+  hostTools: readonly HostTool[];
+  settingsSchema: SettingsSchema;
+}
+
+export function react<E extends keyof Happenings>(
+  tx: AgentTransaction,
+  event: E,
+  what: Happenings[E],
+): void {
+  for (const { on } of tx.composition.features) on?.[event]?.(tx, what);
+}
+
+/** What the first feature with an opinion says. */
+export function askFeatures<T>(
+  reader: AgentReader,
+  ask: (feature: Feature) => T | undefined,
+): T | undefined {
+  for (const feature of reader.composition.features) {
+    const answer = ask(feature);
+    if (answer !== undefined) return answer;
+  }
+  return undefined;
+}
+
+/** Set for an agent whose turns are taken outside the host. */
+export function externalSilenceMs(reader: AgentReader): number | undefined {
+  return askFeatures(reader, (feature) => feature.silenceMs?.(reader));
+}
