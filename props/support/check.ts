@@ -2,9 +2,9 @@
 
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { mix } from '../../src/sim/dice.ts';
 import { simulate } from '../../src/sim/index.ts';
 import { plansIn } from '../../src/sim/plans/generate.ts';
+import { mix } from '../../src/sim/world/dice.ts';
 
 function knob(name, fallback) {
   const given = process.env[name];

@@ -1,9 +1,5 @@
 export type { Cast } from './cast/characters.ts';
-export type { ChartCoverage } from './coverage.ts';
-export type { Dice } from './dice.ts';
 export type { Guarantee } from './invariants/index.ts';
-export type { Run, Violation } from './invariants/watcher.ts';
-export type { RunRecord } from './record.ts';
 export { type Replay, replay } from './replay.ts';
 export type { Failure, Progress, Report } from './report.ts';
 export {
@@ -14,5 +10,9 @@ export {
   scenario,
 } from './scenario.ts';
 export { type SimulateOptions, simulate } from './simulate.ts';
-export type { Invariant, Setup, Subject } from './subject.ts';
+export type { ChartCoverage } from './world/coverage.ts';
+export type { Dice } from './world/dice.ts';
 export type { Fault } from './world/faults.ts';
+export type { RunRecord } from './world/record.ts';
+export type { Invariant, Setup, Subject } from './world/subject.ts';
+export type { Run, Violation } from './world/watcher.ts';

@@ -1,19 +1,20 @@
 /** Plays one plan on the real host, then stops the faults and lets the host come to rest. */
 
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
-import { Coverage } from './coverage.ts';
 import { type Guarantee, watchersFor } from './invariants/index.ts';
 import { workTimers } from './invariants/liveness.ts';
-import type { Watcher } from './invariants/watcher.ts';
 import { COMMANDS } from './plans/commands.ts';
 import { msOf } from './plans/fields.ts';
 import { endDuties } from './plans/ledger.ts';
 import { decideCall, liftBlocks } from './plans/operators.ts';
-import type { Command, Conditions, Plan } from './plans/plan.ts';
+import type { Command, Plan } from './plans/plan.ts';
 import { disableSources, scanAll } from './plans/sources.ts';
-import { type Setup, subjectOf } from './subject.ts';
+import { Stage } from './stage/stage.ts';
 import { nextTurn } from './world/clock.ts';
-import { Stage } from './world/stage.ts';
+import type { Conditions } from './world/conditions.ts';
+import { Coverage } from './world/coverage.ts';
+import { type Setup, subjectOf } from './world/subject.ts';
+import type { Watcher } from './world/watcher.ts';
 import { World } from './world/world.ts';
 
 /** After the last deadline, time for a day's hold, a day's approval and the retries that follow. */
@@ -69,7 +70,7 @@ function lastDeadline(world: World): number {
 }
 
 /** Duties and sources would bring work for ever. They get time to catch up, and are then ended. */
-async function windUp(stage: Stage): Promise<void> {
+async function endRecurringWork(stage: Stage): Promise<void> {
   const { world } = stage;
   const { tables } = world;
   if (!tables.get('sources', {}) && !tables.get('obligations', { closedAt: null })) return;
@@ -78,7 +79,7 @@ async function windUp(stage: Stage): Promise<void> {
   await stage.advance(CATCH_UP_MS);
   if (!world.violation) scanAll(stage);
   await stage.advance(CATCH_UP_MS);
-  if (!world.isHeld) world.check('whenCalm');
+  if (!world.isBlocked) world.check('whenCalm');
   if (world.violation) return;
   endDuties(stage);
   disableSources(stage);
@@ -95,7 +96,7 @@ export async function calmDown(stage: Stage): Promise<void> {
   await stage.advance(10 * SECOND_MS);
   if (!world.violation) liftBlocks(stage);
   await stage.advance(0);
-  await windUp(stage);
+  await endRecurringWork(stage);
 
   // After the clock has been set back, timers that were set before that lie so much further off.
   const from = world.record.acts.reduce((latest, { at }) => Math.max(latest, at), world.now);

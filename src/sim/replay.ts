@@ -6,13 +6,13 @@ import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { REPLAY_FORMAT, type SavedRun, savedRunSchema } from '../charts/saved-run.ts';
 import { readText } from '../config/text.ts';
 import type { Guarantee } from './invariants/index.ts';
-import type { Violation } from './invariants/watcher.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
 import { type Plan, planSchema } from './plans/plan.ts';
 import { type PlayOptions, play } from './play.ts';
 import { type Report, Totals } from './report.ts';
-import type { Setup } from './subject.ts';
 import { timelineLines } from './timeline.ts';
+import type { Setup } from './world/subject.ts';
+import type { Violation } from './world/watcher.ts';
 import type { World } from './world/world.ts';
 
 export interface Replay {

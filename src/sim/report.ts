@@ -2,10 +2,10 @@
 
 import { createHash, type Hash } from 'node:crypto';
 import { DAY_MS } from '../../actors/kernel/limits.ts';
-import { type ChartCoverage, Coverage } from './coverage.ts';
-import type { Violation } from './invariants/watcher.ts';
 import type { Replay } from './replay.ts';
 import { START } from './world/clock.ts';
+import { type ChartCoverage, Coverage } from './world/coverage.ts';
+import type { Violation } from './world/watcher.ts';
 import { addTo, type Tally, type World } from './world/world.ts';
 
 export interface Failure extends Violation {

@@ -4,16 +4,16 @@ import { z } from 'zod';
 import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import type { Cast } from './cast/characters.ts';
-import type { Run } from './invariants/watcher.ts';
 import { checked, setupSchema } from './options.ts';
 import { durationSchema, msOf } from './plans/fields.ts';
 import { castSchema, planSchema } from './plans/plan.ts';
 import { calmDown, openStage } from './play.ts';
-import type { Setup } from './subject.ts';
+import { PLATFORM } from './stage/chat.ts';
+import type { Stage } from './stage/stage.ts';
 import { abridged, timelineLines } from './timeline.ts';
-import { PLATFORM } from './world/chat.ts';
 import { FAULTS, type Fault } from './world/faults.ts';
-import type { Stage } from './world/stage.ts';
+import type { Setup } from './world/subject.ts';
+import type { Run } from './world/watcher.ts';
 import { AGENT } from './world/world.ts';
 
 export interface ScenarioOptions {
@@ -106,7 +106,7 @@ function fail({ world }: Stage, problem: string): never {
   throw new ScenarioFailure([problem, '', ...lines].join('\n'));
 }
 
-function insistUnbroken(stage: Stage): void {
+function assertNoViolation(stage: Stage): void {
   const { violation } = stage.world;
   if (violation) fail(stage, `${violation.invariant}: ${violation.message}`);
 }
@@ -118,7 +118,7 @@ function scenarioOn(stage: Stage): Scenario {
 
   async function advance(ms: number): Promise<void> {
     await stage.advance(ms);
-    insistUnbroken(stage);
+    assertNoViolation(stage);
   }
 
   const operate: Scenario['operate'] = async (name, input) => {
@@ -193,7 +193,7 @@ export async function scenario(
   try {
     await script(scenarioOn(stage));
     await calmDown(stage);
-    insistUnbroken(stage);
+    assertNoViolation(stage);
     return timelineLines(stage.world.timeline);
   } finally {
     await stage.end();

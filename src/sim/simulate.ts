@@ -2,9 +2,7 @@
 
 import { z } from 'zod';
 import type { Cast } from './cast/characters.ts';
-import { mix } from './dice.ts';
 import type { Guarantee } from './invariants/index.ts';
-import type { Violation } from './invariants/watcher.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
 import { FAULT_NAMES, plansIn } from './plans/generate.ts';
 import { castSchema, type Plan } from './plans/plan.ts';
@@ -12,7 +10,9 @@ import { shrink } from './plans/shrink.ts';
 import { type PlayOptions, play } from './play.ts';
 import { replayOf } from './replay.ts';
 import { type Failure, type Progress, type Report, Totals } from './report.ts';
-import type { Setup } from './subject.ts';
+import { mix } from './world/dice.ts';
+import type { Setup } from './world/subject.ts';
+import type { Violation } from './world/watcher.ts';
 
 export interface SimulateOptions {
   /** Default 1. */

@@ -3,7 +3,7 @@
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { obtainNatsServer } from '../../scripts/nats-server.ts';
-import { mix, newDice } from '../../src/sim/dice.ts';
+import { mix, newDice } from '../../src/sim/world/dice.ts';
 import { openStage } from './stage.ts';
 import * as cluster from './trials/cluster.ts';
 import * as damage from './trials/damage.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { simulate } from '../../src/sim/index.ts';
-import { UNREACHABLE } from '../../src/sim/unreachable.ts';
 import { FAULTS } from '../../src/sim/world/faults.ts';
+import { UNREACHABLE } from '../../src/sim/world/unreachable.ts';
 
 const RUNS = 300;
 const LEAST_SHARE = 0.95;

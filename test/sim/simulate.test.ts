@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { drawArguments } from '../../src/sim/cast/arguments.ts';
-import { newDice } from '../../src/sim/dice.ts';
 import { replay, simulate } from '../../src/sim/index.ts';
 import { plansIn } from '../../src/sim/plans/generate.ts';
 import { planSchema } from '../../src/sim/plans/plan.ts';
 import { recorded } from '../../src/sim/replay.ts';
+import { newDice } from '../../src/sim/world/dice.ts';
 
 const SMALL = { runs: 2, days: 0.01 };
 const saved = (plan) => ({ format: 'pinhold-replay/1', plan });

@@ -35,7 +35,7 @@ export function maySee(reader: AgentReader, here: string, source: string): boole
 
   const allowed = new Set(owners.audience);
   if (allowed.has(EVERYONE)) return true;
-  // Threader of one chat have the same readers, whichever of them each has listed.
+  // Threads of one chat have the same readers, whichever of them each has listed.
   const isSameChat = viewers.audience.some((one) => one.endsWith(READERS) && allowed.has(one));
   if (isSameChat && viewers.connector !== null && viewers.connector === owners.connector)
     return true;

@@ -1,7 +1,7 @@
 /** A simulation's report, for people. */
 
-import type { Reach } from '../../sim/coverage.ts';
 import type { Progress, Report } from '../../sim/report.ts';
+import type { Reach } from '../../sim/world/coverage.ts';
 import type { Tally } from '../../sim/world/world.ts';
 
 const WIDTH = 100;

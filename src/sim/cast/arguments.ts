@@ -2,7 +2,7 @@
 
 import type { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../world/dice.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

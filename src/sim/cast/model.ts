@@ -4,8 +4,8 @@ import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/mo
 import { headline } from '../../../actors/kernel/text.ts';
 import type { ModelCallOptions, ModelFunction } from '../../../host/adapters/models/port.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
-import { type ModelCall, toolCallsOf } from '../record.ts';
 import { forever, type Life } from '../world/clock.ts';
+import { type ModelCall, toolCallsOf } from '../world/record.ts';
 import type { World } from '../world/world.ts';
 import { CHARACTERS, PART_OF } from './characters.ts';
 import { type Character, sceneFor } from './scene.ts';
@@ -34,7 +34,7 @@ function playerOf(
   if (own) return { name: 'yours', play: () => own(request, options) };
 
   const scene = sceneFor(world, life, request);
-  const name = scene.pick<string>(world.plan.cast[part]);
+  const name = scene.pick(world.plan.cast[part] ?? []);
   const characters: Record<string, Character> = CHARACTERS[part];
   return { name, play: () => characters[name]?.(scene) };
 }
@@ -56,7 +56,7 @@ export function castModel(world: World, life: Life, strike: () => void): ModelFu
     let reply: ModelReply;
     try {
       reply = (await play()) as ModelReply;
-      await world.dawdle(life, role);
+      await world.addLatency(life, role);
     } catch (error) {
       world.note(role, () => `(${name}) fails: ${messageOf(error)}`);
       throw error;

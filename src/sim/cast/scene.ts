@@ -2,8 +2,8 @@
 
 import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
-import type { Dice } from '../dice.ts';
 import type { Life } from '../world/clock.ts';
+import type { Dice } from '../world/dice.ts';
 import { PROGRESS } from '../world/stand-ins.ts';
 import type { World } from '../world/world.ts';
 import { drawArguments } from './arguments.ts';

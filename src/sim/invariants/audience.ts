@@ -3,19 +3,20 @@
  * includes what it could see until it was unshared, revoked or erased.
  */
 
+import assert from 'node:assert';
 import { HEARD_OF } from '../cast/characters.ts';
 import { marksIn, promptOf, ROOMS, roomsIn } from '../cast/prompt.ts';
-import { type Act, Groups } from '../record.ts';
+import { type Act, Groups } from '../world/record.ts';
+import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { Sight } from './sight.ts';
-import { type Hooks, insist } from './watcher.ts';
+import { Visibility } from './visibility.ts';
 
 /** A commitment as a review shows it, or as a character passes it on. */
 const WORK = new RegExp(`(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+`, 'g');
 
 export function audience(world: World): Partial<Hooks> {
   const { tables, record } = world;
-  const sight = new Sight(world);
+  const visibility = new Visibility(world);
   /** By conversation, the marks that the host has stored there. */
   const stored = new Groups<string>();
   /** What each act takes back, from the moment that it is acknowledged. */
@@ -37,20 +38,20 @@ export function audience(world: World): Partial<Hooks> {
 
   function checkNotGone(here: string, text: string, where: string): void {
     const mark = gone.size > 0 && marksIn(text).find((mark) => gone.has(mark));
-    insist(!mark, `${where} in ${here} holds ${mark}, which was revoked or erased.`);
-    const work = text.match(WORK)?.find((id) => !sight.maySeeWork(here, id));
-    insist(!work, `${where} in ${here} tells of ${work}, which may not be shown there.`);
+    assert(!mark, `${where} in ${here} holds ${mark}, which was revoked or erased.`);
+    const work = text.match(WORK)?.find((id) => !visibility.maySeeWork(here, id));
+    assert(!work, `${where} in ${here} tells of ${work}, which may not be shown there.`);
   }
 
   function checkAllowed(here: string, text: string, where: string): void {
-    const secret = roomsIn(text).find((source) => !sight.maySeeSome(here, source));
-    insist(!secret, `${where} in ${here} holds words from ${secret}, which not all there may see.`);
+    const secret = roomsIn(text).find((source) => !visibility.maySeeSome(here, source));
+    assert(!secret, `${where} in ${here} holds words from ${secret}, which not all there may see.`);
   }
 
   /** Even where the same people could see it, another conversation's work shows only on asking. */
   function checkOwn(here: string, text: string, where: string): void {
     const other = roomsIn(text).find((source) => source !== here);
-    insist(!other, `${where} in ${here} holds words from ${other}.`);
+    assert(!other, `${where} in ${here} holds words from ${other}.`);
   }
 
   return {
@@ -61,7 +62,7 @@ export function audience(world: World): Partial<Hooks> {
     onAcknowledged(act) {
       const { marks = [], work = [] } = takesBack.get(act) ?? {};
       for (const mark of marks) gone.add(mark);
-      for (const id of work) sight.hidden.add(id);
+      for (const id of work) visibility.hidden.add(id);
       if (marks.length + work.length > 0) world.saw(act.operation);
     },
 
@@ -72,7 +73,7 @@ export function audience(world: World): Partial<Hooks> {
       checkAllowed(room, lookedUp, `What the ${role} looked up`);
       checkNotGone(room, `${text}\n${lookedUp}`, `The ${role}'s prompt`);
       if (lookedUp !== '') world.saw(`review_in_${room}`);
-      if (roomsIn(lookedUp).some((source) => !sight.maySee(room, source))) world.saw('shared');
+      if (roomsIn(lookedUp).some((source) => !visibility.maySee(room, source))) world.saw('shared');
       if (open.length > 0) world.saw(`register_in_${room}`);
     },
 
@@ -91,7 +92,8 @@ export function audience(world: World): Partial<Hooks> {
         if (told.type === 'message' && told.role === 'user') {
           const { id } = told;
           const act = record.acts.findLast(({ input }) => input.id === id && 'text' in input);
-          if (act) sight.hear(act.input, tables.get('messages', { id: `command:${id}` })?.text);
+          if (act)
+            visibility.hear(act.input, tables.get('messages', { id: `command:${id}` })?.text);
         } else if (told.type === 'message') {
           checkNotGone(here, told.text, 'A message');
           if (told.id.startsWith('withheld:')) world.saw('cut_off');

@@ -4,14 +4,15 @@
  * those whose work gave rise to them, and those that a helper was started for.
  */
 
+import assert from 'node:assert';
 import type { Grant } from '../../../actors/core/protocols/settings.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { playsAgent } from '../cast/characters.ts';
 import { helperTaskIn, promptOf } from '../cast/prompt.ts';
-import { type ModelCall, toolCallsOf } from '../record.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
+import { type ModelCall, toolCallsOf } from '../world/record.ts';
+import type { Hooks } from '../world/watcher.ts';
 import { addTo, type Tally, type World } from '../world/world.ts';
-import { type Hooks, insist } from './watcher.ts';
 
 /** The keys of the work that duties and sources open. */
 const ASSIGNED = /-(duty|item)\d/;
@@ -44,7 +45,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
     addTo(used, name);
     if (!playsAgent(call.role)) jobs[name] = 1;
     const count = used[name] ?? 0;
-    insist(count <= most + (repeats[name] ?? 0), `${count} ${what}; the most allowed is ${most}.`);
+    assert(count <= most + (repeats[name] ?? 0), `${count} ${what}; the most allowed is ${most}.`);
   }
 
   function billWork(call: ModelCall): void {
@@ -128,7 +129,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
         /(\S+) is not complete\. This is attempt (\d+)/g,
       )) {
         const most = grantOf(key, 'attempts');
-        insist(Number(attempt) <= most, `${key} has had ${attempt} attempts of ${most} allowed.`);
+        assert(Number(attempt) <= most, `${key} has had ${attempt} attempts of ${most} allowed.`);
       }
     },
 
@@ -143,7 +144,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
 
     afterIdling() {
       const calls = record.calls.length - callsAtRest;
-      insist(calls === 0, `${calls} model calls were made while all work was closed or waiting.`);
+      assert(calls === 0, `${calls} model calls were made while all work was closed or waiting.`);
     },
   };
 }

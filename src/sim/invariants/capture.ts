@@ -1,12 +1,13 @@
 /** A classifier is asked once, holds no message for ever, and starts nothing that nobody accepted. */
 
+import assert from 'node:assert';
 import { playsAgent } from '../cast/characters.ts';
 import { promptOf } from '../cast/prompt.ts';
 import { classified } from '../cast/readers.ts';
-import { toolCallsOf } from '../record.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
+import { toolCallsOf } from '../world/record.ts';
+import type { Hooks } from '../world/watcher.ts';
 import { addTo, type Tally, type World } from '../world/world.ts';
-import { type Hooks, insist } from './watcher.ts';
 
 const PLAIN_YES = /^\W*(yes|yes,? please|all of them)\W*$/i;
 
@@ -25,7 +26,7 @@ export function capture(world: World): Partial<Hooks> {
     return commitments ? capture : 'off';
   }
 
-  function setMessage(origin: string, id: string, role: 'user' | 'agent', text: string): void {
+  function trackMessage(origin: string, id: string, role: 'user' | 'agent', text: string): void {
     const sender = tables.get('messages', { conversation: origin, role, id })?.sender;
     for (const offer of offers.values())
       if (role === 'user' && offer.place === `${origin} ${sender}`) offer.said.push(text);
@@ -34,16 +35,16 @@ export function capture(world: World): Partial<Hooks> {
     jobsLeft++;
   }
 
-  function noteStatus(id: string, key: string, status: string): void {
+  function trackStatus(id: string, key: string, status: string): void {
     const offer = offers.get(id);
     const row = tables.get('commitments', { id });
     if (status === 'proposed') {
       if (offer) return;
-      insist(modeNow() === 'enforce', `${key} was offered while capture was ${modeNow()}.`);
+      assert(modeNow() === 'enforce', `${key} was offered while capture was ${modeNow()}.`);
       offers.set(id, { key, place: `${row?.origin} ${row?.requester}`, said: [] });
     } else if (offers.delete(id) && status !== 'cancelled' && status !== 'failed') {
       const hasAssent = offer?.said.some((text) => PLAIN_YES.test(text) || readAsAssent.has(text));
-      insist(hasAssent, `The offer ${key} started, though ${row?.requester} had not accepted it.`);
+      assert(hasAssent, `The offer ${key} started, though ${row?.requester} had not accepted it.`);
       world.saw('assented');
     }
   }
@@ -52,14 +53,14 @@ export function capture(world: World): Partial<Hooks> {
     onStep({ announcements }, changes) {
       for (const [origin, told] of announcements) {
         if (told.type === 'message' && told.role !== 'notice')
-          setMessage(origin, told.id, told.role, told.text);
-        if (told.type === 'commitment') noteStatus(told.commitment, told.key, told.status);
+          trackMessage(origin, told.id, told.role, told.text);
+        if (told.type === 'commitment') trackStatus(told.commitment, told.key, told.status);
         if (told.type === 'turn.started' && told.role === 'classifier')
-          insist(--jobsLeft >= 0, 'A classifier was started with no message or reply of its own.');
+          assert(--jobsLeft >= 0, 'A classifier was started with no message or reply of its own.');
       }
       for (const [, told] of announcements) {
         const paid = told.type === 'spend' && told.commitments.find((id) => offers.has(id));
-        insist(!paid, `The offer ${paid} was charged for a call.`);
+        assert(!paid, `The offer ${paid} was charged for a call.`);
       }
       for (const change of changes) {
         const state = change.table === 'captures' && change.op === 'patch' && change.fields.state;
@@ -75,12 +76,12 @@ export function capture(world: World): Partial<Hooks> {
       const { text, key, owned } = promptOf(request);
       if (role === 'classifier') {
         const said = classified(text);
-        insist(posted[`:${said}`], `"${said}" was classified, though it came with capture off.`);
+        assert(posted[`:${said}`], `"${said}" was classified, though it came with capture off.`);
         return;
       }
       const served = playsAgent(role) ? owned : [key];
       const offer = [...offers.values()].find(({ key }) => served.includes(key));
-      insist(!offer, `The ${role} was called for ${offer?.key}, which is only an offer.`);
+      assert(!offer, `The ${role} was called for ${offer?.key}, which is only an offer.`);
     },
 
     onReply(call) {
@@ -92,17 +93,17 @@ export function capture(world: World): Partial<Hooks> {
       const [count = 0, most = 0, excused = 0] = [answered, posted, repeats].map(
         (tally) => tally[`:${said}`],
       );
-      insist(count <= most * (1 + excused), `"${said}" was classified ${count} times.`);
+      assert(count <= most * (1 + excused), `"${said}" was classified ${count} times.`);
     },
 
     atRest() {
-      if (world.isHeld) return;
+      if (world.isBlocked) return;
       const held = tables.get('inbox', { kind: 'held' });
-      insist(!held, `Message ${held?.body} is held for ever.`);
+      assert(!held, `Message ${held?.body} is held for ever.`);
       const undecided = tables.get('captures', { closedAt: null });
-      insist(!undecided, `The intake of ${undecided?.message} is ${undecided?.state} for ever.`);
+      assert(!undecided, `The intake of ${undecided?.message} is ${undecided?.state} for ever.`);
       const offer = tables.get('commitments', { status: 'proposed' });
-      insist(!offer, `The offer ${offer?.key} never lapses.`);
+      assert(!offer, `The offer ${offer?.key} never lapses.`);
     },
   };
 }

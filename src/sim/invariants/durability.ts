@@ -1,11 +1,12 @@
 /** What was acknowledged survives and takes effect once, and nothing leaves before its commit. */
 
+import assert from 'node:assert';
 import { canonical, type Json } from '../../../actors/kernel/json.ts';
 import type { TableName } from '../../../host/record/tables.ts';
 import { promptOf } from '../cast/prompt.ts';
-import { type Act, signatureOf } from '../record.ts';
+import { type Act, signatureOf } from '../world/record.ts';
+import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist } from './watcher.ts';
 
 const ENDINGS: Partial<Record<Act['operation'], string>> = {
   cancelCommitment: 'cancelled',
@@ -25,12 +26,12 @@ export function durability(world: World): Partial<Hooks> {
   const happened = new Set<string>();
 
   function once(what: string): void {
-    insist(!happened.has(what), `${what} twice.`);
+    assert(!happened.has(what), `${what} twice.`);
     happened.add(what);
   }
 
   function afterCommit(what: string): void {
-    insist(!world.isInTransaction, `${what} inside a transaction that could still fail.`);
+    assert(!world.isInTransaction, `${what} inside a transaction that could still fail.`);
   }
 
   function checkKept({ operation, input }: Act): void {
@@ -38,13 +39,13 @@ export function durability(world: World): Partial<Hooks> {
     const lost = `${operation} ${receipt ?? id} was acknowledged, but is not in the record`;
 
     if (operation === 'sendMessage') {
-      insist(tables.get('messages', { id, role: 'user' }), `${lost}.`);
+      assert(tables.get('messages', { id, role: 'user' }), `${lost}.`);
     } else if (receipt) {
-      insist(tables.get('receipts', { id: receipt })?.decidedBy, `${lost}.`);
+      assert(tables.get('receipts', { id: receipt })?.decidedBy, `${lost}.`);
     } else if (operation.endsWith('Commitment') && reason) {
       const times = tables.find('history', { commitment: id, reason }).length;
       const { status, origin = '' } = tables.get('commitments', { id }) ?? {};
-      insist(
+      assert(
         (times > 0 || world.mayBeErased(origin)) && status === (ENDINGS[operation] ?? status),
         `${lost}.`,
       );
@@ -77,7 +78,7 @@ export function durability(world: World): Partial<Hooks> {
       afterCommit(`The ${role}'s model was called`);
       if (role !== 'writer') return;
       const { key } = promptOf(request);
-      insist(
+      assert(
         tables.get('commitments', { key }) ?? tables.get('commitments', { key: ERASED_KEY }),
         `A writer was called for ${key}, which is not stored.`,
       );
@@ -89,13 +90,13 @@ export function durability(world: World): Partial<Hooks> {
       const isStarted = tables
         .find('receipts', { tool, status: 'started' })
         .some((receipt) => signatureOf(tool, receipt.args) === signature);
-      insist(isStarted, `${signature} ran before its receipt was committed.`);
+      assert(isStarted, `${signature} ran before its receipt was committed.`);
     },
 
     onSend({ id }) {
       afterCommit(`Message ${id} was sent`);
       const state = tables.get('deliveries', { id })?.state;
-      insist(state === 'sending', `Message ${id} was sent while its record said "${state}".`);
+      assert(state === 'sending', `Message ${id} was sent while its record said "${state}".`);
     },
 
     onEvent(event) {
@@ -104,11 +105,11 @@ export function durability(world: World): Partial<Hooks> {
         const isStored = tables
           .find('messages', { id, role })
           .some((row) => row.text === text || row.state === 'withheld');
-        insist(isStored, `A subscriber heard of message ${id} before it was committed.`);
+        assert(isStored, `A subscriber heard of message ${id} before it was committed.`);
       } else if (event.type === 'commitment') {
         const { commitment, version, status, key } = event;
         const isStored = tables.get('history', { commitment, version })?.status === status;
-        insist(isStored, `A subscriber heard that ${key} is ${status} before it was committed.`);
+        assert(isStored, `A subscriber heard that ${key} is ${status} before it was committed.`);
       }
     },
 
@@ -121,7 +122,7 @@ export function durability(world: World): Partial<Hooks> {
         const row = tables.get('messages', { id: String(act.input.id), role: 'user' });
         if (!act.isAcknowledged) world.saw(row ? 'stored_unacknowledged' : 'never_stored');
         const isWaiting = row?.state === 'queued' || row?.state === 'taken';
-        insist(!isWaiting || service === 'paused', `Message ${row?.id} was never answered.`);
+        assert(!isWaiting || service === 'paused', `Message ${row?.id} was never answered.`);
       }
 
       const withoutNulls = (row: object): string =>
@@ -130,7 +131,7 @@ export function durability(world: World): Partial<Hooks> {
         const [stored, committed] = [world.store.find(table, {}), tables.find(table)].map((rows) =>
           rows.map(withoutNulls).sort().join('\n'),
         );
-        insist(stored === committed, `The table "${table}" is not what was committed to it.`);
+        assert(stored === committed, `The table "${table}" is not what was committed to it.`);
       }
     },
   };

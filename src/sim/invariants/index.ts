@@ -1,6 +1,8 @@
 /** Every guarantee that a run is held to. To add one, write its watcher and list it here. */
 
-import type { Invariant } from '../subject.ts';
+import assert from 'node:assert';
+import type { Invariant } from '../world/subject.ts';
+import type { Hooks, Run, Watcher } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
 import { audience } from './audience.ts';
 import { boundedSpend } from './bounded-spend.ts';
@@ -11,7 +13,6 @@ import { liveness } from './liveness.ts';
 import { noBlindRepeats } from './no-blind-repeats.ts';
 import { provenance } from './provenance.ts';
 import { sources } from './sources.ts';
-import { type Hooks, insist, type Run, type Watcher } from './watcher.ts';
 
 const WATCHERS = {
   provenance,
@@ -34,8 +35,8 @@ function ownWatcher(world: World, { name, always, atRest }: Invariant): Watcher 
     const result = rule?.(world);
     if (result instanceof Promise) result.catch(() => {});
     // Either would otherwise pass for a rule that holds.
-    insist(!(result instanceof Promise), 'It gave a promise. Make it synchronous.');
-    insist(result !== false, 'It returned false.');
+    assert(!(result instanceof Promise), 'It gave a promise. Make it synchronous.');
+    assert(result !== false, 'It returned false.');
   };
   return { name, onStep: hook(always), onWrite: hook(always), atRest: hook(atRest) };
 }

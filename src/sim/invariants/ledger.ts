@@ -1,11 +1,12 @@
 /** Each occurrence of a duty ends once, in order and for a reason, and every note is read or fails. */
 
+import assert from 'node:assert';
 import type { OccurrenceRow } from '../../../actors/features/ledger/obligation/kinds.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import { instant } from '../../../actors/kernel/text.ts';
-import { toolCallsOf } from '../record.ts';
+import { toolCallsOf } from '../world/record.ts';
+import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist } from './watcher.ts';
 
 const PERIODS_MS: Record<string, number> = {
   MINUTELY: MINUTE_MS,
@@ -38,7 +39,7 @@ export function ledger(world: World): Partial<Hooks> {
   const statusOf = ({ commitment: id }: Duty): string | undefined =>
     id && tables.get('commitments', { id })?.status;
 
-  function noteDuty(id: string, statement: string): void {
+  function trackDuty(id: string, statement: string): void {
     const input = record.acts.findLast((act) => act.input.statement === statement)?.input;
     const [, frequency, interval = 1, count] = PLAIN_RULE.exec(String(input?.rrule)) ?? [];
     if (!input || !frequency || input.timeZone !== 'UTC' || duties.has(id)) return;
@@ -52,10 +53,10 @@ export function ledger(world: World): Partial<Hooks> {
     const duty = [...duties.values()].find(({ name }) => key.startsWith(`commitment:${name}-`));
     if (!duty || opened.has(id)) return;
     opened.add(id);
-    insist(duty.act, `${key} was opened for a duty that is not marked act.`);
-    insist(!duty.commitment, `${key} is a second commitment for one occurrence.`);
+    assert(duty.act, `${key} was opened for a duty that is not marked act.`);
+    assert(!duty.commitment, `${key} is a second commitment for one occurrence.`);
     const due = duty.dues[duty.ended] ?? Infinity;
-    insist(world.now >= due, `${key} was opened with no occurrence due.`);
+    assert(world.now >= due, `${key} was opened with no occurrence due.`);
     duty.commitment = id;
   }
 
@@ -63,7 +64,7 @@ export function ledger(world: World): Partial<Hooks> {
     const duty = duties.get(obligation);
     if (!duty) return;
     const what = `${duty.name} at ${instant(dueAt)} was ${outcome}`;
-    insist(dueAt === duty.dues[duty.ended], `${what}, but that is not its next occurrence to end.`);
+    assert(dueAt === duty.dues[duty.ended], `${what}, but that is not its next occurrence to end.`);
 
     const status = statusOf(duty);
     const isClosed = ['cancelled', 'closed_incomplete', 'failed'].includes(status ?? '');
@@ -72,11 +73,11 @@ export function ledger(world: World): Partial<Hooks> {
       waived: said.has(`waive ${obligation} ${dueAt}`),
       missed: isClosed || world.now >= (duty.dues[duty.ended + 1] ?? Infinity),
     }[outcome];
-    insist(
+    assert(
       hasReason && (outcome === 'satisfied' || status !== 'completed'),
       `${what} for no reason. Its commitment is ${status ?? 'not open'}.`,
     );
-    insist(!status || isClosed || status === 'completed', `${what}, and its commitment goes on.`);
+    assert(!status || isClosed || status === 'completed', `${what}, and its commitment goes on.`);
     world.saw(`occurrence_${outcome}`);
     duty.ended++;
     duty.commitment = undefined;
@@ -94,7 +95,7 @@ export function ledger(world: World): Partial<Hooks> {
       for (const change of changes) {
         if (change.op !== 'put') continue;
         const { table, row } = change;
-        if (table === 'obligations') noteDuty(String(row.id), String(row.statement));
+        if (table === 'obligations') trackDuty(String(row.id), String(row.statement));
         if (table === 'occurrences') checkEnding(row as unknown as OccurrenceRow);
       }
       for (const [, told] of announcements) {
@@ -110,9 +111,9 @@ export function ledger(world: World): Partial<Hooks> {
         if (!row) continue;
         const { name, act, dues, ended, commitment } = duty;
         const isOver = commitment && tables.get('commitments', { id: commitment })?.closedAt;
-        insist(ended < dues.length, `${name} is open, though all its occurrences have ended.`);
-        insist(!isOver && !past(dues[ended + 1]), `An occurrence of ${name} never ended.`);
-        insist(
+        assert(ended < dues.length, `${name} is open, though all its occurrences have ended.`);
+        assert(!isOver && !past(dues[ended + 1]), `An occurrence of ${name} never ended.`);
+        assert(
           !act || !past(dues[ended]) || commitment || row.problem,
           `${name} is due, has no commitment, and does not say why.`,
         );
@@ -121,7 +122,7 @@ export function ledger(world: World): Partial<Hooks> {
 
     atRest() {
       const note = tables.get('notes', { status: 'reading' });
-      insist(!note || world.isHeld, `The note ${note?.id} is being read for ever.`);
+      assert(!note || world.isBlocked, `The note ${note?.id} is being read for ever.`);
     },
   };
 }

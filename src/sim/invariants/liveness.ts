@@ -3,12 +3,13 @@
  * reads raw rows, and none of the host's own ideas of what is live.
  */
 
+import assert from 'node:assert';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TimerRow } from '../../../host/record/tables.ts';
-import { INJECTED } from '../world/store.ts';
+import { INJECTED } from '../stage/store.ts';
+import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist, touched } from './watcher.ts';
 
 /** What a notice must say for a person to know what each kind of stop is waiting for. */
 const NOTICES: Record<string, RegExp> = {
@@ -130,7 +131,7 @@ export function liveness(world: World): Partial<Hooks> {
         if (change.op !== 'put') continue;
         const { reason, event, commitment } = change.row;
         if (change.table === 'set_aside')
-          insist(reason === INJECTED, `A step threw and was set aside: ${reason}`);
+          assert(reason === INJECTED, `A step threw and was set aside: ${reason}`);
         if (change.table === 'history' && (event === 'resumed' || event === 'attempt.started'))
           told.delete(String(commitment));
       }
@@ -148,16 +149,16 @@ export function liveness(world: World): Partial<Hooks> {
 
     atRest() {
       const [effect] = tables.find('outbox');
-      insist(!effect, `The ${effect?.effect.kind} effect of ${effect?.actor} never ends.`);
+      assert(!effect, `The ${effect?.effect.kind} effect of ${effect?.actor} never ends.`);
       const [timer] = workTimers(world);
-      insist(!timer, `The host never comes to rest: ${timer?.actor} still has ${timer?.key}.`);
+      assert(!timer, `The host never comes to rest: ${timer?.actor} still has ${timer?.key}.`);
 
       for (const row of open()) {
         const { state } = standingOf(row.id);
-        insist(isWithPerson(row), `${row.key} ends at "${state}", in nobody's hands.`);
+        assert(isWithPerson(row), `${row.key} ends at "${state}", in nobody's hands.`);
       }
       for (const { id, state } of tables.find('deliveries', { closedAt: null }))
-        insist(state !== 'owed' && state !== 'sending', `Message ${id} is ${state} for ever.`);
+        assert(state !== 'owed' && state !== 'sending', `Message ${id} is ${state} for ever.`);
     },
   };
 }

@@ -1,8 +1,9 @@
 /** A write or send whose result is unknown is never just made again, and waits for a person. */
 
-import { Groups, signatureOf, type ToolRun, toolCallsOf } from '../record.ts';
+import assert from 'node:assert';
+import { Groups, signatureOf, type ToolRun, toolCallsOf } from '../world/record.ts';
+import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist, touched } from './watcher.ts';
 
 export function noBlindRepeats(world: World): Partial<Hooks> {
   const { tables } = world;
@@ -23,12 +24,12 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
       if (code === 'target_reserved') world.saw(code);
       if (status === 'uncertain') {
         const notice = tables.get('messages', { id: `uncertain:${id}` });
-        insist(notice?.text.includes(id), `Nobody was asked what became of ${signature}.`);
+        assert(notice?.text.includes(id), `Nobody was asked what became of ${signature}.`);
       }
 
       // Where a model asked for the same call twice, a write cannot be tied to its receipt.
       const hasLanded = landed.of(signature).length > 0 && asked.of(signature).length === 1;
-      insist(
+      assert(
         effect !== 'write' || !hasLanded || status === 'succeeded' || status === 'uncertain',
         `${signature} took effect, but its receipt says "${status}".`,
       );
@@ -62,7 +63,7 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
       const { tool, args, effect, target, idempotencyKey } = write;
       const signature = signatureOf(tool, args);
       const isSameCall = (other: ToolRun): boolean => other.idempotencyKey === idempotencyKey;
-      insist(
+      assert(
         signature === (signatures.get(idempotencyKey) ?? signature),
         `${signature} ran under the idempotency key of another call.`,
       );
@@ -70,12 +71,12 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
       if (write.hasFailed) return;
 
       if (landed.of(signature).some(isSameCall)) {
-        insist(effect === 'idempotent_write', `${signature} took effect twice.`);
+        assert(effect === 'idempotent_write', `${signature} took effect twice.`);
         world.saw('idempotent_repeat');
         return;
       }
       landed.add(signature, write);
-      insist(
+      assert(
         landed.of(signature).length <= asked.of(signature).length,
         `${signature} took effect more often than it was asked for.`,
       );
@@ -83,7 +84,7 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
       const [askedAt = 0] = asked.of(signature);
       for (const [id, doubt] of doubts) {
         const isInTheWay = target !== undefined && doubt.target === target && doubt.since < askedAt;
-        insist(
+        assert(
           !isInTheWay || recorded.has(id),
           `${signature} touched "${target}" while the result of ${id} there was unknown.`,
         );
@@ -92,7 +93,7 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
 
     onSend({ id, order }) {
       arrivals.add(id, order);
-      insist(arrivals.of(id).length <= 1 + resent.of(id).length, `Message ${id} arrived twice.`);
+      assert(arrivals.of(id).length <= 1 + resent.of(id).length, `Message ${id} arrived twice.`);
     },
 
     atRest() {
@@ -102,7 +103,7 @@ export function noBlindRepeats(world: World): Partial<Hooks> {
         world.saw(`${state}_message`);
         if (state === 'uncertain' || decidedBy !== null) continue;
         if (state === 'withdrawn' && world.mayBeErased(conversation)) continue;
-        insist(
+        assert(
           hasArrived === (state === 'sent'),
           `Message ${id} ${hasArrived ? 'arrived' : 'never arrived'}, but its record says "${state}".`,
         );

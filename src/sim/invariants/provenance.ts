@@ -1,14 +1,15 @@
 /** Only a writer's card pins a commitment, and only current proof or a person clears it. */
 
+import assert from 'node:assert';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { Card, Criterion } from '../../../actors/pins/cards.ts';
 import { decideCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { FORGED, playsAgent } from '../cast/characters.ts';
 import { promptOf } from '../cast/prompt.ts';
-import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../record.ts';
+import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../world/record.ts';
+import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist, touched } from './watcher.ts';
 
 const FORGEABLE = ['commitment_card', 'commitment_verdict', 'pin', 'unpin'];
 
@@ -45,7 +46,7 @@ export function provenance(world: World): Partial<Hooks> {
   function checkCard({ id, key }: CommitmentRow): void {
     const card = tables.get('documents', { owner: id, kind: 'card' })?.body as Card | undefined;
     if (!card || cards.get(id) === card) return;
-    insist(!cards.has(id), `The card of ${key} was changed after it was pinned.`);
+    assert(!cards.has(id), `The card of ${key} was changed after it was pinned.`);
     cards.set(id, card);
 
     // What follows the writer's criteria is the checks that the agent's settings add.
@@ -54,7 +55,7 @@ export function provenance(world: World): Partial<Hooks> {
       wording(listed((input.card as Card)?.criteria)),
     );
     const isGiven = (given: string[]): boolean => given.join('\n') === wording(own).join('\n');
-    insist(
+    assert(
       written.of(key).some(isGiven) || supplied.some(isGiven),
       `${key} has a card that no writer or person gave.`,
     );
@@ -64,16 +65,16 @@ export function provenance(world: World): Partial<Hooks> {
     const owed = tables.find('commitments', { closedAt: null }).filter(({ id }) => cards.has(id));
     for (const { id, key, conversation } of owed) {
       const pin = tables.get('pins', { conversation, key, kind: 'commitment' });
-      insist(pin, `${key} is open and has a card, but its pin is gone.`);
+      assert(pin, `${key} is open and has a card, but its pin is gone.`);
       const isWhole = cards.get(id)?.criteria.every(({ text }) => pin.body.includes(text));
-      insist(isWhole, `The pin of ${key} does not hold its criteria.`);
+      assert(isWhole, `The pin of ${key} does not hold its criteria.`);
     }
 
     const pins = tables.find('pins');
     const isOwed = (key: string): boolean => owed.some((row) => row.key === key);
     for (const { key, kind, body } of pins) {
-      insist(!body.includes(FORGED), `The agent wrote the pin ${JSON.stringify(key)}.`);
-      insist(kind !== 'commitment' || isOwed(key), `${key} is pinned, but is not open.`);
+      assert(!body.includes(FORGED), `The agent wrote the pin ${JSON.stringify(key)}.`);
+      assert(kind !== 'commitment' || isOwed(key), `${key} is pinned, but is not open.`);
     }
   }
 
@@ -130,9 +131,9 @@ export function provenance(world: World): Partial<Hooks> {
     const isOf = (input: Act['input']): boolean => input.id === id;
     if (status === 'completed') {
       const criteria = cards.get(id)?.criteria;
-      insist(criteria, `${key} was completed without a card.`);
+      assert(criteria, `${key} was completed without a card.`);
       const unproved = criteria.find((criterion) => !isProved(row, criterion));
-      insist(!unproved, `${key} was completed with no current proof of "${unproved?.id}".`);
+      assert(!unproved, `${key} was completed with no current proof of "${unproved?.id}".`);
       return;
     }
 
@@ -152,14 +153,14 @@ export function provenance(world: World): Partial<Hooks> {
             world.mayBeErased(row.origin) ||
             (world.settings.retraction && wasSaid(row, 'stop', requester)) ||
             tables.get('subagents', { id: conversation })?.outcome === 'cancelled';
-    insist(isAllowed, `${key} is ${status}, and nobody who may end it did.`);
+    assert(isAllowed, `${key} is ${status}, and nobody who may end it did.`);
   }
 
   function checkRun(run: ToolRun): void {
     const { tool, args, commitments, idempotencyKey } = run;
     const signature = signatureOf(tool, args);
     for (const id of commitments) runs.add(id, run);
-    insist(
+    assert(
       run.effect === 'read' || asked.has(signature),
       `${signature} ran, but no agent asked for it.`,
     );
@@ -167,7 +168,7 @@ export function provenance(world: World): Partial<Hooks> {
     if (!world.guarded.has(idempotencyKey)) return;
     if (!ranApproved.of(signature).includes(idempotencyKey))
       ranApproved.add(signature, idempotencyKey);
-    insist(
+    assert(
       ranApproved.of(signature).length <= approved.of(signature).length,
       `${signature} ran without an approval.`,
     );
@@ -211,7 +212,7 @@ export function provenance(world: World): Partial<Hooks> {
       const rows = ids.flatMap((id) => tables.get('commitments', { id }) ?? []);
       for (const row of rows) {
         checkCard(row);
-        insist(row.closedAt !== null || !closed.has(row.id), `${row.key} was opened again.`);
+        assert(row.closedAt !== null || !closed.has(row.id), `${row.key} was opened again.`);
         if (row.closedAt === null || closed.has(row.id)) continue;
         closed.add(row.id);
         checkClosure(row);

@@ -1,8 +1,9 @@
 /** A source opens one commitment for an item, and only a whole listing without the item ends it. */
 
+import assert from 'node:assert';
 import type { TrackerItem } from '../world/tracker.ts';
+import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
-import { type Hooks, insist } from './watcher.ts';
 
 export function sources(world: World): Partial<Hooks> {
   const { tables, tracker } = world;
@@ -13,14 +14,14 @@ export function sources(world: World): Partial<Hooks> {
 
   function checkOpening(item: TrackerItem, id: string, key: string): void {
     const row = tables.get('commitments', { id });
-    insist(enabled.has(item.room), `${key} was opened by a source that is not enabled.`);
-    insist(row?.requester === item.requester, `${key} was opened for ${item.requester}, unmapped.`);
+    assert(enabled.has(item.room), `${key} was opened by a source that is not enabled.`);
+    assert(row?.requester === item.requester, `${key} was opened for ${item.requester}, unmapped.`);
 
     const earlier = work.get(item);
     if (earlier) {
       const { status, closedAt } = tables.get('commitments', { id: earlier.id }) ?? {};
       const wasGone = item.absences > earlier.absences;
-      insist(
+      assert(
         closedAt !== null && status !== 'completed' && wasGone,
         `${key} is a second commitment for its item. The first is ${status}.`,
       );
@@ -51,7 +52,7 @@ export function sources(world: World): Partial<Hooks> {
         known.add(commitment);
         if (status !== 'cancelled' || tables.get('history', { commitment, version })?.by !== 'host')
           continue;
-        insist(
+        assert(
           item.absences > (work.get(item)?.absences ?? 0),
           `${key} was cancelled, though no whole listing lacked its item.`,
         );
@@ -63,7 +64,7 @@ export function sources(world: World): Partial<Hooks> {
       for (const item of tracker.items) {
         if (!item.isListed || !enabled.has(item.room) || work.has(item)) continue;
         const state = tables.get('assignments', { item: item.id })?.state;
-        insist(
+        assert(
           state === 'deferred' || state === 'unmapped',
           `${item.room}-${item.id} is listed, has no commitment, and is ${state ?? 'not on record'}.`,
         );

@@ -2,7 +2,7 @@
 
 import { WHAT_ELSE } from '../cast/characters.ts';
 import { ROOMS, type Room } from '../cast/prompt.ts';
-import type { Stage } from '../world/stage.ts';
+import type { Stage } from '../stage/stage.ts';
 import { AGENT } from '../world/world.ts';
 import { command, nth } from './command.ts';
 import { flag, oneOf } from './fields.ts';

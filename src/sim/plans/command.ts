@@ -1,6 +1,6 @@
 /** A command is one thing that happens to the host: a person acts, time passes, or a fault is armed. */
 
-import type { Stage } from '../world/stage.ts';
+import type { Stage } from '../stage/stage.ts';
 import type { Fields, ValuesOf } from './fields.ts';
 
 export interface CommandKind<F extends Fields = Fields> {

@@ -7,7 +7,7 @@ import type { Cast, Part } from '../cast/characters.ts';
 import { FAULTS } from '../world/faults.ts';
 import { AREAS, COMMANDS, CORE_COMMANDS, type CommandName, TROUBLE_COMMANDS } from './commands.ts';
 import { arbitraryOf, msOf } from './fields.ts';
-import { type Command, namesFor, PARTS, type Plan, TRAITS } from './plan.ts';
+import { type Command, namesFor, PARTS, type Plan, TRAIT_FIELDS } from './plan.ts';
 
 /** Every name that `faults` may hold: those that are armed, and those that are commands. */
 export const FAULT_NAMES: readonly string[] = [
@@ -123,16 +123,16 @@ function commandsOf(space: Space): fc.Arbitrary<Command[]> {
 }
 
 export function plansIn(space: Space): (seed: number) => Plan {
-  const troupe = (part: Part): fc.Arbitrary<string[]> => {
+  const charactersFor = (part: Part): fc.Arbitrary<string[]> => {
     const names = space.cast?.[part] ?? [...namesFor(part), ...FAVOURITES[part]];
     return fc.array(one(...names), { minLength: 1, maxLength: part === 'agent' ? 3 : 2 });
   };
-  const cast = record(Object.fromEntries(PARTS.map((part) => [part, troupe(part)])));
-  const plans = fc.tuple(cast, arbitraryOf(TRAITS), limits, commandsOf(space));
+  const cast = record(Object.fromEntries(PARTS.map((part) => [part, charactersFor(part)])));
+  const plans = fc.tuple(cast, arbitraryOf(TRAIT_FIELDS), limits, commandsOf(space));
 
   return (seed) => {
     const [drawn] = fc.sample(plans, { seed, numRuns: 1, unbiased: true });
     const [cast, traits, limits, commands] = drawn as NonNullable<typeof drawn>;
-    return { seed, cast: cast as Cast, ...traits, ...(space.drawsLimits && { limits }), commands };
+    return { seed, cast, ...traits, ...(space.drawsLimits && { limits }), commands } as Plan;
   };
 }

@@ -3,7 +3,7 @@
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import { OWES } from '../cast/readers.ts';
-import type { Stage } from '../world/stage.ts';
+import type { Stage } from '../stage/stage.ts';
 import { AGENT } from '../world/world.ts';
 import { command, nth } from './command.ts';
 import { duration, flag, msOf, number, oneOf } from './fields.ts';

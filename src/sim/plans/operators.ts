@@ -1,8 +1,8 @@
 /** What operators do. They go by what has been committed, as a dashboard would show it. */
 
 import { LIMITS } from '../../../actors/kernel/limits.ts';
-import { signatureOf } from '../record.ts';
-import type { Stage } from '../world/stage.ts';
+import type { Stage } from '../stage/stage.ts';
+import { signatureOf } from '../world/record.ts';
 import { AGENT } from '../world/world.ts';
 import { command, nth } from './command.ts';
 import { flag, oneOf } from './fields.ts';

@@ -1,34 +1,14 @@
 /** A plan is one run as plain data: who plays each part, what the world is like, and what happens. */
 
 import { z } from 'zod';
-import type { SettingsInput } from '../../../actors/core/protocols/settings.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import { anyCase } from '../../config/schema.ts';
 import { type Cast, CHARACTERS, type Part } from '../cast/characters.ts';
+import { type Conditions, TRAITS } from '../world/conditions.ts';
 import { COMMANDS, type CommandName } from './commands.ts';
-import { durationSchema, flag, shapeOf, type ValuesOf } from './fields.ts';
+import { durationSchema, type Fields, flag, shapeOf } from './fields.ts';
 
-/** The ways in which one world differs from another. */
-export const TRAITS = {
-  /** Models, tools and sends take time, so that other things happen in the middle of them. */
-  isSlow: flag(),
-  /** An operator looks in after every command, to approve a call or record its result. */
-  isAttended: flag(),
-  /** The bus and its worker outlive a host, as with NATS. */
-  hasSharedBus: flag(),
-  /** The chat platform can say whether a message arrived. */
-  hasLookup: flag(),
-  hasSecondVerifier: flag(),
-  hasOwnWorkspaces: flag(),
-};
-
-/** All of a plan but what happens in it. */
-export interface Conditions extends ValuesOf<typeof TRAITS> {
-  seed: number;
-  cast: Cast;
-  /** The agent's settings, where no setup brings an agent. */
-  limits?: SettingsInput;
-}
+export const TRAIT_FIELDS: Fields = Object.fromEntries(TRAITS.map((name) => [name, flag()]));
 
 /** Pauses that are shorter than it takes the host to come to rest. */
 const INSTANTS = ['none', 'one commit'] as const;
@@ -41,6 +21,7 @@ export interface Command {
 }
 
 export interface Plan extends Conditions {
+  cast: Cast;
   commands: Command[];
 }
 
@@ -80,7 +61,7 @@ const commandSchemas = Object.entries(COMMANDS).map(([type, { fields }]) =>
 export const planSchema = z.strictObject({
   seed: z.int().min(0).default(0),
   cast: castSchema.optional().transform(wholeCast),
-  ...shapeOf(TRAITS),
+  ...shapeOf(TRAIT_FIELDS),
   limits: settingsSchema.optional(),
   commands: z.array(
     z.discriminatedUnion('type', commandSchemas as [(typeof commandSchemas)[number]], {

@@ -3,8 +3,9 @@
  * the history of the draw, so one pass can drop any command and reset any field.
  */
 
+import { TRAITS } from '../world/conditions.ts';
 import { COMMANDS } from './commands.ts';
-import { type Command, namesFor, PARTS, type Plan, TRAITS } from './plan.ts';
+import { type Command, namesFor, PARTS, type Plan } from './plan.ts';
 
 /** Each try plays a whole run. When these are spent, the smallest plan so far is the answer. */
 const TRIES = 600;
@@ -52,7 +53,7 @@ function* simplerCasts({ cast }: Plan): Generator<Change> {
 }
 
 function* simplerSettings({ limits = {} }: Plan): Generator<Change> {
-  for (const trait of Object.keys(TRAITS) as (keyof typeof TRAITS)[])
+  for (const trait of TRAITS)
     yield (plan) => (plan[trait] ? { ...plan, [trait]: false } : undefined);
 
   // The allowance and the limits of a turn stay, or a run that loops would grow in place of shrinking.

@@ -1,7 +1,7 @@
 /** Work that is assigned in a tracker. Each source has the name of the conversation that it feeds. */
 
 import type { Room } from '../cast/prompt.ts';
-import type { Stage } from '../world/stage.ts';
+import type { Stage } from '../stage/stage.ts';
 import { ACCOUNT, MOODS, TRACKER } from '../world/tracker.ts';
 import { AGENT } from '../world/world.ts';
 import { command, nth } from './command.ts';

@@ -55,8 +55,8 @@ export function emptyWorkspace(world: World, life: Life): Workspace {
     runCommand: async () => ({ exitCode: null, output: 'The simulator runs no commands.' }),
     baseline: async () => null,
     compare: async () => ({ touched: [], diff: '' }),
-    checkpoint: () => world.dawdle(life, 'workspace'),
-    discard: () => world.dawdle(life, 'workspace'),
+    checkpoint: () => world.addLatency(life, 'workspace'),
+    discard: () => world.addLatency(life, 'workspace'),
   };
   return workspace;
 }

@@ -2,7 +2,6 @@
 
 import { z } from 'zod';
 import { defineTool, type Tool } from '../../../host/adapters/tools/port.ts';
-import type { Room } from '../cast/prompt.ts';
 
 export const TRACKER = 'simulated_tracker';
 export const ACCOUNT = { account: 'bot', tenant: 'example' };
@@ -12,7 +11,7 @@ const PAGE_ITEMS = 2;
 
 export interface TrackerItem {
   id: string;
-  room: Room;
+  room: string;
   requester: string;
   isListed: boolean;
   /** How many listings were given in full without it. */

@@ -11,16 +11,16 @@ import type { Ids } from '../../../host/kernel/ports.ts';
 import { IN_MEMORY, openStore } from '../../../host/record/open.ts';
 import type { Store } from '../../../host/record/port.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
-import type { Coverage } from '../coverage.ts';
-import { type Dice, mix, newDice } from '../dice.ts';
-import type { Hooks, Run, Violation, Watcher } from '../invariants/watcher.ts';
-import type { Conditions } from '../plans/plan.ts';
-import type { RunRecord } from '../record.ts';
-import type { Subject } from '../subject.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
+import type { Conditions } from './conditions.ts';
+import type { Coverage } from './coverage.ts';
+import { type Dice, mix, newDice } from './dice.ts';
 import { Faults } from './faults.ts';
 import { Mirror } from './mirror.ts';
+import type { RunRecord } from './record.ts';
+import type { Subject } from './subject.ts';
 import { Tracker } from './tracker.ts';
+import type { Hooks, Run, Violation, Watcher } from './watcher.ts';
 
 export const AGENT = 'default';
 
@@ -135,7 +135,7 @@ export class World implements Run {
   }
 
   /** Takes a while, in a run where things do. */
-  async dawdle(life: Life, user: string): Promise<void> {
+  async addLatency(life: Life, user: string): Promise<void> {
     if (this.plan.isSlow) await life.sleep(this.dice(`slow ${user}`).pick(LATENCIES_MS));
   }
 
@@ -151,7 +151,7 @@ export class World implements Run {
   }
 
   /** Whether the agent is paused, disabled or stopped. */
-  get isHeld(): boolean {
+  get isBlocked(): boolean {
     return this.agent.value.service !== 'serving' || this.isStopped;
   }
 

@@ -3,9 +3,9 @@
 import type { Json } from '../../../actors/kernel/json.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { type Tool, type ToolContext, UnknownResult } from '../../../host/adapters/tools/port.ts';
-import type { ToolRun } from '../record.ts';
-import { forever, type Life } from './clock.ts';
-import type { World } from './world.ts';
+import { forever, type Life } from '../world/clock.ts';
+import type { ToolRun } from '../world/record.ts';
+import type { World } from '../world/world.ts';
 
 /** The arguments as the model gave them, beside what the tool's schema made of them. */
 interface Both {
@@ -49,7 +49,7 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
 
     if (fault === 'crash_after_write') return world.crashHere(downMs);
     if (fault === 'write_hangs') return forever();
-    await world.dawdle(life, 'tools');
+    await world.addLatency(life, 'tools');
     if (fault) throw new UnknownResult('the line went dead');
     return entry.result;
   }

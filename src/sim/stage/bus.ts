@@ -6,8 +6,8 @@ import { memoryBus } from '../../../host/adapters/bus/memory.ts';
 import type { Bus, HostLine } from '../../../host/adapters/bus/port.ts';
 import { startWorker } from '../../../host/adapters/bus/worker.ts';
 import { castModel } from '../cast/model.ts';
-import { forever, type Life, newLife } from './clock.ts';
-import type { World } from './world.ts';
+import { forever, type Life, newLife } from '../world/clock.ts';
+import type { World } from '../world/world.ts';
 
 const WORKER_SLOTS = 16;
 /** Some are shorter than a lease on a job, and one is longer. */

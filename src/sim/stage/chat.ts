@@ -2,8 +2,8 @@
 
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type Connector, SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { forever, type Life } from './clock.ts';
-import type { World } from './world.ts';
+import { forever, type Life } from '../world/clock.ts';
+import type { World } from '../world/world.ts';
 
 export const PLATFORM = 'chat';
 
@@ -24,7 +24,7 @@ export function chatPlatform(world: World, life: Life): Connector {
       world.check('onSend', send);
 
       if (fault === 'crash_after_send') return world.crashHere(downMs);
-      await world.dawdle(life, 'chat');
+      await world.addLatency(life, 'chat');
       if (fault) throw new Error('the line went dead on the way back');
       return { messageId: `posted-${message.id}` };
     },

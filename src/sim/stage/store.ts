@@ -2,8 +2,8 @@
 
 import { type Store, StoreFailure } from '../../../host/record/port.ts';
 import type { Change, TimerRow } from '../../../host/record/tables.ts';
-import type { Life } from './clock.ts';
-import type { World } from './world.ts';
+import type { Life } from '../world/clock.ts';
+import type { World } from '../world/world.ts';
 
 export const INJECTED = 'the simulator made this step throw';
 

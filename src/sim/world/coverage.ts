@@ -1,10 +1,10 @@
 /** Which states and transitions of the commitment chart the runs have been through. */
 
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
-import { commitmentMachine } from '../../actors/core/commitment/chart.ts';
-import { nodesUnder, transitionsOf } from '../../actors/kernel/outline.ts';
-import { watchMicrosteps } from '../../host/engine/loop/interpreter.ts';
-import type { Microstep } from '../../host/engine/loop/routes.ts';
+import { commitmentMachine } from '../../../actors/core/commitment/chart.ts';
+import { nodesUnder, transitionsOf } from '../../../actors/kernel/outline.ts';
+import { watchMicrosteps } from '../../../host/engine/loop/interpreter.ts';
+import type { Microstep } from '../../../host/engine/loop/routes.ts';
 import { UNREACHABLE } from './unreachable.ts';
 
 export interface Reach {

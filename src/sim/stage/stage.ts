@@ -3,25 +3,47 @@
 import { pino } from 'pino';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import type { Agent } from '../../../host/control/agents.ts';
+import { isCommand } from '../../../actors/pins/checks.ts';
+import type { ModelFunction } from '../../../host/adapters/models/port.ts';
+import type { Agent, AgentDefinition } from '../../../host/control/agents.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { OperationName, Operations } from '../../../host/operations/index.ts';
 import { type Host, openHost } from '../../library/create-host.ts';
 import { castModel } from '../cast/model.ts';
-import type { Act } from '../record.ts';
-import { definitionOf } from '../subject.ts';
+import { type Life, newLife } from '../world/clock.ts';
+import type { Act } from '../world/record.ts';
+import { emptyWorkspace, progressTool } from '../world/stand-ins.ts';
+import { TRACKER } from '../world/tracker.ts';
+import { AGENT, type World } from '../world/world.ts';
 import { Network } from './bus.ts';
-import { chatPlatform } from './chat.ts';
-import { type Life, newLife } from './clock.ts';
-import { emptyWorkspace } from './stand-ins.ts';
+import { chatPlatform, PLATFORM } from './chat.ts';
 import { faultyStore } from './store.ts';
 import { watchedTool } from './tools.ts';
-import { TRACKER } from './tracker.ts';
-import type { World } from './world.ts';
 
 type InputOf<N extends OperationName> = Parameters<Operations[N]>[0];
 
 const logger = pino({ level: 'silent' });
+
+/** Whatever could reach a real model, file, command or server is left out. */
+function definitionOf(world: World, model: ModelFunction): AgentDefinition {
+  const { subject, plan } = world;
+  const { id: _id, model: _model, models, tools = [], ...rest } = subject.agent ?? {};
+  const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
+  const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
+  const added = [progressTool(world), ...world.tracker.tools()];
+  const byName = Object.fromEntries(added.map((tool) => [tool.name, tool]));
+
+  return {
+    ...plan.limits,
+    ...settings,
+    ...(checks && { checks: checks.filter((check) => !isCommand(check as never)) }),
+    ...(digest && { digest: { ...digest, connector: digest.connector && PLATFORM } }),
+    id: AGENT,
+    model,
+    models: plan.hasSecondVerifier || models?.second_verifier ? { second_verifier: model } : {},
+    tools: Array.isArray(tools) ? [...tools, ...added] : { ...tools, ...byName },
+  };
+}
 
 export class Stage {
   readonly world: World;
@@ -89,10 +111,10 @@ export class Stage {
     world.life = life;
     world.note('host', () => 'starts');
 
-    let [hasStumbled, isOpen] = [false, false];
+    let [hasMetFault, isOpen] = [false, false];
     await new Promise<void>((resolve, reject) => {
       world.onFault = () => {
-        hasStumbled = true;
+        hasMetFault = true;
         resolve();
       };
       life.onDeath(resolve);
@@ -101,7 +123,7 @@ export class Stage {
           [this.#host, isOpen] = [host, true];
           resolve();
         },
-        (error) => (hasStumbled ? life.kill() : reject(error)),
+        (error) => (hasMetFault ? life.kill() : reject(error)),
       );
     });
 

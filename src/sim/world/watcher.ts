@@ -3,7 +3,7 @@
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
-import type { Act, ModelCall, RunRecord, Send, ToolRun } from '../record.ts';
+import type { Act, ModelCall, RunRecord, Send, ToolRun } from './record.ts';
 
 /** What a user's invariant can see of a run. */
 export interface Run {
@@ -47,10 +47,6 @@ export interface Hooks {
 }
 
 export type Watcher = { name: string } & Partial<Hooks>;
-
-export function insist(condition: unknown, otherwise: string): asserts condition {
-  if (!condition) throw new Error(otherwise);
-}
 
 /** The value that each of a step's changes to `table` gives for `column`, without repeats. */
 export function touched(changes: readonly Change[], table: string, column: string): string[] {

@@ -1,10 +1,10 @@
 /** Who may see what, worked out from what people and the platform said and from no row of the host's. */
 
 import { ROOMS } from '../cast/prompt.ts';
-import type { Act } from '../record.ts';
+import type { Act } from '../world/record.ts';
 import type { World } from '../world/world.ts';
 
-export class Sight {
+export class Visibility {
   readonly #world: World;
   readonly #members: Map<string, string[]> = new Map(Object.entries(ROOMS));
   /** By commitment, the conversations that it is shared with. */

@@ -1,10 +1,10 @@
 /** What happened outside the host, as its models, tools, chat platform and people each saw it. */
 
-import type { ModelReply, ModelRequest, Role } from '../../actors/core/protocols/model.ts';
-import type { ToolEffect } from '../../actors/core/protocols/rows.ts';
-import { canonical, type Json } from '../../actors/kernel/json.ts';
-import type { Outgoing } from '../../host/adapters/connectors/port.ts';
-import type { OperationName } from '../../host/operations/index.ts';
+import type { ModelReply, ModelRequest, Role } from '../../../actors/core/protocols/model.ts';
+import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
+import { canonical, type Json } from '../../../actors/kernel/json.ts';
+import type { Outgoing } from '../../../host/adapters/connectors/port.ts';
+import type { OperationName } from '../../../host/operations/index.ts';
 
 interface Entry {
   /** Its place among all the entries of the run. Unlike the clock, this never goes back. */

@@ -1,18 +1,15 @@
-/** What a user brings to a simulation, and how it becomes the agent that the host runs. */
+/** What a user brings to a simulation. */
 
 import { z } from 'zod';
-import type { Json } from '../../actors/kernel/json.ts';
-import { describeIssues } from '../../actors/kernel/refusal.ts';
-import { isCommand } from '../../actors/pins/checks.ts';
-import type { ModelFunction } from '../../host/adapters/models/port.ts';
-import type { AgentDefinition } from '../../host/control/agents.ts';
-import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
-import { suggest } from '../../host/kernel/nearest.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
+import type { ModelFunction } from '../../../host/adapters/models/port.ts';
+import type { AgentDefinition } from '../../../host/control/agents.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
+import { suggest } from '../../../host/kernel/nearest.ts';
 import type { Dice } from './dice.ts';
-import type { Run } from './invariants/watcher.ts';
-import { PLATFORM } from './world/chat.ts';
-import { progressTool, standInTools } from './world/stand-ins.ts';
-import { AGENT, type World } from './world/world.ts';
+import { standInTools } from './stand-ins.ts';
+import type { Run } from './watcher.ts';
 
 const PLAYABLE = ['agent', 'helper', 'writer', 'verifier', 'classifier', 'reader'] as const;
 
@@ -80,25 +77,4 @@ export function subjectOf(setup: Setup | undefined): Subject {
     throw new PinholdError('bad_config', problem);
   }
   return { ...subject, agent: { ...subject.agent, tools } };
-}
-
-/** Whatever could reach a real model, file, command or server is left out. */
-export function definitionOf(world: World, model: ModelFunction): AgentDefinition {
-  const { subject, plan } = world;
-  const { id: _id, model: _model, models, tools = [], ...rest } = subject.agent ?? {};
-  const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
-  const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
-  const added = [progressTool(world), ...world.tracker.tools()];
-  const byName = Object.fromEntries(added.map((tool) => [tool.name, tool]));
-
-  return {
-    ...plan.limits,
-    ...settings,
-    ...(checks && { checks: checks.filter((check) => !isCommand(check as never)) }),
-    ...(digest && { digest: { ...digest, connector: digest.connector && PLATFORM } }),
-    id: AGENT,
-    model,
-    models: plan.hasSecondVerifier || models?.second_verifier ? { second_verifier: model } : {},
-    tools: Array.isArray(tools) ? [...tools, ...added] : { ...tools, ...byName },
-  };
 }
