@@ -21,10 +21,10 @@ import { natsSettingSchema, parseAddresses } from '../host/adapters/bus/options.
 import { asModelError } from '../host/adapters/models/failures.ts';
 import { splitCommand } from '../host/adapters/workspace/argv.ts';
 import { decode } from '../host/adapters/workspace/contents.ts';
+import { isPass, issuePass } from '../host/control/pass.ts';
 import { PinholdError } from '../host/kernel/errors.ts';
 import { bodyFields, queryReader } from '../src/api/input.ts';
 import { strangeness } from '../src/api/origins.ts';
-import { isPass, issuePass } from '../src/api/pass.ts';
 import { REPLAY_FORMAT, readSavedRun } from '../src/charts/saved-run.ts';
 import { checkFlags, sharedFlagsSchema } from '../src/config/flags.ts';
 import { loadConfig } from '../src/config/load.ts';

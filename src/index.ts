@@ -30,13 +30,13 @@ export {
 export { type AgentDefinition, defineAgent } from '../host/control/agents.ts';
 export type { LiveEvent } from '../host/engine/observers.ts';
 export { PinholdError } from '../host/kernel/errors.ts';
-export type { CommitmentDetail, CommitmentItem } from '../host/operations/commitment-view.ts';
+export type { CommitmentDetail, CommitmentItem } from '../host/operations/core/commitment-view.ts';
 export type {
   NoteDetail,
   NoteItem,
   ObligationDetail,
   ObligationItem,
-} from '../host/operations/ledger/views.ts';
+} from '../host/operations/features/ledger/views.ts';
 export type { Health } from '../host/runtime/health.ts';
 export type { AgentEvent, AgentRef, AgentSnapshot } from './library/agent-ref.ts';
 export type { AskHandle, Question } from './library/ask.ts';

@@ -1,17 +1,21 @@
 import type { z } from 'zod';
 import type { Core } from '../engine/core.ts';
-import * as agents from './agents.ts';
-import * as captures from './captures.ts';
-import * as charts from './charts.ts';
-import * as commitments from './commitments.ts';
-import { listMessages, listPins, sendMessage } from './conversations.ts';
-import * as deliveries from './deliveries.ts';
-import * as insight from './insight.ts';
-import * as ledger from './ledger.ts';
-import * as outside from './outside.ts';
-import * as privacy from './privacy.ts';
-import * as record from './record.ts';
-import * as sources from './sources.ts';
+import * as agents from './core/agents.ts';
+import * as charts from './core/charts.ts';
+import * as commitments from './core/commitments.ts';
+import * as searches from './core/conversation-search.ts';
+import { listMessages, listPins, sendMessage } from './core/conversations.ts';
+import * as deliveries from './core/deliveries.ts';
+import { listNeeds } from './core/needs.ts';
+import * as record from './core/record.ts';
+import * as work from './core/work.ts';
+import * as captures from './features/capture.ts';
+import * as obligations from './features/ledger/decisions.ts';
+import * as obligationLists from './features/ledger/lists.ts';
+import * as notes from './features/ledger/notes.ts';
+import * as privacy from './features/privacy.ts';
+import * as outside from './features/runners.ts';
+import * as sources from './features/sources.ts';
 
 export const operations = {
   sendMessage,
@@ -25,9 +29,13 @@ export const operations = {
   ...captures,
   ...charts,
   ...privacy,
-  ...insight,
+  ...searches,
+  listNeeds,
+  ...work,
   ...sources,
-  ...ledger,
+  ...obligations,
+  ...obligationLists,
+  ...notes,
 };
 
 export type OperationName = keyof typeof operations;

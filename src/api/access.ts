@@ -3,15 +3,15 @@
 import { z } from 'zod';
 import { messageSchema } from '../../actors/core/conversation/accept.ts';
 import { isCommand } from '../../actors/pins/checks.ts';
+import type { Caller } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import type { AgentItem } from '../../host/operations/agents.ts';
+import type { AgentItem } from '../../host/operations/core/agents.ts';
 import type { Health } from '../../host/runtime/health.ts';
 import type { Host } from '../library/create-host.ts';
+import type { Route } from './areas/route.ts';
 import type { Endpoint } from './endpoints.ts';
 import type { Fields } from './input.ts';
-import type { Route } from './route.ts';
-import type { Caller } from './tokens.ts';
 
 /** The chat commands that record a decision under the sender's name. */
 const DECISION = /^\s*\/(approve|deny|confirm)(\s|$)/i;

@@ -4,6 +4,7 @@ import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
 import { z } from 'zod';
+import type { Caller, Tokens } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Direct } from '../connectors/direct.ts';
@@ -26,7 +27,6 @@ import {
   OPENAPI_PATH,
   PATH_FIELD,
 } from './routes.ts';
-import type { Caller, Tokens } from './tokens.ts';
 import { mountWebhooks } from './webhooks.ts';
 
 export interface Env {

@@ -8,9 +8,9 @@ import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
+import type { Route } from './areas/route.ts';
 import { type Discovery, discover, PROOF_PATH, proofOf } from './discovery.ts';
 import type { Fields } from './input.ts';
-import type { Route } from './route.ts';
 import { HEALTH_PATH, PATH_FIELD, pathFields, ROUTES } from './routes.ts';
 
 export type Client = Operations & { health(): Promise<Health> };

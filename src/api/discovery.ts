@@ -10,7 +10,7 @@ import { createHmac } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readPrivate, writePrivate } from './private-file.ts';
+import { readPrivate, writePrivate } from '../../host/control/private-file.ts';
 
 const DISCOVERY_FILE = 'api.json';
 export const PROOF_PATH = '/.well-known/pinhold';

@@ -1,16 +1,16 @@
 /** Every route that takes fields and answers JSON: the host's operations, and those on tokens. */
 
 import { z } from 'zod';
+import { rightsSchema, type Tokens } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import { pageFields, pageOf } from '../../host/operations/define.ts';
+import { pageFields, pageOf } from '../../host/operations/define/operation.ts';
 import { type OperationName, operations } from '../../host/operations/index.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
+import { type Route, route } from './areas/route.ts';
 import type { Fields } from './input.ts';
-import { type Route, route } from './route.ts';
 import { ROUTES } from './routes.ts';
-import { rightsSchema, type Tokens } from './tokens.ts';
 
 export type TokenOperationName = 'createToken' | 'listTokens' | 'revokeToken';
 

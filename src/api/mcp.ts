@@ -3,6 +3,7 @@
 import type { Hono, MiddlewareHandler } from 'hono';
 import { z } from 'zod';
 import { nameSchema } from '../../actors/core/conversation/accept.ts';
+import type { Caller } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Host } from '../library/create-host.ts';
@@ -18,7 +19,6 @@ import type { AppParts, Env } from './app.ts';
 import { routes } from './areas/outside.ts';
 import { bodyFields } from './input.ts';
 import { METRICS_PATH } from './routes.ts';
-import type { Caller } from './tokens.ts';
 
 const querySchema = z.strictObject({
   agent: z.string().optional(),

@@ -1,6 +1,7 @@
 /** The OpenAPI 3.1 document, made from the schemas that check each request. */
 
 import { z } from 'zod';
+import { NAMED } from './areas/shapes.ts';
 import type { Endpoint } from './endpoints.ts';
 import { describeInput } from './input.ts';
 import { HEALTH_RESPONSE, RESPONSES } from './responses.ts';
@@ -12,7 +13,6 @@ import {
   OPENAPI_PATH,
   pathFields,
 } from './routes.ts';
-import { NAMED } from './shapes.ts';
 
 const REFUSALS = {
   400: 'The input is invalid. The message names the field.',

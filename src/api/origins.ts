@@ -1,11 +1,6 @@
 /** Keeps other sites out: those that call from their own origin, and those that rebind a name to this address. */
 
 import { isIP } from 'node:net';
-import { z } from 'zod';
-
-export const originSchema = z
-  .url({ protocol: /^https?$/, error: 'must be an address such as https://agents.example.com' })
-  .transform((url) => new URL(url).origin);
 
 export interface Reach {
   /** The address or name that the server listens on. */

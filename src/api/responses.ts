@@ -1,6 +1,7 @@
 /** The schema of each operation's answer. One that strays from the operation's type fails to compile. */
 
 import { z } from 'zod';
+import { tokenItemSchema } from '../../host/control/tokens.ts';
 import type { OperationName, Operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
 import type { AgentHealth } from './access.ts';
@@ -9,10 +10,9 @@ import * as insight from './areas/insight.ts';
 import * as ledger from './areas/ledger.ts';
 import * as outside from './areas/outside.ts';
 import * as privacy from './areas/privacy.ts';
+import * as shapes from './areas/shapes.ts';
 import * as sources from './areas/sources.ts';
 import type { Endpoint } from './endpoints.ts';
-import * as shapes from './shapes.ts';
-import { tokenItemSchema } from './tokens.ts';
 
 const { named, page } = shapes;
 

@@ -6,8 +6,8 @@ import * as insight from './areas/insight.ts';
 import * as ledger from './areas/ledger.ts';
 import * as outside from './areas/outside.ts';
 import * as privacy from './areas/privacy.ts';
+import { type Route, route } from './areas/route.ts';
 import * as sources from './areas/sources.ts';
-import { type Route, route } from './route.ts';
 
 export const ROUTES: Record<OperationName, Route> = {
   sendMessage: route('POST', '/api/agents/{agent}/messages', 'agent', 202),

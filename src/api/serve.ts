@@ -8,17 +8,23 @@ import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
+import { issuePass } from '../../host/control/pass.ts';
+import {
+  configuredTokenSchema,
+  newSecret,
+  operatorToken,
+  secretSchema,
+  Tokens,
+} from '../../host/control/tokens.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { IN_MEMORY } from '../../host/record/open.ts';
+import { originSchema } from '../config/origin.ts';
 import { connectDirectly } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { createApp } from './app.ts';
 import { announce } from './discovery.ts';
 import { errorResponse } from './errors.ts';
-import { originSchema } from './origins.ts';
-import { issuePass } from './pass.ts';
-import { configuredTokenSchema, newSecret, operatorToken, secretSchema, Tokens } from './tokens.ts';
 
 /** How long closing waits for requests in flight, and for readers to take what they were sent. */
 const CLOSE_GRACE_MS = 3 * SECOND_MS;

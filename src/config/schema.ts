@@ -7,11 +7,11 @@ import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
 import type { Model } from '../../host/adapters/models/resolve.ts';
 import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
 import { type AgentDefinition, agentIdSchema } from '../../host/control/agents.ts';
+import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { retentionSchema } from '../../host/engine/retention.ts';
-import { originSchema } from '../api/origins.ts';
-import { configuredTokenSchema, secretSchema } from '../api/tokens.ts';
 import { connectorsSchema } from '../connectors/config.ts';
 import { LOG_LEVELS } from './defaults.ts';
+import { originSchema } from './origin.ts';
 
 /** Text that spells a number becomes one. Anything else stays as it is, for a schema to refuse. */
 export function asNumber(value: unknown): unknown {

@@ -9,10 +9,10 @@ import { href, type Place, place } from './data/place.ts';
 import { everyItem, useQuery } from './data/query.ts';
 import { signOut, token } from './data/session.ts';
 import { useViewer, ViewerContext } from './data/viewer.ts';
-import icon from './icon.svg';
 import { SignIn } from './pages/sign-in.tsx';
 import { MENU, pageAt } from './routes.tsx';
 import { Overlays } from './ui/actions.tsx';
+import icon from './ui/icon.svg';
 import { Badge, Notice } from './ui/parts.tsx';
 import { Loaded } from './ui/states.tsx';
 

@@ -8,7 +8,7 @@ import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
-import { type PinItem, pinsOf } from '../../host/operations/conversations.ts';
+import { type PinItem, pinsOf } from '../../host/operations/core/conversations.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import { type AskHandle, ask, type Question } from './ask.ts';
 

@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isPass, issuePass } from '../../host/control/pass.ts';
 import { strangeness } from '../../src/api/origins.ts';
-import { isPass, issuePass } from '../../src/api/pass.ts';
 import { DAY } from '../support/rig.ts';
 import { folder, refusal, send, served } from './served.ts';
 

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { redactor } from '../../src/cli/logger.ts';
+import { redactor } from '../../src/cli/shared/logger.ts';
 import { definitionsOf } from '../../src/config/models.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { loadSetup } from '../../src/config/setup.ts';

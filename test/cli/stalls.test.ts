@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { watchStalls } from '../../src/cli/output/stalls.ts';
+import { watchStalls } from '../../src/cli/shared/stalls.ts';
 import { waitOn } from '../host/fixtures.ts';
 import { MINUTE, rig } from '../support/rig.ts';
 import { commit, say } from '../support/script.ts';

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { redactor } from '../../src/cli/logger.ts';
+import { redactor } from '../../src/cli/shared/logger.ts';
 import { loadSetup } from '../../src/config/setup.ts';
 import { connectorsOf, namesOnly, sendingOnly } from '../../src/connectors/config.ts';
 

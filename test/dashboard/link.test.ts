@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isPass } from '../../src/api/pass.ts';
+import { isPass } from '../../host/control/pass.ts';
 import { send } from '../api/served.ts';
 import { modelServer } from '../support/model-server.ts';
 import { usePinhold } from '../support/process.ts';

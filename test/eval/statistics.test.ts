@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NO_SPEND } from '../../actors/core/tables/accounts.ts';
-import { reportLines } from '../../src/eval/report.ts';
+import { reportLines } from '../../src/cli/eval/report.ts';
 import { average, isWithinNoise, rate, rateDifference } from '../../src/eval/statistics.ts';
 import { summarise } from '../../src/eval/summary.ts';
 

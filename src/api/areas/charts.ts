@@ -3,8 +3,8 @@
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
 import { ACTOR_KINDS } from '../../../actors/features/composition.ts';
-import { route } from '../route.ts';
-import { named, page } from '../shapes.ts';
+import { route } from './route.ts';
+import { named, page } from './shapes.ts';
 
 const ACTORS = '/api/agents/{agent}/actors';
 

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
-import { NEED_KINDS } from '../../../host/operations/insight/needs.ts';
-import { route } from '../route.ts';
-import { commitmentDetail, named, page, pin } from '../shapes.ts';
+import { NEED_KINDS } from '../../../host/operations/core/needs.ts';
+import { route } from './route.ts';
+import { commitmentDetail, named, page, pin } from './shapes.ts';
 
 export const routes = {
   listNeeds: route('GET', '/api/needs', 'agent'),

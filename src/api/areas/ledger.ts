@@ -11,8 +11,8 @@ import {
   PROVENANCES,
   REVIEW_REASONS,
 } from '../../../actors/features/ledger/obligation/protocol.ts';
-import { route } from '../route.ts';
-import { named, page } from '../shapes.ts';
+import { route } from './route.ts';
+import { named, page } from './shapes.ts';
 
 const AGENT = '/api/agents/{agent}';
 const ONE = `${AGENT}/obligations/{id}`;

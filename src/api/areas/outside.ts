@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { toolSpecSchema } from '../../../actors/core/protocols/model.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
-import { route } from '../route.ts';
+import { route } from './route.ts';
 
 const CONVERSATION = '/api/agents/{agent}/conversations/{conversation}';
 

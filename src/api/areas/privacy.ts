@@ -3,8 +3,8 @@
 import { z } from 'zod';
 import { INTAKE_STATES } from '../../../actors/features/capture/protocol.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
-import { route } from '../route.ts';
-import { named, page } from '../shapes.ts';
+import { route } from './route.ts';
+import { named, page } from './shapes.ts';
 
 const CONVERSATION = '/api/agents/{agent}/conversations/{conversation}';
 

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { definitionSchema } from '../../../actors/features/sources/definition.ts';
 import { ASSIGNMENT_STATES } from '../../../actors/features/sources/kinds.ts';
 import { COVERAGES, SOURCE_STATES } from '../../../actors/features/sources/protocol.ts';
-import { route } from '../route.ts';
-import { named, page } from '../shapes.ts';
+import { route } from './route.ts';
+import { named, page } from './shapes.ts';
 
 const SOURCES = '/api/agents/{agent}/sources';
 const SOURCE = `${SOURCES}/{source}`;

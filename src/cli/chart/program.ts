@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Action } from '../define.ts';
+import type { Action } from '../shared/define.ts';
 
 export function addChartCommand(program: Command, action: Action): void {
   program

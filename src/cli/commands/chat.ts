@@ -12,16 +12,16 @@ import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
 import type { Host } from '../../library/create-host.ts';
-import { prepareHosting } from '../hosting.ts';
 import { withAdvice } from '../output/advice.ts';
 import { describeSpend } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { Screen } from '../output/screen.ts';
-import { watchStalls } from '../output/stalls.ts';
 import { table } from '../output/text.ts';
-import { allOf, commitmentsIn } from '../records.ts';
 import { OPERATOR } from '../run/task.ts';
-import { stopRequested } from '../signals.ts';
+import { prepareHosting } from '../shared/hosting.ts';
+import { allOf, commitmentsIn } from '../shared/records.ts';
+import { stopRequested } from '../shared/signals.ts';
+import { watchStalls } from '../shared/stalls.ts';
 
 const POLL_MS = 50;
 

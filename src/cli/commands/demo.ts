@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { checkFlags, type RawFlags, sharedFlagsSchema } from '../../config/flags.ts';
 import { createHost, type Host } from '../../library/create-host.ts';
 import { FILES, REQUEST, scriptedModel } from '../demo/script.ts';
-import { viewerFor } from '../inspect.ts';
-import { createLogger } from '../logger.ts';
 import { Progress } from '../output/progress.ts';
 import { Screen } from '../output/screen.ts';
 import { resultOf, showResult } from '../run/result.ts';
 import { OPERATOR } from '../run/task.ts';
-import { stopRequested } from '../signals.ts';
+import { viewerFor } from '../shared/inspect.ts';
+import { createLogger } from '../shared/logger.ts';
+import { stopRequested } from '../shared/signals.ts';
 
 const BEAT_MS = 500;
 

@@ -1,24 +1,24 @@
 import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
 import { chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
-import { prepareHosting } from '../hosting.ts';
 import { withAdvice } from '../output/advice.ts';
 import { showCriteria } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { watchStalls } from '../output/stalls.ts';
-import { commitmentsIn } from '../records.ts';
 import { watchOutage } from '../run/outage.ts';
 import { askPerson } from '../run/person.ts';
 import { type Ending, resultOf, showResult } from '../run/result.ts';
 import { planStart, type Start } from '../run/resume.ts';
 import { questionOf, readTerms, type Task } from '../run/task.ts';
-import { stopRequested } from '../signals.ts';
+import { prepareHosting } from '../shared/hosting.ts';
+import { commitmentsIn } from '../shared/records.ts';
+import { stopRequested } from '../shared/signals.ts';
+import { watchStalls } from '../shared/stalls.ts';
 
 const INTERRUPTED: Ending = { status: 'interrupted', reason: 'It was interrupted.' };
 

@@ -1,9 +1,9 @@
 import { DEFAULT_PORT } from '../../config/defaults.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
-import { prepareHosting } from '../hosting.ts';
 import { Screen } from '../output/screen.ts';
-import { stopRequested } from '../signals.ts';
+import { prepareHosting } from '../shared/hosting.ts';
+import { stopRequested } from '../shared/signals.ts';
 
 export async function serve(flags: RawFlags): Promise<number> {
   const setup = await loadSetup(flags, 'host');

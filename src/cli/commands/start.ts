@@ -1,12 +1,12 @@
 import { once } from 'node:events';
+import { newSecret } from '../../../host/control/tokens.ts';
 import { IN_MEMORY } from '../../../host/record/open.ts';
 import { serveApi } from '../../api/serve.ts';
-import { newSecret } from '../../api/tokens.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import { loadSetup } from '../../config/setup.ts';
 import { Screen } from '../output/screen.ts';
-import { stopRequested } from '../signals.ts';
+import { stopRequested } from '../shared/signals.ts';
 
 export async function start(flags: RawFlags): Promise<number> {
   const setup = await loadSetup(flags, 'host');

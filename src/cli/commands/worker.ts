@@ -14,9 +14,9 @@ import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { type FailureListener, modelFor, noModel } from '../../config/models.ts';
 import { type AgentConfig, anyCase } from '../../config/schema.ts';
 import { loadSetup, type Setup } from '../../config/setup.ts';
-import { createLogger } from '../logger.ts';
 import { Screen } from '../output/screen.ts';
-import { stopRequested } from '../signals.ts';
+import { createLogger } from '../shared/logger.ts';
+import { stopRequested } from '../shared/signals.ts';
 
 const DEFAULT_SLOTS = 16;
 

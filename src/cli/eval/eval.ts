@@ -11,15 +11,15 @@ import { numeric } from '../../config/schema.ts';
 import { chooseConfigured, loadSetup } from '../../config/setup.ts';
 import { evaluate } from '../../eval/evaluate.ts';
 import { loadTasks, selectTasks } from '../../eval/load.ts';
-import { describeRun, reportLines } from '../../eval/report.ts';
 import { commandSettingsOf, type Run } from '../../eval/run.ts';
 import { summarise } from '../../eval/summary.ts';
-import { redactor } from '../logger.ts';
 import { withAdvice } from '../output/advice.ts';
 import { describeSpend } from '../output/parts.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { timeSchema } from '../run/task.ts';
-import { stopRequested } from '../signals.ts';
+import { redactor } from '../shared/logger.ts';
+import { stopRequested } from '../shared/signals.ts';
+import { describeRun, reportLines } from './report.ts';
 
 const flagsSchema = z.object({
   repeat: numeric(z.int().min(1).max(1_000)).default(1),

@@ -9,7 +9,7 @@ import { numeric } from '../../config/schema.ts';
 import { loadSetup, type Setup } from '../../config/setup.ts';
 import { findOutsideAgent } from '../../mcp/session.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { hasRecords, whileStopped } from '../records.ts';
+import { hasRecords, whileStopped } from '../shared/records.ts';
 import { answerIn, readInput } from './hook-input.ts';
 import { placeFlags, reach, whenFree } from './reach.ts';
 

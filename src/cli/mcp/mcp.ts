@@ -6,7 +6,7 @@ import { ensureOutsideAgent } from '../../mcp/session.ts';
 import { serveOnStdio } from '../../mcp/transports.ts';
 import { Screen } from '../output/screen.ts';
 import { OPERATOR } from '../run/task.ts';
-import { stopRequested } from '../signals.ts';
+import { stopRequested } from '../shared/signals.ts';
 import { placeFlags, reach } from './reach.ts';
 
 const flagsSchema = placeFlags.extend({ from: nameSchema.default(OPERATOR) });

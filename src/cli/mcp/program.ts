@@ -2,7 +2,7 @@
 
 import type { Command } from 'commander';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { Action } from '../define.ts';
+import type { Action } from '../shared/define.ts';
 
 function placed(command: Command): Command {
   return command

@@ -10,7 +10,7 @@ import { connect } from '../../api/client.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
 import { DEFAULT_CONVERSATION } from '../../mcp/session.ts';
-import type { Hosting } from '../hosting.ts';
+import type { Hosting } from '../shared/hosting.ts';
 
 /** A host holds its folder a little before it answers, and a little after. */
 const HANDOVER_MS = 45 * SECOND_MS;
@@ -48,7 +48,7 @@ export function reach(flags: RawFlags, data: string): Reach {
     const running = own?.host ?? (await connect(data));
     if (running) return running;
 
-    const { prepareHosting } = await import('../hosting.ts');
+    const { prepareHosting } = await import('../shared/hosting.ts');
     own = await prepareHosting(await loadSetup(flags, 'host'), { port: 0, logLevel: 'warn' })();
     return own.host;
   }

@@ -4,11 +4,11 @@ import { z } from 'zod';
 import { closingFields } from '../../../actors/features/ledger/obligation/terms.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { checkInput } from '../../../host/kernel/check-input.ts';
-import type { ObligationDetail } from '../../../host/operations/ledger/views.ts';
+import type { ObligationDetail } from '../../../host/operations/features/ledger/views.ts';
 import { anyCase, numeric } from '../../config/schema.ts';
-import type { Handler } from '../define.ts';
 import { commonFlags, oneAgent, operate, withOwner } from '../operate/operate.ts';
-import type { Records } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import type { Records } from '../shared/records.ts';
 import { showSummary } from './views.ts';
 
 const text = z.string().optional();

@@ -5,11 +5,10 @@ import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
-import type { NoteDetail } from '../../../host/operations/ledger/views.ts';
+import type { NoteDetail } from '../../../host/operations/features/ledger/views.ts';
 import { encodingOf } from '../../config/encoding.ts';
 import { checkFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
-import type { Handler } from '../define.ts';
 import {
   acrossAgents,
   commonFlags,
@@ -19,7 +18,8 @@ import {
   withOwner,
 } from '../operate/operate.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { withRecords } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import { withRecords } from '../shared/records.ts';
 import { placeFlags } from './decisions.ts';
 import { showFacts, showObligations } from './views.ts';
 

@@ -1,8 +1,8 @@
 /** The ledger's commands and their flags. */
 
 import type { Command } from 'commander';
-import { type Action, repeatable, subcommands } from '../define.ts';
 import { attributed, versioned } from '../operate/program.ts';
+import { type Action, repeatable, subcommands } from '../shared/define.ts';
 
 const ID = ['<id>', "the obligation's id"] as const;
 const NOTE = ['<id>', "the note's id"] as const;

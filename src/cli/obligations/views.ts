@@ -9,7 +9,10 @@ import {
 import { filterFields, reviewFilter } from '../../../actors/features/ledger/obligation/terms.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { describeDue } from '../../../actors/time/due.ts';
-import type { ObligationDetail, ObligationItem } from '../../../host/operations/ledger/views.ts';
+import type {
+  ObligationDetail,
+  ObligationItem,
+} from '../../../host/operations/features/ledger/views.ts';
 import { anyCase } from '../../config/schema.ts';
 import {
   acrossAgents,
@@ -21,7 +24,7 @@ import {
 } from '../operate/operate.ts';
 import type { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
-import { allOf } from '../records.ts';
+import { allOf } from '../shared/records.ts';
 
 const HISTORY_SHOWN = 20;
 

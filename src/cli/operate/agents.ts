@@ -8,12 +8,12 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { fieldName, validate } from '../../../host/kernel/input-problems.ts';
-import type { AgentItem } from '../../../host/operations/agents.ts';
+import type { AgentItem } from '../../../host/operations/core/agents.ts';
 import { respell } from '../../config/spelling.ts';
-import type { Handler } from '../define.ts';
 import { indented } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import { allOf } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import { allOf } from '../shared/records.ts';
 import { commonFlags, operate, showTable } from './operate.ts';
 
 const TEXT_SETTINGS = ['persona', 'digest.conversation', 'digest.connector'];

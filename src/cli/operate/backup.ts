@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { resolvePath } from '../../config/load.ts';
-import type { Handler } from '../define.ts';
+import type { Handler } from '../shared/define.ts';
 import { operate } from './operate.ts';
 
 export const backup: Handler = operate({

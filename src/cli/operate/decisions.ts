@@ -5,12 +5,12 @@ import { grantSchema } from '../../../actors/core/protocols/settings.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
-import type { CallStanding } from '../../../host/operations/commitments.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { CallStanding } from '../../../host/operations/core/commitments.ts';
 import { numeric } from '../../config/schema.ts';
-import type { Handler } from '../define.ts';
 import type { Screen } from '../output/screen.ts';
-import type { Records } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import type { Records } from '../shared/records.ts';
 import { agentsOf, commonFlags, findCommitment, operate } from './operate.ts';
 import { standingOf } from './views.ts';
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { DELIVERY_STATES } from '../../../actors/core/protocols/delivery.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { anyCase } from '../../config/schema.ts';
-import type { Handler } from '../define.ts';
+import type { Handler } from '../shared/define.ts';
 import { acrossAgents, commonFlags, operate, showTable, withOwner } from './operate.ts';
 
 const resolveBy = (action: 'confirm' | 'resend' | 'discard'): Handler =>

@@ -1,7 +1,7 @@
 import { count } from '../../../actors/kernel/text.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { withRecords } from '../records.ts';
+import { withRecords } from '../shared/records.ts';
 
 export async function health(flags: RawFlags): Promise<number> {
   const found = await withRecords(flags, (records) => records.health());

@@ -2,15 +2,15 @@
 
 import { z } from 'zod';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/commitment-view.ts';
-import type { Page } from '../../../host/operations/define.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { Page } from '../../../host/operations/define/operation.ts';
 import { checkFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
 import { chooseAgent } from '../../config/setup.ts';
-import type { Handler } from '../define.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
-import { allOf, type Records, withRecords } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import { allOf, type Records, withRecords } from '../shared/records.ts';
 
 export const commonFlags = z.object({
   agent: z.string().optional(),

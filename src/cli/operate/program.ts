@@ -1,7 +1,7 @@
 /** The operator's commands and their flags. */
 
 import type { Command } from 'commander';
-import { type Action, subcommands } from '../define.ts';
+import { type Action, subcommands } from '../shared/define.ts';
 
 const ID = ['<id>', "a commitment's id, or its key"] as const;
 const RECEIPT = ['<receipt>', "the call's id, from the notice or from show"] as const;

@@ -3,7 +3,10 @@
 import { z } from 'zod';
 import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
-import type { CommitmentDetail, CommitmentItem } from '../../../host/operations/commitment-view.ts';
+import type {
+  CommitmentDetail,
+  CommitmentItem,
+} from '../../../host/operations/core/commitment-view.ts';
 import { anyCase } from '../../config/schema.ts';
 import { describeSpend, indented, showCriteria, showFindings } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Action, repeatable } from '../define.ts';
+import { type Action, repeatable } from '../shared/define.ts';
 
 export function addSimulateCommand(program: Command, action: Action): void {
   program

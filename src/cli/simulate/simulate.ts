@@ -18,7 +18,7 @@ import { SIZES, type SimulateOptions, simulate } from '../../sim/simulate.ts';
 import { abridged } from '../../sim/timeline.ts';
 import type { Setup } from '../../sim/world/subject.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { stopRequested } from '../signals.ts';
+import { stopRequested } from '../shared/signals.ts';
 import { describeProgress, reportLines } from './summary.ts';
 
 /** Without a terminal to redraw, progress is a line this often. */

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Action, subcommands } from '../define.ts';
+import { type Action, subcommands } from '../shared/define.ts';
 
 export function addSourcesCommand(program: Command, action: Action): void {
   const sources = program

@@ -4,15 +4,15 @@ import { type Definition, definitionSchema } from '../../../actors/features/sour
 import { count, headline } from '../../../actors/kernel/text.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { describeProblems, validate } from '../../../host/kernel/input-problems.ts';
-import type { Preview, SourceItem } from '../../../host/operations/sources-view.ts';
+import type { Preview, SourceItem } from '../../../host/operations/features/sources-view.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
 import { readYaml } from '../../config/yaml.ts';
-import type { Handler } from '../define.ts';
 import { acrossAgents, commonFlags, oneAgent, operate, showTable } from '../operate/operate.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { allOf, hasRecords, type Records, whileStopped, withRecords } from '../records.ts';
+import type { Handler } from '../shared/define.ts';
+import { allOf, hasRecords, type Records, whileStopped, withRecords } from '../shared/records.ts';
 
 function showProblems(screen: Screen, problems: readonly string[]): void {
   for (const problem of problems) screen.line(['yellow', problem]);

@@ -1,10 +1,10 @@
 /** The public HTTP API as typed methods. The dashboard has no other way to the host. */
 
+import type { Caller } from '../../../host/control/tokens.ts';
 import type { OperationName, Operations } from '../../../host/operations/index.ts';
 import type { Health } from '../../../host/runtime/health.ts';
 import type { AgentHealth } from '../../api/access.ts';
-import type { Route } from '../../api/route.ts';
-import type { Caller } from '../../api/tokens.ts';
+import type { Route } from '../../api/areas/route.ts';
 import { cell } from './cell.ts';
 import { signOut, token } from './session.ts';
 

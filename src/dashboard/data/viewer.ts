@@ -2,7 +2,7 @@
 
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Caller } from '../../api/tokens.ts';
+import type { Caller } from '../../../host/control/tokens.ts';
 import type { Item } from './api.ts';
 import { useCell } from './cell.ts';
 import { place } from './place.ts';

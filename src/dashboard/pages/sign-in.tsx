@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { useCell } from '../data/cell.ts';
 import { signIn, signOutReason } from '../data/session.ts';
-import icon from '../icon.svg';
+import icon from '../ui/icon.svg';
 import { Notice } from '../ui/parts.tsx';
 
 export function SignIn(): VNode {

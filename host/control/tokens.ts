@@ -1,0 +1,202 @@
+/** Who may call the API: the operator, and the holders of named tokens. */
+
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { instant } from '../../actors/kernel/text.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import { isPass } from './pass.ts';
+import { readPrivate, writePrivate } from './private-file.ts';
+
+const OPERATOR_TOKEN_FILE = 'operator-token';
+const TOKENS_FILE = 'tokens.json';
+
+/** Every request is compared with each of them. */
+const MOST_TOKENS = 1_000;
+
+export interface Caller {
+  name: string;
+  isOperator: boolean;
+  readOnly: boolean;
+  /** The only agent that it may see, if it is so limited. */
+  agent: string | null;
+}
+
+const OPERATOR: Caller = { name: 'operator', isOperator: true, readOnly: false, agent: null };
+
+export const secretSchema = z
+  .string()
+  .trim()
+  .regex(/^[ -~]+$/, { error: 'must be printable ASCII, to fit in a header' });
+
+export const rightsSchema = z.strictObject({
+  name: z
+    .string()
+    .regex(/^\w[\w.@:+-]{0,127}$/, {
+      error: 'must be up to 128 letters, digits and _ . @ : + -, starting with a letter or digit',
+    })
+    .refine((name) => name.toLowerCase() !== OPERATOR.name, {
+      error: 'is taken by the operator; choose another',
+    }),
+  readOnly: z.boolean().default(false),
+  agent: z.string().min(1).optional(),
+});
+
+export const configuredTokenSchema = rightsSchema.extend({ token: secretSchema });
+
+export const tokenItemSchema = z.object({
+  name: z.string(),
+  readOnly: z.boolean(),
+  agent: z.string().nullable(),
+  createdAt: z.iso.datetime().nullable().describe('Null for a token from the configuration'),
+});
+
+export type TokenItem = z.output<typeof tokenItemSchema>;
+
+const storedSchema = z.array(tokenItemSchema.extend({ sha256: z.hash('sha256') }));
+
+type Entry = z.output<typeof storedSchema>[number];
+
+export function newSecret(): string {
+  return `ph_${randomBytes(32).toString('base64url')}`;
+}
+
+/** The tokens that are stored are 256 random bits, so a slow or salted hash would add nothing. */
+function digest(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
+}
+
+function checked(secret: string, source: string): string {
+  const { data, error } = secretSchema.safeParse(secret);
+  if (error) throw new PinholdError('bad_config', `${source}: ${error.issues[0]?.message}.`);
+  return data;
+}
+
+/** The token that was given, or the environment's, or the folder's own, made on first use. */
+export function operatorToken(
+  given: string | undefined,
+  folder: string | undefined,
+): { token: string; tokenFile: string | undefined } {
+  const chosen = given ?? (process.env.PINHOLD_TOKEN?.trim() || undefined);
+  if (chosen !== undefined)
+    return { token: checked(chosen, 'PINHOLD_TOKEN'), tokenFile: undefined };
+  if (folder === undefined) return { token: newSecret(), tokenFile: undefined };
+
+  const tokenFile = join(folder, OPERATOR_TOKEN_FILE);
+  const kept = readPrivate(tokenFile);
+  if (kept) return { token: checked(kept, tokenFile), tokenFile };
+
+  const token = newSecret();
+  writePrivate(tokenFile, token);
+  return { token, tokenFile };
+}
+
+function load(file: string): Entry[] {
+  const text = readPrivate(file) ?? '[]';
+  try {
+    return storedSchema.parse(JSON.parse(text));
+  } catch {
+    throw new PinholdError(
+      'data_damaged',
+      `${file} is damaged. It is untouched. Restore it, or delete it and make the tokens again.`,
+    );
+  }
+}
+
+function itemOf({ sha256: _, ...item }: Entry): TokenItem {
+  return item;
+}
+
+export class Tokens {
+  readonly #file: string | undefined;
+  readonly #token: string;
+  readonly #operator: string[];
+  readonly #configured: Entry[];
+  #stored: Entry[];
+
+  constructor(
+    folder: string | undefined,
+    operatorSecrets: [token: string, ...others: string[]],
+    configured: z.output<typeof configuredTokenSchema>[],
+  ) {
+    this.#file = folder && join(folder, TOKENS_FILE);
+    [this.#token] = operatorSecrets;
+    this.#operator = operatorSecrets.map(digest);
+    this.#stored = this.#file ? load(this.#file) : [];
+    this.#configured = [];
+
+    for (const { name, readOnly, agent = null, token } of configured) {
+      if (this.#named(name) || this.identify(token)) {
+        throw new PinholdError(
+          'bad_config',
+          `tokens: "${name}" has the name or the secret of another token. Give each its own.`,
+        );
+      }
+      this.#configured.push({ name, readOnly, agent, createdAt: null, sha256: digest(token) });
+    }
+  }
+
+  get #entries(): Entry[] {
+    return [...this.#configured, ...this.#stored];
+  }
+
+  #named(name: string): Entry | undefined {
+    return this.#entries.find((entry) => entry.name === name);
+  }
+
+  #store(entries: Entry[]): void {
+    if (this.#file) writePrivate(this.#file, JSON.stringify(entries, null, 2));
+    this.#stored = entries;
+  }
+
+  identify(secret: string): Caller | undefined {
+    const offered = Buffer.from(digest(secret));
+    const matches = (sha256: string): boolean => timingSafeEqual(offered, Buffer.from(sha256));
+    if (this.#operator.some(matches) || isPass(this.#token, secret, Date.now())) return OPERATOR;
+
+    const entry = this.#entries.find(({ sha256 }) => matches(sha256));
+    return (
+      entry && { name: entry.name, isOperator: false, readOnly: entry.readOnly, agent: entry.agent }
+    );
+  }
+
+  /** In order of name. */
+  list(): TokenItem[] {
+    return this.#entries.map(itemOf).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  create({ name, readOnly, agent }: z.output<typeof rightsSchema>): TokenItem & { token: string } {
+    if (this.#named(name)) {
+      throw new PinholdError(
+        'not_allowed',
+        `name: there is already a token "${name}". Revoke it, or choose another name.`,
+      );
+    }
+    if (this.#stored.length >= MOST_TOKENS) {
+      throw new PinholdError('unprocessable', `There are ${MOST_TOKENS} tokens. Revoke one first.`);
+    }
+
+    const token = newSecret();
+    const item = { name, readOnly, agent: agent ?? null, createdAt: instant(Date.now()) };
+    this.#store([...this.#stored, { ...item, sha256: digest(token) }]);
+    return { ...item, token };
+  }
+
+  revoke(name: string): TokenItem {
+    const entry = this.#named(name);
+    if (!entry) {
+      throw new PinholdError(
+        'not_found',
+        `name: there is no token "${name}". List the tokens to find it.`,
+      );
+    }
+    if (this.#configured.includes(entry)) {
+      throw new PinholdError(
+        'not_allowed',
+        `name: "${name}" comes from the configuration. Remove it there, and restart the host.`,
+      );
+    }
+    this.#store(this.#stored.filter((other) => other !== entry));
+    return itemOf(entry);
+  }
+}

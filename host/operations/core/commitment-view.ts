@@ -1,0 +1,212 @@
+/** A commitment as an operator sees it. */
+
+import { type Action, allowedActions } from '../../../actors/core/commitment/decisions.ts';
+import type { CommitmentStatus, WaitReason } from '../../../actors/core/protocols/commitment.ts';
+import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
+import type { Role } from '../../../actors/core/protocols/model.ts';
+import type {
+  Amounts,
+  CommitmentRow,
+  HistoryRow,
+  ReceiptRow,
+  Spend,
+  SubagentRow,
+} from '../../../actors/core/protocols/rows.ts';
+import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
+import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
+import type { Documents } from '../../../actors/kernel/documents.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { Card } from '../../../actors/pins/cards.ts';
+import type { VerdictRow } from '../../../actors/pins/stored.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
+
+export interface CommitmentItem {
+  id: string;
+  agent: string;
+  key: string;
+  /** The start of its description, on one line. */
+  title: string;
+  conversation: string;
+  status: CommitmentStatus;
+  version: number;
+  requester: string;
+  /** What holds it up: a wait of its own, or what its writer or verifier is waiting for. */
+  waitingFor: WaitReason | SubagentRow['waitingFor'];
+  /** What happens next, or what would unblock it. */
+  next: string;
+  createdAt: string;
+  closedAt: string | null;
+}
+
+type Dated<T> = Omit<T, 'at'> & { at: string };
+
+export type ReceiptItem = Dated<
+  Pick<
+    ReceiptRow,
+    'id' | 'agent' | 'at' | 'tool' | 'args' | 'effect' | 'status' | 'result' | 'cut' | 'decidedBy'
+  >
+>;
+
+export function receiptItem(row: ReceiptRow): ReceiptItem {
+  const { id, agent, at, tool, args, effect, status, result, cut, decidedBy } = row;
+  return { id, agent, at: instant(at), tool, args, effect, status, result, cut, decidedBy };
+}
+
+export interface CommitmentDetail extends CommitmentItem {
+  description: string;
+  request: string[];
+  audience: string[];
+  deadline: string | null;
+  reviewAt: string | null;
+  card: Card | null;
+  answer: string | null;
+  /** The operator's actions that its state allows. */
+  actions: Action[];
+  allowance: { limit: Partial<Amounts>; used: Amounts; reservedCalls: number };
+  spend: {
+    total: Spend;
+    byRole: Partial<Record<Role, Spend>>;
+    byTurn: ({ turn: string; role: Role } & Spend)[];
+  };
+  verdicts: Dated<
+    Pick<VerdictRow, 'at' | 'attempt' | 'outcome' | 'current' | 'summary' | 'findings'>
+  >[];
+  receipts: ReceiptItem[];
+  resources: Documents['resources'];
+  history: Dated<Omit<HistoryRow, 'commitment' | 'ordinal'>>[];
+}
+
+const SUBAGENT_WAITS = {
+  worker: 'It is waiting for a worker. Start one with `pinhold worker`.',
+  provider: 'A model provider is unavailable. The host keeps trying.',
+  agent: 'The agent is stopped, disabled, paused or at its daily cap.',
+};
+
+function nextStep(commitment: ActorView<'commitment'>, status: CommitmentStatus): string {
+  const { wait, calls, escalation, closure, sender } = commitment.context;
+  const held = (state: string): string =>
+    Object.keys(calls)
+      .filter((id) => calls[id] === state)
+      .join(', ');
+
+  const steps: Partial<Record<WaitReason | CommitmentStatus, string>> = {
+    proposed: `It is an offer, and starts if ${sender} says yes.`,
+    drafting: 'A writer is setting its criteria.',
+    open: 'The agent will make its next attempt.',
+    in_progress: 'The agent is working on it.',
+    verifying: 'It is being verified.',
+    human_input: `${sender} must answer: ${wait?.question}`,
+    access: `It needs access: ${wait?.question} Resume it once that is granted.`,
+    external: `It wakes ${[
+      wait?.until && `at ${instant(wait.until)}`,
+      wait?.check && 'when its check passes',
+      wait?.signal && `on the signal "${wait.signal}"`,
+    ]
+      .filter(Boolean)
+      .join(' or ')}.`,
+    approval: `An approver must approve or deny ${held('approval')}.`,
+    uncertain_write: `Find out whether ${held('uncertain_write')} took effect, and record the result.`,
+    allowance: 'Its allowance is spent. Raise it, or close the commitment.',
+    deadline: 'Its deadline has passed. Move it, or close the commitment.',
+    attestation: 'A person must confirm the remaining criteria.',
+    escalated: `It stopped because ${escalation}. Resume or close it.`,
+    paused: 'Commitments are off for its agent. Turn them on to resume it.',
+    completed: 'Nothing: it is verified.',
+  };
+  return (
+    steps[waitReasonOf(commitment) ?? status] ??
+    `Nothing: it was closed by ${closure?.by} (${closure?.reason}).`
+  );
+}
+
+/** The chart waits on until an approved call has ended, but by then no person is needed. */
+function isApproved(view: AgentReader, { context }: ActorView<'commitment'>): boolean {
+  return Object.keys(context.calls).every((id) => view.get('receipts', { id })?.status !== 'held');
+}
+
+export function commitmentItem(view: AgentReader, row: CommitmentRow): CommitmentItem {
+  const { id, agent, key, status, version, requester, conversation, closedAt } = row;
+  const commitment = view.peek('commitment', id);
+  const running = closedAt === null ? view.find('subagents', { conversation, outcome: null }) : [];
+  const stuckOn = running.find(
+    ({ commitments, waitingFor }) => waitingFor && commitments.includes(id),
+  )?.waitingFor;
+  const ownWait = commitment && waitReasonOf(commitment);
+  const awaitsResult = commitment && ownWait === 'approval' && isApproved(view, commitment);
+
+  let next =
+    closedAt === null ? 'Its snapshot is set aside: see health.' : 'Nothing: it is closed.';
+  if (commitment) next = nextStep(commitment, status);
+  if (stuckOn && !ownWait) next = SUBAGENT_WAITS[stuckOn];
+  if (awaitsResult) next = 'It wakes when the approved call has ended.';
+
+  return {
+    id,
+    agent,
+    key,
+    title: headline(requestOf(view, id).description),
+    conversation: view.get('conversations', { id: row.origin })?.name ?? row.origin,
+    status,
+    version,
+    requester,
+    waitingFor: awaitsResult ? 'external' : (ownWait ?? stuckOn ?? null),
+    next,
+    createdAt: instant(row.createdAt),
+    closedAt: closedAt === null ? null : instant(closedAt),
+  };
+}
+
+function spendOf(view: AgentReader, commitment: string): CommitmentDetail['spend'] {
+  const turns = view
+    .find('commitment_turns', { commitment })
+    .flatMap(({ turn }) => view.get('usage', { turn }) ?? []);
+  const byRole: CommitmentDetail['spend']['byRole'] = {};
+  for (const usage of turns) byRole[usage.role] = addSpend(byRole[usage.role] ?? NO_SPEND, usage);
+
+  const byTurn = turns
+    .sort((a, b) => a.at - b.at)
+    .map(({ agent: _agent, at: _at, ...usage }) => usage);
+  return { total: turns.reduce(addSpend, NO_SPEND), byRole, byTurn };
+}
+
+export function commitmentDetail(view: AgentReader, row: CommitmentRow): CommitmentDetail {
+  const { id } = row;
+  const commitment = view.peek('commitment', id);
+  const { description, words } = requestOf(view, id);
+  const { limit, used, reserved } = readAccount(view, id);
+  const { deadline, reviewAt } = commitment?.context ?? {};
+
+  return {
+    ...commitmentItem(view, row),
+    description,
+    request: words,
+    audience: view.get('conversations', { id: row.origin })?.audience ?? [],
+    deadline: deadline ? instant(deadline) : null,
+    reviewAt: reviewAt ? instant(reviewAt) : null,
+    card: readDocument(view, id, 'card') ?? null,
+    answer: readDocument(view, id, 'answer')?.text ?? null,
+    actions: commitment ? allowedActions(commitment) : [],
+    allowance: { limit, used, reservedCalls: reserved },
+    spend: spendOf(view, id),
+    verdicts: view
+      .find('verdicts', { commitment: id })
+      .map(({ at, attempt, outcome, current, summary, findings }) => ({
+        at: instant(at),
+        attempt,
+        outcome,
+        current,
+        summary,
+        findings,
+      })),
+    receipts: receiptsOf(view, id).map(receiptItem),
+    resources: readDocument(view, id, 'resources') ?? [],
+    history: view
+      .find('history', { commitment: id })
+      .map(({ commitment: _id, ordinal: _ordinal, at, ...entry }) => ({
+        ...entry,
+        at: instant(at),
+      })),
+  };
+}

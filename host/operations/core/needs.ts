@@ -1,0 +1,198 @@
+/** Everything that waits for a person, in one list. */
+
+import { z } from 'zod';
+import type { WaitReason } from '../../../actors/core/protocols/commitment.ts';
+import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
+import { shownText } from '../../../actors/core/tables/messages.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
+import type { Core } from '../../engine/core.ts';
+import type { Reports } from '../../record/reports.ts';
+import { operation, type Page, pageFields, pageOf } from '../define/operation.ts';
+import { commitmentItem } from './commitment-view.ts';
+
+/** In the order of the list: first what may have gone wrong outside, last what can wait. */
+export const NEED_KINDS = [
+  'uncertain_write',
+  'uncertain_send',
+  'failed_send',
+  'approval',
+  'question',
+  'access',
+  'escalation',
+  'allowance',
+  'deadline',
+  'attestation',
+  'commitment_review',
+  'obligation_review',
+] as const;
+
+export interface Need {
+  kind: (typeof NEED_KINDS)[number];
+  /** Of the receipt, delivery, commitment or obligation to decide about. */
+  id: string;
+  agent: string;
+  conversation: string;
+  since: string;
+  title: string;
+  /** The question, the arguments of the call, or what went wrong. */
+  detail: string;
+  commitment: string | null;
+  /** To send with the decision, if it takes one. */
+  version: number | null;
+}
+
+/** A need is described only if it is on the page. */
+interface Found extends Pick<Need, 'kind' | 'id'> {
+  describe(): Omit<Need, 'kind' | 'id' | 'agent' | 'conversation' | 'since'> & { since: number };
+  origin: string;
+  ordinal: number;
+}
+
+/** A wait on a call is listed as that call, and one on the outside world needs nobody. */
+const OF_WAITS: Partial<Record<WaitReason, Need['kind']>> = {
+  human_input: 'question',
+  access: 'access',
+  allowance: 'allowance',
+  deadline: 'deadline',
+  attestation: 'attestation',
+};
+
+function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
+  if (status === 'escalated') return 'escalation';
+  const commitment = view.peek('commitment', id);
+  const reason = commitment && waitReasonOf(commitment);
+  if (reason && OF_WAITS[reason]) return OF_WAITS[reason];
+
+  const reviewAt = commitment?.context.reviewAt ?? Infinity;
+  if (reviewAt > view.now) return undefined;
+  const history = view.find('history', { commitment: id });
+  const isSeenTo = history.some(({ at, by }) => at >= reviewAt && by !== null);
+  return isSeenTo ? undefined : 'commitment_review';
+}
+
+function commitments(view: AgentReader): Found[] {
+  return view.find('commitments', { agent: view.agent, closedAt: null }).flatMap((row) => {
+    const { id, origin, ordinal, version } = row;
+    const kind = kindOf(view, row);
+    if (!kind) return [];
+
+    const describe: Found['describe'] = () => {
+      const { wait, reviewAt } = view.peek('commitment', id)?.context ?? {};
+      const changedAt = view.get('history', { commitment: id, version })?.at ?? row.createdAt;
+      return {
+        since: kind === 'commitment_review' ? (reviewAt ?? changedAt) : changedAt,
+        title: headline(requestOf(view, id).description),
+        detail: (kind === 'question' && wait?.question) || commitmentItem(view, row).next,
+        commitment: id,
+        version,
+      };
+    };
+    return [{ kind, id, origin, ordinal, describe }];
+  });
+}
+
+function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
+  const rows = view.find('receipts', { agent: view.agent, status });
+  return rows.map(({ id, origin, ordinal, at, tool, args }) => ({
+    kind: status === 'held' ? 'approval' : 'uncertain_write',
+    id,
+    origin,
+    ordinal,
+    describe: () => ({
+      since: at,
+      title: tool,
+      detail: JSON.stringify(args, null, 2),
+      commitment: view.peek('call', id)?.context.commitments[0] ?? null,
+      version: null,
+    }),
+  }));
+}
+
+function sends(view: AgentReader): Found[] {
+  return view
+    .find('deliveries', { agent: view.agent, closedAt: null })
+    .filter(({ state }) => state === 'uncertain' || state === 'failed')
+    .map(({ id, conversation, ordinal, state, problem }) => ({
+      kind: state === 'failed' ? 'failed_send' : 'uncertain_send',
+      id,
+      origin: conversation,
+      ordinal,
+      describe() {
+        const message = view.get('messages', { conversation, ordinal });
+        return {
+          since: message?.at ?? view.now,
+          title: message ? headline(shownText(message)) : id,
+          detail: problem ?? '',
+          commitment: message?.commitment ?? null,
+          version: null,
+        };
+      },
+    }));
+}
+
+function obligations(view: AgentReader, reports: Reports): Found[] {
+  return reports.obligationsToReview(view.agent).map((found) => ({
+    ...found,
+    kind: 'obligation_review',
+    describe() {
+      const row = must(view.get('obligations', { id: found.id }), 'The obligation');
+      const { version, statement, review, createdAt } = row;
+      return {
+        since: view.get('obligation_changes', { obligation: row.id, version })?.at ?? createdAt,
+        title: statement,
+        detail: `It needs review: ${review.join(', ').replaceAll('_', ' ')}.`,
+        commitment: null,
+        version,
+      };
+    },
+  }));
+}
+
+function needsOf(core: Core, agent: string): Found[] {
+  const view = core.loop.view(agent);
+  return [
+    ...calls(view, 'uncertain'),
+    ...sends(view),
+    ...calls(view, 'held'),
+    ...commitments(view),
+    ...obligations(view, core.store.reports),
+  ];
+}
+
+/** Sorts as text. */
+function sortKeyOf(agent: string, { kind, ordinal }: Found): string {
+  const rank = String(NEED_KINDS.indexOf(kind)).padStart(2, '0');
+  return `${rank} ${agent} ${String(ordinal).padStart(15, '0')}`;
+}
+
+export const listNeeds = operation({
+  summary: 'What waits for a person: by kind, then by agent, then oldest first.',
+  input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
+  run(core, { agent: only, limit, after = '' }): Page<Need> & { total: number } {
+    const all = (only === undefined ? [...core.agents.keys()] : [only])
+      .flatMap((agent) =>
+        needsOf(core, agent).map((found) => ({
+          ...found,
+          agent,
+          place: sortKeyOf(agent, found),
+        })),
+      )
+      .sort((a, b) => (a.place < b.place ? -1 : 1));
+
+    const page = pageOf(
+      all.filter(({ place }) => place > after),
+      limit,
+      ({ place }) => place,
+      ({ kind, id, agent, origin, describe }): Need => {
+        const { since, ...described } = describe();
+        const conversation = core.observers.nameOf(origin);
+        return { kind, id, agent, conversation, since: instant(since), ...described };
+      },
+    );
+    return { ...page, total: all.length };
+  },
+});

@@ -1,0 +1,155 @@
+/** Reading the ledger. */
+
+import { z } from 'zod';
+import { asCalendar } from '../../../../actors/features/ledger/obligation/calendar.ts';
+import {
+  comparePositions,
+  dueList,
+  matcher,
+  type Position,
+  positionOf,
+  sightFrom,
+} from '../../../../actors/features/ledger/obligation/due-list.ts';
+import type { ObligationRow } from '../../../../actors/features/ledger/obligation/kinds.ts';
+import { asMarkdown } from '../../../../actors/features/ledger/obligation/markdown.ts';
+import { isWithheld } from '../../../../actors/features/ledger/obligation/protocol.ts';
+import {
+  type Filter,
+  filterFields,
+  reviewFilter,
+} from '../../../../actors/features/ledger/obligation/terms.ts';
+import { speakerOf } from '../../../../actors/features/ledger/obligation/when.ts';
+import { instant } from '../../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
+import { inZone } from '../../../../actors/time/zone.ts';
+import { unlessRefused } from '../../../kernel/errors.ts';
+import {
+  cursorOf,
+  operation,
+  ordinalCursor,
+  type Page,
+  pageByOrdinal,
+  pageFields,
+  pageOf,
+} from '../../define/operation.ts';
+import { conversationNamed } from './place.ts';
+import {
+  type ObligationItem,
+  type OccurrenceItem,
+  obligationDetail,
+  obligationItem,
+  obligationRow,
+} from './views.ts';
+
+const ROWS_PER_READ = 500;
+
+const filters = z.strictObject({
+  agent: z.string(),
+  ...filterFields,
+  review: reviewFilter.optional().describe('Only those that need review for this reason'),
+  conversation: z.string().optional().describe('Only those that the people there may see'),
+});
+
+function filterFor(
+  view: AgentReader,
+  { conversation, ...filter }: Filter & { conversation?: string },
+): (row: ObligationRow) => boolean {
+  const matches = unlessRefused(matcher(filter, speakerOf(view, 'operator')));
+  if (conversation === undefined) return matches;
+  const isSeen = sightFrom(view, conversationNamed(view, conversation));
+  return (row) => matches(row) && isSeen(row);
+}
+
+export const listObligations = operation({
+  summary: "An agent's obligations and duties, open and closed, oldest first.",
+  input: filters.extend({
+    open: z.boolean().optional().describe('Leaves out the closed ones'),
+    ...pageFields,
+    after: ordinalCursor,
+  }),
+  run(core, { agent, open, limit, after: start, ...filter }): Page<ObligationItem> {
+    const view = core.loop.view(agent);
+    const matches = filterFor(view, filter);
+    const where = { agent, ...((open || filter.review) && { closedAt: null }) };
+
+    const found: ObligationRow[] = [];
+    let after: number | undefined = Number(start ?? 0);
+    while (after !== undefined && found.length <= limit) {
+      const rows: ObligationRow[] = view.find('obligations', where, {
+        after,
+        limit: ROWS_PER_READ,
+      });
+      found.push(...rows.filter(matches));
+      after = rows[ROWS_PER_READ - 1]?.ordinal;
+    }
+    return pageByOrdinal(found, { limit }, (row) => obligationItem(view, row));
+  },
+});
+
+export const listDue = operation({
+  summary: 'The open obligations: overdue, due soon, scheduled, then unscheduled.',
+  input: filters.extend({ ...pageFields, after: cursorOf(/^\d\.-?\d{1,16}\.\d{1,15}$/) }),
+  run(core, { agent, limit, after, ...filter }): Page<ObligationItem> {
+    const view = core.loop.view(agent);
+    const last = after?.split('.').map(Number) as Position | undefined;
+    const rows = dueList(view)
+      .filter(filterFor(view, filter))
+      .filter((row) => !last || comparePositions(positionOf(row, view.now), last) > 0);
+    return pageOf(
+      rows,
+      limit,
+      (row) => positionOf(row, view.now).join('.'),
+      (row) => obligationItem(view, row),
+    );
+  },
+});
+
+const FORMATS = {
+  markdown: { mediaType: 'text/markdown', render: asMarkdown },
+  icalendar: { mediaType: 'text/calendar', render: asCalendar },
+};
+
+export const exportDue = operation({
+  summary: 'The due list as Markdown or iCalendar, without what is withheld from the agent.',
+  input: filters.extend({ format: z.enum(['markdown', 'icalendar']).default('markdown') }),
+  run(core, { agent, format, ...filter }): { mediaType: string; text: string } {
+    const view = core.loop.view(agent);
+    const matches = filterFor(view, filter);
+    const rows = dueList(view).filter((row) => matches(row) && !isWithheld(row));
+    const { mediaType, render } = FORMATS[format];
+    return { mediaType, text: render(rows, view.now) };
+  },
+});
+
+export const getObligation = operation({
+  summary: 'One obligation with its history, its notes and what can be done with it.',
+  input: z.strictObject({ agent: z.string(), id: z.string() }),
+  run: (core, { agent, id }) => obligationDetail(core.loop.view(agent), id),
+});
+
+export const listOccurrences = operation({
+  summary: "A duty's occurrences that were satisfied, waived or missed, oldest first.",
+  input: z.strictObject({
+    agent: z.string(),
+    id: z.string(),
+    ...pageFields,
+    after: cursorOf(/^-?\d{1,16}$/),
+  }),
+  run(core, { agent, id, limit, after }): Page<OccurrenceItem> {
+    const view = core.loop.view(agent);
+    const timeZone = obligationRow(view, id).schedule?.timeZone ?? 'UTC';
+    const range = { after: after === undefined ? undefined : Number(after), limit: limit + 1 };
+    return pageOf(
+      view.find('occurrences', { obligation: id }, range),
+      limit,
+      ({ dueAt }) => String(dueAt),
+      ({ dueAt, outcome, at, by, commitment }) => ({
+        occurrence: inZone(dueAt, timeZone),
+        outcome,
+        at: instant(at),
+        by,
+        commitment,
+      }),
+    );
+  },
+});

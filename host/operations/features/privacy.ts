@@ -1,0 +1,37 @@
+/** Taking back what an agent has been shown, and erasing a conversation. */
+
+import { z } from 'zod';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import * as revoke from '../../../actors/features/privacy/revoke.ts';
+import { conversationId } from '../core/conversations.ts';
+import { attribution, change, operation } from '../define/operation.ts';
+import { erase } from './erasure.ts';
+
+export const revokeMaterial = operation({
+  summary:
+    'Withhold a message, receipt or commitment from now on, with all that was derived from it. This is final.',
+  input: z.strictObject({
+    agent: z.string(),
+    conversation: nameSchema,
+    kind: z.enum(revoke.REVOCABLE),
+    id: nameSchema,
+  }),
+  run(core, { agent, conversation: name, kind, id }): Promise<{ revoked: true }> {
+    const conversation = conversationId(core, agent, name);
+    return change(core, agent, 'revoke_material', (tx) =>
+      revoke.revokeMaterial(tx, conversation, kind, id),
+    );
+  },
+});
+
+export const eraseConversation = operation({
+  summary:
+    "Cancel a conversation's work and erase its content, receipts included. Who closed what, and when, stays.",
+  input: z.strictObject({ agent: z.string(), conversation: nameSchema, ...attribution }),
+  async run(core, { agent, conversation: name, ...who }): Promise<{ erased: true }> {
+    const conversation = conversationId(core, agent, name);
+    await change(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
+    core.store.scrub();
+    return { erased: true };
+  },
+});
