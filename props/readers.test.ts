@@ -115,6 +115,15 @@ describe('commands', () => {
         workers,
         price: { input: cents / 100, output: workers },
       });
+      expect(checkFlags(sharedFlagsSchema, { price: `${given.price},${gap}.3,0` }).price).toEqual({
+        input: cents / 100,
+        output: workers,
+        cachedInput: 0.3,
+        cacheWrite: 0,
+      });
+      expect(() => checkFlags(sharedFlagsSchema, { price: `${given.price},1,2,3` })).toThrow(
+        /^--price: /,
+      );
       expect(() => checkFlags(sharedFlagsSchema, { port: `${workers}x${text}` })).toThrow(
         /^--port: /,
       );

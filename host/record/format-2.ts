@@ -79,6 +79,10 @@ export function toFormat2(database: Database): void {
     ALTER TABLE parts RENAME TO commitment_turns;
     ALTER TABLE sightings RENAME TO obligation_exposures;
 
+    ALTER TABLE usage ADD COLUMN cacheWriteTokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE usage ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE accounts ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
+
     DROP INDEX actors_foreign;
     UPDATE actors SET snapshot = upgrade_snapshot(kind, snapshot), version = 2 WHERE version = 1;
     CREATE INDEX actors_foreign ON actors (id) WHERE version <> 2;

@@ -83,7 +83,9 @@ export function reportsOn(database: Database.Database): Reports {
     spendByHour: (span) =>
       all(
         `SELECT ${hour}, role, sum(calls) AS calls, sum(inputTokens) AS inputTokens,
-           sum(outputTokens) AS outputTokens, sum(cachedTokens) AS cachedTokens, sum(cost) AS cost
+           sum(outputTokens) AS outputTokens, sum(cachedTokens) AS cachedTokens,
+           sum(cacheWriteTokens) AS cacheWriteTokens, sum(estimatedTokens) AS estimatedTokens,
+           sum(cost) AS cost
          FROM usage WHERE at >= @from ${given([span.agent, 'agent = @agent'])}
          GROUP BY hour, role`,
         span,

@@ -15,7 +15,10 @@ const CLOSED: CommitmentStatus[] = ['completed', 'cancelled', 'failed', 'closed_
 
 const COUNTERS = {
   model_calls: { help: 'Model calls.', labels: ['role'] },
-  tokens: { help: 'Tokens. Cached ones are also counted as input.', labels: ['role', 'kind'] },
+  tokens: {
+    help: 'Tokens. The kinds cached, cache_write and estimated are parts of input and output.',
+    labels: ['role', 'kind'],
+  },
   cost: { help: "Spend, in the currency of the agent's prices.", labels: ['role'] },
   verdicts: { help: 'Verdicts.', labels: ['outcome'] },
   commitment_status_changes: { help: 'Times a commitment entered a status.', labels: ['status'] },
@@ -76,6 +79,8 @@ export class Metrics {
         add('tokens', [event.role, 'input'], event.spend.inputTokens);
         add('tokens', [event.role, 'output'], event.spend.outputTokens);
         add('tokens', [event.role, 'cached'], event.spend.cachedTokens);
+        add('tokens', [event.role, 'cache_write'], event.spend.cacheWriteTokens);
+        add('tokens', [event.role, 'estimated'], event.spend.estimatedTokens);
         add('cost', [event.role], event.spend.cost);
         break;
       case 'verdict':

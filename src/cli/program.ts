@@ -34,7 +34,7 @@ function addSharedFlags(program: Command): void {
     .option('--writer-model <provider:name>', 'the model that sets the criteria')
     .option('--verifier-model <provider:name>', 'the model that judges them')
     .option('--classifier-model <provider:name>', 'the model that spots requests and promises')
-    .option('--price <input,output>', 'what a million tokens cost, to count and cap money')
+    .option('--price <input,output>', 'per million tokens; may go on with ,cached and ,cache-write')
     .option('--nats <auto|off|url>', 'the bus for sub-agents (default: auto)')
     .option('--workers <n>', 'sub-agent jobs that this process runs at once (default: 16)')
     .option('--port <n>', `the API's port (default: ${DEFAULT_PORT} for serve, else any free one)`)

@@ -12,12 +12,18 @@ const text = z.string().trim().min(1).optional();
 
 const priceSchema = z
   .string()
-  .regex(/^\s*\d*\.?\d+\s*,\s*\d*\.?\d+\s*$/, {
-    error: 'must be INPUT,OUTPUT per million tokens, such as 3,15',
+  .regex(/^\s*\d*\.?\d+\s*(,\s*\d*\.?\d+\s*){1,3}$/, {
+    error:
+      'must be INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] per million tokens, such as 3,15 or 3,15,0.3',
   })
-  .transform((pair) => {
-    const [input = 0, output = 0] = pair.split(',').map(Number);
-    return { input, output };
+  .transform((list) => {
+    const [input = 0, output = 0, cachedInput, cacheWrite] = list.split(',').map(Number);
+    return {
+      input,
+      output,
+      ...(cachedInput !== undefined && { cachedInput }),
+      ...(cacheWrite !== undefined && { cacheWrite }),
+    };
   });
 
 export const sharedFlagsSchema = z.object({

@@ -36,6 +36,6 @@ agents:
 
     # Per million tokens. With prices, spend is shown in money and can be capped.
     # prices:
-    #   agent: { input: 3, output: 15 }
+    #   agent: { input: 3, output: 15, cachedInput: 0.3 }
     # daily: { cost: 20 }
 `;

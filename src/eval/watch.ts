@@ -39,7 +39,7 @@ export class Watch {
     return async (request, options) => {
       try {
         const given = await call(request, options);
-        const checked = checkReply(given, '');
+        const checked = checkReply(given, '', () => request);
         if ('failure' in checked) {
           this.#failed(checked.failure);
         } else if (request.role === 'agent') {

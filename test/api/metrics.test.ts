@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call, calls, say, verdict } from '../support/script.ts';
+import { call, calls, reporting, say, verdict } from '../support/script.ts';
 import { once, served, until, WAIT } from './served.ts';
 
 const linesOf = async (caller) => (await caller.get('/metrics')).body.split('\n');
@@ -18,8 +18,8 @@ test('metrics count the calls, spend, verdicts and status changes of real work',
       agent: [
         call('pin', { key: 'note', body: 'Keep' }),
         call('unpin', { key: 'note' }),
-        { ...say('Done.'), usage },
-      ],
+        say('Done.'),
+      ].map(reporting(usage)),
       verifier: [verdict('fail'), verdict('pass')],
     },
   });
@@ -32,9 +32,11 @@ test('metrics count the calls, spend, verdicts and status changes of real work',
     expect.arrayContaining([
       'pinhold_model_calls_total{agent="default",role="agent"} 4',
       'pinhold_model_calls_total{agent="default",role="verifier"} 2',
-      'pinhold_tokens_total{agent="default",role="agent",kind="input"} 2000',
-      'pinhold_tokens_total{agent="default",role="agent",kind="output"} 1000',
-      'pinhold_cost_total{agent="default",role="agent"} 4',
+      'pinhold_tokens_total{agent="default",role="agent",kind="input"} 4000',
+      'pinhold_tokens_total{agent="default",role="agent",kind="output"} 2000',
+      'pinhold_tokens_total{agent="default",role="agent",kind="estimated"} 0',
+      expect.stringMatching(/role="verifier",kind="estimated"} [1-9]/),
+      'pinhold_cost_total{agent="default",role="agent"} 8',
       'pinhold_verdicts_total{agent="default",outcome="fail"} 1',
       'pinhold_verdicts_total{agent="default",outcome="pass"} 1',
       'pinhold_commitment_status_changes_total{agent="default",status="completed"} 1',

@@ -1,14 +1,23 @@
 import { describe, expect, test } from 'vitest';
 import { refusals, spyTool, waitOn } from '../host/fixtures.ts';
 import { DAY, HOUR, MINUTE, rig, SECOND } from '../support/rig.ts';
-import { call, card, commit, say, textOf, toolResults, verdict } from '../support/script.ts';
+import {
+  call,
+  card,
+  commit,
+  reporting,
+  say,
+  textOf,
+  toolResults,
+  verdict,
+} from '../support/script.ts';
 import { hang } from '../support/tools.ts';
 
 const SPENT = { status: 'waiting', waitingFor: 'allowance' };
 const tools = [spyTool('look', 'read')];
 const patient = { tools, nudge: { escalateAfter: 100 } };
 const endless = { agent: [commit(), call('look')], verifier: verdict('fail') };
-const hungry = (step) => ({ ...step, usage: { inputTokens: 900, outputTokens: 100 } });
+const hungry = reporting({ inputTokens: 900, outputTokens: 100 });
 
 describe('what a commitment records', () => {
   test('the request, its people, the card, seven days, and 12 attempts of 480 calls', async () => {
@@ -188,7 +197,7 @@ describe('a spent grant', () => {
 });
 
 describe('caps in tokens and money', () => {
-  const script = { ...endless, agent: endless.agent.map(hungry) };
+  const script = { ...endless, agent: endless.agent.map(hungry), writer: hungry(card('a')) };
   const prices = { agent: { input: 1_000, output: 11_000 } };
 
   test.each([
@@ -199,7 +208,7 @@ describe('caps in tokens and money', () => {
     await host.say('Do it');
     await host.advance(HOUR);
 
-    expect(host.model.counts()).toEqual({ agent: 5, writer: 1 });
+    expect(host.model.counts()).toEqual({ agent: 4, writer: 1 });
     expect(await host.commitment()).toMatchObject({
       ...SPENT,
       allowance: { used: { [measure]: cap } },
@@ -217,11 +226,11 @@ describe('caps in tokens and money', () => {
       await host.say('Do it');
       await host.crash();
       await host.advance(15 * HOUR - SECOND);
-      expect(host.model.counts().agent).toBe(5);
-      expect(await host.notices()).toEqual([expect.stringContaining('daily cap')]);
+      expect(host.model.counts()).toEqual({ agent: 4, writer: 1 });
+      expect(await host.notices()).toEqual([expect.stringMatching(/daily cap.*is raised\.$/)]);
 
       await host.advance(SECOND);
-      expect(host.model.counts().agent).toBe(10);
+      expect(host.model.counts().agent).toBe(9);
     },
   );
 

@@ -5,7 +5,7 @@ import { runTrial } from '../../src/eval/run.ts';
 import { score } from '../../src/eval/score.ts';
 import { taskSchema } from '../../src/eval/task.ts';
 import { ModelError } from '../../src/index.ts';
-import { call, calls, gate, say, scripted, verdict } from '../support/script.ts';
+import { call, calls, card, gate, reporting, say, scripted, verdict } from '../support/script.ts';
 import { hang } from '../support/tools.ts';
 
 const taskWith = (...checks) => ({
@@ -70,19 +70,20 @@ describe('with commitments off', () => {
 
 describe('with commitments on', () => {
   test('work that is sent back is scored as it ends, with the spend of every role', async () => {
-    const usage = { inputTokens: 1_000, outputTokens: 100 };
+    const counted = reporting({ inputTokens: 1_000, outputTokens: 100 });
     const result = await run(
       'on',
       {
-        agent: [write('a'), say('Done.'), write('b'), { text: 'Now both.', usage }],
-        verifier: [verdict('fail'), (request) => ({ ...verdict('pass')(request), usage })],
+        agent: [write('a'), say('Done.'), write('b'), say('Now both.')].map(counted),
+        writer: counted(card('a')),
+        verifier: [verdict('fail'), verdict('pass')].map(counted),
       },
       { prices: { agent: { input: 1, output: 10 }, verifier: { input: 2, output: 20 } } },
     );
 
     expect(result).toMatchObject({ claimed: true, passed: true, reply: 'Now both.' });
-    expect(result.spend).toMatchObject({ calls: 7, inputTokens: 2_000, outputTokens: 200 });
-    expect(result.spend.cost).toBeCloseTo(0.006, 9);
+    expect(result.spend).toMatchObject({ calls: 7, inputTokens: 7_000, outputTokens: 700 });
+    expect(result.spend.cost).toBeCloseTo(0.018, 9);
   });
 
   test('a verifier that passes half of the work gives a false pass', async () => {

@@ -13,7 +13,8 @@ function stopOf({ finish, toolCalls }) {
 
 /** Here cached tokens are counted apart from the rest of the input. */
 const usageOf = ({ usage }) => ({
-  input_tokens: usage.inputTokens - usage.cachedTokens,
+  input_tokens: usage.inputTokens - usage.cachedTokens - (usage.cacheWriteTokens ?? 0),
+  cache_creation_input_tokens: usage.cacheWriteTokens,
   cache_read_input_tokens: usage.cachedTokens,
   output_tokens: usage.outputTokens,
 });

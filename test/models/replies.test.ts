@@ -184,7 +184,7 @@ describe("an embedder's own model object", () => {
       text: 'Older',
       toolCalls: [],
       finish: 'length',
-      usage: { inputTokens: 5, outputTokens: 2, cachedTokens: 4 },
+      usage: { inputTokens: 5, outputTokens: 2, cachedTokens: 4, cacheWriteTokens: 0 },
     });
   });
 });

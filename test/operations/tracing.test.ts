@@ -1,7 +1,9 @@
 import { propagation, trace } from '@opentelemetry/api';
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { defineTool } from '../../src/index.ts';
+import { providerModel } from '../../host/adapters/models/providers.ts';
+import { createHost, defineTool } from '../../src/index.ts';
+import { httpError, modelServer } from '../support/model-server.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, say } from '../support/script.ts';
 
@@ -65,6 +67,31 @@ test("model calls, tools and verdicts have spans, and a worker's call is the chi
   expect(named('verdict').attributes).toMatchObject({ 'pinhold.verdict.outcome': 'pass' });
   for (const role of ['writer', 'verifier'])
     expect(named(`chat ${role}`).parent).toBe(named(`invoke_agent ${role}`).id);
+});
+
+test.each([
+  ['anthropic', 'anthropic'],
+  ['openai', 'openai'],
+  ['openai-compatible', 'openai-compatible'],
+])("the host's and a worker's spans name a model of %s, also when it fails", async (id, name) => {
+  const { url } = await modelServer({ agent: [commit(), say('Done.')], verifier: httpError(401) });
+  const served = (model) => providerModel({ spec: `${id}:${model}`, url });
+  const agents = [{ id: 'default', model: served('big'), models: { verifier: served('small') } }];
+  const host = await createHost({ data: ':memory:', agents });
+  onTestFinished(() => host.close());
+  const question = { id: 'm', conversation: 'c', from: 'ann', text: 'Do it' };
+  await (await host.agent('default').ask(question)).outcome;
+
+  expect(named('chat agent').attributes).toMatchObject({
+    'gen_ai.provider.name': name,
+    'gen_ai.request.model': 'big',
+    'pinhold.usage.estimated_tokens': 0,
+  });
+  expect(named('chat verifier').attributes).toMatchObject({
+    'gen_ai.provider.name': name,
+    'gen_ai.request.model': 'small',
+    'error.type': 'credentials',
+  });
 });
 
 test.each([false, true])('spans hold what was said only if asked to: %s', async (traceContent) => {

@@ -46,6 +46,12 @@ export const verdict = (statuses) => (request) =>
     }),
   });
 
+/** The same step, reporting this usage. The host estimates that of a step which reports none. */
+export const reporting = (usage) => (step) => async (request) => ({
+  ...(typeof step === 'function' ? await step(request) : step),
+  usage,
+});
+
 /** A reply that is held back until the test opens it. */
 export function gate(reply) {
   let open: () => void;

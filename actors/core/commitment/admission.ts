@@ -64,6 +64,7 @@ function reserveAttempt(
     calls: Math.min(spent?.calls ?? 0, calls),
     tokens: spent ? spent.inputTokens + spent.outputTokens : 0,
     cost: spent?.cost ?? 0,
+    estimatedTokens: spent?.estimatedTokens ?? 0,
   });
 
   tieTurn(tx, id, turn);

@@ -8,7 +8,7 @@ import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
 import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
 import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
-import { readAccount } from '../tables/accounts.ts';
+import { estimateCaveat, readAccount } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
@@ -54,10 +54,12 @@ const WORDINGS = {
   paused: ({ key }) => `${key} is paused, because commitments were turned off for this agent.`,
   allowance: ({ id, key, sender, shortOf }, tx) => {
     const { used } = readAccount(tx, id);
-    const measure = shortOf === 'attempts' || shortOf === 'calls' ? shortOf : 'tokens or money';
+    const isCounted = shortOf === 'attempts' || shortOf === 'calls';
+    const measure = isCounted ? shortOf : 'tokens or money';
+    const caveat = isCounted ? '' : estimateCaveat(tx, [id]);
     return (
       `${sender}: ${key} has stopped unverified, because its allowance of ${measure} is spent ` +
-      `(${count(used.attempts, 'attempt')}, ${count(used.calls, 'call')}). ` +
+      `(${count(used.attempts, 'attempt')}, ${count(used.calls, 'call')}).${caveat} ` +
       `An operator can raise the allowance of ${id} or close it.${unmet(tx, id)}`
     );
   },

@@ -64,6 +64,16 @@ export const promptSchema = z.object({
 
 const tokens = z.int().nonnegative().default(0);
 
+const usageSchema = z.object({
+  /** Includes those read from the provider's cache and those written to it. */
+  inputTokens: tokens,
+  outputTokens: tokens,
+  cachedTokens: tokens,
+  cacheWriteTokens: tokens,
+  /** How many of the input and output tokens were estimated, for want of the provider's count. */
+  estimatedTokens: tokens,
+});
+
 export const modelReplySchema = z.object({
   text: z.string().default(''),
   toolCalls: z
@@ -71,8 +81,7 @@ export const modelReplySchema = z.object({
     .default([]),
   /** `length` means that the output was cut off. */
   finish: z.enum(['stop', 'length']).default('stop'),
-  /** `inputTokens` includes `cachedTokens`. */
-  usage: z.object({ inputTokens: tokens, outputTokens: tokens, cachedTokens: tokens }).prefault({}),
+  usage: usageSchema.prefault({}),
   providerData: jsonSchema.optional(),
 });
 
@@ -89,7 +98,7 @@ export type ModelMessage = z.output<typeof modelMessageSchema>;
 export type ModelRequest = { role: Role } & z.output<typeof promptSchema>;
 export type ModelReply = z.input<typeof modelReplySchema>;
 export type ModelFailure = z.output<typeof modelFailureSchema>;
-export type TokenUsage = z.output<typeof modelReplySchema>['usage'];
+export type TokenUsage = z.output<typeof usageSchema>;
 
 /** A reply that the host has checked: every field is present and every tool call has an id. */
 export interface Reply {

@@ -29,13 +29,22 @@ export interface Account {
   used: Amounts;
   /** Calls that the running attempt has set aside and not yet made. */
   reserved: number;
+  /** How many of the tokens used were estimated. */
+  estimatedTokens: number;
 }
+
+type Charge = Partial<Amounts & Pick<Account, 'estimatedTokens'>>;
+
+/** What Anthropic and OpenAI charge for a write to their default cache, as a multiple of input. */
+const CACHE_WRITE_RATE = 1.25;
 
 export const NO_SPEND: Spend = {
   calls: 0,
   inputTokens: 0,
   outputTokens: 0,
   cachedTokens: 0,
+  cacheWriteTokens: 0,
+  estimatedTokens: 0,
   cost: 0,
 };
 
@@ -47,22 +56,28 @@ export function addSpend(a: Spend, b: Spend): Spend {
     inputTokens: a.inputTokens + b.inputTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     cachedTokens: a.cachedTokens + b.cachedTokens,
+    cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
+    estimatedTokens: a.estimatedTokens + b.estimatedTokens,
     cost: a.cost + b.cost,
   };
 }
 
 export function costOf({ prices }: Settings, role: Role, usage: TokenUsage): number {
   if (!prices) return 0;
-  const { input, output, cachedInput = input } = prices[role] ?? prices.agent;
-  const cached = Math.min(usage.cachedTokens, usage.inputTokens);
-  const fresh = usage.inputTokens - cached;
-  return (fresh * input + cached * cachedInput + usage.outputTokens * output) / 1_000_000;
+  const price = prices[role] ?? prices.agent;
+  const { input, output, cachedInput = input, cacheWrite = input * CACHE_WRITE_RATE } = price;
+
+  const read = Math.min(usage.cachedTokens, usage.inputTokens);
+  const written = Math.min(usage.cacheWriteTokens, usage.inputTokens - read);
+  const fresh = usage.inputTokens - read - written;
+  const ofInput = fresh * input + read * cachedInput + written * cacheWrite;
+  return (ofInput + usage.outputTokens * output) / 1_000_000;
 }
 
 /** Leaves an account that exists as it is. */
 export function openAccount(tx: AgentTransaction, id: string, limit: Partial<Amounts>): void {
   if (!tx.get('accounts', { id }))
-    tx.table('accounts', OWNER).put({ id, limit, used: NOTHING, reserved: 0 });
+    tx.table('accounts', OWNER).put({ id, limit, used: NOTHING, reserved: 0, estimatedTokens: 0 });
 }
 
 export function readAccount(reads: Reads, id: string): Account {
@@ -109,18 +124,21 @@ export function shortfall(
   );
 }
 
-export function charge(
-  tx: AgentTransaction,
-  accounts: readonly string[],
-  amounts: Partial<Amounts>,
-): void {
-  const { attempts, calls, tokens, cost } = { ...NOTHING, ...amounts };
+export function charge(tx: AgentTransaction, accounts: readonly string[], amounts: Charge): void {
+  const {
+    attempts,
+    calls,
+    tokens,
+    cost,
+    estimatedTokens: estimated = 0,
+  } = { ...NOTHING, ...amounts };
   for (const id of accounts) {
-    const { used, reserved, limit } = readAccount(tx, id);
+    const { used, reserved, limit, estimatedTokens } = readAccount(tx, id);
     tx.table('accounts', OWNER).put({
       id,
       limit,
       reserved: Math.max(0, reserved - calls),
+      estimatedTokens: estimatedTokens + estimated,
       used: {
         attempts: used.attempts + attempts,
         calls: used.calls + calls,
@@ -150,8 +168,15 @@ export function release(tx: AgentTransaction, id: string, clean: boolean): void 
   else charge(tx, [id], { calls: readAccount(tx, id).reserved });
 }
 
-function dayAccount({ agent, now }: AgentReader): string {
+export function dayAccount({ agent, now }: AgentReader): string {
   return `${agent}/day/${Math.floor(now / DAY_MS)}`;
+}
+
+/** To follow the news that a cap on these accounts is reached. Empty if every token was counted. */
+export function estimateCaveat(reads: Reads, accounts: readonly string[]): string {
+  return accounts.some((id) => reads.get('accounts', { id })?.estimatedTokens)
+    ? ' Its tokens are an estimate, as the model did not report them all.'
+    : '';
 }
 
 /** When the daily cap starts afresh. */
@@ -159,7 +184,7 @@ export function nextUtcMidnight(now: number): number {
   return (Math.floor(now / DAY_MS) + 1) * DAY_MS;
 }
 
-export function chargeDay(tx: AgentTransaction, amounts: Partial<Amounts>): void {
+export function chargeDay(tx: AgentTransaction, amounts: Charge): void {
   openAccount(tx, dayAccount(tx), {});
   charge(tx, [dayAccount(tx)], amounts);
 }

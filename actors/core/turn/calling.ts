@@ -15,6 +15,8 @@ import {
   charge,
   chargeDay,
   costOf,
+  dayAccount,
+  estimateCaveat,
   exhausted,
   isDaySpent,
   NO_SPEND,
@@ -84,11 +86,11 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
 
   const tokens = usage.inputTokens + usage.outputTokens;
   const cost = costOf(tx.settings, role, usage);
-  if (tokens > 0) {
-    recordSpend(tx, context, { ...usage, calls: 0, cost });
-    charge(tx, accounts, { tokens, cost });
-    chargeDay(tx, { tokens, cost });
-  }
+  const amounts = { tokens, cost, estimatedTokens: usage.estimatedTokens };
+  recordSpend(tx, context, { ...usage, calls: 0, cost });
+  charge(tx, accounts, amounts);
+  chargeDay(tx, amounts);
+
   const spend = extended(usage, { calls: 1, cost });
   tx.announce(origin, {
     type: 'spend',
@@ -140,7 +142,7 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
     const until = instant(nextUtcMidnight(tx.now));
     tell(
       `daily_cap:${until}`,
-      `The agent has reached its daily cap. It carries on at ${until}, or once the cap is raised.`,
+      `The agent has reached its daily cap. It carries on at ${until}, or once the cap is raised.${estimateCaveat(tx, [dayAccount(tx)])}`,
     );
   } else {
     // The turn that met a bad key gets here before the agent has counted the pause.

@@ -100,10 +100,11 @@ async function work(
     logger.debug({ agent, job, role }, 'job started');
     const tracing = { content: options.traceContent, parent: trace };
     const call = (): Promise<ModelOutcome> =>
-      traceModelCall({ agent, actor: job }, request, tracing, () =>
+      traceModelCall({ agent, actor: job }, request, tracing, (identify) =>
         callModel(options.modelFor(agent, role), request, {
           signal,
           onText() {},
+          identify,
           callId: claim.claim,
         }),
       );

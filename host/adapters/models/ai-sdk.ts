@@ -3,7 +3,7 @@
  * `doStream`, beneath the SDK's loop, so nothing retries, runs a tool, repairs a call or prints.
  */
 
-import type { ModelReply, ModelRequest, TokenUsage } from '../../../actors/core/protocols/model.ts';
+import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { asModelError } from './failures.ts';
 import { type ModelCallOptions, ModelError } from './port.ts';
@@ -53,7 +53,7 @@ function argumentsOf(input: string): unknown {
   }
 }
 
-function usageOf(usage: Step['usage']): TokenUsage {
+function usageOf(usage: Step['usage']): ModelReply['usage'] {
   const { inputTokens: input, outputTokens: output } = usage;
   const olderCached = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined;
   const whole = (tokens = 0): number => Math.max(0, Math.round(tokens) || 0);
@@ -61,6 +61,7 @@ function usageOf(usage: Step['usage']): TokenUsage {
     inputTokens: whole(typeof input === 'object' ? input?.total : input),
     outputTokens: whole(typeof output === 'object' ? output?.total : output),
     cachedTokens: whole(typeof input === 'object' ? input?.cacheRead : olderCached),
+    cacheWriteTokens: whole(typeof input === 'object' ? input?.cacheWrite : 0),
   };
 }
 
@@ -96,6 +97,7 @@ export async function callLanguageModel(
   // The SDK's previous version takes the same calls. `Step` covers how its answers differ.
   const model = given as CurrentModel;
   const { signal, onText, secret } = options;
+  options.identify?.({ provider: model.provider, model: model.modelId });
   const call = callOptions(model, request, signal);
   const isWatched = request.role === 'agent';
 

@@ -13,11 +13,14 @@ import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { wellFormed } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, usableDelay } from '../../kernel/ports.ts';
+import { withEstimates } from './estimate.ts';
 
 export interface ModelCallOptions {
   signal: AbortSignal;
   /** Call it with each piece of text as it arrives. The reply must still hold the whole text. */
   onText(text: string): void;
+  /** Call it to name the model in the call's trace span. */
+  identify?(identity: { provider: string; model: string }): void;
 }
 
 /**
@@ -53,8 +56,15 @@ function plainArguments(args: unknown): Json {
   return jsonSchema.safeParse(args).success ? (args as Json) : '(arguments that are not JSON)';
 }
 
-/** Checks what a model gave, and names each tool call that came without an id after `callId`. */
-export function checkReply(given: unknown, callId: string): ModelOutcome {
+/**
+ * Checks what a model gave, names each tool call that came without an id after `callId`, and
+ * estimates any usage that is missing. Only then is `request` called.
+ */
+export function checkReply(
+  given: unknown,
+  callId: string,
+  request: () => ModelRequest,
+): ModelOutcome {
   const parsed = modelReplySchema.safeParse(given);
   if (!parsed.success) {
     const message = `the model's reply is malformed: ${describeIssues(parsed.error.issues)}`;
@@ -66,7 +76,8 @@ export function checkReply(given: unknown, callId: string): ModelOutcome {
     name,
     args: plainArguments(args),
   }));
-  return { reply: { ...parsed.data, text: wellFormed(parsed.data.text), toolCalls } };
+  const reply = { ...parsed.data, text: wellFormed(parsed.data.text), toolCalls };
+  return { reply: withEstimates(reply, request) };
 }
 
 /** Rejects only when aborted. */
@@ -75,13 +86,12 @@ export async function callModel(
   request: ModelRequest,
   options: ModelCallOptions & { callId: string },
 ): Promise<ModelOutcome> {
-  const { signal, onText, callId } = options;
+  const { callId, ...given } = options;
+  const { signal } = given;
   signal.throwIfAborted();
   try {
-    return checkReply(
-      await abortable(Promise.resolve(model(request, { signal, onText })), signal),
-      callId,
-    );
+    const reply = await abortable(Promise.resolve(model(request, given)), signal);
+    return checkReply(reply, callId, () => request);
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof ModelError))

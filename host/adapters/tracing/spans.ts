@@ -17,7 +17,7 @@ import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { HostEvent } from '../../record/tables.ts';
-import type { ModelOutcome } from '../models/port.ts';
+import type { ModelCallOptions, ModelOutcome } from '../models/port.ts';
 
 /** Trace headers, as they travel from a host to a worker. */
 export type Carrier = Record<string, string>;
@@ -73,19 +73,48 @@ export interface TraceOptions {
   parent?: Carrier;
 }
 
+/** The conventions' names for providers, by how the AI SDK's begin. The rest are named alike in both. */
+const PROVIDER_NAMES: [prefix: string, name: string][] = [
+  ['google.vertex', 'gcp.vertex_ai'],
+  ['vertex', 'gcp.vertex_ai'],
+  ['google', 'gcp.gemini'],
+  ['amazon-bedrock', 'aws.bedrock'],
+  ['bedrock', 'aws.bedrock'],
+  ['azure', 'azure.ai.openai'],
+  ['mistral', 'mistral_ai'],
+  ['xai', 'x_ai'],
+  ['compatible', 'openai-compatible'],
+];
+
+function providerName(given: string): string | undefined {
+  const known = PROVIDER_NAMES.find(([prefix]) => `${given}.`.startsWith(`${prefix}.`));
+  return known?.[1] ?? String(given).split('.')[0];
+}
+
 export function traceModelCall(
   subject: Subject,
   request: ModelRequest,
   { content, parent }: TraceOptions,
-  call: () => Promise<ModelOutcome>,
+  call: (identify: ModelCallOptions['identify']) => Promise<ModelOutcome>,
 ): Promise<ModelOutcome> {
   const span = start(
     `chat ${request.role}`,
     subject,
-    { 'gen_ai.operation.name': 'chat', 'pinhold.role': request.role },
+    {
+      'gen_ai.operation.name': 'chat',
+      'gen_ai.request.max_tokens': request.maxOutputTokens,
+      'pinhold.role': request.role,
+    },
     parent,
   );
-  return within(span, call, (outcome) => {
+  const identified = (): Promise<ModelOutcome> =>
+    call(({ provider, model }) => {
+      span.setAttributes({
+        'gen_ai.provider.name': providerName(provider),
+        'gen_ai.request.model': model,
+      });
+    });
+  return within(span, identified, (outcome) => {
     if (content)
       span.setAttribute(
         'pinhold.request',
@@ -97,6 +126,9 @@ export function traceModelCall(
     span.setAttributes({
       'gen_ai.usage.input_tokens': usage.inputTokens,
       'gen_ai.usage.output_tokens': usage.outputTokens,
+      'gen_ai.usage.cache_read.input_tokens': usage.cachedTokens,
+      'gen_ai.usage.cache_creation.input_tokens': usage.cacheWriteTokens,
+      'pinhold.usage.estimated_tokens': usage.estimatedTokens,
     });
     if (content) span.setAttribute('pinhold.reply', JSON.stringify({ text, toolCalls }));
   });

@@ -1,6 +1,7 @@
 /** The host's side of the protocol: offers jobs, grants one claim at a time, and takes results. */
 
 import { blockOn } from '../../../actors/core/agent/block.ts';
+import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
@@ -226,7 +227,8 @@ export class Dispatcher {
 
     const { token, memo, reply, failure } = parsed.data;
     const job = this.#jobs.get(parsed.data.job);
-    if (!job) return;
+    const turn = job && this.#turnOf(job);
+    if (!job || !turn) return;
     if (job.ticket.token !== token) {
       logger.warn(this.#log(job), 'result ignored: it is late, or its token is forged');
       return;
@@ -237,6 +239,9 @@ export class Dispatcher {
       job.ticket.role === 'helper' && memo !== ''
         ? memo.split(',').map(Number).filter(Number.isSafeInteger)
         : [];
-    await this.#report(job, asTurnEvent(failure ? { failure } : checkReply(reply, token), read));
+    const request = (): ModelRequest =>
+      buildRequest(this.#core.loop.view(job.ticket.agent), turn).request;
+    const outcome = failure ? { failure } : checkReply(reply, token, request);
+    await this.#report(job, asTurnEvent(outcome, read));
   }
 }

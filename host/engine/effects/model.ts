@@ -38,8 +38,17 @@ export function modelRunner({
       };
 
       const subject = { agent, actor, commitment: turn.owns[0] };
-      const outcome = await traceModelCall(subject, request, { content: traceContent }, () =>
-        callModel(agentOf(agent).models.agent, request, { signal, onText, callId: token }),
+      const outcome = await traceModelCall(
+        subject,
+        request,
+        { content: traceContent },
+        (identify) =>
+          callModel(agentOf(agent).models.agent, request, {
+            signal,
+            onText,
+            identify,
+            callId: token,
+          }),
       );
       return asTurnEvent(
         outcome,

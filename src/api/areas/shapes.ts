@@ -102,6 +102,8 @@ const spend = named(
     inputTokens: z.number(),
     outputTokens: z.number(),
     cachedTokens: z.number(),
+    cacheWriteTokens: z.number(),
+    estimatedTokens: z.number().describe('How many of the tokens the model did not report.'),
     cost: z.number(),
   }),
 );

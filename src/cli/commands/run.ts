@@ -34,7 +34,7 @@ async function readTask(
   if (terms.maxCost !== undefined && !agent.prices) {
     throw new PinholdError(
       'invalid_input',
-      '--max-cost: needs the price of a million tokens. Add --price INPUT,OUTPUT, such as --price 3,15, or prices in the config.',
+      '--max-cost: needs the price of a million tokens. Add --price INPUT,OUTPUT,CACHED, such as --price 3,15,0.3, or prices in the config.',
     );
   }
   const agents = setup.agents.map((one) => (one.id === id ? agent : one));

@@ -70,6 +70,8 @@ export function reportLines(evaluation: Evaluation, summary: Summary | null): st
   const unpaired = runs.length - spoiled - 2 * (summary?.pairs ?? 0);
 
   const notes = [
+    runs.some(({ spend }) => spend.estimatedTokens > 0) &&
+      'Tokens and cost are estimated, as the model did not report all its usage.',
     late > 0 && `${count(late, 'run')} reached the time limit, and made no claim.`,
     spoiled > 0 && `Left out: ${count(spoiled, 'run')} in which the provider failed.`,
     unpaired > 0 && `Left out: ${count(unpaired, 'run')} with no scored partner in the other arm.`,

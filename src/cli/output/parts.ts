@@ -16,12 +16,14 @@ export function indented(text: string, spaces: number): string {
   return text.trim().replace(/^(?=.)/gm, ' '.repeat(spaces));
 }
 
-export function describeSpend({ calls, inputTokens, outputTokens, cost }: Spend): string {
+export function describeSpend(spend: Spend): string {
+  const { calls, inputTokens, outputTokens, estimatedTokens, cost } = spend;
+  const caveat = estimatedTokens > 0 ? ' (estimated)' : '';
   const tokens = inputTokens + outputTokens;
   return [
     count(calls, 'model call'),
-    tokens > 0 && `${tokens.toLocaleString('en-US')} tokens`,
-    cost > 0 && `cost ${cost.toFixed(cost < 1 ? 4 : 2)}`,
+    tokens > 0 && `${tokens.toLocaleString('en-US')} tokens${caveat}`,
+    cost > 0 && `cost ${cost.toFixed(cost < 1 ? 4 : 2)}${caveat}`,
   ]
     .filter(Boolean)
     .join(' · ');

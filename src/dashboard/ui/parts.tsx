@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
-import { dateTime, fromNow, words } from './format.ts';
+import { dateTime, fromNow, roughly, words } from './format.ts';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'plain';
 
@@ -172,5 +172,14 @@ export function History({ entries }: { entries: Entry[] }): VNode {
         ))}
       </ol>
     </Panel>
+  );
+}
+
+export function Estimated({ tokens }: { tokens: number }): VNode | null {
+  if (tokens === 0) return null;
+  return (
+    <p class="muted">
+      {roughly(tokens)} tokens, and their cost, are estimated: the model did not report them.
+    </p>
   );
 }

@@ -5,7 +5,17 @@ import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { count, dateTime, json, money, number, roughly, words } from '../../ui/format.ts';
-import { Facts, Gauge, History, Page, Panel, Status, Time, toneOf } from '../../ui/parts.tsx';
+import {
+  Estimated,
+  Facts,
+  Gauge,
+  History,
+  Page,
+  Panel,
+  Status,
+  Time,
+  toneOf,
+} from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { actionsOn, actionsOnCall, type Commitment } from './actions.tsx';
 import { Criteria } from './criteria.tsx';
@@ -102,6 +112,7 @@ function Allowance({ commitment: { allowance, spend } }: { commitment: Commitmen
       )}
       <h3>Spend by role</h3>
       <Facts of={Object.fromEntries(byRole)} />
+      <Estimated tokens={spend.total.estimatedTokens} />
     </Panel>
   );
 }

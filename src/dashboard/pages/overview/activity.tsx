@@ -9,7 +9,7 @@ import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';
 import { Choice } from '../../ui/filters.tsx';
 import { money, number, roughly, words } from '../../ui/format.ts';
-import { Panel, Time } from '../../ui/parts.tsx';
+import { Estimated, Panel, Time } from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Bars, type Series, sum } from './bars.tsx';
 
@@ -84,8 +84,17 @@ function SpendChart({
     }))
     .filter(({ values }) => sum(values) > 0);
 
-  if (series.length > 0)
-    return <Bars title={label} labels={labelsOf(periods)} series={series} format={format} />;
+  if (series.length > 0) {
+    const spends = periods.flat().flatMap(({ spend }) => Object.values(spend));
+    return (
+      <>
+        <Bars title={label} labels={labelsOf(periods)} series={series} format={format} />
+        {measure !== 'calls' && (
+          <Estimated tokens={sum(spends.map((one) => one.estimatedTokens))} />
+        )}
+      </>
+    );
+  }
   return (
     <Empty title="Nothing was spent in this time">
       {measure === 'cost' && "Cost is counted only where an agent's settings have prices."}

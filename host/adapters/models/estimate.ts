@@ -1,0 +1,27 @@
+/** Caps must hold on a model that counts nothing, so what it leaves out is worked out from lengths. */
+
+import type { ModelRequest, Reply } from '../../../actors/core/protocols/model.ts';
+import { CHARACTERS_PER_TOKEN } from '../../../actors/core/tables/transcript.ts';
+
+function tokensIn(content: unknown): number {
+  return Math.ceil(JSON.stringify(content).length / CHARACTERS_PER_TOKEN);
+}
+
+/** A count of 0 is taken as missing: no prompt is empty, and some servers send zeros for "unknown". */
+export function withEstimates(reply: Reply, request: () => ModelRequest): Reply {
+  const { text, toolCalls, providerData, usage } = reply;
+  if (usage.inputTokens > 0 && usage.outputTokens > 0) return reply;
+
+  const { system, messages, tools } = request();
+  const input = usage.inputTokens > 0 ? 0 : tokensIn([system, messages, tools]);
+  const output = usage.outputTokens > 0 ? 0 : tokensIn([text, toolCalls, providerData]);
+  return {
+    ...reply,
+    usage: {
+      ...usage,
+      inputTokens: usage.inputTokens + input,
+      outputTokens: usage.outputTokens + output,
+      estimatedTokens: usage.estimatedTokens + input + output,
+    },
+  };
+}
