@@ -12,6 +12,7 @@ const TAGS = [
   'receipts',
   'diff',
   'read_only_tools',
+  'more_tools',
   'last_answer',
   'conversation',
   'task',

@@ -7,6 +7,7 @@ import { settingsProblem } from '../../actors/core/agent/configure.ts';
 import type { ToolFacts } from '../../actors/core/protocols/config.ts';
 import type { Role, SubagentRole } from '../../actors/core/protocols/model.ts';
 import type { Settings, SettingsInput } from '../../actors/core/protocols/settings.ts';
+import { RUN_CHECK } from '../../actors/core/tools/catalog.ts';
 import {
   composition,
   isHostToolName,
@@ -203,16 +204,14 @@ export async function resolveAgent(
     folder &&
     (await (await import('../adapters/workspace/local.ts')).openWorkspace(folder, around));
 
+  // The host's own come first, as a provider with too little room takes the first ones.
   const implementations = new Map<string, Tool>();
+  if (workspace) implementations.set(RUN_CHECK, runCheckTool(around.reads, workspace));
   for (const tool of [...(workspace?.tools ?? []), ...(await toolsOf(definition))]) {
     if (isHostToolName(tool.name) || implementations.has(tool.name)) {
       throw badAgent(id, `tools: the name "${tool.name}" is taken. Give the tool another.`);
     }
     implementations.set(tool.name, tool);
-  }
-  if (workspace) {
-    const runCheck = runCheckTool(around.reads, workspace);
-    implementations.set(runCheck.name, runCheck);
   }
 
   const models = modelsOf(definition, around.model);

@@ -7,6 +7,7 @@ import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/mo
 import { messageOf } from '../../kernel/errors.ts';
 import { asModelError } from './failures.ts';
 import { type ModelCallOptions, ModelError } from './port.ts';
+import { withPortableTools } from './portable-tools.ts';
 import { callOptions } from './prompt.ts';
 import { keep } from './provider-data.ts';
 import type { CallOptions, CurrentModel, SdkModel, Step } from './sdk-types.ts';
@@ -89,7 +90,7 @@ function replyOf(model: SdkModel, { content, finishReason, usage }: Step): Model
 }
 
 /** Only a top-level agent's reply is streamed, since nobody watches a sub-agent's. */
-export async function callLanguageModel(
+async function callOnce(
   given: SdkModel,
   request: ModelRequest,
   options: LanguageModelOptions,
@@ -117,4 +118,12 @@ export async function callLanguageModel(
     signal.throwIfAborted();
     throw asModelError(error, { secret });
   }
+}
+
+export function callLanguageModel(
+  model: SdkModel,
+  request: ModelRequest,
+  options: LanguageModelOptions,
+): Promise<ModelReply> {
+  return withPortableTools(model.provider, request, (sent) => callOnce(model, sent, options));
 }
