@@ -21,6 +21,7 @@ import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
 import type { McpServer } from '../adapters/mcp/port.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
+import type { Tuning } from '../adapters/models/tuning.ts';
 import { behaviourSchema, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
@@ -33,8 +34,8 @@ export interface AgentDefinition extends SettingsInput {
   id: string;
   /** For every role that `models` does not name. Defaults to the host's model. */
   model?: Model;
-  /** A `second_verifier` is used only if it is named here. */
-  models?: Partial<Record<SubagentRole, Model>>;
+  /** Settings alone apply to the model that the role would have anyway. A `second_verifier` is used only if it is named here. */
+  models?: Partial<Record<SubagentRole, Model | Tuning>>;
   /** A list of tools, or tools by name. An AI SDK tool is a write unless it has an `effect`. */
   tools?: Tool[] | Record<string, Tool | SdkTool>;
   /** A folder, which brings the file tools and lets checks be commands. */
@@ -93,11 +94,15 @@ function modelsOf({ id, model, models = {} }: AgentDefinition, fallback?: Model)
   const main = model ?? fallback;
   if (!main) throw badAgent(id, 'model: is missing. Give the agent or the host one.');
 
-  const chosen = (role: Role): Model =>
-    role === 'agent' ? main : (models[role] ?? chosen(composition.roles[role].modelOf ?? 'agent'));
-  return Object.fromEntries(
-    ROLES.map((role) => [role, modelFunction(`Agent "${id}": the ${role}'s model`, chosen(role))]),
-  ) as Agent['models'];
+  const field = (role: Role): string => `Agent "${id}": the ${role}'s model`;
+  const ofAgent = modelFunction(field('agent'), main);
+  const chosen = (role: Role): ModelFunction => {
+    if (role === 'agent') return ofAgent;
+    const inherited = chosen(composition.roles[role].modelOf ?? 'agent');
+    const own = models[role];
+    return own ? modelFunction(field(role), own, inherited) : inherited;
+  };
+  return Object.fromEntries(ROLES.map((role) => [role, chosen(role)])) as Agent['models'];
 }
 
 async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {

@@ -29,8 +29,13 @@ function addSharedFlags(program: Command): void {
     .option('--config <file>', 'YAML, JSON or a module (default: pinhold.yaml or the like, here)')
     .option('--data <dir>', 'where the host keeps its records (default: .pinhold)')
     .option('--workspace <dir>', 'the folder that agents work in (default: this one)')
-    .option('--model <provider:name>', 'anthropic, openai or openai-compatible, and a model')
+    .option(
+      '--model <provider:name>',
+      'anthropic, openai, google, ollama or openai-compatible, and a model',
+    )
     .option('--model-url <url>', "the API's base, ending in /v1, for all roles")
+    .option('--model-api <api>', 'responses or chat, for openai at another address')
+    .option('--context-tokens <n>', "the models' context window, for all roles")
     .option('--writer-model <provider:name>', 'the model that sets the criteria')
     .option('--verifier-model <provider:name>', 'the model that judges them')
     .option('--classifier-model <provider:name>', 'the model that spots requests and promises')

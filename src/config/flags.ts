@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import { CAPTURE_MODES } from '../../actors/features/capture/protocol.ts';
+import { OPENAI_APIS } from '../../host/adapters/models/providers.ts';
+import { tuningFields } from '../../host/adapters/models/tuning.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { validate } from '../../host/kernel/input-problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';
@@ -32,6 +34,8 @@ export const sharedFlagsSchema = z.object({
   workspace: text,
   model: text,
   modelUrl: urlSchema.optional(),
+  modelApi: anyCase(z.enum(OPENAI_APIS)).optional(),
+  contextTokens: numeric(tuningFields.contextTokens).optional(),
   writerModel: text,
   verifierModel: text,
   classifierModel: text,

@@ -1,18 +1,13 @@
 /** Which model plays each role: the flags decide, then the agent's settings, then the host's. */
 
 import type { Role } from '../../actors/core/protocols/model.ts';
-import { SUBAGENT_ROLES } from '../../actors/features/composition.ts';
-import type { ModelFunction } from '../../host/adapters/models/port.ts';
+import { composition, SUBAGENT_ROLES } from '../../actors/features/composition.ts';
+import { type ModelFunction, tuned } from '../../host/adapters/models/port.ts';
 import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
 import { modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import {
-  type AgentConfig,
-  isCodeModel,
-  type ModelSetting,
-  type ProviderSetting,
-} from './schema.ts';
+import { type AgentConfig, isCodeModel, type ModelGroup, type ModelSetting } from './schema.ts';
 import type { Setup } from './setup.ts';
 
 export type FailureListener = (role: Role, error: unknown) => void;
@@ -23,7 +18,8 @@ interface Choice {
   setting: ModelSetting;
 }
 
-function choiceFor(setup: Setup, agent: AgentConfig | undefined, role: Role): Choice | undefined {
+/** All that is set for this very role, the strongest first. */
+function choicesFor(setup: Setup, agent: AgentConfig | undefined, role: Role): Choice[] {
   const { flags, file, env } = setup;
   const [ofAgent, ofHost] = [`${file}: agent "${agent?.id}":`, `${file}:`];
   const candidates: [string, ModelSetting | undefined][] =
@@ -41,52 +37,45 @@ function choiceFor(setup: Setup, agent: AgentConfig | undefined, role: Role): Ch
           [`${ofAgent} models.${role}`, agent?.models?.[role]],
           [`${ofHost} models.${role}`, setup.models?.[role]],
         ];
-  const [field, setting] = candidates.find(([, candidate]) => candidate !== undefined) ?? [];
-  return field && setting ? { field, setting } : undefined;
+  return candidates.flatMap(([field, setting]) => (setting ? [{ field, setting }] : []));
 }
 
-const providerOf = (name: string): string | undefined => name.split(':')[0]?.trim().toLowerCase();
+function isGroup(setting: ModelSetting | undefined): setting is ModelGroup {
+  return typeof setting === 'object' && !isCodeModel(setting);
+}
 
-/** A bare name borrows the address and key of the main model, if that has the same provider. */
-function spelledOut(setup: Setup, agent: AgentConfig | undefined, name: string): ProviderSetting {
-  const lender = [agent?.model, setup.model].find(
-    (main): main is ProviderSetting =>
-      typeof main === 'object' && !isCodeModel(main) && providerOf(main.name) === providerOf(name),
-  );
-  return { ...lender, name };
+const namesModel = ({ setting }: Choice): boolean => !isGroup(setting) || Boolean(setting.name);
+const providerOf = (name = ''): string | undefined => name.split(':')[0]?.trim().toLowerCase();
+
+/** A bare name borrows the way to reach the main model, if that has the same provider. */
+function spelledOut(setup: Setup, agent: AgentConfig | undefined, name: string): ModelGroup {
+  const lender = [agent?.model, setup.model]
+    .filter(isGroup)
+    .find((main) => providerOf(main.name) === providerOf(name));
+  if (lender?.name === name) return lender;
+  return { name, url: lender?.url, apiKey: lender?.apiKey, api: lender?.api };
 }
 
 function build(setup: Setup, agent: AgentConfig | undefined, choice: Choice): ModelFunction {
   const { field, setting } = choice;
   if (isCodeModel(setting)) return modelFunction(field, setting);
 
-  const { name, url, apiKey } =
+  const { flags, file, env } = setup;
+  const { name = '', ...group } =
     typeof setting === 'string' ? spelledOut(setup, agent, setting) : setting;
-  try {
-    return providerModel({ spec: name, url: setup.flags.modelUrl ?? url, apiKey, env: setup.env });
-  } catch (error) {
-    if (!(error instanceof PinholdError)) throw error;
-    // The adapter knows only the main flags, and not where this setting came from.
-    const isFromFile = !field.startsWith('--') && setup.file && !setup.flags.modelUrl;
-    const message = error.message
-      .replace(/^--model:/, () => `${field}:`)
-      .replace(/^--model-url:/, (flag) => (isFromFile ? `${field}.url:` : flag));
-    throw new PinholdError('bad_config', message);
-  }
+  const isFromFile = !field.startsWith('--') && file && !flags.modelUrl;
+  return providerModel({
+    ...group,
+    spec: name,
+    url: flags.modelUrl ?? group.url,
+    api: (providerOf(name) === 'openai' && flags.modelApi) || group.api,
+    env,
+    fields: { name: field, url: isFromFile ? `${field}.url` : '--model-url' },
+  });
 }
 
-/** The model that is set for this very role, if there is one. */
-export function modelFor(
-  setup: Setup,
-  agent: AgentConfig | undefined,
-  role: Role,
-  onFailure: FailureListener,
-): ModelFunction | undefined {
-  const choice = choiceFor(setup, agent, role);
-  if (!choice) return undefined;
-
-  const model = build(setup, agent, choice);
-  return async (request, options) => {
+function reporting(model: ModelFunction, onFailure: FailureListener): ModelFunction {
+  const call: ModelFunction = async (request, options) => {
     try {
       return await model(request, options);
     } catch (error) {
@@ -94,11 +83,37 @@ export function modelFor(
       throw error;
     }
   };
+  call.contextTokens = model.contextTokens;
+  return call;
+}
+
+/** The model that plays this role: its own, or else that of the role which it falls back on. */
+export function modelFor(
+  setup: Setup,
+  agent: AgentConfig | undefined,
+  role: Role,
+  onFailure: FailureListener,
+): ModelFunction | undefined {
+  const choices = choicesFor(setup, agent, role);
+  const named = choices.find(namesModel);
+  const model = named
+    ? reporting(build(setup, agent, named), onFailure)
+    : role !== 'agent' &&
+      modelFor(setup, agent, composition.roles[role].modelOf ?? 'agent', onFailure);
+  if (!model) return undefined;
+
+  const withSettings = choices
+    .filter((choice) => !namesModel(choice))
+    .reduceRight(
+      (base, { field, setting }) => modelFunction(field, setting as ModelGroup, base),
+      model,
+    );
+  return tuned(withSettings, { contextTokens: setup.flags.contextTokens });
 }
 
 /** For people. Nothing if no main model is set and no provider's key is there. */
 export function modelName(setup: Setup, agent: AgentConfig | undefined): string | undefined {
-  const setting = choiceFor(setup, agent, 'agent')?.setting;
+  const setting = choicesFor(setup, agent, 'agent').find(namesModel)?.setting;
   if (isCodeModel(setting)) return 'a model from the config';
   return typeof setting === 'object' ? setting.name : setting;
 }
@@ -106,7 +121,7 @@ export function modelName(setup: Setup, agent: AgentConfig | undefined): string 
 export function noModel(): PinholdError {
   return new PinholdError(
     'bad_config',
-    'No model is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name one with --model, such as\n' +
+    'No model is set. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with --model, such as\n' +
       '--model openai-compatible:NAME --model-url http://localhost:11434/v1 for a local one.',
   );
 }
@@ -116,7 +131,9 @@ export function definitionsOf(setup: Setup, onFailure: FailureListener): AgentDe
     const model = modelFor(setup, agent, 'agent', onFailure);
     if (!model) throw noModel();
 
-    const models = SUBAGENT_ROLES.map((role) => [role, modelFor(setup, agent, role, onFailure)]);
-    return { ...agent, model, models: Object.fromEntries(models.filter(([, own]) => own)) };
+    const models = SUBAGENT_ROLES.filter((role) => choicesFor(setup, agent, role).length > 0).map(
+      (role) => [role, modelFor(setup, agent, role, onFailure)],
+    );
+    return { ...agent, model, models: Object.fromEntries(models) };
   });
 }

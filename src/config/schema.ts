@@ -4,7 +4,9 @@ import { z } from 'zod';
 import { SUBAGENT_ROLES, settingsSchema } from '../../actors/features/composition.ts';
 import { natsSettingSchema } from '../../host/adapters/bus/options.ts';
 import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
-import type { Model } from '../../host/adapters/models/resolve.ts';
+import { OPENAI_APIS, providerFields } from '../../host/adapters/models/providers.ts';
+import { type CodeModel, isBareModel } from '../../host/adapters/models/resolve.ts';
+import { isRecord, REASONING_EFFORTS, tuningFields } from '../../host/adapters/models/tuning.ts';
 import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
 import { type AgentDefinition, agentIdSchema } from '../../host/control/agents.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
@@ -45,22 +47,28 @@ export const hostFields = {
   logLevel: anyCase(z.enum(LOG_LEVELS)).optional(),
 };
 
-const providerSchema = z.strictObject({
-  name: z.string().min(1),
+/** Without a `name`, it holds settings for the model that the role would have anyway. */
+const modelGroupSchema = z.strictObject({
+  ...providerFields,
+  ...tuningFields,
   url: urlSchema.optional(),
-  apiKey: z.string().min(1).optional(),
+  api: anyCase(z.enum(OPENAI_APIS)).optional(),
+  temperature: numeric(tuningFields.temperature).optional(),
+  reasoningEffort: anyCase(z.enum(REASONING_EFFORTS)).optional(),
+  contextTokens: numeric(tuningFields.contextTokens).optional(),
+  silenceSeconds: numeric(tuningFields.silenceSeconds).optional(),
 });
 
-export function isCodeModel(value: unknown): value is Model {
-  return (
-    typeof value === 'function' ||
-    (typeof value === 'object' && value !== null && 'doGenerate' in value)
-  );
+export function isCodeModel(value: unknown): value is CodeModel {
+  return isBareModel(value) || (isRecord(value) && isBareModel(value.model));
 }
 
-const modelSchema = z.union([z.custom<Model>(isCodeModel), z.string().min(1), providerSchema], {
-  error: 'must be "PROVIDER:NAME", or a group with name, url and apiKey',
-});
+const modelSchema = z.union(
+  [z.custom<CodeModel>(isCodeModel), z.string().min(1), modelGroupSchema],
+  {
+    error: 'must be "PROVIDER:NAME", or a group with name, url and apiKey',
+  },
+);
 
 const modelFields = {
   model: modelSchema.optional(),
@@ -114,4 +122,4 @@ export const configSchema = z.strictObject({
 export type Config = z.output<typeof configSchema>;
 export type AgentConfig = Partial<z.output<typeof agentSchema>> & { id: string };
 export type ModelSetting = z.output<typeof modelSchema>;
-export type ProviderSetting = z.output<typeof providerSchema>;
+export type ModelGroup = z.output<typeof modelGroupSchema>;

@@ -5,6 +5,7 @@ import type { Spend } from '../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../actors/core/tables/accounts.ts';
 import { checkReply, ModelError, type ModelFunction } from '../../host/adapters/models/port.ts';
 import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts';
+import type { Tuning } from '../../host/adapters/models/tuning.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { messageOf } from '../../host/kernel/errors.ts';
 
@@ -34,9 +35,9 @@ export class Watch {
     if (failure.kind === 'credentials' || failure.kind === 'rejected') this.#onBroken(failure);
   }
 
-  wrap(model: Model): ModelFunction {
+  wrap(model: Model | Tuning): ModelFunction {
     const call = modelFunction('model', model);
-    return async (request, options) => {
+    const watched: ModelFunction = async (request, options) => {
       try {
         const given = await call(request, options);
         const checked = checkReply(given, '', () => request);
@@ -53,6 +54,8 @@ export class Watch {
         throw error;
       }
     };
+    watched.contextTokens = call.contextTokens;
+    return watched;
   }
 
   see(event: LiveEvent): void {

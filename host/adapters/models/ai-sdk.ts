@@ -99,7 +99,7 @@ async function callOnce(
   const model = given as CurrentModel;
   const { signal, onText, secret } = options;
   options.identify?.({ provider: model.provider, model: model.modelId });
-  const call = callOptions(model, request, signal);
+  const call = callOptions(model, request, options);
   const isWatched = request.role === 'agent';
 
   try {

@@ -14,11 +14,14 @@ import { wellFormed } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, usableDelay } from '../../kernel/ports.ts';
 import { withEstimates } from './estimate.ts';
+import { merged, type Tuning } from './tuning.ts';
 
 export interface ModelCallOptions {
   signal: AbortSignal;
   /** Call it with each piece of text as it arrives. The reply must still hold the whole text. */
   onText(text: string): void;
+  /** The settings of this role's model, if it has any. */
+  tuning?: Tuning;
   /** Call it to name the model in the call's trace span. */
   identify?(identity: { provider: string; model: string }): void;
 }
@@ -27,10 +30,19 @@ export interface ModelCallOptions {
  * Makes one call and runs no tools. It must not retry: the host does, within its bounds. Throw a
  * `ModelError` to say what kind of failure it met; anything else thrown counts as `rejected`.
  */
-export type ModelFunction = (
-  request: ModelRequest,
-  options: ModelCallOptions,
-) => ModelReply | Promise<ModelReply>;
+export interface ModelFunction {
+  (request: ModelRequest, options: ModelCallOptions): ModelReply | Promise<ModelReply>;
+  /** The model's context window, where it is known. */
+  contextTokens?: number | undefined;
+}
+
+/** The model with these settings laid over its own. */
+export function tuned(model: ModelFunction, tuning: Tuning): ModelFunction {
+  const call: ModelFunction = (request, options) =>
+    model(request, { ...options, tuning: merged(tuning, options.tuning) });
+  call.contextTokens = tuning.contextTokens ?? model.contextTokens;
+  return call;
+}
 
 export class ModelError extends Error {
   override readonly name: string = 'ModelError';

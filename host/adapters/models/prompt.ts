@@ -2,6 +2,8 @@
 
 import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
+import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
+import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
 import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
 
@@ -96,18 +98,22 @@ function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMe
 export function callOptions(
   model: SdkModel,
   request: ModelRequest,
-  abortSignal: AbortSignal,
+  { signal, tuning = {} }: ModelCallOptions,
 ): CallOptions {
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: 'function' as const,
     name,
     description,
     inputSchema: parameters,
+    // Left unsaid, the Responses API makes every optional argument a required one.
+    ...(usesResponsesApi(model) && { strict: false }),
   }));
   return {
     prompt: promptOf(model, request),
     maxOutputTokens: request.maxOutputTokens,
-    abortSignal,
+    temperature: tuning.temperature,
+    providerOptions: providerOptionsFor(model, tuning),
+    abortSignal: signal,
     ...(tools.length > 0 && { tools, toolChoice: { type: 'auto' } }),
   };
 }

@@ -1,20 +1,40 @@
-/** Models named on the command line or in a config file, as `PROVIDER:NAME`. */
+/** Models named as `PROVIDER:NAME`. */
 
+import { z } from 'zod';
 import { PinholdError } from '../../kernel/errors.ts';
 import { callLanguageModel } from './ai-sdk.ts';
-import type { ModelFunction } from './port.ts';
+import { fetchOnce, patientFetch } from './http.ts';
+import { type ModelFunction, tuned } from './port.ts';
 import type { SdkModel } from './sdk-types.ts';
+import { merged, type Tuning } from './tuning.ts';
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
-export interface ProviderModelOptions {
+export const OPENAI_APIS = ['responses', 'chat'] as const;
+
+export interface ProviderSetting {
   /** `PROVIDER:NAME`. The name may hold colons of its own. */
-  spec: string;
-  /** The API's base, ending in `/v1`. */
+  name: string;
+  /** The API's base, such as `http://localhost:8080/v1`. */
   url?: string | undefined;
-  /** Defaults to the provider's variable in `env`. */
+  /** Defaults to the provider's variable in the environment. */
   apiKey?: string | undefined;
+  /** For `openai`. Defaults to `responses`, or to `chat` at any address but OpenAI's own. */
+  api?: (typeof OPENAI_APIS)[number] | undefined;
+}
+
+export const providerFields = {
+  name: z.string().min(1).optional(),
+  url: z.string().optional(),
+  apiKey: z.string().min(1).optional(),
+  api: z.enum(OPENAI_APIS).optional(),
+};
+
+export interface ProviderModelOptions extends Omit<ProviderSetting, 'name'>, Tuning {
+  spec: string;
   env?: Environment | undefined;
+  /** What error messages call the name and the address. */
+  fields?: { name: string; url: string };
 }
 
 interface Connection {
@@ -24,18 +44,26 @@ interface Connection {
 }
 
 interface Provider {
-  keyVariable: string;
+  keyVariables: [string, ...string[]];
   /** Where the provider's own service is, and the model to use there when none is named. */
   hosted?: { url: string; model: string };
-  open(name: string, connection: Connection): Promise<SdkModel>;
+  open(name: string, connection: Connection, api: ProviderSetting['api']): Promise<SdkModel>;
 }
 
-/** Given no key, these two SDKs would look for one in the process's environment, or throw. */
+/** Given no key, the hosted providers' SDKs would look for one in the process's environment, or throw. */
 const NO_KEY = 'none';
+const OPENAI_URL = 'https://api.openai.com/v1';
+/** The name under which stored histories hold a compatible server's reasoning. */
+const COMPATIBLE = 'compatible';
+
+async function openCompatible(name: string, connection: Connection): Promise<SdkModel> {
+  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+  return createOpenAICompatible({ ...connection, name: COMPATIBLE, includeUsage: true })(name);
+}
 
 const PROVIDERS: Readonly<Record<string, Provider>> = {
   anthropic: {
-    keyVariable: 'ANTHROPIC_API_KEY',
+    keyVariables: ['ANTHROPIC_API_KEY'],
     hosted: { url: 'https://api.anthropic.com/v1', model: 'claude-sonnet-5-5' },
     async open(name, { apiKey = NO_KEY, ...connection }) {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
@@ -43,92 +71,96 @@ const PROVIDERS: Readonly<Record<string, Provider>> = {
     },
   },
   openai: {
-    keyVariable: 'OPENAI_API_KEY',
-    hosted: { url: 'https://api.openai.com/v1', model: 'gpt-5.5' },
-    async open(name, { apiKey = NO_KEY, ...connection }) {
+    keyVariables: ['OPENAI_API_KEY'],
+    hosted: { url: OPENAI_URL, model: 'gpt-5.5' },
+    async open(name, { apiKey = NO_KEY, ...connection }, api) {
       const { createOpenAI } = await import('@ai-sdk/openai');
-      return createOpenAI({ ...connection, apiKey }).chat(name);
+      return createOpenAI({ ...connection, apiKey })[api ?? 'chat'](name);
     },
   },
-  'openai-compatible': {
-    keyVariable: 'OPENAI_COMPATIBLE_API_KEY',
-    async open(name, connection) {
-      const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-      return createOpenAICompatible({ ...connection, name: 'compatible', includeUsage: true })(
-        name,
-      );
+  google: {
+    keyVariables: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY'],
+    hosted: { url: 'https://generativelanguage.googleapis.com/v1beta', model: 'gemini-3.8-flash' },
+    async open(name, { apiKey = NO_KEY, ...connection }) {
+      const { createGoogleGenerativeAI } = await import('@ai-sdk/google');
+      return createGoogleGenerativeAI({ ...connection, apiKey })(name);
     },
   },
+  'openai-compatible': { keyVariables: ['OPENAI_COMPATIBLE_API_KEY'], open: openCompatible },
 };
 
 function badConfig(message: string): PinholdError {
   return new PinholdError('bad_config', message);
 }
 
-function parseSpec(spec: string): { id: string; provider: Provider; name: string } {
+function parseSpec(field: string, spec: string): { id: string; provider: Provider; name: string } {
   const [prefix = '', ...rest] = spec.split(':');
   const id = prefix.trim().toLowerCase();
   const name = rest.join(':').trim();
   const provider = Object.hasOwn(PROVIDERS, id) ? PROVIDERS[id] : undefined;
   if (!provider || name === '') {
     throw badConfig(
-      `--model: ${JSON.stringify(spec)} is not PROVIDER:NAME. The providers are ${Object.keys(PROVIDERS).join(', ')}; for example, openai-compatible:qwen3:8b.`,
+      `${field}: ${JSON.stringify(spec)} is not PROVIDER:NAME. The providers are ${Object.keys(PROVIDERS).join(', ')}; for example, openai-compatible:qwen3:8b.`,
     );
   }
   return { id, provider, name };
 }
 
 /** The address is not quoted in these errors, as it may hold a secret. */
-function parseUrl(given: string): string {
+function parseUrl(field: string, given: string): string {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw badConfig(
-      '--model-url: must begin with http:// or https://, as in http://localhost:11434/v1.',
+      `${field}: must begin with http:// or https://, as in http://localhost:11434/v1.`,
     );
   }
   if (url.username || url.password || url.search) {
     throw badConfig(
-      "--model-url: must hold no user name, password or query. Put the key in the provider's API key variable.",
+      `${field}: must hold no user name, password or query. Put the key in the provider's API key variable.`,
     );
   }
-  return (
-    url.origin + url.pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|messages)$/, '')
-  );
+  const endpoint = /\/(chat\/completions|messages|responses)$/;
+  return url.origin + url.pathname.replace(/\/+$/, '').replace(endpoint, '');
 }
 
-/**
- * A `fetch` for one model call. When a server answers a streaming request with plain JSON, the
- * adapter asks again without streaming, and is given that same answer: it is paid for only once.
- */
-function fetchOnce(): typeof fetch {
-  let answer: Response | undefined;
-  return async (input, init) => {
-    if (answer) return answer;
+function keyIn(env: Environment, { keyVariables }: Provider): string | undefined {
+  return keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
+}
 
-    const response = await fetch(input, init);
-    if (/\bjson\b/i.test(response.headers.get('content-type') ?? '')) {
-      answer = new Response(await response.arrayBuffer(), response);
-      return answer.clone();
-    }
-    return response;
-  };
+/** The compatible provider passes on only the options that are under its own name. */
+function withOwnOptions(id: string, tuning: Tuning = {}): Tuning {
+  const { providerOptions: given } = tuning;
+  const own = PROVIDERS[id]?.hosted ? undefined : (given?.[id] ?? given?.openaiCompatible);
+  return own ? merged<Tuning>(tuning, { providerOptions: { [COMPATIBLE]: own } }) : tuning;
 }
 
 /** Checks its options at once. The provider's package is loaded at the first call. */
 export function providerModel(options: ProviderModelOptions): ModelFunction {
-  const { spec, url, env = process.env } = options;
-  const { id, provider, name } = parseSpec(spec);
-  const { keyVariable, hosted } = provider;
+  const {
+    spec,
+    url,
+    apiKey: givenKey,
+    api: givenApi,
+    env = process.env,
+    fields = { name: '--model', url: '--model-url' },
+    ...settings
+  } = options;
+  const { id, provider, name } = parseSpec(fields.name, spec);
+  const [keyVariable] = provider.keyVariables;
 
-  const baseURL = url ? parseUrl(url) : hosted?.url;
+  const baseURL = url ? parseUrl(fields.url, url) : provider.hosted?.url;
   if (!baseURL) {
     throw badConfig(
-      `--model-url: is needed for ${id}. Give the server's base, as in http://localhost:11434/v1.`,
+      `${fields.url}: is needed for ${id}. Give the server's base, as in http://localhost:11434/v1.`,
     );
   }
+  if (givenApi === 'responses' && id !== 'openai')
+    throw badConfig(`${fields.name}: only openai:NAME can use the Responses API.`);
+  const namesResponses = baseURL === OPENAI_URL || /\/responses\/*$/.test(url ?? '');
+  const api = givenApi ?? (namesResponses ? 'responses' : 'chat');
 
-  const apiKey = options.apiKey?.trim() || env[keyVariable]?.trim() || undefined;
-  if (!apiKey && !url) {
+  const apiKey = givenKey?.trim() || keyIn(env, provider);
+  if (!apiKey && !url && provider.hosted) {
     throw badConfig(
       `${keyVariable}: is not set, and ${id}:${name} needs it. Set it to your API key.`,
     );
@@ -137,16 +169,21 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
     throw badConfig(`${keyVariable}: holds a character that no API key has. Copy the key again.`);
   }
 
-  return async (request, callOptions) => {
-    const model = await provider.open(name, { baseURL, apiKey, fetch: fetchOnce() });
-    return callLanguageModel(model, request, { ...callOptions, secret: apiKey });
-  };
+  return tuned(async (request, call) => {
+    const tuning = withOwnOptions(id, call.tuning);
+    const model = await provider.open(
+      name,
+      { baseURL, apiKey, fetch: fetchOnce(patientFetch) },
+      api,
+    );
+    return callLanguageModel(model, request, { ...call, tuning, secret: apiKey });
+  }, settings);
 }
 
 /** The model to use when none is named: that of the first provider whose key is set. */
 export function defaultModelSpec(env: Environment): string | undefined {
-  for (const [id, { keyVariable, hosted }] of Object.entries(PROVIDERS)) {
-    if (hosted && env[keyVariable]?.trim()) return `${id}:${hosted.model}`;
+  for (const [id, provider] of Object.entries(PROVIDERS)) {
+    if (provider.hosted && keyIn(env, provider)) return `${id}:${provider.hosted.model}`;
   }
   return undefined;
 }

@@ -29,17 +29,9 @@ function roleModels(
   agent: AgentConfig | undefined,
   onFailure: FailureListener,
 ): RoleModels {
-  const own = (role: SubagentRole | 'agent') => modelFor(setup, agent, role, onFailure);
-  const main = own('agent');
-  const verifier = own('verifier') ?? main;
-  return {
-    writer: own('writer') ?? main,
-    verifier,
-    second_verifier: own('second_verifier') ?? verifier,
-    helper: own('helper') ?? main,
-    classifier: own('classifier') ?? main,
-    reader: own('reader') ?? main,
-  };
+  return Object.fromEntries(
+    SUBAGENT_ROLES.map((role) => [role, modelFor(setup, agent, role, onFailure)]),
+  );
 }
 
 function missingModel(agent: string): ModelFunction {

@@ -1,0 +1,40 @@
+/** The `fetch` beneath the providers that Pinhold sets up itself. */
+
+interface Dispatcher {
+  dispatch(options: object, handler: unknown): boolean;
+}
+
+/** Where Node keeps the dispatcher of `fetch`, which may be a proxy that the operator has set. */
+const GLOBAL_DISPATCHER = Symbol.for('undici.globalDispatcher.1');
+
+const withoutTimeouts: Dispatcher = {
+  dispatch: (options, handler) =>
+    (Reflect.get(globalThis, GLOBAL_DISPATCHER) as Dispatcher).dispatch(
+      { ...options, headersTimeout: 0, bodyTimeout: 0 },
+      handler,
+    ),
+};
+
+/** Node gives up on a server after 300 s. Here only the turn's limits say how long a model may take. */
+export const patientFetch: typeof fetch = (input, init) =>
+  fetch(input, { ...init, dispatcher: withoutTimeouts } as RequestInit);
+
+export function isJson(response: Response): boolean {
+  return /\bjson\b/i.test(response.headers.get('content-type') ?? '');
+}
+
+/**
+ * A `fetch` for one model call. When a server answers a streaming request with plain JSON, the
+ * adapter asks again without streaming, and is given that same answer: it is paid for only once.
+ */
+export function fetchOnce(send: typeof fetch): typeof fetch {
+  let answer: Response | undefined;
+  return async (input, init) => {
+    if (answer) return answer;
+
+    const response = await send(input, init);
+    if (!response.ok || !isJson(response)) return response;
+    answer = new Response(await response.arrayBuffer(), response);
+    return answer.clone();
+  };
+}
