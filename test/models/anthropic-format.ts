@@ -1,10 +1,9 @@
 /** Anthropic's messages, from the server's side. */
 
-import { isObject, jsonOrText, pieces, TOOL_NAME } from './wire.ts';
+import { bindingOf, thinkingIn } from './thinking-blocks.ts';
+import { namedEvent as event, jsonOrText, pieces, textIn } from './wire.ts';
 
 const ENVELOPE = { id: 'msg_1', type: 'message', role: 'assistant', model: 'scripted' };
-
-const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 
 function stopOf({ finish, toolCalls }) {
   if (finish) return { length: 'max_tokens', content_filter: 'refusal' }[finish];
@@ -46,38 +45,29 @@ function readMessage({ role, content }) {
   if (role === 'user') {
     return content.map((block) =>
       block.type === 'tool_result'
-        ? { role: 'tool', callId: block.tool_use_id, result: jsonOrText(block.content) }
+        ? { role: 'tool', callId: block.tool_use_id, result: jsonOrText(textIn(block.content)) }
         : { role, text: block.text },
     );
   }
   const toolCalls = content
     .filter(({ type }) => type === 'tool_use')
     .map(({ id, name, input }) => ({ id, name, args: input }));
-  return { role, text: content.map(({ text = '' }) => text).join(''), toolCalls };
+  return { role, text: textIn(content), toolCalls };
 }
 
 export const anthropicFormat = {
-  read: ({ system = [], messages, tools = [] }) => ({
-    system: system.map(({ text }) => text).join(''),
+  read: ({ system, messages, tools = [] }) => ({
+    system: textIn(system),
     messages: messages.flatMap(readMessage),
     tools,
   }),
 
-  /** Requests that the real service refuses. */
-  problemWith({ system = [], messages }) {
-    if (messages.some(({ content }) => content.length === 0)) return 'a message is empty';
+  bindingOf,
 
-    const blocks = [...system, ...messages.flatMap(({ content }) => content)];
-    if (blocks.filter((block) => block.cache_control).length > 4) return 'too many cache marks';
-    for (const { type, text, name, input, id } of blocks) {
-      if (type === 'text' && text.trim() === '') return 'text blocks must not be blank';
-      if (type !== 'tool_use') continue;
-      if (!TOOL_NAME.test(name)) return 'a tool name does not match the pattern';
-      if (!isObject(input)) return 'input must be an object';
-      if (!blocks.some((block) => block.tool_use_id === id)) return 'a call has no result';
-    }
-    return undefined;
-  },
+  carried: (body, issued) =>
+    thinkingIn(body, issued)
+      .filter(({ problem }) => !problem)
+      .map(({ block }) => block.thinking),
 
   whole: (reply) => ({
     ...ENVELOPE,
@@ -106,6 +96,5 @@ export const anthropicFormat = {
     ],
   }),
 
-  errorBody: (message) => ({ type: 'error', error: { type: 'invalid_request_error', message } }),
   errorEvent: (error) => event('error', { error }),
 };

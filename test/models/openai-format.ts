@@ -1,10 +1,9 @@
 /** OpenAI's chat completions, from the server's side. */
 
-import { isObject, jsonOrText, pieces, TOOL_NAME } from './wire.ts';
+import { dataEvent as event, jsonOrText, pieces, textIn } from './wire.ts';
 
 const ENVELOPE = { id: 'chatcmpl-1', created: 1, model: 'scripted' };
 
-const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
 const chunk = (delta, finish_reason = null) =>
   event({ ...ENVELOPE, choices: [{ index: 0, delta, finish_reason }] });
 
@@ -26,7 +25,7 @@ const callOf = ({ id, name, input }, signature) => ({
 });
 
 function readMessage({ role, content, tool_calls = [], tool_call_id }) {
-  const text = Array.isArray(content) ? content.map((part) => part.text).join('') : (content ?? '');
+  const text = textIn(content);
   if (role === 'tool') return { role, callId: tool_call_id, result: jsonOrText(text) };
   if (role === 'user') return { role, text };
 
@@ -40,27 +39,12 @@ function readMessage({ role, content, tool_calls = [], tool_call_id }) {
 
 export const openaiFormat = {
   read: ({ messages, tools = [] }) => ({
-    system: messages.find(isSystem)?.content ?? '',
+    system: textIn(messages.find(isSystem)?.content),
     messages: messages.filter((message) => !isSystem(message)).map(readMessage),
     tools: tools.map((tool) => tool.function),
   }),
 
-  /** Histories that strict servers refuse. */
-  problemWith(body) {
-    if (body.tools?.length === 0) return 'tools must not be empty';
-
-    const unanswered = new Set();
-    for (const { role, callId, toolCalls = [] } of openaiFormat.read(body).messages) {
-      if (role === 'tool' && !unanswered.delete(callId)) return 'a result follows no call';
-      if (role !== 'tool' && unanswered.size > 0) break;
-      for (const { id, name, args } of toolCalls) {
-        if (!TOOL_NAME.test(name)) return 'a function name does not match the pattern';
-        if (!isObject(args)) return 'arguments must be a JSON object';
-        unanswered.add(id);
-      }
-    }
-    return unanswered.size > 0 ? 'a call has no result' : undefined;
-  },
+  carried: ({ messages }) => messages.flatMap((message) => message.reasoning_content || []),
 
   whole: (reply) => ({
     ...ENVELOPE,
@@ -98,6 +82,5 @@ export const openaiFormat = {
     ],
   }),
 
-  errorBody: (message) => ({ error: { type: 'invalid_request_error', message } }),
   errorEvent: (error) => event({ error }),
 };

@@ -20,7 +20,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
       expect(await ask({ role })).toMatchObject({
         text: 'On it',
         toolCalls: [
-          { id: expect.stringMatching(/^call_/), name: 'look', args: { at: 'é' } },
+          { id: expect.stringMatching(/^call/), name: 'look', args: { at: 'é' } },
           { name: 'look', args: {} },
         ],
         finish: 'stop',

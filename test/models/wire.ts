@@ -1,6 +1,4 @@
-/** What the two wire formats have in common. */
-
-export const TOOL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
+/** What the wire formats have in common. */
 
 export function jsonOrText(text) {
   try {
@@ -19,3 +17,11 @@ export function pieces(text = '') {
   const half = Math.ceil(characters.length / 2);
   return [characters.slice(0, half).join(''), characters.slice(half).join('')].filter(Boolean);
 }
+
+/** A server-sent event. Anthropic and OpenAI's Responses also name it after its type. */
+export const dataEvent = (data) => `data: ${JSON.stringify(data)}\n\n`;
+export const namedEvent = (type, fields) => `event: ${type}\n${dataEvent({ type, ...fields })}`;
+
+/** The text of content that is a string or a list of parts. */
+export const textIn = (content) =>
+  Array.isArray(content) ? content.map(({ text = '' }) => text).join('') : (content ?? '');

@@ -1,17 +1,16 @@
 /**
  * A model server on loopback that plays a script (see script.ts), for tests that reach their model
- * over HTTP. It speaks OpenAI's chat completions and Anthropic's messages, streamed or whole.
+ * over HTTP. It stands in for each service of models/services.ts: it reasons before each reply, and
+ * refuses what that service refuses.
  */
 
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { anthropicFormat } from '../models/anthropic-format.ts';
-import { openaiFormat } from '../models/openai-format.ts';
+import { refusalBy, SERVICES, serviceAt } from '../models/services.ts';
 import { gate, scripted } from './script.ts';
-
-const FORMATS = { '/v1/chat/completions': openaiFormat, '/v1/messages': anthropicFormat };
 
 /** A step that answers with an HTTP error. */
 export const httpError = (status, body = { error: { message: 'It failed' } }, headers = {}) => ({
@@ -35,21 +34,33 @@ export function hold(reply) {
   return Object.assign(step, { reached, release: held.open });
 }
 
-function roleOf(tools) {
-  const offers = (wanted) => tools.some(({ name }) => name === wanted);
-  if (offers('commitment_card')) return 'writer';
-  if (offers('classify')) return 'classifier';
-  return offers('commitment_verdict') ? 'verifier' : 'agent';
+const ROLE_THAT_OWES = {
+  commitment_card: 'writer',
+  commitment_verdict: 'verifier',
+  classify: 'classifier',
+  note_obligations: 'reader',
+  reply: 'helper',
+};
+
+/** The two verifiers are asked alike, so the second is known by a model name with `second` in it. */
+function roleOf(tools, model) {
+  const role = tools.map(({ name }) => ROLE_THAT_OWES[name]).find(Boolean) ?? 'agent';
+  return role === 'verifier' && /second/.test(model) ? 'second_verifier' : role;
 }
 
-let callsMade = 0;
+let made = 0;
+
+/** Nine letters and digits, which every service takes. */
+const newCallId = () => `call${(++made).toString(36).padStart(5, '0')}`;
+const newThought = () => ({ text: `Thought ${++made}.`, signature: btoa(randomUUID()) });
 
 /** Arguments given as a string are sent as they are, so that a script can send malformed ones. */
-function filledIn({ text = '', toolCalls = [], usage, ...rest }) {
+function filledIn({ text = '', toolCalls = [], reasoning = newThought(), usage, ...rest }) {
   return {
     ...rest,
     text,
-    toolCalls: toolCalls.map(({ id = `call_${++callsMade}`, name, args = {} }) => ({
+    reasoning,
+    toolCalls: toolCalls.map(({ id = newCallId(), name, args = {} }) => ({
       id,
       name,
       input: typeof args === 'string' ? args : JSON.stringify(args),
@@ -63,8 +74,8 @@ function sendWhole(response, { status = 200, body, headers }) {
   response.end(typeof body === 'string' ? body : JSON.stringify(body));
 }
 
-function sendStream(response, format, reply) {
-  const { opening, closing } = format.events(reply);
+function sendStream(response, format, reply, body) {
+  const { opening, closing } = format.events(reply, body);
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   if (reply.breaks === 'reset') response.write(opening.join(''), () => response.destroy());
   else if (reply.breaks === 'end') response.end(opening.join(''));
@@ -74,34 +85,55 @@ function sendStream(response, format, reply) {
 
 /**
  * Steps see a request as the model port gives it, so those of script.ts work here too. A reply may
- * also have `reasoning`, and `breaks`: `end`, `reset` or an error object, to spoil its stream.
+ * also have `reasoning` (`{text, signature}`, or null for none), and `breaks`: `end`, `reset` or an
+ * error object, to spoil its stream.
  *
- * `log` has every request in order, as `{role, messages, tools, body, headers, answered}`, where
- * `answered` stays false if the caller went away first. `requests` and `counts()` are by role.
+ * `log` has each accepted request in order, as `{role, messages, tools, body, headers, carried,
+ * thought, answered}`. `carried` is the earlier reasoning that reached the model, `thought` is that
+ * of the reply, and `answered` stays false if the caller went away first. `requests` and `counts()`
+ * are by role. `refusals` has each broken rule, as `{service, rule, role, message}`.
+ *
+ * The service is known by the request's path, unless `service` names it. `waive` names rules that
+ * are not to be enforced.
  */
-export async function openModelServer(script = {}, { streams = true } = {}) {
+export async function openModelServer(script = {}, { streams = true, service, waive = [] } = {}) {
   const model = scripted(script);
   const log = [];
+  const refusals = [];
+  const issued = { thoughts: [], callIds: new Set() };
 
   async function answer(incoming, response) {
-    const format = FORMATS[incoming.url];
-    if (!format) return sendWhole(response, httpError(404).http);
+    const { url, headers } = incoming;
+    const name = service ?? serviceAt(url, headers);
+    if (!name) return sendWhole(response, httpError(404).http);
 
-    const body = await json(incoming);
-    const problem = format.problemWith(body);
-    if (problem) return sendWhole(response, { status: 400, body: format.errorBody(problem) });
-
+    const { format, hidesReasoning } = SERVICES[name];
+    const body = { ...format.fieldsIn?.(url), ...(await json(incoming)) };
     const read = format.read(body);
-    const { headers } = incoming;
-    const request = { ...read, role: roleOf(read.tools), body, headers, answered: false };
+    const role = roleOf(read.tools, body.model);
+    const refusal = refusalBy(name, { ...read, body, headers, issued }, waive);
+    if (refusal) {
+      refusals.push({ service: name, rule: refusal.rule, role, message: refusal.message });
+      return sendWhole(response, refusal);
+    }
+
+    const carried = format.carried(body, issued);
+    const request = { ...read, role, body, headers, carried, answered: false };
     log.push(request);
 
-    const reply = await model(request);
+    const step = await model(request);
     if (response.destroyed) return;
     request.answered = true;
-    if (reply.http) sendWhole(response, reply.http);
-    else if (body.stream && streams) sendStream(response, format, filledIn(reply));
-    else sendWhole(response, { body: format.whole(filledIn(reply)) });
+    if (step.http) return sendWhole(response, step.http);
+
+    const reply = filledIn(hidesReasoning ? { ...step, reasoning: null } : step);
+    for (const { id } of reply.toolCalls) issued.callIds.add(id);
+    if (reply.reasoning) {
+      request.thought = reply.reasoning.text;
+      issued.thoughts.push({ ...reply.reasoning, ...format.bindingOf?.(body, issued) });
+    }
+    if (body.stream && streams) sendStream(response, format, reply, body);
+    else sendWhole(response, { body: format.whole(reply, body) });
   }
 
   const server = createServer((incoming, response) => {
@@ -117,6 +149,7 @@ export async function openModelServer(script = {}, { streams = true } = {}) {
     /** Points a `pinhold` command at this server. */
     flags: ['--model', 'openai-compatible:scripted', '--model-url', url],
     log,
+    refusals,
     requests: model.requests,
     counts: model.counts,
     close() {
@@ -126,9 +159,13 @@ export async function openModelServer(script = {}, { streams = true } = {}) {
   };
 }
 
-/** `openModelServer` for one test. */
-export async function modelServer(script, options) {
+/** `openModelServer` for one test, which fails if a rule was broken unless `refuses` expects that. */
+export async function modelServer(script, { refuses = false, ...options } = {}) {
   const server = await openModelServer(script, options);
-  onTestFinished(server.close);
+  onTestFinished(async () => {
+    await server.close();
+    if (!refuses && server.refusals.length > 0)
+      throw new Error(`A provider's rule was broken: ${JSON.stringify(server.refusals[0])}`);
+  });
   return server;
 }
