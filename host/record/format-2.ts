@@ -82,6 +82,8 @@ export function toFormat2(database: Database): void {
     ALTER TABLE usage ADD COLUMN cacheWriteTokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE usage ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE accounts ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX exposures_here ON obligation_exposures (conversation);
+    ALTER TABLE transcript ADD COLUMN at INTEGER;
 
     DROP INDEX actors_foreign;
     UPDATE actors SET snapshot = upgrade_snapshot(kind, snapshot), version = 2 WHERE version = 1;

@@ -224,9 +224,9 @@ describe('spend and prompts', () => {
     expect(requests.length).toBeGreaterThan(5);
     for (const [index, later] of requests.slice(1).entries()) {
       const { system, tools, messages } = requests[index];
-      const stable = messages.filter(({ volatile }) => !volatile);
+
       expect([later.system, later.tools]).toEqual([system, tools]);
-      expect(later.messages.slice(0, stable.length)).toEqual(stable);
+      expect(later.messages.slice(0, messages.length)).toEqual(messages);
     }
   });
 

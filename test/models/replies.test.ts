@@ -132,10 +132,12 @@ describe.each(['agent', 'verifier'])("the %s's reasoning", (role) => {
   });
 });
 
-test("Anthropic's cache ends after the system prompt, and before the note that changes", async () => {
+test("Anthropic's cache ends after the system prompt, and after the last message", async () => {
   const { ask, server } = await connect('anthropic', call('look'));
   const reply = await ask();
-  await ask({ messages: [...historyAfter(reply), user('Your register', { volatile: true })] });
+  await ask({
+    messages: [...historyAfter(reply), user('<host>Your register</host>', { volatile: true })],
+  });
 
   const marked = ({ body }) =>
     [...body.system, ...body.messages.flatMap(({ content }) => content)]

@@ -48,13 +48,6 @@ function roleOf(tools, model) {
   return role === 'verifier' && /second/.test(model) ? 'second_verifier' : role;
 }
 
-/** The host breaks these until its history only grows. */
-const NOT_KEPT_YET = [
-  'nothing before a thinking block changes, unless it may be dropped',
-  'each role may follow the one before, and no user follows a tool',
-  'apart from calls and results, user and assistant alternate',
-];
-
 let made = 0;
 
 /** Nine letters and digits, which every service takes. */
@@ -103,10 +96,7 @@ function sendStream(response, format, reply, body) {
  * The service is known by the request's path, unless `service` names it. `waive` names rules that
  * are not to be enforced.
  */
-export async function openModelServer(
-  script = {},
-  { streams = true, service, waive = NOT_KEPT_YET } = {},
-) {
+export async function openModelServer(script = {}, { streams = true, service, waive = [] } = {}) {
   const model = scripted(script);
   const log = [];
   const refusals = [];

@@ -46,9 +46,29 @@ export const codesIn = (request) =>
 
 export const toolNames = (request) => request.tools.map(({ name }) => name);
 
-/** The register as a request shows it, or nothing if it is empty. */
-export const registerIn = (request) =>
-  request.messages.find(({ volatile }) => volatile)?.text ?? '';
+/** The register as a request leaves it: its latest list, and each listed pin as it was last shown. */
+export function registerIn({ messages }) {
+  const notes = messages
+    .filter(({ volatile }) => volatile)
+    .map(({ text }) => text)
+    .join('\n');
+  const lists = [
+    ...notes.matchAll(
+      /^Your register (?:now holds: (.*)\.(?:\ncommitment:.*|\nThe host will.*|\nDo not.*)*|is now empty)/gm,
+    ),
+  ];
+  const [list, keys] = lists.at(-1) ?? [];
+  if (!keys) return '';
+
+  const pins = new Map(
+    [...notes.matchAll(/<pin key=("[^\n]*") kind=.*?<\/pin>/gs)].map(([pin, key]) => [
+      JSON.parse(key),
+      pin,
+    ]),
+  );
+  const held = keys === 'no pins' ? [] : JSON.parse(`[${keys}]`);
+  return [list, ...held.map((key) => pins.get(key) ?? `MISSING ${key}`)].join('\n');
+}
 
 /** The last thing that a request adds to the history, such as a nudge. */
 export const latestIn = (request) => request.messages.findLast(({ volatile }) => !volatile).text;

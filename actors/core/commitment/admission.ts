@@ -134,6 +134,9 @@ function record(
   writeDocument(tx, { id, origin }, 'request', request);
   if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));
 
+  const checks = [...(opening.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
+  if (checks.some(isCommand)) writeDocument(tx, { id: origin, origin }, 'has_command_checks', true);
+
   openAccount(tx, id, { ...settings.allowance, ...opening.allowance });
   return { id };
 }

@@ -1,6 +1,5 @@
 /** The core's roles. A feature brings its own. */
 
-import { instant } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { agentSystem } from '../prompts/agent.ts';
 import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
@@ -52,7 +51,7 @@ const verifier: RoleDefinition = {
 
 export const CORE_ROLES = {
   agent: {
-    system: ({ settings, now }) => agentSystem(settings, 'agent', instant(now).slice(0, 10)),
+    system: ({ settings }) => agentSystem(settings, 'agent'),
     hostTools: agentsTools,
     agentTools: 'all',
     whenDelayed: 'tell',
@@ -68,7 +67,7 @@ export const CORE_ROLES = {
   verifier,
   second_verifier: { ...verifier, modelOf: 'verifier' },
   helper: {
-    system: ({ settings, now }) => agentSystem(settings, 'helper', instant(now).slice(0, 10)),
+    system: ({ settings }) => agentSystem(settings, 'helper'),
     hostTools: ({ settings }) => [...REGISTER, spawnTool, ...(settings.commitments ? WORK : [])],
     owes: replyTool,
     agentTools: 'all',

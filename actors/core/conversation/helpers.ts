@@ -9,6 +9,7 @@ import { headline } from '../../kernel/text.ts';
 import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { freeKey } from '../../pins/keys.ts';
 import { dropOrdinaryPins } from '../../pins/register.ts';
+import { recentHistory } from '../prompts/history.ts';
 import { helperBrief } from '../prompts/notes.ts';
 import { threadOf, turnOf } from '../protocols/conversation.ts';
 import type { SubagentOutcome } from '../protocols/rows.ts';
@@ -16,7 +17,7 @@ import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
 import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts';
-import { append, CHARACTERS_PER_TOKEN, fitHistory } from '../tables/transcript.ts';
+import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
 import { messageAccount } from './open-turn.ts';
 
 export function startHelper(
@@ -43,7 +44,7 @@ export function startHelper(
   const id = tx.newId('h');
   const serves = commitmentsOf(turn);
   const budget = (turn.limits.historyTokens * CHARACTERS_PER_TOKEN) / 2;
-  const history = inherit ? fitHistory(tx, turn.thread, turn.opening, budget) : [];
+  const history = inherit ? recentHistory(tx, turn.thread, turn.opening, budget) : [];
   writeDocument(tx, { id, origin }, 'task', prompt);
   append(
     tx,

@@ -26,7 +26,7 @@ const modelMessageSchema = z.discriminatedUnion('role', [
   z.object({
     role: z.literal('user'),
     text: z.string(),
-    /** Marks the closing note that differs from call to call, so a cache should end before it. */
+    /** Marks the host's note of what has changed: the register, the date. It stays where it is. */
     volatile: z.boolean().optional(),
   }),
   z.object({
@@ -90,6 +90,8 @@ export const modelFailureSchema = z.object({
   kind: z.enum(['rate_limit', 'outage', 'credentials', 'context', 'rejected']),
   message: z.string(),
   retryAfterMs: z.number().nonnegative().optional(),
+  /** Set on a `rejected` call that the model did answer. It may be billed, so it is not made again. */
+  isFinal: z.boolean().optional(),
 });
 
 export type ToolCall = z.output<typeof toolCallSchema>;

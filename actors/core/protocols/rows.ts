@@ -88,13 +88,34 @@ export interface InboxRow {
   answers: string | null;
 }
 
+/** What the host has told a model of things that change, by topic. Only what had changed is here. */
+export type Note = Record<string, string>;
+
+export type Entry =
+  /** `boundTo` is a digest of the request that an assistant's `providerData` came from. */
+  (ModelMessage & { boundTo?: string }) | { role: 'note'; note: Note };
+
+/** How a thread is shown since it was last shortened. Entries from `end` on are shown as they are. */
+export interface Stretch {
+  /** Of the entries before this offset, only the one at `opening` is shown. */
+  start: number;
+  opening: number;
+  end: number;
+  /** The size to which each entry before `end` is cut. */
+  entrySize: number;
+  /** Set once a server has turned out to have no room for the usual output. */
+  outputTokens?: number;
+}
+
 export interface TranscriptRow {
   thread: string;
   /** Characters in the thread before this entry, so that a budget is a range of offsets. */
   offset: number;
   size: number;
   origin: string;
-  entry: ModelMessage;
+  /** Missing for entries of data format 1. */
+  at: number | null;
+  entry: Entry;
 }
 
 /** A projection of the commitment's chart, for lists and look-ups. */
@@ -145,6 +166,10 @@ declare module '../../kernel/documents.ts' {
     baseline: Json;
     diff: string;
     task: string;
+    /** Kept by a thread. */
+    stretch: Stretch;
+    /** Kept by a conversation, once any work there has had a command check. */
+    has_command_checks: true;
     resources: { kind: 'issue' | 'file' | 'url'; ref: string }[];
     proposal: Proposal;
     /** The commitments that one turn asked to have verified. */

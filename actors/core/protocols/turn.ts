@@ -3,6 +3,7 @@ import type { ActorKind, Fault } from '../../kernel/transaction.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Report } from '../../pins/verdicts.ts';
 import type { ModelFailure, Reply, Role, ToolCall } from './model.ts';
+import type { Note, Stretch } from './rows.ts';
 
 /** Why a turn began. Only `message` makes it a foreground turn. `outside`: its agent called in. */
 export type Cause = 'message' | 'attempt' | 'result' | 'pins' | 'reminder' | 'brief' | 'outside';
@@ -68,6 +69,7 @@ export interface TurnContext extends Omit<TurnInput, 'at' | 'budgets'> {
   tokens: number;
   /** Failures of the present call. A retry is not a new call, and is not charged. */
   retries: number;
+  /** Times that the present call has been shortened. */
   squeezes: number;
   repairs: number;
   /** Unusable cards or verdicts. */
@@ -112,6 +114,17 @@ export interface SubagentEnded {
 /** What a turn does when the last commitment that it owns is taken from it. */
 export type Halt = 'always' | 'in_background' | 'never';
 
+/** What a call was shown beyond its thread. It joins the thread together with the reply. */
+export interface Shown {
+  /** The ordinals of inbox items. */
+  read: number[];
+  note?: Note;
+  /** Set if the call began a new one. */
+  stretch?: Stretch;
+  /** A digest of the whole request. */
+  digest?: string;
+}
+
 export type TurnEvent =
   | { type: 'baseline.taken'; commitment: string }
   | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' }
@@ -120,9 +133,9 @@ export type TurnEvent =
   | { type: 'block.lifted' }
   | { type: 'job.unclaimed' }
   | { type: 'job.claimed' }
-  /** `read` has the ordinals of the inbox items that the call was shown. */
-  | { type: 'model.replied'; reply: Reply; read: number[] }
-  | { type: 'model.failed'; failure: ModelFailure }
+  | ({ type: 'model.replied'; reply: Reply } & Shown)
+  /** `canShorten`: the request held something that another try could leave out. */
+  | { type: 'model.failed'; failure: ModelFailure; canShorten?: boolean }
   | { type: 'tool.returned'; result: Json; isError: boolean }
   | { type: 'final.accepted'; result: FinalCall }
   | { type: 'outside.heard' }

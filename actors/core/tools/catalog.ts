@@ -9,7 +9,7 @@ import type { ToolSpec } from '../protocols/model.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
 
-/** Runs an operator's command check for the agent. Offered only while there is one. */
+/** Runs an operator's command check for the agent. Offered only where there has been one. */
 export const RUN_CHECK = 'run_check';
 
 export function hostTools(reader: AgentReader, turn: TurnContext): HostTool[] {
@@ -30,13 +30,15 @@ export function hostToolFor(
   return hostTools(reader, turn).find(({ spec }) => spec.name === name);
 }
 
+/** It stays on offer after the work, since a change of tools costs the model its reasoning. */
 function hasCommandCheck(reader: AgentReader, turn: TurnContext): boolean {
-  return commitmentsOf(turn).some((id) => {
-    const card = readDocument(reader, id, 'card');
-    const checks =
-      card?.criteria.map(({ check }) => check) ?? readDocument(reader, id, 'request')?.checks;
-    return checks?.some(isCommand);
-  });
+  return (
+    reader.settings.checks.some(isCommand) ||
+    readDocument(reader, turn.origin, 'has_command_checks') === true ||
+    commitmentsOf(turn).some((id) =>
+      readDocument(reader, id, 'card')?.criteria.some(({ check }) => isCommand(check)),
+    )
+  );
 }
 
 function outsideTools(reader: AgentReader, turn: TurnContext): string[] {

@@ -1,11 +1,13 @@
 /** The turn's host actions around a model call. */
 
 import { assertEvent } from 'xstate';
+import { writeDocument } from '../../kernel/documents.ts';
 import { extended } from '../../kernel/extended.ts';
 import { must } from '../../kernel/tables.ts';
 import { instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
+import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
 import { react } from '../protocols/feature.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
@@ -72,12 +74,15 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
   take(tx, context, read);
+  if (event.stretch) writeDocument(tx, { id: context.thread, origin }, 'stretch', event.stretch);
+  const note = event.note && stillTellable(tx, context, event.note);
+  if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });
 
   if (!isFlawed(context, event.reply)) {
-    const extra = providerData === undefined ? {} : { providerData };
+    const extra = providerData === undefined ? {} : { providerData, boundTo: event.digest };
     append(tx, context, { role: 'assistant', text, toolCalls, ...extra });
   } else {
-    if (text.trim() !== '') append(tx, context, { role: 'assistant', text, toolCalls: [] });
+    append(tx, context, { role: 'assistant', text, toolCalls: [] });
     append(tx, context, {
       role: 'user',
       text: repairNote(tx.composition.roles[role].owes?.spec.name, finish),

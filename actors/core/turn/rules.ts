@@ -84,8 +84,14 @@ export const turnSetup = setup({
     isRefusedFor: ({ event }, because: string) =>
       event.type === 'call.refused' && event.because === because,
     isBadCredentials: (args) => failureOf(args).kind === 'credentials' && !cannotWait(args),
-    canSqueeze: (args) =>
-      failureOf(args).kind === 'context' && args.context.squeezes < LIMITS.squeezes,
+    // A refusal of unknown cause may be about the history too, and would then meet every later call.
+    canSqueeze: ({ context, event }) => {
+      assertEvent(event, 'model.failed');
+      const { kind, isFinal } = event.failure;
+      const mayHelp =
+        kind === 'context' || (kind === 'rejected' && !isFinal && event.canShorten === true);
+      return mayHelp && context.squeezes < LIMITS.squeezes;
+    },
     isTransient,
     canRetry: (args) => {
       const { role, retries } = args.context;
@@ -132,7 +138,7 @@ export const turnSetup = setup({
     startClock: raise({ type: 'time.up' }, { id: 'clock', delay: 'timeLeft' }),
     stopClock: cancel('clock'),
 
-    countCall: assign(({ context }) => ({ calls: context.calls + 1, retries: 0 })),
+    countCall: assign(({ context }) => ({ calls: context.calls + 1, retries: 0, squeezes: 0 })),
     setPaid: assign(({ context }) => ({ retries: Math.max(context.retries, 1) })),
     countSqueeze: assign(({ context }) => ({ squeezes: context.squeezes + 1 })),
     setFailure: assign((args) => ({

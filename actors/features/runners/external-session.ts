@@ -4,6 +4,7 @@
  */
 
 import { startAttempt } from '../../core/commitment/admission.ts';
+import { registerLines } from '../../core/prompts/changes.ts';
 import { nudge } from '../../core/prompts/notes.ts';
 import { turnOf } from '../../core/protocols/conversation.ts';
 import type { ToolSpec } from '../../core/protocols/model.ts';
@@ -15,7 +16,6 @@ import { startConversation } from '../../core/tables/conversations.ts';
 import { asEntry, readable, take } from '../../core/tables/inbox.ts';
 import { takenBy } from '../../core/tables/messages.ts';
 import { hostTools } from '../../core/tools/catalog.ts';
-import { registerLines } from '../../core/turn/request.ts';
 import { initialContext } from '../../core/turn/rules.ts';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';

@@ -80,7 +80,7 @@ export function checkReply(
   const parsed = modelReplySchema.safeParse(given);
   if (!parsed.success) {
     const message = `the model's reply is malformed: ${describeIssues(parsed.error.issues)}`;
-    return { failure: { kind: 'rejected', message } };
+    return { failure: { kind: 'rejected', message, isFinal: true } };
   }
 
   const toolCalls = parsed.data.toolCalls.map(({ id, name, args }, index) => ({

@@ -6,6 +6,7 @@ import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
 import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
+import { inTurnOrder } from './turn-order.ts';
 
 type Said<Role> = Extract<ModelMessage, { role: Role }>;
 type PartOf<Role> = Exclude<Extract<PromptMessage, { role: Role }>['content'], string>[number];
@@ -84,15 +85,12 @@ function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMess
 }
 
 function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMessage[] {
-  const found = messages.findIndex((message) => message.role === 'user' && message.volatile);
-  const stableCount = found === -1 ? messages.length : found;
-
   const opening: PromptMessage[] = isBlank(system) ? [] : [{ role: 'system', content: system }];
-  const history = convert(model, messages.slice(0, stableCount));
+  const history = convert(model, inTurnOrder(messages));
   for (const last of [opening.at(-1), history.at(-1)]) {
     if (last) last.providerOptions = CACHE_UP_TO_HERE;
   }
-  return [...opening, ...history, ...convert(model, messages.slice(stableCount))];
+  return [...opening, ...history];
 }
 
 export function callOptions(

@@ -2,8 +2,8 @@
 
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
+import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
-import { buildRequest } from '../../../actors/core/turn/request.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
@@ -19,7 +19,7 @@ import { type Carrier, traceJob } from '../../adapters/tracing/spans.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
-import { asTurnEvent } from './model.ts';
+import { asTurnEvent, promptFor, readMemo } from './prompt.ts';
 
 const RENEW_MS = 2 * SECOND_MS;
 /** A claim that goes this long without renewal is lost, and the job is offered again. */
@@ -165,10 +165,12 @@ export class Dispatcher {
     });
   }
 
-  async #storeTries(job: Job): Promise<boolean> {
+  async #storeTries(job: Job, told?: { note: Note | null }): Promise<boolean> {
     const { tries, ticket } = job;
     job.storedTries = tries;
-    return job.task.update('job.tried', (step) => step.saveProgress(ticket.job, { tries }));
+    return job.task.update('job.tried', (step) =>
+      step.saveProgress(ticket.job, { tries, ...told }),
+    );
   }
 
   async #report(job: Job, event: TurnEvent): Promise<void> {
@@ -203,15 +205,20 @@ export class Dispatcher {
       if (job.storedTries < job.tries) await this.#storeTries(job);
       return { status: 'renewed' };
     }
-    if (++job.tries > 1 && !(await this.#storeTries(job))) return refused('That job is over.');
+
+    const {
+      request,
+      memo: { note = null, ...memo },
+    } = promptFor(this.#core.loop.view(job.ticket.agent), turn);
+    const mustStore = ++job.tries > 1 || note !== null;
+    if (mustStore && !(await this.#storeTries(job, { note }))) return refused('That job is over.');
 
     if (this.#core.logger.isLevelEnabled('info'))
       this.#core.logger.info(this.#log(job), 'job claimed');
-    const { request, read } = buildRequest(this.#core.loop.view(job.ticket.agent), turn);
     return {
       status: 'granted',
       request,
-      memo: read.map(({ ordinal }) => ordinal).join(','),
+      memo: JSON.stringify(memo),
       renewMs: RENEW_MS,
       trace: job.trace,
     };
@@ -234,14 +241,13 @@ export class Dispatcher {
       return;
     }
 
+    const note = this.#core.store.get('outbox', { actor: job.ticket.job })?.note as Note | null;
+    const shown = { ...readMemo(memo), note: note ?? undefined };
     // Only a helper has an inbox of its own to have read.
-    const read =
-      job.ticket.role === 'helper' && memo !== ''
-        ? memo.split(',').map(Number).filter(Number.isSafeInteger)
-        : [];
+    if (job.ticket.role !== 'helper') shown.read = [];
     const request = (): ModelRequest =>
-      buildRequest(this.#core.loop.view(job.ticket.agent), turn).request;
+      promptFor(this.#core.loop.view(job.ticket.agent), turn).request;
     const outcome = failure ? { failure } : checkReply(reply, token, request);
-    await this.#report(job, asTurnEvent(outcome, read));
+    await this.#report(job, asTurnEvent(outcome, shown));
   }
 }

@@ -1,17 +1,11 @@
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
-import { buildRequest } from '../../../actors/core/turn/request.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import { callModel, type ModelOutcome } from '../../adapters/models/port.ts';
+import { callModel } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
 import type { Core } from '../core.ts';
 import type { Runner } from '../loop/outbox.ts';
-
-export function asTurnEvent(outcome: ModelOutcome, read: number[]): TurnEvent {
-  return 'reply' in outcome
-    ? { type: 'model.replied', ...outcome, read }
-    : { type: 'model.failed', ...outcome };
-}
+import { asTurnEvent, promptFor } from './prompt.ts';
 
 /** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
 export function modelRunner({
@@ -28,7 +22,7 @@ export function modelRunner({
       if (blockOn(view)) return { type: 'block.placed' };
 
       const { context: turn } = must(view.peek('turn', actor), `Turn ${actor}`);
-      const { request, read } = buildRequest(view, turn);
+      const { request, memo } = promptFor(view, turn);
 
       let conversation: string | undefined;
       const onText = (text: string): void => {
@@ -50,10 +44,7 @@ export function modelRunner({
             callId: token,
           }),
       );
-      return asTurnEvent(
-        outcome,
-        read.map(({ ordinal }) => ordinal),
-      );
+      return asTurnEvent(outcome, memo);
     });
     await report(event);
   };

@@ -3,9 +3,9 @@
 import { z } from 'zod';
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { registerLines } from '../../../actors/core/prompts/changes.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { TurnContext } from '../../../actors/core/protocols/turn.ts';
-import { registerLines } from '../../../actors/core/turn/request.ts';
 import * as session from '../../../actors/features/runners/external-session.ts';
 import { type Json, jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';

@@ -75,8 +75,9 @@ function read({ role, messages }: ModelRequest): Prompt {
     (isLookUp ? lookedUp : own).push(ledger ? text.replace(ledger, '') : text);
   }
 
-  const last = messages.at(-1);
-  const register = last?.role === 'user' && last.volatile ? last.text : '';
+  const notes = messages.flatMap((one) => (one.role === 'user' && one.volatile ? one.text : []));
+  const register =
+    notes.findLast((note) => /^Your register (now holds|is now empty)/m.test(note)) ?? '';
   const listed = [...register.matchAll(/^(commitment:\S+) is \w+; (this turn|not part)/gm)];
 
   const said = messages.map((one) => (one.role === 'user' && !one.volatile ? one.text : '<host>'));

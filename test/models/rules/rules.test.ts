@@ -7,7 +7,7 @@ import { EXCHANGES } from './breaches.ts';
 /** A stand-in that has answered `steps` requests, and the body of the next. */
 async function exchangeWith(service, steps = 1) {
   const { path, history, opening, after } = EXCHANGES[service];
-  const server = await modelServer({ agent: call('look') }, { service, refuses: true, waive: [] });
+  const server = await modelServer({ agent: call('look') }, { service, refuses: true });
   const post = (body, headers = {}) =>
     fetch(server.url + path, { method: 'POST', body: JSON.stringify(body), headers });
 

@@ -44,10 +44,15 @@ const SEARCHED_CHARACTERS = 4_000;
 /** Of the visible rows under one cue, this many of the most pressing are considered. */
 const CANDIDATES = 50;
 
-/** An agent that does not keep the ledger may still report on what its turn is shown. */
-export function ledgerTools(reader: AgentReader, { id }: TurnContext): HostTool[] {
+/**
+ * An agent that does not keep the ledger may still report on what its turn is shown. The tools then
+ * stay on offer, since a change of tools costs the model its reasoning.
+ */
+export function ledgerTools(reader: AgentReader, { origin }: TurnContext): HostTool[] {
   if (keepsLedger(reader)) return LEDGER_TOOLS;
-  return reader.get('obligation_exposures', { turn: id }) ? [closeTool, occurrenceTool] : [];
+  return reader.get('obligation_exposures', { conversation: origin })
+    ? [closeTool, occurrenceTool]
+    : [];
 }
 
 /** What has been neglected gives way, so that five stale records cannot hide a sixth. */
@@ -134,7 +139,7 @@ function lineFor(row: ObligationRow, now: number): string {
   return `- ${id}: ${statement} (${about.join('; ')})`;
 }
 
-/** Lines for the host's closing note on each of the turn's model calls. */
+/** What the turn's model is told of the ledger. */
 export function obligationLines(reader: AgentReader, turn: TurnContext): string[] {
   const rows = reader
     .find('obligation_exposures', { turn: turn.id })

@@ -1,6 +1,6 @@
 /** Follows erased obligations into the conversations whose models had read them. */
 
-import type { ModelMessage } from '../../../core/protocols/model.ts';
+import type { Entry } from '../../../core/protocols/rows.ts';
 import { redactMessages } from '../../../core/tables/messages.ts';
 import { redactTranscripts } from '../../../core/tables/transcript.ts';
 import type { Json } from '../../../kernel/json.ts';
@@ -24,7 +24,7 @@ export function noTraces(now: number): Traces {
 }
 
 export interface Redactor {
-  entry(entry: ModelMessage): ModelMessage;
+  entry(entry: Entry): Entry;
   announcement(announcement: Announcement): Announcement;
   text(text: string): string;
 }
@@ -36,6 +36,8 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
     .sort((a, b) => b.length - a.length);
   const text = (said: string): string =>
     longestFirst.reduce((rest, quote) => rest.replaceAll(quote, ERASED), said);
+
+  const isAbout = (said: string): boolean => [...obligations].some((id) => said.includes(id));
 
   const json = (value: Json): Json => {
     if (typeof value === 'string') return text(value);
@@ -52,6 +54,13 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
     entry(entry) {
       if (entry.role === 'user') return entry;
       if (entry.role === 'tool') return { ...entry, result: json(entry.result) };
+      if (entry.role === 'note') {
+        const told = Object.entries(entry.note).map(([topic, said]) => [
+          topic,
+          isAbout(said) ? ERASED : text(said),
+        ]);
+        return { role: 'note', note: Object.fromEntries(told) };
+      }
 
       const { providerData, ...rest } = entry;
       const toolCalls = entry.toolCalls.map((call) => ({ ...call, args: json(call.args) }));
@@ -66,8 +75,7 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
       if (event.type !== 'tool.returned') return event;
 
       // A preview may stop in the middle of the words.
-      const isAbout = [...obligations].some((id) => event.preview.includes(id));
-      return { ...event, preview: isAbout ? ERASED : text(event.preview) };
+      return { ...event, preview: isAbout(event.preview) ? ERASED : text(event.preview) };
     },
   };
 }

@@ -1,0 +1,104 @@
+/** What a model is told of things that change: its register, the date, and what features add. */
+
+import { fence } from '../../kernel/fence.ts';
+import { instant } from '../../kernel/text.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { describeCheck } from '../../pins/checks.ts';
+import { requestOf } from '../../pins/stored.ts';
+import type { CommitmentRow, Entry, Note } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
+import { readRegister } from '../tables/subagents.ts';
+
+type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
+
+const EMPTY_REGISTER = 'Your register is now empty.';
+
+function standingOf(
+  reader: AgentReader,
+  { id, key, status }: CommitmentRow,
+  isOwned: boolean,
+): string {
+  if (status === 'proposed') return `${key} is only an offer, until its requester says yes.`;
+  if (!isOwned) return `${key} is ${status}; not part of this turn.`;
+  const standing = `${key} is ${status}; this turn is an attempt at it, so do not commit to it again.`;
+  if (status !== 'drafting') return standing;
+
+  const { checks, protect } = requestOf(reader, id);
+  return [
+    `${standing} Its criteria are being written; start now.`,
+    ...checks.map((check) => `The host will check that ${describeCheck(check)}.`),
+    ...(protect.length > 0 ? [`Do not change files under: ${protect.join(', ')}`] : []),
+  ].join('\n');
+}
+
+function registerOf(reader: AgentReader, { conversation, owns }: Viewer): Note {
+  const slots = readRegister(reader, conversation);
+  const open = reader.find('commitments', { conversation, closedAt: null });
+  if (slots.length + open.length === 0) return { register: EMPTY_REGISTER };
+
+  const keys = slots.map(({ key }) => JSON.stringify(key).replaceAll('<', '\\u003c'));
+  const standing = open.map((row) => standingOf(reader, row, owns.includes(row.id)));
+  return {
+    register: [`Your register now holds: ${keys.join(', ') || 'no pins'}.`, ...standing].join('\n'),
+    ...Object.fromEntries(
+      slots.map(({ key, kind, body }) => [`pin ${key}`, fence('pin', body, { key, kind })]),
+    ),
+  };
+}
+
+/** The whole register, for an agent whose history the host does not keep. */
+export function registerLines(reader: AgentReader, turn: Viewer): string[] {
+  return Object.values(registerOf(reader, turn)).filter((text) => text !== EMPTY_REGISTER);
+}
+
+export function dateLine(at: number): string {
+  return `Today is ${instant(at).slice(0, 10)} (UTC), until the host says otherwise.`;
+}
+
+function lastCallWarning(reader: AgentReader, { role, calls, limits, owns }: TurnContext): string {
+  if (calls < limits.calls) return '';
+
+  const owed = reader.composition.roles[role].owes?.spec.name;
+  if (owed && owns.length === 0) return `This is your last call. Call ${owed} now.`;
+  const orCommit = owns.length === 0 && reader.settings.commitments;
+  return `This is the last call of this turn. You must answer now${orCommit ? ', or commit to keep working' : ''}.`;
+}
+
+/** These are for one turn, so its id is in their topics and the next turn is told afresh. */
+function addedByFeatures(reader: AgentReader, turn: TurnContext): Note {
+  const lines = reader.composition.features.flatMap(
+    (one) => one.promptSection?.(reader, turn) ?? [],
+  );
+  return { [`features ${turn.id}`]: lines.join('\n') };
+}
+
+/** What differs from all that the model has been told in these entries. `dated` is its system prompt's. */
+export function changesSince(
+  reader: AgentReader,
+  turn: TurnContext,
+  entries: readonly Entry[],
+  dated: string | undefined,
+): Note | undefined {
+  const told: Note = { register: EMPTY_REGISTER, date: dated ?? '' };
+  for (const entry of entries) if (entry.role === 'note') Object.assign(told, entry.note);
+
+  const now: Note = {
+    ...(!turn.owed && {
+      date: dateLine(reader.now),
+      ...registerOf(reader, turn),
+      ...addedByFeatures(reader, turn),
+    }),
+    [`limit ${turn.id}`]: lastCallWarning(reader, turn),
+  };
+  const changed = Object.entries(now).filter(
+    ([topic, text]) => text !== '' && text !== told[topic],
+  );
+  return changed.length > 0 ? Object.fromEntries(changed) : undefined;
+}
+
+/** A feature may have erased some words while the call was out. The thread must not bring them back. */
+export function stillTellable(reader: AgentReader, turn: TurnContext, note: Note): Note {
+  const [[topic = '', text] = []] = Object.entries(addedByFeatures(reader, turn));
+  const { [topic]: shown, ...rest } = note;
+  return shown === text ? note : rest;
+}

@@ -1,0 +1,73 @@
+/** A turn's request on its way to a model, and what must come back with the outcome. */
+
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
+import type { Note } from '../../../actors/core/protocols/rows.ts';
+import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { buildRequest } from '../../../actors/core/turn/request.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { ModelOutcome } from '../../adapters/models/port.ts';
+
+const offset = z.int().nonnegative();
+
+/** For a job, this travels to the worker and back, so that a result can outlast the host. */
+const memoSchema = z.object({
+  read: z.array(z.int()),
+
+  stretch: z
+    .object({
+      start: offset,
+      opening: offset,
+      end: offset,
+      entrySize: z.number().nonnegative(),
+      outputTokens: z.int().positive().optional(),
+    })
+    .optional(),
+  digest: z.string().optional(),
+  canShorten: z.boolean().optional(),
+});
+
+/** The note can be large, so a job's is kept in its outbox row instead. */
+export type Memo = z.output<typeof memoSchema> & { note?: Note };
+
+/**
+ * Reasoning goes back only behind the very prompt that it came from. That one rule covers a change
+ * of settings or tools, an erasure and an upgrade, none of which has to say that it happened.
+ */
+export function promptFor(
+  reader: AgentReader,
+  turn: TurnContext,
+): { request: ModelRequest; memo: Memo } {
+  const { request, shown, canShorten } = buildRequest(reader, turn);
+  const hash = createHash('sha256').update(JSON.stringify([request.system, request.tools]));
+  const digest = (): string => hash.copy().digest('base64url').slice(0, 22);
+
+  const messages = request.messages.map((entry: ModelMessage & { boundTo?: string }) => {
+    const { boundTo, ...message } = entry;
+    if ('providerData' in message && boundTo !== digest()) delete message.providerData;
+    hash.update(JSON.stringify(message));
+    return message;
+  });
+  return { request: { ...request, messages }, memo: { ...shown, digest: digest(), canShorten } };
+}
+
+/** A host of data format 1 listed only the ordinals that a call had read. */
+export function readMemo(text: string): Memo {
+  try {
+    return memoSchema.parse(JSON.parse(text));
+  } catch {
+    return {
+      read: text
+        .split(',')
+        .filter((part) => /^\d+$/.test(part))
+        .map(Number),
+    };
+  }
+}
+
+export function asTurnEvent(outcome: ModelOutcome, { canShorten, ...shown }: Memo): TurnEvent {
+  return 'reply' in outcome
+    ? { type: 'model.replied', ...outcome, ...shown }
+    : { type: 'model.failed', ...outcome, canShorten };
+}
