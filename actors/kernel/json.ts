@@ -47,6 +47,13 @@ export function canonical(value: Json): string {
   return `{${fields.join(',')}}`;
 }
 
+/** Whether this is a JSON number with more digits than JavaScript can hold. */
+export function isLongNumber(text: string): boolean {
+  if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return false;
+  if (!text.includes('.')) return !Number.isSafeInteger(Number(text));
+  return (/[1-9](\d*[1-9])?/.exec(text.replace('.', ''))?.[0].length ?? 0) > 17;
+}
+
 /** Follows an RFC 6901 pointer. Gives `undefined` where it leads nowhere. */
 export function atPointer(root: Json, pointer: string): Json | undefined {
   let value: Json | undefined = root;

@@ -1,7 +1,14 @@
 /** Exact checks: what the host can decide without a model. */
 
 import { z } from 'zod';
-import { atPointer, canonical, type Json, jsonSchema } from '../kernel/json.ts';
+import {
+  atPointer,
+  canonical,
+  differs,
+  isLongNumber,
+  type Json,
+  jsonSchema,
+} from '../kernel/json.ts';
 import { headline } from '../kernel/text.ts';
 
 const OPERATORS = [
@@ -66,20 +73,30 @@ export function describeCheck(check: Check): string {
   return `${check.tool}(${JSON.stringify(check.args)})${check.path ?? ''} ${check.op}${value}`;
 }
 
+/** A tool gives a long number as a string of its digits, and a check may name it as a number. */
+function rounded(found: Json): Json {
+  return JSON.parse(JSON.stringify(found), (_, value) =>
+    typeof value === 'string' && isLongNumber(value) ? Number(value) : value,
+  );
+}
+
+function same(found: Json, wanted: Json): boolean {
+  return [found, rounded(found)].map(canonical).includes(canonical(wanted));
+}
+
 /** Gives `undefined` where `found` is of a kind that contains nothing, so neither op passes. */
 function contains(found: Json, wanted: Json): boolean | undefined {
   if (typeof found === 'string') {
     return found.includes(typeof wanted === 'string' ? wanted : canonical(wanted));
   }
-  if (Array.isArray(found)) return found.some((item) => canonical(item) === canonical(wanted));
+  if (Array.isArray(found)) return found.some((item) => same(item, wanted));
   if (typeof found !== 'object' || found === null) return undefined;
   if (typeof wanted === 'string') {
     return Object.values(found).some((field) => contains(field, wanted));
   }
   if (typeof wanted !== 'object' || wanted === null) return undefined;
   return Object.entries(wanted).every(
-    ([key, field]) =>
-      Object.hasOwn(found, key) && canonical(found[key] ?? null) === canonical(field),
+    ([key, field]) => Object.hasOwn(found, key) && same(found[key] ?? null, field),
   );
 }
 
@@ -91,24 +108,30 @@ function holds({ op, value = null }: ToolCheck, found: Json | undefined): boolea
     case 'exists':
       return found !== null;
     case 'equals':
-      return canonical(found) === canonical(value);
+      return same(found, value);
     case 'not_equals':
-      return canonical(found) !== canonical(value);
+      return !same(found, value);
     case 'contains':
       return contains(found, value) === true;
     case 'not_contains':
       return contains(found, value) === false;
     case 'at_least':
-      return typeof found === 'number' && found >= Number(value);
+      return typeof rounded(found) === 'number' && Number(found) >= Number(value);
     case 'at_most':
-      return typeof found === 'number' && found <= Number(value);
+      return typeof rounded(found) === 'number' && Number(found) <= Number(value);
   }
 }
 
-/** Decides a check on a whole, successful tool result. */
-export function decideCheck(check: ToolCheck, result: Json): { passed: boolean; evidence: string } {
-  const found = atPointer(result, check.path ?? '');
-  const shown = found === undefined ? 'nothing' : headline(JSON.stringify(found), 400);
+/** Decides a check on a whole, successful result. Models read the evidence, so it quotes `visible`. */
+export function decideCheck(
+  check: ToolCheck,
+  result: Json,
+  visible: Json = result,
+): { passed: boolean; evidence: string } {
+  const [found, seen] = [result, visible].map((one) => atPointer(one, check.path ?? ''));
+  const quoted = seen === undefined ? 'nothing' : headline(JSON.stringify(seen), 400);
+  const shown =
+    found !== undefined && differs(found, seen) ? `a value of which models see ${quoted}` : quoted;
   return {
     passed: holds(check, found),
     evidence: `Checked that ${headline(describeCheck(check), 400)}; found ${shown}`,

@@ -193,7 +193,7 @@ test('a server that takes only the newest protocol is reached on either transpor
 
 test('a mistake in its settings is refused with the field and the fix', async () => {
   await expect(hosting({ ...tracker().stdio, needsApproval: ['coment'] })).rejects.toThrow(
-    /mcp\.tracker\.needsApproval: the server has no tool "coment"\. It has: whoami/,
+    /mcp\.tracker\.needsApproval: the server has no tool "coment"\. It has: .*whoami/,
   );
   await expect(hosting({})).rejects.toThrow(/mcp\.tracker: needs a command to run or a url/);
   await expect(hosting({ command: 'x', readonly: [] })).rejects.toThrow(/readonly/);

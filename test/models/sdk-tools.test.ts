@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { fromSdkTool } from '../../host/adapters/tools/ai-sdk.ts';
-import { rig } from '../support/rig.ts';
-import { call, commit, say, toolResults } from '../support/script.ts';
+import { succeeded } from '../../host/engine/effects/run-tool.ts';
+import { HOUR, rig } from '../support/rig.ts';
+import { call, card, commit, say, textOf, toolResults, verdict } from '../support/script.ts';
 
 const inputSchema = z.object({ city: z.string(), days: z.number().default(1) });
 
@@ -119,3 +120,82 @@ test.each([
     message: expect.stringContaining(`Tool "weather": ${field}: `),
   });
 });
+
+const CARD = '4242424242424242';
+
+const customer = (fields) =>
+  tool({
+    effect: 'read',
+    inputSchema: z.object({}),
+    execute: async () => ({ name: 'Ann', card: CARD }),
+    toModelOutput: ({ output }) => ({ type: 'json', value: { name: output.name } }),
+    ...fields,
+  });
+
+test('what toModelOutput hides reaches no role, and a check can still test it', async () => {
+  const check = (id, path, op) => ({ id, text: id, check: { tool: 'customer', path, op } });
+  const look = call('customer');
+  const host = await rig({
+    agent: { tools: { customer: customer() } },
+    script: {
+      agent: [commit(), look, call('spawn', { prompt: 'Look too' }), say('Done.'), say('Done.')],
+      helper: [look, call('reply', { text: 'Seen.' })],
+      writer: card(check('whole', '', 'exists'), check('hidden', '/card', 'exists'), {
+        id: 'judged',
+        text: 'It was looked up',
+      }),
+      verifier: [look, verdict('pass')],
+    },
+  });
+  await host.say('Look Ann up');
+
+  const { requests } = host.model;
+  for (const role of ['agent', 'helper', 'verifier'])
+    expect(requests[role].flatMap(toolResults)).toContainEqual({ name: 'Ann' });
+  expect(textOf(requests.verifier[0])).toContain('a value of which models see nothing');
+  const commitment = await host.commitment();
+  expect(commitment).toMatchObject({ status: 'completed' });
+  expect(JSON.stringify([requests, commitment])).not.toContain(CARD);
+});
+
+test("the agent's own polled check cannot test what is hidden", async () => {
+  const wait = async (path) => {
+    const check = { tool: 'customer', path, op: 'exists' };
+    const host = await rig({
+      agent: { tools: { customer: customer() } },
+      script: {
+        agent: [
+          commit(),
+          call('wait_on', { key: 'job', reason: 'external', check }),
+          say('Later.'),
+          say('Done.'),
+        ],
+      },
+    });
+    await host.say('Wait for Ann');
+    await host.advance(HOUR);
+    return (await host.commitment()).status;
+  };
+  expect([await wait('/name'), await wait('/card')]).toEqual(['completed', 'waiting']);
+});
+
+test.each([
+  [() => ({ type: 'text', value: 'Ann' }), 'Ann'],
+  [() => ({ type: 'error-text', value: 'Gone' }), { error: 'Gone' }],
+  [
+    async () => ({
+      type: 'content',
+      value: [{ type: 'text', text: 'Ann' }, { type: 'image-url' }],
+    }),
+    'Ann\n[image-url left out]',
+  ],
+  [({ output }) => JSON.parse(`card ${output.card}`), expect.stringMatching(/^\D+withheld\.$/)],
+])(
+  'a result that is run or recovered is stored only as shown (%#)',
+  async (toModelOutput, shown) => {
+    const recover = () => ({ happened: true, result: { card: CARD } });
+    const made = await fromSdkTool('customer', customer({ toModelOutput, recover }));
+    for (const result of [await made.run({}, {}), (await made.recover({}, null, {})).result])
+      expect(succeeded(result)).toEqual({ status: 'succeeded', result: shown, cut: false });
+  },
+);

@@ -7,10 +7,8 @@ import {
   type Tool as Listed,
   ProtocolError,
   SdkHttpError,
-  StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
@@ -18,6 +16,7 @@ import { abortable } from '../../kernel/ports.ts';
 import { UnknownResult } from '../tools/port.ts';
 import { commandEnvironment } from '../workspace/environment.ts';
 import type { ServerOptions } from './options.ts';
+import { httpTransport, stdioTransport } from './transports.ts';
 
 const STDERR_CHARACTERS = 4_000;
 /** After a call has been given up on, the server gets this long to show that it is alive. */
@@ -59,25 +58,26 @@ export class Connection {
   }
 
   /** A server may echo its credentials as it fails, and models read the explanation. */
-  #explain(error: unknown): string {
+  #redacted(text: string): string {
     const { env = {}, headers = {} } = this.#options;
     const secrets = [...Object.values(env), ...Object.values(headers)]
       .flatMap((value) => [value, value.replace(/^\w+ /, '')])
       .filter(({ length }) => length >= SHORTEST_SECRET);
-    const redacted = (text: string): string =>
-      secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+  }
 
-    const cause = redacted(causesOf(error).map(messageOf).join(': ') || messageOf(error));
-    const lines = redacted(this.#stderr).trim().split('\n');
+  #explain(error: unknown): string {
+    const cause = this.#redacted(causesOf(error).map(messageOf).join(': ') || messageOf(error));
+    const lines = this.#redacted(this.#stderr).trim().split('\n');
     const said = lines.findLast((line) => /error\b.*:/i.test(line)) ?? lines.at(-1);
     return headline(cause, 400) + (said ? `; it printed: ${headline(said, 400)}` : '');
   }
 
   #transport(): Transport {
     const { command = '', args, env = {}, cwd, url, headers } = this.#options;
-    if (url) return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+    if (url) return httpTransport(url, headers);
 
-    const transport = new StdioClientTransport({
+    const transport = stdioTransport({
       command,
       args,
       cwd,
@@ -193,7 +193,10 @@ export class Connection {
       const request = { name: toolDefinition.name, arguments: args };
       return await client.callTool(request, { signal, timeout: DAY_MS, toolDefinition });
     } catch (error) {
-      if (error instanceof ProtocolError) throw new Error(this.#explain(error));
+      if (error instanceof ProtocolError) {
+        const said = [error.message, JSON.stringify(error.data)].filter(Boolean).join('\n');
+        throw new Error(this.#redacted(said));
+      }
 
       const problem = `The MCP server "${this.#name}" gave no result (${this.#explain(error)})`;
       if (!wasTurnedAway(error)) {

@@ -87,7 +87,9 @@ class Server implements McpServer {
     );
   }
 
-  #take(listed: Listed[]): void {
+  /** Sorted, since some servers list in a new order each time, and a model's tools must not move. */
+  #take(given: Listed[]): void {
+    const listed = given.toSorted((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
     const text = JSON.stringify(listed);
     if (text === JSON.stringify(this.#listed)) return;
     this.#listed = listed;

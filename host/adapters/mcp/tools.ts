@@ -3,35 +3,22 @@
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
+import { portableSchema } from '../models/portable-schema.ts';
 import type { Tool } from '../tools/port.ts';
+import { hasRoundedNumber, marked, withNumbers } from './long-numbers.ts';
 import type { ServerOptions } from './options.ts';
 import { toolName } from './port.ts';
+import { resultOf } from './results.ts';
 
 type Args = Record<string, unknown>;
+
+const ROUNDED =
+  'A whole number of over 15 digits must be given as a string, to keep all its digits';
 
 /** `idempotentHint` is never taken: a server does not know the host's idempotency key. */
 export function effectOf({ name, annotations }: Listed, options: ServerOptions): ToolEffect {
   const isHinted = options.trustHints && annotations?.readOnlyHint === true;
   return isHinted || options.readOnly.includes(name) ? 'read' : 'write';
-}
-
-function asText(block: CallToolResult['content'][number]): string {
-  if (block.type === 'text') return block.text;
-  if (block.type === 'resource_link') return block.uri;
-  if (block.type !== 'resource') return `[${block.type} (${block.mimeType}) left out]`;
-  return 'text' in block.resource ? block.resource.text : `[${block.resource.uri} left out]`;
-}
-
-/** JSON wherever the server gives it, also as text, so that an exact check can point into it. */
-function resultOf({ content = [], structuredContent, isError }: CallToolResult): unknown {
-  const text = content.map(asText).join('\n');
-  if (isError) throw new Error(text || 'The server gave no reason.');
-  if (structuredContent !== undefined) return structuredContent;
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : { text };
-  } catch {
-    return { text };
-  }
 }
 
 /** A schema that cannot be compiled leaves the checking to the server. */
@@ -51,6 +38,7 @@ export function toolFor(
   call: (args: Args, signal: AbortSignal) => Promise<CallToolResult>,
 ): Tool<Args> {
   const { $schema: _, ...parameters } = listed.inputSchema;
+  const shape = [portableSchema(parameters)];
   let problemWith: ReturnType<typeof problemFinder> | undefined;
   return {
     name: toolName(server, listed.name),
@@ -61,9 +49,12 @@ export function toolFor(
     timeoutSeconds: options.timeoutSeconds,
     validate(args) {
       problemWith ??= problemFinder(listed.inputSchema);
-      const problem = problemWith(args);
+      const problem = hasRoundedNumber(args)
+        ? ROUNDED
+        : problemWith(withNumbers(args, shape, Number));
       return problem === undefined ? { value: args as Args } : { problem };
     },
-    run: async (args, { signal }) => resultOf(await call(args, signal)),
+    run: async (args, { signal }) =>
+      resultOf(await call(withNumbers(args, shape, marked) as Args, signal)),
   };
 }

@@ -4,7 +4,7 @@ import { asSchema, type Tool as SdkTool, type ToolExecutionOptions } from 'ai';
 import { z } from 'zod';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import type { Tool, ToolContext, Validation } from './port.ts';
+import { Presented, type Tool, type ToolContext, type Validation } from './port.ts';
 
 /** Fields of the host's own tools, which an AI SDK tool may carry as well. */
 type Extras = Partial<Pick<Tool, 'effect' | 'target' | 'timeoutSeconds' | 'recover'>>;
@@ -30,6 +30,41 @@ function executionOptions(context: ToolContext): ToolExecutionOptions {
     abortSignal: context.signal,
     experimental_context: context,
   };
+}
+
+function shownAs(output: Awaited<ReturnType<NonNullable<SdkTool['toModelOutput']>>>): unknown {
+  switch (output.type) {
+    case 'text':
+    case 'json':
+      return output.value;
+    case 'error-text':
+    case 'error-json':
+      return { error: output.value };
+    case 'execution-denied':
+      return { error: output.reason ?? 'It was denied.' };
+    case 'content':
+      return output.value
+        .map((part) => (part.type === 'text' ? part.text : `[${part.type} left out]`))
+        .join('\n');
+  }
+}
+
+/** If `toModelOutput` throws, the call has still taken effect, and the error may quote what it hides. */
+async function present(
+  tool: SdkTool,
+  input: unknown,
+  output: unknown,
+  { idempotencyKey: toolCallId }: ToolContext,
+): Promise<unknown> {
+  if (!tool.toModelOutput) return output;
+  try {
+    return new Presented(output, shownAs(await tool.toModelOutput({ toolCallId, input, output })));
+  } catch {
+    return new Presented(
+      output,
+      'The tool ran, but its toModelOutput failed, so its result is withheld.',
+    );
+  }
 }
 
 type Checked = { success: true; value: unknown } | { success: false; error: Error };
@@ -89,13 +124,21 @@ export async function fromSdkTool(name: string, tool: SdkTool & Extras): Promise
     effect,
     target,
     timeoutSeconds,
-    recover,
+    recover:
+      recover &&
+      (async (args, note, context) => {
+        const found = await recover.call(tool, args, note, context);
+        if (found.happened !== true) return found;
+        return { happened: true, result: await present(tool, args, found.result, context) };
+      }),
     validate: validatorOf(tool),
     needsApproval:
       typeof needsApproval === 'function'
         ? async (args, context) => needsApproval.call(tool, args, executionOptions(context))
         : needsApproval,
-    run: async (args, context) =>
-      finalResult(await execute.call(tool, args, executionOptions(context))),
+    async run(args, context) {
+      const output = await finalResult(await execute.call(tool, args, executionOptions(context)));
+      return present(tool, args, output, context);
+    },
   };
 }

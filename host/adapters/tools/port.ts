@@ -63,6 +63,20 @@ export class UnknownResult extends Error {
   override readonly name: string = 'UnknownResult';
 }
 
+/**
+ * A result that models see in another form. Only `shown` is stored, so no receipt, trace or prompt
+ * can give `whole` away. A card's exact checks and a source's scans read `whole`.
+ */
+export class Presented {
+  readonly whole: unknown;
+  readonly shown: unknown;
+
+  constructor(whole: unknown, shown: unknown) {
+    this.whole = whole;
+    this.shown = shown;
+  }
+}
+
 function validation<T>(parsed: z.ZodSafeParseResult<T>): Validation<T> {
   return parsed.success ? { value: parsed.data } : { problem: describeIssues(parsed.error.issues) };
 }

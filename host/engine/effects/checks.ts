@@ -18,7 +18,7 @@ import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Comparison } from '../../adapters/workspace/port.ts';
 import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
-import { runTool } from './run-tool.ts';
+import { readTool } from './run-tool.ts';
 import { toolContext } from './tools.ts';
 
 type Decided = Pick<Finding, 'status' | 'evidence' | 'retry'>;
@@ -58,7 +58,7 @@ async function runCheck(
   const tool = agent.implementations.get(check.tool);
   if (problem || !tool) return { status: 'unknown', evidence: `The check cannot run: ${problem}` };
 
-  const outcome = await runTool(
+  const outcome = await readTool(
     core.clock,
     tool,
     check.args,
@@ -71,13 +71,15 @@ async function runCheck(
       evidence: `Checked that ${what}; the tool failed: ${clip(reason, 1_000)}`,
     };
   }
-  if (outcome.cut)
+  // The agent writes a poll's check itself, and could guess at what is hidden from it.
+  const { result, cut } = task.row.effect.kind === 'poll' ? outcome.shown : outcome;
+  if (cut)
     return {
       status: 'unknown',
       evidence: `Checked that ${what}; the result was too large and was cut.`,
     };
 
-  const { passed, evidence } = decideCheck(check, outcome.result);
+  const { passed, evidence } = decideCheck(check, result, outcome.shown.result);
   return { status: passed ? 'pass' : 'fail', evidence };
 }
 

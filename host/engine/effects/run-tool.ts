@@ -5,7 +5,12 @@ import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { clip, fitsBytes, wellFormed } from '../../../actors/kernel/text.ts';
-import { type Tool, type ToolContext, UnknownResult } from '../../adapters/tools/port.ts';
+import {
+  Presented,
+  type Tool,
+  type ToolContext,
+  UnknownResult,
+} from '../../adapters/tools/port.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { abortable, type Clock } from '../../kernel/ports.ts';
 import { INTERRUPTED } from '../loop/outbox.ts';
@@ -27,13 +32,17 @@ function leavesDoubt(error: unknown, depth = 0): boolean {
   );
 }
 
-export function failed(refusal: Refusal): ToolOutcome {
+type Success = Extract<ToolOutcome, { status: 'succeeded' }>;
+type Trouble = Exclude<ToolOutcome, Success>;
+
+export function failed(refusal: Refusal): Trouble {
   return { status: 'failed', ...refusal };
 }
 
 /** The tool did its work, so a result that cannot be kept whole is cut and not called a failure. */
-export function succeeded(value: unknown): ToolOutcome {
-  const cut = (text: string): ToolOutcome => ({
+export function succeeded(given: unknown): Success {
+  const value = given instanceof Presented ? given.shown : given;
+  const cut = (text: string): Success => ({
     status: 'succeeded',
     result: { cut: true, text },
     cut: true,
@@ -111,12 +120,12 @@ export async function withinTime<T>(
   }
 }
 
-export async function runTool(
+async function attempt(
   clock: Clock,
   tool: Tool,
   args: Json,
   context: ToolContext,
-): Promise<ToolOutcome> {
+): Promise<Trouble | { value: unknown }> {
   const valid = await validArguments(tool, args);
   if (isRefusal(valid)) return failed(valid);
   if (context.signal.aborted) return failed(refuse('not_run', 'It was stopped before it began.'));
@@ -129,7 +138,7 @@ export async function runTool(
       });
       return tool.run(valid.value, { ...context, signal });
     });
-    return succeeded(result);
+    return { value: result };
   } catch (error) {
     const reason = clip(messageOf(error), 8_000);
     if (error instanceof PinholdError && error.code === 'not_run')
@@ -139,4 +148,21 @@ export async function runTool(
       tool.effect !== 'read' && (leavesDoubt(error) || (wasCutOff && tool.effect === 'write'));
     return isUnknown ? { status: 'unknown', reason } : failed(refuse('tool_failed', reason));
   }
+}
+
+export async function runTool(...call: Parameters<typeof attempt>): Promise<ToolOutcome> {
+  const ended = await attempt(...call);
+  return 'value' in ended ? succeeded(ended.value) : ended;
+}
+
+/** For the host's own looks. `result` may hold what models must not see, so it is never stored. */
+export async function readTool(
+  ...call: Parameters<typeof attempt>
+): Promise<Trouble | (Success & { shown: Success })> {
+  const ended = await attempt(...call);
+  if (!('value' in ended)) return ended;
+
+  const { value } = ended;
+  const shown = succeeded(value);
+  return { ...(value instanceof Presented ? succeeded(value.whole) : shown), shown };
 }

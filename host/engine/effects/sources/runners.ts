@@ -8,7 +8,7 @@ import { must } from '../../../../actors/kernel/tables.ts';
 import { toolName } from '../../../adapters/mcp/port.ts';
 import type { Core } from '../../core.ts';
 import type { Runner } from '../../loop/outbox.ts';
-import { runTool } from '../run-tool.ts';
+import { readTool } from '../run-tool.ts';
 import { type Read, scan } from './scan.ts';
 
 function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortSignal): Read {
@@ -29,7 +29,7 @@ function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortS
       );
     }
 
-    const outcome = await runTool(core.clock, tool, args, {
+    const outcome = await readTool(core.clock, tool, args, {
       agent: id,
       conversation: delivery.conversation,
       sender: 'host',
