@@ -22,7 +22,11 @@ const TOOLS = [
   { name: 'bare', inputSchema: {}, description: null, outputSchema: { type: 'array' } },
   { name: 'missing', annotations: { readOnlyHint: 'yes' } },
   { name: 'either', inputSchema: { anyOf: [field('a'), field('b')] } },
-  { name: 'loose', inputSchema: { properties: { a: true, b: { type: 'string' } }, required: null } },
+  {
+    name: 'loose',
+    inputSchema: { properties: { a: true, b: { type: 'string' } }, required: null },
+  },
+  { name: 'slow', execution: { taskSupport: 'required' } },
   { description: 'It has no name' },
 ];
 
@@ -37,6 +41,7 @@ function answer(line) {
     return result({ protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo });
   }
   if (method === 'tools/list') return result({ tools: TOOLS });
+  if (params.task) return result({ task: { taskId: 'task-1', status: 'working' } });
   if (params.name === 'answer') return reply(params.arguments.raw);
   return result({ content: [{ type: 'text', text: `Got ${line}` }] });
 }

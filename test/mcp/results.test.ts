@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { decideCheck } from '../../actors/pins/checks.ts';
 import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
+import type { McpServer } from '../../host/adapters/mcp/port.ts';
 import { openServers } from '../../host/adapters/mcp/servers.ts';
 import { readTool, runTool } from '../../host/engine/effects/run-tool.ts';
 import { systemClock } from '../../host/kernel/ports.ts';
@@ -18,8 +19,8 @@ const result = (fields) => ({
 });
 
 describe.each(['stdio', 'json', 'sse'])('over %s', (mode) => {
-  let server;
-  let child;
+  let server: McpServer;
+  let child: ChildProcess | false;
 
   beforeAll(async () => {
     child = mode !== 'stdio' && spawn(process.execPath, [ODD, mode]);
@@ -40,12 +41,16 @@ describe.each(['stdio', 'json', 'sse'])('over %s', (mode) => {
 
   test('an odd tool hides no other, and is still checked against its own schema', async () => {
     expect(server.tools.map(({ name }) => name.slice(4)).join(' ')).toBe(
-      'answer bare echo either loose missing',
+      'answer bare echo either loose missing slow',
     );
     for (const name of ['bare', 'missing', 'either', 'loose'])
       expect(await use(name, { b: 'x' })).toMatchObject({ status: 'succeeded' });
     for (const name of ['either', 'loose'])
       expect(await use(name, { b: 1 })).toMatchObject({ error: { code: 'invalid_input' } });
+  });
+
+  test('a tool that runs only as a task is waited for', async () => {
+    expect((await use('slow', {})).result.text).toMatch(/tasks\/result.*task-1/);
   });
 
   const image = { type: 'image', mimeType: 'image/png', data: 'AAAA' };

@@ -16,6 +16,7 @@ import { abortable } from '../../kernel/ports.ts';
 import { UnknownResult } from '../tools/port.ts';
 import { commandEnvironment } from '../workspace/environment.ts';
 import type { ServerOptions } from './options.ts';
+import { callAsTask } from './tasks.ts';
 import { httpTransport, stdioTransport } from './transports.ts';
 
 const STDERR_CHARACTERS = 4_000;
@@ -32,6 +33,7 @@ function causesOf(error: unknown, depth = 4): Error[] {
 
 /** Whether the request is known not to have been acted on. */
 function wasTurnedAway(error: unknown): boolean {
+  if (error instanceof UnknownResult) return false;
   if (error instanceof SdkHttpError) return error.status < 500 && error.status !== 408;
   return causesOf(error).some(
     (cause) => 'code' in cause && /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/.test(String(cause.code)),
@@ -191,7 +193,10 @@ export class Connection {
     const { outputSchema: _, ...toolDefinition } = definition();
     try {
       const request = { name: toolDefinition.name, arguments: args };
-      return await client.callTool(request, { signal, timeout: DAY_MS, toolDefinition });
+      const options = { signal, timeout: DAY_MS };
+      return await (toolDefinition.execution?.taskSupport === 'required'
+        ? callAsTask(client, request, options)
+        : client.callTool(request, { ...options, toolDefinition }));
     } catch (error) {
       if (error instanceof ProtocolError) {
         const said = [error.message, JSON.stringify(error.data)].filter(Boolean).join('\n');

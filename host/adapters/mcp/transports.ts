@@ -32,6 +32,10 @@ const toolSchema = z.object({
   title: z.string().optional().catch(undefined),
   description: z.string().optional().catch(undefined),
   inputSchema: z.looseObject({}).catch({}),
+  execution: z
+    .object({ taskSupport: z.literal('required') })
+    .optional()
+    .catch(undefined),
   annotations: z.object({ readOnlyHint: z.boolean() }).optional().catch(undefined),
 });
 
