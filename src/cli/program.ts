@@ -84,6 +84,18 @@ function addHostCommands(program: Command, action: Action): void {
     .description('chat if a model is set up, and otherwise the demo')
     .action(action(async () => (await import('./commands/start.ts')).start));
 
+  program
+    .command('doctor')
+    .description('try your models and the bus, and say how to fix what fails')
+    .option('--agent <id>', 'which agent of the config')
+    .option('--timeout <seconds>', 'how long to wait for the models (default: 55)')
+    .option(
+      '--prompt-tokens <n>',
+      'the length of the prompt that tries the context (default: 10000)',
+    )
+    .option('--json', 'print the report as JSON')
+    .action(action(async () => (await import('./doctor/doctor.ts')).doctor));
+
   program.commandsGroup('Host:');
   program
     .command('init')

@@ -111,9 +111,20 @@ export function modelFor(
   return tuned(withSettings, { contextTokens: setup.flags.contextTokens });
 }
 
+/** Whether a model, or any setting of one, is given for this very role. */
+export function hasOwnModel(setup: Setup, agent: AgentConfig, role: Role): boolean {
+  return choicesFor(setup, agent, role).length > 0;
+}
+
 /** For people. Nothing if no main model is set and no provider's key is there. */
-export function modelName(setup: Setup, agent: AgentConfig | undefined): string | undefined {
-  const setting = choicesFor(setup, agent, 'agent').find(namesModel)?.setting;
+export function modelName(
+  setup: Setup,
+  agent: AgentConfig | undefined,
+  role: Role = 'agent',
+): string | undefined {
+  const setting = choicesFor(setup, agent, role).find(namesModel)?.setting;
+  if (!setting && role !== 'agent')
+    return modelName(setup, agent, composition.roles[role].modelOf ?? 'agent');
   if (isCodeModel(setting)) return 'a model from the config';
   return typeof setting === 'object' ? setting.name : setting;
 }
@@ -131,9 +142,10 @@ export function definitionsOf(setup: Setup, onFailure: FailureListener): AgentDe
     const model = modelFor(setup, agent, 'agent', onFailure);
     if (!model) throw noModel();
 
-    const models = SUBAGENT_ROLES.filter((role) => choicesFor(setup, agent, role).length > 0).map(
-      (role) => [role, modelFor(setup, agent, role, onFailure)],
-    );
+    const models = SUBAGENT_ROLES.filter((role) => hasOwnModel(setup, agent, role)).map((role) => [
+      role,
+      modelFor(setup, agent, role, onFailure),
+    ]);
     return { ...agent, model, models: Object.fromEntries(models) };
   });
 }

@@ -195,7 +195,7 @@ function hostOn(
   };
 }
 
-async function assertWorkersCanAttach(nats: NatsSetting): Promise<void> {
+export async function assertWorkersCanAttach(nats: NatsSetting): Promise<void> {
   const { findNatsServer } = await import('../../host/adapters/bus/nats/find-server.ts');
   if (nats !== 'off' && (nats !== 'auto' || findNatsServer())) return;
   throw new PinholdError(

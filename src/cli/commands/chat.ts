@@ -12,13 +12,13 @@ import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
 import type { Host } from '../../library/create-host.ts';
-import { withAdvice } from '../output/advice.ts';
+import { TRY_DOCTOR, withAdvice } from '../output/advice.ts';
 import { describeSpend } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
 import { OPERATOR } from '../run/task.ts';
-import { prepareHosting } from '../shared/hosting.ts';
+import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
 import { allOf, commitmentsIn } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { watchStalls } from '../shared/stalls.ts';
@@ -127,7 +127,17 @@ export async function chat(given: RawFlags): Promise<number> {
   const screen = new Screen(process.stdout);
   const progress = new Progress(screen, 'chat');
   const warn = (problem: string): void => progress.warn(withAdvice(problem));
-  const startHosting = prepareHosting(setup, { port: 0, logLevel: 'error', warn });
+  let hasPointed = false;
+  const pointToDoctor = (): void => {
+    if (!hasPointed) progress.warn(TRY_DOCTOR);
+    hasPointed = true;
+  };
+  const onModelFailure = (problem: string): void => {
+    warn(problem);
+    pointToDoctor();
+  };
+  const isFirst = isFirstUse(setup);
+  const startHosting = prepareHosting(setup, { port: 0, logLevel: 'error', warn: onModelFailure });
 
   const stopping = stopRequested();
   let agent = '';
@@ -152,7 +162,12 @@ export async function chat(given: RawFlags): Promise<number> {
     const message = { id: randomUUID(), conversation, from, text };
     await terminal.say({ agent, ...message });
     // The same id finds the stored message, to follow it to its outcome.
-    return host.agent(agent).ask(message);
+    const asked = await host.agent(agent).ask(message);
+    asked.outcome.then(
+      ({ status }) => isFirst && status === 'not_verified' && pointToDoctor(),
+      () => {},
+    );
+    return asked;
   };
 
   try {

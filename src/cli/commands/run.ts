@@ -6,7 +6,7 @@ import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
 import { chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
-import { withAdvice } from '../output/advice.ts';
+import { TRY_DOCTOR, withAdvice } from '../output/advice.ts';
 import { showCriteria } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { printJson, Screen } from '../output/screen.ts';
@@ -15,7 +15,7 @@ import { askPerson } from '../run/person.ts';
 import { type Ending, resultOf, showResult } from '../run/result.ts';
 import { planStart, type Start } from '../run/resume.ts';
 import { questionOf, readTerms, type Task } from '../run/task.ts';
-import { prepareHosting } from '../shared/hosting.ts';
+import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
 import { commitmentsIn } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { watchStalls } from '../shared/stalls.ts';
@@ -78,6 +78,7 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   const startHosting = prepareHosting(setup, { port: 0, logLevel: 'error', warn: outage.failed });
 
   const stopping = stopRequested();
+  const isFirst = isFirstUse(setup);
   const start = await planStart(setup, task);
   const { conversation, resumed } = start;
   progress.spend = resumed?.spend.total ?? progress.spend;
@@ -117,6 +118,8 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   const result = resultOf(ending, detail);
   if (result.verified && result.answer) progress.say(result.answer);
   showResult(screen, result);
+  const hasFailed = !result.verified && result.status !== 'interrupted';
+  if (hasFailed && (isFirst || outage.hasFailed())) screen.line(`  ${TRY_DOCTOR}`);
   if (flags.json) printJson({ ...result, resumed: resumed !== undefined });
   return result.verified ? 0 : 1;
 }

@@ -2,7 +2,7 @@
 
 import type { Ending } from './result.ts';
 
-const NO_SERVER = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)\b/;
+export const NO_SERVER: RegExp = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)\b/;
 
 /** With the host's back-off: 3 s for what is likely a wrong address, a minute for a restart. */
 const TRIES = { atFirst: 3, onceAnswered: 7 };
@@ -11,6 +11,8 @@ export interface OutageWatch {
   /** Takes the description of each model call that fails. */
   failed(problem: string): void;
   answered(): void;
+  /** Whether any call has failed. */
+  hasFailed(): boolean;
   /** Resolves when it is time to give up. The commitment stays open. */
   ending: Promise<Ending>;
 }
@@ -18,6 +20,7 @@ export interface OutageWatch {
 export function watchOutage(warn: (text: string) => void): OutageWatch {
   /** By description, which holds the role and the address. */
   const tries = new Map<string, number>();
+  let hasFailed = false;
   let most = TRIES.atFirst;
   let end: (ending: Ending) => void = () => {};
 
@@ -29,7 +32,9 @@ export function watchOutage(warn: (text: string) => void): OutageWatch {
       tries.clear();
       most = TRIES.onceAnswered;
     },
+    hasFailed: () => hasFailed,
     failed(problem) {
+      hasFailed = true;
       if (!NO_SERVER.test(problem)) return warn(problem);
 
       const tried = (tries.get(problem) ?? 0) + 1;

@@ -1,7 +1,10 @@
 /** Starts a host with its API, as `run`, `chat` and `serve` all do. */
 
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../../../host/kernel/errors.ts';
+import { DATABASE_FILE } from '../../../host/record/open.ts';
 import { type Api, serveApi } from '../../api/serve.ts';
 import { definitionsOf, type FailureListener, modelFor } from '../../config/models.ts';
 import type { Setup } from '../../config/setup.ts';
@@ -28,6 +31,11 @@ export interface HostingOptions {
 
 /** `onOpen` is called as soon as there is a host, so that it misses nothing of recovered work. */
 export type StartHosting = (onOpen?: (host: Host) => void) => Promise<Hosting>;
+
+/** Whether no host has run on the data folder yet. */
+export function isFirstUse({ data }: Setup): boolean {
+  return !existsSync(join(data, DATABASE_FILE));
+}
 
 /** Checks all that can be checked without touching the data folder. Call the result to start. */
 export function prepareHosting(
