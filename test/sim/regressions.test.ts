@@ -3,7 +3,7 @@
 import { expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
 import { scenario } from '../../src/sim/index.ts';
-import { call, commit, gate, say, scripted, verdict } from '../support/script.ts';
+import { call, commit, gate, say, scripted, textOf, toolResults, verdict } from '../support/script.ts';
 
 const playing = (script) => () => {
   const model = scripted(script);
@@ -116,4 +116,53 @@ test('work whose turn comes after its deadline, but before that timer, says that
     await sim.crash('8d');
     sim.expect({ key: 'job', status: 'waiting', told: 'commitment:job has stopped unverified' });
   });
+});
+
+/** Cy's work in a group that Ann is in, an agent that looks it up on request, and Ann's own chat. */
+function lookingUp(script, review = call('review_commitments')) {
+  const agent = (request) => {
+    const text = textOf(request);
+    if (text.includes('blue#1') && !text.includes('red#')) return new Promise(() => {});
+    const asked = text.match(/Look it up/g)?.length ?? 0;
+    if (asked <= toolResults(request).length) return say('Fine.');
+    return typeof review === 'function' ? review(request) : review;
+  };
+  return scenario({ setup: playing({ agent: [agent] }) }, async (sim) => {
+    const blue = { conversation: 'blue', from: 'cy', members: ['cy', 'ann'] };
+    await sim.say('See to blue#1', { ...blue, commit: { key: 'job' } });
+    await script({
+      say: (text, fields) => sim.say(text, { conversation: 'red', from: 'ann', ...fields }),
+      revoke: (id) =>
+        sim.operate('revokeMaterial', { agent: 'default', conversation: 'red', kind: 'message', id }),
+      advance: sim.advance,
+    });
+
+    const lastPrompt = () => textOf(sim.run.record.calls.at(-1).request);
+    await sim.say('Look it up, red#8', { conversation: 'red', from: 'ann' });
+    expect(lastPrompt()).toContain('blue#1');
+    await sim.say('Ann has left', { ...blue, members: ['cy'], addressed: 'no' });
+    await sim.say('Hello, red#9', { conversation: 'red', from: 'ann' });
+    expect(lastPrompt()).not.toContain('blue#1');
+  });
+}
+
+test('work that is looked up again after one cut-off still leaves the prompt at the next', () =>
+  lookingUp(async (red) => {
+    // An overheard message has no turn, so revoking it empties the history.
+    await red.say(`A long preamble, red#2. ${'And so on. '.repeat(200)}`);
+    await red.say('Look it up, red#3');
+    await red.say('An aside, red#4', { id: 'aside', addressed: 'no' });
+    await red.say('Anything else, red#5');
+    await red.revoke('aside');
+  }));
+
+test('a look-up is not left in the prompt by revoking a message that waited behind it', () => {
+  const review = gate(call('review_commitments'));
+  return lookingUp(async (red) => {
+    await red.say('Look it up, red#2');
+    await red.say('Meanwhile, red#3', { id: 'waiting', context: 'a turn of its own' });
+    review.open();
+    await red.advance('1s');
+    await red.revoke('waiting');
+  }, review);
 });

@@ -73,14 +73,33 @@ function withholdOpenCalls(tx: AgentTransaction, origin: string, span: Span, rea
   }
 }
 
+/** The offset at which to cut a thread so that nothing is left of what was read within the span. */
+function rewindPoint(
+  tx: AgentTransaction,
+  origin: string,
+  thread: string,
+  first: Source,
+  span: Span,
+): number {
+  // A rewind frees offsets for reuse, so where a turn opened before one says nothing now.
+  const wasRewound = tx
+    .find('messages', { conversation: origin }, span)
+    .some(({ role, id }) => role === 'notice' && id.startsWith(NOTICE));
+  if (wasRewound) return 0;
+
+  // While a message waited for its own turn, an earlier turn may have borrowed something.
+  return [first, ...tx.find('borrowed', { origin }, span)].reduce((earliest, { turn }) => {
+    const reader = turn === null ? undefined : tx.peek('turn', turn)?.context;
+    return Math.min(earliest, reader?.thread === thread ? reader.opening : 0);
+  }, Infinity);
+}
+
 /** Takes the model's memory back to before the turn that read the source. */
-function rewind(tx: AgentTransaction, conversation: string, { turn }: Source): void {
+function rewind(tx: AgentTransaction, conversation: string, first: Source, span: Span): void {
   const { context } = must(tx.peek('conversation', conversation), 'The conversation');
   const thread = threadOf(context);
-  const firstTurn = turn === null ? undefined : tx.peek('turn', turn)?.context;
-  const from = firstTurn?.thread === thread ? firstTurn.opening : 0;
 
-  truncate(tx, thread, from);
+  truncate(tx, thread, rewindPoint(tx, conversation, thread, first, span));
   for (const key of context.changedPins)
     tx.send('conversation', conversation, { type: 'pin.dropped', key });
   dropOrdinaryPins(tx, conversation);
@@ -115,14 +134,14 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
     writeDocument(tx, { id, origin }, 'withheld', reason);
     tx.send('commitment', id, { type: 'source.lost', reason });
   }
-  forgetBorrowed(tx, origin, { ...span, after: span.after - 1 });
 
   if (cleared === undefined) {
-    rewind(tx, origin, first);
+    rewind(tx, origin, first, span);
     const withheld = `${replies} ${replies === 1 ? 'reply' : 'replies'}, ${count(work.length, 'commitment')}`;
     const text = `Some of the agent's work is withheld (${withheld}), because ${reason}. Ask again for what you still need.`;
     notify(tx, origin, { id: `${NOTICE}${span.before}`, text });
   }
+  forgetBorrowed(tx, origin, { ...span, after: span.after - 1 });
   if (work.length > 0) recheck(tx, { lender: origin });
   react(tx, 'work.withheld', { conversation: origin, span });
 }
