@@ -12,7 +12,6 @@ import { disableSources, scanAll } from './plans/sources.ts';
 import { Stage } from './stage/stage.ts';
 import { nextTurn } from './world/clock.ts';
 import type { Conditions } from './world/conditions.ts';
-import { Coverage } from './world/coverage.ts';
 import { type Setup, subjectOf } from './world/subject.ts';
 import type { Watcher } from './world/watcher.ts';
 import { World } from './world/world.ts';
@@ -27,7 +26,6 @@ const RUNAWAY_STEPS = 100_000;
 export interface PlayOptions {
   setup?: Setup;
   guarantees?: readonly Guarantee[];
-  coverage?: Coverage;
   /** Keeps a timeline. */
   isNarrated?: boolean;
 }
@@ -47,7 +45,7 @@ function runawayGuard(): Watcher {
 }
 
 export async function openStage(conditions: Conditions, options: PlayOptions): Promise<Stage> {
-  const world = new World(conditions, subjectOf(options.setup), options.coverage ?? new Coverage());
+  const world = new World(conditions, subjectOf(options.setup));
   if (options.isNarrated) world.timeline = [];
   world.watchers.push(...watchersFor(world, options.guarantees), runawayGuard());
 

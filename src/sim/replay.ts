@@ -9,7 +9,7 @@ import type { Guarantee } from './invariants/index.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
 import { type Plan, planSchema } from './plans/plan.ts';
 import { type PlayOptions, play } from './play.ts';
-import { type Report, Totals } from './report.ts';
+import { type Report, resultOf, Totals } from './report.ts';
 import { timelineLines } from './timeline.ts';
 import type { Setup } from './world/subject.ts';
 import type { Violation } from './world/watcher.ts';
@@ -104,8 +104,8 @@ export async function replay(
 ): Promise<Report & { timeline: string[] }> {
   const [plan, how] = load(source, options);
   const totals = new Totals();
-  const world = await play(plan, { ...how, coverage: totals.coverage });
-  totals.add(world);
+  const world = await play(plan, how);
+  totals.add(resultOf(world));
 
   const failure = world.violation && { ...world.violation, replay: replayOf(plan, world, how) };
   return { ...totals.report(failure), timeline: timelineLines(world.timeline) };

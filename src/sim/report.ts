@@ -4,7 +4,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { DAY_MS } from '../../actors/kernel/limits.ts';
 import type { Replay } from './replay.ts';
 import { START } from './world/clock.ts';
-import { type ChartCoverage, Coverage } from './world/coverage.ts';
+import { type ChartCoverage, chartCoverage } from './world/coverage.ts';
 import type { Violation } from './world/watcher.ts';
 import { addTo, type Tally, type World } from './world/world.ts';
 
@@ -39,29 +39,46 @@ export interface Report extends Progress {
 const sorted = (tally: Tally): Tally =>
   Object.fromEntries(Object.entries(tally).sort(([a], [b]) => (a < b ? -1 : 1)));
 
+/** What one run adds to a report. It is plain data, so that another process can play the run. */
+export interface RunResult extends Omit<Progress, 'runs'> {
+  digest: Uint8Array;
+  violation: Violation | undefined;
+  outcomes: string[];
+  faults: Tally;
+  situations: Tally;
+  reached: string[];
+}
+
+export function resultOf({ counts, digest, tables, now, violation, coverage }: World): RunResult {
+  const outcomes = tables.find('commitments').map(({ id, status }) => {
+    const snapshot = status === 'waiting' && tables.get('actors', { id })?.snapshot;
+    const reason = snapshot && /"waiting":\{?"(\w+)"/.exec(snapshot)?.[1];
+    return reason ? `waiting_${reason}` : status;
+  });
+  const days = Math.max(0, now - START) / DAY_MS;
+  const { reached } = coverage;
+  return { ...counts, days, digest: digest.digest(), violation, outcomes, reached };
+}
+
 export class Totals {
-  readonly coverage: Coverage = new Coverage();
   readonly progress: Progress = { runs: 0, events: 0, steps: 0, days: 0 };
+  readonly #reached: Set<string> = new Set();
   readonly #digest: Hash = createHash('sha256');
   readonly #outcomes: Tally = {};
   readonly #faults: Tally = {};
   readonly #situations: Tally = {};
 
-  add({ counts, digest, tables, now }: World): void {
+  add(run: RunResult): void {
     this.progress.runs++;
-    this.progress.events += counts.events;
-    this.progress.steps += counts.steps;
-    this.progress.days += Math.max(0, now - START) / DAY_MS;
-    this.#digest.update(digest.digest());
+    for (const measure of ['events', 'steps', 'days'] as const)
+      this.progress[measure] += run[measure];
+    this.#digest.update(run.digest);
 
-    for (const [name, count] of Object.entries(counts.faults)) addTo(this.#faults, name, count);
-    for (const [name, count] of Object.entries(counts.situations))
+    for (const [name, count] of Object.entries(run.faults)) addTo(this.#faults, name, count);
+    for (const [name, count] of Object.entries(run.situations))
       addTo(this.#situations, name, count);
-    for (const { id, status } of tables.find('commitments')) {
-      const snapshot = status === 'waiting' && tables.get('actors', { id })?.snapshot;
-      const reason = snapshot && /"waiting":\{?"(\w+)"/.exec(snapshot)?.[1];
-      addTo(this.#outcomes, reason ? `waiting_${reason}` : status);
-    }
+    for (const name of run.outcomes) addTo(this.#outcomes, name);
+    for (const name of run.reached) this.#reached.add(name);
   }
 
   report(failure?: Failure): Report {
@@ -77,7 +94,7 @@ export class Totals {
       outcomes: sorted(this.#outcomes),
       faults: sorted(this.#faults),
       situations: sorted(this.#situations),
-      coverage: this.coverage.report(),
+      coverage: chartCoverage(this.#reached),
     };
   }
 }

@@ -9,7 +9,14 @@ import { castSchema, type Plan } from './plans/plan.ts';
 import { shrink } from './plans/shrink.ts';
 import { type PlayOptions, play } from './play.ts';
 import { replayOf } from './replay.ts';
-import { type Failure, type Progress, type Report, Totals } from './report.ts';
+import {
+  type Failure,
+  type Progress,
+  type Report,
+  type RunResult,
+  resultOf,
+  Totals,
+} from './report.ts';
 import { mix } from './world/dice.ts';
 import type { Setup } from './world/subject.ts';
 import type { Violation } from './world/watcher.ts';
@@ -70,19 +77,45 @@ async function failureOf(
   return { ...violation, replay: replayOf(smallest, world, how) };
 }
 
-export async function simulate(options: SimulateOptions = {}): Promise<Report> {
-  const { seed, runs, days, cast, faults, guarantees } = checked(optionsSchema, options);
-  const { setup, onProgress, signal } = options;
-  const planFor = plansIn({ days, cast, faults, guarantees, drawsLimits: !setup });
+/** A run's plan depends only on the options and its number, so runs can be played anywhere. */
+function plansOf(options: SimulateOptions): { runs: number; planFor(run: number): Plan } {
+  const { seed, runs, days, cast, faults, guarantees, setup } = checked(optionsSchema, options);
+  const draw = plansIn({ days, cast, faults, guarantees, drawsLimits: !setup });
+  return { runs, planFor: (run) => draw(mix(seed, `run ${run}`)) };
+}
+
+/** Plays one job's share of the runs: every `jobs`th, from number `job`. */
+export async function* playRuns(
+  options: SimulateOptions,
+  { job, jobs } = { job: 0, jobs: 1 },
+): AsyncGenerator<RunResult> {
+  const { runs, planFor } = plansOf(options);
+  const { setup, guarantees, signal } = options;
+  for (let run = job; run < runs && !signal?.aborted; run += jobs)
+    yield resultOf(await play(planFor(run), { setup, guarantees }));
+}
+
+/** Adds up the results of all the runs, in their order, as far as the first violation. */
+export async function reportOn(
+  options: SimulateOptions,
+  results: AsyncIterable<RunResult>,
+): Promise<Report> {
+  const { planFor } = plansOf(options);
+  const { setup, guarantees, onProgress, signal } = options;
   const totals = new Totals();
 
-  for (let run = 0; run < runs && !signal?.aborted; run++) {
-    const plan = planFor(mix(seed, `run ${run}`));
-    const world = await play(plan, { setup, guarantees, coverage: totals.coverage });
-    totals.add(world);
-    onProgress?.({ ...totals.progress }, world.violation);
-    if (world.violation)
-      return totals.report(await failureOf(plan, world.violation, { setup, guarantees }, signal));
+  let violation: Violation | undefined;
+  for await (const result of results) {
+    totals.add(result);
+    violation = result.violation;
+    onProgress?.({ ...totals.progress }, violation);
+    if (violation) break;
   }
-  return totals.report();
+  if (!violation) return totals.report();
+  const plan = planFor(totals.progress.runs - 1);
+  return totals.report(await failureOf(plan, violation, { setup, guarantees }, signal));
+}
+
+export function simulate(options: SimulateOptions = {}): Promise<Report> {
+  return reportOn(options, playRuns(options));
 }

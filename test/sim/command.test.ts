@@ -7,14 +7,14 @@ const openSite = useCommand();
 const example = (name) => readFile(new URL(`../../examples/${name}`, import.meta.url), 'utf8');
 const withPlan = (plan) => JSON.stringify({ format: 'pinhold-replay/1', plan });
 
-test('one seed gives one digest, in any process and time zone, and leaves no file', async () => {
+test('one seed gives one digest, in any time zone and with any number of jobs, and leaves no file', async () => {
   const { start, workspace } = await openSite();
   const args = ['simulate', '--seed', '5', '--runs', '4', '--days', '1', '--json'];
   const [first, second] = await Promise.all(
-    ['Pacific/Kiritimati', 'America/St_Johns'].map(async (TZ) => {
-      const { code, stdout } = await start(args, { TZ }).ended;
-      const { runs, events, violations, digest } = JSON.parse(stdout);
-      return { code, runs, events, violations, digest };
+    ['Pacific/Kiritimati', 'America/St_Johns'].map(async (TZ, index) => {
+      const { code, stdout } = await start([...args, '--jobs', ['1', '3'][index]], { TZ }).ended;
+      const { seconds, cpuSeconds, ...report } = JSON.parse(stdout);
+      return { code, ...report };
     }),
   );
 
@@ -41,7 +41,7 @@ test('the example holds, and with a tool declared wrongly it fails, is saved and
   expect(good).toMatchObject({ code: 0 });
   expect(good.stdout).toMatch(/Commitments.*Faults.*Chart +\d+ of \d+ states.*No violations/s);
 
-  const bad = await pinhold('simulate', 'bad.ts', ...size, '--out', 'found/it.json');
+  const bad = await pinhold('simulate', 'bad.ts', ...size, '--jobs=2', '--out', 'found/it.json');
   expect(bad).toMatchObject({ code: 1 });
   expect(bad.stdout).toMatch(/write unacknowledged.*Broken: no order is refunded twice/s);
   expect(bad.stdout).toContain('pinhold simulate bad.ts --replay found/it.json');
@@ -69,6 +69,8 @@ test.each([
   [['--replay', 'other.json'], 'other.json: format: must be "pinhold-replay/1"'],
   [['--replay', 'odd.json'], 'odd.json: plan.commands[0].pause: must be "none"'],
   [['--replay', 'odd.json', '--seed', '2'], '--seed: cannot go with --replay'],
+  [['--jobs', '0'], '--jobs: must be'],
+  [['stray.mjs', '--jobs', '2'], 'there is no tool "mend"'],
   [['odd.json'], 'Give a replay with --replay'],
   [['plain.mjs'], 'does not export a function'],
 ])('%j exits with 2 and says why', async (args, reason) => {
@@ -76,6 +78,7 @@ test.each([
     'cut.json': '{"format": "pinh',
     'other.json': '{"name": "a package"}',
     'odd.json': withPlan({ commands: [{ type: 'ask', pause: 'a while' }] }),
+    'stray.mjs': 'export default () => ({ args: { mend() {} } })',
     'plain.mjs': 'export default {}',
   });
   const { code, stdout, stderr } = await pinhold('simulate', ...args);

@@ -3,7 +3,16 @@
 import { expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
 import { scenario } from '../../src/sim/index.ts';
-import { call, commit, gate, say, scripted, textOf, toolResults, verdict } from '../support/script.ts';
+import {
+  call,
+  commit,
+  gate,
+  say,
+  scripted,
+  textOf,
+  toolResults,
+  verdict,
+} from '../support/script.ts';
 
 const playing = (script) => () => {
   const model = scripted(script);
@@ -133,7 +142,12 @@ function lookingUp(script, review = call('review_commitments')) {
     await script({
       say: (text, fields) => sim.say(text, { conversation: 'red', from: 'ann', ...fields }),
       revoke: (id) =>
-        sim.operate('revokeMaterial', { agent: 'default', conversation: 'red', kind: 'message', id }),
+        sim.operate('revokeMaterial', {
+          agent: 'default',
+          conversation: 'red',
+          kind: 'message',
+          id,
+        }),
       advance: sim.advance,
     });
 

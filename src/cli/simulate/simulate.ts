@@ -1,70 +1,20 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { z } from 'zod';
-import { settingsSchema } from '../../../actors/features/composition.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { invalidInput } from '../../../host/kernel/check-input.ts';
-import { messageOf, type PinholdError } from '../../../host/kernel/errors.ts';
-import { checkFlags, type RawFlags } from '../../config/flags.ts';
-import { isFile, resolvePath } from '../../config/load.ts';
-import { importConfig, isModule } from '../../config/module.ts';
-import { anyCase, numeric } from '../../config/schema.ts';
-import { chooseConfigured, loadSetup } from '../../config/setup.ts';
-import { GUARANTEES } from '../../sim/invariants/index.ts';
-import { FAULT_NAMES } from '../../sim/plans/generate.ts';
+import { messageOf } from '../../../host/kernel/errors.ts';
+import type { RawFlags } from '../../config/flags.ts';
 import { type Replay, recorded, replay } from '../../sim/replay.ts';
 import type { Report } from '../../sim/report.ts';
-import { SIZES, type SimulateOptions, simulate } from '../../sim/simulate.ts';
+import { playRuns, reportOn, type SimulateOptions } from '../../sim/simulate.ts';
 import { abridged } from '../../sim/timeline.ts';
-import type { Setup } from '../../sim/world/subject.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { stopRequested } from '../shared/signals.ts';
+import { readFlags } from './flags.ts';
+import { playInJobs } from './jobs.ts';
 import { describeProgress, reportLines } from './summary.ts';
 
 /** Without a terminal to redraw, progress is a line this often. */
 const PROGRESS_MS = 10 * SECOND_MS;
-
-const path = z.string().trim().min(1).optional();
-
-const flagsSchema = z.object({
-  seed: numeric(SIZES.seed).optional(),
-  runs: numeric(SIZES.runs).optional(),
-  days: numeric(SIZES.days).optional(),
-  guarantee: z.array(anyCase(z.enum(GUARANTEES))).optional(),
-  fault: z.array(anyCase(z.enum(['none', ...FAULT_NAMES]))).optional(),
-  agent: z.string().optional(),
-  config: path,
-  out: path,
-  replay: path,
-});
-
-async function importSetup(given: string): Promise<Setup> {
-  const file = resolvePath(process.cwd(), given);
-  const form = 'A setup is a module that ends with "export default () => ({ agent, invariants })".';
-  if (!isFile(file)) throw invalidInput(`There is no file ${file}. ${form}`);
-  if (!isModule(file))
-    throw invalidInput(
-      `${given}: is not a module. Give a replay with --replay, or a config with --config.`,
-    );
-
-  const setup = await importConfig(file).catch((error: PinholdError) => {
-    throw error.message.includes('no default export')
-      ? invalidInput(`${given}: exports nothing. ${form}`)
-      : error;
-  });
-  if (typeof setup !== 'function')
-    throw invalidInput(`${given}: does not export a function. ${form}`);
-  return setup as Setup;
-}
-
-/** A config's tools and checks are the real ones, so only its other settings are taken. */
-async function setupFromConfig(flags: RawFlags, named: string | undefined): Promise<Setup> {
-  const agent = chooseConfigured(await loadSetup(flags, 'records'), named);
-  const settings = Object.entries(agent).filter(
-    ([name]) => name in settingsSchema.shape && name !== 'checks',
-  );
-  return () => ({ agent: Object.fromEntries(settings) });
-}
 
 function watchProgress(screen: Screen, runs: number): SimulateOptions['onProgress'] {
   let shownAt = performance.now();
@@ -93,51 +43,35 @@ function save(run: Replay, file: string, screen: Screen): string | undefined {
 }
 
 export async function simulateCommand(flags: RawFlags, module?: string): Promise<number> {
-  const {
-    guarantee,
-    fault,
-    agent,
-    config,
-    out,
-    replay: file,
-    ...sizes
-  } = checkFlags(flagsSchema, flags);
-  const [clash] = ['seed', 'runs', 'days', 'guarantee', 'fault'].filter((name) => flags[name]);
-  if (file && clash)
-    throw invalidInput(`--${clash}: cannot go with --replay, whose file decides the run.`);
-  if (module && config)
-    throw invalidInput('--config: cannot go with a setup module. Give one of them.');
-  if (agent && !config)
-    throw invalidInput('--agent: names an agent of a config. Give --config too.');
-
-  const setup = module
-    ? await importSetup(module)
-    : config
-      ? await setupFromConfig(flags, agent)
-      : undefined;
+  const { options, jobs, agent, config, out, replay: file } = await readFlags(flags, module);
+  const { setup, runs } = options;
   const progress = new Screen(process.stderr);
   const screen = flags.json ? progress : new Screen(process.stdout);
   const interrupt = new AbortController();
   const [beganAt, cpuBefore] = [performance.now(), process.cpuUsage()];
 
+  let jobsCpu = 0;
   let report: Report & { timeline?: string[] };
   if (file) {
     report = await replay(file, { setup });
   } else {
     void stopRequested().then(() => interrupt.abort());
-    const { runs = 100 } = sizes;
-    report = await simulate({
-      ...{ ...sizes, runs, setup, guarantees: guarantee, signal: interrupt.signal },
-      faults: fault?.filter((name) => name !== 'none'),
-      onProgress: watchProgress(progress, runs),
-    });
+    const all = { ...options, signal: interrupt.signal, onProgress: watchProgress(progress, runs) };
+    const simulation = { flags, module, jobs: Math.min(jobs, runs) };
+    const results =
+      simulation.jobs > 1
+        ? playInJobs(simulation, all, (used) => {
+            jobsCpu += used;
+          })
+        : playRuns(all);
+    report = await reportOn(all, results);
     progress.setFooter(undefined);
   }
 
   const { user, system } = process.cpuUsage(cpuBefore);
   const time = {
     seconds: Math.round(performance.now() - beganAt) / SECOND_MS,
-    cpuSeconds: Math.round((user + system) / 1_000) / SECOND_MS,
+    cpuSeconds: Math.round((user + system + jobsCpu) / 1_000) / SECOND_MS,
   };
   const { failure, digest } = report;
   const run = file ? out && (await recorded(file, { setup })) : failure?.replay;

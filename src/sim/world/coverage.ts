@@ -66,13 +66,16 @@ export class Coverage {
     }
   }
 
-  report(): ChartCoverage {
-    const reached = new Set([...this.#reached].flatMap(namesIn));
-    const { root } = commitmentMachine;
-    const nodes = nodesUnder(root);
-    return {
-      states: reachOf(nodes.map(stateName), reached),
-      transitions: reachOf([root, ...nodes].flatMap(transitionsOf).map(transitionName), reached),
-    };
+  get reached(): string[] {
+    return [...new Set([...this.#reached].flatMap(namesIn))];
   }
+}
+
+export function chartCoverage(reached: Set<string>): ChartCoverage {
+  const { root } = commitmentMachine;
+  const nodes = nodesUnder(root);
+  return {
+    states: reachOf(nodes.map(stateName), reached),
+    transitions: reachOf([root, ...nodes].flatMap(transitionsOf).map(transitionName), reached),
+  };
 }

@@ -13,7 +13,7 @@ import type { Store } from '../../../host/record/port.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
 import type { Conditions } from './conditions.ts';
-import type { Coverage } from './coverage.ts';
+import { Coverage } from './coverage.ts';
 import { type Dice, mix, newDice } from './dice.ts';
 import { Faults } from './faults.ts';
 import { Mirror } from './mirror.ts';
@@ -50,7 +50,7 @@ export function addTo(tally: Tally, name: string, amount = 1): void {
 export class World implements Run {
   readonly plan: Conditions;
   readonly subject: Subject;
-  readonly coverage: Coverage;
+  readonly coverage: Coverage = new Coverage();
   readonly clock: VirtualClock = virtualClock();
   readonly store: Store = openStore(IN_MEMORY);
   readonly tables: Mirror = new Mirror();
@@ -89,10 +89,9 @@ export class World implements Run {
     token: () => `00000000-0000-4000-8000-${String(++this.#serial).padStart(12, '0')}`,
   };
 
-  constructor(plan: Conditions, subject: Subject, coverage: Coverage) {
+  constructor(plan: Conditions, subject: Subject) {
     this.plan = plan;
     this.subject = subject;
-    this.coverage = coverage;
   }
 
   get now(): number {
