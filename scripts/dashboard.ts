@@ -2,7 +2,7 @@
 
 import { dirname, join } from 'node:path';
 import { build } from 'vite';
-import { ROUTES } from '../src/api/routes.ts';
+import { operations } from '../host/operations/index.ts';
 
 export async function buildDashboard(outDir: string): Promise<void> {
   await build({
@@ -11,8 +11,8 @@ export async function buildDashboard(outDir: string): Promise<void> {
     // So that it also works under a proxy's path.
     base: './',
     logLevel: 'warn',
-    // The table alone: importing it would bring every schema of the API into the page.
-    define: { ROUTES: JSON.stringify(ROUTES) },
+    // The routes alone: importing the table would bring the host into the page.
+    define: { ROUTES: JSON.stringify(operations, [...Object.keys(operations), 'method', 'path']) },
     build: {
       outDir,
       emptyOutDir: true,

@@ -30,7 +30,10 @@ export {
 export { type AgentDefinition, defineAgent } from '../host/control/agents.ts';
 export type { LiveEvent } from '../host/engine/observers.ts';
 export { PinholdError } from '../host/kernel/errors.ts';
-export type { CommitmentDetail, CommitmentItem } from '../host/operations/core/commitment-view.ts';
+export type {
+  CommitmentDetail,
+  CommitmentItem,
+} from '../host/operations/core/commitment-shapes.ts';
 export type {
   NoteDetail,
   NoteItem,

@@ -14,13 +14,15 @@ const TOKENS_FILE = 'tokens.json';
 /** Every request is compared with each of them. */
 const MOST_TOKENS = 1_000;
 
-export interface Caller {
-  name: string;
-  isOperator: boolean;
-  readOnly: boolean;
+export const callerSchema = z.object({
+  name: z.string(),
+  isOperator: z.boolean(),
+  readOnly: z.boolean(),
   /** The only agent that it may see, if it is so limited. */
-  agent: string | null;
-}
+  agent: z.string().nullable(),
+});
+
+export type Caller = z.output<typeof callerSchema>;
 
 const OPERATOR: Caller = { name: 'operator', isOperator: true, readOnly: false, agent: null };
 

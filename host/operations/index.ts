@@ -1,41 +1,39 @@
+/** The table of operations. */
+
 import type { z } from 'zod';
 import type { Core } from '../engine/core.ts';
-import * as agents from './core/agents.ts';
-import * as charts from './core/charts.ts';
-import * as commitments from './core/commitments.ts';
-import * as searches from './core/conversation-search.ts';
-import { listMessages, listPins, sendMessage } from './core/conversations.ts';
-import * as deliveries from './core/deliveries.ts';
-import { listNeeds } from './core/needs.ts';
-import * as record from './core/record.ts';
-import * as work from './core/work.ts';
-import * as captures from './features/capture.ts';
-import * as obligations from './features/ledger/decisions.ts';
-import * as obligationLists from './features/ledger/lists.ts';
-import * as notes from './features/ledger/notes.ts';
-import * as privacy from './features/privacy.ts';
-import * as outside from './features/runners.ts';
-import * as sources from './features/sources.ts';
+import { agentOperations } from './core/agents.ts';
+import { chartOperations } from './core/charts.ts';
+import { commitmentOperations } from './core/commitments.ts';
+import { conversationOperations } from './core/conversations.ts';
+import { deliveryOperations } from './core/deliveries.ts';
+import { needOperations } from './core/needs.ts';
+import { workOperations } from './core/work.ts';
+import { captureOperations } from './features/capture.ts';
+import { ledgerDecisions } from './features/ledger/decisions.ts';
+import { ledgerReads } from './features/ledger/lists.ts';
+import { noteOperations } from './features/ledger/notes.ts';
+import { privacyOperations } from './features/privacy.ts';
+import { runnerOperations } from './features/runners.ts';
+import { sourceOperations } from './features/sources.ts';
+import { recordOperations } from './record.ts';
 
 export const operations = {
-  sendMessage,
-  listMessages,
-  listPins,
-  ...commitments,
-  ...agents,
-  ...deliveries,
-  ...record,
-  ...outside,
-  ...captures,
-  ...charts,
-  ...privacy,
-  ...searches,
-  listNeeds,
-  ...work,
-  ...sources,
-  ...obligations,
-  ...obligationLists,
-  ...notes,
+  ...conversationOperations,
+  ...commitmentOperations,
+  ...agentOperations,
+  ...deliveryOperations,
+  ...recordOperations,
+  ...chartOperations,
+  ...needOperations,
+  ...workOperations,
+  ...captureOperations,
+  ...privacyOperations,
+  ...runnerOperations,
+  ...sourceOperations,
+  ...ledgerReads,
+  ...ledgerDecisions,
+  ...noteOperations,
 };
 
 export type OperationName = keyof typeof operations;
@@ -46,6 +44,8 @@ export type Operations = {
     input: z.input<(typeof operations)[Name]['input']>,
   ) => ReturnType<(typeof operations)[Name]['call']>;
 };
+
+export type Answer<Name extends OperationName> = Awaited<ReturnType<Operations[Name]>>;
 
 export function bindOperations(core: Core, assertOpen: () => void): Operations {
   const bound = Object.entries(operations).map(([name, { call }]) => [

@@ -1,5 +1,6 @@
 /** Whether the host is keeping its promises, for a monitor or an operator. */
 
+import { z } from 'zod';
 import { blockOn, HOST } from '../../actors/core/agent/block.ts';
 import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
@@ -7,6 +8,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { count } from '../../actors/kernel/text.ts';
 import { isCommand } from '../../actors/pins/checks.ts';
 import type { Core } from '../engine/core.ts';
+import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
 import { sourceWarnings } from './source-health.ts';
@@ -18,31 +20,47 @@ const UNANSWERED_MS = 10 * MINUTE_MS;
 const RECONNECT_MS = MINUTE_MS;
 const CAPTURE_FAILURES = 3;
 
-export interface Finding {
-  code: string;
-  message: string;
-}
+const findingSchema = z.object({ code: z.string(), message: z.string() });
 
-export interface Health {
-  /** False if there is any problem. Warnings leave it true. */
-  ok: boolean;
-  problems: Finding[];
-  warnings: Finding[];
-  /** `null` if no scheduler is running. */
-  heartbeat_age_seconds: number | null;
-  overdue_seconds: number;
-  unanswered: number;
-  oldest_unanswered_seconds: number | null;
-  set_aside: number;
-  bus: {
-    description: string;
-    connected: boolean;
-    has_workers: boolean;
-    waiting_jobs: number;
-  } | null;
-  connectors: { name: string; connected: boolean }[];
-  agents: { id: string; paused: boolean; open: number; capacity: number }[];
-}
+export type Finding = z.output<typeof findingSchema>;
+
+export const agentHealthSchema = named(
+  'AgentHealth',
+  z.object({
+    /** False if there is any problem. Warnings leave it true. */
+    ok: z.boolean(),
+    agents: z.array(
+      z.object({ id: z.string(), paused: z.boolean(), open: z.int(), capacity: z.int() }),
+    ),
+  }),
+);
+
+export type AgentHealth = z.output<typeof agentHealthSchema>;
+
+export const healthSchema = named(
+  'Health',
+  agentHealthSchema.extend({
+    problems: z.array(findingSchema),
+    warnings: z.array(findingSchema),
+    /** `null` if no scheduler is running. */
+    heartbeat_age_seconds: z.int().nullable(),
+    overdue_seconds: z.int(),
+    unanswered: z.int(),
+    oldest_unanswered_seconds: z.int().nullable(),
+    set_aside: z.int(),
+    bus: z
+      .object({
+        description: z.string(),
+        connected: z.boolean(),
+        has_workers: z.boolean(),
+        waiting_jobs: z.int(),
+      })
+      .nullable(),
+    connectors: z.array(z.object({ name: z.string(), connected: z.boolean() })),
+  }),
+);
+
+export type Health = z.output<typeof healthSchema>;
 
 export interface Pulse {
   heartbeatAt: number | undefined;

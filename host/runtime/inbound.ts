@@ -12,7 +12,7 @@ import type { Connector, Inbox, Incoming, Reception } from '../adapters/connecto
 import type { Core } from '../engine/core.ts';
 import { checkInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
-import { change } from '../operations/define/operation.ts';
+import { change } from '../operations/define/change.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
 const PASSING: PinholdError['code'][] = ['host_closed', 'store_unavailable', 'data_damaged'];

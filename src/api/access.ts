@@ -1,17 +1,16 @@
 /** What a named token may see and do. The operator's token may do everything. */
 
-import { z } from 'zod';
 import { messageSchema } from '../../actors/core/conversation/accept.ts';
 import { isCommand } from '../../actors/pins/checks.ts';
 import type { Caller } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { AgentItem } from '../../host/operations/core/agents.ts';
-import type { Health } from '../../host/runtime/health.ts';
+import type { Fields } from '../../host/operations/define/command.ts';
+import type { Route } from '../../host/operations/define/route.ts';
+import type { AgentHealth, Health } from '../../host/runtime/health.ts';
 import type { Host } from '../library/create-host.ts';
-import type { Route } from './areas/route.ts';
 import type { Endpoint } from './endpoints.ts';
-import type { Fields } from './input.ts';
 
 /** The chat commands that record a decision under the sender's name. */
 const DECISION = /^\s*\/(approve|deny|confirm)(\s|$)/i;
@@ -21,11 +20,11 @@ function forbidden(message: string): PinholdError {
 }
 
 /** Decided before the body is read. */
-export function admit({ isOperator, readOnly }: Caller, { method, scope }: Route): void {
+export function admit({ isOperator, readOnly }: Caller, { method, rights }: Route): void {
   if (isOperator) return;
   if (readOnly && method !== 'GET')
     throw forbidden('This token is read-only. Use one that may write.');
-  if (scope === 'operator') throw forbidden("This needs the operator's token.");
+  if (rights === 'operator') throw forbidden("This needs the operator's token.");
 }
 
 /** The agent that a request is about. The refusal is the same whether or not the other exists. */
@@ -56,13 +55,13 @@ async function assertOwned(
 async function confined(
   host: Host,
   caller: Caller,
-  { scope }: Route,
+  { rights }: Route,
   input: Fields,
 ): Promise<Fields> {
   const { agent } = caller;
   if (agent === null) return input;
 
-  switch (scope) {
+  switch (rights) {
     case 'agent':
       return { ...input, agent: agentFor(host, caller, input.agent) };
     case 'commitment':
@@ -116,7 +115,7 @@ export async function perform(
 
   const input = await confined(host, caller, endpoint, given);
   if (endpoint.name === 'sendMessage') vetMessage(caller, input);
-  const isAttributed = endpoint.input instanceof z.ZodObject && 'by' in endpoint.input.shape;
+  const isAttributed = 'by' in endpoint.input.shape;
   const answer = await endpoint.run(isAttributed ? signed(caller, input) : input);
 
   if (caller.agent === null) return answer;
@@ -125,8 +124,6 @@ export async function perform(
     return { items: [await ownAgent(host, caller, caller.agent)], next: null };
   return answer;
 }
-
-export type AgentHealth = Pick<Health, 'ok' | 'agents'>;
 
 /** Findings and totals speak of every agent's work, so a single-agent token gets none of them. */
 export function healthFor({ agent }: Caller, health: Health): Health | AgentHealth {

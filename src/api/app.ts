@@ -7,6 +7,7 @@ import { z } from 'zod';
 import type { Caller, Tokens } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { admit, agentFor, healthFor, perform } from './access.ts';
@@ -19,14 +20,7 @@ import { bodyFields, queryReader, withPath } from './input.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type Reach, strangeness } from './origins.ts';
-import {
-  CALLER_PATH,
-  EVENTS_PATH,
-  HEALTH_PATH,
-  METRICS_PATH,
-  OPENAPI_PATH,
-  PATH_FIELD,
-} from './routes.ts';
+import { CALLER_PATH, EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH } from './routes.ts';
 import { mountWebhooks } from './webhooks.ts';
 
 export interface Env {

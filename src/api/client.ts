@@ -6,19 +6,21 @@ import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
+import type { Fields } from '../../host/operations/define/command.ts';
+import type { Route } from '../../host/operations/define/route.ts';
+import { PATH_FIELD, pathFields } from '../../host/operations/define/route.ts';
 import type { Operations } from '../../host/operations/index.ts';
+import { operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
-import type { Route } from './areas/route.ts';
 import { type Discovery, discover, PROOF_PATH, proofOf } from './discovery.ts';
-import type { Fields } from './input.ts';
-import { HEALTH_PATH, PATH_FIELD, pathFields, ROUTES } from './routes.ts';
+import { errorSchema } from './errors.ts';
+import { HEALTH_PATH } from './routes.ts';
 
 export type Client = Operations & { health(): Promise<Health> };
 
 const PROOF_TIMEOUT_MS = 10 * SECOND_MS;
 
 const proofSchema = z.object({ proof: z.string() });
-const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
 /** Not `fetch`, which would resolve an id of `..` as a step up the path. */
 function exchange(url: string, options: RequestOptions, body?: string): Promise<unknown> {
@@ -86,7 +88,7 @@ export async function connect(data: string): Promise<Client | undefined> {
   const host = discover(data);
   if (!host || !(await isGenuine(host))) return undefined;
 
-  const methods = Object.entries(ROUTES).map(([name, route]) => [
+  const methods = Object.entries(operations).map(([name, route]) => [
     name,
     (input: Fields = {}) => call(host, route, input),
   ]);

@@ -1,6 +1,14 @@
 /** How a refusal looks over HTTP. */
 
+import { z } from 'zod';
 import type { PinholdError } from '../../host/kernel/errors.ts';
+
+export const errorSchema = z.object({
+  error: z.object({
+    code: z.string().describe('Stable: programs may branch on it'),
+    message: z.string().describe('The cause, and a way forward'),
+  }),
+});
 
 export type ErrorCode = PinholdError['code'] | 'unauthorized' | 'internal';
 

@@ -5,9 +5,8 @@ import { z } from 'zod';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
+import type { Fields } from '../../host/operations/define/command.ts';
 import { encodingOf } from '../config/encoding.ts';
-
-export type Fields = Record<string, unknown>;
 
 /** A body that is too long is still read this far, as many clients hear nothing until it is sent. */
 const DISCARDED_BYTES = 8 * LIMITS.bodyBytes;

@@ -6,6 +6,7 @@ import { nameSchema } from '../../actors/core/conversation/accept.ts';
 import type { Caller } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { operations } from '../../host/operations/index.ts';
 import type { Host } from '../library/create-host.ts';
 import {
   DEFAULT_CONVERSATION,
@@ -16,7 +17,6 @@ import {
 import type { HttpHandler } from '../mcp/transports.ts';
 import { admit, agentFor } from './access.ts';
 import type { AppParts, Env } from './app.ts';
-import { routes } from './areas/outside.ts';
 import { bodyFields } from './input.ts';
 import { METRICS_PATH } from './routes.ts';
 
@@ -26,7 +26,7 @@ const querySchema = z.strictObject({
 });
 
 async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<ExternalSession> {
-  admit(caller, routes.callOutsideTool);
+  admit(caller, operations.callOutsideTool);
   const { agent: asked, conversation } = checkInput(querySchema, query);
   const agent =
     agentFor(host, caller, asked) ??
@@ -56,8 +56,9 @@ function refuseOutsideAgents(host: Host): MiddlewareHandler<Env> {
   };
 }
 
-/** Ahead of the API's routes. */
+/** Ahead of the API's routes. A host without the runners feature serves no MCP. */
 export function mountMcp(app: Hono<Env>, { host, logger, closing }: AppParts): void {
+  if (!operations.callOutsideTool) return;
   for (const path of ['/api/*', METRICS_PATH]) app.use(path, refuseOutsideAgents(host));
 
   let handler: Promise<HttpHandler> | undefined;

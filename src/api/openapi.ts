@@ -1,18 +1,14 @@
 /** The OpenAPI 3.1 document, made from the schemas that check each request. */
 
 import { z } from 'zod';
-import { NAMED } from './areas/shapes.ts';
+import { callerSchema } from '../../host/control/tokens.ts';
+import { NAMED } from '../../host/operations/define/operation.ts';
+import { pathFields } from '../../host/operations/define/route.ts';
+import { agentHealthSchema, healthSchema } from '../../host/runtime/health.ts';
 import type { Endpoint } from './endpoints.ts';
+import { errorSchema } from './errors.ts';
 import { describeInput } from './input.ts';
-import { HEALTH_RESPONSE, RESPONSES } from './responses.ts';
-import {
-  CALLER_PATH,
-  EVENTS_PATH,
-  HEALTH_PATH,
-  METRICS_PATH,
-  OPENAPI_PATH,
-  pathFields,
-} from './routes.ts';
+import { CALLER_PATH, EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH } from './routes.ts';
 
 const REFUSALS = {
   400: 'The input is invalid. The message names the field.',
@@ -49,16 +45,17 @@ function refusals(statuses: Refused[]): object {
   );
 }
 
-function answerId(name: Endpoint['name']): string {
-  return NAMED.get(RESPONSES[name]) ?? `${name.charAt(0).toUpperCase()}${name.slice(1)}Response`;
+function answerId({ name, output }: Endpoint): string {
+  return NAMED.get(output) ?? `${name.charAt(0).toUpperCase()}${name.slice(1)}Response`;
 }
 
 /** Described as inputs, which leaves objects open: later versions may add fields. */
 function components(endpoints: Endpoint[]): object {
   const all = z.registry<{ id: string }>();
   for (const [schema, id] of NAMED) all.add(schema, { id });
-  for (const { name } of endpoints) all.add(RESPONSES[name], { id: answerId(name) });
-  all.add(HEALTH_RESPONSE, { id: 'HealthResponse' });
+  for (const endpoint of endpoints) all.add(endpoint.output, { id: answerId(endpoint) });
+  all.add(errorSchema, { id: 'Error' }).add(callerSchema, { id: 'Caller' });
+  all.add(z.union([healthSchema, agentHealthSchema]), { id: 'HealthResponse' });
 
   const { schemas } = z.toJSONSchema(all, { io: 'input', uri: pointer });
   return Object.fromEntries(
@@ -67,7 +64,7 @@ function components(endpoints: Endpoint[]): object {
 }
 
 function describe(endpoint: Endpoint): object {
-  const { name, summary, method, scope, status } = endpoint;
+  const { name, summary, method, rights, status } = endpoint;
   const { properties = {}, required = [], ...input } = describeInput(endpoint.input);
   const inPath = pathFields(endpoint);
   const fields = Object.entries(properties);
@@ -78,7 +75,7 @@ function describe(endpoint: Endpoint): object {
   return {
     operationId: name,
     summary,
-    ...(scope === 'operator' && { description: "Needs the operator's token." }),
+    ...(rights === 'operator' && { description: "Needs the operator's token." }),
     parameters: fields
       .filter((field) => !inBody.includes(field))
       .map(([field, schema]) => ({
@@ -94,7 +91,7 @@ function describe(endpoint: Endpoint): object {
       },
     }),
     responses: {
-      [status]: json(status === 202 ? 'It is durable.' : 'Done.', answerId(name)),
+      [status]: json(status === 202 ? 'It is durable.' : 'Done.', answerId(endpoint)),
       ...refusals(method === 'GET' ? OF_READS : OF_WRITES),
     },
   };

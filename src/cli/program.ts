@@ -6,11 +6,9 @@ import { DEFAULT_PORT, LOG_LEVELS } from '../config/defaults.ts';
 import { addChartCommand } from './chart/program.ts';
 import { addEvalCommand } from './eval/program.ts';
 import { addMcpCommands } from './mcp/program.ts';
-import { addObligationsCommand } from './obligations/program.ts';
-import { addOperatorCommands } from './operate/program.ts';
+import { addGroup, addOperatorCommands } from './operate/program.ts';
 import { type Action, actions, repeatable } from './shared/define.ts';
 import { addSimulateCommand } from './simulate/program.ts';
-import { addSourcesCommand } from './sources/program.ts';
 import { addWhenCommand } from './when/program.ts';
 
 const OPERATE = 'Operate a host, running or stopped:';
@@ -132,9 +130,8 @@ export function buildProgram(onExit: (code: number) => void): Command {
   addSharedFlags(program);
   addHostCommands(program, action);
   addOperatorCommands(program.commandsGroup(OPERATE), action);
-  addObligationsCommand(program, action);
   addMcpCommands(program.commandsGroup('For an agent that runs elsewhere:'), action);
-  addSourcesCommand(program.commandsGroup(OPERATE), action);
+  addGroup(program.commandsGroup(OPERATE), 'sources');
   program.commandsGroup('Explore:');
   for (const add of [addSimulateCommand, addEvalCommand, addChartCommand, addWhenCommand])
     add(program, action);

@@ -4,7 +4,8 @@ import { blockOn } from '../../actors/core/agent/block.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import { type CommitmentItem, commitmentItem } from '../../host/operations/core/commitment-view.ts';
+import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
+import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
 
 export type Outcome =
   /** It was answered, and no work was taken on. */

@@ -2,6 +2,7 @@
 
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { allOf } from '../../host/operations/define/pages.ts';
 import type { Operations } from '../../host/operations/index.ts';
 
 export const DEFAULT_CONVERSATION = 'mcp';
@@ -18,14 +19,8 @@ export interface ExternalSession {
 
 /** The first agent that runs elsewhere. */
 export async function findOutsideAgent(host: Operations): Promise<string | undefined> {
-  let after: string | undefined;
-  do {
-    const { items, next } = await host.listAgents({ after, limit: LIMITS.pageItems });
-    const found = items.find(({ settings }) => settings.outside);
-    if (found) return found.id;
-    after = next ?? undefined;
-  } while (after !== undefined);
-  return undefined;
+  const agents = await allOf((after) => host.listAgents({ after, limit: LIMITS.pageItems }));
+  return agents.find(({ settings }) => settings.outside)?.id;
 }
 
 export async function ensureOutsideAgent(host: Operations): Promise<string> {

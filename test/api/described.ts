@@ -2,7 +2,12 @@
 
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { HEALTH_RESPONSE, RESPONSES } from '../../src/api/responses.ts';
+import { operations } from '../../host/operations/index.ts';
+import { agentHealthSchema, healthSchema } from '../../host/runtime/health.ts';
+import { tokenOperations } from '../../src/api/endpoints.ts';
+
+export const ENDPOINTS = { ...operations, ...tokenOperations };
+const HEALTH = z.union([healthSchema, agentHealthSchema]);
 
 export const documentOf = async (api) => (await api.get('/api/openapi.json')).body;
 
@@ -57,7 +62,7 @@ export function clientFrom(document, api) {
       response.body,
     );
     // Parsing drops the fields that the schema does not describe.
-    expect((RESPONSES[name] ?? HEALTH_RESPONSE).parse(response.body)).toEqual(response.body);
+    expect((ENDPOINTS[name]?.output ?? HEALTH).parse(response.body)).toEqual(response.body);
     called.add(name);
     return response.body;
   }

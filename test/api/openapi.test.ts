@@ -5,15 +5,17 @@ import { z } from 'zod';
 import { SendRefused } from '../../host/adapters/connectors/port.ts';
 import { ModelError } from '../../host/adapters/models/port.ts';
 import { defineTool, UnknownResult } from '../../host/adapters/tools/port.ts';
+import { chartOperations } from '../../host/operations/core/charts.ts';
+import { needOperations } from '../../host/operations/core/needs.ts';
+import { workOperations } from '../../host/operations/core/work.ts';
+import { ledgerDecisions } from '../../host/operations/features/ledger/decisions.ts';
+import { ledgerReads } from '../../host/operations/features/ledger/lists.ts';
+import { noteOperations } from '../../host/operations/features/ledger/notes.ts';
+import { runnerOperations } from '../../host/operations/features/runners.ts';
+import { sourceOperations } from '../../host/operations/features/sources.ts';
 import { operations } from '../../host/operations/index.ts';
-import * as charts from '../../src/api/areas/charts.ts';
-import * as insight from '../../src/api/areas/insight.ts';
-import * as ledger from '../../src/api/areas/ledger.ts';
-import * as outside from '../../src/api/areas/outside.ts';
-import * as sources from '../../src/api/areas/sources.ts';
-import { RESPONSES } from '../../src/api/responses.ts';
 import { call, say, scripted } from '../support/script.ts';
-import { clientFrom, documentOf, operationsIn } from './described.ts';
+import { clientFrom, documentOf, ENDPOINTS, operationsIn } from './described.ts';
 import { folder, once, refundTool, served, until } from './served.ts';
 
 const DOCS = join(import.meta.dirname, '../../docs');
@@ -124,7 +126,8 @@ test('every operation answers as the document says', async () => {
     id: await first('listCommitments', { agent, status: 'waiting' }),
   });
   await invoke('attestCommitment', { id: attested.id, version: attested.version, reason });
-  await invoke('listMessages', { agent, conversation: 'main' });
+  for (const name of ['listMessages', 'listConversations', 'getConversation'])
+    await invoke(name, { agent, conversation: 'main' });
   const id = await first('listDeliveries', { agent, state: 'failed' });
   await invoke('resolveDelivery', { agent, id, action: 'discard', reason });
 
@@ -164,8 +167,15 @@ test('every operation answers as the document says', async () => {
   expect(existsSync(join(path, 'pinhold.db'))).toBe(true);
 
   // Each of these areas holds its own operations to the document.
-  const elsewhere = [ledger, outside, sources, insight, charts].flatMap(({ routes }) =>
-    Object.keys(routes),
-  );
-  expect([...called, ...elsewhere].sort()).toEqual([...Object.keys(RESPONSES), 'getHealth'].sort());
+  const elsewhere = [
+    ledgerReads,
+    ledgerDecisions,
+    noteOperations,
+    runnerOperations,
+    sourceOperations,
+    needOperations,
+    workOperations,
+    chartOperations,
+  ].flatMap(Object.keys);
+  expect([...called, ...elsewhere].sort()).toEqual([...Object.keys(ENDPOINTS), 'getHealth'].sort());
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { SendRefused } from '../../host/adapters/connectors/port.ts';
-import { routes } from '../../src/api/areas/insight.ts';
+import { needOperations } from '../../host/operations/core/needs.ts';
+import { workOperations } from '../../host/operations/core/work.ts';
 import { asker, poster, refunder, stuck } from '../dashboard/cast.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
 import { call, commit, gate, say, verdict } from '../support/script.ts';
@@ -133,7 +134,11 @@ test('each overview answers as the OpenAPI document says', async () => {
   const api = await served({ agents: [stuck(agent)] });
   const { id, conversation } = await api.commitment('escalated');
   const { invoke, called } = clientFrom(await documentOf(api), api);
-  for (const name of Object.keys(routes)) {
+  for (const name of [
+    ...Object.keys({ ...needOperations, ...workOperations }),
+    'listConversations',
+    'getConversation',
+  ]) {
     const answer = await invoke(name, { agent, id, conversation });
     expect(answer.items ?? answer.hours ?? answer.pins, name).not.toHaveLength(0);
   }

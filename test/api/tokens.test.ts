@@ -1,11 +1,11 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ROUTES } from '../../src/api/routes.ts';
+import { operations } from '../../host/operations/index.ts';
 import { call, scripted } from '../support/script.ts';
 import { folder, once, refundTool, refusal, send, served, until, WAIT } from './served.ts';
 
-const routes = Object.values(ROUTES);
+const routes = Object.values(operations);
 const TOKEN_ROUTES = [
   { method: 'GET', path: '/api/tokens' },
   { method: 'POST', path: '/api/tokens' },
@@ -208,7 +208,7 @@ describe('a named token that may write', () => {
   test('it approves only if its own name is an approver', async () => {
     const { api, runs, receipt } = await twoAgents();
     const app = await api.named({ name: 'app', agent: 'hidden' });
-    const approve = fill(ROUTES.approveCall.path, { receipt });
+    const approve = fill(operations.approveCall.path, { receipt });
 
     expect(await app.post(approve, { reason: 'Fine' })).toMatchObject(
       refusal(403, 'forbidden', /not an approver/),
@@ -237,7 +237,7 @@ describe('a named token that may write', () => {
   test("the host, agents' settings, tokens, connectors and command checks are the operator's", async () => {
     const api = await served();
     const caller = await api.named({ name: 'app' });
-    const { createAgent, updateAgent, stopHost, resumeHost, backup } = ROUTES;
+    const { createAgent, updateAgent, stopHost, resumeHost, backup } = operations;
     const refused = refusal(403, 'forbidden', /operator's token/);
     for (const route of [createAgent, updateAgent, stopHost, resumeHost, backup, ...TOKEN_ROUTES]) {
       expect(await visit(caller, route)).toMatchObject(refused);

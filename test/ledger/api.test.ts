@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { routes } from '../../src/api/areas/ledger.ts';
+import { ledgerDecisions } from '../../host/operations/features/ledger/decisions.ts';
+import { ledgerReads } from '../../host/operations/features/ledger/lists.ts';
+import { noteOperations } from '../../host/operations/features/ledger/notes.ts';
 import { clientFrom, documentOf } from '../api/described.ts';
 import { refusal, served } from '../api/served.ts';
 import { found } from './support.ts';
@@ -41,7 +43,9 @@ test("each of the ledger's operations, and its events, answer as the document sa
   await call('getObligation', { id: note.obligations[0].id });
   for (const name of ['listNotes', 'listDue', 'exportDue']) await call(name);
   await call('eraseNote', { id });
-  expect([...called].sort()).toEqual(Object.keys(routes).sort());
+  expect([...called].sort()).toEqual(
+    Object.keys({ ...ledgerReads, ...ledgerDecisions, ...noteOperations }).sort(),
+  );
 
   const types = (await call('listEvents')).items.map(({ type }) => type);
   expect(types).toEqual(expect.arrayContaining(['obligation', 'note']));

@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
-import * as outside from '../../src/api/areas/outside.ts';
-import { routes } from '../../src/api/areas/sources.ts';
+import { runnerOperations } from '../../host/operations/features/runners.ts';
+import { sourceOperations } from '../../host/operations/features/sources.ts';
 import { clientFrom, documentOf } from '../api/described.ts';
 import { refusal, served, until } from '../api/served.ts';
 import { textOf, verdict } from '../support/script.ts';
@@ -100,7 +100,7 @@ test('every operation for an outside agent answers as the document says', async 
   await invoke('callOutsideTool', { ...place, from: 'ann', name: 'commit', args });
   await invoke('getOutsideRegister', place);
   expect(await invoke('settleOutside', place)).toMatchObject({ held: false });
-  expect([...called]).toEqual(Object.keys(outside.routes));
+  expect([...called]).toEqual(Object.keys(runnerOperations));
 });
 
 test('every source operation answers as the document says, on a real server', async () => {
@@ -128,5 +128,5 @@ test('every source operation answers as the document says, on a real server', as
   expect(items.at(-1)).toMatchObject({ type: 'source', state: 'disabled', conversation: 'main' });
 
   await invoke('removeSource', decision);
-  expect([...called]).toEqual(expect.arrayContaining(Object.keys(routes)));
+  expect([...called]).toEqual(expect.arrayContaining(Object.keys(sourceOperations)));
 });

@@ -5,41 +5,38 @@ import { blockOn, HOST } from '../../../actors/core/agent/block.ts';
 import * as configure from '../../../actors/core/agent/configure.ts';
 import { openCount } from '../../../actors/core/commitment/admission.ts';
 import * as decisions from '../../../actors/core/commitment/decisions.ts';
-import type { Overrides, Settings } from '../../../actors/core/protocols/settings.ts';
+import { settingsSchema } from '../../../actors/features/composition.ts';
 import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { must } from '../../../actors/kernel/tables.ts';
+import { count } from '../../../actors/kernel/text.ts';
 import { agentIdSchema } from '../../control/agents.ts';
 import type { Core } from '../../engine/core.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
-import {
-  attribution,
-  change,
-  operation,
-  type Page,
-  pageFields,
-  pageOf,
-} from '../define/operation.ts';
+import { attribution, change } from '../define/change.ts';
+import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
+import { named, operation } from '../define/operation.ts';
+import { pageFields, pageOf, pageSchema } from '../define/pages.ts';
 
-export interface AgentItem {
-  id: string;
-  version: number;
-  /** `stopped` is the host-wide stop. `paused` follows refused credentials. */
-  state: 'serving' | 'paused' | 'disabled' | 'stopped';
-  like: string | null;
-  open: number;
-  capacity: number;
-  tools: string[];
-  /** As they apply now. */
-  settings: Settings;
-  /** The part of them that was changed at run time. */
-  overrides: Overrides;
-}
+export const agentSchema = named(
+  'Agent',
+  z.object({
+    id: z.string(),
+    version: z.int(),
+    /** `stopped` is the host-wide stop. `paused` follows refused credentials. */
+    state: z.enum(['serving', 'paused', 'disabled', 'stopped']),
+    like: z.string().nullable(),
+    open: z.int(),
+    capacity: z.int(),
+    tools: z.array(z.string()),
+    /** As they apply now. */
+    settings: settingsSchema,
+    /** The part of them that was changed at run time. */
+    overrides: z.record(z.string(), jsonSchema),
+  }),
+);
 
-export interface NewAgent extends AgentItem {
-  /** Why its commitments could not be set up and are off, if so. */
-  problem: string | null;
-}
+export type AgentItem = z.output<typeof agentSchema>;
 
 /** Any part of the settings. A `null` puts that setting back to what the definition says. */
 const patchSchema = z.record(z.string(), jsonSchema);
@@ -60,127 +57,238 @@ function agentItem(core: Core, id: string): AgentItem {
   };
 }
 
-export const listAgents = operation({
-  summary: 'The hosted agents, in order of id.',
-  input: z.strictObject(pageFields),
-  run(core, { limit, after = '' }): Page<AgentItem> {
-    const ids = [...core.agents.keys()].filter((id) => id > after).sort();
-    return pageOf(
-      ids,
-      limit,
-      (id) => id,
-      (id) => agentItem(core, id),
-    );
-  },
-});
+const ID = { '<id>': { help: "the agent's id", field: 'agent' } };
+const ASSIGNMENTS = {
+  help: 'such as allowance.calls=900; null puts one back to the config',
+  field: 'settings',
+};
 
-export const getAgent = operation({
-  summary: "One agent's state, settings and capacity.",
-  input: z.strictObject({ agent: z.string() }),
-  run: (core, { agent }) => agentItem(core, agent),
-});
-
-export const createAgent = operation({
-  summary: 'Make an agent with the models, tools and workspace of a configured one.',
-  input: z.strictObject({
-    id: agentIdSchema,
-    /** Default: the first configured agent. */
-    like: z.string().optional(),
-    settings: patchSchema.optional(),
-    ...attribution,
-    reason: attribution.reason.default('created'),
-  }),
-  async run(core, { id, like: given, settings: wanted = {}, ...who }): Promise<NewAgent> {
-    if (core.agents.has(id) || core.store.get('agents', { id })) {
-      throw new PinholdError(
-        'not_allowed',
-        `id: there is already an agent "${id}". Change it, or choose another id.`,
+export const agentOperations = {
+  listAgents: operation({
+    summary: 'The hosted agents, in order of id.',
+    route: 'GET /api/agents',
+    rights: 'host',
+    input: z.strictObject(pageFields),
+    output: pageSchema(agentSchema),
+    commands: {
+      'commitments agent list': { help: 'every agent with its state (the default)' },
+    },
+    run(core, { limit, after = '' }) {
+      const ids = [...core.agents.keys()].filter((id) => id > after).sort();
+      return pageOf(
+        ids,
+        limit,
+        (id) => id,
+        (id) => agentItem(core, id),
       );
-    }
-    const model = core.agent(given ?? must([...core.agents.keys()][0], 'An agent'));
-    const like = agentItem(core, model.id).like ?? model.id;
-
-    // Checked before the step, since even a refused step would bring the agent into being.
-    const { settings, problem } = unlessRefused(configure.startingSettings(model, wanted));
-
-    core.agents.set(id, { ...model, id });
-    try {
-      await change(core, id, 'create_agent', (tx) =>
-        configure.configureAgent(tx, model, { settings, like }, who),
-      );
-    } catch (error) {
-      core.agents.delete(id);
-      throw error;
-    }
-    return { ...agentItem(core, id), problem };
-  },
-});
-
-export const updateAgent = operation({
-  summary: "Change an agent's settings, or enable or disable it. Running turns keep their limits.",
-  input: z.strictObject({
-    agent: z.string(),
-    settings: patchSchema.optional(),
-    enabled: z.boolean().optional(),
-    /** Needed to turn commitments on while some are paused. */
-    pendingWork: z.enum(['resume', 'start_fresh']).optional(),
-    version: z.int().min(1).optional(),
-    ...attribution,
+    },
   }),
-  async run(core, { agent, by, reason, ...wanted }): Promise<AgentItem> {
-    const defined = core.agent(agent);
-    await change(core, agent, 'update_agent', (tx) =>
-      configure.configureAgent(tx, defined, wanted, { by, reason }),
-    );
-    return agentItem(core, agent);
-  },
-});
 
-export const resumeAgent = operation({
-  summary: 'Let an agent call models again after its credentials were refused.',
-  input: z.strictObject({ agent: z.string(), ...attribution }),
-  async run(core, { agent, ...who }): Promise<{ agent: string }> {
-    await change(core, agent, 'resume_agent', (tx) => decisions.resumeAgent(tx, who));
-    return { agent };
-  },
-});
+  getAgent: operation({
+    summary: "One agent's state, settings and capacity.",
+    route: 'GET /api/agents/{agent}',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string() }),
+    output: agentSchema,
+    commands: {
+      'commitments agent show': { help: "an agent's state and settings", takes: ID },
+    },
+    run: (core, { agent }) => agentItem(core, agent),
+  }),
 
-export const clearPendingWork = operation({
-  summary:
-    "Cancel all of an agent's open commitments and discard its unsent notices. History stays.",
-  input: z.strictObject({ agent: z.string(), ...attribution }),
-  run: (core, { agent, ...who }): Promise<{ cancelled: string[] }> =>
-    change(core, agent, 'clear_pending_work', (tx) => configure.clearPendingWork(tx, who)),
-});
+  createAgent: operation({
+    summary: 'Make an agent with the models, tools and workspace of a configured one.',
+    route: 'POST /api/agents',
+    status: 201,
+    rights: 'operator',
+    input: z.strictObject({
+      id: agentIdSchema,
+      /** Default: the first configured agent. */
+      like: z.string().optional(),
+      settings: patchSchema.optional(),
+      ...attribution,
+      reason: attribution.reason.default('created'),
+    }),
+    output: agentSchema.extend({
+      /** Why its commitments could not be set up and are off, if so. */
+      problem: z.string().nullable(),
+    }),
+    commands: {
+      'commitments agent create': {
+        help: 'make an agent with the models and tools of a configured one',
+        takes: {
+          '<id>': "the agent's id",
+          '[name=value...]': ASSIGNMENTS,
+          ...BY_AND_REASON,
+          '--like <id>': 'which one (default: the first)',
+        },
+      },
+    },
+    async run(core, { id, like: given, settings: wanted = {}, ...who }) {
+      if (core.agents.has(id) || core.store.get('agents', { id })) {
+        throw new PinholdError(
+          'not_allowed',
+          `id: there is already an agent "${id}". Change it, or choose another id.`,
+        );
+      }
+      const model = core.agent(given ?? must([...core.agents.keys()][0], 'An agent'));
+      const like = agentItem(core, model.id).like ?? model.id;
 
-export const stopHost = operation({
-  summary:
-    'Keep every agent from starting a model or tool call, also across restarts. Messages are still stored.',
-  input: z.strictObject(attribution),
-  async run(core, who): Promise<{ stopped: boolean }> {
-    await change(core, must([...core.agents.keys()][0], 'An agent'), 'stop_host', (tx) => {
-      if (readDocument(tx, HOST, 'stop')) return;
-      writeDocument(tx, { id: HOST, origin: HOST }, 'stop', {
-        id: tx.newId('s'),
-        at: tx.now,
-        ...who,
+      // Checked before the step, since even a refused step would bring the agent into being.
+      const { settings, problem } = unlessRefused(configure.startingSettings(model, wanted));
+
+      core.agents.set(id, { ...model, id });
+      try {
+        await change(core, id, 'create_agent', (tx) =>
+          configure.configureAgent(tx, model, { settings, like }, who),
+        );
+      } catch (error) {
+        core.agents.delete(id);
+        throw error;
+      }
+      return { ...agentItem(core, id), problem };
+    },
+  }),
+
+  updateAgent: operation({
+    summary:
+      "Change an agent's settings, or enable or disable it. Running turns keep their limits.",
+    route: 'PATCH /api/agents/{agent}',
+    rights: 'operator',
+    input: z.strictObject({
+      agent: z.string(),
+      settings: patchSchema.optional(),
+      enabled: z.boolean().optional(),
+      /** Needed to turn commitments on while some are paused. */
+      pendingWork: z.enum(['resume', 'start_fresh']).optional(),
+      version: z.int().min(1).optional(),
+      ...attribution,
+    }),
+    output: agentSchema,
+    commands: {
+      'commitments agent set': {
+        help: "change an agent's settings",
+        takes: {
+          ...ID,
+          '<name=value...>': ASSIGNMENTS,
+          ...DECISION_FLAGS,
+          '--pending-work <resume|start-fresh>': {
+            help: 'for paused work, on commitments=true',
+            schema: z
+              .enum(['resume', 'start-fresh'])
+              .transform((choice) => choice.replace('-', '_')),
+          },
+        },
+      },
+      'commitments agent disable': {
+        help: 'keep it from calling models and tools',
+        takes: { ...ID, ...DECISION_FLAGS },
+        input: (typed) => ({ ...typed, enabled: false }),
+      },
+      'commitments agent enable': {
+        help: 'let it work again',
+        takes: { ...ID, ...DECISION_FLAGS },
+        input: (typed) => ({ ...typed, enabled: true }),
+      },
+    },
+    async run(core, { agent, by, reason, ...wanted }) {
+      const defined = core.agent(agent);
+      await change(core, agent, 'update_agent', (tx) =>
+        configure.configureAgent(tx, defined, wanted, { by, reason }),
+      );
+      return agentItem(core, agent);
+    },
+  }),
+
+  resumeAgent: operation({
+    summary: 'Let an agent call models again after its credentials were refused.',
+    route: 'POST /api/agents/{agent}/resume',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), ...attribution }),
+    output: z.object({ agent: z.string() }),
+    commands: {
+      'commitments agent resume': {
+        help: 'carry on after its credentials were refused',
+        takes: { ...ID, ...BY_AND_REASON },
+        startsWork: true,
+        says: ({ agent }) => `${agent} may call models again.`,
+      },
+    },
+    async run(core, { agent, ...who }) {
+      await change(core, agent, 'resume_agent', (tx) => decisions.resumeAgent(tx, who));
+      return { agent };
+    },
+  }),
+
+  clearPendingWork: operation({
+    summary:
+      "Cancel all of an agent's open commitments and discard its unsent notices. History stays.",
+    route: 'POST /api/agents/{agent}/clear-pending-work',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), ...attribution }),
+    output: z.object({ cancelled: z.array(z.string()) }),
+    commands: {
+      'commitments agent clear-pending': {
+        help: 'cancel all of its open work',
+        takes: { ...ID, ...BY_AND_REASON },
+        says: ({ cancelled }) =>
+          `Cancelled ${count(cancelled.length, 'commitment')}. The history stays.`,
+      },
+    },
+    run: (core, { agent, ...who }) =>
+      change(core, agent, 'clear_pending_work', (tx) => configure.clearPendingWork(tx, who)),
+  }),
+
+  stopHost: operation({
+    summary:
+      'Keep every agent from starting a model or tool call, also across restarts. Messages are still stored.',
+    route: 'POST /api/host/stop',
+    rights: 'operator',
+    input: z.strictObject(attribution),
+    output: z.object({ stopped: z.boolean() }),
+    commands: {
+      'commitments stop': {
+        help: 'keep every agent from calling models and tools',
+        takes: BY_AND_REASON,
+        says: () => 'All agents are stopped, also across restarts, until: pinhold commitments go',
+      },
+    },
+    async run(core, who) {
+      await change(core, must([...core.agents.keys()][0], 'An agent'), 'stop_host', (tx) => {
+        if (readDocument(tx, HOST, 'stop')) return;
+        writeDocument(tx, { id: HOST, origin: HOST }, 'stop', {
+          id: tx.newId('s'),
+          at: tx.now,
+          ...who,
+        });
       });
-    });
-    return { stopped: true };
-  },
-});
+      return { stopped: true };
+    },
+  }),
 
-export const resumeHost = operation({
-  summary: 'Lift the host-wide stop.',
-  input: z.strictObject(attribution),
-  async run(core): Promise<{ stopped: boolean }> {
-    const resumed = [...core.agents.keys()].map((agent) =>
-      change(core, agent, 'resume_host', (tx) => {
-        removeDocument(tx, HOST, 'stop');
-        tx.send('agent', agent, { type: 'host.resumed' });
-      }),
-    );
-    await Promise.all(resumed);
-    return { stopped: false };
-  },
-});
+  resumeHost: operation({
+    summary: 'Lift the host-wide stop.',
+    route: 'POST /api/host/resume',
+    rights: 'operator',
+    input: z.strictObject(attribution),
+    output: z.object({ stopped: z.boolean() }),
+    commands: {
+      'commitments go': {
+        help: 'lift that stop',
+        takes: BY_AND_REASON,
+        startsWork: true,
+        says: () => 'The stop is lifted.',
+      },
+    },
+    async run(core) {
+      const resumed = [...core.agents.keys()].map((agent) =>
+        change(core, agent, 'resume_host', (tx) => {
+          removeDocument(tx, HOST, 'stop');
+          tx.send('agent', agent, { type: 'host.resumed' });
+        }),
+      );
+      await Promise.all(resumed);
+      return { stopped: false };
+    },
+  }),
+};

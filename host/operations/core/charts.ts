@@ -8,26 +8,58 @@ import { instant } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import type { ActorRow } from '../../record/tables.ts';
-import { operation, ordinalCursor, type Page, pageFields, pageOf } from '../define/operation.ts';
+import { named, operation } from '../define/operation.ts';
+import { ordinalCursor, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 
 /** The journal has no index by actor, so one page looks at no more of it than this. */
 const STEPS_PER_PAGE = 20_000;
 
-export interface ActorItem extends Pick<ActorRow, 'id' | 'agent' | 'kind' | 'parent'> {
-  /** `null` if its snapshot is set aside. */
-  value: StateValue | null;
-  endedAt: string | null;
-}
+const value = z.union([z.string(), z.record(z.string(), z.unknown())]) as z.ZodType<StateValue>;
 
-export interface Move {
+const actorSchema = named(
+  'Actor',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    kind: z.enum(ACTOR_KINDS),
+    parent: z.string().nullable(),
+    /** `null` if its snapshot is set aside. */
+    value: value.nullable(),
+    endedAt: z.string().nullable(),
+  }),
+);
+
+export type ActorItem = z.output<typeof actorSchema>;
+
+const moveSchema = z.object({
   /** Its place in the journal. Moves of one step share it. */
-  step: number;
-  at: string;
+  step: z.int(),
+  at: z.string(),
   /** The input that began the step. */
-  cause: string;
-  event: string;
-  value: StateValue;
-}
+  cause: z.string(),
+  event: z.string(),
+  value,
+});
+
+const outlineSchema: z.ZodType<Outline> = z.object({
+  name: z.string(),
+  states: z.array(
+    z.object({
+      path: z.string(),
+      key: z.string(),
+      type: z.enum(['atomic', 'compound', 'parallel', 'final']),
+      isInitial: z.boolean(),
+    }),
+  ),
+  transitions: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string().nullable(),
+      event: z.string(),
+      guard: z.string().nullable(),
+    }),
+  ),
+});
 
 const kindSchema = z.enum(ACTOR_KINDS);
 
@@ -47,61 +79,75 @@ function actorRow(core: Core, agent: string, id: string): ActorRow {
   );
 }
 
-export const getChart = operation({
-  summary: "A chart's states and transitions.",
-  input: z.strictObject({ name: kindSchema }),
-  run: (_, { name }): Outline => outlineOf(composition.charts[name].machine),
-});
-
-export const listActors = operation({
-  summary: "An agent's actors and the state of each, newest first.",
-  input: z.strictObject({
-    agent: z.string(),
-    kind: kindSchema.optional(),
-    parent: z.string().optional(),
-    live: z.boolean().optional(),
-    ...pageFields,
-    after: ordinalCursor,
+export const chartOperations = {
+  getChart: operation({
+    summary: "A chart's states and transitions.",
+    route: 'GET /api/charts/{name}',
+    rights: 'host',
+    input: z.strictObject({ name: kindSchema }),
+    output: outlineSchema,
+    run: (_, { name }) => outlineOf(composition.charts[name].machine),
   }),
-  run(core, { agent, limit, after, ...filter }): Page<ActorItem> {
-    const before = after === undefined ? undefined : Number(after);
-    const query = { ...filter, agent: core.agent(agent).id, before, limit: limit + 1 };
-    return pageOf(
-      core.store.reports.actors(query),
-      limit,
-      ({ place }) => String(place),
-      (row) => actorItem(core, row),
-    );
-  },
-});
 
-export const getActor = operation({
-  summary: 'One actor and its state.',
-  input: z.strictObject(actorFields),
-  run: (core, { agent, id }): ActorItem => actorItem(core, actorRow(core, agent, id)),
-});
+  listActors: operation({
+    summary: "An agent's actors and the state of each, newest first.",
+    route: 'GET /api/agents/{agent}/actors',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      kind: kindSchema.optional(),
+      parent: z.string().optional(),
+      live: z.boolean().optional(),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(actorSchema),
+    run(core, { agent, limit, after, ...filter }) {
+      const before = after === undefined ? undefined : Number(after);
+      const query = { ...filter, agent: core.agent(agent).id, before, limit: limit + 1 };
+      return pageOf(
+        core.store.reports.actors(query),
+        limit,
+        ({ place }) => String(place),
+        (row) => actorItem(core, row),
+      );
+    },
+  }),
 
-export const listMoves = operation({
-  summary:
-    'The events that moved an actor, newest first. `limit` counts steps, and a page may be empty.',
-  input: z.strictObject({ ...actorFields, ...pageFields, after: ordinalCursor }),
-  run(core, { agent, id, limit, after: cursor }): Page<Move> {
-    const { store } = core;
-    const actor = actorRow(core, agent, id).id;
-    const edge = (newestFirst: boolean): number =>
-      store.find('journal', {}, { newestFirst, limit: 1 })[0]?.id ?? 0;
-    const before = cursor === undefined ? edge(true) + 1 : Number(cursor);
-    const after = before - STEPS_PER_PAGE;
+  getActor: operation({
+    summary: 'One actor and its state.',
+    route: 'GET /api/agents/{agent}/actors/{id}',
+    rights: 'agent',
+    input: z.strictObject(actorFields),
+    output: actorSchema,
+    run: (core, { agent, id }) => actorItem(core, actorRow(core, agent, id)),
+  }),
 
-    const steps = store.reports.stepsNaming({ actor, after, before, limit });
-    const items = steps.flatMap(({ id: step, at, cause, moves }) =>
-      moves
-        .filter(([moved]) => moved === actor)
-        .map(([, event, value]) => ({ step, at: instant(at), cause, event, value }))
-        .reverse(),
-    );
-    const reached = steps[limit - 1]?.id ?? after + 1;
-    const isWhole = items.at(-1)?.event === 'spawned' || reached <= edge(false);
-    return { items, next: isWhole ? null : String(reached) };
-  },
-});
+  listMoves: operation({
+    summary:
+      'The events that moved an actor, newest first. `limit` counts steps, and a page may be empty.',
+    route: 'GET /api/agents/{agent}/actors/{id}/moves',
+    rights: 'agent',
+    input: z.strictObject({ ...actorFields, ...pageFields, after: ordinalCursor }),
+    output: pageSchema(moveSchema),
+    run(core, { agent, id, limit, after: cursor }) {
+      const { store } = core;
+      const actor = actorRow(core, agent, id).id;
+      const edge = (newestFirst: boolean): number =>
+        store.find('journal', {}, { newestFirst, limit: 1 })[0]?.id ?? 0;
+      const before = cursor === undefined ? edge(true) + 1 : Number(cursor);
+      const after = before - STEPS_PER_PAGE;
+
+      const steps = store.reports.stepsNaming({ actor, after, before, limit });
+      const items = steps.flatMap(({ id: step, at, cause, moves }) =>
+        moves
+          .filter(([moved]) => moved === actor)
+          .map(([, event, value]) => ({ step, at: instant(at), cause, event, value }))
+          .reverse(),
+      );
+      const reached = steps[limit - 1]?.id ?? after + 1;
+      const isWhole = items.at(-1)?.event === 'spawned' || reached <= edge(false);
+      return { items, next: isWhole ? null : String(reached) };
+    },
+  }),
+};

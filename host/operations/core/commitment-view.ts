@@ -1,81 +1,20 @@
-/** A commitment as an operator sees it. */
+/** Reads a commitment for an operator. */
 
-import { type Action, allowedActions } from '../../../actors/core/commitment/decisions.ts';
+import { allowedActions } from '../../../actors/core/commitment/decisions.ts';
 import type { CommitmentStatus, WaitReason } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
-import type { Role } from '../../../actors/core/protocols/model.ts';
-import type {
-  Amounts,
-  CommitmentRow,
-  HistoryRow,
-  ReceiptRow,
-  Spend,
-  SubagentRow,
-} from '../../../actors/core/protocols/rows.ts';
+import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
-import type { Documents } from '../../../actors/kernel/documents.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
-import type { Card } from '../../../actors/pins/cards.ts';
-import type { VerdictRow } from '../../../actors/pins/stored.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
-
-export interface CommitmentItem {
-  id: string;
-  agent: string;
-  key: string;
-  /** The start of its description, on one line. */
-  title: string;
-  conversation: string;
-  status: CommitmentStatus;
-  version: number;
-  requester: string;
-  /** What holds it up: a wait of its own, or what its writer or verifier is waiting for. */
-  waitingFor: WaitReason | SubagentRow['waitingFor'];
-  /** What happens next, or what would unblock it. */
-  next: string;
-  createdAt: string;
-  closedAt: string | null;
-}
-
-type Dated<T> = Omit<T, 'at'> & { at: string };
-
-export type ReceiptItem = Dated<
-  Pick<
-    ReceiptRow,
-    'id' | 'agent' | 'at' | 'tool' | 'args' | 'effect' | 'status' | 'result' | 'cut' | 'decidedBy'
-  >
->;
+import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
 
 export function receiptItem(row: ReceiptRow): ReceiptItem {
   const { id, agent, at, tool, args, effect, status, result, cut, decidedBy } = row;
   return { id, agent, at: instant(at), tool, args, effect, status, result, cut, decidedBy };
-}
-
-export interface CommitmentDetail extends CommitmentItem {
-  description: string;
-  request: string[];
-  audience: string[];
-  deadline: string | null;
-  reviewAt: string | null;
-  card: Card | null;
-  answer: string | null;
-  /** The operator's actions that its state allows. */
-  actions: Action[];
-  allowance: { limit: Partial<Amounts>; used: Amounts; reservedCalls: number };
-  spend: {
-    total: Spend;
-    byRole: Partial<Record<Role, Spend>>;
-    byTurn: ({ turn: string; role: Role } & Spend)[];
-  };
-  verdicts: Dated<
-    Pick<VerdictRow, 'at' | 'attempt' | 'outcome' | 'current' | 'summary' | 'findings'>
-  >[];
-  receipts: ReceiptItem[];
-  resources: Documents['resources'];
-  history: Dated<Omit<HistoryRow, 'commitment' | 'ordinal'>>[];
 }
 
 const SUBAGENT_WAITS = {

@@ -8,31 +8,23 @@ import {
 } from '../../../actors/core/protocols/commitment.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
-import { textSchema } from '../../../actors/kernel/text.ts';
+import { count, textSchema } from '../../../actors/kernel/text.ts';
 import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
+import { invalidInput } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
-import {
-  attribution,
-  change,
-  operation,
-  ordinalCursor,
-  type Page,
-  pageByOrdinal,
-  pageFields,
-} from '../define/operation.ts';
+import { attribution, change } from '../define/change.ts';
+import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
+import { named, operation } from '../define/operation.ts';
+import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../define/pages.ts';
 import { commitmentRow } from './commitment-row.ts';
-import {
-  type CommitmentDetail,
-  type CommitmentItem,
-  commitmentDetail,
-  commitmentItem,
-  type ReceiptItem,
-  receiptItem,
-} from './commitment-view.ts';
+import type { CommitmentDetail } from './commitment-shapes.ts';
+import { commitmentDetailSchema, commitmentSchema, receiptSchema } from './commitment-shapes.ts';
+import { commitmentDetail, commitmentItem, receiptItem } from './commitment-view.ts';
 
 const decision = z.strictObject({
   id: z.string(),
@@ -70,111 +62,6 @@ async function decide(
   return detailOf(core, id);
 }
 
-export const listCommitments = operation({
-  summary: "An agent's commitments, open and closed, oldest first unless told otherwise.",
-  input: z.strictObject({
-    agent: z.string(),
-    status: z.enum(COMMITMENT_STATUSES).optional(),
-    /** Leaves out the closed ones. */
-    open: z.boolean().optional(),
-    search: z
-      .string()
-      .max(LIMITS.idCharacters)
-      .optional()
-      .describe('Part of its id, key, description, requester or conversation, in any letter case'),
-    newestFirst: z.boolean().optional(),
-    ...pageFields,
-    after: ordinalCursor,
-  }),
-  run(core, { limit, after, ...query }): Page<CommitmentItem> {
-    const view = core.loop.view(query.agent);
-    const rows = core.store.reports.commitments({
-      ...query,
-      after: after === undefined ? undefined : Number(after),
-      limit: limit + 1,
-    });
-    return pageByOrdinal(rows, { limit }, (row) => commitmentItem(view, row));
-  },
-});
-
-export const getCommitment = operation({
-  summary: 'One commitment with its card, verdicts, receipts, history, spend and next step.',
-  input: z.strictObject({ id: z.string() }),
-  run: (core, { id }) => detailOf(core, id),
-});
-
-export const resumeCommitment = operation({
-  summary:
-    'Set an escalated or waiting commitment going again, within its grant. The agent is told the reason.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'resume', (tx, who) => decisions.resume(tx, input.id, who)),
-});
-
-export const answerCommitment = operation({
-  summary:
-    'Answer the question that a commitment is waiting on. An answer unblocks it; it does not complete it.',
-  input: decision.omit({ reason: true }).extend({ answer: textSchema(LIMITS.pinBytes) }),
-  run: (core, { answer, ...input }) =>
-    decide(core, { ...input, reason: answer }, 'answer', (tx, who) =>
-      decisions.answer(tx, input.id, who),
-    ),
-});
-
-export const raiseCommitment = operation({
-  summary: 'Raise the allowance to new totals, or move the deadline. What was used stays counted.',
-  input: decision.extend({ allowance: grantSchema.optional(), deadline: z.string().optional() }),
-  run: (core, input) =>
-    decide(core, input, 'raise', (tx, who) => decisions.raise(tx, input.id, input, who)),
-});
-
-export const cancelCommitment = operation({
-  summary: 'Cancel a commitment, and stop its attempt and sub-agents.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'cancel', (tx, who) => decisions.end(tx, input.id, 'cancel', who)),
-});
-
-export const closeCommitment = operation({
-  summary: 'Close a commitment as incomplete.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'close', (tx, who) => decisions.end(tx, input.id, 'close', who)),
-});
-
-export const attestCommitment = operation({
-  summary: 'Confirm or reject the criteria that the card leaves to an operator.',
-  input: decision.extend({ criterion: z.string().optional(), accepted: z.boolean().default(true) }),
-  run: (core, { criterion, accepted, ...input }) =>
-    decide(core, input, 'attest', (tx, who) =>
-      decisions.attest(tx, input.id, { as: 'operator', criterion, accepted, ...who }),
-    ),
-});
-
-export const sendSignal = operation({
-  summary: 'Wake every commitment of the agent that is waiting on a named signal.',
-  input: z.strictObject({
-    agent: z.string(),
-    signal: z.string().trim().min(1),
-    by: attribution.by,
-  }),
-  run: (core, { agent, signal, by }): Promise<{ woken: string[] }> =>
-    change(core, agent, 'signal', (tx) => {
-      const woken = tx
-        .find('commitments', { agent, closedAt: null })
-        .map(({ id }) => id)
-        .filter((id) => tx.peek('commitment', id)?.context.wait?.signal === signal);
-      for (const id of woken) {
-        tx.send('commitment', id, {
-          type: 'signalled',
-          by,
-          reason: `The signal "${signal}" came.`,
-        });
-      }
-      return { woken };
-    }),
-});
-
 const callDecision = z.strictObject({
   receipt: z.string(),
   /** If given, the version of the commitment that the call was made for. */
@@ -182,10 +69,10 @@ const callDecision = z.strictObject({
   ...attribution,
 });
 
-export interface CallStanding {
-  receipt: string;
-  status: ReceiptRow['status'];
-}
+const callStanding = named(
+  'CallStanding',
+  z.object({ receipt: z.string(), status: receiptSchema.shape.status }),
+);
 
 function receiptOf(core: Core, receipt: string): ReceiptRow {
   const row = core.store.get('receipts', { id: receipt });
@@ -202,7 +89,7 @@ async function decideCall(
   { receipt, version, by, reason }: z.output<typeof callDecision>,
   cause: string,
   run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
-): Promise<CallStanding> {
+): Promise<z.output<typeof callStanding>> {
   const row = receiptOf(core, receipt);
   await change(core, row.agent, cause, (tx) => {
     const [commitment] = tx.peek('call', receipt)?.context.commitments ?? [];
@@ -213,49 +100,342 @@ async function decideCall(
   return { receipt, status: core.store.get('receipts', { id: receipt })?.status ?? row.status };
 }
 
-export const recordResult = operation({
-  summary: 'Record whether a write with an unknown result took effect. This releases its target.',
-  input: callDecision.extend({ happened: z.boolean(), result: jsonSchema.optional() }),
-  run: (core, input) =>
-    decideCall(core, input, 'record_result', (tx, who) =>
-      decisions.recordResult(tx, input.receipt, input, who),
-    ),
-});
+const ID = { '<id>': "a commitment's id, or its key" };
+const ON_COMMITMENT = { ...ID, ...DECISION_FLAGS };
+const ON_CALL = { '<receipt>': "the call's id, from the notice or from show", ...DECISION_FLAGS };
 
-export const approveCall = operation({
-  summary: 'Approve a held tool call. It runs once, with the arguments that were held.',
-  input: callDecision,
-  run: (core, input) =>
-    decideCall(core, input, 'approve', (tx, who) =>
-      decisions.decideCall(tx, input.receipt, true, who),
-    ),
-});
+/** Text that is not JSON is taken as it stands. */
+function jsonOrText(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
 
-export const denyCall = operation({
-  summary: 'Deny a held tool call.',
-  input: callDecision,
-  run: (core, input) =>
-    decideCall(core, input, 'deny', (tx, who) =>
-      decisions.decideCall(tx, input.receipt, false, who),
-    ),
-});
-
-export const getReceipt = operation({
-  summary: "The host's record of one tool call.",
-  input: z.strictObject({ receipt: z.string() }),
-  run: (core, { receipt }) => receiptItem(receiptOf(core, receipt)),
-});
-
-export const listReceipts = operation({
-  summary: "An agent's tool calls of one status. Those that are held or uncertain await a person.",
-  input: z.strictObject({
-    agent: z.string(),
-    status: z.enum(['held', 'uncertain', 'succeeded', 'failed', 'refused']),
-    ...pageFields,
-    after: ordinalCursor,
+export const commitmentOperations = {
+  listCommitments: operation({
+    summary: "An agent's commitments, open and closed, oldest first unless told otherwise.",
+    route: 'GET /api/agents/{agent}/commitments',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      status: z.enum(COMMITMENT_STATUSES).optional(),
+      /** Leaves out the closed ones. */
+      open: z.boolean().optional(),
+      search: z
+        .string()
+        .max(LIMITS.idCharacters)
+        .optional()
+        .describe(
+          'Part of its id, key, description, requester or conversation, in any letter case',
+        ),
+      newestFirst: z.boolean().optional(),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(commitmentSchema),
+    commands: {
+      'commitments list': {
+        help: 'open and closed commitments, with what happens next (the default)',
+        takes: {
+          '--open': 'leave out the closed ones',
+          '--status <status>': 'only those with this status',
+        },
+      },
+    },
+    run(core, { limit, after, ...query }) {
+      const view = core.loop.view(query.agent);
+      const rows = core.store.reports.commitments({
+        ...query,
+        after: after === undefined ? undefined : Number(after),
+        limit: limit + 1,
+      });
+      return pageByOrdinal(rows, { limit }, (row) => commitmentItem(view, row));
+    },
   }),
-  run(core, { agent, status, ...page }): Page<ReceiptItem> {
-    const where = { agent: core.agent(agent).id, status };
-    return pageByOrdinal((range) => core.store.find('receipts', where, range), page, receiptItem);
-  },
-});
+
+  getCommitment: operation({
+    summary: 'One commitment with its card, verdicts, receipts, history, spend and next step.',
+    route: 'GET /api/commitments/{id}',
+    rights: 'commitment',
+    input: z.strictObject({ id: z.string() }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments show': {
+        help: 'criteria, verdicts, tool calls, history, spend and next step',
+        takes: ID,
+      },
+    },
+    run: (core, { id }) => detailOf(core, id),
+  }),
+
+  getReceipt: operation({
+    summary: "The host's record of one tool call.",
+    route: 'GET /api/receipts/{receipt}',
+    rights: 'receipt',
+    input: z.strictObject({ receipt: z.string() }),
+    output: receiptSchema,
+    run: (core, { receipt }) => receiptItem(receiptOf(core, receipt)),
+  }),
+
+  listReceipts: operation({
+    summary:
+      "An agent's tool calls of one status. Those that are held or uncertain await a person.",
+    route: 'GET /api/agents/{agent}/receipts',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      status: z.enum(['held', 'uncertain', 'succeeded', 'failed', 'refused']),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(receiptSchema),
+    commands: {
+      'commitments calls': { help: 'tool calls that await approval, or whose result is unknown' },
+    },
+    run(core, { agent, status, ...page }) {
+      const where = { agent: core.agent(agent).id, status };
+      return pageByOrdinal((range) => core.store.find('receipts', where, range), page, receiptItem);
+    },
+  }),
+
+  resumeCommitment: operation({
+    summary:
+      'Set an escalated or waiting commitment going again, within its grant. The agent is told the reason.',
+    route: 'POST /api/commitments/{id}/resume',
+    rights: 'commitment',
+    input: decision,
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments resume': {
+        help: 'set it going again, within its grant',
+        takes: ON_COMMITMENT,
+        startsWork: true,
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'resume', (tx, who) => decisions.resume(tx, input.id, who)),
+  }),
+
+  answerCommitment: operation({
+    summary:
+      'Answer the question that a commitment is waiting on. An answer unblocks it; it does not complete it.',
+    route: 'POST /api/commitments/{id}/answer',
+    rights: 'commitment',
+    input: decision.omit({ reason: true }).extend({ answer: textSchema(LIMITS.pinBytes) }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments answer': {
+        help: 'answer the question that it is waiting on',
+        takes: {
+          ...ID,
+          '<answer>': '',
+          '--by <name>': 'who answers (default: operator)',
+          ...expectVersion(),
+        },
+        startsWork: true,
+      },
+    },
+    run: (core, { answer, ...input }) =>
+      decide(core, { ...input, reason: answer }, 'answer', (tx, who) =>
+        decisions.answer(tx, input.id, who),
+      ),
+  }),
+
+  raiseCommitment: operation({
+    summary:
+      'Raise the allowance to new totals, or move the deadline. What was used stays counted.',
+    route: 'POST /api/commitments/{id}/raise',
+    rights: 'commitment',
+    input: decision.extend({ allowance: grantSchema.optional(), deadline: z.string().optional() }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments raise': {
+        help: 'raise its allowance to new totals, or move its deadline',
+        takes: {
+          ...ON_COMMITMENT,
+          '--attempts <n>': { help: 'attempts in all', schema: grantSchema.shape.attempts },
+          '--calls <n>': { help: 'model calls in all', schema: grantSchema.shape.calls },
+          '--tokens <n>': { help: 'tokens in all', schema: grantSchema.shape.tokens },
+          '--cost <amount>': { help: 'money in all; needs prices', schema: grantSchema.shape.cost },
+          '--deadline <time>': 'such as 2h, Friday or 2031-03-04',
+        },
+        input({ attempts, calls, tokens, cost, ...rest }) {
+          if ((attempts ?? calls ?? tokens ?? cost ?? rest.deadline) !== undefined)
+            return { ...rest, allowance: { attempts, calls, tokens, cost } };
+          throw invalidInput(
+            'Say what to raise: --attempts, --calls, --tokens, --cost or --deadline.',
+          );
+        },
+        startsWork: true,
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'raise', (tx, who) => decisions.raise(tx, input.id, input, who)),
+  }),
+
+  attestCommitment: operation({
+    summary: 'Confirm or reject the criteria that the card leaves to an operator.',
+    route: 'POST /api/commitments/{id}/attest',
+    rights: 'commitment',
+    input: decision.extend({
+      criterion: z.string().optional(),
+      accepted: z.boolean().default(true),
+    }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments attest': {
+        help: 'confirm the criteria that are left to an operator',
+        takes: {
+          ...ON_COMMITMENT,
+          '--criterion <id>': 'only this one',
+          '--reject': { help: 'they are not met', field: 'accepted', schema: negated },
+        },
+      },
+    },
+    run: (core, { criterion, accepted, ...input }) =>
+      decide(core, input, 'attest', (tx, who) =>
+        decisions.attest(tx, input.id, { as: 'operator', criterion, accepted, ...who }),
+      ),
+  }),
+
+  cancelCommitment: operation({
+    summary: 'Cancel a commitment, and stop its attempt and sub-agents.',
+    route: 'POST /api/commitments/{id}/cancel',
+    rights: 'commitment',
+    input: decision,
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments cancel': { help: 'cancel it, and stop its work', takes: ON_COMMITMENT },
+    },
+    run: (core, input) =>
+      decide(core, input, 'cancel', (tx, who) => decisions.end(tx, input.id, 'cancel', who)),
+  }),
+
+  closeCommitment: operation({
+    summary: 'Close a commitment as incomplete.',
+    route: 'POST /api/commitments/{id}/close',
+    rights: 'commitment',
+    input: decision,
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments close': { help: 'close it as incomplete', takes: ON_COMMITMENT },
+    },
+    run: (core, input) =>
+      decide(core, input, 'close', (tx, who) => decisions.end(tx, input.id, 'close', who)),
+  }),
+
+  approveCall: operation({
+    summary: 'Approve a held tool call. It runs once, with the arguments that were held.',
+    route: 'POST /api/receipts/{receipt}/approve',
+    rights: 'receipt',
+    input: callDecision,
+    output: callStanding,
+    commands: {
+      'commitments approve': {
+        help: 'let a held tool call run, once',
+        takes: ON_CALL,
+        startsWork: true,
+        says: ({ receipt }) => `Approved ${receipt}.`,
+      },
+    },
+    run: (core, input) =>
+      decideCall(core, input, 'approve', (tx, who) =>
+        decisions.decideCall(tx, input.receipt, true, who),
+      ),
+  }),
+
+  denyCall: operation({
+    summary: 'Deny a held tool call.',
+    route: 'POST /api/receipts/{receipt}/deny',
+    rights: 'receipt',
+    input: callDecision,
+    output: callStanding,
+    commands: {
+      'commitments deny': {
+        help: 'refuse a held tool call',
+        takes: ON_CALL,
+        startsWork: true,
+        says: ({ receipt }) => `Denied ${receipt}.`,
+      },
+    },
+    run: (core, input) =>
+      decideCall(core, input, 'deny', (tx, who) =>
+        decisions.decideCall(tx, input.receipt, false, who),
+      ),
+  }),
+
+  recordResult: operation({
+    summary: 'Record whether a write with an unknown result took effect. This releases its target.',
+    route: 'POST /api/receipts/{receipt}/result',
+    rights: 'receipt',
+    input: callDecision.extend({ happened: z.boolean(), result: jsonSchema.optional() }),
+    output: callStanding,
+    commands: {
+      'commitments record-result': {
+        help: 'say whether a write with an unknown result took effect',
+        takes: {
+          ...ON_CALL,
+          '--happened': 'it did',
+          '--not-happened': 'it did not',
+          '--result <json>': {
+            help: 'what it gave, for the agent',
+            schema: z.string().transform(jsonOrText),
+          },
+        },
+        input({ happened = false, notHappened = false, ...rest }) {
+          if (happened !== notHappened) return { ...rest, happened };
+          throw invalidInput('--happened: give either this or --not-happened.');
+        },
+        startsWork: true,
+        says: ({ receipt }) => `Recorded the result of ${receipt}.`,
+      },
+    },
+    run: (core, input) =>
+      decideCall(core, input, 'record_result', (tx, who) =>
+        decisions.recordResult(tx, input.receipt, input, who),
+      ),
+  }),
+
+  sendSignal: operation({
+    summary: 'Wake every commitment of the agent that is waiting on a named signal.',
+    route: 'POST /api/agents/{agent}/signals',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      signal: z.string().trim().min(1),
+      by: attribution.by,
+    }),
+    output: z.object({ woken: z.array(z.string()) }),
+    commands: {
+      'commitments signal': {
+        help: 'wake the commitments that wait on a signal',
+        takes: {
+          '<name>': { help: '', field: 'signal' },
+          '--by <name>': 'who sends it (default: operator)',
+        },
+        startsWork: true,
+        says: ({ woken }) =>
+          woken.length > 0
+            ? `Woke ${count(woken.length, 'commitment')}: ${woken.join(', ')}.`
+            : 'Nothing is waiting on that signal.',
+      },
+    },
+    run: (core, { agent, signal, by }) =>
+      change(core, agent, 'signal', (tx) => {
+        const woken = tx
+          .find('commitments', { agent, closedAt: null })
+          .map(({ id }) => id)
+          .filter((id) => tx.peek('commitment', id)?.context.wait?.signal === signal);
+        for (const id of woken) {
+          tx.send('commitment', id, {
+            type: 'signalled',
+            by,
+            reason: `The signal "${signal}" came.`,
+          });
+        }
+        return { woken };
+      }),
+  }),
+};

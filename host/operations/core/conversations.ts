@@ -4,36 +4,42 @@ import {
   messageSchema,
   nameSchema,
 } from '../../../actors/core/conversation/accept.ts';
-import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
-import { instant } from '../../../actors/kernel/text.ts';
-import type { Slot } from '../../../actors/pins/register.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import { headline, instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
 import { PinholdError } from '../../kernel/errors.ts';
-import {
-  change,
-  operation,
-  ordinalCursor,
-  type Page,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-} from '../define/operation.ts';
+import { change } from '../define/change.ts';
+import { named, operation } from '../define/operation.ts';
+import type { Page } from '../define/pages.ts';
+import { ordinalCursor, pageByOrdinal, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 
-export interface MessageItem {
-  id: string;
-  role: MessageRow['role'];
-  /** As people see it, with the host's status line. */
-  text: string;
-  from: string | null;
-  commitment: string | null;
-  at: string;
-}
+export const shownMessage = named(
+  'Message',
+  z.object({
+    id: z.string(),
+    role: z.enum(['user', 'agent', 'notice']),
+    /** As people see it, with the host's status line. */
+    text: z.string(),
+    from: z.string().nullable(),
+    commitment: z.string().nullable(),
+    at: z.iso.datetime(),
+  }),
+);
 
-export interface PinItem extends Slot {
-  conversation: string;
-}
+export const pinSchema = named(
+  'Pin',
+  z.object({
+    key: z.string(),
+    kind: z.enum(['ordinary', 'commitment', 'service']),
+    conversation: z.string(),
+    body: z.string(),
+  }),
+);
+
+export type PinItem = z.output<typeof pinSchema>;
 
 /** The host's own id for the conversation that the outside world calls `name`. */
 export function conversationId(core: Core, agent: string, name: string): string {
@@ -44,46 +50,6 @@ export function conversationId(core: Core, agent: string, name: string): string 
     `conversation: "${name}" has no messages. Send one to start it.`,
   );
 }
-
-export const sendMessage = operation({
-  summary: 'Give an agent a message. Done once it is durable; the same id again changes nothing.',
-  input: messageSchema.extend({ agent: z.string() }),
-  async run(core, { agent, ...message }): Promise<{ id: string; duplicate: boolean }> {
-    const { duplicate } = await change(core, agent, 'message', (tx) => acceptMessage(tx, message));
-    return { id: message.id, duplicate };
-  },
-});
-
-export const listMessages = operation({
-  summary: 'What the people in a conversation see, oldest first unless told otherwise.',
-  input: z.strictObject({
-    agent: z.string(),
-    conversation: nameSchema,
-    newestFirst: z.boolean().optional(),
-    ...pageFields,
-    after: ordinalCursor,
-  }),
-  run(core, { agent, conversation: name, newestFirst, limit, after }): Page<MessageItem> {
-    const conversation = conversationId(core, agent, name);
-    const rows = core.store.find(
-      'messages',
-      { conversation },
-      {
-        ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
-        newestFirst,
-        limit: limit + 1,
-      },
-    );
-    return pageByOrdinal(rows, { limit }, (row) => ({
-      id: row.id,
-      role: row.role,
-      text: shownText(row),
-      from: row.sender,
-      commitment: row.commitment,
-      at: instant(row.at),
-    }));
-  },
-});
 
 export function pinsOf({ store }: Core, agent: string, limit: number, after = ''): Page<PinItem> {
   const from = after.split(' ', 1)[0] ?? '';
@@ -106,9 +72,129 @@ export function pinsOf({ store }: Core, agent: string, limit: number, after = ''
   );
 }
 
-export const listPins = operation({
-  summary: "The agent's pins, in all of its conversations.",
-  input: z.strictObject({ agent: z.string(), ...pageFields }),
-  run: (core, { agent, limit, after }): Page<PinItem> =>
-    pinsOf(core, core.agent(agent).id, limit, after),
-});
+const conversationSchema = named(
+  'Conversation',
+  z.object({
+    /** What the outside world calls it. */
+    id: z.string(),
+    /** The id of its actor. */
+    actor: z.string(),
+    audience: z.array(z.string()),
+    connector: z.string().nullable(),
+    /** Whether a turn is running. */
+    busy: z.boolean(),
+    latest: z.object({ at: z.iso.datetime(), text: z.string() }).nullable(),
+  }),
+);
+
+export type ConversationItem = z.output<typeof conversationSchema>;
+
+function conversationItem(view: AgentReader, id: string): ConversationItem {
+  const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
+  const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
+  return {
+    id: name,
+    actor: id,
+    audience,
+    connector,
+    busy: view.peek('conversation', id)?.matches({ open: 'running' }) ?? false,
+    latest: latest ? { at: instant(latest.at), text: headline(latest.text) } : null,
+  };
+}
+
+export const conversationOperations = {
+  sendMessage: operation({
+    summary: 'Give an agent a message. Done once it is durable; the same id again changes nothing.',
+    route: 'POST /api/agents/{agent}/messages',
+    status: 202,
+    rights: 'agent',
+    input: messageSchema.extend({ agent: z.string() }),
+    output: z.object({ id: z.string(), duplicate: z.boolean() }),
+    async run(core, { agent, ...message }) {
+      const { duplicate } = await change(core, agent, 'message', (tx) =>
+        acceptMessage(tx, message),
+      );
+      return { id: message.id, duplicate };
+    },
+  }),
+
+  listMessages: operation({
+    summary: 'What the people in a conversation see, oldest first unless told otherwise.',
+    route: 'GET /api/agents/{agent}/conversations/{conversation}/messages',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      conversation: nameSchema,
+      newestFirst: z.boolean().optional(),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(shownMessage),
+    run(core, { agent, conversation: name, newestFirst, limit, after }) {
+      const conversation = conversationId(core, agent, name);
+      const rows = core.store.find(
+        'messages',
+        { conversation },
+        {
+          ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
+          newestFirst,
+          limit: limit + 1,
+        },
+      );
+      return pageByOrdinal(rows, { limit }, (row) => ({
+        id: row.id,
+        role: row.role,
+        text: shownText(row),
+        from: row.sender,
+        commitment: row.commitment,
+        at: instant(row.at),
+      }));
+    },
+  }),
+
+  listPins: operation({
+    summary: "The agent's pins, in all of its conversations.",
+    route: 'GET /api/agents/{agent}/pins',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), ...pageFields }),
+    output: pageSchema(pinSchema),
+    run: (core, { agent, limit, after }) => pinsOf(core, core.agent(agent).id, limit, after),
+  }),
+
+  listConversations: operation({
+    summary: "An agent's conversations that have messages, the one with the latest first.",
+    route: 'GET /api/agents/{agent}/conversations',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      search: nameSchema.optional().describe('Part of its id, in any letter case'),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(conversationSchema),
+    run(core, { agent, search, limit, after }) {
+      const view = core.loop.view(agent);
+      const before = after === undefined ? undefined : Number(after);
+      return pageOf(
+        core.store.reports.conversations({ agent, search, before, limit: limit + 1 }),
+        limit,
+        ({ place }) => String(place),
+        ({ id }) => conversationItem(view, id),
+      );
+    },
+  }),
+
+  getConversation: operation({
+    summary: 'One conversation with its pin register.',
+    route: 'GET /api/agents/{agent}/conversations/{conversation}',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), conversation: nameSchema }),
+    output: conversationSchema.extend({ pins: z.array(pinSchema.omit({ conversation: true })) }),
+    run(core, { agent, conversation }) {
+      const view = core.loop.view(agent);
+      const id = conversationId(core, agent, conversation);
+      const pins = readRegister(view, id).map(({ key, kind, body }) => ({ key, kind, body }));
+      return { ...conversationItem(view, id), pins };
+    },
+  }),
+};

@@ -1,34 +1,35 @@
 /** Messages to outside platforms that have not arrived, and what an operator can do about them. */
 
 import { z } from 'zod';
-import { DELIVERY_STATES, type DeliveryState } from '../../../actors/core/protocols/delivery.ts';
+import { DELIVERY_STATES } from '../../../actors/core/protocols/delivery.ts';
 import type { DeliveryRow } from '../../../actors/core/protocols/rows.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { refuse } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Core } from '../../engine/core.ts';
 import { PinholdError } from '../../kernel/errors.ts';
-import {
-  attribution,
-  change,
-  operation,
-  ordinalCursor,
-  type Page,
-  pageByOrdinal,
-  pageFields,
-} from '../define/operation.ts';
+import { attribution, change } from '../define/change.ts';
+import type { OperatorCommand } from '../define/command.ts';
+import { BY_AND_REASON } from '../define/command.ts';
+import { named, operation } from '../define/operation.ts';
+import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../define/pages.ts';
 
-export interface DeliveryItem {
-  id: string;
-  agent: string;
-  conversation: string;
-  role: DeliveryRow['role'];
-  text: string;
-  state: DeliveryState;
-  platformId: string | null;
-  problem: string | null;
-  decidedBy: string | null;
-}
+const deliverySchema = named(
+  'Delivery',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    conversation: z.string(),
+    role: z.enum(['agent', 'notice']),
+    text: z.string(),
+    state: z.enum(DELIVERY_STATES),
+    platformId: z.string().nullable(),
+    problem: z.string().nullable(),
+    decidedBy: z.string().nullable(),
+  }),
+);
+
+export type DeliveryItem = z.output<typeof deliverySchema>;
 
 const EVENTS = { confirm: 'confirmed', resend: 'resent', discard: 'discarded' } as const;
 
@@ -48,52 +49,81 @@ function deliveryItem({ store, observers }: Core, row: DeliveryRow): DeliveryIte
   };
 }
 
-export const listDeliveries = operation({
-  summary: "An agent's messages to outside platforms, oldest first.",
-  input: z.strictObject({
-    agent: z.string(),
-    state: z.enum(DELIVERY_STATES).optional(),
-    ...pageFields,
-    after: ordinalCursor,
-  }),
-  run(core, { agent, state, ...page }): Page<DeliveryItem> {
-    const where = { agent: core.agent(agent).id, ...(state && { state }) };
-    return pageByOrdinal(
-      (range) => core.store.find('deliveries', where, range),
-      page,
-      (row) => deliveryItem(core, row),
-    );
-  },
-});
+function resolving(action: keyof typeof EVENTS, help: string): OperatorCommand<DeliveryItem> {
+  return {
+    help,
+    takes: { '<id>': '', ...BY_AND_REASON },
+    input: (typed) => ({ ...typed, action }),
+    startsWork: action === 'resend',
+    says: ({ id, state }) => `${id} is ${state}.`,
+  };
+}
 
-export const resolveDelivery = operation({
-  summary:
-    'Confirm that an uncertain send arrived, or resend or discard one that did not. A long message goes on from that part. No model is called.',
-  input: z.strictObject({
-    agent: z.string(),
-    id: z.string(),
-    action: z.enum(['confirm', 'resend', 'discard']),
-    ...attribution,
+export const deliveryOperations = {
+  listDeliveries: operation({
+    summary: "An agent's messages to outside platforms, oldest first.",
+    route: 'GET /api/agents/{agent}/deliveries',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      state: z.enum(DELIVERY_STATES).optional(),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(deliverySchema),
+    commands: {
+      'commitments deliveries list': {
+        help: 'messages with how far they got (the default)',
+        takes: { '--state <state>': 'only these' },
+      },
+    },
+    run(core, { agent, state, ...page }) {
+      const where = { agent: core.agent(agent).id, ...(state && { state }) };
+      return pageByOrdinal(
+        (range) => core.store.find('deliveries', where, range),
+        page,
+        (row) => deliveryItem(core, row),
+      );
+    },
   }),
-  async run(core, { agent, id, action, ...who }): Promise<DeliveryItem> {
-    const stored = (): DeliveryRow | undefined => core.store.get('deliveries', { id, agent });
-    if (!stored())
-      throw new PinholdError(
-        'not_found',
-        `id: there is no delivery "${id}". List the deliveries to find it.`,
-      );
 
-    await change(core, agent, 'resolve_delivery', (tx) => {
-      const allowed = Object.entries(EVENTS)
-        .filter(([, type]) => tx.peek('delivery', id)?.can({ type, ...who }))
-        .map(([name]) => name);
-      if (allowed.includes(action))
-        return tx.send('delivery', id, { type: EVENTS[action], ...who });
-      return refuse(
-        'not_allowed',
-        `Cannot ${action} it: it is ${stored()?.state}. You can: ${allowed.join(', ') || 'nothing'}.`,
-      );
-    });
-    return deliveryItem(core, must(stored(), 'The delivery'));
-  },
-});
+  resolveDelivery: operation({
+    summary:
+      'Confirm that an uncertain send arrived, or resend or discard one that did not. A long message goes on from that part. No model is called.',
+    route: 'POST /api/agents/{agent}/deliveries/{id}/resolve',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      id: z.string(),
+      action: z.enum(['confirm', 'resend', 'discard']),
+      ...attribution,
+    }),
+    output: deliverySchema,
+    commands: {
+      'commitments deliveries confirm': resolving('confirm', 'an uncertain one did arrive'),
+      'commitments deliveries resend': resolving('resend', 'send it again'),
+      'commitments deliveries discard': resolving('discard', 'give up on it'),
+    },
+    async run(core, { agent, id, action, ...who }) {
+      const stored = (): DeliveryRow | undefined => core.store.get('deliveries', { id, agent });
+      if (!stored())
+        throw new PinholdError(
+          'not_found',
+          `id: there is no delivery "${id}". List the deliveries to find it.`,
+        );
+
+      await change(core, agent, 'resolve_delivery', (tx) => {
+        const allowed = Object.entries(EVENTS)
+          .filter(([, type]) => tx.peek('delivery', id)?.can({ type, ...who }))
+          .map(([name]) => name);
+        if (allowed.includes(action))
+          return tx.send('delivery', id, { type: EVENTS[action], ...who });
+        return refuse(
+          'not_allowed',
+          `Cannot ${action} it: it is ${stored()?.state}. You can: ${allowed.join(', ') || 'nothing'}.`,
+        );
+      });
+      return deliveryItem(core, must(stored(), 'The delivery'));
+    },
+  }),
+};

@@ -11,7 +11,8 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Reports } from '../../record/reports.ts';
-import { operation, type Page, pageFields, pageOf } from '../define/operation.ts';
+import { named, operation } from '../define/operation.ts';
+import { pageFields, pageOf } from '../define/pages.ts';
 import { commitmentItem } from './commitment-view.ts';
 
 /** In the order of the list: first what may have gone wrong outside, last what can wait. */
@@ -30,20 +31,24 @@ export const NEED_KINDS = [
   'obligation_review',
 ] as const;
 
-export interface Need {
-  kind: (typeof NEED_KINDS)[number];
-  /** Of the receipt, delivery, commitment or obligation to decide about. */
-  id: string;
-  agent: string;
-  conversation: string;
-  since: string;
-  title: string;
-  /** The question, the arguments of the call, or what went wrong. */
-  detail: string;
-  commitment: string | null;
-  /** To send with the decision, if it takes one. */
-  version: number | null;
-}
+const needSchema = named(
+  'Need',
+  z.object({
+    kind: z.enum(NEED_KINDS),
+    id: z.string().describe('Of the receipt, delivery, commitment or obligation to decide about'),
+    agent: z.string(),
+    conversation: z.string(),
+    since: z.iso.datetime(),
+    title: z.string(),
+    /** The question, the arguments of the call, or what went wrong. */
+    detail: z.string(),
+    commitment: z.string().nullable(),
+    /** To send with the decision, if it takes one. */
+    version: z.int().nullable(),
+  }),
+);
+
+export type Need = z.output<typeof needSchema>;
 
 /** A need is described only if it is on the page. */
 interface Found extends Pick<Need, 'kind' | 'id'> {
@@ -169,30 +174,35 @@ function sortKeyOf(agent: string, { kind, ordinal }: Found): string {
   return `${rank} ${agent} ${String(ordinal).padStart(15, '0')}`;
 }
 
-export const listNeeds = operation({
-  summary: 'What waits for a person: by kind, then by agent, then oldest first.',
-  input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
-  run(core, { agent: only, limit, after = '' }): Page<Need> & { total: number } {
-    const all = (only === undefined ? [...core.agents.keys()] : [only])
-      .flatMap((agent) =>
-        needsOf(core, agent).map((found) => ({
-          ...found,
-          agent,
-          place: sortKeyOf(agent, found),
-        })),
-      )
-      .sort((a, b) => (a.place < b.place ? -1 : 1));
+export const needOperations = {
+  listNeeds: operation({
+    summary: 'What waits for a person: by kind, then by agent, then oldest first.',
+    route: 'GET /api/needs',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
+    output: z.object({ items: z.array(needSchema), next: z.string().nullable(), total: z.int() }),
+    run(core, { agent: only, limit, after = '' }) {
+      const all = (only === undefined ? [...core.agents.keys()] : [only])
+        .flatMap((agent) =>
+          needsOf(core, agent).map((found) => ({
+            ...found,
+            agent,
+            place: sortKeyOf(agent, found),
+          })),
+        )
+        .sort((a, b) => (a.place < b.place ? -1 : 1));
 
-    const page = pageOf(
-      all.filter(({ place }) => place > after),
-      limit,
-      ({ place }) => place,
-      ({ kind, id, agent, origin, describe }): Need => {
-        const { since, ...described } = describe();
-        const conversation = core.observers.nameOf(origin);
-        return { kind, id, agent, conversation, since: instant(since), ...described };
-      },
-    );
-    return { ...page, total: all.length };
-  },
-});
+      const page = pageOf(
+        all.filter(({ place }) => place > after),
+        limit,
+        ({ place }) => place,
+        ({ kind, id, agent, origin, describe }): Need => {
+          const { since, ...described } = describe();
+          const conversation = core.observers.nameOf(origin);
+          return { kind, id, agent, conversation, since: instant(since), ...described };
+        },
+      );
+      return { ...page, total: all.length };
+    },
+  }),
+};

@@ -4,34 +4,43 @@ import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import * as revoke from '../../../actors/features/privacy/revoke.ts';
 import { conversationId } from '../core/conversations.ts';
-import { attribution, change, operation } from '../define/operation.ts';
+import { attribution, change } from '../define/change.ts';
+import { ofFeature, operation } from '../define/operation.ts';
 import { erase } from './erasure.ts';
 
-export const revokeMaterial = operation({
-  summary:
-    'Withhold a message, receipt or commitment from now on, with all that was derived from it. This is final.',
-  input: z.strictObject({
-    agent: z.string(),
-    conversation: nameSchema,
-    kind: z.enum(revoke.REVOCABLE),
-    id: nameSchema,
+export const privacyOperations = ofFeature('privacy', {
+  revokeMaterial: operation({
+    summary:
+      'Withhold a message, receipt or commitment from now on, with all that was derived from it. This is final.',
+    route: 'POST /api/agents/{agent}/conversations/{conversation}/revoke',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      conversation: nameSchema,
+      kind: z.enum(revoke.REVOCABLE),
+      id: nameSchema,
+    }),
+    output: z.object({ revoked: z.literal(true) }),
+    run(core, { agent, conversation: name, kind, id }) {
+      const conversation = conversationId(core, agent, name);
+      return change(core, agent, 'revoke_material', (tx) =>
+        revoke.revokeMaterial(tx, conversation, kind, id),
+      );
+    },
   }),
-  run(core, { agent, conversation: name, kind, id }): Promise<{ revoked: true }> {
-    const conversation = conversationId(core, agent, name);
-    return change(core, agent, 'revoke_material', (tx) =>
-      revoke.revokeMaterial(tx, conversation, kind, id),
-    );
-  },
-});
 
-export const eraseConversation = operation({
-  summary:
-    "Cancel a conversation's work and erase its content, receipts included. Who closed what, and when, stays.",
-  input: z.strictObject({ agent: z.string(), conversation: nameSchema, ...attribution }),
-  async run(core, { agent, conversation: name, ...who }): Promise<{ erased: true }> {
-    const conversation = conversationId(core, agent, name);
-    await change(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
-    core.store.scrub();
-    return { erased: true };
-  },
+  eraseConversation: operation({
+    summary:
+      "Cancel a conversation's work and erase its content, receipts included. Who closed what, and when, stays.",
+    route: 'POST /api/agents/{agent}/conversations/{conversation}/erase',
+    rights: 'operator',
+    input: z.strictObject({ agent: z.string(), conversation: nameSchema, ...attribution }),
+    output: z.object({ erased: z.literal(true) }),
+    async run(core, { agent, conversation: name, ...who }) {
+      const conversation = conversationId(core, agent, name);
+      await change(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
+      core.store.scrub();
+      return { erased: true as const };
+    },
+  }),
 });

@@ -1,54 +1,70 @@
 /** An assignment source as an operator sees it. */
 
+import { z } from 'zod';
 import {
   openRows,
   type Plan,
   rowsIn,
   stateOf,
 } from '../../../actors/features/sources/assignments.ts';
-import type { Definition } from '../../../actors/features/sources/definition.ts';
+import { definitionSchema } from '../../../actors/features/sources/definition.ts';
 import type { AssignmentRow, SourceRow } from '../../../actors/features/sources/kinds.ts';
-import type { ScanSummary, SourceState } from '../../../actors/features/sources/protocol.ts';
+import { ASSIGNMENT_STATES } from '../../../actors/features/sources/kinds.ts';
+import type { ScanSummary } from '../../../actors/features/sources/protocol.ts';
+import { COVERAGES, SOURCE_STATES } from '../../../actors/features/sources/protocol.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { named } from '../define/operation.ts';
 
-export type ScanItem = Omit<ScanSummary, 'at'> & { at: string };
+const covered = { coverage: z.enum(COVERAGES), problems: z.array(z.string()) };
 
-export interface SourceItem {
-  agent: string;
-  source: string;
-  /** `previewed` is disabled too, and may be enabled. */
-  state: SourceState;
-  version: number;
-  /** Who last saved, enabled or disabled it, and why. */
-  by: string;
-  reason: string;
-  definition: Definition;
-  preview: ScanItem | null;
-  scan: ScanItem | null;
-  /** What became of the listed work. This says nothing of coverage. */
-  work: { open: number; deferred: number; unmapped: number };
-}
+const scan = z.object({ ...covered, at: z.string(), found: z.int() }).nullable();
 
-export interface AssignmentItem {
-  id: string;
-  state: AssignmentRow['state'];
-  commitment: string | null;
-}
+export const sourceSchema = named(
+  'Source',
+  z.object({
+    agent: z.string(),
+    source: z.string(),
+    /** `previewed` is disabled too, and may be enabled. */
+    state: z.enum(SOURCE_STATES),
+    version: z.int(),
+    /** Who last saved, enabled or disabled it, and why. */
+    by: z.string(),
+    reason: z.string(),
+    definition: definitionSchema,
+    preview: scan,
+    scan,
+    /** What became of the listed work. This says nothing of coverage. */
+    work: z.object({ open: z.int(), deferred: z.int(), unmapped: z.int() }),
+  }),
+);
 
-export interface Preview extends Pick<ScanSummary, 'coverage' | 'problems'> {
-  source: SourceItem;
-  items: {
-    id: string;
-    title: string;
-    requester: string;
-    person: string | null;
-    outcome: Plan['outcome'];
-  }[];
-}
+export type SourceItem = z.output<typeof sourceSchema>;
 
-function scanItem(scan: ScanSummary | null): ScanItem | null {
+const previewed = z.object({
+  id: z.string(),
+  title: z.string(),
+  requester: z.string(),
+  person: z.string().nullable(),
+  outcome: z.enum([...ASSIGNMENT_STATES, 'new']),
+});
+
+export const previewSchema = z.object({
+  source: sourceSchema,
+  ...covered,
+  items: z.array(previewed),
+});
+
+export const assignmentSchema = z.object({
+  id: z.string(),
+  state: z.enum(ASSIGNMENT_STATES),
+  commitment: z.string().nullable(),
+});
+
+export type AssignmentItem = z.output<typeof assignmentSchema>;
+
+function scanItem(scan: ScanSummary | null): SourceItem['scan'] {
   return scan && { ...scan, at: instant(scan.at) };
 }
 
@@ -78,7 +94,7 @@ export function assignmentItem(view: AgentReader, row: AssignmentRow): Assignmen
   return { id: row.item, state: stateOf(view, row), commitment: row.commitment };
 }
 
-export function previewItem({ item, person, outcome }: Plan): Preview['items'][number] {
+export function previewItem({ item, person, outcome }: Plan): z.output<typeof previewed> {
   const { id, title, requester } = item;
   return { id, title, requester, person: person ?? null, outcome };
 }

@@ -9,28 +9,23 @@ import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
 import type { Core } from '../../engine/core.ts';
 import { scanOnce } from '../../engine/effects/sources/runners.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
+import { attribution, change } from '../define/change.ts';
+import { expectVersion } from '../define/command.ts';
+import { named, ofFeature, operation } from '../define/operation.ts';
+import { ordinalCursor, pageByOrdinal, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import {
-  attribution,
-  change,
-  operation,
-  ordinalCursor,
-  type Page,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-} from '../define/operation.ts';
-import {
-  type AssignmentItem,
   assignmentItem,
-  type Preview,
+  assignmentSchema,
   previewItem,
+  previewSchema,
   type SourceItem,
   sourceItem,
+  sourceSchema,
 } from './sources-view.ts';
 
-const named = z.strictObject({ agent: z.string(), source: sourceNameSchema });
+const oneSource = z.strictObject({ agent: z.string(), source: sourceNameSchema });
 
-const decision = named.extend({
+const decision = oneSource.extend({
   /** If given, nothing changes unless the source is still at this version. */
   version: z.int().min(1).optional(),
   ...attribution,
@@ -53,119 +48,211 @@ function assertConnection(core: Core, agent: string, connection: string): void {
   );
 }
 
-export const listSources = operation({
-  summary: "An agent's assignment sources, in order of name.",
-  input: z.strictObject({ agent: z.string(), ...pageFields }),
-  run(core, { agent, limit, after }): Page<SourceItem> {
-    const view = core.loop.view(agent);
-    const rows = view.find('sources', { agent }, { after, limit: limit + 1 });
-    return pageOf(
-      rows,
-      limit,
-      ({ name }) => name,
-      (row) => sourceItem(view, row),
-    );
-  },
-});
+const NAME = { '<name>': { help: "the source's name", field: 'source' } };
+const ON_SOURCE = {
+  ...NAME,
+  '--by <name>': 'who decides, for the record (default: operator)',
+  '--reason <text>': 'why, for the record',
+  ...expectVersion(),
+};
 
-export const getSource = operation({
-  summary: 'One source with its definition, the coverage of its last scan, and its work.',
-  input: named,
-  run: (core, { agent, source }) => itemOf(core, agent, source),
-});
+const standing = ({ source, state }: SourceItem): string => `${source} is ${state}.`;
 
-export const saveSource = operation({
-  summary: 'Add a source or replace its definition. Either leaves it disabled.',
-  input: decision.extend({
-    definition: definitionSchema,
-    reason: attribution.reason.default('saved'),
+/** A source opens work in other people's names, so only the operator may change one. */
+export const sourceOperations = ofFeature('sources', {
+  listSources: operation({
+    summary: "An agent's assignment sources, in order of name.",
+    route: 'GET /api/agents/{agent}/sources',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), ...pageFields }),
+    output: pageSchema(sourceSchema),
+    commands: {
+      'sources list': { help: 'every source with its state, coverage and work (the default)' },
+    },
+    run(core, { agent, limit, after }) {
+      const view = core.loop.view(agent);
+      const rows = view.find('sources', { agent }, { after, limit: limit + 1 });
+      return pageOf(
+        rows,
+        limit,
+        ({ name }) => name,
+        (row) => sourceItem(view, row),
+      );
+    },
   }),
-  async run(core, { agent, definition, ...decided }): Promise<SourceItem> {
-    assertConnection(core, agent, definition.connection);
-    await change(core, agent, 'save_source', (tx) => save(tx, decided, definition));
-    return itemOf(core, agent, decided.source);
-  },
-});
 
-export const previewSource = operation({
-  summary: 'Scan a source and open nothing. A complete preview lets it be enabled.',
-  input: named,
-  async run(core, { agent, source }): Promise<Preview> {
-    const view = core.loop.view(agent);
-    const row = unlessRefused(findSource(view, source));
-    const block = blockOn(view);
-    if (block && block.kind !== 'paused') throw new PinholdError('not_allowed', block.explanation);
+  getSource: operation({
+    summary: 'One source with its definition, the coverage of its last scan, and its work.',
+    route: 'GET /api/agents/{agent}/sources/{source}',
+    rights: 'agent',
+    input: oneSource,
+    output: sourceSchema,
+    commands: {
+      'sources show': { help: 'its last scan, and what became of each item', takes: NAME },
+    },
+    run: (core, { agent, source }) => itemOf(core, agent, source),
+  }),
 
-    const { version } = sourceItem(view, row);
-    const scan = await scanOnce(core, row, new AbortController().signal);
-    const plans = await change(core, agent, 'preview_source', (tx) => {
-      const current = findSource(tx, source, version);
-      if (isRefusal(current)) return current;
-      tx.send('source', row.id, { type: 'previewed', version, scan });
-      return planFor(tx, row, scan.items);
-    });
-    const { coverage, problems } = scan;
-    return {
-      source: itemOf(core, agent, source),
-      coverage,
-      problems,
-      items: plans.map(previewItem),
-    };
-  },
-});
+  saveSource: operation({
+    summary: 'Add a source or replace its definition. Either leaves it disabled.',
+    route: 'POST /api/agents/{agent}/sources',
+    rights: 'operator',
+    input: decision.extend({
+      definition: definitionSchema,
+      reason: attribution.reason.default('saved'),
+    }),
+    output: sourceSchema,
+    commands: {
+      'sources save': {
+        help: 'add or replace it, which leaves it disabled',
+        takes: { ...ON_SOURCE, '<file>': 'its definition, in YAML or JSON' },
+        says: ({ source }) =>
+          `${source} is saved and disabled. Next: pinhold sources preview ${source}`,
+      },
+    },
+    async run(core, { agent, definition, ...decided }) {
+      assertConnection(core, agent, definition.connection);
+      await change(core, agent, 'save_source', (tx) => save(tx, decided, definition));
+      return itemOf(core, agent, decided.source);
+    },
+  }),
 
-export const enableSource = operation({
-  summary: 'Let a previewed source open commitments. Work that it withdrew before stays closed.',
-  input: decision,
-  async run(core, { agent, ...decided }): Promise<SourceItem> {
-    await change(core, agent, 'enable_source', (tx) => decide(tx, 'enabled', decided));
-    return itemOf(core, agent, decided.source);
-  },
-});
+  previewSource: operation({
+    summary: 'Scan a source and open nothing. A complete preview lets it be enabled.',
+    route: 'POST /api/agents/{agent}/sources/{source}/preview',
+    rights: 'operator',
+    input: oneSource,
+    output: previewSchema,
+    commands: {
+      'sources preview': {
+        help: 'scan it and open nothing; exit with 1 unless the scan is complete',
+        takes: NAME,
+      },
+    },
+    async run(core, { agent, source }) {
+      const view = core.loop.view(agent);
+      const row = unlessRefused(findSource(view, source));
+      const block = blockOn(view);
+      if (block && block.kind !== 'paused')
+        throw new PinholdError('not_allowed', block.explanation);
 
-export const disableSource = operation({
-  summary: 'Stop a source, and cancel the open commitments that only it stands behind.',
-  input: decision,
-  async run(core, { agent, ...decided }): Promise<SourceItem> {
-    await change(core, agent, 'disable_source', (tx) => decide(tx, 'disabled', decided));
-    return itemOf(core, agent, decided.source);
-  },
-});
+      const { version } = sourceItem(view, row);
+      const scan = await scanOnce(core, row, new AbortController().signal);
+      const plans = await change(core, agent, 'preview_source', (tx) => {
+        const current = findSource(tx, source, version);
+        if (isRefusal(current)) return current;
+        tx.send('source', row.id, { type: 'previewed', version, scan });
+        return planFor(tx, row, scan.items);
+      });
+      const { coverage, problems } = scan;
+      return {
+        source: itemOf(core, agent, source),
+        coverage,
+        problems,
+        items: plans.map(previewItem),
+      };
+    },
+  }),
 
-export const removeSource = operation({
-  summary: 'Disable a source and forget its definition.',
-  input: decision,
-  async run(core, { agent, ...decided }): Promise<{ source: string }> {
-    await change(core, agent, 'remove_source', (tx) => decide(tx, 'removed', decided));
-    return { source: decided.source };
-  },
-});
+  enableSource: operation({
+    summary: 'Let a previewed source open commitments. Work that it withdrew before stays closed.',
+    route: 'POST /api/agents/{agent}/sources/{source}/enable',
+    rights: 'operator',
+    input: decision,
+    output: sourceSchema,
+    commands: {
+      'sources enable': {
+        help: 'let it open commitments, after a complete preview',
+        takes: ON_SOURCE,
+        startsWork: true,
+        says: standing,
+      },
+    },
+    async run(core, { agent, ...decided }) {
+      await change(core, agent, 'enable_source', (tx) => decide(tx, 'enabled', decided));
+      return itemOf(core, agent, decided.source);
+    },
+  }),
 
-export const scanSource = operation({
-  summary: 'Have an enabled source scan now, ahead of its interval.',
-  input: named,
-  async run(core, { agent, source }): Promise<SourceItem> {
-    await change(core, agent, 'scan_source', (tx) => {
-      const row = findSource(tx, source);
-      if (isRefusal(row)) return row;
-      if (!tx.peek('source', row.id)?.matches('enabled'))
-        return refuse('not_allowed', `"${source}" is not enabled. Preview it, or enable it.`);
-      return tx.send('source', row.id, { type: 'scan.asked' });
-    });
-    return itemOf(core, agent, source);
-  },
-});
+  scanSource: operation({
+    summary: 'Have an enabled source scan now, ahead of its interval.',
+    route: 'POST /api/agents/{agent}/sources/{source}/scan',
+    status: 202,
+    rights: 'agent',
+    input: oneSource,
+    output: sourceSchema,
+    commands: {
+      'sources scan': {
+        help: 'scan it now, ahead of its interval',
+        takes: NAME,
+        startsWork: true,
+        says: ({ source }) => `A scan is asked for. See it with: pinhold sources show ${source}`,
+      },
+    },
+    async run(core, { agent, source }) {
+      await change(core, agent, 'scan_source', (tx) => {
+        const row = findSource(tx, source);
+        if (isRefusal(row)) return row;
+        if (!tx.peek('source', row.id)?.matches('enabled'))
+          return refuse('not_allowed', `"${source}" is not enabled. Preview it, or enable it.`);
+        return tx.send('source', row.id, { type: 'scan.asked' });
+      });
+      return itemOf(core, agent, source);
+    },
+  }),
 
-export const listAssignments = operation({
-  summary: 'What became of each item that a source listed, oldest first.',
-  input: named.extend({ ...pageFields, after: ordinalCursor }),
-  run(core, { agent, source, ...page }): Page<AssignmentItem> {
-    const view = core.loop.view(agent);
-    unlessRefused(findSource(view, source));
-    return pageByOrdinal(
-      (range) => view.find('assignments', { agent, source }, range),
-      page,
-      (row) => assignmentItem(view, row),
-    );
-  },
+  disableSource: operation({
+    summary: 'Stop a source, and cancel the open commitments that only it stands behind.',
+    route: 'POST /api/agents/{agent}/sources/{source}/disable',
+    rights: 'operator',
+    input: decision,
+    output: sourceSchema,
+    commands: {
+      'sources disable': {
+        help: 'stop it, and cancel the open work that it brought',
+        takes: ON_SOURCE,
+        says: standing,
+      },
+    },
+    async run(core, { agent, ...decided }) {
+      await change(core, agent, 'disable_source', (tx) => decide(tx, 'disabled', decided));
+      return itemOf(core, agent, decided.source);
+    },
+  }),
+
+  removeSource: operation({
+    summary: 'Disable a source and forget its definition.',
+    route: 'POST /api/agents/{agent}/sources/{source}/remove',
+    rights: 'operator',
+    input: decision,
+    output: z.object({ source: z.string() }),
+    commands: {
+      'sources remove': {
+        help: 'disable it and forget its definition',
+        takes: ON_SOURCE,
+        says: ({ source }) => `${source} is removed.`,
+      },
+    },
+    async run(core, { agent, ...decided }) {
+      await change(core, agent, 'remove_source', (tx) => decide(tx, 'removed', decided));
+      return { source: decided.source };
+    },
+  }),
+
+  listAssignments: operation({
+    summary: 'What became of each item that a source listed, oldest first.',
+    route: 'GET /api/agents/{agent}/sources/{source}/assignments',
+    rights: 'agent',
+    input: oneSource.extend({ ...pageFields, after: ordinalCursor }),
+    output: pageSchema(named('Assignment', assignmentSchema)),
+    run(core, { agent, source, ...page }) {
+      const view = core.loop.view(agent);
+      unlessRefused(findSource(view, source));
+      return pageByOrdinal(
+        (range) => view.find('assignments', { agent, source }, range),
+        page,
+        (row) => assignmentItem(view, row),
+      );
+    },
+  }),
 });

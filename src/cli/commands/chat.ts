@@ -6,6 +6,7 @@ import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { suggest } from '../../../host/kernel/nearest.ts';
+import { allOf } from '../../../host/operations/define/pages.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
@@ -19,7 +20,7 @@ import { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
 import { OPERATOR } from '../run/task.ts';
 import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
-import { allOf, commitmentsIn } from '../shared/records.ts';
+import { commitmentsIn } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { watchStalls } from '../shared/stalls.ts';
 
@@ -57,7 +58,7 @@ interface Chat {
 /** No event tells of a classifier's decision, so the record is asked. */
 async function untilClassified(host: Host, agent: string, conversation: string): Promise<void> {
   const giveUpAt = Date.now() + LIMITS.classifierSeconds * SECOND_MS;
-  while (Date.now() < giveUpAt) {
+  while ('listCaptures' in host && Date.now() < giveUpAt) {
     const open = await allOf((after) => host.listCaptures({ agent, state: 'classifying', after }));
     if (!open.some((item) => item.conversation === conversation && item.mode === 'enforce')) return;
     await sleep(POLL_MS);

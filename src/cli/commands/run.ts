@@ -1,6 +1,6 @@
 import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';

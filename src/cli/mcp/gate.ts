@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { Operations } from '../../../host/operations/index.ts';
+import type { Answer } from '../../../host/operations/index.ts';
 import { connect } from '../../api/client.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
@@ -13,7 +13,7 @@ import { hasRecords, whileStopped } from '../shared/records.ts';
 import { answerIn, readInput } from './hook-input.ts';
 import { placeFlags, reach, whenFree } from './reach.ts';
 
-type Settled = Awaited<ReturnType<Operations['settleOutside']>>;
+type Settled = Answer<'settleOutside'>;
 
 const flagsSchema = placeFlags.extend({
   text: z.string().optional(),

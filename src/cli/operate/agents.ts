@@ -1,20 +1,20 @@
 /** Agents at run time, and the stop that holds them all. */
 
 import { parse, stringify } from 'yaml';
-import { z } from 'zod';
 import type { Overrides } from '../../../actors/core/protocols/settings.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { count } from '../../../actors/kernel/text.ts';
+import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { fieldName, validate } from '../../../host/kernel/input-problems.ts';
 import type { AgentItem } from '../../../host/operations/core/agents.ts';
+import type { Fields } from '../../../host/operations/define/command.ts';
 import { respell } from '../../config/spelling.ts';
 import { indented } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import type { Handler } from '../shared/define.ts';
-import { allOf } from '../shared/records.ts';
-import { commonFlags, operate, showTable } from './operate.ts';
+import { showTable } from '../output/tables.ts';
+import type { Customs } from './custom.ts';
 
 const TEXT_SETTINGS = ['persona', 'digest.conversation', 'digest.connector'];
 
@@ -63,7 +63,7 @@ function showSettings(screen: Screen, heading: string, settings: object): void {
   screen.line(indented(stringify(settings), 2));
 }
 
-function showAgent(screen: Screen, agent: AgentItem): void {
+export function showAgent(screen: Screen, agent: AgentItem): void {
   const { id, state, version, open, overrides } = agent;
   screen.line(
     ['bold', id],
@@ -71,18 +71,6 @@ function showAgent(screen: Screen, agent: AgentItem): void {
   );
   showSettings(screen, 'Changed at run time', overrides);
 }
-
-const switchTo = (enabled: boolean): Handler =>
-  operate({
-    flags: commonFlags,
-    act: (records, { by, reason, expectVersion: version }, [agent = '']) =>
-      records.updateAgent({ agent, enabled, version, by, reason }),
-    show: showAgent,
-  });
-
-const pendingWorkSchema = z
-  .enum(['resume', 'start-fresh'])
-  .transform((choice) => (choice === 'resume' ? choice : 'start_fresh'));
 
 /** The host asks for its own field, which is spelled otherwise here. */
 function askForFlag(error: unknown): never {
@@ -93,95 +81,49 @@ function askForFlag(error: unknown): never {
   throw new PinholdError(error.code, message);
 }
 
-export const handlers = {
-  list: operate({
-    flags: commonFlags,
-    act: async (records) => ({
-      items: await allOf((after) => records.listAgents({ after })),
-      next: null,
-    }),
-    show: (screen, { items }) =>
-      showTable(
-        screen,
-        ['AGENT', 'STATE', 'COMMITMENTS', 'OPEN'],
-        items.map(({ id, state, settings, open, capacity }) => [
-          id,
-          state,
-          settings.commitments ? 'on' : 'off',
-          `${open} of ${capacity}`,
-        ]),
-        'No agents.',
-      ),
-  }),
+function withSettings({ settings, ...input }: Fields): Fields {
+  return Array.isArray(settings) ? { ...input, settings: settingsIn(settings) } : input;
+}
 
-  show: operate({
-    flags: commonFlags,
-    act: (records, _, [agent = '']) => records.getAgent({ agent }),
+export const agents: Customs = {
+  listAgents: {
+    show(screen, { items }) {
+      const rows = items.map(({ id, state, settings, open, capacity }) => ({
+        agent: id,
+        state,
+        commitments: settings.commitments ? 'on' : 'off',
+        open: `${open} of ${capacity}`,
+      }));
+      showTable(screen, rows, 'No agents.');
+    },
+  },
+
+  getAgent: {
     show(screen, agent) {
       showAgent(screen, agent);
       showSettings(screen, 'Settings', agent.settings);
       screen.line(['bold', 'Tools']);
       screen.line(`  ${agent.tools.join(', ') || 'none'}`);
     },
-  }),
+  },
 
-  create: operate({
-    flags: commonFlags.extend({ like: z.string().optional() }),
-    act: (records, { like, by, reason }, [id = '', ...assignments]) =>
-      records.createAgent({ id, like, settings: settingsIn(assignments), by, reason }),
+  createAgent: {
+    read: withSettings,
     show(screen, agent) {
       showAgent(screen, agent);
       if (agent.problem) screen.line(['yellow', `Its commitments are off. ${agent.problem}`]);
     },
-  }),
+  },
 
-  set: operate({
-    flags: commonFlags.extend({ pendingWork: pendingWorkSchema.optional() }),
-    act(
-      records,
-      { pendingWork, by, reason, expectVersion: version },
-      [agent = '', ...assignments],
-    ) {
-      const settings = settingsIn(assignments);
-      return records
-        .updateAgent({ agent, settings, pendingWork, version, by, reason })
-        .catch(askForFlag);
+  updateAgent: {
+    read: withSettings,
+    act: ({ call }, input) => call('updateAgent', input).catch(askForFlag),
+  },
+
+  stopHost: {
+    read(input, { agent }) {
+      if (agent === undefined) return input;
+      throw invalidInput('--agent: stop holds all agents. For one, use: agent disable ID.');
     },
-    show: showAgent,
-  }),
-
-  enable: switchTo(true),
-  disable: switchTo(false),
-
-  resume: operate({
-    flags: commonFlags,
-    startsWork: true,
-    act: (records, { by, reason }, [agent = '']) => records.resumeAgent({ agent, by, reason }),
-    show: (screen, { agent }) => screen.line(`${agent} may call models again.`),
-  }),
-
-  'clear-pending': operate({
-    flags: commonFlags,
-    act: (records, { by, reason }, [agent = '']) => records.clearPendingWork({ agent, by, reason }),
-    show: (screen, { cancelled }) =>
-      screen.line(`Cancelled ${count(cancelled.length, 'commitment')}. The history stays.`),
-  }),
-
-  stop: operate({
-    flags: commonFlags.extend({
-      agent: z
-        .undefined({ error: 'stop holds all agents. For one, use: agent disable ID' })
-        .optional(),
-    }),
-    act: (records, { by, reason }) => records.stopHost({ by, reason }),
-    show: (screen) =>
-      screen.line('All agents are stopped, also across restarts, until: pinhold commitments go'),
-  }),
-
-  go: operate({
-    flags: commonFlags,
-    startsWork: true,
-    act: (records, { by, reason }) => records.resumeHost({ by, reason }),
-    show: (screen) => screen.line('The stop is lifted.'),
-  }),
+  },
 };

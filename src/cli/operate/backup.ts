@@ -1,14 +1,21 @@
-import { z } from 'zod';
+import type { RawFlags } from '../../config/flags.ts';
 import { resolvePath } from '../../config/load.ts';
-import type { Handler } from '../shared/define.ts';
-import { operate } from './operate.ts';
+import { printJson, Screen } from '../output/screen.ts';
+import { withRecords } from '../shared/records.ts';
 
-export const backup: Handler = operate({
-  flags: z.object({}),
+export async function backup(flags: RawFlags, given = ''): Promise<number> {
   // Resolved here, since a running host may have been started in another folder.
-  act: (records, _, [path = '']) => records.backup({ path: resolvePath(process.cwd(), path) }),
-  show(screen, { path, bytes }) {
-    screen.line(`Backed up ${Math.ceil(bytes / 1024).toLocaleString('en-US')} KB to ${path}.`);
-    screen.line(['dim', 'To restore it, start a host with that folder as its --data.']);
-  },
-});
+  const path = resolvePath(process.cwd(), given);
+  const made = await withRecords(flags, (records) => records.backup({ path }));
+  if (flags.json) {
+    printJson(made);
+    return 0;
+  }
+
+  const screen = new Screen(process.stdout);
+  screen.line(
+    `Backed up ${Math.ceil(made.bytes / 1024).toLocaleString('en-US')} KB to ${made.path}.`,
+  );
+  screen.line(['dim', 'To restore it, start a host with that folder as its --data.']);
+  return 0;
+}

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Host } from '../../library/create-host.ts';
 import type { Screen } from '../output/screen.ts';
 import { OPERATOR } from './task.ts';

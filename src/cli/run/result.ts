@@ -4,7 +4,7 @@ import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
-import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { describeSpend } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
 

@@ -8,11 +8,12 @@ import type { MessageRow, Work } from '../../../actors/core/protocols/rows.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { isCommand } from '../../../actors/pins/checks.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentDetail } from '../../../host/operations/core/commitment-view.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
+import { allOf } from '../../../host/operations/define/pages.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { commitmentIdsOf, outcomeOf } from '../../library/outcome.ts';
-import { allOf, hasRecords, whileStopped } from '../shared/records.ts';
+import { hasRecords, whileStopped } from '../shared/records.ts';
 import { assertTermsFit } from './fit.ts';
 import { conversationOf, OPERATOR, RUN_PREFIX, TASK_MESSAGE, type Task } from './task.ts';
 

@@ -3,8 +3,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { CommitmentItem } from '../../../host/operations/core/commitment-view.ts';
-import type { Page } from '../../../host/operations/define/operation.ts';
+import type { CommitmentItem } from '../../../host/operations/core/commitment-shapes.ts';
+import { allOf } from '../../../host/operations/define/pages.ts';
 import type { Runtime } from '../../../host/runtime/start.ts';
 import { type Client, connect } from '../../api/client.ts';
 import type { RawFlags } from '../../config/flags.ts';
@@ -68,15 +68,4 @@ export async function commitmentsIn(
     records.listCommitments({ ...query, search: conversation, after }),
   );
   return near.filter((item) => item.conversation === conversation);
-}
-
-export async function allOf<T>(list: (after?: string) => Promise<Page<T>>): Promise<T[]> {
-  const items: T[] = [];
-  let after: string | undefined;
-  do {
-    const page = await list(after);
-    items.push(...page.items);
-    after = page.next ?? undefined;
-  } while (after !== undefined);
-  return items;
 }

@@ -1,17 +1,16 @@
 /** The public HTTP API as typed methods. The dashboard has no other way to the host. */
 
 import type { Caller } from '../../../host/control/tokens.ts';
-import type { OperationName, Operations } from '../../../host/operations/index.ts';
-import type { Health } from '../../../host/runtime/health.ts';
-import type { AgentHealth } from '../../api/access.ts';
-import type { Route } from '../../api/areas/route.ts';
+import type { Route } from '../../../host/operations/define/route.ts';
+import type { Answer, OperationName, Operations } from '../../../host/operations/index.ts';
+import type { AgentHealth, Health } from '../../../host/runtime/health.ts';
 import { cell } from './cell.ts';
 import { signOut, token } from './session.ts';
 
 /** Filled in by the build. */
-declare const ROUTES: Record<OperationName, Route>;
+declare const ROUTES: Record<OperationName, Pick<Route, 'method' | 'path'>>;
 
-export type Answer<Name extends OperationName> = Awaited<ReturnType<Operations[Name]>>;
+export type { Answer };
 export type Item<Name extends OperationName> =
   Answer<Name> extends { items: (infer One)[] } ? One : never;
 
@@ -63,7 +62,10 @@ async function request<T>(method: string, path: string, body?: object): Promise<
   return answer;
 }
 
-function call({ method, path: pattern }: Route, input: Record<string, unknown>): Promise<unknown> {
+function call(
+  { method, path: pattern }: (typeof ROUTES)[OperationName],
+  input: Record<string, unknown>,
+): Promise<unknown> {
   const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
   const path = pattern.replace(/\{(\w+)\}/g, (_, name: string) => {
     fields.delete(name);

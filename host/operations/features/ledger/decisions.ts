@@ -15,11 +15,21 @@ import {
 import * as terms from '../../../../actors/features/ledger/obligation/terms.ts';
 import { readDue, speakerOf } from '../../../../actors/features/ledger/obligation/when.ts';
 import { isRefusal, type Refusal } from '../../../../actors/kernel/refusal.ts';
+import { count } from '../../../../actors/kernel/text.ts';
 import type { Core } from '../../../engine/core.ts';
 import type { Step } from '../../../engine/loop/step.ts';
-import { attribution, change, operation } from '../../define/operation.ts';
+import { attribution, change } from '../../define/change.ts';
+import { BY_AND_REASON, DECISION_FLAGS } from '../../define/command.ts';
+import { ofFeature, operation } from '../../define/operation.ts';
+import { OBLIGATION_ID, PLACE_FLAGS, TERMS_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields, requesterIn } from './place.ts';
-import { type ObligationDetail, obligationDetail, obligationRow } from './views.ts';
+import {
+  type ObligationDetail,
+  obligationDetail,
+  obligationDetailSchema,
+  obligationRow,
+  settledSchema,
+} from './views.ts';
 
 const decision = z.strictObject({
   agent: z.string(),
@@ -61,99 +71,27 @@ async function decide(
   return obligationDetail(core.loop.view(input.agent), input.id);
 }
 
-export const recordObligation = operation({
-  summary: 'Record who owes what to whom. Nothing is sent. A repeat of an open one gives that one.',
-  input: z.strictObject({
-    agent: z.string(),
-    ...terms.termsFields,
-    provenance: z.enum(PROVENANCES).default('user_directed'),
-    passage: terms.lineSchema(LEDGER.passageCharacters).optional(),
-    trusted: z.boolean().default(true).describe('If false, it is withheld until it is confirmed'),
-    ...placeFields,
-    ...attribution,
-    reason: attribution.reason.default('recorded directly'),
-  }),
-  async run(core, input): Promise<ObligationDetail> {
-    const { agent, by, reason } = input;
-    const { id } = await change(core, agent, 'record_obligation', (step) => {
-      const draft = draftOf(step, input, input, speakerOf(step, by));
-      if (isRefusal(draft)) return draft;
-      const home = homeOf(step, input);
-      const row = isRefusal(home) ? home : record(step, draft, home, { by, reason });
-      return isRefusal(row) ? row : current(step, row.id);
-    });
-    return obligationDetail(core.loop.view(agent), id);
-  },
-});
+const ON_OBLIGATION = { ...OBLIGATION_ID, ...DECISION_FLAGS };
+const FORCE_FLAG = {
+  '--force-terminate': { help: 'needed to end a duty for good', field: 'force_terminate' },
+};
 
-export const acknowledgeObligation = operation({
-  summary: 'Record that whoever owes it has it in hand.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'acknowledge', (step, row) => decisions.acknowledge(step, row, input)),
-});
-
-export const rescheduleObligation = operation({
-  summary: 'Give a one-off another due, or with `null` none. It keeps its id.',
-  input: decision.extend({ due: terms.dueSchema.nullable(), ...terms.placeFields }),
-  run: (core, input) =>
-    decide(core, input, 'reschedule', (step, row) => {
-      const speaker = speakerOf(step, input.by);
-      const timeZone = input.timeZone ?? speaker.timeZone;
-      const due = input.due === null ? null : readDue('due', input.due, { ...speaker, timeZone });
-      return isRefusal(due) ? due : decisions.reschedule(step, row, due, input);
-    }),
-});
-
-export const closeObligation = operation({
-  summary: "Close it on somebody's word. The same close again changes nothing.",
-  input: decision.extend(terms.closingFields),
-  run: (core, input) =>
-    decide(core, input, 'close_obligation', (step, row) =>
-      decisions.close(step, row, input, input),
-    ),
-});
-
-export const reopenObligation = operation({
-  summary: 'Reopen a closed one-off, with no due.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'reopen', (step, row) => decisions.reopen(step, row, input)),
-});
-
-export const confirmObligation = operation({
-  summary: 'Say that one which needs review stands as recorded. The agent may then see it.',
-  input: decision,
-  run: (core, input) =>
-    decide(core, input, 'confirm', (step, row) => decisions.confirm(step, row, input)),
-});
-
-export const supersedeObligation = operation({
-  summary: 'Close it and record its successor, in one step. Answers with the successor.',
-  input: decision.extend({ ...terms.termsFields, force_terminate: terms.forceSchema }),
-  async run(core, input): Promise<ObligationDetail> {
-    const { id } = await deciding(core, input, 'supersede', (step, row) => {
-      const source = { provenance: 'user_directed', trusted: true } as const;
-      const draft = draftOf(step, inheriting(row, input), source, speakerOf(step, input.by));
-      if (isRefusal(draft)) return draft;
-      const home = { origin: row.origin, requester: requesterIn(step, row.origin, input.by) };
-      return supersede(step, row, { draft, home }, input);
-    });
-    return obligationDetail(core.loop.view(input.agent), id);
-  },
-});
-
-export interface Settled {
-  /** The occurrence that is now current. `null` once the duty is over. */
-  next: string | null;
-  obligation: ObligationDetail;
-}
-
-function settling(action: 'satisfy' | 'waive', summary: string) {
+function settling(action: 'satisfy' | 'waive', summary: string, help: string) {
   return operation({
     summary,
+    route: `POST /api/agents/{agent}/obligations/{id}/${action}`,
+    rights: 'agent',
     input: decision.extend({ occurrence: terms.occurrenceSchema }),
-    async run(core, input): Promise<Settled> {
+    output: settledSchema,
+    commands: {
+      [`obligations ${action}`]: {
+        help,
+        takes: { ...ON_OBLIGATION, '<occurrence>': 'its instant, such as 2027-03-05T09:00+01:00' },
+        says: ({ next, obligation: { id, status } }) =>
+          next ? `Recorded. The next is ${next}.` : `Recorded. ${id} is over, and ${status}.`,
+      },
+    },
+    async run(core, input) {
       const { next } = await deciding(core, input, action, (step, row) =>
         decisions.settleOccurrence(step, row, { action, occurrence: input.occurrence }, input),
       );
@@ -162,26 +100,202 @@ function settling(action: 'satisfy' | 'waive', summary: string) {
   });
 }
 
-export const satisfyOccurrence = settling(
-  'satisfy',
-  "Record that a duty's current occurrence was done. A repeat changes nothing.",
-);
-
-export const waiveOccurrence = settling(
-  'waive',
-  "Let a duty's current occurrence go. It is never counted as done.",
-);
-
-export const revisePremise = operation({
-  summary: 'Tell the open obligations that rest on a premise that it has changed or is retracted.',
-  input: z.strictObject({
-    agent: z.string(),
-    premise: terms.statementSchema,
-    state: z.enum(['changed', 'retracted']),
-    ...attribution,
+export const ledgerDecisions = ofFeature('ledger', {
+  recordObligation: operation({
+    summary:
+      'Record who owes what to whom. Nothing is sent. A repeat of an open one gives that one.',
+    route: 'POST /api/agents/{agent}/obligations',
+    status: 201,
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      ...terms.termsFields,
+      provenance: z.enum(PROVENANCES).default('user_directed'),
+      passage: terms.lineSchema(LEDGER.passageCharacters).optional(),
+      trusted: z.boolean().default(true).describe('If false, it is withheld until it is confirmed'),
+      ...placeFields,
+      ...attribution,
+      reason: attribution.reason.default('recorded directly'),
+    }),
+    output: obligationDetailSchema,
+    commands: {
+      'obligations add': {
+        help: 'record an obligation or a duty',
+        takes: {
+          ...TERMS_FLAGS,
+          ...PLACE_FLAGS,
+          ...BY_AND_REASON,
+          '--passage <text>': 'the words in which you saw it',
+        },
+        input: (typed) =>
+          typed.passage === undefined ? typed : { ...typed, provenance: 'source_observed' },
+      },
+    },
+    async run(core, input) {
+      const { agent, by, reason } = input;
+      const { id } = await change(core, agent, 'record_obligation', (step) => {
+        const draft = draftOf(step, input, input, speakerOf(step, by));
+        if (isRefusal(draft)) return draft;
+        const home = homeOf(step, input);
+        const row = isRefusal(home) ? home : record(step, draft, home, { by, reason });
+        return isRefusal(row) ? row : current(step, row.id);
+      });
+      return obligationDetail(core.loop.view(agent), id);
+    },
   }),
-  run: (core, { agent, by, reason, ...revision }): Promise<{ affected: string[] }> =>
-    change(core, agent, 'revise_premise', (step) =>
-      decisions.revisePremise(step, revision, { by, reason }),
-    ),
+
+  acknowledgeObligation: operation({
+    summary: 'Record that whoever owes it has it in hand.',
+    route: 'POST /api/agents/{agent}/obligations/{id}/acknowledge',
+    rights: 'agent',
+    input: decision,
+    output: obligationDetailSchema,
+    commands: {
+      'obligations acknowledge': { help: 'whoever owes it has it in hand', takes: ON_OBLIGATION },
+    },
+    run: (core, input) =>
+      decide(core, input, 'acknowledge', (step, row) => decisions.acknowledge(step, row, input)),
+  }),
+
+  rescheduleObligation: operation({
+    summary: 'Give a one-off another due, or with `null` none. It keeps its id.',
+    route: 'POST /api/agents/{agent}/obligations/{id}/reschedule',
+    rights: 'agent',
+    input: decision.extend({ due: terms.dueSchema.nullable(), ...terms.placeFields }),
+    output: obligationDetailSchema,
+    commands: {
+      'obligations reschedule': {
+        help: 'give it another due',
+        takes: { ...ON_OBLIGATION, '<due>': 'such as "next Friday", or none', ...ZONE_FLAG },
+        input: (typed) => (/^none$/i.test(String(typed.due)) ? { ...typed, due: null } : typed),
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'reschedule', (step, row) => {
+        const speaker = speakerOf(step, input.by);
+        const timeZone = input.timeZone ?? speaker.timeZone;
+        const due = input.due === null ? null : readDue('due', input.due, { ...speaker, timeZone });
+        return isRefusal(due) ? due : decisions.reschedule(step, row, due, input);
+      }),
+  }),
+
+  closeObligation: operation({
+    summary: "Close it on somebody's word. The same close again changes nothing.",
+    route: 'POST /api/agents/{agent}/obligations/{id}/close',
+    rights: 'agent',
+    input: decision.extend(terms.closingFields),
+    output: obligationDetailSchema,
+    commands: {
+      'obligations close': {
+        help: 'say how it turned out',
+        takes: {
+          ...ON_OBLIGATION,
+          '<status>': 'kept, failed, dropped, or cancelled for a mistake',
+          '--basis <basis>':
+            'kept: reported, evidenced or declared; dropped: not_an_obligation, no_longer_applies, wont_do or duplicate',
+          ...FORCE_FLAG,
+        },
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'close_obligation', (step, row) =>
+        decisions.close(step, row, input, input),
+      ),
+  }),
+
+  reopenObligation: operation({
+    summary: 'Reopen a closed one-off, with no due.',
+    route: 'POST /api/agents/{agent}/obligations/{id}/reopen',
+    rights: 'agent',
+    input: decision,
+    output: obligationDetailSchema,
+    commands: {
+      'obligations reopen': { help: 'open a closed one again, with no due', takes: ON_OBLIGATION },
+    },
+    run: (core, input) =>
+      decide(core, input, 'reopen', (step, row) => decisions.reopen(step, row, input)),
+  }),
+
+  supersedeObligation: operation({
+    summary: 'Close it and record its successor, in one step. Answers with the successor.',
+    route: 'POST /api/agents/{agent}/obligations/{id}/supersede',
+    rights: 'agent',
+    input: decision.extend({ ...terms.termsFields, force_terminate: terms.forceSchema }),
+    output: obligationDetailSchema,
+    commands: {
+      'obligations supersede': {
+        help: 'replace it with another',
+        takes: {
+          ...ON_OBLIGATION,
+          ...TERMS_FLAGS,
+          '--no-act': "stop acting on it; a duty's successor otherwise carries on",
+          ...FORCE_FLAG,
+        },
+      },
+    },
+    async run(core, input) {
+      const { id } = await deciding(core, input, 'supersede', (step, row) => {
+        const source = { provenance: 'user_directed', trusted: true } as const;
+        const draft = draftOf(step, inheriting(row, input), source, speakerOf(step, input.by));
+        if (isRefusal(draft)) return draft;
+        const home = { origin: row.origin, requester: requesterIn(step, row.origin, input.by) };
+        return supersede(step, row, { draft, home }, input);
+      });
+      return obligationDetail(core.loop.view(input.agent), id);
+    },
+  }),
+
+  confirmObligation: operation({
+    summary: 'Say that one which needs review stands as recorded. The agent may then see it.',
+    route: 'POST /api/agents/{agent}/obligations/{id}/confirm',
+    rights: 'agent',
+    input: decision,
+    output: obligationDetailSchema,
+    commands: {
+      'obligations confirm': {
+        help: 'one that needs review stands as recorded',
+        takes: ON_OBLIGATION,
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'confirm', (step, row) => decisions.confirm(step, row, input)),
+  }),
+
+  satisfyOccurrence: settling(
+    'satisfy',
+    "Record that a duty's current occurrence was done. A repeat changes nothing.",
+    "a duty's current occurrence was done",
+  ),
+
+  waiveOccurrence: settling(
+    'waive',
+    "Let a duty's current occurrence go. It is never counted as done.",
+    "let a duty's current occurrence go",
+  ),
+
+  revisePremise: operation({
+    summary:
+      'Tell the open obligations that rest on a premise that it has changed or is retracted.',
+    route: 'POST /api/agents/{agent}/premises',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      premise: terms.statementSchema,
+      state: z.enum(['changed', 'retracted']),
+      ...attribution,
+    }),
+    output: z.object({ affected: z.array(z.string()) }),
+    commands: {
+      'obligations premise': {
+        help: 'tell all that rest on a premise what became of it',
+        takes: { '<premise>': 'its text', '<state>': 'changed or retracted', ...BY_AND_REASON },
+        says: ({ affected }) =>
+          `It bears on ${count(affected.length, 'open obligation')}. ${affected.join(' ')}`.trim(),
+      },
+    },
+    run: (core, { agent, by, reason, ...revision }) =>
+      change(core, agent, 'revise_premise', (step) =>
+        decisions.revisePremise(step, revision, { by, reason }),
+      ),
+  }),
 });

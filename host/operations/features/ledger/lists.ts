@@ -23,22 +23,24 @@ import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
 import { unlessRefused } from '../../../kernel/errors.ts';
+import { ofFeature, operation } from '../../define/operation.ts';
 import {
   cursorOf,
-  operation,
   ordinalCursor,
-  type Page,
   pageByOrdinal,
   pageFields,
   pageOf,
-} from '../../define/operation.ts';
+  pageSchema,
+} from '../../define/pages.ts';
+import { FILTER_FLAGS, OBLIGATION_ID } from './flags.ts';
 import { conversationNamed } from './place.ts';
 import {
-  type ObligationItem,
-  type OccurrenceItem,
   obligationDetail,
+  obligationDetailSchema,
   obligationItem,
   obligationRow,
+  obligationSchema,
+  pastOccurrenceSchema,
 } from './views.ts';
 
 const ROWS_PER_READ = 500;
@@ -60,96 +62,141 @@ function filterFor(
   return (row) => matches(row) && isSeen(row);
 }
 
-export const listObligations = operation({
-  summary: "An agent's obligations and duties, open and closed, oldest first.",
-  input: filters.extend({
-    open: z.boolean().optional().describe('Leaves out the closed ones'),
-    ...pageFields,
-    after: ordinalCursor,
-  }),
-  run(core, { agent, open, limit, after: start, ...filter }): Page<ObligationItem> {
-    const view = core.loop.view(agent);
-    const matches = filterFor(view, filter);
-    const where = { agent, ...((open || filter.review) && { closedAt: null }) };
-
-    const found: ObligationRow[] = [];
-    let after: number | undefined = Number(start ?? 0);
-    while (after !== undefined && found.length <= limit) {
-      const rows: ObligationRow[] = view.find('obligations', where, {
-        after,
-        limit: ROWS_PER_READ,
-      });
-      found.push(...rows.filter(matches));
-      after = rows[ROWS_PER_READ - 1]?.ordinal;
-    }
-    return pageByOrdinal(found, { limit }, (row) => obligationItem(view, row));
-  },
-});
-
-export const listDue = operation({
-  summary: 'The open obligations: overdue, due soon, scheduled, then unscheduled.',
-  input: filters.extend({ ...pageFields, after: cursorOf(/^\d\.-?\d{1,16}\.\d{1,15}$/) }),
-  run(core, { agent, limit, after, ...filter }): Page<ObligationItem> {
-    const view = core.loop.view(agent);
-    const last = after?.split('.').map(Number) as Position | undefined;
-    const rows = dueList(view)
-      .filter(filterFor(view, filter))
-      .filter((row) => !last || comparePositions(positionOf(row, view.now), last) > 0);
-    return pageOf(
-      rows,
-      limit,
-      (row) => positionOf(row, view.now).join('.'),
-      (row) => obligationItem(view, row),
-    );
-  },
-});
-
 const FORMATS = {
   markdown: { mediaType: 'text/markdown', render: asMarkdown },
   icalendar: { mediaType: 'text/calendar', render: asCalendar },
 };
 
-export const exportDue = operation({
-  summary: 'The due list as Markdown or iCalendar, without what is withheld from the agent.',
-  input: filters.extend({ format: z.enum(['markdown', 'icalendar']).default('markdown') }),
-  run(core, { agent, format, ...filter }): { mediaType: string; text: string } {
-    const view = core.loop.view(agent);
-    const matches = filterFor(view, filter);
-    const rows = dueList(view).filter((row) => matches(row) && !isWithheld(row));
-    const { mediaType, render } = FORMATS[format];
-    return { mediaType, text: render(rows, view.now) };
-  },
-});
+const formatFlag = z
+  .enum(['markdown', 'icalendar', 'md', 'ics', 'ical'])
+  .transform((name) => (name === 'markdown' || name === 'md' ? 'markdown' : 'icalendar'));
 
-export const getObligation = operation({
-  summary: 'One obligation with its history, its notes and what can be done with it.',
-  input: z.strictObject({ agent: z.string(), id: z.string() }),
-  run: (core, { agent, id }) => obligationDetail(core.loop.view(agent), id),
-});
+export const ledgerReads = ofFeature('ledger', {
+  listObligations: operation({
+    summary: "An agent's obligations and duties, open and closed, oldest first.",
+    route: 'GET /api/agents/{agent}/obligations',
+    rights: 'agent',
+    input: filters.extend({
+      open: z.boolean().optional().describe('Leaves out the closed ones'),
+      ...pageFields,
+      after: ordinalCursor,
+    }),
+    output: pageSchema(obligationSchema),
+    run(core, { agent, open, limit, after: start, ...filter }) {
+      const view = core.loop.view(agent);
+      const matches = filterFor(view, filter);
+      const where = { agent, ...((open || filter.review) && { closedAt: null }) };
 
-export const listOccurrences = operation({
-  summary: "A duty's occurrences that were satisfied, waived or missed, oldest first.",
-  input: z.strictObject({
-    agent: z.string(),
-    id: z.string(),
-    ...pageFields,
-    after: cursorOf(/^-?\d{1,16}$/),
+      const found: ObligationRow[] = [];
+      let after: number | undefined = Number(start ?? 0);
+      while (after !== undefined && found.length <= limit) {
+        const rows: ObligationRow[] = view.find('obligations', where, {
+          after,
+          limit: ROWS_PER_READ,
+        });
+        found.push(...rows.filter(matches));
+        after = rows[ROWS_PER_READ - 1]?.ordinal;
+      }
+      return pageByOrdinal(found, { limit }, (row) => obligationItem(view, row));
+    },
   }),
-  run(core, { agent, id, limit, after }): Page<OccurrenceItem> {
-    const view = core.loop.view(agent);
-    const timeZone = obligationRow(view, id).schedule?.timeZone ?? 'UTC';
-    const range = { after: after === undefined ? undefined : Number(after), limit: limit + 1 };
-    return pageOf(
-      view.find('occurrences', { obligation: id }, range),
-      limit,
-      ({ dueAt }) => String(dueAt),
-      ({ dueAt, outcome, at, by, commitment }) => ({
-        occurrence: inZone(dueAt, timeZone),
-        outcome,
-        at: instant(at),
-        by,
-        commitment,
-      }),
-    );
-  },
+
+  listDue: operation({
+    summary: 'The open obligations: overdue, due soon, scheduled, then unscheduled.',
+    route: 'GET /api/agents/{agent}/due',
+    rights: 'agent',
+    input: filters.extend({ ...pageFields, after: cursorOf(/^\d\.-?\d{1,16}\.\d{1,15}$/) }),
+    output: pageSchema(obligationSchema),
+    commands: {
+      'obligations list': {
+        help: 'what is owed, most urgent first (the default)',
+        takes: { ...FILTER_FLAGS, '--all': 'closed ones too, oldest first' },
+      },
+    },
+    run(core, { agent, limit, after, ...filter }) {
+      const view = core.loop.view(agent);
+      const last = after?.split('.').map(Number) as Position | undefined;
+      const rows = dueList(view)
+        .filter(filterFor(view, filter))
+        .filter((row) => !last || comparePositions(positionOf(row, view.now), last) > 0);
+      return pageOf(
+        rows,
+        limit,
+        (row) => positionOf(row, view.now).join('.'),
+        (row) => obligationItem(view, row),
+      );
+    },
+  }),
+
+  getObligation: operation({
+    summary: 'One obligation with its history, its notes and what can be done with it.',
+    route: 'GET /api/agents/{agent}/obligations/{id}',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), id: z.string() }),
+    output: obligationDetailSchema,
+    commands: {
+      'obligations show': { help: 'one obligation with its history', takes: OBLIGATION_ID },
+    },
+    run: (core, { agent, id }) => obligationDetail(core.loop.view(agent), id),
+  }),
+
+  listOccurrences: operation({
+    summary: "A duty's occurrences that were satisfied, waived or missed, oldest first.",
+    route: 'GET /api/agents/{agent}/obligations/{id}/occurrences',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string(),
+      id: z.string(),
+      ...pageFields,
+      after: cursorOf(/^-?\d{1,16}$/),
+    }),
+    output: pageSchema(pastOccurrenceSchema),
+    commands: {
+      'obligations occurrences': {
+        help: "how a duty's past occurrences ended",
+        takes: OBLIGATION_ID,
+      },
+    },
+    run(core, { agent, id, limit, after }) {
+      const view = core.loop.view(agent);
+      const timeZone = obligationRow(view, id).schedule?.timeZone ?? 'UTC';
+      const range = { after: after === undefined ? undefined : Number(after), limit: limit + 1 };
+      return pageOf(
+        view.find('occurrences', { obligation: id }, range),
+        limit,
+        ({ dueAt }) => String(dueAt),
+        ({ dueAt, outcome, at, by, commitment }) => ({
+          occurrence: inZone(dueAt, timeZone),
+          outcome,
+          at: instant(at),
+          by,
+          commitment,
+        }),
+      );
+    },
+  }),
+
+  exportDue: operation({
+    summary: 'The due list as Markdown or iCalendar, without what is withheld from the agent.',
+    route: 'GET /api/agents/{agent}/due/export',
+    rights: 'agent',
+    input: filters.extend({ format: z.enum(['markdown', 'icalendar']).default('markdown') }),
+    output: z.object({ mediaType: z.string(), text: z.string() }),
+    commands: {
+      'obligations export': {
+        help: 'print the due list',
+        takes: {
+          ...FILTER_FLAGS,
+          '--format <markdown|icalendar>': { help: '(default: markdown)', schema: formatFlag },
+        },
+      },
+    },
+    run(core, { agent, format, ...filter }) {
+      const view = core.loop.view(agent);
+      const matches = filterFor(view, filter);
+      const rows = dueList(view).filter((row) => matches(row) && !isWithheld(row));
+      const { mediaType, render } = FORMATS[format];
+      return { mediaType, text: render(rows, view.now) };
+    },
+  }),
 });

@@ -1,108 +1,155 @@
 /** Obligations and notes as an operator sees them. */
 
-import type { NoteRow, NoteStatus } from '../../../../actors/features/ledger/note/protocol.ts';
+import { z } from 'zod';
+import type { NoteRow } from '../../../../actors/features/ledger/note/protocol.ts';
+import { NOTE_STATUSES } from '../../../../actors/features/ledger/note/protocol.ts';
 import {
-  type Action,
+  ACTION_NAMES,
   allowedActions,
 } from '../../../../actors/features/ledger/obligation/decisions.ts';
-import { type Urgency, urgencyOf } from '../../../../actors/features/ledger/obligation/due-list.ts';
-import type {
-  ChangeRow,
-  MentionRow,
-  ObligationRow,
-} from '../../../../actors/features/ledger/obligation/kinds.ts';
+import { URGENCIES, urgencyOf } from '../../../../actors/features/ledger/obligation/due-list.ts';
+import type { ObligationRow } from '../../../../actors/features/ledger/obligation/kinds.ts';
 import {
+  BASES,
   isWithheld,
-  type OccurrenceOutcome,
+  OBLIGATION_STATUSES,
+  OCCURRENCE_OUTCOMES,
+  PROVENANCES,
+  REVIEW_REASONS,
 } from '../../../../actors/features/ledger/obligation/protocol.ts';
 import { DAY_MS } from '../../../../actors/kernel/limits.ts';
 import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
 import { PinholdError } from '../../../kernel/errors.ts';
+import { named } from '../../define/operation.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
 const HISTORY_SHOWN = 200;
 
-export interface ObligationItem
-  extends Pick<
-    ObligationRow,
-    | 'id'
-    | 'agent'
-    | 'status'
-    | 'version'
-    | 'statement'
-    | 'kind'
-    | 'owedBy'
-    | 'owedTo'
-    | 'premises'
-    | 'provenance'
-    | 'passage'
-    | 'note'
-    | 'act'
-    | 'commitment'
-    | 'problem'
-    | 'review'
-    | 'basis'
-    | 'successor'
-    | 'erased'
-  > {
-  conversation: string;
-  /** For a duty, the current occurrence. `at` has the zone's offset, and it is overdue after that. */
-  due: { date: string; time: string | null; timeZone: string; at: string } | null;
-  urgency: Urgency | null;
-  leadDays: number;
-  rrule: string | null;
-  /** Whether it is kept from the agent until a person confirms it. */
-  withheld: boolean;
-  createdAt: string;
-  expiresAt: string | null;
-  closedAt: string | null;
-}
+const localTime = z.iso.datetime({ offset: true });
+const status = named('ObligationStatus', z.enum(OBLIGATION_STATUSES));
 
-export interface ObligationDetail extends ObligationItem {
-  actions: Action[];
-  /** The notes that state it, or that suggest it no longer stands as recorded. */
-  mentions: {
-    note: string;
-    suggests: NonNullable<MentionRow['question']>['suggests'] | null;
-    passage: string | null;
-  }[];
-  history: (Omit<ChangeRow, 'obligation' | 'at'> & { at: string })[];
-}
+export const obligationSchema = named(
+  'Obligation',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    conversation: z.string(),
+    status,
+    version: z.int(),
+    statement: z.string(),
+    kind: z.enum(['promise', 'meeting']),
+    owedBy: z.string(),
+    owedTo: z.string(),
+    premises: z.array(
+      z.object({ text: z.string(), state: z.enum(['holds', 'changed', 'retracted']) }),
+    ),
+    provenance: z.enum(PROVENANCES),
+    passage: z.string().nullable(),
+    note: z.string().nullable(),
+    /** `at` has the zone's offset, and it is overdue after that. */
+    due: z
+      .object({
+        date: z.iso.date(),
+        time: z.string().nullable(),
+        timeZone: z.string(),
+        at: localTime,
+      })
+      .nullable()
+      .describe('For a duty, the current occurrence'),
+    urgency: z.enum(URGENCIES).nullable(),
+    leadDays: z.number(),
+    rrule: z.string().nullable(),
+    act: z.boolean(),
+    commitment: z.string().nullable(),
+    problem: z.string().nullable().describe('Why no commitment could be opened for it'),
+    review: z.array(z.enum(REVIEW_REASONS)),
+    /** Whether it is kept from the agent until a person confirms it. */
+    withheld: z.boolean(),
+    basis: z.enum(BASES).nullable(),
+    successor: z.string().nullable(),
+    erased: z.boolean(),
+    createdAt: z.iso.datetime(),
+    expiresAt: z.iso.datetime().nullable(),
+    closedAt: z.iso.datetime().nullable(),
+  }),
+);
 
-export interface OccurrenceItem {
-  occurrence: string;
-  outcome: OccurrenceOutcome;
-  at: string;
-  by: string;
-  commitment: string | null;
-}
+export type ObligationItem = z.output<typeof obligationSchema>;
 
-export interface NoteItem {
-  id: string;
-  agent: string;
-  conversation: string;
-  title: string | null;
-  from: string;
-  trusted: boolean;
-  status: NoteStatus;
-  problem: string | null;
-  /** What its dues are resolved against, with its zone's offset. */
-  date: string;
-  timeZone: string;
-  receivedAt: string;
-}
+export const obligationDetailSchema = named(
+  'ObligationDetail',
+  obligationSchema.extend({
+    actions: z.array(z.enum(ACTION_NAMES)),
+    /** The notes that state it, or that suggest it no longer stands as recorded. */
+    mentions: z.array(
+      z.object({
+        note: z.string(),
+        suggests: z.enum(['kept', 'changed', 'dropped']).nullable(),
+        passage: z.string().nullable(),
+      }),
+    ),
+    history: z.array(
+      z.object({
+        version: z.int(),
+        at: z.iso.datetime(),
+        event: z.string(),
+        status,
+        by: z.string(),
+        reason: z.string().nullable(),
+      }),
+    ),
+  }),
+);
 
-export interface NoteDetail extends NoteItem {
-  text: string;
+export type ObligationDetail = z.output<typeof obligationDetailSchema>;
+
+export const settledSchema = z.object({
+  /** The occurrence that is now current. `null` once the duty is over. */
+  next: localTime.nullable(),
+  obligation: obligationDetailSchema,
+});
+
+export const pastOccurrenceSchema = z.object({
+  occurrence: localTime,
+  outcome: z.enum(OCCURRENCE_OUTCOMES),
+  at: z.iso.datetime(),
+  by: z.string(),
+  commitment: z.string().nullable(),
+});
+
+export const noteSchema = named(
+  'Note',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    conversation: z.string(),
+    title: z.string().nullable(),
+    from: z.string(),
+    trusted: z.boolean(),
+    status: z.enum(NOTE_STATUSES),
+    problem: z.string().nullable(),
+    /** What its dues are resolved against, with its zone's offset. */
+    date: localTime,
+    timeZone: z.string(),
+    receivedAt: z.iso.datetime(),
+  }),
+);
+
+export type NoteItem = z.output<typeof noteSchema>;
+
+export const noteDetailSchema = noteSchema.extend({
+  text: z.string(),
   /** What the host left out of the reading, and why. */
-  remarks: string[];
+  remarks: z.array(z.string()),
   /** Those that it states, whether or not it was the first to. */
-  obligations: ObligationItem[];
+  obligations: z.array(obligationSchema),
   /** The ids of those that it raises a question about. */
-  questioned: string[];
-}
+  questioned: z.array(z.string()),
+});
+
+export type NoteDetail = z.output<typeof noteDetailSchema>;
 
 export function obligationRow(view: AgentReader, id: string): ObligationRow {
   const row = view.get('obligations', { id, agent: view.agent });

@@ -1,22 +1,20 @@
-/** What agents owe, as lists and in detail. */
+/** What agents owe and have sent, as lists and in detail. */
 
-import { z } from 'zod';
-import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type {
   CommitmentDetail,
   CommitmentItem,
-} from '../../../host/operations/core/commitment-view.ts';
-import { anyCase } from '../../config/schema.ts';
+} from '../../../host/operations/core/commitment-shapes.ts';
 import { describeSpend, indented, showCriteria, showFindings } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import { table } from '../output/text.ts';
-import { acrossAgents, commonFlags, findCommitment, operate, showTable } from './operate.ts';
+import { showRows, showTable } from '../output/tables.ts';
+import type { Customs } from './custom.ts';
+import { agentsOf } from './find.ts';
 
 /** Of tool calls and of history. `--json` has all. */
 const ROWS_SHOWN = 20;
 
-export function standingOf({ status, waitingFor }: CommitmentItem): string {
+function standingOf({ status, waitingFor }: CommitmentItem): string {
   return waitingFor ? `${status} (${waitingFor})` : status;
 }
 
@@ -33,12 +31,9 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
     screen.line();
     screen.line(['bold', text]);
   };
-  const rows = (lines: string[][]): void => {
-    for (const line of table(lines)) screen.line(`  ${line}`);
-  };
 
   screen.line(['bold', detail.key], `: ${standingOf(detail)}`);
-  rows([
+  showRows(screen, [
     ['next', detail.next],
     ['id', `${detail.id}, version ${detail.version}`],
     ['asked', `by ${detail.requester}, of ${detail.agent}, in ${detail.conversation}`],
@@ -65,7 +60,10 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
   }
   if (resources.length > 0) {
     heading('Linked');
-    rows(resources.map((resource) => [Object.values(resource).filter(Boolean).join(' ')]));
+    showRows(
+      screen,
+      resources.map((resource) => [Object.values(resource).filter(Boolean).join(' ')]),
+    );
   }
 
   const isOpen = (status: string): boolean => status === 'held' || status === 'uncertain';
@@ -75,7 +73,8 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
   if (calls.length > 0) {
     heading(`Tool calls (${calls.length} of ${receipts.length})`);
     // What a person is to decide on is never shortened.
-    rows(
+    showRows(
+      screen,
       calls.map(({ id, status, tool, args }) => [
         id,
         status,
@@ -85,7 +84,8 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
   }
 
   heading('History');
-  rows(
+  showRows(
+    screen,
     history
       .slice(-ROWS_SHOWN)
       .map(({ version, at, status, by, reason }) => [
@@ -97,54 +97,62 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
   );
 }
 
-export const handlers = {
-  list: operate({
-    flags: commonFlags.extend({
-      open: z.boolean().optional(),
-      status: anyCase(z.enum(COMMITMENT_STATUSES)).optional(),
-    }),
-    act: (records, { agent: named, open, status }) =>
-      acrossAgents(records, named, (agent, after) =>
-        records.listCommitments({ agent, open, status, after }),
-      ),
-    show: (screen, { items }) =>
-      showTable(
-        screen,
-        ['ID', 'AGENT', 'KEY', 'STATUS', 'NEXT'],
-        items.map((item) => [item.id, item.agent, item.key, standingOf(item), headline(item.next)]),
-        'No commitments.',
-      ),
+export function showStanding(screen: Screen, detail: CommitmentDetail): void {
+  screen.line(['bold', detail.key], ` is ${standingOf(detail)}, at version ${detail.version}.`);
+  if (detail.closedAt === null) screen.line(detail.next);
+}
+
+export const commitments: Customs = {
+  listCommitments: {
+    show(screen, { items }) {
+      const rows = items.map((item) => {
+        const { id, agent, key, next } = item;
+        return { id, agent, key, status: standingOf(item), next: headline(next) };
+      });
+      showTable(screen, rows, 'No commitments.');
+    },
     showsOpenWork: ({ items }) => items.some(({ closedAt }) => closedAt === null),
-  }),
+  },
 
-  show: operate({
-    flags: commonFlags,
-    act: (records, { agent }, [name = '']) => findCommitment(records, agent, name),
-    show: showDetail,
-    showsOpenWork: ({ closedAt }) => closedAt === null,
-  }),
+  getCommitment: { show: showDetail, showsOpenWork: ({ closedAt }) => closedAt === null },
 
-  calls: operate({
-    flags: commonFlags,
-    async act(records, { agent: named }) {
-      const withStatus = (status: 'held' | 'uncertain') =>
-        acrossAgents(records, named, (agent, after) =>
-          records.listReceipts({ agent, status, after }),
-        );
-      const [held, uncertain] = [await withStatus('held'), await withStatus('uncertain')];
+  listReceipts: {
+    async act({ call }) {
+      const held = await call('listReceipts', { status: 'held' });
+      const uncertain = await call('listReceipts', { status: 'uncertain' });
       return { items: [...held.items, ...uncertain.items], next: null };
     },
-    show: (screen, { items }) =>
-      showTable(
-        screen,
-        ['RECEIPT', 'AGENT', 'STATUS', 'CALL'],
-        items.map(({ id, agent, status, tool, args }) => [
-          id,
-          agent,
-          status,
-          `${tool} ${JSON.stringify(args)}`,
-        ]),
-        'No call awaits a person.',
-      ),
-  }),
+    show(screen, { items }) {
+      const rows = items.map(({ id, agent, status, tool, args }) => ({
+        receipt: id,
+        agent,
+        status,
+        call: `${tool} ${JSON.stringify(args)}`,
+      }));
+      showTable(screen, rows, 'No call awaits a person.');
+    },
+  },
+
+  sendSignal: {
+    async act({ call, records, named }, input) {
+      const woken: string[] = [];
+      for (const agent of await agentsOf(records, named))
+        woken.push(...(await call('sendSignal', { ...input, agent })).woken);
+      return { woken };
+    },
+  },
+
+  listDeliveries: {
+    show(screen, { items }) {
+      const rows = items.map(({ id, agent, conversation, state, text, problem }) => ({
+        id,
+        agent,
+        conversation,
+        state,
+        text: headline(text, 60),
+        problem,
+      }));
+      showTable(screen, rows, 'No deliveries.');
+    },
+  },
 };

@@ -1,0 +1,139 @@
+/** A commitment as an operator sees it. */
+
+import { z } from 'zod';
+import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../../actors/core/protocols/commitment.ts';
+import { ROLES } from '../../../actors/features/composition.ts';
+import { jsonSchema } from '../../../actors/kernel/json.ts';
+import type { Card } from '../../../actors/pins/cards.ts';
+import { commandCheckSchema, toolCheckSchema } from '../../../actors/pins/checks.ts';
+import { named } from '../define/operation.ts';
+
+const roleSchema = z.enum(ROLES);
+
+export const statusSchema = named('CommitmentStatus', z.enum(COMMITMENT_STATUSES));
+
+export const cardShape: z.ZodType<Card> = named(
+  'Card',
+  z.object({
+    summary: z.string(),
+    criteria: z.array(
+      z.object({
+        id: z.string(),
+        text: z.string(),
+        check: z.union([commandCheckSchema, toolCheckSchema]).optional(),
+        attest: z.enum(['operator', 'requester']).optional(),
+        guard: z.enum(['protected', 'integrity']).optional(),
+      }),
+    ),
+  }),
+);
+
+export const verdictShape = z.object({
+  outcome: z.enum(['pass', 'attestation', 'fail']),
+  current: z.boolean().describe('False if the evidence had moved on, which makes it history only'),
+  summary: z.string(),
+  findings: z.array(
+    z.object({
+      id: z.string(),
+      status: z.enum(['pass', 'fail', 'unknown']),
+      evidence: z.string(),
+      retry: z.string().optional(),
+      by: z.enum(['host', 'verifier', 'second_verifier', 'person', 'nobody']),
+    }),
+  ),
+});
+
+export const spendSchema = named(
+  'Spend',
+  z.object({
+    calls: z.int(),
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedTokens: z.number(),
+    cacheWriteTokens: z.number(),
+    estimatedTokens: z.number().describe('How many of the tokens the model did not report.'),
+    cost: z.number(),
+  }),
+);
+
+const amounts = z.object({
+  attempts: z.int(),
+  calls: z.int(),
+  tokens: z.number(),
+  cost: z.number(),
+});
+
+export const receiptSchema = named(
+  'Receipt',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    at: z.iso.datetime(),
+    tool: z.string(),
+    args: jsonSchema,
+    effect: z.enum(['read', 'write', 'idempotent_write']),
+    status: z.enum(['checking', 'held', 'started', 'uncertain', 'succeeded', 'failed', 'refused']),
+    result: jsonSchema,
+    cut: z.boolean(),
+    decidedBy: z.string().nullable(),
+  }),
+);
+
+export type ReceiptItem = z.output<typeof receiptSchema>;
+
+export const commitmentSchema = named(
+  'Commitment',
+  z.object({
+    id: z.string(),
+    agent: z.string(),
+    key: z.string(),
+    title: z.string().describe('The start of its description, on one line'),
+    conversation: z.string(),
+    status: statusSchema,
+    version: z.int().describe('Send it with a decision'),
+    requester: z.string(),
+    /** What holds it up: a wait of its own, or what its writer or verifier is waiting for. */
+    waitingFor: z.enum([...WAIT_REASONS, 'worker', 'provider', 'agent']).nullable(),
+    next: z.string().describe('What happens next, or what would unblock it'),
+    createdAt: z.iso.datetime(),
+    closedAt: z.iso.datetime().nullable(),
+  }),
+);
+
+export type CommitmentItem = z.output<typeof commitmentSchema>;
+
+export const commitmentDetailSchema = named(
+  'CommitmentDetail',
+  commitmentSchema.extend({
+    description: z.string(),
+    request: z.array(z.string()),
+    audience: z.array(z.string()),
+    deadline: z.iso.datetime().nullable(),
+    reviewAt: z.iso.datetime().nullable(),
+    card: cardShape.nullable(),
+    answer: z.string().nullable(),
+    /** The operator's actions that its state allows. */
+    actions: z.array(z.enum(['resume', 'raise', 'attest', 'cancel', 'close'])),
+    allowance: z.object({ limit: amounts.partial(), used: amounts, reservedCalls: z.int() }),
+    spend: z.object({
+      total: spendSchema,
+      byRole: z.partialRecord(roleSchema, spendSchema),
+      byTurn: z.array(spendSchema.extend({ turn: z.string(), role: roleSchema })),
+    }),
+    verdicts: z.array(verdictShape.extend({ at: z.iso.datetime(), attempt: z.int() })),
+    receipts: z.array(receiptSchema),
+    resources: z.array(z.object({ kind: z.enum(['issue', 'file', 'url']), ref: z.string() })),
+    history: z.array(
+      z.object({
+        version: z.int(),
+        at: z.iso.datetime(),
+        event: z.string(),
+        status: statusSchema,
+        by: z.string().nullable(),
+        reason: z.string().nullable(),
+      }),
+    ),
+  }),
+);
+
+export type CommitmentDetail = z.output<typeof commitmentDetailSchema>;

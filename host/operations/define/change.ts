@@ -1,0 +1,44 @@
+/** How an operation changes an agent's state. */
+
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import type { Refusal } from '../../../actors/kernel/refusal.ts';
+import { textSchema } from '../../../actors/kernel/text.ts';
+import type { Core } from '../../engine/core.ts';
+import type { Step } from '../../engine/loop/step.ts';
+import { unlessRefused } from '../../kernel/errors.ts';
+import type { Cancel } from '../../kernel/ports.ts';
+import { atMost } from '../../kernel/ports.ts';
+
+/** Runs one step for the agent, and resolves once it is durable. */
+export async function change<T>(
+  core: Core,
+  agent: string,
+  cause: string,
+  run: (step: Step) => T | Refusal,
+): Promise<T> {
+  core.agent(agent);
+  return core.loop.submit({ agent, cause, run }).then(unlessRefused);
+}
+
+/** Waits until one of the agent's commits has made `isSo` true, but no longer than `ms`. */
+export async function until(
+  core: Core,
+  agent: string,
+  ms: number,
+  isSo: () => boolean,
+): Promise<void> {
+  if (isSo()) return;
+  let stopListening: Cancel | undefined;
+  const reached = new Promise<void>((resolve) => {
+    stopListening = core.observers.listen(agent, () => isSo() && resolve());
+  });
+  await atMost(core.clock, ms, reached);
+  stopListening?.();
+}
+
+/** Who decides, and why. Both go on the record. */
+export const attribution = {
+  by: nameSchema.default('operator'),
+  reason: textSchema(LIMITS.pinBytes),
+};

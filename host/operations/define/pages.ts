@@ -1,0 +1,62 @@
+/** Lists, a page at a time. */
+
+import { z } from 'zod';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+
+export interface Page<T> {
+  items: T[];
+  /** Pass it as `after` for the next page. `null` on the last. */
+  next: string | null;
+}
+
+export function pageSchema<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
+  return z.object({
+    items: z.array(item),
+    next: z.string().nullable().describe('Pass it as `after` for the next page. Null on the last'),
+  });
+}
+
+export const pageFields = {
+  limit: z.int().min(1).max(LIMITS.pageItems).default(100),
+  after: z.string().max(1_024).optional(),
+};
+
+/** The `after` of a list whose cursors have this form. */
+export function cursorOf(form: RegExp): z.ZodOptional<z.ZodString> {
+  return z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
+}
+
+export const ordinalCursor = cursorOf(/^\d{1,15}$/);
+
+/** Takes one row more than `limit`, to know whether there is another page. */
+export function pageOf<Row, T = Row>(
+  rows: Row[],
+  limit: number,
+  cursor: (row: Row) => string,
+  item: (row: Row) => T = (row) => row as Row & T,
+): Page<T> {
+  const shown = rows.slice(0, limit);
+  const last = shown.at(-1);
+  return { items: shown.map(item), next: last && rows.length > limit ? cursor(last) : null };
+}
+
+/** `pageOf` for rows in order of their ordinals. A function is given the range that it should read. */
+export function pageByOrdinal<Row extends { ordinal: number }, T>(
+  rows: Row[] | ((range: { after: number; limit: number }) => Row[]),
+  { limit, after }: { limit: number; after?: string },
+  item: (row: Row) => T,
+): Page<T> {
+  const read = Array.isArray(rows) ? rows : rows({ after: Number(after ?? 0), limit: limit + 1 });
+  return pageOf(read, limit, ({ ordinal }) => String(ordinal), item);
+}
+
+export async function allOf<T>(list: (after?: string) => Promise<Page<T>>): Promise<T[]> {
+  const items: T[] = [];
+  let after: string | undefined;
+  do {
+    const page = await list(after);
+    items.push(...page.items);
+    after = page.next ?? undefined;
+  } while (after !== undefined);
+  return items;
+}

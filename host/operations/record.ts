@@ -1,0 +1,146 @@
+/** The record as a whole: its events in order, and a copy of it. */
+
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { DELIVERY_STATES } from '../../actors/core/protocols/delivery.ts';
+import { ROLES } from '../../actors/features/composition.ts';
+import { NOTE_STATUSES } from '../../actors/features/ledger/note/protocol.ts';
+import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/protocol.ts';
+import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
+import { extended } from '../../actors/kernel/extended.ts';
+import { jsonSchema } from '../../actors/kernel/json.ts';
+import { PinholdError } from '../kernel/errors.ts';
+import type { HostEvent } from '../record/tables.ts';
+import { cardShape, spendSchema, statusSchema, verdictShape } from './core/commitment-shapes.ts';
+import { shownMessage } from './core/conversations.ts';
+import { named, operation } from './define/operation.ts';
+import { pageFields, pageOf, pageSchema } from './define/pages.ts';
+
+/** `cursor` names the event for good: pass it as `after` to carry on from there. */
+export type StoredEvent = HostEvent & { cursor: string };
+
+const anyEvent = z.object({
+  cursor: z.string(),
+  agent: z.string(),
+  conversation: z.string(),
+  at: z.number().describe('Milliseconds since 1970'),
+});
+const ofTurn = anyEvent.extend({ turn: z.string(), role: z.enum(ROLES) });
+const ofCall = ofTurn.extend({ callId: z.string(), name: z.string() });
+const ofCommitment = anyEvent.extend({ commitment: z.string(), key: z.string() });
+
+const eventSchema: z.ZodType<StoredEvent> = named(
+  'Event',
+  z.discriminatedUnion('type', [
+    anyEvent.extend({
+      type: z.literal('message'),
+      id: z.string(),
+      role: shownMessage.shape.role,
+      text: z.string(),
+      statusLine: z.string().optional(),
+      commitment: z.string().optional(),
+    }),
+    anyEvent.extend({
+      type: z.literal('delivery'),
+      delivery: z.string(),
+      state: z.enum(DELIVERY_STATES),
+    }),
+    anyEvent.extend({
+      type: z.literal('source'),
+      source: z.string(),
+      state: z.enum([...SOURCE_STATES, 'removed']),
+    }),
+    ofTurn.extend({ type: z.literal('turn.started'), cause: z.string() }),
+    ofTurn.extend({ type: z.literal('turn.ended'), ending: z.string() }),
+    ofTurn.extend({
+      type: z.literal('spend'),
+      commitments: z.array(z.string()),
+      spend: spendSchema,
+    }),
+    ofCall.extend({ type: z.literal('tool.called'), args: jsonSchema }),
+    ofCall.extend({ type: z.literal('tool.returned'), isError: z.boolean(), preview: z.string() }),
+    ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
+    ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
+    ofCommitment.extend({ type: z.literal('card'), card: cardShape }),
+    ofCommitment.extend({ type: z.literal('verdict'), ...verdictShape.shape }),
+    anyEvent.extend({
+      type: z.literal('obligation'),
+      obligation: z.string(),
+      status: z.enum(OBLIGATION_STATUSES),
+      version: z.int(),
+    }),
+    anyEvent.extend({ type: z.literal('note'), note: z.string(), status: z.enum(NOTE_STATUSES) }),
+  ]),
+);
+
+const STEPS_PER_READ = 200;
+
+export const recordOperations = {
+  listEvents: operation({
+    summary: 'Committed events in the order that they happened.',
+    route: 'GET /api/events/log',
+    rights: 'agent',
+    input: z.strictObject({
+      agent: z.string().optional(),
+      ...pageFields,
+      after: z
+        .string()
+        .regex(/^\d{1,15}\.\d{1,9}$/, { error: 'must be the cursor of an event' })
+        .optional(),
+    }),
+    output: pageSchema(eventSchema),
+    run({ store, observers, agent: agentOf }, { agent, limit, after = '0.0' }) {
+      const where = agent === undefined ? {} : { agent: agentOf(agent).id };
+      const [firstStep = 0, lastSeen = 0] = after.split('.').map(Number);
+      const [next] = store.find('journal', {}, { after: firstStep - 1, limit: 1 });
+      if (firstStep > 0 && !next) {
+        throw new PinholdError(
+          'invalid_input',
+          'after: is past the last event here, as after a restore from backup. Start again without it.',
+        );
+      }
+      const events: StoredEvent[] = [];
+
+      for (let step = firstStep - 1; events.length <= limit; ) {
+        const rows = store.find('journal', where, { after: step, limit: STEPS_PER_READ });
+        for (const { id, at, agent, announcements } of rows) {
+          step = id ?? step;
+          for (const [index, [origin, announcement]] of announcements.entries()) {
+            if (id === firstStep && index <= lastSeen) continue;
+            const conversation = observers.nameOf(origin);
+            events.push(
+              extended(announcement, { agent, conversation, at, cursor: `${id}.${index}` }),
+            );
+          }
+        }
+        if (rows.length < STEPS_PER_READ) break;
+      }
+      return pageOf(events, limit, ({ cursor }) => cursor);
+    },
+  }),
+
+  latestCursor: operation({
+    summary: 'A cursor that lies after every event so far.',
+    route: 'GET /api/events/cursor',
+    rights: 'host',
+    input: z.strictObject({}),
+    output: z.object({ cursor: z.string() }),
+    run({ store }) {
+      const [last] = store.find('journal', {}, { newestFirst: true, limit: 1 });
+      return { cursor: `${last?.id ?? 0}.${last?.announcements.length ?? 0}` };
+    },
+  }),
+
+  backup: operation({
+    summary:
+      "Copy the database into a new folder on the host's machine while work goes on. That folder opens as a data folder.",
+    route: 'POST /api/host/backup',
+    rights: 'operator',
+    input: z.strictObject({ path: z.string().min(1) }),
+    output: z.object({ path: z.string(), bytes: z.int() }),
+    async run({ store }, { path }) {
+      const folder = resolve(path);
+      return { path: folder, bytes: await store.backup(folder) };
+    },
+  }),
+};

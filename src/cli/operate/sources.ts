@@ -1,0 +1,97 @@
+/** Saving, previewing and showing assignment sources. */
+
+import { type Definition, definitionSchema } from '../../../actors/features/sources/definition.ts';
+import { count, headline } from '../../../actors/kernel/text.ts';
+import { invalidInput } from '../../../host/kernel/check-input.ts';
+import { describeProblems, validate } from '../../../host/kernel/input-problems.ts';
+import type { AssignmentItem, SourceItem } from '../../../host/operations/features/sources-view.ts';
+import { connect } from '../../api/client.ts';
+import { loadSetup } from '../../config/setup.ts';
+import { readYaml } from '../../config/yaml.ts';
+import type { Screen } from '../output/screen.ts';
+import { showTable } from '../output/tables.ts';
+import { hasRecords, whileStopped, withRecords } from '../shared/records.ts';
+import type { Customs } from './custom.ts';
+
+function showProblems(screen: Screen, problems: readonly string[]): void {
+  for (const problem of problems) screen.line(['yellow', problem]);
+}
+
+function showSources(screen: Screen, items: SourceItem[]): void {
+  const rows = items.map(({ source, agent, state, scan, work }) => ({
+    source,
+    agent,
+    state,
+    coverage: scan?.coverage ?? '',
+    scanned: scan?.at ?? 'never',
+    ...work,
+  }));
+  showTable(screen, rows, 'No sources. Add one with: pinhold sources save NAME FILE');
+}
+
+function readDefinition(file: string): Definition {
+  const { value, locate } = readYaml(file, 'invalid_input');
+  const checked = validate(definitionSchema, value);
+  if ('value' in checked) return checked.value;
+  throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
+}
+
+export const sources: Customs = {
+  listSources: { show: (screen, { items }) => showSources(screen, items) },
+
+  getSource: {
+    async act({ call }, input) {
+      const item = await call('getSource', input);
+      return { ...item, assignments: (await call('listAssignments', input)).items };
+    },
+    show(screen, { assignments, ...item }: SourceItem & { assignments: AssignmentItem[] }) {
+      const { connection, account, tenant, delivery, everyMinutes } = item.definition;
+      showSources(screen, [item]);
+      showProblems(screen, (item.state === 'enabled' ? item.scan : item.preview)?.problems ?? []);
+      screen.line(
+        `\nReads ${connection} as ${account} at ${tenant} every ${count(everyMinutes, 'minute')}, into "${delivery.conversation}".`,
+      );
+      screen.line(`Version ${item.version}, by ${item.by}: ${item.reason}\n`);
+      const rows = assignments.map(({ id, state, commitment }) => ({
+        item: id,
+        state,
+        commitment,
+      }));
+      showTable(screen, rows, 'No items.');
+    },
+  },
+
+  saveSource: {
+    read: ({ file, ...input }) => ({ ...input, definition: readDefinition(String(file)) }),
+    // It may be the first thing done with a data folder.
+    async open(flags, work) {
+      const setup = await loadSetup(flags, 'records');
+      const running = await connect(setup.data);
+      return running ? work(running, true) : whileStopped(setup, (host) => work(host, false));
+    },
+  },
+
+  previewSource: {
+    // A stopped host is opened with its credentials, as a preview calls the source's server.
+    async open(flags, work) {
+      const setup = await loadSetup(flags, 'records');
+      const isStopped = (await hasRecords(setup)) && !(await connect(setup.data));
+      if (!isStopped) return withRecords(flags, work);
+      return whileStopped(await loadSetup(flags, 'host'), (host) => work(host, false));
+    },
+    show(screen, { source, coverage, problems, items }) {
+      const rows = items.map(({ id, outcome, requester, title }) => ({
+        item: id,
+        outcome,
+        requester,
+        title: headline(title, 60),
+      }));
+      showTable(screen, rows, 'No items.');
+      screen.line(`Coverage: ${coverage}.`);
+      showProblems(screen, problems);
+      if (source.state === 'previewed')
+        screen.line(['dim', `Next: pinhold sources enable ${source.source}`]);
+    },
+    hasFailed: ({ coverage }) => coverage !== 'complete',
+  },
+};
