@@ -21,6 +21,7 @@ export {
 } from '../host/adapters/connectors/port.ts';
 export { ModelError, type ModelFunction } from '../host/adapters/models/port.ts';
 export type { Model } from '../host/adapters/models/resolve.ts';
+export type { Tuning } from '../host/adapters/models/tuning.ts';
 export {
   defineTool,
   type Tool,

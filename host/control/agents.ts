@@ -239,6 +239,7 @@ export async function resolveAgent(
       await Promise.all(servers.map((server) => server.close()));
     },
     commandProblem,
+    contextTokens: Object.fromEntries(ROLES.map((role) => [role, models[role].contextTokens])),
     hasSecondVerifier: definition.models?.second_verifier !== undefined,
   };
 

@@ -133,7 +133,7 @@ export function noModel(): PinholdError {
   return new PinholdError(
     'bad_config',
     'No model is set. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one with --model, such as\n' +
-      '--model openai-compatible:NAME --model-url http://localhost:11434/v1 for a local one.',
+      '--model ollama:NAME, or --model openai-compatible:NAME --model-url URL, for a local one.',
   );
 }
 

@@ -4,16 +4,17 @@ import { DEFAULT_PORT } from './defaults.ts';
 export const STARTER = `# Pinhold's settings. Paths are relative to this file, and flags override it.
 # \${NAME} is read from the environment, or from a .env file beside this one.
 
-# With no model here, ANTHROPIC_API_KEY or OPENAI_API_KEY chooses one.
-# The providers are anthropic, openai and openai-compatible.
+# With no model here, ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY chooses one.
+# The providers are anthropic, openai, google, ollama and openai-compatible.
 # model:
-#   name: openai-compatible:qwen3:8b
-#   url: http://localhost:11434/v1
+#   name: ollama:qwen3:8b
+#   url: http://localhost:11434
+#   contextTokens: 32768
 #   apiKey: \${MODEL_API_KEY:-none}
 
 # The writer sets the criteria and the verifier judges them. Each can have its own model.
 # models:
-#   verifier: openai-compatible:qwen3:32b
+#   verifier: ollama:qwen3:32b
 
 # data: .pinhold
 # port: ${DEFAULT_PORT}

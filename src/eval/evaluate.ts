@@ -72,6 +72,11 @@ export async function evaluate(plan: Plan): Promise<Evaluation> {
     const { kind, message } = run.failure;
     if (kind === 'credentials')
       stop('credentials', `The provider refused the credentials (${message}). Check the key.`);
+    else if (kind === 'billing')
+      stop(
+        'credentials',
+        `The provider's account is out of credit or at its spending limit (${message}).`,
+      );
     else if (spoiled >= SPOILED_IN_A_ROW)
       stop('provider', `The provider failed in ${spoiled} runs in a row (${message}).`);
   }

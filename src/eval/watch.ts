@@ -32,7 +32,7 @@ export class Watch {
     // A history that grew too long is the agent's doing, and the host trims it.
     if (failure.kind === 'context') return;
     this.failure = failure;
-    if (failure.kind === 'credentials' || failure.kind === 'rejected') this.#onBroken(failure);
+    if (failure.kind !== 'rate_limit' && failure.kind !== 'outage') this.#onBroken(failure);
   }
 
   wrap(model: Model | Tuning): ModelFunction {

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../host/adapters/models/port.ts';
 import { httpError } from '../support/model-server.ts';
 import { call, say } from '../support/script.ts';
+import { rawModel } from './raw-server.ts';
 import { connect, KEY, PROVIDERS } from './support.ts';
 
 const body = (message, type = 'invalid_request_error', code = undefined) => ({
@@ -25,6 +26,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     [500, 'outage'],
     [529, 'outage'],
     [401, 'credentials'],
+    [402, 'billing'],
     [403, 'credentials'],
     [413, 'context'],
     [400, 'rejected'],
@@ -93,12 +95,121 @@ describe('a rate limit', () => {
   });
 });
 
-test.each([
-  ['openai', 429, body('You exceeded your current quota.', 'insufficient_quota')],
-  ['anthropic', 400, body('Your credit balance is too low to access the Anthropic API.')],
-])('an account out of credit at %s is a matter of credentials', async (provider, status, said) => {
-  expect(await failureOf(provider, httpError(status, said))).toMatchObject({ kind: 'credentials' });
+const google = (code, status, message, ...details) => ({
+  error: { code, message, status, details },
 });
+const quota = (quotaId) =>
+  google(
+    429,
+    'RESOURCE_EXHAUSTED',
+    'You exceeded your current quota, please check your plan and billing details.',
+    { violations: [{ quotaId }] },
+    { retryDelay: '34s' },
+  );
+
+async function failureFor(provider, status, said) {
+  const { ask } = await rawModel(`${provider}:m`, [{ status, json: said }]);
+  return ask().catch((error) => error);
+}
+
+test.each([
+  ['billing', 'openai', 429, body('You exceeded your current quota.', 'insufficient_quota')],
+  ['billing', 'anthropic', 400, body('Your credit balance is too low to access the API.')],
+  [
+    'billing',
+    'anthropic',
+    429,
+    {
+      type: 'error',
+      error: {
+        type: 'rate_limit_error',
+        message: 'No.',
+        details: { error_code: 'enforced_spend_limit_reached' },
+      },
+    },
+  ],
+  [
+    'billing',
+    'google',
+    429,
+    google(429, 'RESOURCE_EXHAUSTED', 'Your project has exceeded its monthly spending cap.'),
+  ],
+  ['billing', 'google', 429, quota('GenerateRequestsPerDayPerProjectPerModel')],
+  ['rate_limit', 'google', 429, quota('GenerateRequestsPerMinutePerProjectPerModel')],
+  [
+    'context',
+    'openai',
+    429,
+    body(
+      'Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000.',
+      'tokens',
+      'rate_limit_exceeded',
+    ),
+  ],
+  [
+    'rate_limit',
+    'openai',
+    429,
+    body(
+      'Rate limit reached for m on tokens per min (TPM): Limit 30000, Used 29000, Requested 4000.',
+      'tokens',
+      'rate_limit_exceeded',
+    ),
+  ],
+  [
+    'credentials',
+    'google',
+    400,
+    google(400, 'INVALID_ARGUMENT', 'API key not valid.', { reason: 'API_KEY_INVALID' }),
+  ],
+  ['refused', 'openai', 400, body('No.', null, 'content_filter')],
+  [
+    'refused',
+    'openai-compatible',
+    403,
+    { error: { code: 403, message: 'm requires moderation. Your input was flagged.' } },
+  ],
+  [
+    'context',
+    'openai-compatible',
+    400,
+    {
+      error:
+        'Trying to keep the first 9000 tokens when context overflows. However, the model is loaded with context length of only 8192 tokens.',
+    },
+  ],
+  [
+    'context',
+    'openai-compatible',
+    400,
+    {
+      error: {
+        message: 'Provider returned error',
+        metadata: { raw: JSON.stringify(body('prompt is too long')) },
+      },
+    },
+  ],
+  ['rate_limit', 'openai-compatible', 200, { error: { code: 429, message: 'Busy upstream' } }],
+  [
+    'rejected',
+    'openai-compatible',
+    422,
+    { detail: [{ loc: ['body', 'x'], msg: 'Bad', input: 'my spending cap and context length' }] },
+  ],
+])('it is a matter of %s when %s answers %i with %j', async (kind, provider, status, said) => {
+  expect(await failureFor(provider, status, said)).toMatchObject({ kind });
+});
+
+test.each(['google', 'openai', 'openai-compatible'])(
+  "Gemini's errors keep their words and their wait on %s",
+  async (provider) => {
+    const said = [google(400, 'INVALID_ARGUMENT', 'Function call is missing a thought_signature')];
+    expect((await failureFor(provider, 400, said)).message).toBe(
+      'HTTP 400: Function call is missing a thought_signature',
+    );
+    expect((await failureFor(provider, 429, [quota('PerMinute')])).retryAfterMs).toBe(34_000);
+  },
+);
 
 test.each([
   ['Anthropic', 'anthropic', 400, body('prompt is too long: 210000 tokens > 200000 maximum')],

@@ -38,9 +38,11 @@ describe.each(PROVIDERS)('%s', (provider) => {
       expect(await ask({ role })).toMatchObject({ text: 'And th', finish: 'length' });
     });
 
-    test('is rejected when a content filter left nothing of it', async () => {
-      const { ask } = await connect(provider, { finish: 'content_filter' });
-      await expect(ask({ role })).rejects.toMatchObject({ kind: 'rejected' });
+    test('is refused when a content filter stops it, whatever came first', async () => {
+      for (const before of [{}, { ...call('look'), text: 'Sure, here' }]) {
+        const { ask } = await connect(provider, { ...before, finish: 'content_filter' });
+        await expect(ask({ role })).rejects.toMatchObject({ kind: 'refused' });
+      }
     });
   });
 

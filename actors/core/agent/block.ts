@@ -1,5 +1,6 @@
 import { readDocument } from '../../kernel/documents.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
+import type { AgentContext } from '../protocols/agent.ts';
 
 /** The owner of what belongs to the whole host and to no agent. */
 export const HOST = '*';
@@ -12,13 +13,23 @@ export interface AgentBlock {
   explanation: string;
 }
 
-export function pausedBlock(pause: number, problem: string | null): AgentBlock {
+export function pausedBlock({
+  pauses,
+  problem,
+  isOutOfCredit,
+}: Pick<AgentContext, 'pauses' | 'problem' | 'isOutOfCredit'>): AgentBlock {
+  const [cause, cure] = isOutOfCredit
+    ? [
+        "its provider's account is out of credit or at its spending limit",
+        'Add credit or raise the limit',
+      ]
+    : ['its provider refused the credentials', 'Fix the key'];
   return {
     kind: 'paused',
-    notice: `hold:paused:${pause}`,
+    notice: `hold:paused:${pauses}`,
     explanation:
-      `The agent is paused: its provider refused the credentials (${problem}). ` +
-      'Nothing is lost. Fix the key, then restart the host or resume the agent.',
+      `The agent is paused: ${cause} (${problem}). ` +
+      `Nothing is lost. ${cure}, then restart the host or resume the agent.`,
   };
 }
 
@@ -33,8 +44,7 @@ export function blockOn(reader: AgentReader): AgentBlock | undefined {
 
   const agent = reader.peek('agent', reader.agent);
   if (!agent || agent.matches({ service: 'serving' })) return undefined;
-  if (agent.matches({ service: 'paused' }))
-    return pausedBlock(agent.context.pauses, agent.context.problem);
+  if (agent.matches({ service: 'paused' })) return pausedBlock(agent.context);
 
   const explanation =
     'An operator has disabled this agent. Nothing is lost; work carries on when it is enabled.';

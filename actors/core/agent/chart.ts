@@ -28,7 +28,7 @@ export const agentMachine = setup({
     countDecision: assign(({ context }) => ({ version: context.version + 1 })),
     setProblem: assign(({ event }) => {
       assertEvent(event, 'credentials.rejected');
-      return { problem: event.problem };
+      return { problem: event.problem, isOutOfCredit: event.isOutOfCredit ?? false };
     }),
     forgetProblem: assign({ problem: null }),
     configure: assign(({ context, event }) => {

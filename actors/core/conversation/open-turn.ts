@@ -158,7 +158,11 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
       message,
       thread,
       opening,
-      limits: turnLimits(settings, isTalk ? settings.turn.conversationCalls : settings.turn.calls),
+      limits: turnLimits(
+        tx,
+        turn.role,
+        isTalk ? settings.turn.conversationCalls : settings.turn.calls,
+      ),
       accounts: isLoose
         ? [messageAccount(tx, must(triggeringMessage, 'The triggering message').turn)]
         : (helperTask?.accounts ?? []),

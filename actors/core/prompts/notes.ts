@@ -8,14 +8,20 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings } from '../../pins/render.ts';
 import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import type { ConversationContext } from '../protocols/conversation.ts';
-import type { ModelMessage } from '../protocols/model.ts';
+import type { ModelMessage, Reply } from '../protocols/model.ts';
 import type { Cause } from '../protocols/turn.ts';
 import { readAccount } from '../tables/accounts.ts';
 
-export function repairNote(owed: string | undefined, finish: 'stop' | 'length'): string {
+export function repairNote(owed: string | undefined, { finish, unreadCall }: Reply): string {
   if (finish === 'length') {
     return hostNote(
       'Your output was cut off, and none of its tool calls ran. Give it again, shorter or in smaller steps.',
+    );
+  }
+
+  if (unreadCall) {
+    return hostNote(
+      'That looked like a tool call, but it could not be read and nothing ran. Call one of your tools as a tool call, not as text. If you meant only to show it, explain it in words afterwards.',
     );
   }
 

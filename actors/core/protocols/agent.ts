@@ -14,12 +14,14 @@ export interface AgentContext {
   pauses: number;
   /** What the provider said when it last refused the credentials. */
   problem: string | null;
+  /** It refused them for want of credit, or at a spending cap. */
+  isOutOfCredit?: boolean;
 }
 
 export type AgentEvent =
   | { type: 'host.started' }
   | { type: 'host.resumed' }
-  | { type: 'credentials.rejected'; problem: string }
+  | { type: 'credentials.rejected'; problem: string; isOutOfCredit?: boolean }
   | { type: 'commitments.off' }
   | { type: 'commitments.on' }
   /** Something waits or is escalated. */

@@ -1,7 +1,7 @@
 /** What an agent has been given. The host works it out from the agent's definition. */
 
 import type { Composition } from './feature.ts';
-import type { ToolSpec } from './model.ts';
+import type { Role, ToolSpec } from './model.ts';
 import type { ToolEffect } from './rows.ts';
 import type { Settings } from './settings.ts';
 
@@ -26,5 +26,7 @@ declare module '../../kernel/transaction.ts' {
     /** Why the host could not run this command as it is written, if it could not. */
     commandProblem(command: string | string[]): string | undefined;
     hasSecondVerifier: boolean;
+    /** The context window of each role's model, where it is known. */
+    contextTokens: Partial<Record<Role, number>>;
   }
 }

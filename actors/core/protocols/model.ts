@@ -74,6 +74,9 @@ const usageSchema = z.object({
   estimatedTokens: tokens,
 });
 
+/** Something that went quietly wrong with a call. Each `code` is told at most once a day. */
+const warningSchema = z.object({ code: z.string().max(64), message: z.string().max(1_000) });
+
 export const modelReplySchema = z.object({
   text: z.string().default(''),
   toolCalls: z
@@ -81,13 +84,27 @@ export const modelReplySchema = z.object({
     .default([]),
   /** `length` means that the output was cut off. */
   finish: z.enum(['stop', 'length']).default('stop'),
+  /** The model tried to call a tool in a form that could not be read. Its text is no answer. */
+  unreadCall: z.boolean().optional(),
   usage: usageSchema.prefault({}),
   providerData: jsonSchema.optional(),
+  warnings: z.array(warningSchema).max(8).optional(),
 });
 
 export const modelFailureSchema = z.object({
-  /** `rate_limit` and `outage` are retried, `context` is trimmed, `credentials` pauses the agent. */
-  kind: z.enum(['rate_limit', 'outage', 'credentials', 'context', 'rejected']),
+  /**
+   * `rate_limit` and `outage` are retried, and `context` is trimmed. `credentials` and `billing` pause
+   * the agent. `refused` is the model's or a content filter's no, and is final.
+   */
+  kind: z.enum([
+    'rate_limit',
+    'outage',
+    'credentials',
+    'billing',
+    'context',
+    'refused',
+    'rejected',
+  ]),
   message: z.string(),
   retryAfterMs: z.number().nonnegative().optional(),
   /** Set on a `rejected` call that the model did answer. It may be billed, so it is not made again. */
@@ -99,6 +116,7 @@ export type ToolSpec = z.output<typeof toolSpecSchema>;
 export type ModelMessage = z.output<typeof modelMessageSchema>;
 export type ModelRequest = { role: Role } & z.output<typeof promptSchema>;
 export type ModelReply = z.input<typeof modelReplySchema>;
+export type ModelWarning = z.output<typeof warningSchema>;
 export type ModelFailure = z.output<typeof modelFailureSchema>;
 export type TokenUsage = z.output<typeof usageSchema>;
 
@@ -107,6 +125,8 @@ export interface Reply {
   text: string;
   toolCalls: ToolCall[];
   finish: 'stop' | 'length';
+  unreadCall?: boolean;
   usage: TokenUsage;
   providerData?: Json;
+  warnings?: ModelWarning[];
 }

@@ -4,9 +4,12 @@ import { LIMITS } from '../../kernel/limits.ts';
 import type { Reply } from './model.ts';
 import type { TurnContext } from './turn.ts';
 
-/** Cut off, empty, or prose from a role that owes a call. */
-export function isFlawed({ owed }: TurnContext, { text, toolCalls, finish }: Reply): boolean {
-  if (finish === 'length') return true;
+/** Cut off, empty, an unreadable call, or prose from a role that owes a call. */
+export function isFlawed(
+  { owed }: TurnContext,
+  { text, toolCalls, finish, unreadCall }: Reply,
+): boolean {
+  if (finish === 'length' || unreadCall) return true;
   return toolCalls.length === 0 && (owed !== null || text.trim() === '');
 }
 

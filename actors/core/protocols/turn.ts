@@ -136,6 +136,8 @@ export type TurnEvent =
   | ({ type: 'model.replied'; reply: Reply } & Shown)
   /** `canShorten`: the request held something that another try could leave out. */
   | { type: 'model.failed'; failure: ModelFailure; canShorten?: boolean }
+  /** The call is still open, and nothing has come for a while. */
+  | { type: 'model.silent' }
   | { type: 'tool.returned'; result: Json; isError: boolean }
   | { type: 'final.accepted'; result: FinalCall }
   | { type: 'outside.heard' }

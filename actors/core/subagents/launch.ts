@@ -4,15 +4,26 @@ import { SECOND_MS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { Role, SubagentRole } from '../protocols/model.ts';
-import type { Settings } from '../protocols/settings.ts';
 import type { TurnInput, TurnLimits } from '../protocols/turn.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
 import { recordLaunch } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
 
-export function turnLimits({ turn }: Settings, calls: number, seconds = turn.seconds): TurnLimits {
-  const { conversationCalls, historyTokens, outputTokens } = turn;
-  return { calls, conversationCalls, ms: seconds * SECOND_MS, historyTokens, outputTokens };
+/** Of a model's window, half is for history, a quarter for output, and the rest for instructions and tools. */
+export function turnLimits(
+  { settings: { turn }, contextTokens }: AgentReader,
+  role: Role,
+  calls: number,
+  seconds = turn.seconds,
+): TurnLimits {
+  const window = contextTokens[role] ?? Number.POSITIVE_INFINITY;
+  return {
+    calls,
+    conversationCalls: turn.conversationCalls,
+    ms: seconds * SECOND_MS,
+    historyTokens: Math.min(turn.historyTokens, Math.floor(window / 2)),
+    outputTokens: Math.min(turn.outputTokens, Math.floor(window / 4)),
+  };
 }
 
 function termsOf({ composition }: AgentReader, role: Role): { call: string; mayWait: boolean } {
@@ -53,7 +64,7 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
     message,
     thread: id,
     opening: 0,
-    limits: turnLimits(tx.settings, calls, seconds),
+    limits: turnLimits(tx, role, calls, seconds),
     accounts: [commitment, ...sponsors],
     serves: [commitment],
     budgets: [],
@@ -87,7 +98,7 @@ export function launchReader(
     message: '',
     thread: id,
     opening: 0,
-    limits: turnLimits(tx.settings, tries, seconds ?? tx.settings.review.seconds),
+    limits: turnLimits(tx, role, tries, seconds ?? tx.settings.review.seconds),
     accounts: [],
     serves: [],
     budgets: [],

@@ -70,7 +70,7 @@ export const callModel = hostAction<'turn'>((tx, { context }) => {
 export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'model.replied');
   const { id, origin, conversation, role, accounts } = context;
-  const { text, toolCalls, usage, providerData, finish } = event.reply;
+  const { text, toolCalls, usage, providerData, warnings = [] } = event.reply;
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
   take(tx, context, read);
@@ -85,8 +85,15 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
     append(tx, context, { role: 'assistant', text, toolCalls: [] });
     append(tx, context, {
       role: 'user',
-      text: repairNote(tx.composition.roles[role].owes?.spec.name, finish),
+      text: repairNote(tx.composition.roles[role].owes?.spec.name, event.reply),
     });
+  }
+
+  for (const { code, message } of tx.composition.roles[role].whenDelayed === 'tell'
+    ? warnings
+    : []) {
+    const notice = `model:${role}:${code}:${nextUtcMidnight(tx.now)}`;
+    notify(tx, origin, { id: notice, text: `About the ${role}'s model: ${message}`, news: false });
   }
 
   const tokens = usage.inputTokens + usage.outputTokens;
@@ -111,9 +118,11 @@ export const recheckBlock = hostAction<'turn'>((tx, { context }) => {
   if (!blockOn(tx)) tx.send('turn', context.id, { type: 'block.lifted' });
 });
 
-export const pauseAgent = hostAction<'turn'>((tx, { context }) => {
+export const pauseAgent = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'model.failed');
   const problem = context.problem ?? '';
-  tx.send('agent', tx.agent, { type: 'credentials.rejected', problem });
+  const isOutOfCredit = event.failure.kind === 'billing';
+  tx.send('agent', tx.agent, { type: 'credentials.rejected', problem, isOutOfCredit });
 });
 
 export const showWait = hostAction<'turn', SubagentRow['waitingFor']>(
@@ -123,7 +132,7 @@ export const showWait = hostAction<'turn', SubagentRow['waitingFor']>(
   },
 );
 
-type Obstacle = 'worker' | 'provider' | 'block' | 'daily_cap';
+type Obstacle = 'worker' | 'provider' | 'silence' | 'block' | 'daily_cap';
 
 export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event }, obstacle) => {
   const { id, origin, role, problem } = context;
@@ -143,6 +152,11 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
       `provider:${id}`,
       `The ${role}'s model is unavailable (${problem}). The host keeps trying.`,
     );
+  } else if (obstacle === 'silence') {
+    tell(
+      `silence:${id}`,
+      `The ${role}'s model has gone quiet. The host is waiting, and will ask again if it stays so.`,
+    );
   } else if (obstacle === 'daily_cap') {
     const until = instant(nextUtcMidnight(tx.now));
     tell(
@@ -153,7 +167,13 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
     // The turn that met a bad key gets here before the agent has counted the pause.
     const { pauses } = must(tx.peek('agent', tx.agent), 'The agent').context;
     const block =
-      blockOn(tx) ?? (event.type === 'model.failed' && pausedBlock(pauses + 1, problem));
+      blockOn(tx) ??
+      (event.type === 'model.failed' &&
+        pausedBlock({
+          pauses: pauses + 1,
+          problem,
+          isOutOfCredit: event.failure.kind === 'billing',
+        }));
     if (block) tell(block.notice, block.explanation);
   }
 });

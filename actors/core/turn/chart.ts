@@ -70,6 +70,10 @@ export const turnMachine = turnSetup.createMachine({
               { guard: 'isFinalAnswer', target: '#turn.ended.answered', actions: 'recordReply' },
               { target: 'deciding', actions: ['recordReply', 'setReply', 'countTime'] },
             ],
+            'model.silent': {
+              guard: 'isForeground',
+              actions: { type: 'explainWait', params: 'silence' },
+            },
             'model.failed': [
               {
                 guard: 'isBadCredentials',

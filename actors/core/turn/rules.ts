@@ -68,6 +68,7 @@ export const turnSetup = setup({
 
   guards: {
     needsBaseline: ({ context }) => context.unprepared.length > 0,
+    isForeground: ({ context }) => context.cause === 'message',
     isOutside: ({ context }) => context.silenceMs !== undefined,
     cannotWait,
     canWait: (args) => !cannotWait(args),
@@ -83,7 +84,7 @@ export const turnSetup = setup({
       context.role === 'agent' && event.type === 'host.started' && !event.parked,
     isRefusedFor: ({ event }, because: string) =>
       event.type === 'call.refused' && event.because === because,
-    isBadCredentials: (args) => failureOf(args).kind === 'credentials' && !cannotWait(args),
+    isBadCredentials: (args) => ['credentials', 'billing'].includes(failureOf(args).kind) && !cannotWait(args),
     // A refusal of unknown cause may be about the history too, and would then meet every later call.
     canSqueeze: ({ context, event }) => {
       assertEvent(event, 'model.failed');
@@ -161,7 +162,13 @@ export const turnSetup = setup({
 
       return context.owed
         ? { tokens, strikes: context.strikes + 1, problem: 'it did not make the call it owes' }
-        : { tokens, repairs: context.repairs + 1, problem: 'its output was empty or cut off' };
+        : {
+            tokens,
+            repairs: context.repairs + 1,
+            problem: event.reply.unreadCall
+              ? 'its tool calls could not be read'
+              : 'its output was empty or cut off',
+          };
     }),
     setToolResult: assign(({ context, event }) => {
       assertEvent(event, 'tool.returned');

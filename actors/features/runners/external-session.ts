@@ -40,7 +40,7 @@ export function outsideToolSpecs(reader: AgentReader): ToolSpec[] {
     role: 'agent',
     cause: 'outside',
     parent: { kind: 'conversation', id: '' },
-    limits: turnLimits(reader.settings, reader.settings.turn.calls),
+    limits: turnLimits(reader, 'agent', reader.settings.turn.calls),
   });
   return hostTools(reader, turn).map(({ spec }) => spec);
 }

@@ -9,6 +9,7 @@
 
 import { z } from 'zod';
 import {
+  type ModelFailure,
   modelFailureSchema,
   modelReplySchema,
   promptSchema,
@@ -55,12 +56,33 @@ export const grantSchema = z.discriminatedUnion('status', [
   z.object({ status: z.literal('refused'), reason: z.string() }),
 ]);
 
+/** The kinds that the first hosts of this protocol version do not know, and what each is sent as. */
+const SENT_AS = { billing: 'credentials', refused: 'rejected' } as const;
+
+const failureSchema = modelFailureSchema.extend({
+  kind: modelFailureSchema.shape.kind.exclude(['billing', 'refused']),
+  /** Narrows `kind`. One that the host does not know is ignored. */
+  cause: z.string().optional(),
+});
+
+type SentFailure = z.output<typeof failureSchema>;
+
+export function sentFailure({ kind, ...rest }: ModelFailure): SentFailure {
+  return kind === 'billing' || kind === 'refused'
+    ? { ...rest, kind: SENT_AS[kind], cause: kind }
+    : { ...rest, kind };
+}
+
+export function receivedFailure({ cause, ...failure }: SentFailure): ModelFailure {
+  return cause === 'billing' || cause === 'refused' ? { ...failure, kind: cause } : failure;
+}
+
 export const resultSchema = z
   .object({
     ...header,
     memo: z.string().max(8_192).default(''),
     reply: modelReplySchema.optional(),
-    failure: modelFailureSchema.optional(),
+    failure: failureSchema.optional(),
   })
   .refine(({ reply, failure }) => (reply === undefined) !== (failure === undefined), {
     path: ['reply'],

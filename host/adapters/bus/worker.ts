@@ -11,7 +11,14 @@ import { callModel, type ModelFunction, type ModelOutcome } from '../models/port
 import type { Slots } from '../models/slots.ts';
 import { traceModelCall } from '../tracing/spans.ts';
 import type { Bus, HostLine } from './port.ts';
-import { type Claim, grantSchema, type Result, type Ticket, ticketSchema } from './protocol.ts';
+import {
+  type Claim,
+  grantSchema,
+  type Result,
+  sentFailure,
+  type Ticket,
+  ticketSchema,
+} from './protocol.ts';
 
 /** A finished call has been paid for, so its result outlasts a short loss of the bus. */
 const REPORT_TRIES = 10;
@@ -109,7 +116,8 @@ async function work(
         }),
       );
     const outcome = await (cap ? cap.run(agent, call) : call());
-    await report(clock, host, { v, job, token, memo, ...outcome }, signal);
+    const sent = 'failure' in outcome ? { failure: sentFailure(outcome.failure) } : outcome;
+    await report(clock, host, { v, job, token, memo, ...sent }, signal);
     logger.info(
       { agent, job, role, failure: 'failure' in outcome ? outcome.failure.kind : undefined },
       'job reported',

@@ -1,95 +1,86 @@
 /**
  * The model port over an AI SDK language model. It calls the model's own `doGenerate` and
- * `doStream`, beneath the SDK's loop, so nothing retries, runs a tool, repairs a call or prints.
+ * `doStream`, beneath the SDK's loop, so nothing runs a tool, prints, or retries after an outage.
  */
 
 import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { mayForceCall } from './dialects.ts';
 import { asModelError } from './failures.ts';
-import { type ModelCallOptions, ModelError } from './port.ts';
+import { LiveText } from './live-text.ts';
+import type { ModelCallOptions } from './port.ts';
 import { withPortableTools } from './portable-tools.ts';
 import { callOptions } from './prompt.ts';
-import { keep } from './provider-data.ts';
+import { holdsRefusal, replyOf } from './reply.ts';
 import type { CallOptions, CurrentModel, SdkModel, Step } from './sdk-types.ts';
+import { watchSilence } from './silence.ts';
 import { gather } from './stream.ts';
+
+/** What calls have shown about a model, so that finding out costs one call in all. */
+export interface Findings {
+  cannotStream?: boolean;
+  /** Its own `fetch` gave up waiting for a whole answer. */
+  mustStream?: boolean;
+  cannotBeForced?: boolean;
+}
 
 export interface LanguageModelOptions extends ModelCallOptions {
   /** The key in use, to be kept out of error messages. */
   secret?: string | undefined;
+  findings: Findings;
 }
-
-/** Models found not to stream, so that finding out costs one call in all. */
-const answersWhole = new WeakSet<SdkModel>();
 
 /** Gives `undefined` if the model turns out not to stream. */
 async function streamStep(
   model: CurrentModel,
   call: CallOptions,
-  { onText, secret }: LanguageModelOptions,
+  options: LanguageModelOptions,
 ): Promise<Step | undefined> {
-  let opened: Awaited<ReturnType<CurrentModel['doStream']>>;
+  const { onText, secret } = options;
+  const { signal, heard, stop } = watchSilence(options);
   try {
-    opened = await model.doStream(call);
+    const opened = await model.doStream({ ...call, abortSignal: signal, includeRawChunks: true });
+    const { ending, error, ...rest } = await gather(opened.stream, { onText, heard });
+    if (ending && !error) return { ...ending, ...rest };
+
+    const contentType = opened.response?.headers?.['content-type'] ?? '';
+    if (rest.content.length === 0 && /\bjson\b/i.test(contentType)) return undefined;
+    throw asModelError(error ?? 'the reply was cut off before its end', {
+      midStream: true,
+      secret,
+    });
   } catch (error) {
+    signal.throwIfAborted();
     if (/^not implemented/i.test(messageOf(error))) return undefined;
     throw error;
+  } finally {
+    stop();
   }
-
-  const { content, ending, error } = await gather(opened.stream, onText);
-  if (ending && !error) return { content, finishReason: ending.finishReason, usage: ending.usage };
-
-  const contentType = opened.response?.headers?.['content-type'] ?? '';
-  if (content.length === 0 && /\bjson\b/i.test(contentType)) return undefined;
-  throw asModelError(error ?? 'the reply was cut off before its end', { midStream: true, secret });
 }
 
-/** Anything but a JSON object stays the string it came as, for the host to send back. */
-function argumentsOf(input: string): unknown {
-  if (input.trim() === '') return {};
+async function takeStep(
+  model: CurrentModel,
+  call: CallOptions,
+  isWatched: boolean,
+  options: LanguageModelOptions,
+): Promise<Step> {
+  const { findings, signal, secret } = options;
+  const streams = (isWatched || findings.mustStream) && !findings.cannotStream;
   try {
-    const args: unknown = JSON.parse(input);
-    return typeof args === 'object' && args !== null && !Array.isArray(args) ? args : input;
-  } catch {
-    return input;
+    const streamed = streams && (await streamStep(model, call, options));
+    if (streamed) return streamed;
+
+    const whole = await model.doGenerate(call);
+    if (streams) findings.cannotStream = true;
+    return { ...whole, isRefusal: holdsRefusal(whole.response?.body) };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (/headers timeout/i.test(messageOf(error))) findings.mustStream = true;
+    throw asModelError(error, { secret });
   }
 }
 
-function usageOf(usage: Step['usage']): ModelReply['usage'] {
-  const { inputTokens: input, outputTokens: output } = usage;
-  const olderCached = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined;
-  const whole = (tokens = 0): number => Math.max(0, Math.round(tokens) || 0);
-  return {
-    inputTokens: whole(typeof input === 'object' ? input?.total : input),
-    outputTokens: whole(typeof output === 'object' ? output?.total : output),
-    cachedTokens: whole(typeof input === 'object' ? input?.cacheRead : olderCached),
-    cacheWriteTokens: whole(typeof input === 'object' ? input?.cacheWrite : 0),
-  };
-}
-
-function replyOf(model: SdkModel, { content, finishReason, usage }: Step): ModelReply {
-  const reason = typeof finishReason === 'string' ? finishReason : finishReason.unified;
-  const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
-  const toolCalls = content.flatMap((part) =>
-    part.type === 'tool-call' && !part.providerExecuted
-      ? [{ id: part.toolCallId, name: part.toolName, args: argumentsOf(part.input) }]
-      : [],
-  );
-
-  if (reason === 'error') throw new ModelError('outage', 'the provider failed while it answered');
-  if (reason === 'content-filter' && text === '')
-    throw new ModelError('rejected', "the provider's content filter withheld the reply");
-
-  const providerData = keep(model, content);
-  return {
-    text,
-    toolCalls,
-    finish: reason === 'length' ? 'length' : 'stop',
-    usage: usageOf(usage),
-    ...(providerData !== undefined && { providerData }),
-  };
-}
-
-/** Only a top-level agent's reply is streamed, since nobody watches a sub-agent's. */
+/** A top-level agent's reply is streamed. Nobody watches a sub-agent's. */
 async function callOnce(
   given: SdkModel,
   request: ModelRequest,
@@ -97,27 +88,35 @@ async function callOnce(
 ): Promise<ModelReply> {
   // The SDK's previous version takes the same calls. `Step` covers how its answers differ.
   const model = given as CurrentModel;
-  const { signal, onText, secret } = options;
   options.identify?.({ provider: model.provider, model: model.modelId });
+
+  const { findings } = options;
   const call = callOptions(model, request, options);
   const isWatched = request.role === 'agent';
+  const live = new LiveText(isWatched ? options.onText : () => {});
+  const take = (toolChoice?: CallOptions['toolChoice']): Promise<Step> =>
+    takeStep(model, { ...call, toolChoice }, isWatched, {
+      ...options,
+      onText: (text) => live.add(text),
+    });
 
-  try {
-    if (isWatched && !answersWhole.has(model)) {
-      const step = await streamStep(model, call, options);
-      if (step) return replyOf(model, step);
+  // Any tool will do, not only the owed one: a verifier must be able to look first.
+  async function forced(): Promise<Step> {
+    try {
+      return await take({ type: 'required' });
+    } catch (error) {
+      const { kind, message } = asModelError(error);
+      if (kind !== 'rejected' && !/tool.choice/i.test(message)) throw error;
+      const step = await take();
+      findings.cannotBeForced = true;
+      return step;
     }
-
-    const reply = replyOf(model, await model.doGenerate(call));
-    if (isWatched) {
-      answersWhole.add(model);
-      if (reply.text) onText(reply.text);
-    }
-    return reply;
-  } catch (error) {
-    signal.throwIfAborted();
-    throw asModelError(error, { secret });
   }
+
+  const forces = request.owedCall && !findings.cannotBeForced && mayForceCall(model, call);
+  const reply = replyOf(model, request, await (forces ? forced() : take()));
+  if (!reply.unreadCall) live.end(reply.text ?? '');
+  return reply;
 }
 
 export function callLanguageModel(
@@ -125,5 +124,5 @@ export function callLanguageModel(
   request: ModelRequest,
   options: LanguageModelOptions,
 ): Promise<ModelReply> {
-  return withPortableTools(model.provider, request, (sent) => callOnce(model, sent, options));
+  return withPortableTools(model.provider ?? '', request, (sent) => callOnce(model, sent, options));
 }

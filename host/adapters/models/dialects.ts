@@ -1,6 +1,6 @@
 /** What each provider must be told, in its own words, for a call to go as the host means it to. */
 
-import type { SdkModel } from './sdk-types.ts';
+import type { CallOptions, SdkModel } from './sdk-types.ts';
 import { merged, type ProviderOptions, type ReasoningEffort, type Tuning } from './tuning.ts';
 
 /** These refuse a request in which anything before a thinking block has changed. */
@@ -46,8 +46,8 @@ function effortOptions(model: SdkModel, effort: ReasoningEffort): ProviderOption
   }
 }
 
-function thinkingType(options: ProviderOptions): unknown {
-  return (options.anthropic?.thinking as { type?: unknown } | undefined)?.type;
+function thinkingType(options: CallOptions['providerOptions']): unknown {
+  return (options?.anthropic?.thinking as { type?: unknown } | undefined)?.type;
 }
 
 export function providerOptionsFor(model: SdkModel, tuning: Tuning): ProviderOptions {
@@ -68,7 +68,7 @@ export function providerOptionsFor(model: SdkModel, tuning: Tuning): ProviderOpt
 }
 
 /** Claude refuses a forced call while it thinks, or makes it without thinking. */
-export function mayForceCall(model: SdkModel, options: ProviderOptions): boolean {
+export function mayForceCall(model: SdkModel, { providerOptions: options }: CallOptions): boolean {
   if (!/claude/i.test(model.modelId)) return true;
   return (
     THINKS_ONLY_IF_ASKED.test(model.modelId) && (thinkingType(options) ?? 'disabled') === 'disabled'

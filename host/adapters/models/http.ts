@@ -38,3 +38,18 @@ export function fetchOnce(send: typeof fetch): typeof fetch {
     return answer.clone();
   };
 }
+
+/** The same response, with each line of its body replaced as it arrives. */
+export function rewriteLines(response: Response, rewrite: (line: string) => string): Response {
+  let partial = '';
+  const lines = new TransformStream<string, string>({
+    transform(text, output) {
+      const whole = (partial + text).split('\n');
+      partial = whole.pop() ?? '';
+      output.enqueue(whole.map(rewrite).join(''));
+    },
+    flush: (output) => output.enqueue(`${rewrite(partial)}\n`),
+  });
+  const body = response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(lines);
+  return new Response(body?.pipeThrough(new TextEncoderStream()), response);
+}

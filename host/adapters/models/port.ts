@@ -20,6 +20,8 @@ export interface ModelCallOptions {
   signal: AbortSignal;
   /** Call it with each piece of text as it arrives. The reply must still hold the whole text. */
   onText(text: string): void;
+  /** Call it when the model has sent nothing for a while, and a waiting person is told. */
+  onSilence?(): void;
   /** The settings of this role's model, if it has any. */
   tuning?: Tuning;
   /** Call it to name the model in the call's trace span. */

@@ -2,6 +2,7 @@
 
 import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
+import { withReplayableIds } from './call-ids.ts';
 import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
@@ -35,11 +36,7 @@ function assistantParts(model: SdkModel, message: Said<'assistant'>): PartOf<'as
   if (isBlank(text) && toolCalls.length === 0) return [];
 
   const kept = keptFor(model, providerData);
-  const parts: PartOf<'assistant'>[] = (kept?.reasoning ?? []).map((thought) => ({
-    type: 'reasoning',
-    text: thought.text,
-    providerOptions: thought.metadata,
-  }));
+  const parts: PartOf<'assistant'>[] = [];
   if (!isBlank(text)) parts.push({ type: 'text', text, providerOptions: kept?.text });
   for (const { id, name, args } of toolCalls) {
     parts.push({
@@ -50,6 +47,10 @@ function assistantParts(model: SdkModel, message: Said<'assistant'>): PartOf<'as
       providerOptions: kept?.calls.find((call) => call.id === id)?.metadata,
     });
   }
+
+  // Anthropic wants each thinking block back where it stood, which may be between two calls.
+  for (const { text, metadata, after = 0 } of kept?.reasoning.toReversed() ?? [])
+    parts.splice(after, 0, { type: 'reasoning', text, providerOptions: metadata });
   return parts;
 }
 
@@ -81,13 +82,15 @@ function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMess
       else prompt.push({ role: 'tool', content: [resultPart(message)] });
     }
   }
-  return prompt;
+  return withReplayableIds(model, prompt);
 }
 
 function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMessage[] {
   const opening: PromptMessage[] = isBlank(system) ? [] : [{ role: 'system', content: system }];
   const history = convert(model, inTurnOrder(messages));
-  for (const last of [opening.at(-1), history.at(-1)]) {
+  // Anthropic seeks a cached prefix only 20 blocks back, so the last request's end is marked again.
+  const lastEnd = history[history.findLastIndex(({ role }) => role === 'assistant') - 1];
+  for (const last of [opening.at(-1), lastEnd, history.at(-1)]) {
     if (last) last.providerOptions = CACHE_UP_TO_HERE;
   }
   return [...opening, ...history];
@@ -112,6 +115,6 @@ export function callOptions(
     temperature: tuning.temperature,
     providerOptions: providerOptionsFor(model, tuning),
     abortSignal: signal,
-    ...(tools.length > 0 && { tools, toolChoice: { type: 'auto' } }),
+    ...(tools.length > 0 && { tools }),
   };
 }

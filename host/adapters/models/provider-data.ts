@@ -8,14 +8,17 @@ const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' &
 
 export interface Kept {
   model: string;
-  reasoning: { text: string; metadata?: Metadata }[];
+  /** `after` counts the parts that came before it: the reply's text, as one, and its calls. */
+  reasoning: { text: string; metadata?: Metadata; after?: number }[];
   text?: Metadata;
   calls: { id: string; metadata: Metadata }[];
 }
 
 const keptSchema: z.ZodType<Kept> = z.object({
   model: z.string(),
-  reasoning: z.array(z.object({ text: z.string(), metadata: metadataSchema.optional() })),
+  reasoning: z.array(
+    z.object({ text: z.string(), metadata: metadataSchema.optional(), after: z.int().optional() }),
+  ),
   text: metadataSchema.optional(),
   calls: z.array(z.object({ id: z.string(), metadata: metadataSchema })),
 });
@@ -32,9 +35,15 @@ function withGoogleSignature(metadata: Metadata): Metadata {
 
 export function keep(model: SdkModel, content: readonly Content[]): Json | undefined {
   const kept: Kept = { model: nameOf(model), reasoning: [], calls: [] };
+  let hasText = false;
+  let calls = 0;
   for (const part of content) {
     const metadata = part.providerMetadata;
-    if (part.type === 'reasoning') kept.reasoning.push({ text: part.text, metadata });
+    const after = calls + Number(hasText) || undefined;
+    hasText ||= part.type === 'text' && part.text.trim() !== '';
+    if (part.type === 'tool-call' && !part.providerExecuted) calls++;
+
+    if (part.type === 'reasoning') kept.reasoning.push({ text: part.text, metadata, after });
     if (part.type === 'text') kept.text ??= metadata;
     if (part.type === 'tool-call' && metadata)
       kept.calls.push({ id: part.toolCallId, metadata: withGoogleSignature(metadata) });

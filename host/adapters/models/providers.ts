@@ -3,7 +3,9 @@
 import { z } from 'zod';
 import { PinholdError } from '../../kernel/errors.ts';
 import { callLanguageModel } from './ai-sdk.ts';
+import { chatFetch } from './chat-requests.ts';
 import { fetchOnce, patientFetch } from './http.ts';
+import { ollamaFetch } from './ollama.ts';
 import { type ModelFunction, tuned } from './port.ts';
 import type { SdkModel } from './sdk-types.ts';
 import { merged, type Tuning } from './tuning.ts';
@@ -47,6 +49,10 @@ interface Provider {
   keyVariables: [string, ...string[]];
   /** Where the provider's own service is, and the model to use there when none is named. */
   hosted?: { url: string; model: string };
+  /** Where a server of this kind usually listens, and the settings that suit it. */
+  local?: { url: string; tuning: Tuning };
+  /** What stands between the SDK and the server. One is made for all of a model's calls. */
+  transport?(name: string, api: ProviderSetting['api']): (tuning: Tuning) => typeof fetch;
   open(name: string, connection: Connection, api: ProviderSetting['api']): Promise<SdkModel>;
 }
 
@@ -61,6 +67,11 @@ async function openCompatible(name: string, connection: Connection): Promise<Sdk
   return createOpenAICompatible({ ...connection, name: COMPATIBLE, includeUsage: true })(name);
 }
 
+function chatTransport(name: string): () => typeof fetch {
+  const send = chatFetch(patientFetch, name);
+  return () => send;
+}
+
 const PROVIDERS: Readonly<Record<string, Provider>> = {
   anthropic: {
     keyVariables: ['ANTHROPIC_API_KEY'],
@@ -73,6 +84,7 @@ const PROVIDERS: Readonly<Record<string, Provider>> = {
   openai: {
     keyVariables: ['OPENAI_API_KEY'],
     hosted: { url: OPENAI_URL, model: 'gpt-5.5' },
+    transport: (name, api) => (api === 'chat' ? chatTransport(name) : () => patientFetch),
     async open(name, { apiKey = NO_KEY, ...connection }, api) {
       const { createOpenAI } = await import('@ai-sdk/openai');
       return createOpenAI({ ...connection, apiKey })[api ?? 'chat'](name);
@@ -86,7 +98,24 @@ const PROVIDERS: Readonly<Record<string, Provider>> = {
       return createGoogleGenerativeAI({ ...connection, apiKey })(name);
     },
   },
-  'openai-compatible': { keyVariables: ['OPENAI_COMPATIBLE_API_KEY'], open: openCompatible },
+  ollama: {
+    keyVariables: ['OLLAMA_API_KEY'],
+    // Ollama sends nothing while its model writes a tool call, which can take minutes.
+    local: {
+      url: 'http://localhost:11434',
+      tuning: { contextTokens: 32_768, silenceSeconds: 600 },
+    },
+    transport:
+      (name) =>
+      ({ contextTokens }) =>
+        chatFetch(ollamaFetch(patientFetch, contextTokens), name),
+    open: openCompatible,
+  },
+  'openai-compatible': {
+    keyVariables: ['OPENAI_COMPATIBLE_API_KEY'],
+    transport: chatTransport,
+    open: openCompatible,
+  },
 };
 
 function badConfig(message: string): PinholdError {
@@ -100,7 +129,7 @@ function parseSpec(field: string, spec: string): { id: string; provider: Provide
   const provider = Object.hasOwn(PROVIDERS, id) ? PROVIDERS[id] : undefined;
   if (!provider || name === '') {
     throw badConfig(
-      `${field}: ${JSON.stringify(spec)} is not PROVIDER:NAME. The providers are ${Object.keys(PROVIDERS).join(', ')}; for example, openai-compatible:qwen3:8b.`,
+      `${field}: ${JSON.stringify(spec)} is not PROVIDER:NAME. The providers are ${Object.keys(PROVIDERS).join(', ')}; for example, ollama:qwen3:8b.`,
     );
   }
   return { id, provider, name };
@@ -148,7 +177,7 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
   const { id, provider, name } = parseSpec(fields.name, spec);
   const [keyVariable] = provider.keyVariables;
 
-  const baseURL = url ? parseUrl(fields.url, url) : provider.hosted?.url;
+  const baseURL = url ? parseUrl(fields.url, url) : (provider.hosted ?? provider.local)?.url;
   if (!baseURL) {
     throw badConfig(
       `${fields.url}: is needed for ${id}. Give the server's base, as in http://localhost:11434/v1.`,
@@ -169,15 +198,20 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
     throw badConfig(`${keyVariable}: holds a character that no API key has. Copy the key again.`);
   }
 
-  return tuned(async (request, call) => {
-    const tuning = withOwnOptions(id, call.tuning);
-    const model = await provider.open(
-      name,
-      { baseURL, apiKey, fetch: fetchOnce(patientFetch) },
-      api,
-    );
-    return callLanguageModel(model, request, { ...call, tuning, secret: apiKey });
-  }, settings);
+  const transport = provider.transport?.(name, api) ?? (() => patientFetch);
+  const findings = {};
+  return tuned(
+    async (request, call) => {
+      const tuning = withOwnOptions(id, call.tuning);
+      const model = await provider.open(
+        name,
+        { baseURL, apiKey, fetch: fetchOnce(transport(tuning)) },
+        api,
+      );
+      return callLanguageModel(model, request, { ...call, tuning, secret: apiKey, findings });
+    },
+    merged<Tuning>(provider.local?.tuning ?? {}, settings),
+  );
 }
 
 /** The model to use when none is named: that of the first provider whose key is set. */

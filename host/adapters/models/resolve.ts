@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
+import { isRecord } from './loose-json.ts';
 import { type ModelFunction, tuned } from './port.ts';
 import { type ProviderSetting, providerFields, providerModel } from './providers.ts';
 import type { SdkModel } from './sdk-types.ts';
-import { isRecord, type Tuning, tuningFields } from './tuning.ts';
+import { type Tuning, tuningFields } from './tuning.ts';
 
 /** An AI SDK language model or a function that implements the port, bare or with settings. */
 export type CodeModel = ModelFunction | SdkModel | (Tuning & { model: ModelFunction | SdkModel });
@@ -33,9 +34,10 @@ export function modelFunction(
 ): ModelFunction {
   if (typeof given === 'function') return given;
   if (isBareModel(given)) {
+    const findings = {};
     return async (request, options) => {
       const { callLanguageModel } = await import('./ai-sdk.ts');
-      return callLanguageModel(given as SdkModel, request, options);
+      return callLanguageModel(given as SdkModel, request, { ...options, findings });
     };
   }
 

@@ -15,9 +15,11 @@ export type Content = Generated['content'][number];
 export type Metadata = NonNullable<Generated['providerMetadata']>;
 export type StreamPart = Streamed['stream'] extends ReadableStream<infer Part> ? Part : never;
 
-/** One finished call. Models of the SDK's previous version differ in these last two fields. */
+/** One finished call. Models of the SDK's previous version differ in `finishReason` and `usage`. */
 export interface Step {
   content: Content[];
   finishReason: Generated['finishReason'] | OlderGenerated['finishReason'];
   usage: Generated['usage'] | OlderGenerated['usage'];
+  providerMetadata?: Metadata | undefined;
+  isRefusal?: boolean;
 }

@@ -1,5 +1,8 @@
 /** Gathers a streamed reply into the shape of one that came whole. */
 
+import { messageOf } from '../../kernel/errors.ts';
+import { isRecord } from './loose-json.ts';
+import { holdsRefusal } from './reply.ts';
 import type { Content, Metadata, Step, StreamPart } from './sdk-types.ts';
 
 interface Block {
@@ -13,20 +16,29 @@ export interface Gathered {
   /** Missing when the stream ended before the provider said why it had stopped. */
   ending?: Omit<Step, 'content'>;
   error?: unknown;
+  isRefusal?: boolean;
 }
 
 /** Some providers make up a finish of their own when the connection closes early. */
 function isRealFinish(reason: Step['finishReason']): boolean {
   if (typeof reason === 'string') return reason !== 'unknown';
-  return reason.unified !== 'other' || reason.raw !== undefined;
+  return !['other', 'error'].includes(reason.unified) || reason.raw !== undefined;
+}
+
+/** In Chat Completions, a chunk with usage and no choices is the last of a whole reply. */
+function isClosingChunk(raw: unknown): boolean {
+  return (
+    isRecord(raw) && isRecord(raw.usage) && Array.isArray(raw.choices) && raw.choices.length === 0
+  );
 }
 
 export async function gather(
   stream: ReadableStream<StreamPart>,
-  onText: (text: string) => void,
+  { onText, heard }: { onText(text: string): void; heard(isOutput: boolean): void },
 ): Promise<Gathered> {
   const gathered: Gathered = { content: [] };
   const open = new Map<string, Block>();
+  let isClosed = false;
 
   function extend(type: Block['type'], part: Extract<StreamPart, { id: string }>): void {
     const key = `${type}:${part.id}`;
@@ -44,7 +56,12 @@ export async function gather(
 
   try {
     for await (const part of stream) {
+      heard('delta' in part && part.delta !== '' && part.type !== 'reasoning-delta');
       switch (part.type) {
+        case 'raw':
+          gathered.isRefusal ||= holdsRefusal(part.rawValue);
+          isClosed = isClosingChunk(part.rawValue);
+          break;
         case 'text-start':
         case 'text-delta':
         case 'text-end':
@@ -61,8 +78,10 @@ export async function gather(
           break;
         case 'finish':
           if (isRealFinish(part.finishReason)) gathered.ending = part;
+          else if (isClosed) gathered.ending = { ...part, finishReason: 'stop' };
           break;
         case 'error':
+          if (isClosed && /without a finish reason/.test(messageOf(part.error))) break;
           throw part.error ?? 'the stream reported an error';
       }
     }

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { type Json, jsonSchema } from '../../../actors/kernel/json.ts';
+import { isRecord } from './loose-json.ts';
 
 export const REASONING_EFFORTS = [
   'none',
@@ -51,8 +52,4 @@ export function merged<T extends object>(base: T, over: T | undefined): T {
       result.set(key, isRecord(value) && isRecord(under) ? merged(under, value) : value);
   }
   return Object.fromEntries(result) as T;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -11,6 +11,7 @@ import {
   claimSchema,
   type Grant,
   PROTOCOL_VERSION,
+  receivedFailure,
   resultSchema,
   type Ticket,
 } from '../../adapters/bus/protocol.ts';
@@ -247,7 +248,7 @@ export class Dispatcher {
     if (job.ticket.role !== 'helper') shown.read = [];
     const request = (): ModelRequest =>
       promptFor(this.#core.loop.view(job.ticket.agent), turn).request;
-    const outcome = failure ? { failure } : checkReply(reply, token, request);
+    const outcome = failure ? { failure: receivedFailure(failure) } : checkReply(reply, token, request);
     await this.#report(job, asTurnEvent(outcome, shown));
   }
 }

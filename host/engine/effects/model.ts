@@ -15,7 +15,7 @@ export function modelRunner({
   traceContent,
   agent: agentOf,
 }: Core): Runner {
-  return async ({ row: { agent, actor, token }, signal, report }) => {
+  return async ({ row: { agent, actor, token }, signal, report, update }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {
       signal.throwIfAborted();
       const view = loop.view(agent);
@@ -31,6 +31,12 @@ export function modelRunner({
         observers.stream(turn.origin, { type: 'text', agent, conversation, turn: actor, text });
       };
 
+      const onSilence = (): void => {
+        update('model.silent', (step) => step.deliver(actor, { type: 'model.silent' })).catch(
+          () => {},
+        );
+      };
+
       const subject = { agent, actor, commitment: turn.owns[0] };
       const outcome = await traceModelCall(
         subject,
@@ -40,6 +46,7 @@ export function modelRunner({
           callModel(agentOf(agent).models.agent, request, {
             signal,
             onText,
+            onSilence,
             identify,
             callId: token,
           }),

@@ -36,6 +36,7 @@ export class StoredAgent implements AgentReader {
   readonly connectors: readonly string[];
   readonly commandProblem: AgentConfig['commandProblem'];
   readonly hasSecondVerifier: boolean;
+  readonly contextTokens: AgentConfig['contextTokens'];
   protected readonly sources: Sources;
 
   constructor(sources: Sources, agent: string, config: AgentConfig, now: number) {
@@ -50,6 +51,7 @@ export class StoredAgent implements AgentReader {
     this.tools = config.tools;
     this.hasWorkspace = config.hasWorkspace;
     this.hasSecondVerifier = config.hasSecondVerifier;
+    this.contextTokens = config.contextTokens;
   }
 
   /** The definition's settings under the agent's overrides, which a step may itself change. */

@@ -1,5 +1,6 @@
 /** A note comes in: it is dated, stored in parts, and handed to a reader. */
 
+import { turnLimits } from '../../../core/subagents/launch.ts';
 import { CHARACTERS_PER_TOKEN } from '../../../core/tables/transcript.ts';
 import { DAY_MS } from '../../../kernel/limits.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../../../kernel/refusal.ts';
@@ -100,7 +101,7 @@ export function acceptNote(
   }
 
   const id = tx.newId('n');
-  const room = Math.floor((tx.settings.turn.historyTokens * CHARACTERS_PER_TOKEN) / 2);
+  const room = Math.floor((turnLimits(tx, 'reader', 1).historyTokens * CHARACTERS_PER_TOKEN) / 2);
   const parts = partsOf(text, Math.min(PART_CHARACTERS, room));
   const progress = { status: 'reading' as const, problem: null, remarks: [] };
   addNote(tx, { ...given, ...progress, id, ordinal: tx.nextOrdinal(), receivedAt: tx.now }, parts);
