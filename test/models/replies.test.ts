@@ -134,7 +134,7 @@ describe.each(['agent', 'verifier'])("the %s's reasoning", (role) => {
   });
 });
 
-test("Anthropic's cache ends after the system prompt, and after the last message", async () => {
+test("Anthropic's cache ends after the system prompt, the last request and the last message", async () => {
   const { ask, server } = await connect('anthropic', call('look'));
   const reply = await ask();
   await ask({
@@ -147,7 +147,7 @@ test("Anthropic's cache ends after the system prompt, and after the last message
       .map((block) => block.text ?? block.tool_use_id);
   expect(server.log.map(marked)).toEqual([
     ['Be brief.', 'Hello'],
-    ['Be brief.', reply.toolCalls[0].id],
+    ['Be brief.', 'Hello', reply.toolCalls[0].id],
   ]);
 });
 

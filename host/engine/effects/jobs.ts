@@ -242,6 +242,9 @@ export class Dispatcher {
       return;
     }
 
+    for (const { message: problem } of reply?.warnings ?? [])
+      logger.warn({ ...this.#log(job), problem }, 'model warning');
+
     const note = this.#core.store.get('outbox', { actor: job.ticket.job })?.note as Note | null;
     const shown = { ...readMemo(memo), note: note ?? undefined };
     // Only a helper has an inbox of its own to have read.
