@@ -84,7 +84,8 @@ export const turnSetup = setup({
       context.role === 'agent' && event.type === 'host.started' && !event.parked,
     isRefusedFor: ({ event }, because: string) =>
       event.type === 'call.refused' && event.because === because,
-    isBadCredentials: (args) => ['credentials', 'billing'].includes(failureOf(args).kind) && !cannotWait(args),
+    isBadCredentials: (args) =>
+      ['credentials', 'billing'].includes(failureOf(args).kind) && !cannotWait(args),
     // A refusal of unknown cause may be about the history too, and would then meet every later call.
     canSqueeze: ({ context, event }) => {
       assertEvent(event, 'model.failed');

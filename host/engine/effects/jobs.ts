@@ -251,7 +251,9 @@ export class Dispatcher {
     if (job.ticket.role !== 'helper') shown.read = [];
     const request = (): ModelRequest =>
       promptFor(this.#core.loop.view(job.ticket.agent), turn).request;
-    const outcome = failure ? { failure: receivedFailure(failure) } : checkReply(reply, token, request);
+    const outcome = failure
+      ? { failure: receivedFailure(failure) }
+      : checkReply(reply, token, request);
     await this.#report(job, asTurnEvent(outcome, shown));
   }
 }

@@ -50,7 +50,11 @@ function fixForRefusal(trial: Trial, message: string): string {
 function fixFor(trial: Trial, { kind, message }: ModelFailure): string {
   switch (kind) {
     case 'credentials':
-      return "Set the provider's API key variable, or the model's apiKey in the config, to a valid key whose account has credit.";
+      return "Set the provider's API key variable, or the model's apiKey in the config, to a valid key.";
+    case 'billing':
+      return "Add credit to the provider's account, or raise its spending limit.";
+    case 'refused':
+      return `Loosen the provider's content filter, or choose another model with ${settingOf(trial)}.`;
     case 'rate_limit':
       return 'Try again in a minute. If it lasts, raise the limit with the provider or lower modelCalls.';
     case 'context':
