@@ -122,7 +122,8 @@ async function callOnce(
 export function callLanguageModel(
   model: SdkModel,
   request: ModelRequest,
-  options: LanguageModelOptions,
+  given: ModelCallOptions & Partial<LanguageModelOptions>,
 ): Promise<ModelReply> {
+  const options = { findings: {}, ...given };
   return withPortableTools(model.provider ?? '', request, (sent) => callOnce(model, sent, options));
 }
