@@ -109,6 +109,19 @@ describe('the diff', () => {
     expect((await compare()).diff).toMatch(/^changed: png\nchanged: run\n/);
   });
 
+  test('a .gitignore is read as git reads it', async () => {
+    const { write, compare } = await watched({
+      '.gitignore': 'build\n!tools/build\npackages/*/dist/\n',
+    });
+    for (const folder of ['build', 'tools/build', 'packages/a/dist', 'dist'])
+      write(`${folder}/a.js`, 'new');
+
+    expect((await compare()).diff.match(/^added: .*/gm).sort()).toEqual([
+      'added: dist/a.js',
+      'added: tools/build/a.js',
+    ]);
+  });
+
   test('editing .gitignore hides nothing, and a build folder that it keeps is compared', async () => {
     const { write, compare } = await watched({ '.gitignore': 'dist/\r\n' });
     write('.gitignore', 'dist\nbuild\ntest\n');

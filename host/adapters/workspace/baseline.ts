@@ -1,9 +1,10 @@
 /** The state of a tree as one bounded value, and what has changed since. It never consults git. */
 
 import { lstatSync, readlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import ignore from 'ignore';
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
@@ -20,7 +21,8 @@ const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'target', 'coverage', 'venv', '.
 const baselineSchema = z.object({ format: z.literal(1), gzip: z.string() });
 
 interface Snapshot {
-  /** Globs of the build folders, fixed here so that no later edit can hide a file. */
+  /** Which folders hold build output: by the .gitignore as it was, so that no edit can hide a file, or else by globs. */
+  gitignore: string | undefined;
   outputs: string[];
   files: [name: string, fingerprint: string][];
   protectedFiles: [name: string, fingerprint: string][];
@@ -28,15 +30,14 @@ interface Snapshot {
 }
 
 /** A folder named "build" may well hold sources, so a project's .gitignore has the last word. */
-function outputsOf(tree: Tree): string[] {
-  const ignored = textAt(tree, join(tree.root, '.gitignore'));
-  if (ignored === undefined) return OUTPUT_FOLDERS;
+function outputsIn({
+  outputs,
+  gitignore,
+}: Pick<Snapshot, 'outputs' | 'gitignore'>): (folder: string) => boolean {
+  if (gitignore === undefined) return picomatch(outputs, { dot: true });
 
-  const lines = new Set(ignored.split('\n').map((line) => line.trim().replace(/\/$/, '')));
-  return OUTPUT_FOLDERS.flatMap((name) => {
-    if (lines.has(name) || lines.has(`**/${name}`)) return [`**/${name}`];
-    return lines.has(`/${name}`) ? [name] : [];
-  });
+  const rules = ignore({ allowRelativePaths: true }).add(gitignore);
+  return (folder) => OUTPUT_FOLDERS.includes(posix.basename(folder)) && rules.ignores(`${folder}/`);
 }
 
 function textAt(tree: Tree, path: string): string | undefined {
@@ -92,12 +93,12 @@ async function textsOf(tree: Tree, files: Fingerprints): Promise<Snapshot['texts
 }
 
 export async function takeBaseline(tree: Tree, protect: readonly string[]): Promise<Json> {
-  const outputs = outputsOf(tree);
-  const isOutput = picomatch(outputs, { dot: true });
+  const rules = { gitignore: textAt(tree, join(tree.root, '.gitignore')), outputs: OUTPUT_FOLDERS };
+  const isOutput = outputsIn(rules);
   const files = await fingerprints(tree, isOutput);
 
   const snapshot: Snapshot = {
-    outputs,
+    ...rules,
     files: [...files],
     protectedFiles: [...(await protectedFiles(tree, protect, isOutput))],
     texts: await textsOf(tree, files),
@@ -114,7 +115,7 @@ export async function compareWith(
   const packed = Buffer.from(baselineSchema.parse(baseline).gzip, 'base64');
   // The checksum in gzip vouches that this is what `takeBaseline` wrote.
   const before: Snapshot = JSON.parse((await promisify(gunzip)(packed)).toString());
-  const isOutput = picomatch(before.outputs, { dot: true });
+  const isOutput = outputsIn(before);
 
   const touched = differences(
     new Map(before.protectedFiles),

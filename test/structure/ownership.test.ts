@@ -1,0 +1,101 @@
+import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { eraseCommitmentRow } from '../../actors/core/commitment/project.ts';
+import { dropOrdinaryPins, pin } from '../../actors/pins/register.ts';
+import { tempFolder } from '../host/fixtures.ts';
+import { rig } from '../support/rig.ts';
+import { commit } from '../support/script.ts';
+import { hang } from '../support/tools.ts';
+
+const ROOT = join(import.meta.dirname, '..', '..');
+const from = (path) => JSON.stringify(join(ROOT, path));
+
+const PRELUDE = [
+  `import * as register from ${from('actors/pins/register.ts')};`,
+  `import type { Table } from ${from('actors/kernel/tables.ts')};`,
+  `import type { AgentTransaction } from ${from('actors/kernel/transaction.ts')};`,
+  `import type { Core } from ${from('host/engine/core.ts')};`,
+  `import type { Step } from ${from('host/engine/loop/step.ts')};`,
+  'declare const tx: AgentTransaction, step: Step, core: Core;',
+  'const MINE = Symbol();',
+  `const row = { conversation: 'v', key: 'commitment:x', kind: 'commitment', body: '' } as const;`,
+  `const after = { context: { id: 'c', key: 'k', conversation: 'v', verdict: null }, hasTag: () => true };`,
+  `register.pin(tx, 'v', 'goal', 'This way is open.');`,
+];
+
+const WAYS_IN = [
+  ["tx.put('pins', row);", /'put' does not exist/],
+  ["step.put('pins', row);", /'put' does not exist/],
+  ["tx.table('pins', MINE).put(row);", /typeof MINE.* not assignable/],
+  ["tx.table('pins', Symbol()).put(row);", /symbol.* not assignable/],
+  ["tx.table('pins', register.OWNER).put(row);", /'OWNER' does not exist/],
+  [
+    `declare module ${from('actors/kernel/tables.ts')} { interface Tables { pins: Table<typeof row, typeof MINE> } }`,
+    /must have the same type/,
+  ],
+  [
+    "register.projectPin(tx, { before: undefined, after, event: { type: 'x' } });",
+    /MADE_BY_THE_STEP/,
+  ],
+  ["core.store.apply({ op: 'put', table: 'pins', row });", /'apply' does not exist/],
+  ["core.loop.tidy([{ op: 'put', table: 'pins', row }]);", /"pins".* not assignable/],
+];
+
+test('no way of writing a pin from outside its register compiles', () => {
+  const folder = tempFolder();
+  writeFileSync(
+    join(folder, 'intruder.mts'),
+    [...PRELUDE, ...WAYS_IN.map(([code]) => code)].join('\n'),
+  );
+  const compilerOptions = {
+    noEmit: true, rewriteRelativeImportExtensions: false, allowImportingTsExtensions: true,
+    rootDir: '/',
+    typeRoots: [join(ROOT, 'node_modules', '@types')],
+  };
+  const include = [join(ROOT, 'actors'), 'intruder.mts'];
+  writeFileSync(
+    join(folder, 'tsconfig.json'),
+    JSON.stringify({ extends: join(ROOT, 'tsconfig.json'), compilerOptions, include }),
+  );
+
+  const tsc = join(ROOT, 'node_modules', '.bin', 'tsc');
+  const { stdout } = spawnSync(tsc, ['--pretty', 'false'], { cwd: folder, encoding: 'utf8' });
+  const errors = stdout.split(/\n(?=\S)/);
+  expect(errors).toEqual(
+    WAYS_IN.map(([, error], index) =>
+      expect.stringMatching(
+        new RegExp(`^intruder\\.mts\\(${PRELUDE.length + index + 1},.*${error.source}`, 's'),
+      ),
+    ),
+  );
+});
+
+test("a step's handles reach no row of another agent", async () => {
+  const host = await rig({
+    script: { agent: [commit(), hang] },
+    options: { agents: [{ id: 'default' }, { id: 'other' }] },
+  });
+  await host.say('Do it');
+  const { id, conversation, key } = host.store.get('commitments', {});
+  const as = async (agent, run) => {
+    const done = host.core.loop.submit({ agent, cause: 'test', run });
+    await host.settle();
+    return done;
+  };
+  await as('default', (tx) => pin(tx, conversation, 'goal', 'Mine'));
+
+  const meddle = (tx) => {
+    dropOrdinaryPins(tx, conversation);
+    eraseCommitmentRow(tx, id);
+  };
+  const left = () => [
+    host.store.count('pins', { key: 'goal' }),
+    host.store.get('commitments', { id }).key,
+  ];
+  await as('other', meddle);
+  expect(left()).toEqual([1, key]);
+  await as('default', meddle);
+  expect(left()).toEqual([0, 'commitment:erased']);
+});
