@@ -56,7 +56,7 @@ export function dateLine(at: number): string {
 }
 
 function lastCallWarning(reader: AgentReader, { role, calls, limits, owns }: TurnContext): string {
-  if (calls < limits.calls) return '';
+  if (calls < limits.calls || limits.calls === 1) return '';
 
   const owed = reader.composition.roles[role].owes?.spec.name;
   if (owed && owns.length === 0) return `This is your last call. Call ${owed} now.`;
