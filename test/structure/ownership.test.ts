@@ -50,7 +50,9 @@ test('no way of writing a pin from outside its register compiles', () => {
     [...PRELUDE, ...WAYS_IN.map(([code]) => code)].join('\n'),
   );
   const compilerOptions = {
-    noEmit: true, rewriteRelativeImportExtensions: false, allowImportingTsExtensions: true,
+    noEmit: true,
+    rewriteRelativeImportExtensions: false,
+    allowImportingTsExtensions: true,
     rootDir: '/',
     typeRoots: [join(ROOT, 'node_modules', '@types')],
   };
