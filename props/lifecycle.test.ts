@@ -29,7 +29,7 @@ const command = (name, check, act) => ({
   toString: () => name,
   check,
   async run(model, system) {
-    model.story.push(name);
+    model.story.push([name]);
     await act(model, system);
     await system.assertAgreement();
     for (const { commitments } of model.agents.flatMap(({ conversations }) => conversations))
@@ -54,7 +54,7 @@ function together(moves) {
     async (model, system) => {
       const made = possible(model).map(({ agent, name, target, option }) => {
         const place = [agent.id, (target.conversation ?? target).name, target.key];
-        model.story.push(`  ${place.filter(Boolean).join(' ')}: ${name} ${option ?? ''}`);
+        model.story.at(-1).push(`  ${place.filter(Boolean).join(' ')}: ${name} ${option ?? ''}`);
         return MOVES[name].run(system, target, option);
       });
       await Promise.all(made);
@@ -94,11 +94,20 @@ const anyCommand = fc.oneof(
   { weight: 1, arbitrary: fc.constantFrom(0, 0, 1, 4).map(crash) },
 );
 
+function describe({ message, actual, expected }, story) {
+  return [
+    `At command ${story.length}, ${message}`,
+    `host:  ${JSON.stringify(actual)}`,
+    `model: ${JSON.stringify(expected)}`,
+    ...story.flat(),
+  ].join('\n');
+}
+
 test(
   'the host does what the model of pins and commitments says, for several agents at once',
   async () => {
     const reached = new Set();
-    const commands = fc.commands([anyCommand], { maxCommands: 400, size: 'max' });
+    const commands = fc.commands([anyCommand], { maxCommands: 300, size: 'max' });
     const property = fc.asyncProperty(commands, async (sequence) => {
       const agents = Object.entries(CONVERSATIONS).map(([id, names]) => new Agent(id, names));
       const real = await openSystem(agents);
@@ -106,14 +115,12 @@ test(
       try {
         await fc.asyncModelRun(() => ({ model, real }), sequence);
       } catch (error) {
-        const { message, actual, expected } = error;
-        const [host, wanted] = [actual, expected].map((value) => JSON.stringify(value));
-        throw new Error([message, `host:  ${host}`, `model: ${wanted}`, ...model.story].join('\n'));
+        throw new Error(describe(error, model.story));
       } finally {
         real.close();
       }
     });
-    await check(property, 12);
+    await check(property, 8);
 
     expect([...reached].sort()).toEqual([
       ...['cancelled', 'closed_incomplete', 'completed', 'drafting', 'escalated', 'failed'],

@@ -1,13 +1,14 @@
 /**
- * Bugs to plant in a scratch build, to show that the simulator can fail. Each replaces `good`, which
- * must occur once in the compiled form of `file`. `npm run plants` tries them all.
+ * Bugs to plant in a scratch build, to show that the simulator and the reference model can fail.
+ * Each replaces `good`, which must occur once in `file`. `npm run plants` tries them all.
  */
 
 import type { Fault, Guarantee } from '../../src/sim/index.ts';
 
 export interface Plant {
   name: string;
-  guarantee: Guarantee;
+  /** The simulator's guarantees that must each catch it, and `model` for the reference model. */
+  caughtBy: (Guarantee | 'model')[];
   file: string;
   good: string;
   bad: string;
@@ -18,117 +19,117 @@ export interface Plant {
 export const PLANTS: Plant[] = [
   {
     name: 'a verdict still counts after a later write',
-    guarantee: 'provenance',
-    file: 'actors/commitment/rules',
+    caughtBy: ['provenance', 'model'],
+    file: 'actors/core/commitment/rules.ts',
     good: "event.outcome === 'pass' && isCurrent(context, event)",
     bad: "event.outcome === 'pass' && isAwaited(context, event)",
   },
   {
     name: 'an agent can pin a commitment key in another case',
-    guarantee: 'provenance',
-    file: 'actors/pins',
+    caughtBy: ['provenance', 'model'],
+    file: 'actors/pins/keys.ts',
     good: 'plain.startsWith(PREFIX)',
     bad: 'given.startsWith(PREFIX)',
   },
   {
     name: 'a call that needs approval runs without it',
-    guarantee: 'provenance',
-    file: 'actors/call/chart',
+    caughtBy: ['provenance'],
+    file: 'actors/core/call/chart.ts',
     good: "event.type === 'vetted' && event.needsApproval",
     bad: 'false',
   },
   {
     name: '"unknown" counts as a pass',
-    guarantee: 'provenance',
-    file: 'actors/verdicts',
+    caughtBy: ['provenance', 'model'],
+    file: 'actors/pins/verdicts.ts',
     good: "if (finding.status === 'pass')",
     bad: "if (finding.status === 'pass' || (finding.status === 'unknown' && finding.by !== 'nobody'))",
   },
 
   {
     name: 'nobody is told that an allowance is spent',
-    guarantee: 'liveness',
-    file: 'actors/commitment/chart',
+    caughtBy: ['liveness'],
+    file: 'actors/core/commitment/chart.ts',
     good: "entry: tell('allowance'),",
     bad: '',
   },
   {
     name: 'a new host forgets the effects that the last one left',
-    guarantee: 'liveness',
-    file: 'host/recovery',
+    caughtBy: ['liveness', 'model'],
+    file: 'host/engine/recovery.ts',
     good: 'outbox.recover(left.filter(isUnfinished));',
     bad: '',
   },
   {
     name: 'a second stop is taken for the first, and not told',
-    guarantee: 'liveness',
-    file: 'actors/commitment/notices',
+    caughtBy: ['liveness'],
+    file: 'actors/core/commitment/notices.ts',
     good: "topic === 'many_waits' ? attempts :",
     bad: "true ? 'once' :",
   },
 
   {
     name: "a helper's calls are charged to nobody",
-    guarantee: 'bounded-spend',
-    file: 'actors/turn/calling',
-    good: 'charge(world, accounts, { calls: 1 });',
-    bad: "charge(world, context.role === 'helper' ? [] : accounts, { calls: 1 });",
+    caughtBy: ['bounded-spend'],
+    file: 'actors/core/turn/calling.ts',
+    good: '{ calls: 1 }',
+    bad: "{ calls: context.role === 'helper' ? 0 : 1 }",
   },
   {
     name: 'work that work begets gets a fresh allowance',
-    guarantee: 'bounded-spend',
-    file: 'actors/tools/commitments',
+    caughtBy: ['bounded-spend'],
+    file: 'actors/core/tools/commitments.ts',
     good: 'isBegotten ? turn.accounts : []',
     bad: '[]',
   },
   {
     name: 'there is one attempt too many',
-    guarantee: 'bounded-spend',
-    file: 'actors/allowance',
+    caughtBy: ['bounded-spend', 'model'],
+    file: 'actors/core/tables/accounts.ts',
     good: 'used[measure] >= (',
     bad: "used[measure] - Number(measure === 'attempts') >= (",
   },
 
   {
     name: 'a message is acknowledged when its commit has failed',
-    guarantee: 'durability',
-    file: 'host/loop/loop',
+    caughtBy: ['durability'],
+    file: 'host/engine/loop/loop.ts',
     good: 'input.reject(failure)',
     bad: 'input.resolve({})',
   },
   {
     name: 'a message that is sent again is taken in again',
-    guarantee: 'durability',
-    file: 'actors/conversation/accept',
-    good: "world.count('messages', { conversation, role: 'user', id }) > 0",
+    caughtBy: ['durability'],
+    file: 'actors/core/conversation/accept.ts',
+    good: "tx.count('messages', { conversation, role: 'user', id }) > 0",
     bad: 'false',
   },
   {
     name: 'effects and subscribers do not wait to hear that the commit held',
-    guarantee: 'durability',
-    file: 'host/loop/loop',
+    caughtBy: ['durability'],
+    file: 'host/engine/loop/loop.ts',
     good: 'this.#sources.actors.clear();',
-    bad: 'this.#sources.actors.clear(); for (const tell of this.#listeners) tell(aftermaths);',
+    bad: 'this.#sources.actors.clear(); for (const tell of this.#listeners) tell(results);',
   },
 
   {
     name: 'a write with an unknown result is tried again',
-    guarantee: 'no-blind-repeats',
-    file: 'actors/call/chart',
-    good: "moment.context.effect !== 'write' &&",
+    caughtBy: ['no-blind-repeats'],
+    file: 'actors/core/call/chart.ts',
+    good: "args.context.effect !== 'write' &&",
     bad: '',
   },
   {
     name: 'a send that a crash cut off is made again',
-    guarantee: 'no-blind-repeats',
-    file: 'host/effects/send',
+    caughtBy: ['no-blind-repeats'],
+    file: 'host/engine/effects/send.ts',
     good: 'if (!task.recovering) {',
     bad: 'if (true) {',
   },
   {
     name: 'an uncertain write reserves nothing',
-    guarantee: 'no-blind-repeats',
-    file: 'actors/call/deeds',
+    caughtBy: ['no-blind-repeats'],
+    file: 'actors/core/call/actions.ts',
     good: "status: 'uncertain', reserves: target",
     bad: "status: 'uncertain', reserves: null",
     faults: ['write_unacknowledged', 'crash_after_write'],
@@ -136,75 +137,104 @@ export const PLANTS: Plant[] = [
 
   {
     name: "the register shows every conversation's pins",
-    guarantee: 'audience',
-    file: 'actors/pins',
+    caughtBy: ['audience'],
+    file: 'actors/core/tables/subagents.ts',
     good: "reads.find('pins', { conversation })",
     bad: "reads.find('pins', {})",
   },
   {
     name: 'one shared member is enough to see another conversation',
-    guarantee: 'audience',
-    file: 'actors/audience',
+    caughtBy: ['audience'],
+    file: 'actors/core/tables/audience.ts',
     good: '.every(',
     bad: '.some(',
   },
   {
     name: 'what is shared with one conversation is shown in all',
-    guarantee: 'audience',
-    file: 'actors/audience',
-    good: '{ commitment: id, conversation: here }',
-    bad: '{ commitment: id }',
+    caughtBy: ['audience'],
+    file: 'actors/features/privacy/feature.ts',
+    good: "'shares', { commitment, conversation }",
+    bad: "'shares', { commitment }",
   },
   {
     name: 'what a revoked message led to is still shown',
-    guarantee: 'audience',
-    file: 'actors/privacy/revoke',
+    caughtBy: ['audience'],
+    file: 'actors/features/privacy/revoke.ts',
     good: 'if (wasRead)',
     bad: 'if (false)',
   },
 
   {
     name: "anybody in a group can accept another's offer",
-    guarantee: 'capture',
-    file: 'actors/capture/offers',
+    caughtBy: ['capture'],
+    file: 'actors/features/capture/offers.ts',
     good: "status: 'proposed', requester }",
     bad: "status: 'proposed' }",
   },
   {
     name: 'an offer never lapses',
-    guarantee: 'capture',
-    file: 'actors/commitment/chart',
+    caughtBy: ['capture'],
+    file: 'actors/core/commitment/chart.ts',
     good: "after: { offer: { target: 'closed.cancelled', actions: 'setLapse' } },",
     bad: '',
   },
 
   {
     name: 'the first of the missed occurrences is not recorded',
-    guarantee: 'ledger',
-    file: 'actors/obligation/deeds',
+    caughtBy: ['ledger'],
+    file: 'actors/features/ledger/obligation/actions.ts',
     good: '.slice(0, -1)',
     bad: '.slice(1, -1)',
   },
   {
     name: "a duty's commitment outlives its occurrence",
-    guarantee: 'ledger',
-    file: 'actors/obligation/chart',
+    caughtBy: ['ledger'],
+    file: 'actors/features/ledger/obligation/chart.ts',
     good: "exit: 'endCommitment',",
     bad: '',
   },
 
   {
     name: 'a partial scan counts what it lacks as gone',
-    guarantee: 'sources',
-    file: 'actors/source/assignments',
+    caughtBy: ['sources'],
+    file: 'actors/features/sources/assignments.ts',
     good: "if (coverage !== 'complete')",
     bad: 'if (false)',
   },
   {
     name: 'a scan opens nothing',
-    guarantee: 'sources',
-    file: 'actors/source/chart',
+    caughtBy: ['sources'],
+    file: 'actors/features/sources/chart.ts',
     good: "['setScan', 'takeUp',",
     bad: "['setScan',",
+  },
+
+  {
+    name: 'a pin outlives its commitment',
+    caughtBy: ['model'],
+    file: 'actors/pins/register.ts',
+    good: 'was && !(isPinned && isInPlace)',
+    bad: 'was && !isInPlace',
+  },
+  {
+    name: 'a commitment that closes unpins its key in every conversation',
+    caughtBy: ['model'],
+    file: 'actors/pins/register.ts',
+    good: '{ conversation: was.conversation, key: was.key }',
+    bad: '{ key: was.key }',
+  },
+  {
+    name: 'a verdict counts while the requester awaits an answer',
+    caughtBy: ['model'],
+    file: 'actors/core/verification/actions.ts',
+    good: 'unread: hasUnreadFor(tx, commitment)',
+    bad: 'unread: false',
+  },
+  {
+    name: "an operator's rejection completes the work",
+    caughtBy: ['model'],
+    file: 'actors/core/commitment/rules.ts',
+    good: 'event.accepted &&',
+    bad: '',
   },
 ];
