@@ -120,7 +120,8 @@ test(
         real.close();
       }
     });
-    await check(property, 8);
+    // Shrinking can be slow, and must end in time to show the smallest failure so far.
+    await check(property, 8, { interruptAfterTimeLimit: TIMEOUT_MS, markInterruptAsFailure: true });
 
     expect([...reached].sort()).toEqual([
       ...['cancelled', 'closed_incomplete', 'completed', 'drafting', 'escalated', 'failed'],
@@ -128,5 +129,5 @@ test(
       ...['allowance', 'attestation', 'deadline', 'external'].map((wait) => `waiting on ${wait}`),
     ]);
   },
-  TIMEOUT_MS,
+  2 * TIMEOUT_MS,
 );

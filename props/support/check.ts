@@ -24,8 +24,13 @@ const ROUNDS = 8;
 /** One burst of people, with no idle days after it. */
 const DAYS = 0.01;
 
-export function check(property, runs = 300) {
-  return fc.assert(property, { seed: SEED, numRuns: runs * SCALE, includeErrorInReport: true });
+export function check(property, runs = 300, options = {}) {
+  return fc.assert(property, {
+    seed: SEED,
+    numRuns: runs * SCALE,
+    includeErrorInReport: true,
+    ...options,
+  });
 }
 
 /** `fc.property`'s arguments, checked. */
