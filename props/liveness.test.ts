@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { WAIT_REASONS } from '../actors/core/protocols/commitment.ts';
+import { WAIT_REASONS } from '../actors/core/protocols/waits.ts';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';
 
 test(

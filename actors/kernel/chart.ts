@@ -1,6 +1,6 @@
 /** A chart is a machine that the host's interpreter can run, with what follows from its transitions. */
 
-import type { AnyStateMachine } from 'xstate';
+import { type AnyStateMachine, raise } from 'xstate';
 import { nodesUnder, transitionsOf } from './outline.ts';
 import type { AgentTransaction } from './transaction.ts';
 
@@ -23,6 +23,12 @@ export interface Chart {
   project: Projection<never> | undefined;
 }
 
+/** Tells the chart's other regions, within the transition. The event has the time of its cause. */
+export function raiseNow(type: string): () => void {
+  const stamped = ({ event }: { event: { type: string; at?: number } }) => ({ type, at: event.at });
+  return Object.assign(raise(stamped), { raises: type }) as never;
+}
+
 type Loose = Record<string, unknown>;
 
 function isFunction(value: unknown): value is (...args: never[]) => unknown {
@@ -35,10 +41,17 @@ function isNamedIn(known: object, use: unknown): boolean {
 }
 
 function isPlainAction(action: unknown, delays: object): boolean {
-  const { perform, assignment, sendId, event, delay } = action as Loose;
+  const { perform, raises, assignment, sendId, event, delay } = action as Loose;
   if (assignment) return !Object.values(assignment).some(isFunction);
   const isTimer = typeof event === 'object' && String(delay) in delays;
-  return perform !== undefined || typeof sendId === 'string' || isTimer;
+  return (perform ?? raises) !== undefined || typeof sendId === 'string' || isTimer;
+}
+
+/** `stateIn`, or `and`, `or` and `not` over such guards and named ones. Neither reads data itself. */
+function isStructural(guard: unknown, known: object): boolean {
+  const { stateValue, guards } = guard as { stateValue?: unknown; guards?: unknown[] };
+  const isAllowed = (part: unknown): boolean => isNamedIn(known, part) || isStructural(part, known);
+  return stateValue !== undefined || guards?.every(isAllowed) === true;
 }
 
 /** The interpreter finds a route without any data, so data may be read only where it asks for it. */
@@ -62,10 +75,13 @@ function problemsIn({ root, implementations }: AnyStateMachine): string[] {
 
   for (const [name, action] of Object.entries(actions)) {
     if (!isPlainAction(action, delays))
-      problems.push(`${name} is not a host action, a whole assign, a named timer or a cancel`);
+      problems.push(
+        `${name} is not a host action, a whole assign, a raiseNow, a named timer or a cancel`,
+      );
   }
   for (const [name, guard] of Object.entries(guards))
-    if (!isFunction(guard) || 'check' in guard) problems.push(`${name} is not a plain function`);
+    if (!isFunction(guard) || ('check' in guard && !isStructural(guard, guards)))
+      problems.push(`${name} is not a plain function, a stateIn, or made of named guards`);
   for (const [name, delay] of Object.entries(delays))
     if (isFunction(delay) && delay.length > 1) problems.push(`the delay ${name} takes params`);
   return problems;

@@ -12,7 +12,7 @@
 
 // biome-ignore-all lint/suspicious/noEmptyInterface: see above
 
-import type { StateValue } from 'xstate';
+import type { AnyActorRef, StateValue } from 'xstate';
 import type { Reads, Rows, TableHandle, Tables } from './tables.ts';
 
 /** By kind of actor: `{ context, event, input }`. */
@@ -107,4 +107,22 @@ export function hostAction<K extends ActorKind, P = undefined>(
   perform: Perform<K, P>,
 ): HostAction<K, P> {
   return Object.assign(() => {}, { perform });
+}
+
+/**
+ * The entry of a state that waits on the record, which no guard can read. The actor gets the event that
+ * `check` gives, or else `usual`, later in the same step. Under stock XState it always gets `usual`.
+ */
+export function hostCheck<K extends ActorKind>(
+  kind: K,
+  usual: NoInfer<Actors[K]['event']>,
+  check: (
+    tx: AgentTransaction,
+    context: Actors[K]['context'],
+  ) => NoInfer<Actors[K]['event']> | undefined,
+): HostAction<K> {
+  const perform: Perform<K, undefined> = (tx, { context }) =>
+    tx.send(kind, context.id, check(tx, context) ?? usual);
+  const assume = (args: object): void => (args as { self: AnyActorRef }).self.send(usual);
+  return Object.assign(assume, { perform, usual });
 }

@@ -25,19 +25,90 @@ const OWED_CALLS: Record<string, string> = {
   reader: 'note_obligations',
 };
 
+/** Format 1 kept in these fields of a commitment what is now the state of a region. */
+interface Flags {
+  unsettled?: boolean;
+  verifying?: boolean;
+  overtaken?: boolean;
+  unsaved?: boolean;
+  calls?: Record<string, string>;
+  wait?: { reason: string } | null;
+  shortOf?: string | null;
+  escalation?: string | null;
+}
+
+const nameOf = (state: unknown): string =>
+  typeof state === 'string' ? state : String(Object.keys(state ?? {})[0]);
+
+const workOf = (value: unknown): Fields | undefined =>
+  (value as { active?: { work: Fields } }).active?.work;
+
+function withRegions(value: unknown, flags: Flags): unknown {
+  const { active } = value as { active?: Fields };
+  if (!active) return value;
+
+  const calls = Object.values(flags.calls ?? {});
+  const resting = flags.overtaken ? 'overtaken' : 'idle';
+  const regions = {
+    attempt: flags.unsettled ? 'unsettled' : 'settled',
+    verification: flags.verifying ? 'running' : resting,
+    calls: ['uncertain_write', 'approval', 'writing'].find((one) => calls.includes(one)) ?? 'none',
+    wait: flags.wait?.reason ?? 'none',
+    allowance: flags.shortOf ? 'spent' : 'left',
+    escalation: flags.escalation ? 'due' : 'none',
+    workspace: flags.unsaved ? 'unsaved' : 'saved',
+  };
+  return { active: { ...active, ...regions } };
+}
+
+function upgradeCommitment({ value, context }: Snapshot): Snapshot {
+  const {
+    hasCard,
+    progressed,
+    isOffer,
+    overdue,
+    unsettled,
+    verifying,
+    overtaken,
+    unsaved,
+    ...kept
+  } = context;
+  const isAtWork = nameOf(workOf(value)) === 'in_progress';
+  return {
+    value: withRegions(value, {
+      ...context,
+      unsaved: Boolean(isAtWork ? kept.hasOwnWorkspace : unsaved),
+    }),
+    context: {
+      ...renamed(kept, STAMP),
+      verdict: kept.verdict && renamed(kept.verdict as Fields, STAMP),
+      cameWithCard: hasCard && kept.writers === 0,
+      achievedThisAttempt: progressed ? 1 : 0,
+    },
+  };
+}
+
+/** A move in the journal has no context, so it gets only the flags that its state implies. */
+function impliedFlags(work: Fields): Flags {
+  const state = nameOf(work.waiting ?? work);
+  return {
+    unsettled: state === 'verifying',
+    verifying: work.verifying === 'judging',
+    unsaved: state === 'checkpointing',
+    calls: { call: state },
+    wait: ['human_input', 'access', 'external'].includes(state) ? { reason: state } : null,
+    shortOf: state === 'allowance' ? state : null,
+    escalation: state === 'escalated' ? state : null,
+  };
+}
+
 const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
   conversation: ({ value, context }) => ({
     value,
     context: renamed(context, { errand: 'helperTask', episode: 'triggeringMessage' }),
   }),
 
-  commitment: ({ value, context }) => ({
-    value,
-    context: {
-      ...renamed(context, STAMP),
-      verdict: context.verdict && renamed(context.verdict as Fields, STAMP),
-    },
-  }),
+  commitment: upgradeCommitment,
 
   turn: ({ value, context }) => {
     const { owed, role } = context as { owed: Fields | null; role: string };
@@ -68,7 +139,10 @@ const EVENTS: Record<string, string> = {
 function upgradeMoves(stored: string): string {
   const moves = JSON.parse(stored) as [actor: string, event: string, state: unknown][];
   return JSON.stringify(
-    moves.map(([actor, event, state]) => [actor, EVENTS[event] ?? event, state]),
+    moves.map(([actor, event, state]) => {
+      const work = workOf(state);
+      return [actor, EVENTS[event] ?? event, work ? withRegions(state, impliedFlags(work)) : state];
+    }),
   );
 }
 

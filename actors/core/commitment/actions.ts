@@ -5,7 +5,7 @@ import { writeDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
-import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { assembleCard, needsInspection } from '../../pins/cards.ts';
 import { renderFindings } from '../../pins/render.ts';
 import type { VerdictRow } from '../../pins/stored.ts';
@@ -34,7 +34,7 @@ export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
 });
 
 export const stopWriter = hostAction<'commitment'>((tx, { context }) => {
-  if (!context.hasCard) tx.send('turn', writerOf(context), { type: 'stop' });
+  tx.send('turn', writerOf(context), { type: 'stop' });
 });
 
 export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
@@ -47,9 +47,9 @@ export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, 
   tx.announce(origin, { type: 'card', commitment: id, key, card: cardOf(tx, id) });
 });
 
-export const checkAllowance = hostAction<'commitment'>((tx, { context }) => {
+export const checkAllowance = hostCheck('commitment', { type: 'allowance.left' }, (tx, context) => {
   const measure = shortfall(tx, context);
-  if (measure) tx.send('commitment', context.id, { type: 'allowance.spent', measure });
+  return measure && { type: 'allowance.spent', measure };
 });
 
 /** A pass or a missing card ends the commitment, but the turn may still have something to say. */
@@ -91,7 +91,7 @@ export const launchVerification = hostAction<'commitment'>((tx, { context }) => 
 });
 
 export const stopVerification = hostAction<'commitment'>((tx, { context }) => {
-  if (context.verifying) tx.send('verification', verificationOf(context), { type: 'stop' });
+  tx.send('verification', verificationOf(context), { type: 'stop' });
 });
 
 export const abandonHeldCalls = hostAction<'commitment'>((tx, { context }) => {
@@ -111,20 +111,13 @@ function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: 
   tx.announce(origin, { type: 'verdict', commitment, key, outcome, current, summary, findings });
 }
 
-/** Its guard found it current. By now the states that it leaves have forgotten their verification. */
-export const recordPass = hostAction<'commitment'>((tx, { context, event }) => {
-  assertEvent(event, 'verdict');
-  const { verification, outcome, summary, findings } = event;
-  keepVerdict(tx, context, { verification, outcome, current: true, summary, findings });
-});
-
 export const recordVerdict = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'verdict');
   const { verification, outcome, summary, findings } = event;
   const current = isCurrent(context, event);
   keepVerdict(tx, context, { verification, outcome, current, summary, findings });
 
-  // A turn that has ended hears through the nudge.
+  // A turn that has ended hears through the nudge, and a pass has ended the attempt.
   if (context.turn === null) return;
   const news = current
     ? `${context.key} has not passed yet:\n${renderFindings(findings)}`

@@ -68,11 +68,7 @@ export function reportVerifications(tx: AgentTransaction, turn: string): void {
   const batch = readDocument(tx, turn, 'batch');
   const isRunning = (id: string): boolean => {
     const commitment = tx.peek('commitment', id);
-    return (
-      commitment?.matches('active') === true &&
-      commitment.context.batch === turn &&
-      commitment.context.verifying
-    );
+    return commitment?.hasTag('verifying') === true && commitment.context.batch === turn;
   };
   if (!batch || batch.commitments.some(isRunning)) return;
 

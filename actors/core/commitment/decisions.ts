@@ -76,7 +76,7 @@ export function resume(tx: AgentTransaction, id: string, who: Attribution): Done
   const commitment = allowing(tx, id, 'resume');
   if (isRefused(commitment)) return commitment;
 
-  const refusal = commitment.context.unsettled
+  const refusal = commitment.matches({ active: { attempt: 'unsettled' } })
     ? undefined
     : allowanceRefusal(tx, commitment.context);
   if (refusal) return refusal;

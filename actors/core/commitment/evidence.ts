@@ -1,6 +1,5 @@
 /** Whether a verdict still speaks for the work. Guards, host actions and tools all ask here. */
 
-import { LIMITS } from '../../kernel/limits.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import type { CallState, CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
@@ -23,9 +22,9 @@ export function hasOpenCalls({ calls }: CommitmentContext): boolean {
   return Object.keys(calls).length > 0;
 }
 
-/** Whether the event comes from the verification that the commitment is waiting for. */
+/** Whether the event comes from the commitment's latest verification. */
 export function isAwaited(context: CommitmentContext, event: { verification: string }): boolean {
-  return context.verifying && event.verification === verificationOf(context);
+  return event.verification === verificationOf(context);
 }
 
 /** A later write, a write still open or an unread message makes a verdict history only. */
@@ -43,19 +42,6 @@ export function verdictStands({ verdict, evidenceVersion }: CommitmentContext): 
   if (verdict?.evidenceVersion.writes !== evidenceVersion.writes) return false;
   return (
     verdict.unattested.length > 0 || verdict.evidenceVersion.evidence === evidenceVersion.evidence
-  );
-}
-
-/** A verifier that has given nothing usable, or cannot be paid for, is not asked again unprompted. */
-export function hasVerificationsLeft({
-  verificationsThisAttempt,
-  escalation,
-  shortOf,
-}: CommitmentContext): boolean {
-  return (
-    verificationsThisAttempt < LIMITS.verificationsPerAttempt &&
-    escalation === null &&
-    shortOf === null
   );
 }
 

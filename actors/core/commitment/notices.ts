@@ -3,11 +3,11 @@
 import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
-import { count, headline, instant } from '../../kernel/text.ts';
+import { headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
-import { describeCheck } from '../../pins/checks.ts';
 import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
 import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
+import { type WaitReason, waitFor } from '../protocols/waits.ts';
 import { estimateCaveat, readAccount } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
@@ -52,65 +52,43 @@ const WORDINGS = {
     `${sender}: work on ${key} has stopped unverified, because ${escalation}. ` +
     `Give a new direction here, or have an operator resume or cancel ${id}.${unmet(tx, id)}`,
   paused: ({ key }) => `${key} is paused, because commitments were turned off for this agent.`,
-  allowance: ({ id, key, sender, shortOf }, tx) => {
-    const { used } = readAccount(tx, id);
-    const isCounted = shortOf === 'attempts' || shortOf === 'calls';
-    const measure = isCounted ? shortOf : 'tokens or money';
-    const caveat = isCounted ? '' : estimateCaveat(tx, [id]);
-    return (
-      `${sender}: ${key} has stopped unverified, because its allowance of ${measure} is spent ` +
-      `(${count(used.attempts, 'attempt')}, ${count(used.calls, 'call')}).${caveat} ` +
-      `An operator can raise the allowance of ${id} or close it.${unmet(tx, id)}`
-    );
-  },
-  deadline: ({ id, key, sender, deadline }, tx) =>
-    `${sender}: ${key} has stopped unverified, because its deadline passed at ${instant(deadline)}. ` +
-    `An operator can move the deadline of ${id} or close it.${unmet(tx, id)}`,
-
-  question: ({ key, sender, wait }) => `${sender}: ${key} needs your answer. ${wait?.question}`,
-  access: ({ id, key, sender, wait }) =>
-    `${sender}: ${key} needs access. ${wait?.question}\nSay so here once it is granted, or have an operator resume ${id}.`,
-  dependency: ({ key, wait }) => {
-    if (wait?.signal) return `${key} is waiting for the signal "${wait.signal}".`;
-    return wait?.check
-      ? `${key} is waiting until ${headline(describeCheck(wait.check), 300)}.`
-      : undefined;
-  },
   many_waits: ({ id, key, sender, chosenWaits }) =>
     chosenWaits === LIMITS.chosenWaits
       ? `${sender}: the agent has chosen to wait on ${key} ${chosenWaits} times without progress. An operator can cancel ${id}.`
       : undefined,
-  attestation: (commitment, tx) => {
-    const { id, key, sender, verdict } = commitment;
-    const lines = cardOf(tx, id)
-      .criteria.filter((criterion) => verdict?.unattested.includes(criterion.id))
-      .map(({ text, attest }) => {
-        const how =
-          attest === 'requester' ? `${sender}, with /confirm` : 'an operator, by attesting';
-        return `\n- ${headline(text, 300)} (${how})`;
-      });
-    return `${key} passes all that can be checked, and awaits confirmation of:${lines.join('')}${undeliveredAnswer(tx, commitment)}`;
-  },
   review: ({ id, key, sender }, tx) =>
     `${sender}: ${key} is up for review and still open.${unmet(tx, id)}`,
 } satisfies Record<string, Wording>;
 
-export type Topic = keyof typeof WORDINGS;
+export type Topic = keyof typeof WORDINGS | WaitReason;
 
-/** Notices that ask for something, and the status in which it is still needed. */
-const NEEDED_WHILE: Partial<Record<Topic, CommitmentStatus>> = {
-  escalated: 'escalated',
-  paused: 'paused',
-  allowance: 'waiting',
-  deadline: 'waiting',
-  question: 'waiting',
-  access: 'waiting',
-  dependency: 'waiting',
-  attestation: 'waiting',
-};
+function wordingOf(
+  tx: AgentTransaction,
+  commitment: CommitmentContext,
+  topic: Topic,
+): string | undefined {
+  const wait = waitFor(topic);
+  if (!wait) return WORDINGS[topic as keyof typeof WORDINGS](commitment, tx);
+  return wait.notice?.(commitment, {
+    used: () => readAccount(tx, commitment.id).used,
+    caveat: () => estimateCaveat(tx, [commitment.id]),
+    criteria: () => cardOf(tx, commitment.id).criteria,
+    unmet: () => unmet(tx, commitment.id),
+    answer: () => undeliveredAnswer(tx, commitment),
+  });
+}
+
+/** For a notice that asks for something, the status in which it is still needed. */
+function neededWhile(topic: Topic): CommitmentStatus | undefined {
+  if (topic === 'escalated' || topic === 'paused') return topic;
+  return waitFor(topic) && 'waiting';
+}
+
+/** A notice is told once for its id, and stored ids name these two waits otherwise. */
+const IN_IDS: Partial<Record<Topic, string>> = { human_input: 'question', external: 'dependency' };
 
 export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => {
-  const text = WORDINGS[topic](context, tx);
+  const text = wordingOf(tx, context, topic);
   if (text === undefined) return;
 
   const { id, conversation, origin, message, attempts, interventions } = context;
@@ -120,11 +98,17 @@ export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => 
     if (topic !== 'failed') return;
   }
 
-  const status = NEEDED_WHILE[topic];
+  const status = neededWhile(topic);
   const premise = status && ({ table: 'commitments', id, status, attempts } as const);
   const occasion = topic === 'many_waits' ? attempts : `${attempts}.${interventions}`;
   const news = `The host told the people here: ${headline(text, 600)}`;
-  notify(tx, origin, { id: `${id}:${topic}:${occasion}`, text, commitment: id, news, premise });
+  notify(tx, origin, {
+    id: `${id}:${IN_IDS[topic] ?? topic}:${occasion}`,
+    text,
+    commitment: id,
+    news,
+    premise,
+  });
 
   // A verified result answers a request whose own turn could not.
   if (topic === 'completed') moveMessage(tx, { conversation, id: message }, 'work verified');

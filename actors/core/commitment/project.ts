@@ -99,10 +99,10 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
     tx.announce(origin, { type: 'attempt', commitment: id, key, attempt, turn });
   }
 
-  const { batch, verifying, hasOwnWorkspace } = after.context;
+  const { batch, hasOwnWorkspace } = after.context;
   const hasClosed = after.hasTag('ended');
-  const judgedFor = before?.context.verifying && before.context.batch;
-  if (judgedFor && (!verifying || hasClosed || batch !== judgedFor))
+  const judgedFor = before?.hasTag('verifying') && before.context.batch;
+  if (judgedFor && (!after.hasTag('verifying') || batch !== judgedFor))
     reportVerifications(tx, judgedFor);
   if (hasOwnWorkspace && before && (hasClosed || before.context.deadline !== deadline)) {
     tx.send('workspace', workspaceOf(id), {

@@ -1,47 +1,40 @@
 /** The commitment chart's guards, delays and updates to its context. */
 
-import { assertEvent, assign, raise, setup } from 'xstate';
+import { and, assertEvent, assign, not, or, raise, setup, stateIn } from 'xstate';
+import { raiseNow } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { backoffMs, DAY_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import { count } from '../../kernel/text.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type {
-  ChosenWait,
+  CallState,
   CommitmentContext,
   CommitmentEvent,
   CommitmentInput,
 } from '../protocols/commitment.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
+import type { WaitReason } from '../protocols/waits.ts';
 import * as actions from './actions.ts';
-import {
-  hasCall,
-  hasOpenCalls,
-  hasVerificationsLeft,
-  isAwaited,
-  isCurrent,
-  verdictStands,
-} from './evidence.ts';
+import { isAwaited, isCurrent, verdictStands } from './evidence.ts';
 import { tell } from './notices.ts';
 
 type Now = ActionArgs<'commitment'>;
 
-export function initialContext({ at, ...input }: CommitmentInput): CommitmentContext {
-  return extended(input, {
+export function initialContext(input: CommitmentInput): CommitmentContext {
+  const { at, hasCard, isOffer: _, ...terms } = input;
+  return extended(terms, {
     createdAt: at,
-    overdue: false,
+    cameWithCard: hasCard,
     writers: 0,
     writerTries: 0,
     attempts: input.turn === null ? 0 : 1,
     calls: {},
     evidenceVersion: { writes: 0, evidence: 0 },
-    unsettled: false,
-    verifying: false,
     verifications: 0,
     verificationsThisAttempt: 0,
     verdict: null,
-    overtaken: false,
     achieved: [],
-    progressed: false,
+    achievedThisAttempt: 0,
     stalls: 0,
     chosenWaits: 0,
     polls: 0,
@@ -53,7 +46,6 @@ export function initialContext({ at, ...input }: CommitmentInput): CommitmentCon
     batch: null,
     batchSuffices: false,
     quiet: false,
-    unsaved: false,
   });
 }
 
@@ -71,14 +63,32 @@ function msUntil(time: number, { event }: Now, unstamped: number): number {
   return Math.max(0, time - (event.at ?? unstamped));
 }
 
-/** After downtime the clock region catches up timer by timer, so the event's own time counts too. */
-function isOverdue({ context, event }: Now): boolean {
-  return context.overdue || (event.at ?? 0) >= context.deadline;
+function callsAfter({ context, event }: Now): CommitmentContext['calls'] {
+  assertEvent(event, 'call.changed');
+  const { [event.call]: _, ...calls } = context.calls;
+  return event.state ? { ...calls, [event.call]: event.state } : calls;
 }
 
-function needsVerification({ context }: Now): boolean {
-  return !context.verifying && !verdictStands(context) && hasVerificationsLeft(context);
+/** A batch's report says what was not verified. The work itself has met no obstacle then. */
+function whyNoVerdict({ context, event }: Now): string | false {
+  return (
+    event.type === 'no_verdict' && isAwaited(context, event) && !context.batch && event.because
+  );
 }
+
+/** What leads to each wait. Where several hold, the work waits for the first. */
+export const WAIT_GUARDS = {
+  uncertain_write: 'hasUncertainWrite',
+  approval: 'hasHeldCall',
+  deadline: 'isOverdue',
+  allowance: 'isShort',
+  human_input: 'choseToAsk',
+  access: 'choseAccess',
+  external: 'choseExternal',
+  attestation: 'awaitsAttestation',
+} as const satisfies Record<WaitReason, string>;
+
+const isIn = (path: string) => stateIn(`#commitment.active.${path}`);
 
 export const commitmentSetup = setup({
   types: {} as {
@@ -88,8 +98,57 @@ export const commitmentSetup = setup({
   },
 
   guards: {
-    isOffer: ({ context }) => context.isOffer === true,
-    hasCard: ({ context }) => context.hasCard,
+    // Where the regions stand.
+    hasCard: isIn('card.pinned'),
+    isOpen: isIn('work.open'),
+    isInProgress: stateIn('#in_progress'),
+    isEscalated: stateIn('#escalated'),
+    isUnsettled: isIn('attempt.unsettled'),
+    isVerifying: isIn('verification.running'),
+    wasOvertaken: isIn('verification.overtaken'),
+    hasNoCalls: isIn('calls.none'),
+    hasHeldCall: isIn('calls.approval'),
+    hasUncertainWrite: isIn('calls.uncertain_write'),
+    choseToAsk: isIn('wait.human_input'),
+    choseAccess: isIn('wait.access'),
+    choseExternal: isIn('wait.external'),
+    isShort: isIn('allowance.spent'),
+    isEscalationDue: isIn('escalation.due'),
+    hasUnsavedWork: isIn('workspace.unsaved'),
+
+    // What follows from that.
+    isOverdue: or([isIn('clock.overdue'), 'comesTooLate']),
+    isInTime: not('isOverdue'),
+    isBetweenAttempts: not('isInProgress'),
+    isStoppable: not(or(['isEscalated', isIn('work.paused')])),
+    hasStopped: or(['isEscalated', isIn('card.stalled')]),
+    isObstructed: or(['hasUncertainWrite', 'hasHeldCall', 'isEscalationDue', 'isShort']),
+    mustEscalate: and(['isEscalationDue', not('hasUncertainWrite'), not('hasHeldCall')]),
+    mustWait: or(Object.values(WAIT_GUARDS)),
+    hasNoUncertainWrite: not('hasUncertainWrite'),
+    isApprovalOver: or(['hasNoCalls', 'hasUncertainWrite']),
+    awaitsAttestation: and([not('isUnsettled'), 'lacksOnlyAttestation']),
+
+    isReadyToJudge: and(['hasCard', 'hasNoCalls']),
+    mayVerify: and([not('isVerifying'), not('isObstructed'), 'isWorthVerifying']),
+    needsVerdict: and([isIn('work.verifying.judging'), 'mayVerify']),
+    mayVerifyEarly: and(['isInProgress', 'isReadyToJudge', 'mayVerify']),
+    mayVerifyAsIs: and([
+      or(['isOpen', stateIn('#waiting'), 'isEscalated']),
+      not(isIn('work.waiting.attestation')),
+      not('isVerifying'),
+      'isReadyToJudge',
+    ]),
+    isJudged: and([not('isVerifying'), or(['wasOvertaken', not('isWorthVerifying')])]),
+    isOvertaken: and(['isUnsettled', 'isAwaited', 'missedAMessage']),
+    isExcused: or(['wasOvertaken', 'hasProgressed']),
+    isVerifierUnpaid: and(['isVerifying', 'reportsNoMoney']),
+    isVerifierUnusable: and(['isVerifying', 'reportsNoUse']),
+
+    // What the event and the counts say.
+    isOffer: ({ event }) => (event as { input?: CommitmentInput }).input?.isOffer === true,
+    cameWithCard: ({ context }) => context.cameWithCard,
+    hasOwnWorkspace: ({ context }) => context.hasOwnWorkspace,
     hasTurn: ({ context }) => context.turn !== null,
     bringsCard: (now) => writerEnd(now).result !== null,
     isWriterUnreachable: (now) => writerEnd(now).ending === 'unreachable',
@@ -103,38 +162,28 @@ export const commitmentSetup = setup({
     isCurrentPass: ({ context, event }) =>
       event.type === 'verdict' && event.outcome === 'pass' && isCurrent(context, event),
     isAwaited: ({ context, event }) => 'verification' in event && isAwaited(context, event),
-    needsVerification,
-    mayVerifyEarly: (now) =>
-      now.context.hasCard && !hasOpenCalls(now.context) && needsVerification(now),
-    mayVerifyAsIs: ({ context }) => context.hasCard && !context.verifying && !hasOpenCalls(context),
-    hasUnsavedWork: ({ context }) => context.unsaved,
-    isReadyToJudge: ({ context }) => context.hasCard && !hasOpenCalls(context),
-    isJudged: (now) => !now.context.verifying && (now.context.overtaken || !needsVerification(now)),
-    isObstructed: ({ context }) =>
-      context.escalation !== null ||
-      context.shortOf !== null ||
-      hasCall(context, 'uncertain_write') ||
-      hasCall(context, 'approval'),
-
-    isOverdue,
-    isInTime: (now) => !isOverdue(now),
-    isBackAtWork: ({ context }) => context.escalation === null,
-    isEscalated: ({ context }) => context.escalation !== null,
-    isShort: ({ context }) => context.shortOf !== null,
-    isUnsettled: ({ context }) => context.unsettled,
+    missedAMessage: ({ event }) => event.type === 'verdict' && event.unread,
+    reportsNoMoney: (now) => whyNoVerdict(now) === 'allowance',
+    reportsNoUse: (now) => whyNoVerdict(now) === 'unusable',
+    isWorthVerifying: ({ context }) =>
+      !verdictStands(context) && context.verificationsThisAttempt < LIMITS.verificationsPerAttempt,
+    hasProgressed: ({ context }) =>
+      context.achievedThisAttempt > 0 || Boolean(context.verdict?.unattested.length),
     hasStalled: ({ context }) => context.stalls > 0,
-    hasUncertainWrite: ({ context }) => hasCall(context, 'uncertain_write'),
-    hasNoUncertainWrite: ({ context }) => !hasCall(context, 'uncertain_write'),
-    awaitsApproval: ({ context }) => hasCall(context, 'approval'),
-    isApprovalOver: ({ context }) => !hasOpenCalls(context) || hasCall(context, 'uncertain_write'),
-    awaitsAttestation: ({ context }) =>
+    isStuck: ({ context }) => context.stalls + 1 >= context.nudge.escalateAfter,
+
+    // After downtime the clock region catches up timer by timer, so the event's own time counts too.
+    comesTooLate: ({ context, event }) => (event.at ?? 0) >= context.deadline,
+    leavesCall: (now, state: CallState) => Object.values(callsAfter(now)).includes(state),
+    lacksOnlyAttestation: ({ context }) =>
       verdictStands(context) && context.verdict?.unattested.length !== 0,
     isLastAttestation: ({ context, event }) =>
       event.type === 'attested' &&
       event.accepted &&
       verdictStands(context) &&
       (context.verdict?.unattested ?? []).every((id) => event.criteria.includes(id)),
-    waitsOn: ({ context }, reason: ChosenWait['reason']) => context.wait?.reason === reason,
+    chooses: ({ event }, reason: WaitReason) =>
+      event.type === 'wait.chosen' && event.wait.reason === reason,
     hasCheckToPoll: ({ context }) => Boolean(context.wait?.check),
     hasPollPassed: ({ event }) => event.type === 'polled' && event.passed,
     hasReviewDate: ({ context }) => context.reviewAt !== null,
@@ -158,6 +207,14 @@ export const commitmentSetup = setup({
     ...actions,
     tell,
 
+    route: raiseNow('route'),
+    beginAttempt: raiseNow('attempt.begun'),
+    endAttempt: raiseNow('attempt.ended'),
+    settleAttempt: raiseNow('attempt.settled'),
+    dropVerification: raiseNow('verification.dropped'),
+    endWait: raiseNow('wait.ended'),
+    liftEscalation: raiseNow('escalation.lifted'),
+    markSaved: raiseNow('workspace.saved'),
     scheduleReview: raise({ type: 'review.due' }, { id: 'review', delay: 'review' }),
 
     setAssent: assign(({ event }) => {
@@ -171,11 +228,10 @@ export const commitmentSetup = setup({
     }),
 
     countWriter: assign(({ context }) => ({ writers: context.writers + 1 })),
-    countWriterTries: assign((now) => ({
+    countTries: assign((now) => ({
       writerTries: now.context.writerTries + writerEnd(now).triesUsed,
     })),
 
-    setCard: assign({ hasCard: true }),
     setNoCard: assign((now) => ({
       closure: {
         by: 'host',
@@ -186,20 +242,15 @@ export const commitmentSetup = setup({
       escalation: `its criteria could not be written, because ${writerEnd(now).problem}`,
     })),
 
-    beginAttempt: assign(({ context, event }) => {
+    countAttempt: assign(({ context, event }) => {
       assertEvent(event, 'attempt.started');
       return {
         attempts: context.attempts + 1,
         turn: event.turn,
-        unsettled: false,
         batchSuffices: false,
         verificationsThisAttempt: 0,
         verdict: null,
-        overtaken: false,
-        progressed: false,
-        wait: null,
-        // A writer that could not be reached is worth another try.
-        escalation: context.hasCard ? context.escalation : null,
+        achievedThisAttempt: 0,
       };
     }),
     continueAttempt: assign(({ event }) => {
@@ -216,20 +267,18 @@ export const commitmentSetup = setup({
         },
       };
     }),
-    endAttempt: assign(({ context }) => ({
-      unsettled: true,
+    countChosenWait: assign(({ context }) => ({
       chosenWaits: context.chosenWaits + (context.wait ? 1 : 0),
     })),
-    dropTurn: assign(({ context }) => ({ turn: null, unsaved: context.hasOwnWorkspace })),
-    setSaved: assign({ unsaved: false }),
+    dropTurn: assign({ turn: null }),
     setCall: assign(({ context, event }) => {
       assertEvent(event, 'call.changed');
-      const { [event.call]: before, ...calls } = context.calls;
+      const before = context.calls[event.call];
       const wrote =
         event.state === 'writing' || before === 'writing' || before === 'uncertain_write';
       const { writes, evidence } = context.evidenceVersion;
       return {
-        calls: event.state ? { ...calls, [event.call]: event.state } : calls,
+        calls: callsAfter({ context, event }),
         evidenceVersion: { writes: writes + (wrote ? 1 : 0), evidence: evidence + 1 },
       };
     }),
@@ -238,65 +287,44 @@ export const commitmentSetup = setup({
       return { wait: event.wait, polls: 0 };
     }),
     countPoll: assign(({ context }) => ({ polls: context.polls + 1 })),
-    endWait: assign({ wait: null }),
-    // An attempt that ends in a wait is neither verified nor counted against the agent.
-    excuseAttempt: assign({ unsettled: false }),
+    clearWait: assign({ wait: null }),
 
-    countVerification: assign(({ context }) => ({
-      verifying: true,
+    countVerification: assign(({ context }) => ({ verifications: context.verifications + 1 })),
+    // One that a person asks for, in a batch, is not one of the attempt's own.
+    countOwn: assign(({ context }) => ({
       batch: null,
-      verifications: context.verifications + 1,
       verificationsThisAttempt: context.verificationsThisAttempt + 1,
-      overtaken: false,
     })),
-    // It is a person's request, so it is not one of the attempt's own verifications.
+    uncountOwn: assign(({ context }) => ({
+      verificationsThisAttempt: Math.max(0, context.verificationsThisAttempt - 1),
+    })),
     setBatch: assign(({ context, event }) => {
       assertEvent(event, 'verification.requested');
-      return {
-        batch: event.turn,
-        batchSuffices: event.origin === context.origin,
-        verifying: true,
-        verifications: context.verifications + 1,
-      };
+      return { batch: event.turn, batchSuffices: event.origin === context.origin };
     }),
     quietIfInBatch: assign(({ context }) => ({
       quiet: context.batch !== null && context.batchSuffices,
     })),
-    dropVerification: assign(({ context: { verifying, verificationsThisAttempt } }) => ({
-      verifying: false,
-      verificationsThisAttempt: Math.max(0, verificationsThisAttempt - (verifying ? 1 : 0)),
-    })),
     setVerdict: assign(({ context, event }) => {
       assertEvent(event, 'verdict');
-      if (!isCurrent(context, event)) {
-        return { verifying: false, overtaken: event.unread && context.unsettled };
-      }
+      if (!isCurrent(context, event)) return {};
       const fresh = event.achieved.filter((id) => !context.achieved.includes(id));
       const unattested = event.outcome === 'attestation' ? event.unattested : [];
       return {
-        verifying: false,
         verdict: { evidenceVersion: event.evidenceVersion, unattested },
         achieved: [...context.achieved, ...fresh],
-        ...(fresh.length > 0 && { progressed: true, stalls: 0, chosenWaits: 0 }),
+        achievedThisAttempt: context.achievedThisAttempt + fresh.length,
+        ...(fresh.length > 0 && { stalls: 0, chosenWaits: 0 }),
       };
     }),
-    setNoVerdict: assign(({ context, event }) => {
+    setNoVerdict: assign(({ event }) => {
       assertEvent(event, 'no_verdict');
-      // The batch's report says that it was not verified. The work itself has met no obstacle.
-      if (context.batch !== null) return {};
-      return event.because === 'allowance'
-        ? { shortOf: 'cost' as const }
-        : { escalation: `the verifier gave no usable verdict: ${event.problem}` };
+      return { escalation: `the verifier gave no usable verdict: ${event.problem}` };
     }),
-    settle: assign(({ context }) => {
-      const { progressed, overtaken, verdict } = context;
-      if (progressed || overtaken || verdict?.unattested.length) return { unsettled: false };
-
-      const stalls = context.stalls + 1;
-      const isStuck = stalls >= context.nudge.escalateAfter;
-      const escalation = isStuck ? `${count(stalls, 'attempt')} in a row made no progress` : null;
-      return { unsettled: false, stalls, escalation };
-    }),
+    countStall: assign(({ context }) => ({ stalls: context.stalls + 1 })),
+    setStuck: assign(({ context }) => ({
+      escalation: `${count(context.stalls, 'attempt')} in a row made no progress`,
+    })),
     setAttestation: assign(({ context: { verdict }, event }) => {
       assertEvent(event, 'attested');
       if (!verdict || !event.accepted) return { verdict: null };
@@ -304,20 +332,18 @@ export const commitmentSetup = setup({
       return { verdict: { ...verdict, unattested } };
     }),
 
-    setShortfall: assign(({ event }) => {
-      assertEvent(event, 'allowance.spent');
-      return { shortOf: event.measure };
-    }),
+    setShortfall: assign(({ event }) => ({
+      shortOf: event.type === 'allowance.spent' ? event.measure : 'cost',
+    })),
     // Whoever raises an allowance pays for the work directly from then on.
     setRaise: assign(({ context }) => ({
       shortOf: null,
       sponsors: [],
       interventions: context.interventions + 1,
     })),
-    setOverdue: assign({ overdue: true }),
     moveDeadline: assign(({ context, event }) => {
       assertEvent(event, 'deadline.moved');
-      return { deadline: event.deadline, overdue: false, interventions: context.interventions + 1 };
+      return { deadline: event.deadline, interventions: context.interventions + 1 };
     }),
     countIntervention: assign(({ context }) => ({ interventions: context.interventions + 1 })),
     setEscalation: assign(({ event }) => {
@@ -325,8 +351,8 @@ export const commitmentSetup = setup({
       const what = event.type === 'fault' ? 'the host set a step aside' : `${event.by} stopped it`;
       return { escalation: `${what} (${event.reason})` };
     }),
+    clearEscalation: assign({ escalation: null }),
     startAfresh: assign(({ context }) => ({
-      escalation: null,
       stalls: 0,
       verificationsThisAttempt: 0,
       interventions: context.interventions + 1,

@@ -1,5 +1,6 @@
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { waitReasonOf } from '../protocols/commitment-status.ts';
+import { waitFor } from '../protocols/waits.ts';
 
 /** The commitment whose question this person answers: the one replied to, else the latest to ask. */
 export function questionFor(
@@ -13,7 +14,7 @@ export function questionFor(
     .filter(({ id }) => {
       const commitment = reader.peek('commitment', id);
       const reason = commitment && waitReasonOf(commitment);
-      return reason === 'human_input' || reason === 'access';
+      return waitFor(reason)?.endedBy === 'answer';
     })
     .filter(({ id }) => !reader.get('inbox', { conversation, answers: id }))
     .map(({ id, version }) => ({

@@ -33,10 +33,8 @@ export function repairNote(owed: string | undefined, { finish, unreadCall }: Rep
 }
 
 function takingUp(reader: AgentReader, commitment: string): string[] {
-  const { key, stalls, overtaken, nudge } = must(
-    reader.peek('commitment', commitment),
-    'The commitment',
-  ).context;
+  const work = must(reader.peek('commitment', commitment), 'The commitment');
+  const { key, stalls, nudge } = work.context;
   const { used, limit } = readAccount(reader, commitment);
   const answer = readDocument(reader, commitment, 'answer');
   const verdict = lastVerdictOf(reader, commitment);
@@ -54,7 +52,7 @@ function takingUp(reader: AgentReader, commitment: string): string[] {
   if (answer) lines.push(fence('last_answer', clip(answer.text, 2_000)));
   if (verdict) lines.push(`The last verdict:\n${renderFindings(verdict.findings)}`);
 
-  if (overtaken) {
+  if (work.matches({ active: { verification: 'overtaken' } })) {
     lines.push(
       'Next: the requester wrote before the work was judged. Act on what they said if it bears on this work, then end your turn.',
     );

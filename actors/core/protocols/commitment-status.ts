@@ -2,8 +2,8 @@
 
 import { must } from '../../kernel/tables.ts';
 import type { ActorView } from '../../kernel/transaction.ts';
-import type { CommitmentStatus, WaitReason } from './commitment.ts';
-import { WAIT_REASONS } from './commitment.ts';
+import type { CommitmentStatus } from './commitment.ts';
+import { WAIT_REASONS, type WaitReason } from './waits.ts';
 
 type Commitment = ActorView<'commitment'>;
 
@@ -24,8 +24,8 @@ function workOf({ value }: Commitment): CommitmentStatus {
 export function statusOf(commitment: Commitment): CommitmentStatus {
   const work = workOf(commitment);
   if (work !== 'open' && work !== 'in_progress' && work !== 'verifying') return work;
-  if (!commitment.context.hasCard) return 'drafting';
-  return commitment.context.verifying ? 'verifying' : work;
+  if (!commitment.hasTag('pinned')) return 'drafting';
+  return commitment.hasTag('verifying') ? 'verifying' : work;
 }
 
 export function waitReasonOf(commitment: Commitment): WaitReason | undefined {

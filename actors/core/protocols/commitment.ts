@@ -4,6 +4,7 @@ import type { Judgement } from '../../pins/verdicts.ts';
 import type { Amounts } from './rows.ts';
 import type { Settings } from './settings.ts';
 import type { Principal, SubagentEnded } from './turn.ts';
+import type { WaitReason } from './waits.ts';
 
 export const COMMITMENT_STATUSES = [
   'proposed',
@@ -22,22 +23,9 @@ export const COMMITMENT_STATUSES = [
 
 export type CommitmentStatus = (typeof COMMITMENT_STATUSES)[number];
 
-export const WAIT_REASONS = [
-  'human_input',
-  'external',
-  'access',
-  'approval',
-  'allowance',
-  'deadline',
-  'uncertain_write',
-  'attestation',
-] as const;
-
-export type WaitReason = (typeof WAIT_REASONS)[number];
-
 /** A wait of the agent's choosing. */
 export interface ChosenWait {
-  reason: 'human_input' | 'access' | 'external';
+  reason: WaitReason;
   question: string | null;
   until: number | null;
   check: ToolCheck | null;
@@ -77,11 +65,11 @@ export interface CommitmentInput extends Principal {
   watcher: { kind: ActorKind; id: string } | null;
 }
 
-export interface CommitmentContext extends Omit<CommitmentInput, 'at' | 'turn'> {
+/** Its terms, ids, counts and words. Where it stands is in its state. */
+export interface CommitmentContext
+  extends Omit<CommitmentInput, 'at' | 'turn' | 'hasCard' | 'isOffer'> {
   createdAt: number;
-  overdue: boolean;
-  /** Whether an attempt has worked in its own workspace since the last checkpoint. */
-  unsaved: boolean;
+  cameWithCard: boolean;
   writers: number;
   writerTries: number;
 
@@ -91,27 +79,22 @@ export interface CommitmentContext extends Omit<CommitmentInput, 'at' | 'turn'> 
   calls: Record<string, CallState>;
   evidenceVersion: EvidenceVersion;
 
-  /** Whether an attempt has ended and its verdict is still due. */
-  unsettled: boolean;
-  verifying: boolean;
   verifications: number;
   verificationsThisAttempt: number;
   /** This attempt's latest verdict, unless it was history when it came. */
   verdict: { evidenceVersion: EvidenceVersion; unattested: string[] } | null;
-  /** Set when a person wrote before the verdict came, so the attempt is not held against the agent. */
-  overtaken: boolean;
 
   /** Every criterion that has ever passed. A new one is progress. */
   achieved: string[];
-  progressed: boolean;
+  achievedThisAttempt: number;
   stalls: number;
   chosenWaits: number;
   polls: number;
 
   wait: ChosenWait | null;
-  /** Set while it is stopped for want of allowance. */
+  /** What ran out, while its allowance is spent. */
   shortOf: keyof Amounts | null;
-  /** Why it is, or is about to be, escalated. */
+  /** The reason, while an escalation is due. */
   escalation: string | null;
   /** Times that people have set it going again. A stop after each is a new occasion to tell them. */
   interventions: number;
@@ -162,6 +145,7 @@ export type CommitmentEvent =
     }
 
   // From the host.
+  | { type: 'allowance.left' }
   | { type: 'allowance.spent'; measure: keyof Amounts }
   /** Its turn came after the deadline and before the timer, as it can after a restart. */
   | { type: 'attempt.too_late' }
@@ -174,6 +158,10 @@ export type CommitmentEvent =
   | { type: 'paused' }
   | { type: 'unpaused' }
   | Fault
+
+  // From one of its regions to the others.
+  | { type: 'route' | 'wait.ended' | 'escalation.lifted' | 'workspace.saved' }
+  | { type: 'attempt.begun' | 'attempt.ended' | 'attempt.settled' | 'verification.dropped' }
 
   // From people.
   | ({ type: 'assented'; turn: string; deadline: number } & Attribution)

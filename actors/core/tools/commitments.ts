@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { must } from '../../kernel/tables.ts';
 import { textSchema } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { toolCheckSchema } from '../../pins/checks.ts';
@@ -14,12 +15,13 @@ import { describeDue } from '../../time/due.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
-import { hasOpenCalls, hasVerificationsLeft, verdictStands } from '../commitment/evidence.ts';
+import { hasOpenCalls, verdictStands } from '../commitment/evidence.ts';
 import { requestersWords } from '../commitment/words.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import { hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { CHOSEN_WAITS } from '../protocols/waits.ts';
 import { takenBy } from '../tables/messages.ts';
 import { occasionOf } from './occasion.ts';
 
@@ -146,10 +148,11 @@ export const verifyTool = hostTool({
     const commitment = findOwned(tx, turn, key);
     if (isRefusal(commitment)) return commitment;
 
+    const state = must(tx.peek('commitment', commitment.id), 'The commitment');
     const later = 'It will be verified when you end your turn.';
-    if (!commitment.hasCard)
+    if (!state.hasTag('pinned'))
       return { status: 'drafting', next: `Its criteria are not written yet. ${later}` };
-    if (commitment.verifying)
+    if (state.hasTag('verifying'))
       return {
         status: 'verifying',
         next: 'A verifier is already at work. End your turn to wait for it.',
@@ -160,7 +163,7 @@ export const verifyTool = hostTool({
       const findings = renderFindings(lastVerdictOf(tx, commitment.id)?.findings ?? []);
       return { status: 'not_passed', findings, next: 'Nothing has changed since this verdict.' };
     }
-    if (!hasVerificationsLeft(commitment)) {
+    if (!state.can({ type: 'verification.asked' })) {
       return refuse(
         'verification_limit',
         'This attempt can have no more verifications. End your turn.',
@@ -202,7 +205,7 @@ export const waitTool = hostTool({
     'give a question for the requester. For "external" give until, check or signal. Not for work you could do now.',
   input: z.object({
     key: keyField,
-    reason: z.enum(['human_input', 'access', 'external']),
+    reason: z.enum(CHOSEN_WAITS),
     question: z.string().trim().max(4_000).optional(),
     until: z
       .string()

@@ -15,7 +15,7 @@ export type { Snapshot };
 
 interface ActionArgs {
   context: object;
-  event: { type: string };
+  event: { type: string; at?: number };
 }
 
 export interface Action {
@@ -48,12 +48,19 @@ function follow(
   const taken: Action[] = [];
   let info = start;
 
+  // An event that the chart raises has the time of its cause, and nothing else.
+  const turnTo = (type: string): void => {
+    if (type !== info.event.type)
+      info = { context: info.context, event: { type, at: start.event.at } };
+  };
+
   for (let segment = route; ; ) {
     for (const move of segment.moves) {
+      turnTo(move.on);
       if (move.kind === 'assign') {
         const { assignment } = actions[move.name] as unknown as { assignment: unknown };
         const context = extended(info.context, evaluate<object>(assignment, info, move.params));
-        info = { context, event: start.event };
+        info = { context, event: info.event };
       } else if (move.kind === 'timer') {
         const params = { ...move.params, delay: evaluate(delays[move.delay], info) };
         taken.push({ type: 'xstate.raise', params, info });
@@ -66,6 +73,7 @@ function follow(
       for (const watcher of watchers) watcher(segment.microsteps);
       return [segment.end && { ...segment.end, context: info.context }, taken];
     }
+    turnTo(segment.guard.on);
     segment = segment.next(
       Boolean(evaluate(guards[segment.guard.name], info, segment.guard.params)),
     );

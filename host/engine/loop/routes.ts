@@ -4,7 +4,8 @@
  * Which guards XState asks, which actions it takes and where it ends depend only on the state, the
  * event's type and the guards' answers. So XState is run on a stubbed copy of the chart, whose guards
  * answer as told and whose actions only note their names. What it did is kept as a tree that forks
- * at each guard, and grows as its branches are first needed. No actor's data is seen here.
+ * at each guard, and grows as its branches are first needed. `stateIn`, `and`, `or` and `not` are not
+ * stubbed, so they leave no fork. No actor's data is seen here.
  */
 
 import {
@@ -27,12 +28,14 @@ export type Snapshot = AnyMachineSnapshot & { [ROUTE](type: string): Segment };
 interface Named {
   name: string;
   params: unknown;
+  /** The type of the event in hand: the one that was sent, or one that the chart has since raised. */
+  on: string;
 }
 
 type Move =
   | ({ kind: 'assign' | 'action' } & Named)
   /** A `raise` whose delay is one of the chart's named delays. */
-  | { kind: 'timer'; delay: string; params: object };
+  | { kind: 'timer'; delay: string; params: object; on: string };
 
 export type Microstep = Extract<InspectionEvent, { type: '@xstate.microstep' }>;
 
@@ -70,11 +73,16 @@ const scope: AnyActorScope = {
   emit: ignore,
   logger: ignore,
   stopChild: ignore,
-  actionExecutor({ type: name, params }) {
+  actionExecutor({ type: name, params, info }) {
+    const on = info.event.type;
     const { delay, moves } = probe;
     probe.delay = undefined;
+    // XState follows an event that is raised at once, so the route holds all that it leads to.
+    if (name === 'xstate.raise' && !delay) return;
     moves.push(
-      delay ? { kind: 'timer', delay, params: params as object } : { kind: 'action', name, params },
+      delay
+        ? { kind: 'timer', delay, params: params as object, on }
+        : { kind: 'action', name, params, on },
     );
   },
 };
@@ -98,21 +106,26 @@ function mapValues<T, U>(
 }
 
 function withStubs({ config, implementations }: AnyStateMachine): AnyStateMachine {
-  const guards = mapValues(implementations.guards, (name) => (_: unknown, params: unknown) => {
-    const answer = probe.answers.shift();
-    if (answer === undefined) {
-      probe.guard = { name, params };
-      throw new Error('The probe ends here');
-    }
-    // The moves so far belong to earlier segments.
-    probe.moves = [];
-    return answer;
-  });
+  const ask =
+    (name: string) =>
+    ({ event }: { event: { type: string } }, params: unknown) => {
+      const answer = probe.answers.shift();
+      if (answer === undefined) {
+        probe.guard = { name, params, on: event.type };
+        throw new Error('The probe ends here');
+      }
+      // The moves so far belong to earlier segments.
+      probe.moves = [];
+      return answer;
+    };
+  const guards = mapValues(implementations.guards, (name, guard) =>
+    guard && 'check' in guard ? guard : ask(name),
+  );
 
   const actions = mapValues(implementations.actions, (name, action) =>
     action && 'assignment' in action
-      ? assign((_, params) => {
-          probe.moves.push({ kind: 'assign', name, params });
+      ? assign(({ event }, params) => {
+          probe.moves.push({ kind: 'assign', name, params, on: event.type });
           return {};
         })
       : action,

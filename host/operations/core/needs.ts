@@ -1,9 +1,9 @@
 /** Everything that waits for a person, in one list. */
 
 import { z } from 'zod';
-import type { WaitReason } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
+import type { WaitReason } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
