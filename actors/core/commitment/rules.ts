@@ -121,7 +121,6 @@ export const commitmentSetup = setup({
     isInTime: not('isOverdue'),
     isBetweenAttempts: not('isInProgress'),
     isStoppable: not(or(['isEscalated', isIn('work.paused')])),
-    hasStopped: or(['isEscalated', isIn('card.stalled')]),
     isObstructed: or(['hasUncertainWrite', 'hasHeldCall', 'isEscalationDue', 'isShort']),
     mustEscalate: and(['isEscalationDue', not('hasUncertainWrite'), not('hasHeldCall')]),
     mustWait: or(Object.values(WAIT_GUARDS)),
@@ -142,6 +141,7 @@ export const commitmentSetup = setup({
     isJudged: and([not('isVerifying'), or(['wasOvertaken', not('isWorthVerifying')])]),
     isOvertaken: and(['isUnsettled', 'isAwaited', 'missedAMessage']),
     isExcused: or(['wasOvertaken', 'hasProgressed']),
+    isWriterUnreachable: and([isIn('card.drafting'), 'reportsOutage']),
     isVerifierUnpaid: and(['isVerifying', 'reportsNoMoney']),
     isVerifierUnusable: and(['isVerifying', 'reportsNoUse']),
 
@@ -151,7 +151,7 @@ export const commitmentSetup = setup({
     hasOwnWorkspace: ({ context }) => context.hasOwnWorkspace,
     hasTurn: ({ context }) => context.turn !== null,
     bringsCard: (now) => writerEnd(now).result !== null,
-    isWriterUnreachable: (now) => writerEnd(now).ending === 'unreachable',
+    reportsOutage: (now) => !writerEnd(now).result && writerEnd(now).ending === 'unreachable',
     writerHasTriesLeft: (now) =>
       now.context.writerTries + writerEnd(now).triesUsed < LIMITS.subagentTries,
 

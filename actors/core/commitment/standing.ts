@@ -99,8 +99,10 @@ export const standing = {
     initial: 'none',
     states: {
       none: {
-        always: { guard: 'hasStopped', target: 'due' },
-        on: { no_verdict: { guard: 'isVerifierUnusable', target: 'due', actions: 'setNoVerdict' } },
+        always: { guard: 'isEscalated', target: 'due' },
+        on: {
+'subagent.ended': { guard: 'isWriterUnreachable', target: 'due', actions: 'setWriterOutage' },
+ no_verdict: { guard: 'isVerifierUnusable', target: 'due', actions: 'setNoVerdict' } },
       },
       due: { on: { 'escalation.lifted': { target: 'none', actions: 'clearEscalation' } } },
     },
