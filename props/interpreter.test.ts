@@ -27,8 +27,16 @@ vi.mock('../host/engine/loop/interpreter.ts', async (original) => {
 const stateOf = ({ value, context, status, tags }) => ({ value, context, status, tags });
 const outcomeOf = ([snapshot, actions]) => ({
   ...stateOf(snapshot),
-  actions: actions.map(({ type, params, info }) => ({ type, params, context: info.context })),
+  actions: actions
+    .filter(({ type, params }) => type !== 'xstate.raise' || params.delay !== undefined)
+    .map(({ type, params, info }) => ({ type, params, context: info.context, at: info.event.at })),
 });
+
+/** The host's answers to its checks are among the recorded events, so none is assumed. */
+function unassuming(machine) {
+  const checks = Object.entries(machine.implementations.actions).filter(([, { usual }]) => usual);
+  return machine.provide({ actions: Object.fromEntries(checks.map(([name]) => [name, () => {}])) });
+}
 
 /** The charts that the simulator's commands bring into play. */
 const CHARTS = [
@@ -88,7 +96,10 @@ test(
           else
             actors.set(
               id,
-              createActor(machines[kind], { input, clock: new SimulatedClock() }).start(),
+              createActor(unassuming(machines[kind]), {
+                input,
+                clock: new SimulatedClock(),
+              }).start(),
             );
           expect(stateOf(actors.get(id).getSnapshot())).toEqual(stateOf(result[0]));
         }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { assign, createMachine, enqueueActions, not, raise, transition } from 'xstate';
+import { assign, createMachine, enqueueActions, not, or, raise, transition } from 'xstate';
 import { defineChart } from '../actors/kernel/chart.ts';
 import { nodesUnder, transitionsOf } from '../actors/kernel/outline.ts';
 import { advance } from '../host/engine/loop/interpreter.ts';
@@ -14,15 +14,19 @@ const mapValues = (record, map) =>
 function scripted(machine, script) {
   const { guards, actions, delays } = machine.implementations;
   return machine.provide({
-    guards: mapValues(guards, (name) => ({ context }, params) => {
-      // XState's `transition()` first builds an actor of its own, which has no such context.
-      if (!context.log) return false;
-      script.asked.push([name, params, context.log]);
-      return script.answers[script.asked.length % script.answers.length];
-    }),
+    guards: mapValues(guards, (name, guard) =>
+      guard.check
+        ? guard
+        : ({ context, event }, params) => {
+            // XState's `transition()` first builds an actor of its own, which has no such context.
+            if (!context.log) return false;
+            script.asked.push([name, params, event, context.log]);
+            return script.answers[script.asked.length % script.answers.length];
+          },
+    ),
     actions: mapValues(actions, (name, action) =>
       action.assignment
-        ? assign(({ context }, params) => ({ log: [...context.log, [name, params]] }))
+        ? assign(({ context, event }, params) => ({ log: [...context.log, [name, params, event]] }))
         : action,
     ),
     delays: mapValues(
@@ -38,6 +42,9 @@ const scripts = fc.sample(fc.array(fc.boolean(), { minLength: 23, maxLength: 23 
   seed: 1,
   numRuns: 101,
 });
+
+/** Regions multiply. Past each state of the chart, this many of the combinations reached are tried. */
+const COMBINATIONS = 60;
 
 describe.each(Object.keys(machines))('the %s chart', (kind) => {
   const machine = machines[kind];
@@ -57,7 +64,9 @@ describe.each(Object.keys(machines))('the %s chart', (kind) => {
       return {
         ...{ value, context, status, tags: [...tags].sort(), isSame: after === before },
         asked: script.asked,
-        actions: actions.map(({ type, params, info }) => [type, params, info.context.log]),
+        actions: actions
+          .filter(({ type, params }) => type !== 'xstate.raise' || params.delay !== undefined)
+          .map(({ type, params, info }) => [type, params, info.event, info.context.log]),
       };
     }
 
@@ -70,20 +79,32 @@ describe.each(Object.keys(machines))('the %s chart', (kind) => {
     );
 
     let tried = 0;
-    for (const state of states) {
+    const reached = new Set();
+    function tryFrom(state) {
       const before = { ...routes.blank(JSON.parse(state)), context: { log: [] } };
-      if (before.hasTag('ended')) continue;
+      if (before.hasTag('ended')) return;
       for (const type of types) {
         for (let round = 0; round < 4; round++) {
           const answers = scripts[tried++ % scripts.length];
-          const stock = outcomeOf(before, answers, () => transition(chart, before, { type }));
-          const ours = outcomeOf(before, answers, () => advance(before, { type }));
+          const event = { type, at: tried };
+          const stock = outcomeOf(before, answers, () => transition(chart, before, event));
+          const ours = outcomeOf(before, answers, () => advance(before, event));
           if (JSON.stringify(ours) !== JSON.stringify(stock)) expect(ours).toEqual(stock);
 
-          states.add(JSON.stringify(stock.value));
+          const after = JSON.stringify(stock.value);
+          if (!states.has(after)) reached.add(after);
           if (stock.asked.length === 0) break;
         }
       }
+    }
+
+    for (const state of states) tryFrom(state);
+    for (const draw of fc.sample(fc.noBias(fc.nat()), { seed: 1, numRuns: COMBINATIONS })) {
+      const state = [...reached][draw % reached.size];
+      if (!state) break;
+      reached.delete(state);
+      states.add(state);
+      tryFrom(state);
     }
     expect(tried).toBeGreaterThan(transitions.length);
   });
@@ -94,11 +115,12 @@ test.each([
   ['an inline guard', { state: { on: { go: { guard: () => true } } } }],
   ['computed params', { state: { entry: { type: 'a', params: () => 1 } }, a: assign({}) }],
   ['an assign field by field', { a: assign({ n: () => 1 }) }],
-  ['a raise without a delay', { a: raise({ type: 'go' }) }],
+  ['a plain raise without a delay', { a: raise({ type: 'go' }) }],
   ['a raise with an unnamed delay', { a: raise({ type: 'go' }, { delay: () => 1 }) }],
   ['a raise of a computed event', { a: raise(() => ({ type: 'go' }), { delay: 'd' }) }],
   ['enqueueActions', { a: enqueueActions(() => {}) }],
-  ['a guard combinator', { g: not('other') }],
+  ['a combinator over an unknown guard', { g: not('other') }],
+  ['a combinator over an inline guard', { g: not(or([() => true])) }],
   ['a delay with params', { d: (_, params) => params }],
   ['a history state', { state: { initial: 'x', states: { x: {}, h: { type: 'history' } } } }],
   ['onDone', { state: { initial: 'x', states: { x: { type: 'final' } }, onDone: {} } }],

@@ -115,14 +115,15 @@ export function hostAction<K extends ActorKind, P = undefined>(
  */
 export function hostCheck<K extends ActorKind>(
   kind: K,
-  usual: NoInfer<Actors[K]['event']>,
+  usual: NoInfer<Actors[K]['event']['type']>,
   check: (
     tx: AgentTransaction,
     context: Actors[K]['context'],
   ) => NoInfer<Actors[K]['event']> | undefined,
 ): HostAction<K> {
+  const answer = { type: usual, isUsual: true } as never;
   const perform: Perform<K, undefined> = (tx, { context }) =>
-    tx.send(kind, context.id, check(tx, context) ?? usual);
-  const assume = (args: object): void => (args as { self: AnyActorRef }).self.send(usual);
+    tx.send(kind, context.id, check(tx, context) ?? answer);
+  const assume = (args: object): void => (args as { self: AnyActorRef }).self.send(answer);
   return Object.assign(assume, { perform, usual });
 }

@@ -102,6 +102,12 @@ function impliedFlags(work: Fields): Flags {
   };
 }
 
+/** A turn's `using_tool` has gained states of its own. */
+function withToolStarted(value: unknown): unknown {
+  const isUsingTool = (value as Fields).running === 'using_tool';
+  return isUsingTool ? { running: { using_tool: 'started' } } : value;
+}
+
 const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
   conversation: ({ value, context }) => ({
     value,
@@ -113,7 +119,10 @@ const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
   turn: ({ value, context }) => {
     const { owed, role } = context as { owed: Fields | null; role: string };
     const terms = { call: OWED_CALLS[role], mayWait: role !== 'classifier' };
-    return { value, context: { ...context, owed: owed && { ...terms, ...owed } } };
+    return {
+      value: withToolStarted(value),
+      context: { ...context, owed: owed && { ...terms, ...owed } },
+    };
   },
 
   verification: ({ value, context }) => ({ value, context: renamed(context, STAMP) }),
@@ -141,7 +150,11 @@ function upgradeMoves(stored: string): string {
   return JSON.stringify(
     moves.map(([actor, event, state]) => {
       const work = workOf(state);
-      return [actor, EVENTS[event] ?? event, work ? withRegions(state, impliedFlags(work)) : state];
+      return [
+        actor,
+        EVENTS[event] ?? event,
+        work ? withRegions(state, impliedFlags(work)) : withToolStarted(state),
+      ];
     }),
   );
 }

@@ -2,6 +2,7 @@
 
 import { blockOn } from '../../actors/core/agent/block.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { waitFor } from '../../actors/core/protocols/waits.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
@@ -43,7 +44,7 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
   return (
     status === 'escalated' ||
     status === 'paused' ||
-    (status === 'waiting' && waitingFor !== 'external')
+    (status === 'waiting' && waitFor(waitingFor)?.endedBy !== 'outside')
   );
 }
 

@@ -47,7 +47,7 @@ export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, 
   tx.announce(origin, { type: 'card', commitment: id, key, card: cardOf(tx, id) });
 });
 
-export const checkAllowance = hostCheck('commitment', { type: 'allowance.left' }, (tx, context) => {
+export const checkAllowance = hostCheck('commitment', 'allowance.left', (tx, context) => {
   const measure = shortfall(tx, context);
   return measure && { type: 'allowance.spent', measure };
 });

@@ -127,6 +127,7 @@ export interface Shown {
 
 export type TurnEvent =
   | { type: 'baseline.taken'; commitment: string }
+  | { type: 'call.allowed' }
   | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' }
   /** The call was paid for and stored, but its agent was stopped before it began. */
   | { type: 'block.placed' }

@@ -43,8 +43,8 @@ export interface Wait {
   notice?(commitment: CommitmentContext, record: OnRecord): string | undefined;
   /** What an operator reads under "next". */
   next(commitment: CommitmentContext): string;
-  /** How to go on after `pinhold run` has ended on it. */
-  rerun(id: string): string;
+  /** How to go on after `pinhold run` has ended on it, if running it again is not enough. */
+  rerun?(id: string): string;
 }
 
 function callsIn({ calls }: CommitmentContext, state: CallState): string {
@@ -95,7 +95,6 @@ export const WAITS: Record<WaitReason, Wait> = {
       ];
       return `It wakes ${ends.filter(Boolean).join(' or ')}.`;
     },
-    rerun: (id) => `Run the same command to try again, or see: pinhold commitments show ${id}`,
   },
 
   approval: {

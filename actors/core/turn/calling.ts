@@ -5,7 +5,7 @@ import { writeDocument } from '../../kernel/documents.ts';
 import { extended } from '../../kernel/extended.ts';
 import { must } from '../../kernel/tables.ts';
 import { instant } from '../../kernel/text.ts';
-import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
@@ -46,26 +46,27 @@ export const requestBaseline = hostAction<'turn'>((tx, { context }) => {
   tx.request(context.id, { kind: 'baseline', commitment });
 });
 
-/** The one place where a model call begins. It is paid for first. */
+/** Checks and charges at once, so that two turns cannot both be given an account's last call. */
+export const payForCall = hostCheck('turn', 'call.allowed', (tx, context) => {
+  if (blockOn(tx)) return { type: 'call.refused', because: 'block' };
+  if (isDaySpent(tx)) return { type: 'call.refused', because: 'daily_cap' };
+  if (context.retries > 0) return undefined;
+  if (isBroke(tx, context)) return { type: 'call.refused', because: 'allowance' };
+
+  if (!context.owed) charge(tx, context.accounts, { calls: 1 });
+  recordSpend(tx, context, { ...NO_SPEND, calls: 1 });
+  return undefined;
+});
+
+/** The one place where a model call begins. */
 export const callModel = hostAction<'turn'>((tx, { context }) => {
-  const { id, role, owed, accounts, retries } = context;
-  const refuse = (because: 'allowance' | 'block' | 'daily_cap'): void => {
-    // A call that died with an earlier host is still in the outbox.
-    tx.withdraw(id);
-    tx.send('turn', id, { type: 'call.refused', because });
-  };
-
-  if (blockOn(tx)) return refuse('block');
-  if (isDaySpent(tx)) return refuse('daily_cap');
-
-  if (retries === 0) {
-    if (isBroke(tx, context)) return refuse('allowance');
-    if (!owed) charge(tx, accounts, { calls: 1 });
-    recordSpend(tx, context, { ...NO_SPEND, calls: 1 });
-  }
+  const { id, role } = context;
   if (role === 'agent') react(tx, 'model.calling', { turn: context });
   tx.request(id, role === 'agent' ? { kind: 'model' } : { kind: 'job', role });
 });
+
+/** A call that died with an earlier host is still in the outbox. */
+export const dropCall = hostAction<'turn'>((tx, { context }) => tx.withdraw(context.id));
 
 export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'model.replied');

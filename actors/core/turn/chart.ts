@@ -64,7 +64,6 @@ export const turnMachine = turnSetup.createMachine({
         },
 
         calling: {
-          entry: 'callModel',
           on: {
             'model.replied': [
               { guard: 'isFinalAnswer', target: '#turn.ended.answered', actions: 'recordReply' },
@@ -96,10 +95,15 @@ export const turnMachine = turnSetup.createMachine({
             ],
             'call.refused': [
               { guard: 'cannotWait', target: '#turn.ended.stopped' },
-              { guard: { type: 'isRefusedFor', params: 'block' }, target: 'held.until_resumed' },
+              {
+                guard: { type: 'isRefusedFor', params: 'block' },
+                target: 'held.until_resumed',
+                actions: 'dropCall',
+              },
               {
                 guard: { type: 'isRefusedFor', params: 'daily_cap' },
                 target: 'held.until_tomorrow',
+                actions: 'dropCall',
               },
               { target: '#turn.ended.out_of_allowance' },
             ],
@@ -111,8 +115,12 @@ export const turnMachine = turnSetup.createMachine({
             },
           },
 
-          initial: 'asked',
+          initial: 'paying',
           states: {
+            paying: {
+              entry: 'payForCall',
+              on: { 'call.allowed': { target: 'asked', actions: 'callModel' } },
+            },
             asked: {
               on: { 'job.unclaimed': { guard: 'canWait', target: 'awaiting_worker' } },
             },
@@ -163,7 +171,6 @@ export const turnMachine = turnSetup.createMachine({
         },
 
         using_tool: {
-          entry: 'useTool',
           on: {
             'tool.returned': {
               target: 'deciding',
@@ -171,6 +178,11 @@ export const turnMachine = turnSetup.createMachine({
             },
             'final.accepted': '#turn.ended.delivered',
             'call.refused': 'held.before_tool',
+          },
+          initial: 'checking_block',
+          states: {
+            checking_block: { entry: 'checkBlock', on: { 'call.allowed': 'started' } },
+            started: { entry: 'useTool' },
           },
         },
       },

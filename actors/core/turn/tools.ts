@@ -5,7 +5,7 @@ import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
-import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn } from '../agent/block.ts';
 import { openReceipt } from '../call/actions.ts';
 import { writeRefusal } from '../call/authority.ts';
@@ -60,13 +60,18 @@ function startCall(
   return undefined;
 }
 
+/** The host's own tools work while the agent is blocked. */
+export const checkBlock = hostCheck('turn', 'call.allowed', (tx, context) => {
+  const { name } = must(context.pending[0], 'The tool call in hand');
+  const isBlocked = blockOn(tx) && !hostToolFor(tx, context, name);
+  return isBlocked ? { type: 'call.refused', because: 'block' } : undefined;
+});
+
 export const useTool = hostAction<'turn'>((tx, { context }) => {
   const { id: turn, origin, role } = context;
   const call = must(context.pending[0], 'The tool call in hand');
   const { id: callId, name, args } = call;
   const hostTool = hostToolFor(tx, context, name);
-  if (!hostTool && blockOn(tx))
-    return tx.send('turn', turn, { type: 'call.refused', because: 'block' });
 
   const shown = tx.composition.roles[role].hidesArguments ? null : args;
   tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args: shown });

@@ -60,6 +60,17 @@ const JOURNAL_ROWS_PER_READ = 500;
 
 type Raise = { event: AnyEvent; id?: string; delay?: number };
 
+/** A `hostCheck` that gave its usual answer is part of the move that led to it. */
+function movesOf(transitions: StepResult['transitions']): JournalRow['moves'] {
+  const moves: JournalRow['moves'] = [];
+  for (const { actor, event } of transitions) {
+    const asked = 'isUsual' in event && moves.findLast(([id]) => id === actor.id);
+    if (asked) asked[2] = actor.snapshot.value;
+    else moves.push([actor.id, event.type, actor.snapshot.value]);
+  }
+  return moves;
+}
+
 export class Step extends StoredAgent implements AgentTransaction {
   readonly #ids: Ids;
   readonly #changes: Change[] = [];
@@ -339,18 +350,13 @@ export class Step extends StoredAgent implements AgentTransaction {
 
     const { agent, now: at } = this;
     const seq = this.#before.seq + 1;
-    const moves: JournalRow['moves'] = this.#transitions.map(({ actor, event }) => [
-      actor.id,
-      event.type,
-      actor.snapshot.value,
-    ]);
     this.#put('journal', {
       id: null,
       agent,
       seq,
       at,
       cause,
-      moves,
+      moves: movesOf(this.#transitions),
       announcements: this.#announcements,
     });
 

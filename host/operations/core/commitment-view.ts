@@ -1,9 +1,10 @@
 /** Reads a commitment for an operator. */
 
 import { allowedActions } from '../../../actors/core/commitment/decisions.ts';
-import type { CommitmentStatus, WaitReason } from '../../../actors/core/protocols/commitment.ts';
+import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
+import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
@@ -24,40 +25,19 @@ const SUBAGENT_WAITS = {
 };
 
 function nextStep(commitment: ActorView<'commitment'>, status: CommitmentStatus): string {
-  const { wait, calls, escalation, closure, sender } = commitment.context;
-  const held = (state: string): string =>
-    Object.keys(calls)
-      .filter((id) => calls[id] === state)
-      .join(', ');
-
-  const steps: Partial<Record<WaitReason | CommitmentStatus, string>> = {
+  const { escalation, closure, sender } = commitment.context;
+  const steps: Partial<Record<CommitmentStatus, string>> = {
     proposed: `It is an offer, and starts if ${sender} says yes.`,
     drafting: 'A writer is setting its criteria.',
     open: 'The agent will make its next attempt.',
     in_progress: 'The agent is working on it.',
     verifying: 'It is being verified.',
-    human_input: `${sender} must answer: ${wait?.question}`,
-    access: `It needs access: ${wait?.question} Resume it once that is granted.`,
-    external: `It wakes ${[
-      wait?.until && `at ${instant(wait.until)}`,
-      wait?.check && 'when its check passes',
-      wait?.signal && `on the signal "${wait.signal}"`,
-    ]
-      .filter(Boolean)
-      .join(' or ')}.`,
-    approval: `An approver must approve or deny ${held('approval')}.`,
-    uncertain_write: `Find out whether ${held('uncertain_write')} took effect, and record the result.`,
-    allowance: 'Its allowance is spent. Raise it, or close the commitment.',
-    deadline: 'Its deadline has passed. Move it, or close the commitment.',
-    attestation: 'A person must confirm the remaining criteria.',
+    waiting: waitFor(waitReasonOf(commitment))?.next(commitment.context),
     escalated: `It stopped because ${escalation}. Resume or close it.`,
     paused: 'Commitments are off for its agent. Turn them on to resume it.',
     completed: 'Nothing: it is verified.',
   };
-  return (
-    steps[waitReasonOf(commitment) ?? status] ??
-    `Nothing: it was closed by ${closure?.by} (${closure?.reason}).`
-  );
+  return steps[status] ?? `Nothing: it was closed by ${closure?.by} (${closure?.reason}).`;
 }
 
 /** The chart waits on until an approved call has ended, but by then no person is needed. */

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
-import type { WaitReason } from '../../../actors/core/protocols/waits.ts';
+import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
@@ -57,20 +57,11 @@ interface Found extends Pick<Need, 'kind' | 'id'> {
   ordinal: number;
 }
 
-/** A wait on a call is listed as that call, and one on the outside world needs nobody. */
-const OF_WAITS: Partial<Record<WaitReason, Need['kind']>> = {
-  human_input: 'question',
-  access: 'access',
-  allowance: 'allowance',
-  deadline: 'deadline',
-  attestation: 'attestation',
-};
-
 function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
   if (status === 'escalated') return 'escalation';
   const commitment = view.peek('commitment', id);
-  const reason = commitment && waitReasonOf(commitment);
-  if (reason && OF_WAITS[reason]) return OF_WAITS[reason];
+  const need = waitFor(commitment && waitReasonOf(commitment))?.need;
+  if (need) return need;
 
   const reviewAt = commitment?.context.reviewAt ?? Infinity;
   if (reviewAt > view.now) return undefined;

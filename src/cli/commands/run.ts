@@ -1,3 +1,4 @@
+import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
@@ -63,7 +64,8 @@ async function follow(
       return { status: 'not_verified', reason: 'No commitment was recorded.' };
 
     const stuck = outcome.commitments.find(
-      ({ status, waitingFor }) => status === 'waiting' && waitingFor !== 'external',
+      ({ status, waitingFor }) =>
+        status === 'waiting' && waitFor(waitingFor)?.endedBy !== 'outside',
     );
     if (!stuck || !(await unblock(stuck.id))) return outcome;
   }

@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
+import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Host } from '../../library/create-host.ts';
@@ -31,13 +32,14 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
   const say = (text: string) =>
     host.sendMessage({ agent, conversation, id: randomUUID(), from: OPERATOR, text });
 
-  if (waitingFor === 'human_input' || waitingFor === 'access') {
+  const endedBy = waitFor(waitingFor)?.endedBy;
+  if (endedBy === 'answer') {
     const answer = await readLine(screen, next);
     if (answer !== '') await host.answerCommitment({ id, version, answer, by: OPERATOR });
     return answer !== '';
   }
 
-  if (waitingFor === 'attestation') {
+  if (endedBy === 'attester') {
     const toConfirm = card?.criteria.filter(({ attest }) => attest) ?? [];
     for (const { text } of toConfirm) screen.line(`  ○ ${text}`);
     const accepted = await readChoice(screen, 'Is that so?');
@@ -53,7 +55,7 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
 
   const status = waitingFor === 'approval' ? 'held' : 'uncertain';
   const call = receipts.find((receipt) => receipt.status === status);
-  if (!call || (waitingFor !== 'approval' && waitingFor !== 'uncertain_write')) return false;
+  if (!call || endedBy !== 'call') return false;
 
   screen.line(`  ${call.tool} ${JSON.stringify(call.args)}`);
   const yes = await readChoice(

@@ -1,6 +1,7 @@
 /** How a task ended, for programs and for people. */
 
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
+import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
@@ -54,21 +55,8 @@ function wayForward({ status, commitment }: Result): string | undefined {
   if (status !== 'needs_person' || !commitment) return undefined;
 
   const { id, waitingFor } = commitment;
-  switch (waitingFor) {
-    case 'deadline':
-      return 'Run it again with a new --timeout to carry on.';
-    case 'allowance':
-      return `Run it again with a higher --max-cost, or after: pinhold commitments raise ${id} --attempts N --calls N`;
-    case 'human_input':
-    case 'access':
-      return `Run it again at a terminal, or after: pinhold commitments answer ${id} "…"`;
-    case 'approval':
-    case 'uncertain_write':
-    case 'attestation':
-      return `Run it again at a terminal, or see: pinhold commitments show ${id}`;
-    default:
-      return `Run the same command to try again, or see: pinhold commitments show ${id}`;
-  }
+  const again = `Run the same command to try again, or see: pinhold commitments show ${id}`;
+  return waitFor(waitingFor)?.rerun?.(id) ?? again;
 }
 
 export function showResult(screen: Screen, result: Result): void {
