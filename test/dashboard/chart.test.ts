@@ -9,7 +9,7 @@ const lit = (page, ...paths) =>
     expect(
       await page
         .locator('.leaf.active')
-        .evaluateAll((all) => all.map(({ dataset }) => dataset.state)),
+        .evaluateAll((all) => all.map(({ dataset }) => dataset.state).filter((path) => !/^active\.(?!card|work|clock)/.test(path))),
     ).toEqual(paths),
   );
 const working = ['active.work.in_progress.working', 'active.clock.on_time'];
@@ -31,6 +31,8 @@ describe.runIf(hasChromium())('the statechart view', () => {
       'active.work.waiting.external.listening',
       'active.clock.on_time',
     );
+
+    await shows(page.locator('.leaf.active[data-state="active.wait.external"]'), /external/);
 
     await host.sendSignal({ agent: 'default', signal: 'go' });
     await lit(page, 'closed.completed');
