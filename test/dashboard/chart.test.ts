@@ -4,14 +4,16 @@ import { until } from '../api/served.ts';
 import { call, say } from '../support/script.ts';
 import { button, hasChromium, link, press, shows, tabTo, useDashboard } from './browser.ts';
 
+const regionOf = (path) => path.split('.', 2).join('.');
+
+/** Exactly these are lit, in the regions that they name. */
 const lit = (page, ...paths) =>
-  until(async () =>
-    expect(
-      await page
-        .locator('.leaf.active')
-        .evaluateAll((all) => all.map(({ dataset }) => dataset.state).filter((path) => !/^active\.(?!card|work|clock)/.test(path))),
-    ).toEqual(paths),
-  );
+  until(async () => {
+    const all = await page
+      .locator('.leaf.active')
+      .evaluateAll((all) => all.map(({ dataset }) => dataset.state));
+    expect(all.filter((path) => paths.map(regionOf).includes(regionOf(path)))).toEqual(paths);
+  });
 const working = ['active.work.in_progress.working', 'active.clock.on_time'];
 
 describe.runIf(hasChromium())('the statechart view', () => {
@@ -30,9 +32,14 @@ describe.runIf(hasChromium())('the statechart view', () => {
       'active.card.pinned',
       'active.work.waiting.external.listening',
       'active.clock.on_time',
+      'active.attempt.settled',
+      'active.verification.idle',
+      'active.calls.none',
+      'active.wait.external',
+      'active.allowance.left',
+      'active.escalation.none',
+      'active.workspace.saved',
     );
-
-    await shows(page.locator('.leaf.active[data-state="active.wait.external"]'), /external/);
 
     await host.sendSignal({ agent: 'default', signal: 'go' });
     await lit(page, 'closed.completed');

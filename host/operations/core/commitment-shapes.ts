@@ -1,7 +1,8 @@
 /** A commitment as an operator sees it. */
 
 import { z } from 'zod';
-import { COMMITMENT_STATUSES, WAIT_REASONS } from '../../../actors/core/protocols/commitment.ts';
+import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
+import { WAIT_REASONS } from '../../../actors/core/protocols/waits.ts';
 import { ROLES } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
