@@ -52,7 +52,9 @@ test('the state shows all that is in the way, and the work meets each in turn', 
   const held = (state) => ({ type: 'call.changed', call: 'k', state });
 
   const chosen = { type: 'wait.chosen', wait: QUESTION };
-  expect(after(held('approval'), chosen, { type: 'stopped', ...WHO }, { type: 'paused' })).toMatchObject({
+  expect(
+    after(held('approval'), chosen, { type: 'stopped', ...WHO }, { type: 'paused' }),
+  ).toMatchObject({
     work: 'paused',
     workspace: 'unsaved',
     calls: 'approval',
@@ -64,5 +66,8 @@ test('the state shows all that is in the way, and the work meets each in turn', 
   expect(after({ type: 'checkpointed' }).work).toEqual({ waiting: 'approval' });
   expect(after(held(null)).work).toBe('escalated');
   expect(after({ type: 'resumed', ...WHO }).work).toEqual({ waiting: 'human_input' });
-  expect(after({ type: 'resumed', ...WHO })).toMatchObject({ work: { open: 'ready' }, wait: 'none' });
+  expect(after({ type: 'resumed', ...WHO })).toMatchObject({
+    work: { open: 'ready' },
+    wait: 'none',
+  });
 });

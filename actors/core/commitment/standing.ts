@@ -101,8 +101,13 @@ export const standing = {
       none: {
         always: { guard: 'isEscalated', target: 'due' },
         on: {
-'subagent.ended': { guard: 'isWriterUnreachable', target: 'due', actions: 'setWriterOutage' },
- no_verdict: { guard: 'isVerifierUnusable', target: 'due', actions: 'setNoVerdict' } },
+          'subagent.ended': {
+            guard: 'isWriterUnreachable',
+            target: 'due',
+            actions: 'setWriterOutage',
+          },
+          no_verdict: { guard: 'isVerifierUnusable', target: 'due', actions: 'setNoVerdict' },
+        },
       },
       due: { on: { 'escalation.lifted': { target: 'none', actions: 'clearEscalation' } } },
     },
