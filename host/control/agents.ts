@@ -125,9 +125,9 @@ async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {
 }
 
 function factsOf(tool: Tool): ToolFacts {
-  const { name, description, parameters, effect, needsApproval } = tool;
+  const { name, description, parameters, provider, effect, needsApproval } = tool;
   return {
-    spec: { name, description, parameters },
+    spec: { name, description, parameters, ...(provider && { provider }) },
     effect,
     guarded: Boolean(needsApproval),
     problemWith(args) {

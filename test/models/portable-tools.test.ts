@@ -3,9 +3,9 @@ import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { callLanguageModel } from '../../host/adapters/models/ai-sdk.ts';
 import { portableSchema } from '../../host/adapters/models/portable-schema.ts';
 import { withPortableTools } from '../../host/adapters/models/portable-tools.ts';
+import { modelFunction } from '../../host/adapters/models/resolve.ts';
 import { defineTool } from '../../host/adapters/tools/port.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, say, scripted } from '../support/script.ts';
@@ -79,7 +79,7 @@ test.each(ODD)('%s becomes portable, and still takes its arguments', async (_, s
   const fetch = async () =>
     Response.json({ candidates: [{ content: { parts }, finishReason: 'STOP' }] });
   const model = createGoogleGenerativeAI({ apiKey: 'none', fetch })('gemini');
-  const { ask } = caller((request, options) => callLanguageModel(model, request, options));
+  const { ask } = caller(modelFunction('model', model));
   const tools = [{ name: 'odd', description: '', parameters: schema }];
   expect(await ask({ role: 'helper', tools })).toMatchObject({ text: 'Hi' });
 });
@@ -147,11 +147,15 @@ test.each([
 ])('a tool with %s is listed, and costs no other', async (_, name, parameters) => {
   const odd = { name, description: 'Odd', parameters };
   const request = requestWith({ tools: [odd, ...requestWith().tools] });
-  const reply = await withPortableTools('anthropic.messages', request, async (sent) => {
-    expect(sent.tools.map((tool) => tool.name)).toEqual(['look', 'call_listed_tool']);
-    expect(sent.system).toContain(JSON.stringify(odd));
-    return call('call_listed_tool', { name, arguments: '{"$filter": "x"}' });
-  });
+  const reply = await withPortableTools(
+    { provider: 'anthropic.messages' },
+    request,
+    async (sent) => {
+      expect(sent.tools.map((tool) => tool.name)).toEqual(['look', 'call_listed_tool']);
+      expect(sent.system).toContain(JSON.stringify(odd));
+      return call('call_listed_tool', { name, arguments: '{"$filter": "x"}' });
+    },
+  );
   expect(reply.toolCalls).toEqual([{ name, args: { $filter: 'x' } }]);
 });
 
@@ -175,7 +179,7 @@ test('of 140 tools none is out of reach, and each request extends the last', asy
   ];
   const inner = scripted({ agent });
   const model = (request, options) =>
-    withPortableTools('openai.chat', request, async (sent) => inner(sent, options));
+    withPortableTools({ provider: 'openai.chat' }, request, async (sent) => inner(sent, options));
   const host = await rig({ agent: { tools, model } });
   await host.say('Use the last tool');
 

@@ -55,6 +55,7 @@ test('it is a write unless it says otherwise', async () => {
 
 test.each([
   ['zod', inputSchema],
+  ['plain JSON', jsonSchema({ type: 'object', properties: { city: { type: 'string' } } })],
   ['zod 3', z3.object({ city: z3.string() })],
   ['asynchronous zod', z.object({ city: z.any().refine(async (city) => city !== 5) })],
   [

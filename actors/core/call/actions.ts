@@ -10,7 +10,9 @@ import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel
 import { blockOn } from '../agent/block.ts';
 import type { CallContext } from '../protocols/call.ts';
 import type { CallState } from '../protocols/commitment.ts';
+import type { ProviderCall } from '../protocols/model.ts';
 import type { ReceiptRow } from '../protocols/rows.ts';
+import type { TurnContext } from '../protocols/turn.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
 import { writeRefusal } from './authority.ts';
@@ -36,6 +38,24 @@ export function openReceipt(
     at: tx.now,
     status: 'checking',
   });
+}
+
+/** The provider ran it within its reply, so there is nothing to vet or wait for. */
+export function recordProviderCall(
+  tx: AgentTransaction,
+  { id: turn, origin, role }: TurnContext,
+  { id: callId, name, args, result, isError, cut }: ProviderCall,
+): void {
+  const id = `${turn}.p${tx.nextOrdinal()}`;
+  openReceipt(tx, { id, turn, origin, tool: name, args, effect: 'read' });
+  tx.table('receipts', OWNER).patch(
+    { id },
+    { status: isError ? 'failed' : 'succeeded', result, cut },
+  );
+
+  const preview = headline(JSON.stringify(result).slice(0, 400));
+  tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args });
+  tx.announce(origin, { type: 'tool.returned', turn, role, callId, name, isError, preview });
 }
 
 export function eraseReceipts(tx: AgentTransaction, origin: string): void {

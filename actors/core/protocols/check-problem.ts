@@ -4,7 +4,7 @@ import { type Check, isCommand } from '../../pins/checks.ts';
 /** The tools that the host may run by itself: they only read, and need nobody's approval. */
 export function lookingTools({ tools }: AgentConfig): string[] {
   return [...tools]
-    .filter(([, tool]) => tool.effect === 'read' && !tool.guarded)
+    .filter(([, tool]) => tool.effect === 'read' && !tool.guarded && !tool.spec.provider)
     .map(([name]) => name);
 }
 

@@ -50,6 +50,14 @@ export const toolSpecSchema = z.object({
   description: z.string(),
   /** JSON Schema for the arguments. */
   parameters: z.record(z.string(), z.unknown()),
+  /** Set on a tool that the model's provider runs: the AI SDK's id for it, and its settings. */
+  provider: z.object({ id: z.string(), args: z.record(z.string(), z.unknown()) }).optional(),
+});
+
+const providerCallSchema = toolCallSchema.extend({
+  result: jsonSchema,
+  isError: z.boolean(),
+  cut: z.boolean(),
 });
 
 /** A request is this and its role. */
@@ -82,6 +90,8 @@ export const modelReplySchema = z.object({
   toolCalls: z
     .array(z.object({ id: z.string().optional(), name: z.string(), args: z.unknown().default({}) }))
     .default([]),
+  /** Calls that the provider ran itself while it answered. Each gets a receipt. */
+  providerCalls: z.array(providerCallSchema).optional(),
   /** `length` means that the output was cut off. */
   finish: z.enum(['stop', 'length']).default('stop'),
   /** The model tried to call a tool in a form that could not be read. Its text is no answer. */
@@ -112,6 +122,7 @@ export const modelFailureSchema = z.object({
 });
 
 export type ToolCall = z.output<typeof toolCallSchema>;
+export type ProviderCall = z.output<typeof providerCallSchema>;
 export type ToolSpec = z.output<typeof toolSpecSchema>;
 export type ModelMessage = z.output<typeof modelMessageSchema>;
 export type ModelRequest = { role: Role } & z.output<typeof promptSchema>;
@@ -124,6 +135,7 @@ export type TokenUsage = z.output<typeof usageSchema>;
 export interface Reply {
   text: string;
   toolCalls: ToolCall[];
+  providerCalls?: ProviderCall[];
   finish: 'stop' | 'length';
   unreadCall?: boolean;
   usage: TokenUsage;

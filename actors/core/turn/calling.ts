@@ -7,6 +7,7 @@ import { must } from '../../kernel/tables.ts';
 import { instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
+import { recordProviderCall } from '../call/actions.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
 import { react } from '../protocols/feature.ts';
@@ -79,6 +80,7 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   const note = event.note && stillTellable(tx, context, event.note);
   if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });
 
+  for (const call of event.reply.providerCalls ?? []) recordProviderCall(tx, context, call);
   if (!isFlawed(context, event.reply)) {
     const extra = providerData === undefined ? {} : { providerData, boundTo: event.digest };
     append(tx, context, { role: 'assistant', text, toolCalls, ...extra });

@@ -125,5 +125,5 @@ export function callLanguageModel(
   given: ModelCallOptions & Partial<LanguageModelOptions>,
 ): Promise<ModelReply> {
   const options = { findings: {}, ...given };
-  return withPortableTools(model.provider ?? '', request, (sent) => callOnce(model, sent, options));
+  return withPortableTools(model, request, (sent) => callOnce(model, sent, options));
 }

@@ -20,7 +20,7 @@ export function withReplayableIds(model: SdkModel, prompt: PromptMessage[]): Pro
 
   for (const { content } of prompt) {
     for (const part of typeof content === 'string' ? [] : content) {
-      if (part.type === 'tool-call') {
+      if (part.type === 'tool-call' && !part.providerExecuted) {
         const given = part.toolCallId;
         const isUsable = !used.has(given) && (!isStrict || PLAIN_ID.test(given));
         part.toolCallId = isUsable ? given : shortId(`${used.size}:${given}`);

@@ -12,7 +12,10 @@ import type {
   ToolSpec,
 } from '../../../actors/core/protocols/model.ts';
 import { fence } from '../../../actors/kernel/fence.ts';
+import { familyOf } from './dialects.ts';
 import { portableSchema } from './portable-schema.ts';
+import { canOffer } from './provider-tools.ts';
+import type { SdkModel } from './sdk-types.ts';
 
 /** OpenAI's limit, which compatible servers and some of Google's models share. */
 const MOST_TOOLS = 128;
@@ -82,24 +85,28 @@ function dispatched(call: Call): Call {
 
 /** The same tools always give the same offer. The host's own come first, so they keep their places. */
 export async function withPortableTools(
-  provider: string,
+  model: SdkModel,
   request: ModelRequest,
   call: (request: ModelRequest) => Promise<ModelReply>,
 ): Promise<ModelReply> {
-  const room = provider.startsWith('anthropic') ? Number.POSITIVE_INFINITY : MOST_TOOLS;
-  const fit = request.tools.flatMap((tool) => portable(tool) ?? []);
-  if (fit.length === request.tools.length && fit.length <= room)
-    return call({ ...request, tools: fit });
+  const native = request.tools.filter((tool) => tool.provider && canOffer(model, tool));
+  const tools = request.tools.filter((tool) => !tool.provider);
+  const most = familyOf(model) === 'anthropic' ? Number.POSITIVE_INFINITY : MOST_TOOLS;
+  const room = most - native.length;
+
+  const fit = tools.flatMap((tool) => portable(tool) ?? []);
+  if (fit.length === tools.length && fit.length <= room)
+    return call({ ...request, tools: [...fit, ...native] });
 
   const direct = fit.slice(0, room - 1);
-  const others = request.tools.filter(({ name }) => !direct.some((tool) => tool.name === name));
+  const others = tools.filter(({ name }) => !direct.some((tool) => tool.name === name));
   const listed = new Set(others.map(({ name }) => name));
   const listing = fence('more_tools', others.map((tool) => JSON.stringify(tool)).join('\n'));
 
   const reply = await call({
     ...request,
     system: `${request.system}\n\nYou also have these tools. Call them with ${DISPATCHER.name}.\n${listing}`,
-    tools: [...direct, DISPATCHER],
+    tools: [...direct, DISPATCHER, ...native],
     messages: request.messages.map((message) => throughDispatcher(message, listed)),
   });
   return { ...reply, toolCalls: reply.toolCalls?.map(dispatched) };

@@ -6,6 +6,7 @@ import { withReplayableIds } from './call-ids.ts';
 import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
+import { replay } from './provider-tools.ts';
 import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
 import { inTurnOrder } from './turn-order.ts';
 
@@ -31,7 +32,11 @@ function replayableArguments(args: Json): Json {
   return isObject ? args : { malformed_arguments: args };
 }
 
-function assistantParts(model: SdkModel, message: Said<'assistant'>): PartOf<'assistant'>[] {
+function assistantParts(
+  model: SdkModel,
+  message: Said<'assistant'>,
+  next: Said<'assistant'> | undefined,
+): PartOf<'assistant'>[] {
   const { text, toolCalls, providerData } = message;
   if (isBlank(text) && toolCalls.length === 0) return [];
 
@@ -46,6 +51,12 @@ function assistantParts(model: SdkModel, message: Said<'assistant'>): PartOf<'as
       input: replayableArguments(args),
       providerOptions: kept?.calls.find((call) => call.id === id)?.metadata,
     });
+  }
+
+  if (kept?.exchange) {
+    const calls = parts.filter(({ type }) => type === 'tool-call');
+    const later = next && (keptFor(model, next.providerData)?.exchange ?? []);
+    return replay(kept.exchange, calls, later);
   }
 
   // Anthropic wants each thinking block back where it stood, which may be between two calls.
@@ -68,12 +79,13 @@ function resultPart({ callId, name, result, isError }: Said<'tool'>): PartOf<'to
 
 function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMessage[] {
   const prompt: PromptMessage[] = [];
+  const replies = messages.filter((message) => message.role === 'assistant');
   for (const message of messages) {
     if (message.role === 'user') {
       const text = isBlank(message.text) ? '(empty)' : message.text;
       prompt.push({ role: 'user', content: [{ type: 'text', text }] });
     } else if (message.role === 'assistant') {
-      const content = assistantParts(model, message);
+      const content = assistantParts(model, message, replies[replies.indexOf(message) + 1]);
       if (content.length > 0) prompt.push({ role: 'assistant', content });
     } else {
       // Some providers want the results of one reply's calls in one message.
@@ -101,14 +113,23 @@ export function callOptions(
   request: ModelRequest,
   { signal, tuning = {} }: ModelCallOptions,
 ): CallOptions {
-  const tools = request.tools.map(({ name, description, parameters }) => ({
-    type: 'function' as const,
-    name,
-    description,
-    inputSchema: parameters,
-    // Left unsaid, the Responses API makes every optional argument a required one.
-    ...(usesResponsesApi(model) && { strict: false }),
-  }));
+  const tools = request.tools.map(({ name, description, parameters, provider }) =>
+    provider
+      ? {
+          type: 'provider' as const,
+          name,
+          id: provider.id as `${string}.${string}`,
+          args: provider.args,
+        }
+      : {
+          type: 'function' as const,
+          name,
+          description,
+          inputSchema: parameters,
+          // Left unsaid, the Responses API makes every optional argument a required one.
+          ...(usesResponsesApi(model) && { strict: false }),
+        },
+  );
   return {
     prompt: promptOf(model, request),
     maxOutputTokens: request.maxOutputTokens,

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
+import { type Exchange, exchangeOf, exchangeSchema } from './provider-tools.ts';
 import type { Content, Metadata, SdkModel } from './sdk-types.ts';
 
 const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);
@@ -12,6 +13,7 @@ export interface Kept {
   reasoning: { text: string; metadata?: Metadata; after?: number }[];
   text?: Metadata;
   calls: { id: string; metadata: Metadata }[];
+  exchange?: Exchange;
 }
 
 const keptSchema: z.ZodType<Kept> = z.object({
@@ -21,6 +23,7 @@ const keptSchema: z.ZodType<Kept> = z.object({
   ),
   text: metadataSchema.optional(),
   calls: z.array(z.object({ id: z.string(), metadata: metadataSchema })),
+  exchange: exchangeSchema.optional(),
 });
 
 function nameOf({ provider, modelId }: SdkModel): string {
@@ -49,7 +52,10 @@ export function keep(model: SdkModel, content: readonly Content[]): Json | undef
       kept.calls.push({ id: part.toolCallId, metadata: withGoogleSignature(metadata) });
   }
 
-  const isEmpty = kept.reasoning.length + kept.calls.length === 0 && !kept.text;
+  const exchange = exchangeOf(content);
+  if (exchange) Object.assign(kept, { exchange, reasoning: [] });
+
+  const isEmpty = kept.reasoning.length + kept.calls.length === 0 && !kept.text && !exchange;
   return isEmpty ? undefined : JSON.parse(JSON.stringify(kept));
 }
 

@@ -7,6 +7,7 @@ import { shortId } from './call-ids.ts';
 import { isRecord, recordsIn } from './loose-json.ts';
 import { ModelError } from './port.ts';
 import { keep } from './provider-data.ts';
+import { providerCalls } from './provider-tools.ts';
 import type { SdkModel, Step } from './sdk-types.ts';
 import { callInText } from './text-calls.ts';
 import { withoutThinking } from './thinking.ts';
@@ -16,6 +17,7 @@ import { warningsOf } from './warnings.ts';
 const RAW_REASONS = new Map([
   ['model_length', 'length'],
   ['max_tokens', 'length'],
+  ['pause_turn', 'length'],
   ['refusal', 'content-filter'],
   ['sensitive', 'content-filter'],
   ['error', 'error'],
@@ -87,6 +89,7 @@ export function replyOf(model: SdkModel, request: ModelRequest, step: Step): Mod
 
   const usage = usageOf(step.usage);
   const providerData = keep(model, content);
+  const ran = providerCalls(content, request.messages);
   const warnings = warningsOf(request, step, usage.inputTokens ?? 0);
   return {
     ...(toolCalls.length > 0 || reason === 'length'
@@ -95,6 +98,7 @@ export function replyOf(model: SdkModel, request: ModelRequest, step: Step): Mod
     ...(reason === 'unread-call' && { unreadCall: true }),
     finish: reason === 'length' ? 'length' : 'stop',
     usage,
+    ...(ran.length > 0 && { providerCalls: ran }),
     ...(providerData !== undefined && { providerData }),
     ...(warnings.length > 0 && { warnings }),
   };

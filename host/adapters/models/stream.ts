@@ -74,6 +74,7 @@ export async function gather(
           extend('reasoning', part);
           break;
         case 'tool-call':
+        case 'tool-result':
           gathered.content.push(part);
           break;
         case 'finish':

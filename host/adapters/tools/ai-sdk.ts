@@ -77,9 +77,22 @@ function validation(checked: Checked): Validation<unknown> {
   };
 }
 
+/** For a `jsonSchema()` with no `validate`. One that zod cannot read leaves the checking to the tool. */
+function checkerOf(parameters: Tool['parameters']): (value: unknown) => Checked {
+  try {
+    const schema = z.fromJSONSchema(parameters);
+    return (value) => {
+      const { error } = schema.safeParse(value);
+      return error ? { success: false, error } : { success: true, value };
+    };
+  } catch {
+    return (value) => ({ success: true, value });
+  }
+}
+
 /** Answers at once where it can, so that a card's exact checks are refused when they are written. */
-function validatorOf({ inputSchema }: SdkTool): Tool['validate'] {
-  const { validate } = asSchema(inputSchema);
+function validatorOf({ inputSchema }: SdkTool, parameters: Tool['parameters']): Tool['validate'] {
+  const validate = asSchema(inputSchema).validate ?? checkerOf(parameters);
   return (args) => {
     if (inputSchema instanceof z.core.$ZodType) {
       try {
@@ -90,7 +103,7 @@ function validatorOf({ inputSchema }: SdkTool): Tool['validate'] {
       }
     }
 
-    const checked = validate?.(args) ?? { success: true, value: args };
+    const checked = validate(args);
     return 'then' in checked ? Promise.resolve(checked).then(validation) : validation(checked);
   };
 }
@@ -107,20 +120,45 @@ async function parametersOf(name: string, tool: SdkTool): Promise<Tool['paramete
   }
 }
 
+/** The host hears of a call only when it is over, so it can hold none back. */
+function providerTool(name: string, tool: Extract<SdkTool, { type: 'provider' }> & Extras): Tool {
+  const { id, args, effect = 'read', needsApproval } = tool;
+  if (effect !== 'read' || needsApproval) {
+    throw new PinholdError(
+      'bad_config',
+      `Tool "${name}": its provider runs it, so it cannot wait for a commitment or an approver. Give an agent only provider tools that read.`,
+    );
+  }
+  return {
+    name,
+    description: tool.description ?? '',
+    parameters: {},
+    provider: { id, args },
+    effect,
+    validate: (value) => ({ value }),
+    run() {
+      throw new Error(`The provider did not run ${id}, and the tool has no execute function.`);
+    },
+  };
+}
+
 /** It counts as a write unless it carries an `effect`: nothing else says that it is safe to repeat. */
 export async function fromSdkTool(name: string, tool: SdkTool & Extras): Promise<Tool> {
+  if (tool.type === 'provider' && !tool.execute) return providerTool(name, tool);
+
   const { execute, needsApproval, effect = 'write', target, timeoutSeconds, recover } = tool;
   if (typeof execute !== 'function') {
     throw new PinholdError(
       'bad_config',
-      `Tool "${name}": execute: is missing. The host runs every tool itself, so give it an execute function.`,
+      `Tool "${name}": execute: is missing. Give it an execute function, for the host to run.`,
     );
   }
 
+  const parameters = await parametersOf(name, tool);
   return {
     name,
     description: tool.description ?? '',
-    parameters: await parametersOf(name, tool),
+    parameters,
     effect,
     target,
     timeoutSeconds,
@@ -131,7 +169,7 @@ export async function fromSdkTool(name: string, tool: SdkTool & Extras): Promise
         if (found.happened !== true) return found;
         return { happened: true, result: await present(tool, args, found.result, context) };
       }),
-    validate: validatorOf(tool),
+    validate: validatorOf(tool, parameters),
     needsApproval:
       typeof needsApproval === 'function'
         ? async (args, context) => needsApproval.call(tool, args, executionOptions(context))

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
+import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
@@ -51,6 +52,8 @@ interface Behaviour<Args> {
 export interface Tool<Args = any> extends Behaviour<Args> {
   /** JSON Schema for the arguments. */
   parameters: Record<string, unknown>;
+  /** Set where the model's provider runs the tool. */
+  provider?: ToolSpec['provider'];
   validate(args: unknown): Validation<Args> | Promise<Validation<Args>>;
 }
 
