@@ -8,7 +8,7 @@ import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
-import { PATH_FIELD, pathFields } from '../../host/operations/define/route.ts';
+import { pathFields, requestFor } from '../../host/operations/define/route.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import { operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
@@ -60,27 +60,15 @@ async function ask(
 }
 
 async function call(host: Discovery, route: Route, input: Fields): Promise<unknown> {
-  const path = route.path.replace(PATH_FIELD, (_, name: string) => {
+  for (const name of pathFields(route)) {
     const value = input[name];
-    if (typeof value === 'string' && /^\P{Surrogate}+$/u.test(value))
-      return encodeURIComponent(value);
-    throw new PinholdError('invalid_input', `${name}: must be text, well-formed and not empty`);
-  });
-  if (path === HEALTH_PATH)
-    throw new PinholdError('not_found', 'id: there is no commitment "health".');
-
-  const inPath = pathFields(route);
-  const rest = Object.entries(input).filter(
-    ([name, value]) => value !== undefined && !inPath.includes(name),
-  );
-  if (route.method !== 'GET') {
-    return ask(host, route.method, path, JSON.stringify(Object.fromEntries(rest)));
+    if (typeof value !== 'string' || !/^\P{Surrogate}+$/u.test(value))
+      throw new PinholdError('invalid_input', `${name}: must be text, well-formed and not empty`);
   }
-
-  const query = new URLSearchParams(
-    rest.map(([name, value]): [string, string] => [name, String(value)]),
-  );
-  return ask(host, 'GET', `${path}?${query}`);
+  const { path, body } = requestFor(route, input);
+  if (path.startsWith(`${HEALTH_PATH}?`))
+    throw new PinholdError('not_found', 'id: there is no commitment "health".');
+  return ask(host, route.method, path, body);
 }
 
 /** Gives `undefined` if no host is serving the folder. A refused call rejects with a `PinholdError`. */

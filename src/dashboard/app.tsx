@@ -2,11 +2,11 @@
 
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { allOf } from '../../host/operations/define/route.ts';
 import { api } from './data/api.ts';
-import { useCell } from './data/cell.ts';
 import { connection, stayLive } from './data/live.ts';
 import { href, type Place, place } from './data/place.ts';
-import { everyItem, useQuery } from './data/query.ts';
+import { useQuery } from './data/query.ts';
 import { signOut, token } from './data/session.ts';
 import { useViewer, ViewerContext } from './data/viewer.ts';
 import { SignIn } from './pages/sign-in.tsx';
@@ -24,7 +24,7 @@ const CONNECTION = {
 
 function Bar({ at }: { at: Place }): VNode {
   const { name, readOnly } = useViewer().caller;
-  const [tone, state] = CONNECTION[useCell(connection)];
+  const [tone, state] = CONNECTION[connection.value];
   return (
     <header class="bar">
       <span class="brand">
@@ -67,8 +67,8 @@ function Guarded({ at }: { at: Place }): VNode {
 }
 
 function Frame(): VNode {
-  const at = useCell(place);
-  const isLost = useCell(connection) === 'lost';
+  const at = place.value;
+  const isLost = connection.value === 'lost';
   const main = useRef<HTMLElement>(null);
   const view = `${at.page} ${at.params.id ?? ''}`;
   const shown = useRef(view);
@@ -104,7 +104,7 @@ function Frame(): VNode {
 function SignedIn(): VNode {
   useEffect(stayLive, []);
   const viewer = useQuery(async () => {
-    const agents = everyItem((after) => api.listAgents({ after, limit: 500 }));
+    const agents = allOf((after) => api.listAgents({ after, limit: 500 }));
     return Promise.all([api.getCaller(), agents]).then(([caller, agents]) => ({ caller, agents }));
   }, []);
 
@@ -123,6 +123,6 @@ function SignedIn(): VNode {
 }
 
 export function App(): VNode {
-  const secret = useCell(token);
+  const secret = token.value;
   return secret ? <SignedIn key={secret} /> : <SignIn />;
 }

@@ -1,6 +1,7 @@
 /** Every page, by its name in the address. */
 
 import type { VNode } from 'preact';
+import { api } from './data/api.ts';
 import { href, type Place } from './data/place.ts';
 import { AgentPage } from './pages/agents/agent.tsx';
 import { Agents } from './pages/agents/list.tsx';
@@ -18,15 +19,18 @@ import { SourcePage } from './pages/sources/source.tsx';
 import { Empty } from './ui/states.tsx';
 
 /** Each entry leads to the first of its pages, and is lit on all of them. */
-export const MENU: { label: string; pages: [string, ...string[]] }[] = [
+const ENTRIES: { label: string; pages: [string, ...string[]]; needs?: keyof typeof api }[] = [
   { label: 'Overview', pages: [''] },
   { label: 'Commitments', pages: ['commitments', 'commitment'] },
-  { label: 'Obligations', pages: ['obligations', 'obligation'] },
-  { label: 'Sources', pages: ['sources', 'source'] },
+  { label: 'Obligations', pages: ['obligations', 'obligation'], needs: 'listDue' },
+  { label: 'Sources', pages: ['sources', 'source'], needs: 'listSources' },
   { label: 'Chat', pages: ['chat'] },
   { label: 'Agents', pages: ['agents', 'agent'] },
   { label: 'Charts', pages: ['actors', 'actor', 'replay'] },
 ];
+
+/** Without the pages of a feature that the host is built without. */
+export const MENU = ENTRIES.filter(({ needs }) => !needs || needs in api);
 
 export function pageAt({ page, params }: Place): VNode {
   const { agent = '', id = '' } = params;

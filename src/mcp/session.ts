@@ -2,7 +2,7 @@
 
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import { allOf } from '../../host/operations/define/pages.ts';
+import { allOf } from '../../host/operations/define/route.ts';
 import type { Operations } from '../../host/operations/index.ts';
 
 export const DEFAULT_CONVERSATION = 'mcp';

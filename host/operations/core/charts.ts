@@ -6,10 +6,9 @@ import { ACTOR_KINDS, composition } from '../../../actors/features/composition.t
 import { type Outline, outlineOf } from '../../../actors/kernel/outline.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
-import { PinholdError } from '../../kernel/errors.ts';
 import type { ActorRow } from '../../record/tables.ts';
-import { named, operation } from '../define/operation.ts';
-import { ordinalCursor, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { named, operation, orNotFound } from '../define/operation.ts';
+import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
 
 /** The journal has no index by actor, so one page looks at no more of it than this. */
 const STEPS_PER_PAGE = 20_000;
@@ -71,10 +70,8 @@ function actorItem({ loop }: Core, { id, agent, kind, parent, endedAt }: ActorRo
 }
 
 function actorRow(core: Core, agent: string, id: string): ActorRow {
-  const row = core.store.get('actors', { id, agent: core.agent(agent).id });
-  if (row) return row;
-  throw new PinholdError(
-    'not_found',
+  return orNotFound(
+    core.store.get('actors', { id, agent: core.agent(agent).id }),
     `id: agent "${agent}" has no such actor, or keeps it no longer.`,
   );
 }
@@ -98,8 +95,7 @@ export const chartOperations = {
       kind: kindSchema.optional(),
       parent: z.string().optional(),
       live: z.boolean().optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(actorSchema),
     run(core, { agent, limit, after, ...filter }) {
@@ -128,7 +124,7 @@ export const chartOperations = {
       'The events that moved an actor, newest first. `limit` counts steps, and a page may be empty.',
     route: 'GET /api/agents/{agent}/actors/{id}/moves',
     rights: 'agent',
-    input: z.strictObject({ ...actorFields, ...pageFields, after: ordinalCursor }),
+    input: z.strictObject({ ...actorFields, ...ordinalPageFields }),
     output: pageSchema(moveSchema),
     run(core, { agent, id, limit, after: cursor }) {
       const { store } = core;

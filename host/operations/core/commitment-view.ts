@@ -11,6 +11,8 @@ import { readDocument } from '../../../actors/kernel/documents.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
+import type { Core } from '../../engine/core.ts';
+import { orNotFound } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
 
 export function receiptItem(row: ReceiptRow): ReceiptItem {
@@ -128,4 +130,12 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
         at: instant(at),
       })),
   };
+}
+
+/** The commitment that an operation's `id` names. */
+export function commitmentRow({ store }: Core, id: string): CommitmentRow {
+  return orNotFound(
+    store.get('commitments', { id }),
+    `id: there is no commitment "${id}". List the commitments to find it.`,
+  );
 }

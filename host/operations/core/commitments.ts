@@ -16,15 +16,13 @@ import { count, textSchema } from '../../../actors/kernel/text.ts';
 import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
-import { PinholdError } from '../../kernel/errors.ts';
 import { attribution, change } from '../define/change.ts';
 import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
-import { named, operation } from '../define/operation.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../define/pages.ts';
-import { commitmentRow } from './commitment-row.ts';
+import { named, operation, orNotFound } from '../define/operation.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 import type { CommitmentDetail } from './commitment-shapes.ts';
 import { commitmentDetailSchema, commitmentSchema, receiptSchema } from './commitment-shapes.ts';
-import { commitmentDetail, commitmentItem, receiptItem } from './commitment-view.ts';
+import { commitmentDetail, commitmentItem, commitmentRow, receiptItem } from './commitment-view.ts';
 
 const decision = z.strictObject({
   id: z.string(),
@@ -75,13 +73,10 @@ const callStanding = named(
 );
 
 function receiptOf(core: Core, receipt: string): ReceiptRow {
-  const row = core.store.get('receipts', { id: receipt });
-  if (!row)
-    throw new PinholdError(
-      'not_found',
-      `receipt: there is no call "${receipt}". Its id is in the notice and in the commitment's receipts.`,
-    );
-  return row;
+  return orNotFound(
+    core.store.get('receipts', { id: receipt }),
+    `receipt: there is no call "${receipt}". Its id is in the notice and in the commitment's receipts.`,
+  );
 }
 
 async function decideCall(
@@ -131,8 +126,7 @@ export const commitmentOperations = {
           'Part of its id, key, description, requester or conversation, in any letter case',
         ),
       newestFirst: z.boolean().optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(commitmentSchema),
     commands: {
@@ -187,8 +181,7 @@ export const commitmentOperations = {
     input: z.strictObject({
       agent: z.string(),
       status: z.enum(['held', 'uncertain', 'succeeded', 'failed', 'refused']),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(receiptSchema),
     commands: {

@@ -10,11 +10,16 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
-import { PinholdError } from '../../kernel/errors.ts';
 import { change } from '../define/change.ts';
-import { named, operation } from '../define/operation.ts';
-import type { Page } from '../define/pages.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { named, operation, orNotFound } from '../define/operation.ts';
+import {
+  ordinalPageFields,
+  pageByOrdinal,
+  pageFields,
+  pageOf,
+  pageSchema,
+} from '../define/pages.ts';
+import type { Page } from '../define/route.ts';
 
 export const shownMessage = named(
   'Message',
@@ -29,7 +34,7 @@ export const shownMessage = named(
   }),
 );
 
-export const pinSchema = named(
+const pinSchema = named(
   'Pin',
   z.object({
     key: z.string(),
@@ -43,12 +48,10 @@ export type PinItem = z.output<typeof pinSchema>;
 
 /** The host's own id for the conversation that the outside world calls `name`. */
 export function conversationId(core: Core, agent: string, name: string): string {
-  const row = core.store.get('conversations', { agent: core.agent(agent).id, name });
-  if (row) return row.id;
-  throw new PinholdError(
-    'not_found',
+  return orNotFound(
+    core.store.get('conversations', { agent: core.agent(agent).id, name }),
     `conversation: "${name}" has no messages. Send one to start it.`,
-  );
+  ).id;
 }
 
 export function pinsOf({ store }: Core, agent: string, limit: number, after = ''): Page<PinItem> {
@@ -126,8 +129,7 @@ export const conversationOperations = {
       agent: z.string(),
       conversation: nameSchema,
       newestFirst: z.boolean().optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(shownMessage),
     run(core, { agent, conversation: name, newestFirst, limit, after }) {
@@ -168,8 +170,7 @@ export const conversationOperations = {
     input: z.strictObject({
       agent: z.string(),
       search: nameSchema.optional().describe('Part of its id, in any letter case'),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(conversationSchema),
     run(core, { agent, search, limit, after }) {

@@ -7,12 +7,11 @@ import { shownText } from '../../../actors/core/tables/messages.ts';
 import { refuse } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Core } from '../../engine/core.ts';
-import { PinholdError } from '../../kernel/errors.ts';
 import { attribution, change } from '../define/change.ts';
 import type { OperatorCommand } from '../define/command.ts';
 import { BY_AND_REASON } from '../define/command.ts';
-import { named, operation } from '../define/operation.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../define/pages.ts';
+import { named, operation, orNotFound } from '../define/operation.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 
 const deliverySchema = named(
   'Delivery',
@@ -67,8 +66,7 @@ export const deliveryOperations = {
     input: z.strictObject({
       agent: z.string(),
       state: z.enum(DELIVERY_STATES).optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(deliverySchema),
     commands: {
@@ -106,11 +104,7 @@ export const deliveryOperations = {
     },
     async run(core, { agent, id, action, ...who }) {
       const stored = (): DeliveryRow | undefined => core.store.get('deliveries', { id, agent });
-      if (!stored())
-        throw new PinholdError(
-          'not_found',
-          `id: there is no delivery "${id}". List the deliveries to find it.`,
-        );
+      orNotFound(stored(), `id: there is no delivery "${id}". List the deliveries to find it.`);
 
       await change(core, agent, 'resolve_delivery', (tx) => {
         const allowed = Object.entries(EVENTS)

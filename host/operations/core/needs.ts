@@ -16,7 +16,7 @@ import { pageFields, pageOf } from '../define/pages.ts';
 import { commitmentItem } from './commitment-view.ts';
 
 /** In the order of the list: first what may have gone wrong outside, last what can wait. */
-export const NEED_KINDS = [
+const NEED_KINDS = [
   'uncertain_write',
   'uncertain_send',
   'failed_send',

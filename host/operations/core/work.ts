@@ -9,14 +9,14 @@ import { requestOf } from '../../../actors/pins/stored.ts';
 import { operation } from '../define/operation.ts';
 import {
   cursorOf,
-  ordinalCursor,
+  ordinalPageFields,
   pageByOrdinal,
   pageFields,
   pageOf,
   pageSchema,
 } from '../define/pages.ts';
-import { commitmentRow } from './commitment-row.ts';
 import { spendSchema, verdictShape } from './commitment-shapes.ts';
+import { commitmentRow } from './commitment-view.ts';
 
 const MOST_HOURS = 31 * 24;
 
@@ -119,7 +119,7 @@ export const workOperations = {
     summary: 'The writers, verifiers and helpers that have worked for a commitment, oldest first.',
     route: 'GET /api/commitments/{id}/subagents',
     rights: 'commitment',
-    input: z.strictObject({ id: z.string(), ...pageFields, after: ordinalCursor }),
+    input: z.strictObject({ id: z.string(), ...ordinalPageFields }),
     output: pageSchema(subagent),
     run(core, { id, limit, after }) {
       const { store } = core;

@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import { FEATURES } from '../../../actors/features/composition.ts';
 import type { Core } from '../../engine/core.ts';
 import { checkInput } from '../../kernel/check-input.ts';
+import { PinholdError } from '../../kernel/errors.ts';
 import type { OperatorCommand } from './command.ts';
 import type { Route } from './route.ts';
 
@@ -57,4 +58,9 @@ export const NAMED: Map<z.ZodType, string> = new Map();
 export function named<Schema extends z.ZodType>(id: string, schema: Schema): Schema {
   NAMED.set(schema, id);
   return schema;
+}
+
+export function orNotFound<Row>(row: Row | undefined, message: string): Row {
+  if (row) return row;
+  throw new PinholdError('not_found', message);
 }

@@ -2,12 +2,7 @@
 
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
-
-export interface Page<T> {
-  items: T[];
-  /** Pass it as `after` for the next page. `null` on the last. */
-  next: string | null;
-}
+import type { Page } from './route.ts';
 
 export function pageSchema<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
   return z.object({
@@ -26,7 +21,7 @@ export function cursorOf(form: RegExp): z.ZodOptional<z.ZodString> {
   return z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
 }
 
-export const ordinalCursor = cursorOf(/^\d{1,15}$/);
+export const ordinalPageFields = { ...pageFields, after: cursorOf(/^\d{1,15}$/) };
 
 /** Takes one row more than `limit`, to know whether there is another page. */
 export function pageOf<Row, T = Row>(
@@ -48,15 +43,4 @@ export function pageByOrdinal<Row extends { ordinal: number }, T>(
 ): Page<T> {
   const read = Array.isArray(rows) ? rows : rows({ after: Number(after ?? 0), limit: limit + 1 });
   return pageOf(read, limit, ({ ordinal }) => String(ordinal), item);
-}
-
-export async function allOf<T>(list: (after?: string) => Promise<Page<T>>): Promise<T[]> {
-  const items: T[] = [];
-  let after: string | undefined;
-  do {
-    const page = await list(after);
-    items.push(...page.items);
-    after = page.next ?? undefined;
-  } while (after !== undefined);
-  return items;
 }

@@ -1,4 +1,4 @@
-/** Where an operation lives in the HTTP API, and who may call it. */
+/** Where an operation lives in the HTTP API, and how to call it. The dashboard bundles this file. */
 
 /**
  * How to tell whose work a request touches: by its `agent` field, or by the owner of the commitment
@@ -17,6 +17,39 @@ export interface Route {
 
 export const PATH_FIELD = /\{(\w+)\}/g;
 
-export function pathFields({ path }: Route): string[] {
+export function pathFields({ path }: Pick<Route, 'path'>): string[] {
   return [...path.matchAll(PATH_FIELD)].map(([, name]) => name as string);
+}
+
+/** Puts each field of the input in the path, the query or the body. */
+export function requestFor(
+  route: Pick<Route, 'method' | 'path'>,
+  input: Record<string, unknown>,
+): { path: string; body?: string } {
+  const path = route.path.replace(PATH_FIELD, (_, name) => encodeURIComponent(String(input[name])));
+  const inPath = pathFields(route);
+  const rest = Object.entries(input).filter(
+    ([name, value]) => value !== undefined && !inPath.includes(name),
+  );
+  if (route.method !== 'GET') return { path, body: JSON.stringify(Object.fromEntries(rest)) };
+
+  const query = rest.map(([name, value]): [string, string] => [name, String(value)]);
+  return { path: `${path}?${new URLSearchParams(query)}` };
+}
+
+export interface Page<T> {
+  items: T[];
+  /** Pass it as `after` for the next page. `null` on the last. */
+  next: string | null;
+}
+
+export async function allOf<T>(list: (after?: string) => Promise<Page<T>>): Promise<T[]> {
+  const items: T[] = [];
+  let after: string | undefined;
+  do {
+    const page = await list(after);
+    items.push(...page.items);
+    after = page.next ?? undefined;
+  } while (after !== undefined);
+  return items;
 }

@@ -3,7 +3,7 @@ import { type CaptureRow, INTAKE_STATES } from '../../../actors/features/capture
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../define/pages.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 
 const capture = z.object({
   id: z.string(),
@@ -26,8 +26,7 @@ export const captureOperations = ofFeature('capture', {
     input: z.strictObject({
       agent: z.string(),
       state: z.enum(INTAKE_STATES).optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(named('Capture', capture)),
     run(core, { agent, state, ...page }) {

@@ -12,7 +12,13 @@ import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { attribution, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import {
+  ordinalPageFields,
+  pageByOrdinal,
+  pageFields,
+  pageOf,
+  pageSchema,
+} from '../define/pages.ts';
 import {
   assignmentItem,
   assignmentSchema,
@@ -243,7 +249,7 @@ export const sourceOperations = ofFeature('sources', {
     summary: 'What became of each item that a source listed, oldest first.',
     route: 'GET /api/agents/{agent}/sources/{source}/assignments',
     rights: 'agent',
-    input: oneSource.extend({ ...pageFields, after: ordinalCursor }),
+    input: oneSource.extend({ ...ordinalPageFields }),
     output: pageSchema(named('Assignment', assignmentSchema)),
     run(core, { agent, source, ...page }) {
       const view = core.loop.view(agent);

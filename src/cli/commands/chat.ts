@@ -6,7 +6,7 @@ import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { suggest } from '../../../host/kernel/nearest.ts';
-import { allOf } from '../../../host/operations/define/pages.ts';
+import { allOf } from '../../../host/operations/define/route.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';

@@ -9,7 +9,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { isCommand } from '../../../actors/pins/checks.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
-import { allOf } from '../../../host/operations/define/pages.ts';
+import { allOf } from '../../../host/operations/define/route.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { commitmentIdsOf, outcomeOf } from '../../library/outcome.ts';

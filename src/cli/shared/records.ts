@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentItem } from '../../../host/operations/core/commitment-shapes.ts';
-import { allOf } from '../../../host/operations/define/pages.ts';
+import { allOf } from '../../../host/operations/define/route.ts';
 import type { Runtime } from '../../../host/runtime/start.ts';
 import { type Client, connect } from '../../api/client.ts';
 import type { RawFlags } from '../../config/flags.ts';

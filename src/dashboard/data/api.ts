@@ -1,10 +1,10 @@
 /** The public HTTP API as typed methods. The dashboard has no other way to the host. */
 
+import { signal } from '@preact/signals';
 import type { Caller } from '../../../host/control/tokens.ts';
-import type { Route } from '../../../host/operations/define/route.ts';
+import { type Route, requestFor } from '../../../host/operations/define/route.ts';
 import type { Answer, OperationName, Operations } from '../../../host/operations/index.ts';
 import type { AgentHealth, Health } from '../../../host/runtime/health.ts';
-import { cell } from './cell.ts';
 import { signOut, token } from './session.ts';
 
 /** Filled in by the build. */
@@ -29,27 +29,27 @@ export function hasCode(error: unknown, ...codes: string[]): error is ApiError {
 }
 
 /** Goes up whenever what is on the screen may be out of date. */
-export const revision = cell(0);
+export const revision = signal(0);
 
 export function lookAgain(): void {
-  revision.set(revision.get() + 1);
+  revision.value += 1;
 }
 
 const PATIENCE_MS = 120_000;
 
 /** Ends the session if the host does not know the token. */
 export async function send(path: string, init: RequestInit): Promise<Response> {
-  const secret = token.get() ?? '';
+  const secret = token.value ?? '';
   const response = /^[ -~]+$/.test(secret)
     ? await fetch(`.${path}`, { ...init, headers: { authorization: `Bearer ${secret}` } })
     : new Response(null, { status: 401 });
-  if (response.status === 401 && token.get() === secret)
+  if (response.status === 401 && token.value === secret)
     signOut('The host does not accept that link or token. It may have expired or been revoked.');
   return response;
 }
 
-async function request<T>(method: string, path: string, body?: object): Promise<T> {
-  const init = { method, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
+async function request<T>(method: string, path: string, body?: string): Promise<T> {
+  const init = { method, body, signal: AbortSignal.timeout(PATIENCE_MS) };
   const answer = await send(path, init)
     .then((response) => response.json())
     .catch(() => {
@@ -62,23 +62,16 @@ async function request<T>(method: string, path: string, body?: object): Promise<
   return answer;
 }
 
-function call(
-  { method, path: pattern }: (typeof ROUTES)[OperationName],
-  input: Record<string, unknown>,
-): Promise<unknown> {
-  const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
-  const path = pattern.replace(/\{(\w+)\}/g, (_, name: string) => {
-    fields.delete(name);
-    return encodeURIComponent(String(input[name]));
-  });
-  if (method !== 'GET') return request(method, path, Object.fromEntries(fields)).finally(lookAgain);
-
-  const query = new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
-  return request(method, `${path}?${query}`);
-}
-
 const operations = Object.fromEntries(
-  Object.entries(ROUTES).map(([name, route]) => [name, (input = {}) => call(route, input)]),
+  Object.entries(ROUTES).map(([name, route]) => [
+    name,
+    (input = {}) => {
+      const { path, body } = requestFor(route, input);
+      return body
+        ? request(route.method, path, body).finally(lookAgain)
+        : request(route.method, path);
+    },
+  ]),
 ) as unknown as Operations;
 
 export const api = {

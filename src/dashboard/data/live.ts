@@ -1,9 +1,9 @@
 /** Keeps the page current. An event only says "look again", so a missed one cannot leave it wrong. */
 
+import { signal } from '@preact/signals';
 import { lookAgain, send } from './api.ts';
-import { cell } from './cell.ts';
 
-export const connection = cell<'connecting' | 'live' | 'lost'>('connecting');
+export const connection = signal<'connecting' | 'live' | 'lost'>('connecting');
 
 /** However busy the host is, the page reads no more often than this. */
 const GATHER_MS = 250;
@@ -35,7 +35,7 @@ async function listen(stop: AbortSignal): Promise<void> {
     while (reader && !(await reader.read()).done) {
       clearTimeout(watching);
       watching = watch();
-      connection.set('live');
+      connection.value = 'live';
       lookSoon();
     }
   } finally {
@@ -49,7 +49,7 @@ async function follow(stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await listen(stop).catch(() => {});
     if (stop.aborted) return;
-    connection.set('lost');
+    connection.value = 'lost';
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }
@@ -64,7 +64,7 @@ export function stayLive(): () => void {
     void follow(following.signal);
   };
 
-  connection.set('connecting');
+  connection.value = 'connecting';
   adjust();
   document.addEventListener('visibilitychange', adjust);
   return () => {

@@ -1,6 +1,6 @@
 /** Which page is shown. It is all in the address, so that any view can be linked to. */
 
-import { cell } from './cell.ts';
+import { signal } from '@preact/signals';
 
 export type Params = Record<string, string | undefined>;
 
@@ -14,8 +14,10 @@ function current(): Place {
   return { page, params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export const place = cell(current());
-addEventListener('hashchange', () => place.set(current()));
+export const place = signal(current());
+addEventListener('hashchange', () => {
+  place.value = current();
+});
 
 export function href(page: string, params: Params = {}): string {
   const given = Object.entries(params).filter((entry): entry is [string, string] => !!entry[1]);
@@ -28,7 +30,7 @@ export function go(page: string, params?: Params): void {
 
 /** Changes a filter of this page, and adds nothing to the browser's history. */
 export function refine(changes: Params): void {
-  const { page, params } = place.get();
+  const { page, params } = place.value;
   history.replaceState(null, '', href(page, { ...params, ...changes }));
-  place.set(current());
+  place.value = current();
 }

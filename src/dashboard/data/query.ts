@@ -45,8 +45,8 @@ export function useQuery<T>(read: () => Promise<T>, inputs: unknown[]): Query<T>
       isReading = false;
     };
 
-    void refresh();
-    const stopWatching = revision.watch(refresh);
+    // Reads at once too.
+    const stopWatching = revision.subscribe(refresh);
     return () => {
       isWanted = false;
       stopWatching();
@@ -80,17 +80,4 @@ export function usePages<P extends { next: string | null }>(
     back: cursors.length > 0 ? () => setTrail({ key, cursors: cursors.slice(0, -1) }) : undefined,
     forward: next ? () => setTrail({ key, cursors: [...cursors, next] }) : undefined,
   };
-}
-
-export async function everyItem<T>(
-  read: (after: string | undefined) => Promise<{ items: T[]; next: string | null }>,
-): Promise<T[]> {
-  const items: T[] = [];
-  let after: string | undefined;
-  do {
-    const page = await read(after);
-    items.push(...page.items);
-    after = page.next ?? undefined;
-  } while (after);
-  return items;
 }

@@ -1,6 +1,6 @@
 /** The token that this browser signs its requests with. It is never a cookie, so no other site can use it. */
 
-import { cell } from './cell.ts';
+import { signal } from '@preact/signals';
 
 const KEY = 'pinhold.token';
 
@@ -15,21 +15,21 @@ function withStorage<T>(use: (storage: Storage) => T): T | null {
 
 const stored = (): string | null => withStorage((storage) => storage.getItem(KEY));
 
-export const token = cell(stored());
+export const token = signal(stored());
 
 /** Why the last session ended, if the person did not end it. */
-export const signOutReason = cell<string | null>(null);
+export const signOutReason = signal<string | null>(null);
 
 export function signIn(secret: string): void {
   withStorage((storage) => storage.setItem(KEY, secret));
-  signOutReason.set(null);
-  token.set(secret);
+  signOutReason.value = null;
+  token.value = secret;
 }
 
 export function signOut(reason: string | null): void {
   withStorage((storage) => storage.removeItem(KEY));
-  signOutReason.set(reason);
-  token.set(null);
+  signOutReason.value = reason;
+  token.value = null;
 }
 
 /** Takes the token out of the address, so that it is not copied with a link to the page. */
@@ -40,4 +40,6 @@ export function followSignInLink(): void {
   if (secret) signIn(secret.trim());
 }
 
-addEventListener('storage', () => token.set(stored()));
+addEventListener('storage', () => {
+  token.value = stored();
+});

@@ -4,7 +4,6 @@ import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Caller } from '../../../host/control/tokens.ts';
 import type { Item } from './api.ts';
-import { useCell } from './cell.ts';
 import { place } from './place.ts';
 
 export interface Viewer {
@@ -23,5 +22,5 @@ export function useViewer(): Viewer {
 /** The agent in the address, or else the one that commands take by default. */
 export function useAgent(): string {
   const ids = useViewer().agents.map(({ id }) => id);
-  return useCell(place).params.agent ?? ids.find((id) => id === 'default') ?? ids[0] ?? '';
+  return place.value.params.agent ?? ids.find((id) => id === 'default') ?? ids[0] ?? '';
 }

@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { useCell } from '../data/cell.ts';
 import { signIn, signOutReason } from '../data/session.ts';
 import icon from '../ui/icon.svg';
 import { Notice } from '../ui/parts.tsx';
 
 export function SignIn(): VNode {
-  const reason = useCell(signOutReason);
+  const reason = signOutReason.value;
   const [typed, setTyped] = useState('');
 
   function submit(event: Event): void {

@@ -3,10 +3,10 @@
  * page goes on updating behind it, and the host refuses the decision if the work has moved on.
  */
 
+import { signal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { hasCode } from '../data/api.ts';
-import { cell, useCell } from '../data/cell.ts';
 import { useViewer } from '../data/viewer.ts';
 import { type Field, Fields, type Values, valuesOf } from './fields.tsx';
 import { Notice } from './parts.tsx';
@@ -29,14 +29,18 @@ export interface Action {
 
 const TOAST_MS = 6_000;
 
-const asked = cell<Action | null>(null);
-const toast = cell<{ text: string } | null>(null);
+const asked = signal<Action | null>(null);
+const toast = signal<{ text: string } | null>(null);
 
 /** What was typed into an action that then failed or was left with Escape, for when it is opened again. */
 const drafts = new Map<string, Values>();
 
+function ask(action: Action | null): void {
+  asked.value = action;
+}
+
 function announce(text: string): void {
-  toast.set({ text });
+  toast.value = { text };
 }
 
 /** The buttons of those that this token may take. */
@@ -48,12 +52,7 @@ export function Actions({ of }: { of: (Action | false)[] }): VNode {
   return (
     <>
       {allowed.map((action) => (
-        <button
-          key={action.label}
-          type="button"
-          class={action.look}
-          onClick={() => asked.set(action)}
-        >
+        <button key={action.label} type="button" class={action.look} onClick={() => ask(action)}>
           {action.label}
         </button>
       ))}
@@ -109,7 +108,7 @@ function Dialog({ action }: { action: Action }): VNode {
       ref={dialog}
       aria-labelledby={id}
       onCancel={() => drafts.set(draft, typed)}
-      onClose={() => asked.get() === action && asked.set(null)}
+      onClose={() => asked.value === action && ask(null)}
     >
       <form onSubmit={submit}>
         <header>
@@ -140,13 +139,15 @@ function Dialog({ action }: { action: Action }): VNode {
 
 /** Outside every page, so that a dialog outlasts the row that it came from. */
 export function Overlays(): VNode {
-  const action = useCell(asked);
-  const said = useCell(toast);
+  const action = asked.value;
+  const said = toast.value;
   useEffect(() => {
-    const timer = setTimeout(() => toast.set(null), TOAST_MS);
+    const timer = setTimeout(() => {
+      toast.value = null;
+    }, TOAST_MS);
     return () => clearTimeout(timer);
   }, [said]);
-  useEffect(() => () => asked.set(null), []);
+  useEffect(() => () => ask(null), []);
 
   return (
     <>

@@ -2,7 +2,7 @@
 
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import type { Options } from './filters.tsx';
+import { type Options, optionTags } from './filters.tsx';
 
 export interface Field {
   name: string;
@@ -91,15 +91,7 @@ function Input({ field, value, onInput }: InputProps): VNode {
     );
   }
   if (options) {
-    control = (
-      <select {...common}>
-        {options.map(([option, text]) => (
-          <option key={option} value={option}>
-            {text}
-          </option>
-        ))}
-      </select>
-    );
+    control = <select {...common}>{optionTags(options)}</select>;
   }
 
   return (

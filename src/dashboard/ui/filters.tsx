@@ -1,12 +1,19 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { useCell } from '../data/cell.ts';
 import { go, place } from '../data/place.ts';
 import { useAgent, useViewer } from '../data/viewer.ts';
 
 const TYPING_MS = 200;
 
 export type Options = [value: string, label: string][];
+
+export function optionTags(options: Options): VNode[] {
+  return options.map(([option, text]) => (
+    <option key={option} value={option}>
+      {text}
+    </option>
+  ));
+}
 
 interface FilterProps {
   label: string;
@@ -26,11 +33,7 @@ export function Choice({
       value={value}
       onChange={(event) => onChange(event.currentTarget.value)}
     >
-      {options.map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
-        </option>
-      ))}
+      {optionTags(options)}
     </select>
   );
 }
@@ -61,7 +64,7 @@ export function Search({ label, value, onChange }: FilterProps): VNode {
 
 /** Shown only if there is a choice. With `orAll`, the page can also show every agent at once. */
 export function AgentChoice({ orAll = false }: { orAll?: boolean }): VNode | null {
-  const { page, params } = useCell(place);
+  const { page, params } = place.value;
   const agent = useAgent();
   const options: Options = useViewer().agents.map(({ id }) => [id, id]);
   if (options.length < 2) return null;

@@ -26,7 +26,7 @@ import { unlessRefused } from '../../../kernel/errors.ts';
 import { ofFeature, operation } from '../../define/operation.ts';
 import {
   cursorOf,
-  ordinalCursor,
+  ordinalPageFields,
   pageByOrdinal,
   pageFields,
   pageOf,
@@ -78,8 +78,7 @@ export const ledgerReads = ofFeature('ledger', {
     rights: 'agent',
     input: filters.extend({
       open: z.boolean().optional().describe('Leaves out the closed ones'),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(obligationSchema),
     run(core, { agent, open, limit, after: start, ...filter }) {

@@ -12,11 +12,10 @@ import { isRefusal, refuse } from '../../../../actors/kernel/refusal.ts';
 import { count, textSchema, wellFormed } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { localeSchema, timeZoneSchema } from '../../../../actors/time/zone.ts';
-import { PinholdError } from '../../../kernel/errors.ts';
 import { attribution, change, until } from '../../define/change.ts';
 import { BY_AND_REASON } from '../../define/command.ts';
-import { ofFeature, operation } from '../../define/operation.ts';
-import { ordinalCursor, pageByOrdinal, pageFields, pageSchema } from '../../define/pages.ts';
+import { ofFeature, operation, orNotFound } from '../../define/operation.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema } from '../../define/pages.ts';
 import { PLACE_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields } from './place.ts';
 import { noteDetail, noteDetailSchema, noteItem, noteSchema } from './views.ts';
@@ -25,9 +24,7 @@ const noNote = (id: string) =>
   refuse('not_found', `id: there is no note "${id}". List the notes to find it.`);
 
 function noteRow(view: AgentReader, id: string): NoteRow {
-  const row = view.get('notes', { id, agent: view.agent });
-  if (row) return row;
-  throw new PinholdError('not_found', noNote(id).error.message);
+  return orNotFound(view.get('notes', { id, agent: view.agent }), noNote(id).error.message);
 }
 
 const ID = { '<id>': "the note's id" };
@@ -41,8 +38,7 @@ export const noteOperations = ofFeature('ledger', {
     input: z.strictObject({
       agent: z.string(),
       status: z.enum(NOTE_STATUSES).optional(),
-      ...pageFields,
-      after: ordinalCursor,
+      ...ordinalPageFields,
     }),
     output: pageSchema(noteSchema),
     commands: {

@@ -9,7 +9,7 @@ import { LIMITS } from '../../../../actors/kernel/limits.ts';
 import { type Refusal, refuse } from '../../../../actors/kernel/refusal.ts';
 import { headline } from '../../../../actors/kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../../../actors/kernel/transaction.ts';
-import { PinholdError } from '../../../kernel/errors.ts';
+import { orNotFound } from '../../define/operation.ts';
 
 export const placeFields = {
   conversation: nameSchema.optional().describe('Default: one for this audience alone'),
@@ -57,7 +57,8 @@ export function homeOf(
 }
 
 export function conversationNamed(view: AgentReader, name: string): string {
-  const row = view.get('conversations', { agent: view.agent, name });
-  if (row) return row.id;
-  throw new PinholdError('not_found', `conversation: there is no "${name}". Check its name.`);
+  return orNotFound(
+    view.get('conversations', { agent: view.agent, name }),
+    `conversation: there is no "${name}". Check its name.`,
+  ).id;
 }

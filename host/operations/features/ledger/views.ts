@@ -21,8 +21,7 @@ import { DAY_MS } from '../../../../actors/kernel/limits.ts';
 import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
-import { PinholdError } from '../../../kernel/errors.ts';
-import { named } from '../../define/operation.ts';
+import { named, orNotFound } from '../../define/operation.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
 const HISTORY_SHOWN = 200;
@@ -152,9 +151,10 @@ export const noteDetailSchema = noteSchema.extend({
 export type NoteDetail = z.output<typeof noteDetailSchema>;
 
 export function obligationRow(view: AgentReader, id: string): ObligationRow {
-  const row = view.get('obligations', { id, agent: view.agent });
-  if (row) return row;
-  throw new PinholdError('not_found', `id: there is no obligation "${id}". List them to find it.`);
+  return orNotFound(
+    view.get('obligations', { id, agent: view.agent }),
+    `id: there is no obligation "${id}". List them to find it.`,
+  );
 }
 
 function nameOf(view: AgentReader, origin: string): string {

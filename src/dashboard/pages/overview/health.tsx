@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import type { Health as Report } from '../../../../host/runtime/health.ts';
 import { api } from '../../data/api.ts';
-import { useCell } from '../../data/cell.ts';
 import { connection } from '../../data/live.ts';
 import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
@@ -38,7 +37,7 @@ function Findings({ report }: { report: Report }): VNode {
 
 export function Health(): VNode {
   const query = useQuery(api.getHealth, []);
-  const isKnown = useCell(connection) !== 'lost' && !query.error;
+  const isKnown = connection.value !== 'lost' && !query.error;
   const isWell = query.data?.ok;
   const verdict = isKnown ? (
     <Badge tone={isWell ? 'good' : 'bad'}>{isWell ? 'Healthy' : 'Unhealthy'}</Badge>
