@@ -1,9 +1,9 @@
 /** Compiles to `dist`, drops what no longer has a source, bundles the dashboard, and makes the command executable. */
 
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { buildDashboard } from './dashboard.ts';
 
 const root = dirname(import.meta.dirname);
@@ -21,7 +21,23 @@ for (const path of readdirSync(dist, { recursive: true, encoding: 'utf8' })) {
   if (!existsSync(source)) rmSync(join(dist, path), { recursive: true, force: true });
 }
 
+// Charts add their events, roles and settings to the kernel's types from their own files. Nothing
+// need import those, so each entry point's declarations are made to.
+const additions = readdirSync(dist, { recursive: true, encoding: 'utf8' })
+  .filter((path) => path.endsWith('.d.ts'))
+  .map((path) => join(dist, path))
+  .filter((file) => /^declare module '\./m.test(readFileSync(file, 'utf8')));
+const { bin, exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+for (const { types } of Object.values<{ types?: string }>(exports)) {
+  if (!types) continue;
+  const entry = join(root, types);
+  const paths = additions.map((file) => relative(dirname(entry), file).replaceAll(sep, '/'));
+  appendFileSync(
+    entry,
+    paths.map((path) => `import './${path.replace(/d\.ts$/, 'js')}';\n`).join(''),
+  );
+}
+
 await buildDashboard(join(dist, 'dashboard'));
 
-const { bin } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 chmodSync(join(root, bin.pinhold), 0o755);

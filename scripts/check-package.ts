@@ -59,6 +59,11 @@ function useFrom(name: string, source: string): void {
     .filter((entry) => !entry.endsWith('.json'))
     .map((entry, index) => `export * as entry${index} from 'pinhold${entry.slice(1)}';\n`);
   writeFileSync(join(project, 'entries.ts'), entries.join(''));
+  writeFileSync(
+    join(project, 'additions.ts'),
+    `import type { LiveEvent, Role } from 'pinhold';
+export const added: [LiveEvent['type'][], Role[]] = [['message', 'source'], ['classifier']];`,
+  );
   copyFileSync(join(root, 'examples', 'embed.ts'), join(project, 'embed.ts'));
 
   const compilerOptions = { strict: true, module: 'nodenext', types: ['node'], skipLibCheck: true };
