@@ -24,7 +24,7 @@ import { decode } from '../host/adapters/workspace/contents.ts';
 import { isPass, issuePass } from '../host/control/pass.ts';
 import { PinholdError } from '../host/kernel/errors.ts';
 import { bodyFields, queryReader } from '../src/api/input.ts';
-import { strangeness } from '../src/api/origins.ts';
+import { originProblem } from '../src/api/origins.ts';
 import { REPLAY_FORMAT, readSavedRun } from '../src/charts/saved-run.ts';
 import { checkFlags, sharedFlagsSchema } from '../src/config/flags.ts';
 import { loadConfig } from '../src/config/load.ts';
@@ -308,9 +308,9 @@ describe('HTTP', () => {
       fc.nat(65_535),
       (own, other, port) => {
         const host = `${own}:${port}`;
-        expect(strangeness(reach, { host })).toBeUndefined();
-        expect(strangeness(reach, { host: `${own}.${other}.test:${port}` })).toMatch(/^Host: /);
-        expect(strangeness(reach, { host, origin: `http://${own}.${other}.test` })).toMatch(
+        expect(originProblem(reach, { host })).toBeUndefined();
+        expect(originProblem(reach, { host: `${own}.${other}.test:${port}` })).toMatch(/^Host: /);
+        expect(originProblem(reach, { host, origin: `http://${own}.${other}.test` })).toMatch(
           /^Origin: /,
         );
       },

@@ -20,7 +20,7 @@ function forbidden(message: string): PinholdError {
 }
 
 /** Decided before the body is read. */
-export function admit({ isOperator, readOnly }: Caller, { method, rights }: Route): void {
+export function checkRights({ isOperator, readOnly }: Caller, { method, rights }: Route): void {
   if (isOperator) return;
   if (readOnly && method !== 'GET')
     throw forbidden('This token is read-only. Use one that may write.');
@@ -52,7 +52,7 @@ async function assertOwned(
   }
 }
 
-async function confined(
+async function limitedToAgent(
   host: Host,
   caller: Caller,
   { rights }: Route,
@@ -76,7 +76,7 @@ async function confined(
   }
 }
 
-function vetMessage({ name }: Caller, { agent: _, ...message }: Fields): void {
+function checkMessageRights({ name }: Caller, { agent: _, ...message }: Fields): void {
   const { from, text, card, commit, connector } = checkInput(messageSchema, message);
   const checks = [...(commit?.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
   if (checks.some(isCommand)) {
@@ -92,7 +92,7 @@ function vetMessage({ name }: Caller, { agent: _, ...message }: Fields): void {
   }
 }
 
-function signed({ name }: Caller, input: Fields): Fields {
+function inCallersName({ name }: Caller, input: Fields): Fields {
   if (input.by !== undefined && input.by !== name) {
     throw forbidden(`by: this token acts as "${name}". Leave it out.`);
   }
@@ -113,10 +113,10 @@ export async function perform(
 ): Promise<unknown> {
   if (caller.isOperator) return endpoint.run(given);
 
-  const input = await confined(host, caller, endpoint, given);
-  if (endpoint.name === 'sendMessage') vetMessage(caller, input);
+  const input = await limitedToAgent(host, caller, endpoint, given);
+  if (endpoint.name === 'sendMessage') checkMessageRights(caller, input);
   const isAttributed = 'by' in endpoint.input.shape;
-  const answer = await endpoint.run(isAttributed ? signed(caller, input) : input);
+  const answer = await endpoint.run(isAttributed ? inCallersName(caller, input) : input);
 
   if (caller.agent === null) return answer;
   if (endpoint.name === 'getAgent') return ownAgent(host, caller, caller.agent);

@@ -10,7 +10,7 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
-import { admit, agentFor, healthFor, perform } from './access.ts';
+import { agentFor, checkRights, healthFor, perform } from './access.ts';
 import { mountDashboard } from './dashboard.ts';
 import { PROOF_PATH, proofOf } from './discovery.ts';
 import { type Endpoint, endpointsOf } from './endpoints.ts';
@@ -19,7 +19,7 @@ import { eventStream } from './event-stream.ts';
 import { bodyFields, queryReader, withPath } from './input.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
-import { type Reach, strangeness } from './origins.ts';
+import { type OwnAddresses, originProblem } from './origins.ts';
 import { CALLER_PATH, EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH } from './routes.ts';
 import { mountWebhooks } from './webhooks.ts';
 
@@ -35,7 +35,7 @@ export interface AppParts {
   http: Direct;
   /** The key in the discovery file. */
   key: string;
-  reach: Reach;
+  addresses: OwnAddresses;
   /** The folder of the built dashboard, if it is not the package's own. */
   dashboard: string | undefined;
   logger: Logger;
@@ -55,10 +55,10 @@ function secretIn(c: Context<Env>): string {
   return /^Bearer +(.+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? '';
 }
 
-function refuseStrangers(reach: Reach): MiddlewareHandler<Env> {
+function checkOrigin(addresses: OwnAddresses): MiddlewareHandler<Env> {
   return async (c, next) => {
     const { host, origin } = c.env.incoming.headers;
-    const problem = strangeness(reach, { host, origin, hasToken: secretIn(c) !== '' });
+    const problem = originProblem(addresses, { host, origin, hasToken: secretIn(c) !== '' });
     c.env.outgoing.setHeader('X-Content-Type-Options', 'nosniff');
     return problem ? errorResponse('forbidden', problem) : next();
   };
@@ -85,7 +85,7 @@ function mount(app: Hono<Env>, host: Host, endpoint: Endpoint): void {
 
   app.on(method, path.replace(PATH_FIELD, ':$1'), async (c) => {
     const { caller } = c.var;
-    admit(caller, endpoint);
+    checkRights(caller, endpoint);
     const fields = readQuery?.(c.req.queries()) ?? (await bodyFields(c.env.incoming));
     const input = withPath(fields, c.req.param());
     return c.json((await perform(host, caller, endpoint, input)) as object, status);
@@ -104,7 +104,7 @@ export function createApp(parts: AppParts): Hono<Env> {
 
   // Ahead of the check on names: webhooks come through tunnels, and are signed.
   mountWebhooks(app, parts);
-  app.use(refuseStrangers(parts.reach));
+  app.use(checkOrigin(parts.addresses));
   mountDashboard(app, parts);
   app.get(PROOF_PATH, (c) => c.json({ proof: proofOf(key, c.req.query('challenge') ?? '') }));
   app.use('/api/*', authenticate(tokens));

@@ -15,7 +15,7 @@ import {
   findOutsideAgent,
 } from '../mcp/session.ts';
 import type { HttpHandler } from '../mcp/transports.ts';
-import { admit, agentFor } from './access.ts';
+import { agentFor, checkRights } from './access.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
 import { METRICS_PATH } from './routes.ts';
@@ -26,7 +26,7 @@ const querySchema = z.strictObject({
 });
 
 async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<ExternalSession> {
-  admit(caller, operations.callOutsideTool);
+  checkRights(caller, operations.callOutsideTool);
   const { agent: asked, conversation } = checkInput(querySchema, query);
   const agent =
     agentFor(host, caller, asked) ??

@@ -2,14 +2,14 @@
 
 import { isIP } from 'node:net';
 
-export interface Reach {
+export interface OwnAddresses {
   /** The address or name that the server listens on. */
   hostname: string;
   /** Where else browsers reach it, as through a proxy. */
   origins: string[];
 }
 
-export interface Arrival {
+export interface RequestSource {
   host: string | undefined;
   origin: string | undefined;
   hasToken: boolean;
@@ -24,7 +24,7 @@ function isLoopback(hostname: string): boolean {
 }
 
 /** No other site can be given an address, or `localhost`, as its name. */
-function isOwnName({ hostname, origins }: Reach, given: string): boolean {
+function isOwnName({ hostname, origins }: OwnAddresses, given: string): boolean {
   const name = given.replace(/^\[|\]$|\.$/g, '');
   return (
     isIP(name) !== 0 ||
@@ -35,19 +35,19 @@ function isOwnName({ hostname, origins }: Reach, given: string): boolean {
 }
 
 /** Why the request may not be answered, if it may not. */
-export function strangeness(
-  reach: Reach,
-  { host = 'localhost', origin, hasToken }: Arrival,
+export function originProblem(
+  addresses: OwnAddresses,
+  { host = 'localhost', origin, hasToken }: RequestSource,
 ): string | undefined {
   const fix = 'If that is an address of this host, add it to `origins` in the config.';
   const target = urlOf(`http://${host}`);
 
   // On a network, programs call by names that the host cannot know, such as a container's.
-  const isProgram = !isLoopback(reach.hostname) && hasToken && origin === undefined;
-  if (!isProgram && !(target && isOwnName(reach, target.hostname)))
+  const isProgram = !isLoopback(addresses.hostname) && hasToken && origin === undefined;
+  if (!isProgram && !(target && isOwnName(addresses, target.hostname)))
     return `Host: this host does not answer to "${host}". ${fix}`;
 
-  if (origin === undefined || origin === target?.origin || reach.origins.includes(origin))
+  if (origin === undefined || origin === target?.origin || addresses.origins.includes(origin))
     return undefined;
   return `Origin: pages from "${origin}" may not call this host. ${fix}`;
 }

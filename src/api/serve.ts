@@ -134,13 +134,13 @@ export async function serveApi(host: Host, options: ServeOptions): Promise<Api> 
   // Each event stream listens to it.
   setMaxListeners(0, closing.signal);
   const http = await connectDirectly(host, 'http');
-  const reach = { hostname, origins };
+  const addresses = { hostname, origins };
   const app = createApp({
     host,
     tokens,
     http,
     key,
-    reach,
+    addresses,
     dashboard,
     logger,
     closing: closing.signal,

@@ -42,7 +42,7 @@ function deferred<T>(): Deferred<T> {
 }
 
 /** Picks, from the events of the message's conversation, those that are about this message. */
-function concerning(core: Core, message: MessageRow): (event: LiveEvent) => boolean {
+function eventFilterFor(core: Core, message: MessageRow): (event: LiveEvent) => boolean {
   const commitments = commitmentIdsOf(core.loop.view(message.agent), message);
   const parts = commitments.flatMap((commitment) =>
     core.store.find('commitment_turns', { commitment }),
@@ -97,11 +97,11 @@ export async function ask(
   const stored = (): MessageRow =>
     must(core.store.get('messages', { conversation, role: 'user', id }), 'The message');
   /** Set at the end, so that the rest of the stream can be read after the host has closed. */
-  let finalFilter: ReturnType<typeof concerning> | undefined;
+  let finalFilter: ReturnType<typeof eventFilterFor> | undefined;
   let hasReply = false;
 
   const end = (row: MessageRow): void => {
-    finalFilter = concerning(core, row);
+    finalFilter = eventFilterFor(core, row);
     stopListening?.();
     forgetClose();
     wake.resolve();
@@ -133,7 +133,7 @@ export async function ask(
     while (!finalFilter || events.length > 0) {
       const batch = events.splice(0);
       wake = deferred();
-      if (batch.length > 0) yield* batch.filter(finalFilter ?? concerning(core, stored()));
+      if (batch.length > 0) yield* batch.filter(finalFilter ?? eventFilterFor(core, stored()));
       else await wake.promise;
     }
   }

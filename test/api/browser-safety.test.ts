@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isPass, issuePass } from '../../host/control/pass.ts';
-import { strangeness } from '../../src/api/origins.ts';
+import { originProblem } from '../../src/api/origins.ts';
 import { DAY } from '../support/rig.ts';
 import { folder, refusal, send, served } from './served.ts';
 
@@ -72,9 +72,9 @@ test('a configured origin is let in, whether or not its proxy rewrites Host', as
 test('on a network, a program may call by any name and a page may not', () => {
   const reach = { hostname: '0.0.0.0', origins: [] };
   const host = 'pinhold:7465';
-  expect(strangeness(reach, { host, origin: undefined, hasToken: true })).toBeUndefined();
-  expect(strangeness(reach, { host, origin: undefined, hasToken: false })).toMatch(/^Host/);
-  expect(strangeness(reach, { host, origin: `http://${host}`, hasToken: true })).toMatch(/^Host/);
+  expect(originProblem(reach, { host, origin: undefined, hasToken: true })).toBeUndefined();
+  expect(originProblem(reach, { host, origin: undefined, hasToken: false })).toMatch(/^Host/);
+  expect(originProblem(reach, { host, origin: `http://${host}`, hasToken: true })).toMatch(/^Host/);
 });
 
 test('the page comes with a policy that allows only its own files, and no other file is served', async () => {

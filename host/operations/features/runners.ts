@@ -30,7 +30,11 @@ function outsideView(core: Core, agent: string): AgentReader {
 }
 
 /** Gives the conversation a running turn that owns all its open work. */
-function attend(step: Step, conversation: string, sender: string): TurnContext | Refusal {
+function ensureExternalTurn(
+  step: Step,
+  conversation: string,
+  sender: string,
+): TurnContext | Refusal {
   session.openExternalTurn(step, conversation, sender);
   step.runToRest();
   const turn = session.runningTurn(step, conversation);
@@ -46,7 +50,7 @@ function attend(step: Step, conversation: string, sender: string): TurnContext |
 }
 
 /** The keys of the work that is not closed, waiting, escalated or paused, by who has the next move. */
-function moving(view: AgentReader, conversation: string): { agent: string[]; host: string[] } {
+function activeWork(view: AgentReader, conversation: string): { agent: string[]; host: string[] } {
   const keys = { agent: [] as string[], host: [] as string[] };
   for (const { id, key } of view.find('commitments', { conversation, closedAt: null })) {
     const isIn = (work: string): boolean =>
@@ -57,7 +61,7 @@ function moving(view: AgentReader, conversation: string): { agent: string[]; hos
   return keys;
 }
 
-function standing(view: AgentReader, conversation: string): string {
+function statusText(view: AgentReader, conversation: string): string {
   const open = view.find('commitments', { conversation, closedAt: null });
   return open.map(({ key, status }) => `${key} is ${status}.`).join('\n') || 'Nothing is owed.';
 }
@@ -91,7 +95,7 @@ export const runnerOperations = ofFeature('runners', {
       outsideView(core, agent);
       const { turn, result } = await change(core, agent, 'outside_call', (step) => {
         const row = session.enter(step, name, from);
-        const turn = isRefusal(row) ? row : attend(step, row.id, from);
+        const turn = isRefusal(row) ? row : ensureExternalTurn(step, row.id, from);
         if (isRefusal(turn)) return turn;
         return { turn, result: session.runTool(step, turn, input.name, input.args) };
       });
@@ -142,19 +146,19 @@ export const runnerOperations = ofFeature('runners', {
       const { id, owner } = row;
 
       await change(core, agent, 'outside_stop', (step) => {
-        const hasWork = moving(step, id).agent.length > 0;
-        const turn = hasWork ? attend(step, id, owner) : session.runningTurn(step, id);
+        const hasWork = activeWork(step, id).agent.length > 0;
+        const turn = hasWork ? ensureExternalTurn(step, id, owner) : session.runningTurn(step, id);
         if (isRefusal(turn)) return turn;
         return turn && step.send('turn', turn.id, { type: 'outside.finished', text });
       });
       const isOver = (): boolean => {
         const view = core.loop.view(agent);
-        return moving(view, id).host.length === 0 || blockOn(view) !== undefined;
+        return activeWork(view, id).host.length === 0 || blockOn(view) !== undefined;
       };
       await until(core, agent, waitSeconds * SECOND_MS, isOver);
 
       return change(core, agent, 'outside_nudge', (step) => {
-        const next = moving(step, id);
+        const next = activeWork(step, id);
         // No verdict will come until a person acts, so sending the agent back would never end.
         const block = next.host.length > 0 && blockOn(step);
         if (block)
@@ -163,10 +167,10 @@ export const runnerOperations = ofFeature('runners', {
             `${next.host.join(', ')} is not verified. ${block.explanation}`,
           );
 
-        const turn = next.agent.length > 0 ? attend(step, id, owner) : undefined;
+        const turn = next.agent.length > 0 ? ensureExternalTurn(step, id, owner) : undefined;
         if (isRefusal(turn)) return turn;
         if (turn?.owns.length) return { held: true, text: session.sendBack(step, turn) };
-        if (next.host.length === 0) return { held: false, text: standing(step, id) };
+        if (next.host.length === 0) return { held: false, text: statusText(step, id) };
         return {
           held: true,
           text: `${next.host.join(', ')} is still being verified. Change nothing, and end your turn again.`,

@@ -62,7 +62,7 @@ const ON_SOURCE = {
   ...expectVersion(),
 };
 
-const standing = ({ source, state }: SourceItem): string => `${source} is ${state}.`;
+const stateLine = ({ source, state }: SourceItem): string => `${source} is ${state}.`;
 
 /** A source opens work in other people's names, so only the operator may change one. */
 export const sourceOperations = ofFeature('sources', {
@@ -171,7 +171,7 @@ export const sourceOperations = ofFeature('sources', {
         help: 'let it open commitments, after a complete preview',
         takes: ON_SOURCE,
         startsWork: true,
-        says: standing,
+        says: stateLine,
       },
     },
     async run(core, { agent, ...decided }) {
@@ -217,7 +217,7 @@ export const sourceOperations = ofFeature('sources', {
       'sources disable': {
         help: 'stop it, and cancel the open work that it brought',
         takes: ON_SOURCE,
-        says: standing,
+        says: stateLine,
       },
     },
     async run(core, { agent, ...decided }) {

@@ -42,9 +42,9 @@ async function play(host: Host, screen: Screen, progress: Progress): Promise<num
 }
 
 /** Gets the demo's host, and a function that plays the demo on it. Both give the exit code. */
-export type Staging = (host: Host, play: () => Promise<number>) => Promise<number>;
+export type AroundDemo = (host: Host, play: () => Promise<number>) => Promise<number>;
 
-export async function stagedDemo(flags: RawFlags, stage: Staging): Promise<number> {
+export async function runDemo(flags: RawFlags, around: AroundDemo): Promise<number> {
   const checked = checkFlags(sharedFlagsSchema, flags);
   const { nats = 'auto', logLevel = 'error' } = checked;
   const viewer = await viewerFor(checked);
@@ -74,7 +74,7 @@ export async function stagedDemo(flags: RawFlags, stage: Staging): Promise<numbe
       screen.line('The demo starts once the inspector is open.');
       if (await Promise.race([viewer.watched, stopped])) return 1;
     }
-    return await stage(opened, () => Promise.race([play(opened, screen, progress), stopped]));
+    return await around(opened, () => Promise.race([play(opened, screen, progress), stopped]));
   } finally {
     progress.stop();
     await host?.close();
@@ -84,5 +84,5 @@ export async function stagedDemo(flags: RawFlags, stage: Staging): Promise<numbe
 }
 
 export function demo(flags: RawFlags): Promise<number> {
-  return stagedDemo(flags, (_, run) => run());
+  return runDemo(flags, (_, run) => run());
 }

@@ -20,7 +20,7 @@ export async function start(flags: RawFlags): Promise<number> {
   );
 
   const stopping = stopRequested();
-  return (await import('./demo.ts')).stagedDemo(flags, async (host, play) => {
+  return (await import('./demo.ts')).runDemo(flags, async (host, play) => {
     // A token of its own, so that the demo's link opens no real host.
     const api = await serveApi(host, {
       token: newSecret(),

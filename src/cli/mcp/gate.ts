@@ -10,8 +10,8 @@ import { loadSetup, type Setup } from '../../config/setup.ts';
 import { findOutsideAgent } from '../../mcp/session.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { hasRecords, whileStopped } from '../shared/records.ts';
+import { hostFinder, placeFlags, whenFree } from './find-host.ts';
 import { answerIn, readInput } from './hook-input.ts';
-import { placeFlags, reach, whenFree } from './reach.ts';
 
 type Settled = Answer<'settleOutside'>;
 
@@ -29,7 +29,7 @@ async function mayOweWork(setup: Setup, named: string | undefined): Promise<bool
   });
 }
 
-async function settle(given: RawFlags): Promise<Settled> {
+async function endAttempt(given: RawFlags): Promise<Settled> {
   const { agent: named, conversation, wait, ...flags } = checkFlags(flagsSchema, given);
   const isPiped = flags.text === undefined && !process.stdin.isTTY;
   const text = isPiped ? answerIn(await readInput(process.stdin)) : flags.text?.trim() || undefined;
@@ -40,7 +40,7 @@ async function settle(given: RawFlags): Promise<Settled> {
   const free = { held: false, text: 'Nothing is owed.' };
   if (!(await whenFree(() => mayOweWork(setup, named)))) return free;
 
-  const { host: find, close } = reach(given, setup.data);
+  const { host: find, close } = hostFinder(given, setup.data);
   try {
     const host = await find();
     const agent = named ?? (await findOutsideAgent(host));
@@ -52,7 +52,7 @@ async function settle(given: RawFlags): Promise<Settled> {
 }
 
 export async function gate(given: RawFlags): Promise<number> {
-  const settled = await settle(given).catch((cause: unknown) => {
+  const settled = await endAttempt(given).catch((cause: unknown) => {
     // Under its own code, bad usage would be exit 2.
     throw cause instanceof PinholdError
       ? new PinholdError('not_run', cause.message, { cause })

@@ -36,7 +36,7 @@ export function readInput(stream: Readable): Promise<Buffer> {
   });
 }
 
-function spoken(text: string): string {
+function answerText(text: string): string {
   try {
     const event = eventSchema.parse(JSON.parse(text));
     return event.last_assistant_message ?? event.prompt_response ?? '';
@@ -48,5 +48,5 @@ function spoken(text: string): string {
 /** The agent's final answer, from a hook's JSON event or from plain text. */
 export function answerIn(bytes: Uint8Array): string | undefined {
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  return clip(spoken(text.trim()).trim(), ANSWER_CHARACTERS) || undefined;
+  return clip(answerText(text.trim()).trim(), ANSWER_CHARACTERS) || undefined;
 }

@@ -7,14 +7,14 @@ import { serveOnStdio } from '../../mcp/transports.ts';
 import { Screen } from '../output/screen.ts';
 import { OPERATOR } from '../run/task.ts';
 import { stopRequested } from '../shared/signals.ts';
-import { placeFlags, reach } from './reach.ts';
+import { hostFinder, placeFlags } from './find-host.ts';
 
 const flagsSchema = placeFlags.extend({ from: nameSchema.default(OPERATOR) });
 
 /** Standard output is the protocol's, so all else goes to stderr. */
 export async function mcp(given: RawFlags): Promise<number> {
   const { agent: named, conversation, from } = checkFlags(flagsSchema, given);
-  const { host, close } = reach(given, (await loadSetup(given, 'records')).data);
+  const { host, close } = hostFinder(given, (await loadSetup(given, 'records')).data);
   const stopping = stopRequested();
   const screen = new Screen(process.stderr);
 

@@ -14,7 +14,7 @@ import { printJson, Screen } from '../output/screen.ts';
 import { type Action, type Handler, repeatable } from '../shared/define.ts';
 import { withRecords } from '../shared/records.ts';
 import { agents, showAgent } from './agents.ts';
-import { commitments, showStanding } from './commitments.ts';
+import { commitments, showStatus } from './commitments.ts';
 import type { Custom } from './custom.ts';
 import { callerOf } from './find.ts';
 import { inputOf, parametersOf } from './input.ts';
@@ -32,7 +32,7 @@ const CUSTOM: Partial<Record<OperationName, Custom>> = {
 
 /** By the schema of the answer. Any other is shown as YAML. */
 const SUMMARIES = new Map<z.ZodType, Custom['show']>([
-  [commitmentDetailSchema, showStanding],
+  [commitmentDetailSchema, showStatus],
   [obligationDetailSchema, showSummary],
   [agentSchema, showAgent],
 ]);

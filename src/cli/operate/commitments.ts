@@ -14,7 +14,7 @@ import { agentsOf } from './find.ts';
 /** Of tool calls and of history. `--json` has all. */
 const ROWS_SHOWN = 20;
 
-function standingOf({ status, waitingFor }: CommitmentItem): string {
+function statusLabel({ status, waitingFor }: CommitmentItem): string {
   return waitingFor ? `${status} (${waitingFor})` : status;
 }
 
@@ -32,7 +32,7 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
     screen.line(['bold', text]);
   };
 
-  screen.line(['bold', detail.key], `: ${standingOf(detail)}`);
+  screen.line(['bold', detail.key], `: ${statusLabel(detail)}`);
   showRows(screen, [
     ['next', detail.next],
     ['id', `${detail.id}, version ${detail.version}`],
@@ -97,8 +97,8 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
   );
 }
 
-export function showStanding(screen: Screen, detail: CommitmentDetail): void {
-  screen.line(['bold', detail.key], ` is ${standingOf(detail)}, at version ${detail.version}.`);
+export function showStatus(screen: Screen, detail: CommitmentDetail): void {
+  screen.line(['bold', detail.key], ` is ${statusLabel(detail)}, at version ${detail.version}.`);
   if (detail.closedAt === null) screen.line(detail.next);
 }
 
@@ -107,7 +107,7 @@ export const commitments: Customs = {
     show(screen, { items }) {
       const rows = items.map((item) => {
         const { id, agent, key, next } = item;
-        return { id, agent, key, status: standingOf(item), next: headline(next) };
+        return { id, agent, key, status: statusLabel(item), next: headline(next) };
       });
       showTable(screen, rows, 'No commitments.');
     },

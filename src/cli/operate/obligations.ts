@@ -14,7 +14,7 @@ import type { Customs } from './custom.ts';
 
 const HISTORY_SHOWN = 20;
 
-function standingOf({ status, basis, urgency }: ObligationItem): string {
+function statusLabel({ status, basis, urgency }: ObligationItem): string {
   const detail = basis ?? (urgency === 'overdue' || urgency === 'due_soon' ? urgency : null);
   return detail ? `${status} (${detail})` : status;
 }
@@ -24,7 +24,7 @@ export function showObligations(screen: Screen, items: ObligationItem[], none: s
   const rows = items.map((item) => ({
     id: item.id,
     ...(hasSeveralAgents && { agent: item.agent }),
-    status: standingOf(item),
+    status: statusLabel(item),
     due: [item.due?.date, item.due?.time].filter(Boolean).join(' '),
     who: item.erased ? '' : headline(sayParties(item), 40),
     what: headline(item.statement, 60),
@@ -46,7 +46,7 @@ export function showSummary(screen: Screen, item: ObligationItem): void {
     ['successor', item.successor],
     ['belongs to', `${item.agent}, in ${item.conversation}`],
   ];
-  screen.line(['bold', item.statement], `: ${standingOf(item)}`);
+  screen.line(['bold', item.statement], `: ${statusLabel(item)}`);
   showFacts(screen, facts);
 }
 

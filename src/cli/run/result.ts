@@ -50,7 +50,7 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
   };
 }
 
-function wayForward({ status, commitment }: Result): string | undefined {
+function adviceFor({ status, commitment }: Result): string | undefined {
   if (status === 'interrupted') return 'Run the same command to resume it.';
   if (status !== 'needs_person' || !commitment) return undefined;
 
@@ -66,6 +66,6 @@ export function showResult(screen: Screen, result: Result): void {
   else screen.line(['red', '✗ Not verified'], `: ${reason}`);
 
   screen.line(['dim', `  ${count(attempts, 'attempt')} · ${describeSpend(spend)}`]);
-  const advice = wayForward(result);
+  const advice = adviceFor(result);
   if (advice) screen.line(`  ${advice}`);
 }

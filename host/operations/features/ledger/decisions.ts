@@ -39,7 +39,7 @@ const decision = z.strictObject({
 });
 
 /** A stopped host has fired no timers, so the obligation is first brought up to the present. */
-function current(step: Step, id: string): ObligationRow {
+function catchUp(step: Step, id: string): ObligationRow {
   const isBehind = (): boolean => {
     const obligation = step.peek('obligation', id);
     return obligation?.matches('open') === true && isOvertaken(obligation.context, step.now);
@@ -51,14 +51,14 @@ function current(step: Step, id: string): ObligationRow {
   return obligationRow(step, id);
 }
 
-async function deciding<T>(
+async function changeObligation<T>(
   core: Core,
   { agent, id }: { agent: string; id: string },
   cause: string,
   run: (step: Step, row: ObligationRow) => T | Refusal,
 ): Promise<T> {
   obligationRow(core.loop.view(agent), id);
-  return change(core, agent, cause, (step) => run(step, current(step, id)));
+  return change(core, agent, cause, (step) => run(step, catchUp(step, id)));
 }
 
 async function decide(
@@ -67,7 +67,7 @@ async function decide(
   cause: string,
   run: (step: Step, row: ObligationRow) => decisions.Decided,
 ): Promise<ObligationDetail> {
-  await deciding(core, input, cause, run);
+  await changeObligation(core, input, cause, run);
   return obligationDetail(core.loop.view(input.agent), input.id);
 }
 
@@ -76,7 +76,7 @@ const FORCE_FLAG = {
   '--force-terminate': { help: 'needed to end a duty for good', field: 'force_terminate' },
 };
 
-function settling(action: 'satisfy' | 'waive', summary: string, help: string) {
+function occurrenceOperation(action: 'satisfy' | 'waive', summary: string, help: string) {
   return operation({
     summary,
     route: `POST /api/agents/{agent}/obligations/{id}/${action}`,
@@ -92,7 +92,7 @@ function settling(action: 'satisfy' | 'waive', summary: string, help: string) {
       },
     },
     async run(core, input) {
-      const { next } = await deciding(core, input, action, (step, row) =>
+      const { next } = await changeObligation(core, input, action, (step, row) =>
         decisions.settleOccurrence(step, row, { action, occurrence: input.occurrence }, input),
       );
       return { next, obligation: obligationDetail(core.loop.view(input.agent), input.id) };
@@ -138,7 +138,7 @@ export const ledgerDecisions = ofFeature('ledger', {
         if (isRefusal(draft)) return draft;
         const home = homeOf(step, input);
         const row = isRefusal(home) ? home : record(step, draft, home, { by, reason });
-        return isRefusal(row) ? row : current(step, row.id);
+        return isRefusal(row) ? row : catchUp(step, row.id);
       });
       return obligationDetail(core.loop.view(agent), id);
     },
@@ -234,7 +234,7 @@ export const ledgerDecisions = ofFeature('ledger', {
       },
     },
     async run(core, input) {
-      const { id } = await deciding(core, input, 'supersede', (step, row) => {
+      const { id } = await changeObligation(core, input, 'supersede', (step, row) => {
         const source = { provenance: 'user_directed', trusted: true } as const;
         const draft = draftOf(step, inheriting(row, input), source, speakerOf(step, input.by));
         if (isRefusal(draft)) return draft;
@@ -261,13 +261,13 @@ export const ledgerDecisions = ofFeature('ledger', {
       decide(core, input, 'confirm', (step, row) => decisions.confirm(step, row, input)),
   }),
 
-  satisfyOccurrence: settling(
+  satisfyOccurrence: occurrenceOperation(
     'satisfy',
     "Record that a duty's current occurrence was done. A repeat changes nothing.",
     "a duty's current occurrence was done",
   ),
 
-  waiveOccurrence: settling(
+  waiveOccurrence: occurrenceOperation(
     'waive',
     "Let a duty's current occurrence go. It is never counted as done.",
     "let a duty's current occurrence go",

@@ -21,7 +21,7 @@ export const placeFlags = z.object({
   conversation: nameSchema.default(DEFAULT_CONVERSATION),
 });
 
-export interface Reach {
+export interface HostFinder {
   host(): Promise<Operations>;
   /** Closes the host if it is this process's own. */
   close(): Promise<void>;
@@ -40,7 +40,7 @@ export async function whenFree<T>(attempt: () => Promise<T>): Promise<T> {
   }
 }
 
-export function reach(flags: RawFlags, data: string): Reach {
+export function hostFinder(flags: RawFlags, data: string): HostFinder {
   let own: Hosting | undefined;
   let finding: Promise<Operations> | undefined;
 
