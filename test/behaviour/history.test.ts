@@ -118,6 +118,22 @@ describe('no error leaves a conversation dead', () => {
     expect(await (await host.say('Hello')).reply).toBe('Fine.');
   });
 
+  test('what a content filter refuses is charged once and left out, and the rest stays', async () => {
+    const filtered = new ModelError('refused', 'the filter said no');
+    const host = await rig({
+      script: {
+        agent: (request) => (textOf(request).includes('poison') ? filtered : say('Fine.')),
+      },
+    });
+    await host.say('My name is Ann');
+
+    expect(await (await host.say('poison')).reply).toContain('the filter said no');
+    expect(host.store.find('usage', {}).at(-1).inputTokens).toBeGreaterThan(100);
+    expect(await (await host.say('Hello')).reply).toBe('Fine.');
+    expect(host.model.counts().agent).toBe(3);
+    expect(textOf(latest(host))).toMatch(/My name is Ann.*provider refused it/s);
+  });
+
   test('reasoning that is refused is left out, and the words stay', async () => {
     const hasReasoning = ({ messages }) => messages.some(({ providerData }) => providerData);
     const host = await rig({

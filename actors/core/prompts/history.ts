@@ -107,8 +107,7 @@ export function stretchWithin(
   room: number,
   least = room,
 ): Stretch {
-  const last = lines.at(-1);
-  const end = last ? last.offset + sizeOf(last.entry) : 0;
+  const end = (lines.at(-1)?.offset ?? -1) + 1;
   const said = lines.flatMap(({ offset, entry }) =>
     entry.role === 'note'
       ? []

@@ -119,6 +119,8 @@ export const modelFailureSchema = z.object({
   retryAfterMs: z.number().nonnegative().optional(),
   /** Set on a `rejected` call that the model did answer. It may be billed, so it is not made again. */
   isFinal: z.boolean().optional(),
+  /** What a `refused` call is taken to have used. */
+  usage: usageSchema.optional(),
 });
 
 export type ToolCall = z.output<typeof toolCallSchema>;

@@ -1,6 +1,7 @@
 /** A thread is what one model has read and said. It only grows, unless some of it must be unsaid. */
 
 import { removeDocument } from '../../kernel/documents.ts';
+import { hostNote } from '../../kernel/fence.ts';
 import { differs } from '../../kernel/json.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
@@ -48,6 +49,21 @@ export function truncate(tx: AgentTransaction, thread: string, from: number): vo
   removeDocument(tx, thread, 'stretch');
   for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
     tx.table('transcript', OWNER).remove({ thread, offset });
+}
+
+/** Puts these words in place of each message and result since the model last spoke. */
+export function replaceUnanswered(tx: AgentTransaction, thread: string, words: string): void {
+  for (let before = Number.MAX_SAFE_INTEGER; ; ) {
+    const [row] = tx.find('transcript', { thread }, { before, newestFirst: true, limit: 1 });
+    if (!row || row.entry.role === 'assistant') return;
+
+    const entry: Entry =
+      row.entry.role === 'tool'
+        ? { ...row.entry, result: words }
+        : { role: 'user', text: hostNote(words) };
+    tx.table('transcript', OWNER).patch({ thread, offset: row.offset }, { entry });
+    before = row.offset;
+  }
 }
 
 export function redactTranscripts(

@@ -11,6 +11,7 @@ import { recordProviderCall } from '../call/actions.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
 import { react } from '../protocols/feature.ts';
+import type { TokenUsage } from '../protocols/model.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf, isFlawed } from '../protocols/turn-progress.ts';
@@ -29,7 +30,7 @@ import {
 import { take } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
 import { recordWait } from '../tables/subagents.ts';
-import { append } from '../tables/transcript.ts';
+import { append, replaceUnanswered } from '../tables/transcript.ts';
 
 /** A sub-agent that owes a call is bounded by its own call limit. */
 function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): boolean {
@@ -69,9 +70,28 @@ export const callModel = hostAction<'turn'>((tx, { context }) => {
 /** A call that died with an earlier host is still in the outbox. */
 export const dropCall = hostAction<'turn'>((tx, { context }) => tx.withdraw(context.id));
 
+function chargeUsage(tx: AgentTransaction, context: TurnContext, usage: TokenUsage): void {
+  const { id, origin, role, accounts } = context;
+  const tokens = usage.inputTokens + usage.outputTokens;
+  const cost = costOf(tx.settings, role, usage);
+  const amounts = { tokens, cost, estimatedTokens: usage.estimatedTokens };
+  recordSpend(tx, context, { ...usage, calls: 0, cost });
+  charge(tx, accounts, amounts);
+  chargeDay(tx, amounts);
+
+  const spend = extended(usage, { calls: 1, cost });
+  tx.announce(origin, {
+    type: 'spend',
+    turn: id,
+    role,
+    commitments: commitmentsOf(context),
+    spend,
+  });
+}
+
 export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'model.replied');
-  const { id, origin, conversation, role, accounts } = context;
+  const { origin, conversation, role } = context;
   const { text, toolCalls, usage, providerData, warnings = [] } = event.reply;
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
@@ -99,21 +119,14 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
     notify(tx, origin, { id: notice, text: `About the ${role}'s model: ${message}`, news: false });
   }
 
-  const tokens = usage.inputTokens + usage.outputTokens;
-  const cost = costOf(tx.settings, role, usage);
-  const amounts = { tokens, cost, estimatedTokens: usage.estimatedTokens };
-  recordSpend(tx, context, { ...usage, calls: 0, cost });
-  charge(tx, accounts, amounts);
-  chargeDay(tx, amounts);
+  chargeUsage(tx, context, usage);
+});
 
-  const spend = extended(usage, { calls: 1, cost });
-  tx.announce(origin, {
-    type: 'spend',
-    turn: id,
-    role,
-    commitments: commitmentsOf(context),
-    spend,
-  });
+/** What was refused would be refused again at every later call, so the thread goes on without it. */
+export const recordRefusal = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'model.failed');
+  if (event.failure.usage) chargeUsage(tx, context, event.failure.usage);
+  replaceUnanswered(tx, context.thread, "Left out, because the model's provider refused it.");
 });
 
 /** The block may have been lifted since the effect met it. */

@@ -87,6 +87,11 @@ export const turnMachine = turnSetup.createMachine({
               },
               { guard: 'canRetry', target: 'held.backing_off', actions: 'setFailure' },
               { guard: 'isTransient', target: '#turn.ended.unreachable', actions: 'setFailure' },
+              {
+                guard: 'wasRefused',
+                target: '#turn.ended.failed',
+                actions: ['setFailure', 'recordRefusal'],
+              },
               { target: '#turn.ended.failed', actions: 'setFailure' },
             ],
             'block.placed': [

@@ -94,6 +94,7 @@ export const turnSetup = setup({
         kind === 'context' || (kind === 'rejected' && !isFinal && event.canShorten === true);
       return mayHelp && context.squeezes < LIMITS.squeezes;
     },
+    wasRefused: (args) => failureOf(args).kind === 'refused',
     isTransient,
     canRetry: (args) => {
       const { role, retries } = args.context;

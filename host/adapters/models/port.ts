@@ -112,6 +112,13 @@ export async function callModel(
       return { failure: { kind: 'rejected', message: messageOf(error) } };
 
     const { kind, message, retryAfterMs } = error;
+    if (kind === 'refused') {
+      const { usage } = withEstimates(
+        { ...modelReplySchema.parse({}), toolCalls: [] },
+        () => request,
+      );
+      return { failure: { kind, message, usage } };
+    }
     return { failure: { kind, message, ...(retryAfterMs !== undefined && { retryAfterMs }) } };
   }
 }

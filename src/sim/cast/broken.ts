@@ -6,7 +6,7 @@ import { forever } from '../world/clock.ts';
 import { type Character, call } from './scene.ts';
 
 const erroring: Character = ({ pick }) => {
-  const kinds = ['outage', 'rate_limit', 'context', 'rejected', 'credentials'] as const;
+  const kinds = ['outage', 'rate_limit', 'context', 'rejected', 'refused', 'credentials'] as const;
   const retryAfterMs = pick([undefined, undefined, HOUR_MS]);
   throw new ModelError(pick(kinds), 'the provider said no', { retryAfterMs });
 };
