@@ -44,7 +44,7 @@ describe.runIf(hasChromium())('the statechart view', () => {
     await host.sendSignal({ agent: 'default', signal: 'go' });
     await lit(page, 'closed.completed');
     expect(await page.locator('.line.taken').allTextContents()).toEqual([
-      'verdict [isCurrentPass] → completed',
+      'verification.running: verdict [isCurrentPass] → completed',
     ]);
 
     await tabTo(page.getByRole('slider', { name: 'Step' }));
