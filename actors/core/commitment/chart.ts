@@ -42,7 +42,7 @@ const card = state({
       on: {
         'subagent.ended': [
           { guard: 'bringsCard', target: 'pinned', actions: 'keepCard' },
-          { guard: 'isWriterUnreachable', target: 'stalled' },
+          { guard: 'isWriterUnreachable', target: 'stalled', actions: 'setWriterOutage' },
           { guard: 'writerHasTriesLeft', target: 'drafting', reenter: true, actions: 'countTries' },
           { target: '#closed.failed', actions: 'setNoCard' },
         ],

@@ -101,11 +101,7 @@ export const standing = {
       none: {
         always: { guard: 'isEscalated', target: 'due' },
         on: {
-          'subagent.ended': {
-            guard: 'isWriterUnreachable',
-            target: 'due',
-            actions: 'setWriterOutage',
-          },
+          'subagent.ended': { guard: 'isWriterUnreachable', target: 'due' },
           no_verdict: { guard: 'isVerifierUnusable', target: 'due', actions: 'setNoVerdict' },
         },
       },
