@@ -72,12 +72,19 @@ function placed(
   };
 }
 
-async function arrange(elk: Engine, children: ElkNode[], arrows: Arrow[]): Promise<ElkNode & Size> {
+async function arrange(
+  elk: Engine,
+  children: ElkNode[],
+  arrows: Arrow[],
+  areRegions: boolean,
+): Promise<ElkNode & Size> {
+  // In wide rows, one tall region would leave the space beside it empty.
+  const shape = areRegions && { 'elk.aspectRatio': '1' };
   const [across, down] = (await Promise.all(
     ['RIGHT', 'DOWN'].map((direction) =>
       elk.layout({
         id: ' ',
-        layoutOptions: { ...OPTIONS, 'elk.direction': direction },
+        layoutOptions: { ...OPTIONS, ...shape, 'elk.direction': direction },
         children: structuredClone(children),
         edges: arrows.map(edgeOf),
       }),
@@ -111,7 +118,7 @@ async function draw(
     width,
     height,
   }));
-  const laid = await arrange(elk, nodes, arrows);
+  const laid = await arrange(elk, nodes, arrows, state.type === 'parallel');
 
   const heading = sizeOf(own);
   const origin = { x: PADDING, y: TEXT.header + (own.length > 0 ? heading.height + 6 : 0) };
