@@ -45,6 +45,11 @@ test("a compatible server needs no key, gets no other provider's, and is asked f
   expect(body).toMatchObject({ model: 'qwen3:8B', stream_options: { include_usage: true } });
 });
 
+test('a connection to a local server is not kept, since llama-server drops it', async () => {
+  const { headers } = await requestMadeBy({ spec: 'openai-compatible:x' });
+  expect(headers.connection).toBe('close');
+});
+
 test.each(['/', '/chat/completions'])('an address may end in %s', async (path) => {
   expect(await requestMadeBy({ spec: 'openai:x', path })).toMatchObject({ answered: true });
 });

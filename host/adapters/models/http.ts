@@ -7,10 +7,17 @@ interface Dispatcher {
 /** Where Node keeps the dispatcher of `fetch`, which may be a proxy that the operator has set. */
 const GLOBAL_DISPATCHER = Symbol.for('undici.globalDispatcher.1');
 
+/**
+ * llama-server offers to keep a connection and then drops it after a stream, failing the next call.
+ * Without TLS a new one costs next to nothing, so none is kept.
+ */
+const connectionFor = ({ origin }: { origin?: unknown }): object =>
+  String(origin).startsWith('http:') ? { reset: true } : {};
+
 const withoutTimeouts: Dispatcher = {
   dispatch: (options, handler) =>
     (Reflect.get(globalThis, GLOBAL_DISPATCHER) as Dispatcher).dispatch(
-      { ...options, headersTimeout: 0, bodyTimeout: 0 },
+      { ...options, ...connectionFor(options), headersTimeout: 0, bodyTimeout: 0 },
       handler,
     ),
 };
