@@ -55,10 +55,10 @@ export function serviceAt(url, headers) {
 }
 
 /** The first rule that a request breaks, with the service's answer. */
-export function refusalBy(service, request, waived) {
+export function refusalBy(service, request) {
   const { rules, errorBody } = SERVICES[service];
   for (const [name, rule] of Object.entries(rules)) {
-    const message = !waived.includes(name) && rule.broken(request);
+    const message = rule.broken(request);
     if (message)
       return { rule: name, message, status: rule.status ?? 400, body: errorBody(message, rule) };
   }

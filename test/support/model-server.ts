@@ -89,14 +89,13 @@ function sendStream(response, format, reply, body) {
  * error object, to spoil its stream.
  *
  * `log` has each accepted request in order, as `{role, messages, tools, body, headers, carried,
- * thought, answered}`. `carried` is the earlier reasoning that reached the model, `thought` is that
- * of the reply, and `answered` stays false if the caller went away first. `requests` and `counts()`
+ * reply, thought, answered}`. `carried` is the earlier reasoning that reached the model, `thought` is
+ * the reply's, and `answered` stays false if the caller went away first. `requests` and `counts()`
  * are by role. `refusals` has each broken rule, as `{service, rule, role, message}`.
  *
- * The service is known by the request's path, unless `service` names it. `waive` names rules that
- * are not to be enforced.
+ * The service is known by the request's path, unless `service` names it.
  */
-export async function openModelServer(script = {}, { streams = true, service, waive = [] } = {}) {
+export async function openModelServer(script = {}, { streams = true, service } = {}) {
   const model = scripted(script);
   const log = [];
   const refusals = [];
@@ -111,7 +110,7 @@ export async function openModelServer(script = {}, { streams = true, service, wa
     const body = { ...format.fieldsIn?.(url), ...(await json(incoming)) };
     const read = format.read(body);
     const role = roleOf(read.tools, body.model);
-    const refusal = refusalBy(name, { ...read, body, headers, issued }, waive);
+    const refusal = refusalBy(name, { ...read, body, headers, issued });
     if (refusal) {
       refusals.push({ service: name, rule: refusal.rule, role, message: refusal.message });
       return sendWhole(response, refusal);
@@ -127,11 +126,11 @@ export async function openModelServer(script = {}, { streams = true, service, wa
     if (step.http) return sendWhole(response, step.http);
 
     const reply = filledIn(hidesReasoning ? { ...step, reasoning: null } : step);
-    for (const { id } of reply.toolCalls) issued.callIds.add(id);
-    if (reply.reasoning) {
-      request.thought = reply.reasoning.text;
+    Object.assign(request, { reply, thought: reply.reasoning?.text });
+    for (const { id } of reply.toolCalls) issued.callIds.add(`${name} ${id}`);
+    if (reply.reasoning)
       issued.thoughts.push({ ...reply.reasoning, ...format.bindingOf?.(body, issued) });
-    }
+
     if (body.stream && streams) sendStream(response, format, reply, body);
     else sendWhole(response, { body: format.whole(reply, body) });
   }

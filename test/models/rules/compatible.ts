@@ -67,7 +67,7 @@ export const COMPATIBLE_RULES = {
         callsIn(messages),
         ({ id }) =>
           !/^[A-Za-z0-9]{9}$/.test(id) &&
-          !issued.callIds.has(id) &&
+          !issued.callIds.has(`compatible ${id}`) &&
           `Tool call id was ${id} but must be a-z, A-Z, 0-9, with a length of 9.`,
       ),
   },
