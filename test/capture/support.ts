@@ -19,7 +19,7 @@ export const briefOf = (asked) => asked.messages[0].text;
 
 /** A classifier that knows these texts, and calls any other message or reply `other`. */
 export const reading = (byText) => (asked) => {
-  const [, text] = /<(?:message|reply)>\n(.*)\n<\/(?:message|reply)>$/s.exec(briefOf(asked));
+  const [, text] = /<(?:message|reply)>\n(.*)\n<\/(?:message|reply)>$/ms.exec(briefOf(asked));
   const step = byText[text] ?? other;
   return typeof step === 'function' ? step(asked) : step;
 };
