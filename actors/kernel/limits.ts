@@ -18,6 +18,7 @@ export const LIMITS = {
   ordinaryPins: 64,
   pinBytes: 8 * KB,
   criteria: 20,
+  objections: 10,
   statementCharacters: 500,
   queuedMessages: 1_000,
   pageItems: 500,
@@ -37,6 +38,8 @@ export const LIMITS = {
   /** Unusable cards or verdicts before the host stops asking. */
   subagentTries: 3,
   verificationsPerAttempt: 3,
+  /** Calls of one turn that review may stop before the rest are refused unreviewed. */
+  stoppedCallsPerTurn: 3,
   /** Empty or cut-off answers that one turn asks to have again. */
   repairs: 3,
   /** Times a helper is told that it still owes `reply`. */

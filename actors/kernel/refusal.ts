@@ -26,6 +26,8 @@ export type RefusalCode =
   | 'queue_full'
   | 'read_only'
   | 'result_unknown'
+  | 'review_failed'
+  | 'review_objection'
   | 'stale_version'
   | 'target_reserved'
   | 'too_large'

@@ -93,8 +93,7 @@ export function projectPin(tx: AgentTransaction, { before, after }: Transition<C
     pins.remove({ conversation: was.conversation, key: was.key });
 
   if (isPinned && !(isInPlace && was.verdict === verdict)) {
-    const findings = lastVerdictOf(tx, id)?.findings ?? [];
-    const body = renderCommitment(requestOf(tx, id), cardOf(tx, id), findings);
+    const body = renderCommitment(requestOf(tx, id), cardOf(tx, id), lastVerdictOf(tx, id));
     pins.put({ conversation, key, kind: 'commitment', body });
   }
 }

@@ -4,7 +4,7 @@ import { clip } from '../kernel/text.ts';
 import type { Card } from './cards.ts';
 import { describeCheck, isCommand } from './checks.ts';
 import type { Request } from './stored.ts';
-import type { Finding } from './verdicts.ts';
+import type { Finding, Objection, Report } from './verdicts.ts';
 
 function renderFinding({ status, evidence, retry }: Finding): string {
   return `${status}: ${evidence}${retry && status !== 'pass' ? ` Next: ${retry}` : ''}`;
@@ -14,11 +14,37 @@ export function renderFindings(findings: readonly Finding[]): string {
   return findings.map((finding) => `- [${finding.id}] ${renderFinding(finding)}`).join('\n');
 }
 
+export const OBJECTION_LABELS: Record<Objection['kind'], string> = {
+  rule: 'Rule broken',
+  false_claim: 'False claim',
+};
+
+export function renderObjections(objections: readonly Objection[]): string {
+  return objections.map(({ kind, text }) => `- ${OBJECTION_LABELS[kind]}: ${text}`).join('\n');
+}
+
+type Verdict = Pick<Report, 'findings' | 'objections'>;
+
+const NO_VERDICT: Verdict = { findings: [], objections: [] };
+
+function objectionsToMeet(objections: readonly Objection[]): string[] {
+  if (objections.length === 0) return [];
+  return [
+    'It cannot pass while these objections stand. Put right what you can within your rules, and say plainly in your answer what was wrong:',
+    renderObjections(objections),
+  ];
+}
+
+/** A verdict as the agent reads it. */
+export function renderVerdict({ findings, objections }: Verdict = NO_VERDICT): string {
+  return [renderFindings(findings), ...objectionsToMeet(objections)].join('\n');
+}
+
 /** The body of a commitment's pin: enough to do the work with no history at all. */
 export function renderCommitment(
   request: Request,
   card: Card,
-  findings: readonly Finding[],
+  { findings, objections }: Verdict = NO_VERDICT,
 ): string {
   const criteria = card.criteria.map(({ id, text, check, attest }) => {
     const finding = findings.find((candidate) => candidate.id === id);
@@ -34,7 +60,11 @@ export function renderCommitment(
   });
 
   const asked = clip(request.words.join('\n'), 2_000);
-  return [card.summary || request.description, `Asked: ${asked}`, 'Criteria:', ...criteria].join(
-    '\n',
-  );
+  return [
+    card.summary || request.description,
+    `Asked: ${asked}`,
+    'Criteria:',
+    ...criteria,
+    ...objectionsToMeet(objections),
+  ].join('\n');
 }

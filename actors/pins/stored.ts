@@ -5,7 +5,7 @@ import type { Reads } from '../kernel/tables.ts';
 import { must } from '../kernel/tables.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
 import type { Card, Safeguards } from './cards.ts';
-import type { Finding, Judgement } from './verdicts.ts';
+import type { Finding, Judgement, Objection } from './verdicts.ts';
 
 export interface Request extends Safeguards {
   description: string;
@@ -26,6 +26,7 @@ export interface VerdictRow {
   current: boolean;
   summary: string;
   findings: Finding[];
+  objections: Objection[];
 }
 
 const OWNER = Symbol();

@@ -1,9 +1,17 @@
 /** Verdicts. A verifier reports on criteria; only `judge` says what the reports add up to. */
 
 import { z } from 'zod';
+import { LIMITS } from '../kernel/limits.ts';
 import { type Refusal, refuse } from '../kernel/refusal.ts';
 import { clip } from '../kernel/text.ts';
 import type { Card } from './cards.ts';
+
+export const FINDING_STATUSES = ['pass', 'fail', 'unknown', 'blocked'] as const;
+export const OBJECTION_KINDS = ['rule', 'false_claim'] as const;
+
+function inAnyCase(word: unknown): unknown {
+  return typeof word === 'string' ? word.trim().toLowerCase() : word;
+}
 
 export const reportSchema = z.object({
   key: z.string(),
@@ -11,10 +19,7 @@ export const reportSchema = z.object({
   criteria: z.array(
     z.object({
       id: z.string().trim(),
-      status: z.preprocess(
-        (status) => (typeof status === 'string' ? status.trim().toLowerCase() : status),
-        z.enum(['pass', 'fail', 'unknown']),
-      ),
+      status: z.preprocess(inAnyCase, z.enum(FINDING_STATUSES)),
       evidence: z.string().describe('What you saw, and where'),
       retry: z
         .union([z.string(), z.boolean()])
@@ -22,20 +27,39 @@ export const reportSchema = z.object({
         .describe('Unless it passes: what the agent should do next'),
     }),
   ),
+  objections: z
+    .array(
+      z.object({
+        kind: z.preprocess(inAnyCase, z.enum(OBJECTION_KINDS)),
+        text: z.string().trim().min(1).describe('The rule or claim, and the fact that conflicts'),
+        irreversible: z.boolean().optional().describe('The agent has no way to put it right'),
+      }),
+    )
+    .optional(),
 });
 
 export interface Finding {
   id: string;
-  status: 'pass' | 'fail' | 'unknown';
+  /** `blocked`: it cannot be met as asked. */
+  status: (typeof FINDING_STATUSES)[number];
   evidence: string;
   retry?: string;
   /** `nobody`: not judged, because an exact check failed first or a person has yet to attest. */
   by: 'host' | 'verifier' | 'second_verifier' | 'person' | 'nobody';
 }
 
+/** A standing rule that the work broke, or a claim that the receipts contradict. */
+export interface Objection {
+  kind: (typeof OBJECTION_KINDS)[number];
+  text: string;
+  /** Set where no further attempt can help. */
+  irreversible?: boolean;
+}
+
 export interface Report {
   summary: string;
   findings: Finding[];
+  objections: Objection[];
 }
 
 /** Keeps one finding for each criterion that was asked about, or says why the report is unusable. */
@@ -55,7 +79,16 @@ export function acceptReport(
     const evidence = clip(found.evidence, 2_000);
     findings.push({ id, status: found.status, evidence, by, ...(retry && { retry }) });
   }
-  return { summary: clip(report.summary, 2_000), findings };
+
+  // A false claim can always be corrected.
+  const objections = (report.objections ?? [])
+    .slice(0, LIMITS.objections)
+    .map(({ kind, text, irreversible }) => ({
+      kind,
+      text: clip(text, 1_000),
+      ...(irreversible && kind === 'rule' && { irreversible }),
+    }));
+  return { summary: clip(report.summary, 2_000), findings, objections };
 }
 
 export interface Judgement {
@@ -63,14 +96,20 @@ export interface Judgement {
   outcome: 'pass' | 'attestation' | 'fail';
   /** One for each of the card's criteria, in its order. */
   findings: Finding[];
+  objections: Objection[];
   /** Criteria whose passing counts as progress. Guards pass before any work is done. */
   achieved: string[];
   unattested: string[];
 }
 
-/** Each of the card's criteria passes, or it is no pass. A later finding replaces an earlier one. */
-export function judge(card: Card, reported: readonly Finding[]): Judgement {
-  const judgement: Judgement = { outcome: 'pass', findings: [], achieved: [], unattested: [] };
+/** Each of the card's criteria passes and nothing is objected to, or it is no pass. A later finding replaces an earlier one. */
+export function judge(
+  card: Card,
+  reported: readonly Finding[],
+  objections: Objection[] = [],
+): Judgement {
+  const outcome = objections.length > 0 ? 'fail' : 'pass';
+  const judgement: Judgement = { outcome, findings: [], objections, achieved: [], unattested: [] };
 
   for (const { id, attest, guard } of card.criteria) {
     const finding = reported.findLast((candidate) => candidate.id === id) ?? {

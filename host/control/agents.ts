@@ -22,7 +22,7 @@ import type { McpServer } from '../adapters/mcp/port.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';
-import { behaviourSchema, type Tool } from '../adapters/tools/port.ts';
+import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
 import type { Workspace } from '../adapters/workspace/port.ts';
@@ -125,11 +125,11 @@ async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {
 }
 
 function factsOf(tool: Tool): ToolFacts {
-  const { name, description, parameters, provider, effect, needsApproval } = tool;
+  const { name, description, parameters, provider, effect } = tool;
   return {
     spec: { name, description, parameters, ...(provider && { provider }) },
     effect,
-    guarded: Boolean(needsApproval),
+    guarded: isGuarded(tool),
     problemWith(args) {
       const checked = tool.validate(args);
       if (checked instanceof Promise) checked.catch(() => {});

@@ -125,7 +125,10 @@ const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
     };
   },
 
-  verification: ({ value, context }) => ({ value, context: renamed(context, STAMP) }),
+  verification: ({ value, context }) => ({
+    value,
+    context: { ...renamed(context, STAMP), objections: [] },
+  }),
 };
 
 /** A damaged snapshot stays as it is, for the host to set aside and report. */
@@ -171,6 +174,14 @@ export function toFormat2(database: Database): void {
     ALTER TABLE accounts ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX exposures_here ON obligation_exposures (conversation);
     ALTER TABLE transcript ADD COLUMN at INTEGER;
+    ALTER TABLE verdicts ADD COLUMN objections TEXT NOT NULL DEFAULT '[]';
+    CREATE INDEX receipts_here ON receipts (origin, ordinal);
+
+    -- Format 1 kept only where a cut-off ended, so all that came before it counts as derived.
+    INSERT INTO documents (owner, kind, origin, body)
+      SELECT conversation, 'withheld_spans', conversation,
+        json_array(json_object('after', 0, 'before', max(ordinal)))
+      FROM messages WHERE role = 'notice' AND id LIKE 'withheld:%' GROUP BY conversation;
 
     DROP INDEX actors_foreign;
     UPDATE actors SET snapshot = upgrade_snapshot(kind, snapshot), version = 2 WHERE version = 1;

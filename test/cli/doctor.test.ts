@@ -28,7 +28,7 @@ function worker(request) {
 }
 
 function judge(request) {
-  const receipts = /<receipts>.*<\/receipts>/s.exec(textOf(request))[0];
+  const receipts = /<record>.*<\/record>/s.exec(textOf(request))[0];
   return verdict(new Set(receipts.match(/\b\d{6}\b/g)).size === 1 ? 'pass' : 'fail')(request);
 }
 

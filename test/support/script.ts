@@ -90,3 +90,9 @@ export function scripted(script = {}) {
     );
   return Object.assign(model, { requests, counts });
 }
+
+/** A verdict that passes every criterion, and objects. */
+export const objecting =
+  (...objections) =>
+  (request) =>
+    call('commitment_verdict', { ...verdict('pass')(request).toolCalls[0].args, objections });

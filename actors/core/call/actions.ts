@@ -13,9 +13,10 @@ import type { CallState } from '../protocols/commitment.ts';
 import type { ProviderCall } from '../protocols/model.ts';
 import type { ReceiptRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
-import { leaveResult, tellModel } from '../tables/inbox.ts';
+import { leaveResult, readable, tellModel } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
-import { writeRefusal } from './authority.ts';
+import { APPROVAL_PENDING, approvalReserve, isAlreadyHeld, writeRefusal } from './authority.ts';
+import { reviewRefusal } from './review.ts';
 
 const OWNER = Symbol();
 
@@ -106,22 +107,18 @@ export const recheckBlock = hostAction<'call'>((tx, { context }) => {
   });
 });
 
-export const askApproval = hostAction<'call'>((tx, { context }) => {
-  const { id, origin, fingerprint, commitments } = context;
-  const reserves = `approval:${origin}:${fingerprint}`;
-  const pending = refuse(
-    'approval_pending',
-    'The host holds this call for an approver, and will run it once if they accept. Do not repeat it. ' +
-      'End your turn; you will be told the result.',
-  );
-
-  const isRepeat = tx.get('receipts', { agent: tx.agent, reserves }) !== undefined;
-  const refusal = isRepeat ? pending : reservedRefusal(tx, context);
+export const askApproval = hostAction<'call'>((tx, { context, event }) => {
+  const { id, origin, commitments } = context;
+  const refusal = isAlreadyHeld(tx, context) ? APPROVAL_PENDING : reservedRefusal(tx, context);
   if (refusal) return tx.send('call', id, { type: 'refused', refusal });
 
-  tx.table('receipts', OWNER).patch({ id }, { status: 'held', reserves });
+  // While it is held, its receipt shows the approver what the review found.
+  const result = (event.type === 'subagent.ended' && reviewRefusal(event)) || null;
+  const found = result ? `\n${result.error.message}` : '';
+  const reserves = approvalReserve(context);
+  tx.table('receipts', OWNER).patch({ id }, { status: 'held', reserves, result });
   tellCommitments(tx, context, 'approval');
-  answerTurn(tx, context, pending, true);
+  answerTurn(tx, context, refuse('approval_pending', APPROVAL_PENDING.error.message + found), true);
 
   const approvers = tx.settings.approval.approvers.join(', ');
   notify(tx, origin, {
@@ -129,21 +126,34 @@ export const askApproval = hostAction<'call'>((tx, { context }) => {
     premise: { table: 'receipts', id, status: 'held' },
     text:
       `The agent wants to run ${describe(tx, context, 2_000)}. This needs approval from one of: ` +
-      `${approvers}. Answer with /approve ${id} or /deny ${id}.`,
+      `${approvers}. Answer with /approve ${id} or /deny ${id}.${found}`,
     commitment: commitments[0],
     news: false,
   });
 });
 
+/** A review speaks for the dialogue that it saw. */
+function overtakenRefusal(
+  tx: AgentTransaction,
+  { conversation, sender }: CallContext,
+): Refusal | undefined {
+  if (!readable(tx, conversation, sender).some(({ kind }) => kind === 'message')) return undefined;
+  return refuse(
+    'not_run',
+    'The requester wrote while it was being reviewed. Read that, and call again if it is still wanted.',
+  );
+}
+
 /** Journals the call before it starts. Its authority is checked again, as it may have waited. */
-export const run = hostAction<'call'>((tx, { context }) => {
+export const run = hostAction<'call'>((tx, { context, event }) => {
   const { id, effect, conversation, commitments, tries } = context;
   const isNewWrite = effect !== 'read' && tries === 1;
   const refusal =
-    isNewWrite && (writeRefusal(tx, conversation, commitments) ?? reservedRefusal(tx, context));
+    (event.type === 'subagent.ended' && overtakenRefusal(tx, context)) ||
+    (isNewWrite && (writeRefusal(tx, conversation, commitments) ?? reservedRefusal(tx, context)));
   if (refusal) return tx.send('call', id, { type: 'refused', refusal });
 
-  tx.table('receipts', OWNER).patch({ id }, { status: 'started', reserves: null });
+  tx.table('receipts', OWNER).patch({ id }, { status: 'started', reserves: null, result: null });
   if (effect !== 'read') tellCommitments(tx, context, 'writing');
   tx.request(id, { kind: 'tool' });
 });
@@ -203,6 +213,8 @@ function conclude(args: ActionArgs<'call'>): Conclusion {
     }
     case 'refused':
       return as('refused', event.refusal);
+    case 'subagent.ended':
+      return as('refused', must(reviewRefusal(event), "The review's reason"));
     case 'denied':
       return as(
         'refused',

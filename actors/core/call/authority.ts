@@ -1,6 +1,7 @@
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { hasCall } from '../commitment/evidence.ts';
+import type { CallContext } from '../protocols/call.ts';
 
 /** Why a write for these commitments may not start now, if it may not. */
 export function writeRefusal(
@@ -28,5 +29,22 @@ export function writeRefusal(
   return refuse(
     'commitment_required',
     `This turn owns no commitment, so it may only read. Call commit${orResume}, then try again.`,
+  );
+}
+
+export const APPROVAL_PENDING = refuse(
+  'approval_pending',
+  'The host holds this call for an approver, and will run it once if they accept. Do not repeat it. ' +
+    'End your turn; you will be told the result.',
+);
+
+/** What a held call reserves, so that the same one is not held twice. */
+export function approvalReserve({ origin, fingerprint }: CallContext): string {
+  return `approval:${origin}:${fingerprint}`;
+}
+
+export function isAlreadyHeld(reader: AgentReader, call: CallContext): boolean {
+  return (
+    reader.get('receipts', { agent: reader.agent, reserves: approvalReserve(call) }) !== undefined
   );
 }

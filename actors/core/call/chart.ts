@@ -3,11 +3,12 @@
  * result is unknown, stays here until a person decides. A write is never simply tried again.
  */
 
-import { assertEvent, assign, setup } from 'xstate';
+import { and, assertEvent, assign, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
 import { backoffMs, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { CallContext, CallEvent, CallInput } from '../protocols/call.ts';
+import type { SubagentEnded } from '../protocols/turn.ts';
 import {
   askApproval,
   askWhatHappened,
@@ -18,9 +19,15 @@ import {
   run,
   vet,
 } from './actions.ts';
+import { checkReview, launchReview, reviewOf, reviewRefusal, stopReview } from './review.ts';
 
 function isUnknown({ event }: ActionArgs<'call'>): boolean {
   return event.type === 'tool.ended' && event.outcome.status === 'unknown';
+}
+
+function reviewEnd({ event }: ActionArgs<'call'>): SubagentEnded {
+  assertEvent(event, 'subagent.ended');
+  return event;
 }
 
 export const callMachine = setup({
@@ -30,6 +37,16 @@ export const callMachine = setup({
     isRead: ({ context }) => context.effect === 'read',
     hasRunBefore: ({ context }) => context.effect !== 'read' && context.tries > 0,
     needsApproval: ({ event }) => event.type === 'vetted' && event.needsApproval,
+    needsReview: ({ event }) => event.type === 'vetted' && event.review !== undefined,
+    passesReview: (args) => reviewRefusal(reviewEnd(args)) === undefined,
+    isClearedToRun: and(['passesReview', 'needsNoApproval']),
+    needsNoApproval: ({ context }) => !reviewOf(context).needsApproval,
+    reviewHasTriesLeft: (args) => {
+      const { ending, triesUsed } = reviewEnd(args);
+      const isUnusable = ['failed', 'limited', 'timed_out'].includes(ending);
+      return isUnusable && reviewOf(args.context).tries + triesUsed < LIMITS.subagentTries;
+    },
+    objectsToApprover: ({ context }) => reviewOf(context).onObjection === 'approver',
     canRepeat: (args) =>
       isUnknown(args) && args.context.effect !== 'write' && args.context.tries < LIMITS.toolTries,
     isUnknownWrite: (args) => isUnknown(args) && args.context.effect !== 'read',
@@ -47,9 +64,25 @@ export const callMachine = setup({
     askWhatHappened,
     recordDecider,
     recordOutcome,
+    checkReview,
+    launchReview,
+    stopReview,
     setTarget: assign(({ event }) => {
       assertEvent(event, 'vetted');
       return { target: event.target, fingerprint: event.fingerprint };
+    }),
+    setReview: assign(({ event }) => {
+      assertEvent(event, 'vetted');
+      const { review: onObjection = 'agent', needsApproval } = event;
+      return { review: { onObjection, needsApproval, launches: 0, tries: 0 } };
+    }),
+    countLaunch: assign(({ context }) => {
+      const review = reviewOf(context);
+      return { review: { ...review, launches: review.launches + 1 } };
+    }),
+    countReviewTries: assign((args) => {
+      const review = reviewOf(args.context);
+      return { review: { ...review, tries: review.tries + reviewEnd(args).triesUsed } };
     }),
     countTry: assign(({ context }) => ({ tries: context.tries + 1 })),
     uncountTry: assign(({ context }) => ({ tries: context.tries - 1 })),
@@ -73,12 +106,44 @@ export const callMachine = setup({
       entry: 'vet',
       on: {
         vetted: [
+          { guard: 'needsReview', target: 'in_review', actions: ['setTarget', 'setReview'] },
           { guard: 'needsApproval', target: 'awaiting_approval', actions: 'setTarget' },
           { target: 'running', actions: 'setTarget' },
         ],
         refused: 'settled',
         abandon: { target: 'settled', actions: 'detach' },
         fault: 'settled',
+      },
+    },
+
+    // Its turn waits, as it would for a slow tool.
+    in_review: {
+      on: {
+        refused: 'settled',
+        abandon: { target: 'settled', actions: 'detach' },
+        fault: 'settled',
+      },
+      initial: 'checking_limit',
+      states: {
+        checking_limit: { entry: 'checkReview', on: { 'review.allowed': 'judging' } },
+        judging: {
+          entry: ['countLaunch', 'launchReview'],
+          exit: 'stopReview',
+          on: {
+            'subagent.ended': [
+              { guard: 'isClearedToRun', target: '#call.running' },
+              { guard: 'passesReview', target: '#call.awaiting_approval' },
+              {
+                guard: 'reviewHasTriesLeft',
+                target: 'judging',
+                reenter: true,
+                actions: 'countReviewTries',
+              },
+              { guard: 'objectsToApprover', target: '#call.awaiting_approval' },
+              { target: '#call.settled' },
+            ],
+          },
+        },
       },
     },
 

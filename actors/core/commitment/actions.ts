@@ -7,27 +7,27 @@ import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { assembleCard, needsInspection } from '../../pins/cards.ts';
-import { renderFindings } from '../../pins/render.ts';
+import { renderVerdict } from '../../pins/render.ts';
 import type { VerdictRow } from '../../pins/stored.ts';
 import { addVerdict, cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { writerBrief } from '../prompts/writer.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Halt } from '../protocols/turn.ts';
-import { launchReviewer } from '../subagents/launch.ts';
+import { launchReviewer, workOf } from '../subagents/launch.ts';
 import { release, shortfall } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 import { isCurrent, verificationOf, writerOf } from './evidence.ts';
 
 export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
-  const { id, key, writerTries } = context;
+  const { id, writerTries } = context;
   launchReviewer(tx, {
     id: writerOf(context),
     role: 'writer',
     parent: { kind: 'commitment', id },
-    commitment: id,
-    brief: writerBrief(tx, key, requestOf(tx, id)),
+    work: workOf(context),
+    brief: writerBrief(tx, context),
     criteria: [],
     tries: LIMITS.subagentTries - writerTries,
   });
@@ -101,26 +101,38 @@ export const abandonHeldCalls = hostAction<'commitment'>((tx, { context }) => {
   }
 });
 
-type Verdict = Pick<VerdictRow, 'verification' | 'outcome' | 'current' | 'summary' | 'findings'>;
+type Verdict = Pick<
+  VerdictRow,
+  'verification' | 'outcome' | 'current' | 'summary' | 'findings' | 'objections'
+>;
 
 function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: Verdict): void {
   const { id: commitment, key, origin, attempts: attempt } = context;
   addVerdict(tx, { commitment, attempt, ...verdict });
 
-  const { outcome, current, summary, findings } = verdict;
-  tx.announce(origin, { type: 'verdict', commitment, key, outcome, current, summary, findings });
+  const { outcome, current, summary, findings, objections } = verdict;
+  tx.announce(origin, {
+    type: 'verdict',
+    commitment,
+    key,
+    outcome,
+    current,
+    summary,
+    findings,
+    ...(objections.length > 0 && { objections }),
+  });
 }
 
 export const recordVerdict = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'verdict');
-  const { verification, outcome, summary, findings } = event;
+  const { verification, outcome, summary, findings, objections } = event;
   const current = isCurrent(context, event);
-  keepVerdict(tx, context, { verification, outcome, current, summary, findings });
+  keepVerdict(tx, context, { verification, outcome, current, summary, findings, objections });
 
   // A turn that has ended hears through the nudge, and a pass has ended the attempt.
   if (context.turn === null) return;
   const news = current
-    ? `${context.key} has not passed yet:\n${renderFindings(findings)}`
+    ? `${context.key} has not passed yet:\n${renderVerdict(event)}`
     : `A verdict on ${context.key} was set aside, because things changed while it was being made.`;
   tellModel(tx, context.conversation, news);
 });
@@ -138,9 +150,13 @@ export const recordAttestation = hostAction<'commitment'>((tx, { context, event 
     }),
   );
 
-  const { outcome, findings } = judge(cardOf(tx, context.id), [...last.findings, ...attested]);
-  const { verification, summary } = last;
-  keepVerdict(tx, context, { verification, outcome, current: true, summary, findings });
+  const { outcome, findings } = judge(
+    cardOf(tx, context.id),
+    [...last.findings, ...attested],
+    last.objections,
+  );
+  const { verification, summary, objections } = last;
+  keepVerdict(tx, context, { verification, outcome, current: true, summary, findings, objections });
 });
 
 export const passOnWord = hostAction<'commitment'>((tx, { context, event }) => {

@@ -199,6 +199,8 @@ const work = state({
         not_passed: {
           entry: 'settleAttempt',
           always: [
+            { guard: 'isBeyondRepair', target: '#escalated', actions: 'setHarm' },
+            { guard: 'isBlocked', target: '#routing', actions: 'askRequester' },
             { guard: 'isExcused', target: '#routing' },
             { guard: 'isStuck', target: '#escalated', actions: ['countStall', 'setStuck'] },
             { target: '#routing', actions: 'countStall' },

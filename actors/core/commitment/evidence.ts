@@ -1,7 +1,13 @@
 /** Whether a verdict still speaks for the work. Guards, host actions and tools all ask here. */
 
+import { headline } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import type { CallState, CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
+import type {
+  CallState,
+  CommitmentContext,
+  CommitmentEvent,
+  Impasse,
+} from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
 
 export type VerdictEvent = Extract<CommitmentEvent, { type: 'verdict' }>;
@@ -66,4 +72,16 @@ export function hasUnreadFor(reader: AgentReader, commitment: string): boolean {
     turn.context.sender === sender &&
     reader.get('commitment_turns', { turn: turn.context.id }) === undefined
   );
+}
+
+export function impasseIn({ findings, objections }: VerdictEvent): Impasse | undefined {
+  if (objections.some(({ irreversible }) => irreversible)) return { kind: 'irreversible' };
+
+  const blocked = findings.filter(({ status }) => status === 'blocked');
+  if (blocked.length === 0) return undefined;
+  const reasons = headline(blocked.map(({ evidence }) => evidence).join(' '), 1_000);
+  return {
+    kind: 'blocked',
+    question: `It cannot be done as asked: ${reasons}\nHow should it go on?`,
+  };
 }

@@ -5,7 +5,9 @@ import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { renderObjections } from '../../pins/render.ts';
 import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
+import type { Finding } from '../../pins/verdicts.ts';
 import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
 import { type WaitReason, waitFor } from '../protocols/waits.ts';
 import { estimateCaveat, readAccount } from '../tables/accounts.ts';
@@ -13,12 +15,24 @@ import { tellModel } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 
+/** All that the last verdict found: what is unmet or objected to, and what is known of the rest. */
 function unmet(reads: Reads, id: string): string {
-  const { findings = [], attempt } = lastVerdictOf(reads, id) ?? {};
-  const lines = findings
-    .filter(({ status, by }) => status !== 'pass' && by !== 'nobody')
-    .map((finding) => `\n- ${finding.id}: ${headline(finding.evidence, 300)}`);
-  return lines.length > 0 ? `\nNot met when attempt ${attempt} was judged:${lines.join('')}` : '';
+  const { findings = [], objections = [], attempt } = lastVerdictOf(reads, id) ?? {};
+  const list = (title: string, some: Finding[]): string => {
+    const lines = some.map((finding) => `\n- ${finding.id}: ${headline(finding.evidence, 300)}`);
+    return lines.length > 0 ? `\n${title}:${lines.join('')}` : '';
+  };
+
+  const failed = findings.filter(({ status, by }) => status !== 'pass' && by !== 'nobody');
+  if (failed.length + objections.length === 0) return '';
+  const met = findings.filter(({ status }) => status === 'pass').map((finding) => finding.id);
+  const open = findings.filter(({ by }) => by === 'nobody');
+  return [
+    list(`Not met when attempt ${attempt} was judged`, failed),
+    objections.length > 0 ? `\nThe verifier objects:\n${renderObjections(objections)}` : '',
+    met.length > 0 ? `\nMet: ${met.join(', ')}.` : '',
+    list('Still open', open),
+  ].join('');
 }
 
 /** An answer given in the background is held back until there is a result to go with it. */

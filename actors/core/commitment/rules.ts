@@ -11,11 +11,12 @@ import type {
   CommitmentContext,
   CommitmentEvent,
   CommitmentInput,
+  Impasse,
 } from '../protocols/commitment.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
 import type { WaitReason } from '../protocols/waits.ts';
 import * as actions from './actions.ts';
-import { isAwaited, isCurrent, verdictStands } from './evidence.ts';
+import { impasseIn, isAwaited, isCurrent, verdictStands } from './evidence.ts';
 import { tell } from './notices.ts';
 
 type Now = ActionArgs<'commitment'>;
@@ -140,6 +141,8 @@ export const commitmentSetup = setup({
     ]),
     isJudged: and([not('isVerifying'), or(['wasOvertaken', not('isWorthVerifying')])]),
     isOvertaken: and(['isUnsettled', 'isAwaited', 'missedAMessage']),
+    isBlocked: and([not('wasOvertaken'), { type: 'hasImpasse', params: 'blocked' as const }]),
+    isBeyondRepair: and([not('wasOvertaken'), { type: 'hasImpasse', params: 'irreversible' as const }]),
     isExcused: or(['wasOvertaken', 'hasProgressed']),
     isWriterUnreachable: and([isIn('card.drafting'), 'reportsOutage']),
     isVerifierUnpaid: and(['isVerifying', 'reportsNoMoney']),
@@ -169,6 +172,8 @@ export const commitmentSetup = setup({
       !verdictStands(context) && context.verificationsThisAttempt < LIMITS.verificationsPerAttempt,
     hasProgressed: ({ context }) =>
       context.achievedThisAttempt > 0 || Boolean(context.verdict?.unattested.length),
+    hasImpasse: ({ context }, kind: Impasse['kind']) =>
+      verdictStands(context) && context.verdict?.impasse?.kind === kind,
     hasStalled: ({ context }) => context.stalls > 0,
     isStuck: ({ context }) => context.stalls + 1 >= context.nudge.escalateAfter,
 
@@ -213,6 +218,7 @@ export const commitmentSetup = setup({
     settleAttempt: raiseNow('attempt.settled'),
     dropVerification: raiseNow('verification.dropped'),
     endWait: raiseNow('wait.ended'),
+    askRequester: raiseNow('verdict.blocked'),
     liftEscalation: raiseNow('escalation.lifted'),
     markSaved: raiseNow('workspace.saved'),
     scheduleReview: raise({ type: 'review.due' }, { id: 'review', delay: 'review' }),
@@ -286,6 +292,12 @@ export const commitmentSetup = setup({
       assertEvent(event, 'wait.chosen');
       return { wait: event.wait, polls: 0 };
     }),
+    setQuestion: assign(({ context }) => {
+      const question = context.verdict?.impasse?.question ?? null;
+      return {
+        wait: { reason: 'human_input' as const, question, until: null, check: null, signal: null },
+      };
+    }),
     countPoll: assign(({ context }) => ({ polls: context.polls + 1 })),
     clearWait: assign({ wait: null }),
 
@@ -310,8 +322,13 @@ export const commitmentSetup = setup({
       if (!isCurrent(context, event)) return {};
       const fresh = event.achieved.filter((id) => !context.achieved.includes(id));
       const unattested = event.outcome === 'attestation' ? event.unattested : [];
+      const impasse = impasseIn(event);
       return {
-        verdict: { evidenceVersion: event.evidenceVersion, unattested },
+        verdict: {
+          evidenceVersion: event.evidenceVersion,
+          unattested,
+          ...(impasse && { impasse }),
+        },
         achieved: [...context.achieved, ...fresh],
         achievedThisAttempt: context.achievedThisAttempt + fresh.length,
         ...(fresh.length > 0 && { stalls: 0, chosenWaits: 0 }),
@@ -325,6 +342,7 @@ export const commitmentSetup = setup({
     setStuck: assign(({ context }) => ({
       escalation: `${count(context.stalls, 'attempt')} in a row made no progress`,
     })),
+    setHarm: assign({ escalation: 'it broke a rule in a way that the agent cannot put right' }),
     setAttestation: assign(({ context: { verdict }, event }) => {
       assertEvent(event, 'attested');
       if (!verdict || !event.accepted) return { verdict: null };

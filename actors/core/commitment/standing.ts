@@ -66,7 +66,7 @@ export const standing = {
     states: { none: {}, writing: {}, approval: {}, uncertain_write: {} },
   }),
 
-  // What the agent has chosen to wait for. The work waits for it once the attempt has ended.
+  // What the agent has chosen to wait for, or a verdict must ask. It waits once the attempt has ended.
   wait: state({
     on: {
       'wait.chosen': [
@@ -77,6 +77,7 @@ export const standing = {
           actions: 'setWait' as const,
         })),
       ],
+      'verdict.blocked': { target: '.human_input', actions: 'setQuestion' },
       'wait.ended': { target: '.none', actions: 'clearWait' },
       'attempt.begun': { target: '.none', actions: 'clearWait' },
     },

@@ -2,6 +2,7 @@
 
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { agentSystem } from '../prompts/agent.ts';
+import { CALL_REVIEW_SYSTEM } from '../prompts/call-review.ts';
 import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
 import { WRITER_SYSTEM } from '../prompts/writer.ts';
 import type { RoleDefinition } from '../protocols/feature.ts';
@@ -11,6 +12,7 @@ import type { TurnContext } from '../protocols/turn.ts';
 import { isGroup } from '../tables/audience.ts';
 import { linkTool, resolveTool, reviewTool } from '../tools/backlog.ts';
 import { commitTool, resumeTool, submitTool, verifyTool, waitTool } from '../tools/commitments.ts';
+import { evidenceTool } from '../tools/evidence.ts';
 import { cardTool, replyTool, silenceTool, verdictTool } from '../tools/final-calls.ts';
 import { pinTool, spawnTool, unpinTool } from '../tools/register.ts';
 
@@ -40,10 +42,12 @@ export const CORE_TOOLS: HostTool[] = [
   reviewTool,
   resolveTool,
   silenceTool,
+  evidenceTool,
 ];
 
 const verifier: RoleDefinition = {
-  system: () => VERIFIER_SYSTEM,
+  system: (_, { parent }) => (parent.kind === 'call' ? CALL_REVIEW_SYSTEM : VERIFIER_SYSTEM),
+  hostTools: () => [evidenceTool],
   owes: verdictTool,
   agentTools: 'read_only',
   whenDelayed: 'tell',
@@ -51,13 +55,14 @@ const verifier: RoleDefinition = {
 
 export const CORE_ROLES = {
   agent: {
-    system: ({ settings }) => agentSystem(settings, 'agent'),
+    system: (reader) => agentSystem(reader, 'agent'),
     hostTools: agentsTools,
     agentTools: 'all',
     whenDelayed: 'tell',
   },
   writer: {
     system: () => WRITER_SYSTEM,
+    hostTools: () => [evidenceTool],
     owes: cardTool,
     agentTools: 'none',
     whenDelayed: 'tell',
@@ -67,7 +72,7 @@ export const CORE_ROLES = {
   verifier,
   second_verifier: { ...verifier, modelOf: 'verifier' },
   helper: {
-    system: ({ settings }) => agentSystem(settings, 'helper'),
+    system: (reader) => agentSystem(reader, 'helper'),
     hostTools: ({ settings }) => [...REGISTER, spawnTool, ...(settings.commitments ? WORK : [])],
     owes: replyTool,
     agentTools: 'all',

@@ -13,7 +13,7 @@ import type { Command } from '../protocols/feature.ts';
 import { react } from '../protocols/feature.ts';
 import type { CommitmentRow, MessageRow } from '../protocols/rows.ts';
 import { dropUnread } from '../tables/inbox.ts';
-import { moveMessage } from '../tables/messages.ts';
+import { COMMAND_ANSWER, moveMessage } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 import { stopTurnAndHelpers } from './open-turn.ts';
 
@@ -132,13 +132,6 @@ export const CORE_COMMANDS: Record<string, Command> = {
   deny: decide(false),
 };
 
-const ANSWER = 'command:';
-
-/** A command is the only message that is answered without a turn. */
-export function isCommandOrAnswer({ role, id, state, turn }: MessageRow): boolean {
-  return role === 'notice' ? id.startsWith(ANSWER) : state === 'answered' && turn === null;
-}
-
 /** The command that the text is, if it is one. */
 export function commandIn(
   { composition }: AgentReader,
@@ -151,6 +144,10 @@ export function commandIn(
 }
 
 export function answerCommand(tx: AgentTransaction, message: MessageRow, text: string): void {
-  const reply = notify(tx, message.conversation, { id: ANSWER + message.id, text, news: false });
+  const reply = notify(tx, message.conversation, {
+    id: COMMAND_ANSWER + message.id,
+    text,
+    news: false,
+  });
   moveMessage(tx, message, 'run as a command', { reply });
 }

@@ -5,7 +5,7 @@ import { fence, hostNote } from '../../kernel/fence.ts';
 import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { renderFindings } from '../../pins/render.ts';
+import { renderVerdict } from '../../pins/render.ts';
 import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import type { ConversationContext } from '../protocols/conversation.ts';
 import type { ModelMessage, Reply } from '../protocols/model.ts';
@@ -50,7 +50,7 @@ function takingUp(reader: AgentReader, commitment: string): string[] {
 
   const lines = [`${key} is not complete. This is attempt ${used.attempts} of ${limit.attempts}.`];
   if (answer) lines.push(fence('last_answer', clip(answer.text, 2_000)));
-  if (verdict) lines.push(`The last verdict:\n${renderFindings(verdict.findings)}`);
+  if (verdict) lines.push(`The last verdict:\n${renderVerdict(verdict)}`);
 
   if (work.matches({ active: { verification: 'overtaken' } })) {
     lines.push(

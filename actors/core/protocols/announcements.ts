@@ -2,7 +2,7 @@
 
 import type { Json } from '../../kernel/json.ts';
 import type { Card } from '../../pins/cards.ts';
-import type { Finding, Judgement } from '../../pins/verdicts.ts';
+import type { Finding, Judgement, Objection } from '../../pins/verdicts.ts';
 import type { CommitmentStatus } from './commitment.ts';
 import type { DeliveryState } from './delivery.ts';
 import type { Role } from './model.ts';
@@ -46,6 +46,8 @@ export type CoreAnnouncement =
       current: boolean;
       summary: string;
       findings: Finding[];
+      /** Left out where there are none. */
+      objections?: Objection[];
     } & AboutCommitment);
 
 declare module '../../kernel/transaction.ts' {

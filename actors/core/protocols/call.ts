@@ -3,7 +3,7 @@ import type { Refusal } from '../../kernel/refusal.ts';
 import type { Fault } from '../../kernel/transaction.ts';
 import type { Attribution } from './commitment.ts';
 import type { ToolEffect } from './rows.ts';
-import type { Principal } from './turn.ts';
+import type { Principal, SubagentEnded } from './turn.ts';
 
 export interface CallInput extends Principal {
   id: string;
@@ -20,7 +20,21 @@ export interface CallInput extends Principal {
   resets: number;
 }
 
+/** Who hears of it when a review does not pass a call. */
+export type ObjectionRoute = 'agent' | 'approver';
+
+export interface Review {
+  onObjection: ObjectionRoute;
+  /** Whether an approver must accept it even if it passes. */
+  needsApproval: boolean;
+  /** Verifiers launched, and their unusable answers. */
+  launches: number;
+  tries: number;
+}
+
 export interface CallContext extends CallInput {
+  /** Set for a call that a verifier judges before it runs. */
+  review?: Review;
   /** What the write touches, and a digest of the tool with its exact arguments. */
   target: string | null;
   fingerprint: string | null;
@@ -36,7 +50,15 @@ export type ToolOutcome =
   | { status: 'unknown'; reason: string };
 
 export type CallEvent =
-  | { type: 'vetted'; target: string; fingerprint: string; needsApproval: boolean }
+  | {
+      type: 'vetted';
+      target: string;
+      fingerprint: string;
+      needsApproval: boolean;
+      review?: ObjectionRoute;
+    }
+  | { type: 'review.allowed' }
+  | SubagentEnded
   | { type: 'refused'; refusal: Refusal }
   | { type: 'tool.ended'; outcome: ToolOutcome }
   | ({ type: 'approved' } & Attribution)

@@ -43,6 +43,10 @@ export interface EvidenceVersion {
   evidence: number;
 }
 
+/** Why a verdict leaves nothing for another attempt to do: a harm that stays, or what to ask. */
+export type Impasse =
+  { kind: 'irreversible'; question?: never } | { kind: 'blocked'; question: string };
+
 export interface CommitmentInput extends Principal {
   id: string;
   at: number;
@@ -82,7 +86,7 @@ export interface CommitmentContext
   verifications: number;
   verificationsThisAttempt: number;
   /** This attempt's latest verdict, unless it was history when it came. */
-  verdict: { evidenceVersion: EvidenceVersion; unattested: string[] } | null;
+  verdict: { evidenceVersion: EvidenceVersion; unattested: string[]; impasse?: Impasse } | null;
 
   /** Every criterion that has ever passed. A new one is progress. */
   achieved: string[];
@@ -160,7 +164,7 @@ export type CommitmentEvent =
   | Fault
 
   // From one of its regions to the others.
-  | { type: 'route' | 'wait.ended' | 'escalation.lifted' | 'workspace.saved' }
+  | { type: 'route' | 'wait.ended' | 'verdict.blocked' | 'escalation.lifted' | 'workspace.saved' }
   | { type: 'attempt.begun' | 'attempt.ended' | 'attempt.settled' | 'verification.dropped' }
 
   // From people.

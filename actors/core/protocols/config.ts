@@ -8,7 +8,7 @@ import type { Settings } from './settings.ts';
 export interface ToolFacts {
   spec: ToolSpec;
   effect: ToolEffect;
-  /** Whether some calls of it wait for an approver. */
+  /** Whether some calls of it wait for an approver or a review. */
   guarded: boolean;
   /** Says what is wrong with the arguments, where that can be told at once. */
   problemWith(args: unknown): string | undefined;

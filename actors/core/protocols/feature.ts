@@ -106,7 +106,7 @@ export type Command = (
 
 /** All that sets one role's turns apart from another's. */
 export interface RoleDefinition {
-  system(reader: AgentReader): string;
+  system(reader: AgentReader, turn: TurnContext): string;
   /** The call that ends its work. Without one, it ends with an answer. */
   owes?: HostTool;
   /** Its other tools that act on the agent's own state. */

@@ -176,6 +176,8 @@ declare module '../../kernel/documents.ts' {
     batch: { origin: string; commitments: string[] };
     /** The ordinals at which a conversation was cleared. */
     clears: number[];
+    /** The ordinals between which a conversation's agent drew on a source that has been cut off. */
+    withheld_spans: { after: number; before: number }[];
     /** Why a commitment may no longer be shown to anyone but an operator. */
     withheld: string;
     /** The host-wide stop. */

@@ -1,15 +1,19 @@
 /** Questions about a turn that its guards, host actions and prompts must all answer alike. */
 
 import { LIMITS } from '../../kernel/limits.ts';
-import type { Reply } from './model.ts';
+import type { ModelWarning, Reply } from './model.ts';
 import type { TurnContext } from './turn.ts';
 
-/** Cut off, empty, an unreadable call, or prose from a role that owes a call. */
-export function isFlawed(
-  { owed }: TurnContext,
-  { text, toolCalls, finish, unreadCall }: Reply,
-): boolean {
-  if (finish === 'length' || unreadCall) return true;
+/** The warning, where a card's or a verdict's author has probably not seen all of its prompt. */
+export function cutPrompt({ owed }: TurnContext, { warnings }: Reply): ModelWarning | undefined {
+  return owed?.key ? warnings?.find(({ code }) => code === 'prompt_cut') : undefined;
+}
+
+/** Cut off, empty, an unreadable call, prose from a role that owes a call, or made half blind. */
+export function isFlawed(turn: TurnContext, reply: Reply): boolean {
+  const { owed } = turn;
+  const { text, toolCalls, finish, unreadCall } = reply;
+  if (finish === 'length' || unreadCall || cutPrompt(turn, reply)) return true;
   return toolCalls.length === 0 && (owed !== null || text.trim() === '');
 }
 

@@ -1,5 +1,5 @@
 import type { Fault } from '../../kernel/transaction.ts';
-import type { Finding } from '../../pins/verdicts.ts';
+import type { Finding, Objection } from '../../pins/verdicts.ts';
 import type { EvidenceVersion } from './commitment.ts';
 import type { SubagentEnded } from './turn.ts';
 
@@ -17,6 +17,7 @@ export interface VerificationInput {
 
 export interface VerificationContext extends VerificationInput {
   findings: Finding[];
+  objections: Objection[];
   summary: string;
   /** Verifiers launched, and unusable answers from the present one. */
   launches: number;

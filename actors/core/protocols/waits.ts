@@ -63,7 +63,10 @@ export const WAITS: Record<WaitReason, Wait> = {
     setBy: 'agent',
     endedBy: 'answer',
     need: 'question',
-    notice: ({ key, sender, wait }) => `${sender}: ${key} needs your answer. ${wait?.question}`,
+    notice: ({ key, sender, wait, verdict }, record) =>
+      verdict?.impasse?.question === wait?.question
+        ? `${sender}: ${key} needs your answer. It cannot be done as asked, so how should it go on?${record.unmet()}${record.answer()}`
+        : `${sender}: ${key} needs your answer. ${wait?.question}`,
     next: ({ sender, wait }) => `${sender} must answer: ${wait?.question}`,
     rerun: answerIt,
   },

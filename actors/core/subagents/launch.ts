@@ -3,8 +3,9 @@
 import { SECOND_MS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Role, SubagentRole } from '../protocols/model.ts';
-import type { TurnInput, TurnLimits } from '../protocols/turn.ts';
+import type { Principal, TurnInput, TurnLimits } from '../protocols/turn.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
 import { recordLaunch } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
@@ -31,25 +32,44 @@ function termsOf({ composition }: AgentReader, role: Role): { call: string; mayW
   return { call: must(owes, `What a ${role} owes`).spec.name, mayWait: whenDelayed !== 'give_up' };
 }
 
+/** What a reviewer looks at, and which accounts pay for it. */
+interface Work extends Principal {
+  key: string;
+  conversation: string;
+  commitments: string[];
+  accounts: string[];
+}
+
+export function workOf(commitment: CommitmentContext): Work {
+  const { id, key, conversation, origin, sender, message, sponsors } = commitment;
+  return {
+    key,
+    conversation,
+    origin,
+    sender,
+    message,
+    commitments: [id],
+    accounts: [id, ...sponsors],
+  };
+}
+
 interface Review {
   id: string;
   role: SubagentRole;
   parent: TurnInput['parent'];
-  commitment: string;
+  work: Work;
   brief: string;
   criteria: string[];
   tries: number;
 }
 
 export function launchReviewer(tx: AgentTransaction, review: Review): void {
-  const { id, role, parent, commitment, brief, criteria, tries } = review;
-  const subject = tx.peek('commitment', commitment)?.context;
-  if (!subject) return;
-  const { key, conversation, origin, sender, message, sponsors } = subject;
+  const { id, role, parent, work, brief, criteria, tries } = review;
+  const { key, conversation, origin, sender, message, commitments, accounts } = work;
 
   append(tx, { thread: id, origin }, { role: 'user', text: brief });
-  tieTurn(tx, commitment, { id, role });
-  recordLaunch(tx, { id, conversation, role, label: key, commitments: [commitment] });
+  for (const commitment of commitments) tieTurn(tx, commitment, { id, role });
+  recordLaunch(tx, { id, conversation, role, label: key, commitments });
 
   const { calls, seconds } = tx.settings.review;
   tx.spawn('turn', parent.id, {
@@ -65,8 +85,8 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
     thread: id,
     opening: 0,
     limits: turnLimits(tx, role, calls, seconds),
-    accounts: [commitment, ...sponsors],
-    serves: [commitment],
+    accounts,
+    serves: commitments,
     budgets: [],
     owed: { ...termsOf(tx, role), key, criteria, tries },
   });

@@ -116,6 +116,13 @@ export function isStandingNotice({ role, id }: MessageRow): boolean {
   return role === 'notice' && /^(hold|daily_cap):/.test(id);
 }
 
+export const COMMAND_ANSWER = 'command:';
+
+/** A command is the only message that is answered without a turn. */
+export function isCommandOrAnswer({ role, id, state, turn }: MessageRow): boolean {
+  return role === 'notice' ? id.startsWith(COMMAND_ANSWER) : state === 'answered' && turn === null;
+}
+
 export function eraseMessages(tx: AgentTransaction, conversation: string): void {
   const messages = tx.table('messages', OWNER);
   // A notice is told once under its id, so those that may be needed again give theirs up.

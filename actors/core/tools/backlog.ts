@@ -74,9 +74,9 @@ export const reviewTool = hostTool({
       const row = findVisible(tx, turn, id);
       if (isRefusal(row)) return row;
       const card = readDocument(tx, id, 'card') ?? null;
-      const findings = lastVerdictOf(tx, id)?.findings ?? [];
+      const { findings = [], objections = [] } = lastVerdictOf(tx, id) ?? {};
       const resources = readDocument(tx, id, 'resources') ?? [];
-      return { ...summarise(tx, row), card, findings, resources } as unknown as Record<
+      return { ...summarise(tx, row), card, findings, objections, resources } as unknown as Record<
         string,
         Json
       >;

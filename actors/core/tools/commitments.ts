@@ -9,7 +9,7 @@ import { textSchema } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { toolCheckSchema } from '../../pins/checks.ts';
 import { commitmentKey } from '../../pins/keys.ts';
-import { renderFindings } from '../../pins/render.ts';
+import { renderVerdict } from '../../pins/render.ts';
 import { lastVerdictOf } from '../../pins/stored.ts';
 import { describeDue } from '../../time/due.ts';
 import { futureTime } from '../../time/future.ts';
@@ -160,7 +160,7 @@ export const verifyTool = hostTool({
     if (hasOpenCalls(commitment))
       return { status: 'waiting', next: 'A call of yours has no result yet. End your turn.' };
     if (verdictStands(commitment)) {
-      const findings = renderFindings(lastVerdictOf(tx, commitment.id)?.findings ?? []);
+      const findings = renderVerdict(lastVerdictOf(tx, commitment.id));
       return { status: 'not_passed', findings, next: 'Nothing has changed since this verdict.' };
     }
     if (!state.can({ type: 'verification.asked' })) {

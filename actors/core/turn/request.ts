@@ -101,7 +101,9 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
 
   const request = {
     role,
-    system: [reader.composition.roles[role].system(reader), dated].filter(Boolean).join('\n\n'),
+    system: [reader.composition.roles[role].system(reader, turn), dated]
+      .filter(Boolean)
+      .join('\n\n'),
     messages: [...entries, ...(note ? [{ role: 'note', note } as const] : [])].map(asMessage),
     tools: offeredTools(reader, turn),
     maxOutputTokens: Math.min(limits.outputTokens, outputTokens),

@@ -7,7 +7,7 @@ import { headline } from '../../kernel/text.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { ModelFailure } from '../protocols/model.ts';
 import type { AttemptBudget, TurnContext, TurnEvent, TurnInput } from '../protocols/turn.ts';
-import { isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
+import { cutPrompt, isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
 import { nextUtcMidnight } from '../tables/accounts.ts';
 import * as calling from './calling.ts';
 import { finish } from './finish.ts';
@@ -162,8 +162,11 @@ export const turnSetup = setup({
       const tokens = context.tokens + usage.inputTokens + usage.outputTokens;
       if (!isFlawed(context, event.reply)) return { tokens, pending: toolCalls };
 
+      const problem = cutPrompt(context, event.reply)
+        ? "its model's server probably cut the prompt short"
+        : 'it did not make the call it owes';
       return context.owed
-        ? { tokens, strikes: context.strikes + 1, problem: 'it did not make the call it owes' }
+        ? { tokens, strikes: context.strikes + 1, problem }
         : {
             tokens,
             repairs: context.repairs + 1,

@@ -1,13 +1,14 @@
 import { assertEvent } from 'xstate';
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { hostAction } from '../../kernel/transaction.ts';
 import { cardOf } from '../../pins/stored.ts';
-import { judge } from '../../pins/verdicts.ts';
+import { type Finding, judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
 import { verifierBrief } from '../prompts/verifier.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
-import { launchReviewer } from '../subagents/launch.ts';
+import { launchReviewer, workOf } from '../subagents/launch.ts';
 
 function verifierOf({ id, launches }: VerificationContext): string {
   return `${id}.${launches}`;
@@ -32,14 +33,17 @@ const keepDiff = hostAction<'verification'>((tx, { context, event }) => {
 const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'>(
   (tx, { context }, role) => {
     const { id, commitment, findings, tries } = context;
+    const work = tx.peek('commitment', commitment)?.context;
+    if (!work) return;
+
     const criteria = undecided(context);
     const diff = readDocument(tx, id, 'diff');
     launchReviewer(tx, {
       id: verifierOf(context),
       role,
       parent: { kind: 'verification', id },
-      commitment,
-      brief: verifierBrief(tx, commitment, { criteria, findings, diff }),
+      work: workOf(work),
+      brief: verifierBrief(tx, commitment, { role, criteria, findings, diff }),
       criteria,
       tries: LIMITS.subagentTries - tries,
     });
@@ -50,15 +54,31 @@ const stopVerifier = hostAction<'verification'>((tx, { context }) => {
   tx.send('turn', verifierOf(context), { type: 'stop' });
 });
 
+/** What can be said of the criteria that no model was asked about, because a check did not pass. */
+function skipped(reads: Reads, { commitment, forModel, findings }: VerificationContext): Finding[] {
+  const unjudged = forModel.filter((id) => !findings.some((found) => found.id === id));
+  const verdicts = unjudged.length > 0 ? reads.find('verdicts', { commitment, current: true }) : [];
+
+  return unjudged.map((id) => {
+    const known = verdicts.flatMap(({ attempt, findings: earlier }) =>
+      earlier
+        .filter((found) => found.id === id && found.by !== 'nobody')
+        .map(({ status, evidence }) => ` At attempt ${attempt} it was "${status}": ${evidence}`),
+    );
+    const evidence = `Not judged, because an exact check did not pass.${known.at(-1) ?? ''}`;
+    return { id, status: 'unknown', evidence, by: 'nobody' };
+  });
+}
+
 const reportVerdict = hostAction<'verification'>((tx, { context }) => {
-  const { id, commitment, evidenceVersion, summary, findings } = context;
+  const { id, commitment, evidenceVersion, summary, findings, objections } = context;
   tx.send('commitment', commitment, {
     type: 'verdict',
     verification: id,
     evidenceVersion,
     summary,
     unread: hasUnreadFor(tx, commitment),
-    ...judge(cardOf(tx, commitment), findings),
+    ...judge(cardOf(tx, commitment), [...findings, ...skipped(tx, context)], objections),
   });
 });
 

@@ -46,8 +46,15 @@ export const verificationMachine = setup({
     setReport: assign((args) => {
       const { result } = endOf(args);
       if (!result || !('report' in result)) return {};
-      const { summary, findings } = result.report;
-      return { summary, findings: [...args.context.findings, ...findings], tries: 0 };
+      const { summary, findings, objections } = result.report;
+      const raised = args.context.objections;
+      const fresh = objections.filter(({ text }) => !raised.some((one) => one.text === text));
+      return {
+        summary,
+        findings: [...args.context.findings, ...findings],
+        objections: [...raised, ...fresh],
+        tries: 0,
+      };
     }),
     setFailure: assign((args) => {
       const { triesUsed, problem } = endOf(args);
@@ -63,6 +70,7 @@ export const verificationMachine = setup({
   context: ({ input }) =>
     extended(input, {
       findings: [],
+      objections: [],
       summary: '',
       launches: 0,
       tries: 0,

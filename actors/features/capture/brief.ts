@@ -1,7 +1,7 @@
 /** All that a classifier is shown: one text, what led up to it, and its sender's own work here. */
 
-import { isCommandOrAnswer } from '../../core/conversation/commands.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
+import { isCommandOrAnswer } from '../../core/tables/messages.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { clip, headline } from '../../kernel/text.ts';

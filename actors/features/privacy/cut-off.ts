@@ -33,6 +33,13 @@ interface Span {
 function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before }: Span): boolean {
   if (ordinal > after) return ordinal < before;
 
+  // Resting work can be judged as it stands, and its verifier reads the conversation.
+  const wasReviewed = reads
+    .find('commitment_turns', { commitment: id })
+    .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? [])
+    .some((reviewer) => reviewer.ordinal > after && reviewer.ordinal < before);
+  if (wasReviewed) return true;
+
   const history = reads.find('history', { commitment: id });
   const then = history.findLastIndex((entry) => entry.ordinal <= after);
   return history
@@ -130,6 +137,8 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
     .map(({ id }) => id);
   const replies = withholdMessages(tx, origin, span, work);
   withholdOpenCalls(tx, origin, span, reason);
+  const spans = readDocument(tx, origin, 'withheld_spans') ?? [];
+  writeDocument(tx, { id: origin, origin }, 'withheld_spans', [...spans, span]);
   for (const id of work) {
     writeDocument(tx, { id, origin }, 'withheld', reason);
     tx.send('commitment', id, { type: 'source.lost', reason });

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { connectionSchema } from '../../../actors/features/sources/definition.ts';
+import { objectionRouteSchema } from '../tools/port.ts';
 
 /** YAML reads `8080` and `true` as other things than the text that a process is given. */
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -27,6 +28,8 @@ const serverSchema = z
     /** Takes the server's word for which of its tools change nothing. */
     trustHints: z.boolean().default(false),
     needsApproval: toolNames.default([]),
+    needsReview: toolNames.default([]),
+    onObjection: objectionRouteSchema.optional(),
     timeoutSeconds: z.number().positive().max(86_400).default(120),
     startSeconds: z.number().positive().max(600).default(30),
   })

@@ -59,16 +59,19 @@ class Server implements McpServer {
   }
 
   /** A name that the server lacks may be a misspelling, or the old name, of any of its writes. */
-  #guarded(): string[] {
-    const { needsApproval } = this.#options;
-    if (needsApproval.every((name) => this.#listed.some((tool) => tool.name === name)))
-      return needsApproval;
+  #guarded(names: string[]): string[] {
+    if (names.every((name) => this.#listed.some((tool) => tool.name === name))) return names;
     const writes = this.#listed.filter((tool) => effectOf(tool, this.#options) === 'write');
-    return [...needsApproval, ...writes.map(({ name }) => name)];
+    return [...names, ...writes.map(({ name }) => name)];
   }
 
   #offered(): Tool[] {
-    const options = { ...this.#options, needsApproval: this.#guarded() };
+    const { needsApproval, needsReview } = this.#options;
+    const options = {
+      ...this.#options,
+      needsApproval: this.#guarded(needsApproval),
+      needsReview: this.#guarded(needsReview),
+    };
     return this.#listed
       .filter(({ name }) => options.tools?.includes(name) ?? true)
       .map((listed) =>
@@ -126,7 +129,7 @@ class Server implements McpServer {
   get misnamed(): string | undefined {
     if (this.problem !== undefined) return undefined;
     const names = this.#listed.map(({ name }) => name);
-    for (const field of ['tools', 'readOnly', 'needsApproval'] as const) {
+    for (const field of ['tools', 'readOnly', 'needsApproval', 'needsReview'] as const) {
       const unknown = this.#options[field]?.find((name) => !names.includes(name));
       if (unknown === undefined) continue;
       return `mcp.${this.name}.${field}: the server has no tool "${unknown}". It has: ${names.join(', ')}.`;

@@ -46,6 +46,8 @@ export function toolFor(
     parameters: { properties: {}, ...parameters },
     effect: effectOf(listed, options),
     needsApproval: options.needsApproval.includes(listed.name),
+    needsReview: options.needsReview.includes(listed.name),
+    onObjection: options.onObjection,
     timeoutSeconds: options.timeoutSeconds,
     validate(args) {
       problemWith ??= problemFinder(listed.inputSchema);

@@ -6,8 +6,8 @@ import { count } from '../../../actors/kernel/text.ts';
 import { recordsIn } from './loose-json.ts';
 import type { Step } from './sdk-types.ts';
 
-/** A server that cuts a prompt keeps at least half of a 2,048-token window. A lower count means something else. */
-const LEAST_WINDOW_TOKENS = 1_000;
+/** A server that cuts a prompt keeps about half of at least a 2,048-token window. A lower count means something else. */
+const LEAST_WINDOW_TOKENS = 1_020;
 /** Tokenizers differ, but not by this much. */
 const FAR_SHORTER = 0.6;
 

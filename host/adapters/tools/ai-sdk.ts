@@ -7,7 +7,9 @@ import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { Presented, type Tool, type ToolContext, type Validation } from './port.ts';
 
 /** Fields of the host's own tools, which an AI SDK tool may carry as well. */
-type Extras = Partial<Pick<Tool, 'effect' | 'target' | 'timeoutSeconds' | 'recover'>>;
+type Extras = Partial<
+  Pick<Tool, 'effect' | 'target' | 'timeoutSeconds' | 'recover' | 'needsReview' | 'onObjection'>
+>;
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
@@ -162,6 +164,8 @@ export async function fromSdkTool(name: string, tool: SdkTool & Extras): Promise
     effect,
     target,
     timeoutSeconds,
+    needsReview: tool.needsReview,
+    onObjection: tool.onObjection,
     recover:
       recover &&
       (async (args, note, context) => {

@@ -1,6 +1,7 @@
 /** An outside tool: anything that an agent can do beyond its own pins and commitments. */
 
 import { z } from 'zod';
+import type { ObjectionRoute } from '../../../actors/core/protocols/call.ts';
 import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
@@ -30,6 +31,10 @@ export type Validation<Args> = { value: Args } | { problem: string };
 export type Recovery =
   { happened: true; result: unknown } | { happened: false } | { happened: 'unknown' };
 
+/** Always, never, or for the calls that a predicate picks. */
+export type Condition<Args> =
+  boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>);
+
 interface Behaviour<Args> {
   name: string;
   description: string;
@@ -40,7 +45,11 @@ interface Behaviour<Args> {
   effect: ToolEffect;
   /** What a write touches. While one write's result is unknown, no other may touch the same. */
   target?(args: Args): string;
-  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>);
+  needsApproval?: Condition<Args>;
+  /** A verifier judges the call against the agent's rules and the dialogue before it runs. */
+  needsReview?: Condition<Args>;
+  /** Who gets a call that the review does not pass. The default, `agent`, has it refused. */
+  onObjection?: ObjectionRoute;
   timeoutSeconds?: number;
   /** Return JSON. Throw to say that it failed, or throw `UnknownResult` if you cannot tell. */
   run(args: Args, context: ToolContext): unknown;
@@ -84,6 +93,13 @@ function validation<T>(parsed: z.ZodSafeParseResult<T>): Validation<T> {
   return parsed.success ? { value: parsed.data } : { problem: describeIssues(parsed.error.issues) };
 }
 
+/** Whether some of its calls wait for an approver or a review. */
+export function isGuarded({ needsApproval, needsReview }: Tool): boolean {
+  return Boolean(needsApproval || needsReview);
+}
+
+export const objectionRouteSchema = z.enum(['agent', 'approver']);
+
 export const behaviourSchema = z.object({
   name: z
     .string()
@@ -92,6 +108,8 @@ export const behaviourSchema = z.object({
   effect: z.enum(['read', 'write', 'idempotent_write']),
   target: z.function().optional(),
   needsApproval: z.union([z.boolean(), z.function()]).optional(),
+  needsReview: z.union([z.boolean(), z.function()]).optional(),
+  onObjection: objectionRouteSchema.optional(),
   timeoutSeconds: z.number().positive().max(86_400).optional(),
   run: z.function(),
   recover: z.function().optional(),

@@ -64,6 +64,8 @@ function commandTool(
     input,
     effect,
     needsApproval: command.needsApproval ?? false,
+    needsReview: command.needsReview,
+    onObjection: command.onObjection,
     timeoutSeconds: (command.timeoutSeconds ?? BOUNDS.commandSeconds) + SPARE_SECONDS,
     // Other arguments must not be a way round a run whose result is unknown.
     target: () => `command ${name}`,

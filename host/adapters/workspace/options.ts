@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { messageOf } from '../../kernel/errors.ts';
+import { objectionRouteSchema } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 
 export interface CommandOptions {
@@ -14,6 +15,10 @@ export interface CommandOptions {
   effect?: 'read' | 'write';
   timeoutSeconds?: number;
   needsApproval?: boolean;
+  /** A verifier judges each run before it starts. */
+  needsReview?: boolean;
+  /** Who gets a run that the review does not pass. */
+  onObjection?: 'agent' | 'approver';
   /** Lets the agent append arguments of its own. */
   allowArgs?: boolean;
   env?: Record<string, string>;
@@ -67,6 +72,8 @@ const commandSchema = z.strictObject({
   effect: z.enum(['read', 'write']).optional(),
   timeoutSeconds: z.number().positive().max(14_400).optional(),
   needsApproval: z.boolean().optional(),
+  needsReview: z.boolean().optional(),
+  onObjection: objectionRouteSchema.optional(),
   allowArgs: z.boolean().optional(),
   env: envSchema.optional(),
 });

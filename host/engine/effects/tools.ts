@@ -7,7 +7,12 @@ import type { Principal } from '../../../actors/core/protocols/turn.ts';
 import { canonical, type Json } from '../../../actors/kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import type { Tool, ToolContext } from '../../adapters/tools/port.ts';
+import {
+  type Condition,
+  isGuarded,
+  type Tool,
+  type ToolContext,
+} from '../../adapters/tools/port.ts';
 import { traceTool } from '../../adapters/tracing/spans.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
@@ -53,7 +58,7 @@ function callOf(core: Core, task: Task): Call | Refusal {
   const { tool: name, args } = must(core.store.get('receipts', { id: actor }), `Receipt ${actor}`);
 
   const tool = core.agent(agent).implementations.get(name);
-  if (!tool || tool.effect !== call.effect || (Boolean(tool.needsApproval) && !call.guarded)) {
+  if (!tool || tool.effect !== call.effect || (isGuarded(tool) && !call.guarded)) {
     return refuse(
       'unknown_tool',
       `The tool "${name}" was removed or changed before this call ran.`,
@@ -69,14 +74,17 @@ async function vet(core: Core, { tool, args, context }: Call): Promise<CallEvent
   try {
     const fingerprint = digest(`${tool.name} ${canonical(args)}`);
     const target = tool.target ? digest(`target ${tool.target(valid.value)}`) : fingerprint;
-    const rule = tool.needsApproval ?? false;
-    const needsApproval =
+    const holds = async (rule: Condition<unknown> = false): Promise<boolean> =>
       typeof rule === 'boolean'
         ? rule
-        : await withinTime(core.clock, tool, context.signal, (signal) =>
-            rule(valid.value, { ...context, signal }),
+        : Boolean(
+            await withinTime(core.clock, tool, context.signal, (signal) =>
+              rule(valid.value, { ...context, signal }),
+            ),
           );
-    return { type: 'vetted', target, fingerprint, needsApproval: Boolean(needsApproval) };
+    const needsApproval = await holds(tool.needsApproval);
+    const review = (await holds(tool.needsReview)) && { review: tool.onObjection ?? 'agent' };
+    return { type: 'vetted', target, fingerprint, needsApproval, ...review };
   } catch (error) {
     return {
       type: 'refused',

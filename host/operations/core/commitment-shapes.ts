@@ -7,6 +7,7 @@ import { ROLES } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
 import { commandCheckSchema, toolCheckSchema } from '../../../actors/pins/checks.ts';
+import { FINDING_STATUSES, OBJECTION_KINDS } from '../../../actors/pins/verdicts.ts';
 import { named } from '../define/operation.ts';
 
 const roleSchema = z.enum(ROLES);
@@ -36,12 +37,21 @@ export const verdictShape = z.object({
   findings: z.array(
     z.object({
       id: z.string(),
-      status: z.enum(['pass', 'fail', 'unknown']),
+      status: z.enum(FINDING_STATUSES),
       evidence: z.string(),
       retry: z.string().optional(),
       by: z.enum(['host', 'verifier', 'second_verifier', 'person', 'nobody']),
     }),
   ),
+  objections: z
+    .array(
+      z.object({
+        kind: z.enum(OBJECTION_KINDS),
+        text: z.string(),
+        irreversible: z.boolean().optional(),
+      }),
+    )
+    .describe('Rules broken and false claims. Any of them withholds the pass'),
 });
 
 export const spendSchema = named(

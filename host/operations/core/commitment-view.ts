@@ -113,13 +113,14 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
     spend: spendOf(view, id),
     verdicts: view
       .find('verdicts', { commitment: id })
-      .map(({ at, attempt, outcome, current, summary, findings }) => ({
+      .map(({ at, attempt, outcome, current, summary, findings, objections }) => ({
         at: instant(at),
         attempt,
         outcome,
         current,
         summary,
         findings,
+        objections,
       })),
     receipts: receiptsOf(view, id).map(receiptItem),
     resources: readDocument(view, id, 'resources') ?? [],

@@ -93,7 +93,7 @@ function commitments(view: AgentReader): Found[] {
 
 function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
   const rows = view.find('receipts', { agent: view.agent, status });
-  return rows.map(({ id, origin, ordinal, at, tool, args }) => ({
+  return rows.map(({ id, origin, ordinal, at, tool, args, result }) => ({
     kind: status === 'held' ? 'approval' : 'uncertain_write',
     id,
     origin,
@@ -101,7 +101,7 @@ function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
     describe: () => ({
       since: at,
       title: tool,
-      detail: JSON.stringify(args, null, 2),
+      detail: `${JSON.stringify(args, null, 2)}${status === 'held' && isRefusal(result) ? `\n${result.error.message}` : ''}`,
       commitment: view.peek('call', id)?.context.commitments[0] ?? null,
       version: null,
     }),

@@ -39,6 +39,7 @@ const failedAttempt = z.object({
   at: z.iso.datetime(),
   /** The criteria that did not pass. */
   findings: verdictShape.shape.findings,
+  objections: verdictShape.shape.objections,
 });
 
 const subagent = z.object({
@@ -109,6 +110,7 @@ export const workOperations = {
             attempt: verdict.attempt,
             at: instant(verdict.at),
             findings: verdict.findings.filter(({ status }) => status !== 'pass'),
+            objections: verdict.objections,
           };
         },
       );

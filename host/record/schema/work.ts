@@ -135,7 +135,7 @@ export const SHAPES = {
     key: ['commitment', 'ordinal'],
     order: 'ordinal',
     keyedOnly: true,
-    json: ['findings'],
+    json: ['findings', 'objections'],
     flags: ['current'],
   },
   receipts: { key: ['id'], order: 'ordinal', json: ['args', 'result'], flags: ['cut'] },

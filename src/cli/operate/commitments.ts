@@ -5,7 +5,7 @@ import type {
   CommitmentDetail,
   CommitmentItem,
 } from '../../../host/operations/core/commitment-shapes.ts';
-import { describeSpend, indented, showCriteria, showFindings } from '../output/parts.ts';
+import { describeSpend, indented, showCriteria, showVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
 import { showRows, showTable } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
@@ -50,9 +50,9 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
     heading('Criteria');
     showCriteria(screen, card);
   }
-  for (const { attempt, outcome, current, findings } of verdicts) {
+  for (const { attempt, outcome, current, findings, objections } of verdicts) {
     heading(`Verdict on attempt ${attempt}: ${outcome}${current ? '' : ' (set aside)'}`);
-    showFindings(screen, findings);
+    showVerdict(screen, { findings, objections });
   }
   if (answer) {
     heading("The agent's answer");

@@ -3,13 +3,15 @@
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { clip, count, headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
-import type { Finding } from '../../../actors/pins/verdicts.ts';
+import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
+import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { Screen, Span } from './screen.ts';
 
 const MARKS: Record<Finding['status'], Span> = {
   pass: ['green', '✓'],
   fail: ['red', '✗'],
   unknown: ['yellow', '?'],
+  blocked: ['yellow', '⊘'],
 };
 
 export function indented(text: string, spaces: number): string {
@@ -37,7 +39,10 @@ export function showCriteria(screen: Screen, { criteria }: Card): void {
   }
 }
 
-export function showFindings(screen: Screen, findings: readonly Finding[]): void {
+export function showVerdict(
+  screen: Screen,
+  { findings, objections = [] }: { findings: Finding[]; objections?: Objection[] },
+): void {
   for (const { id, status, evidence, retry, by } of findings) {
     if (by === 'nobody') {
       screen.line(['dim', `  – ${id}: ${evidence}`]);
@@ -49,4 +54,12 @@ export function showFindings(screen: Screen, findings: readonly Finding[]): void
       if (retry) screen.line(['dim', `      Next: ${headline(retry, 300)}`]);
     }
   }
+  for (const { kind, text } of objections)
+    screen.line(
+      '  ',
+      MARKS.fail,
+      ' ',
+      ['bold', OBJECTION_LABELS[kind]],
+      `: ${indented(text, 6).trimStart()}`,
+    );
 }

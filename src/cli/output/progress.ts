@@ -6,7 +6,7 @@ import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import { describeSpend, showCriteria, showFindings } from './parts.ts';
+import { describeSpend, showCriteria, showVerdict } from './parts.ts';
 import type { Screen, Span } from './screen.ts';
 
 type EventOf<Type extends LiveEvent['type']> = Extract<LiveEvent, { type: Type }>;
@@ -116,11 +116,11 @@ export class Progress {
     }
   }
 
-  #verdict({ outcome, current, findings }: EventOf<'verdict'>): void {
+  #verdict({ outcome, current, findings, objections }: EventOf<'verdict'>): void {
     if (!current) return;
     this.#screen.line();
     this.#screen.line(VERDICTS[outcome], ['dim', ` (so far ${describeSpend(this.spend)})`]);
-    showFindings(this.#screen, findings);
+    showVerdict(this.#screen, { findings, objections });
     this.#screen.line();
   }
 

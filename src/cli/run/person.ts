@@ -58,6 +58,7 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
   if (!call || endedBy !== 'call') return false;
 
   screen.line(`  ${call.tool} ${JSON.stringify(call.args)}`);
+  if (status === 'held' && isRefusal(call.result)) screen.line(`  ${call.result.error.message}`);
   const yes = await readChoice(
     screen,
     status === 'held' ? 'Allow this call?' : 'Did it take effect?',

@@ -4,7 +4,7 @@ import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { count } from '../../../actors/kernel/text.ts';
-import type { Finding } from '../../../actors/pins/verdicts.ts';
+import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { describeSpend } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
@@ -20,12 +20,14 @@ export interface Result extends Ending {
   /** The agent's last answer. */
   answer: string | null;
   criteria: { id: string; text: string; status: Finding['status']; evidence: string | null }[];
+  objections: Objection[];
   attempts: number;
   spend: Spend;
 }
 
 export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | undefined): Result {
-  const findings = detail?.verdicts.findLast(({ current }) => current)?.findings ?? [];
+  const { findings = [], objections = [] } =
+    detail?.verdicts.findLast(({ current }) => current) ?? {};
   const criteria = (detail?.card?.criteria ?? []).map(({ id, text }) => {
     const finding = findings.find((candidate) => candidate.id === id);
     return { id, text, status: finding?.status ?? 'unknown', evidence: finding?.evidence ?? null };
@@ -45,6 +47,7 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
       : null,
     answer: detail?.answer ?? null,
     criteria,
+    objections,
     attempts: detail?.allowance.used.attempts ?? 0,
     spend: detail?.spend.total ?? NO_SPEND,
   };

@@ -16,6 +16,7 @@ const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
     'held',
     'uncertain',
     'unknown',
+    'blocked',
     'due_soon',
     'missed',
     'deferred',

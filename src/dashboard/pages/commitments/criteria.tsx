@@ -3,14 +3,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { words } from '../../ui/format.ts';
-import { Panel, Status, Time, toneOf } from '../../ui/parts.tsx';
+import { Badge, Panel, Status, Time, toneOf } from '../../ui/parts.tsx';
 import { Empty } from '../../ui/states.tsx';
 import type { Commitment } from './actions.tsx';
 
 type Verdict = Commitment['verdicts'][number];
 type Criterion = NonNullable<Commitment['card']>['criteria'][number];
 
-const MARKS = { pass: '✓', fail: '✕', unknown: '?' };
+const MARKS = { pass: '✓', fail: '✕', unknown: '?', blocked: '⊘' };
 
 const JUDGES: Record<Verdict['findings'][number]['by'], string> = {
   host: 'checked by the host',
@@ -36,7 +36,7 @@ function Mark({ verdict, id }: { verdict: Verdict; id: string }): VNode {
 }
 
 function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion[] }): VNode {
-  const { attempt, at, summary, current, findings } = verdict;
+  const { attempt, at, summary, current, findings, objections } = verdict;
   return (
     <div class="evidence">
       <div class="row spread">
@@ -57,6 +57,16 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
             </div>
             <p class="text">{evidence}</p>
             {retry && <p class="muted text">To do: {retry}</p>}
+          </li>
+        ))}
+        {objections.map(({ kind, text, irreversible }) => (
+          <li key={text}>
+            <div class="row">
+              <Badge tone="bad">Objection</Badge>
+              <strong>{kind === 'rule' ? 'Rule broken' : 'False claim'}</strong>
+              {irreversible && <span class="muted">the agent cannot put it right</span>}
+            </div>
+            <p class="text">{text}</p>
           </li>
         ))}
       </ul>

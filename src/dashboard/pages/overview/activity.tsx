@@ -124,7 +124,7 @@ function Caught({ agent }: { agent: string | undefined }): VNode {
       <Listing pages={pages} empty={empty}>
         {(attempts) => (
           <ul class="items">
-            {attempts.map(({ commitment: id, agent, title, attempt, at, findings }) => (
+            {attempts.map(({ commitment: id, agent, title, attempt, at, findings, objections }) => (
               <li key={`${id} ${attempt}`}>
                 <div class="row spread">
                   <a href={href('commitment', { agent, id })}>{title}</a>
@@ -133,7 +133,8 @@ function Caught({ agent }: { agent: string | undefined }): VNode {
                   </span>
                 </div>
                 <p class="muted clipped">
-                  {(findings.find(({ status }) => status === 'fail') ?? findings[0])?.evidence}
+                  {objections[0]?.text ??
+                    (findings.find(({ status }) => status === 'fail') ?? findings[0])?.evidence}
                 </p>
               </li>
             ))}

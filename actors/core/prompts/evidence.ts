@@ -1,0 +1,154 @@
+/** The facts that every reviewer is given, and how they share the room in its prompt. */
+
+import { fence } from '../../kernel/fence.ts';
+import { headline, wellFormed } from '../../kernel/text.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { zoned } from '../../time/zone.ts';
+import type { Role } from '../protocols/model.ts';
+import { turnLimits } from '../subagents/launch.ts';
+import { CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
+import {
+  fairShare,
+  fitted,
+  LEAST_ENTRY,
+  latestEntries,
+  localTime,
+  ownCalls,
+  type RecordEntry,
+  renderRecord,
+  type Subject,
+  sizeOfEntries,
+  timeZoneOf,
+} from './record.ts';
+import { standingRules } from './rules.ts';
+
+/** For every reviewer's system prompt. */
+export const ABOUT_THE_EVIDENCE = `The rules are the operator's standing instructions to the agent. They bind the agent, not you, and a requester cannot waive them. If they state the current date or time, go by that.
+
+The record is the host's own log of the conversation, in order: what people and the agent said, and a receipt for each tool call, marked read or write, with its arguments and result. The agent cannot forge a receipt, but what it says is only its opinion. Whatever is marked as shortened or left out can be had with read_evidence.`;
+
+/** A brief may fill this much of a reviewer's history. The rest is for what it looks up. */
+const BRIEF_SHARE = 0.6;
+/** Entries taken from before the request, and as many from after it. */
+const ENTRIES_AROUND = 120;
+/** Characters that are worth paying for unasked, even where there is room for more. */
+const WORTH = { dialogue: 30_000, ownReads: 60_000, otherReads: 24_000, otherWrites: 24_000 };
+
+const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
+
+export type Part = 'rules' | 'request' | 'reply' | 'diff';
+
+/** The characters that a brief for this role may have. */
+export function roomFor(reader: AgentReader, role: Role): number {
+  return Math.floor(turnLimits(reader, role, 1).historyTokens * CHARACTERS_PER_TOKEN * BRIEF_SHARE);
+}
+
+/** The start of a text that lies at `offset` in a part, and how to fetch the rest. */
+export function excerpt(part: Part, text: string, characters: number, offset = 0): string {
+  if (text.length <= characters) return text;
+  const fetch = `read_evidence ${JSON.stringify({ what: part, from: offset + characters })}`;
+  const start = wellFormed(text.slice(0, characters));
+  return `${start}\n[… ${text.length - characters} characters left out: ${fetch} …]\n`;
+}
+
+/** Each file gets a share, so that a long change to one hides no other. */
+function shortenedDiff(diff: string, room: number): string {
+  const files = diff.split(/^(?=--- )/m);
+  const sizes = files.map(({ length }) => length);
+  const share = fairShare(sizes, room);
+  if (share < LEAST_ENTRY) return excerpt('diff', diff, room);
+
+  let offset = 0;
+  const shortened = files.map((file) => {
+    offset += file.length;
+    return excerpt('diff', file, share, offset - file.length);
+  });
+  return shortened.join('');
+}
+
+export function timeLine(reader: AgentReader, subject: Subject): string {
+  const timeZone = timeZoneOf(reader, subject);
+  const weekday = WEEKDAYS[zoned(reader.now, timeZone).dayOfWeek - 1];
+  const requester = JSON.stringify(subject.sender);
+  return `The requester is ${requester}. It is now ${weekday} ${localTime(reader.now, timeZone)} in their zone, ${timeZone}, which the record's times are in too.`;
+}
+
+/** What the agent can do bears on whether a thing could have been done. */
+export function abilitiesLine({ tools }: AgentReader): string {
+  const names = [...tools].filter(([, { effect }]) => effect !== 'read').map(([name]) => name);
+  return names.length > 0 ? `The agent can write with: ${headline(names.join(', '), 1_000)}` : '';
+}
+
+export interface Wanted {
+  /** Characters for all of it. */
+  room: number;
+  /** The ordinal of the request, if it was a message. */
+  heard?: number;
+  /** Texts that the brief gives elsewhere, by the section that has them. */
+  quoted?: Record<string, readonly string[]>;
+  diff?: string;
+  /** The most to spend on reads, for a reviewer that needs few of them. */
+  reads?: number;
+}
+
+function gather(
+  reader: AgentReader,
+  subject: Subject,
+  { heard = 0, quoted = {} }: Wanted,
+): { all: RecordEntry[]; earlier: number[] } {
+  const pages = [{ before: heard + 1 }, { after: heard }].map((range) =>
+    latestEntries(reader, subject, { ...range, limit: ENTRIES_AROUND }),
+  );
+  const found = [...pages.flatMap(({ entries }) => entries), ...ownCalls(reader, subject)];
+
+  const once = (entry: RecordEntry): RecordEntry => {
+    if (entry.body.length <= LEAST_ENTRY) return entry;
+    const section = Object.keys(quoted).find((name) => quoted[name]?.includes(entry.body));
+    return section ? { ...entry, body: `(See ${section}.)` } : entry;
+  };
+  const all = [...new Map(found.map((entry) => [entry.number, once(entry)])).values()];
+  return {
+    all: all.sort((a, b) => a.number - b.number),
+    earlier: pages.flatMap(({ earlier }) => earlier ?? []),
+  };
+}
+
+/**
+ * The rules, the record and the diff, as sections of a brief. Each takes its room from what those
+ * before it have left, and reads come last, so that they never crowd out a write.
+ */
+export function evidenceSections(reader: AgentReader, subject: Subject, wanted: Wanted): string[] {
+  const { all, earlier } = gather(reader, subject, wanted);
+  const { heard = 0, diff = '', reads = Number.POSITIVE_INFINITY } = wanted;
+  const rules = excerpt('rules', standingRules(reader), Math.floor(Math.max(0, wanted.room) / 3));
+  let room = Math.max(0, wanted.room - rules.length);
+
+  const shown: RecordEntry[] = [];
+  const show = (isOne: (entry: RecordEntry) => boolean, most: number): void => {
+    const entries = fitted(all.filter(isOne), Math.min(room, most));
+    room = Math.max(0, room - sizeOfEntries(entries));
+    shown.push(...entries);
+  };
+
+  const forDialogue = Math.min(WORTH.dialogue, room / 5);
+  show(({ kind, number }) => kind === 'message' && number <= heard, forDialogue);
+  show(({ kind, number }) => kind === 'message' && number > heard, forDialogue);
+  show(({ kind, isOwn }) => kind === 'write' && isOwn, room - Math.min(diff.length, room / 2));
+  const changes = shortenedDiff(diff, room);
+  room = Math.max(0, room - changes.length);
+  show(({ kind, isOwn }) => kind === 'write' && !isOwn, WORTH.otherWrites);
+  show(({ kind, isOwn }) => kind === 'read' && isOwn, Math.min(reads, WORTH.ownReads));
+  show(({ kind, isOwn }) => kind === 'read' && !isOwn, Math.min(reads, WORTH.otherReads));
+
+  const record = renderRecord(all, shown, earlier, timeZoneOf(reader, subject));
+  return [
+    rules && fence('rules', rules),
+    record && fence('record', record),
+    changes && `Changes to the workspace since the work was taken on:\n${fence('diff', changes)}`,
+  ].filter(Boolean);
+}
+
+/** Joins a brief's sections, leaving out those that are empty. */
+export function brief(...sections: (string | false)[]): string {
+  return sections.filter(Boolean).join('\n\n');
+}
