@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { spyTool } from '../host/fixtures.ts';
 import { DAY, rig } from '../support/rig.ts';
-import { call, commit, gate, objecting, say, textOf, toolResults, verdict } from '../support/script.ts';
+import {
+  call,
+  commit,
+  gate,
+  objecting,
+  say,
+  textOf,
+  toolResults,
+  verdict,
+} from '../support/script.ts';
 import { codesIn, hang, release, subagents } from '../support/tools.ts';
 
 const ORDER = { order: 7, amount: 120 };
@@ -134,9 +143,12 @@ test('a pass does not count if the requester wrote meanwhile', async () => {
 });
 
 test('an agent cannot ask until it gets a pass', async () => {
-  const { host, asked, refunded } = await refunding([...Array(3).fill(verdict('fail')), verdict('pass')], {
-    steps: [commit(), ...Array(5).fill(call('refund', ORDER)), say('Done.')],
-  });
+  const { host, asked, refunded } = await refunding(
+    [...Array(3).fill(verdict('fail')), verdict('pass')],
+    {
+      steps: [commit(), ...Array(5).fill(call('refund', ORDER)), say('Done.')],
+    },
+  );
 
   expect([asked.length, refunded()]).toEqual([3, []]);
   expect(textOf(asked[1])).toContain('call was seen to fail');

@@ -117,6 +117,8 @@ describe("the writer's prompt", () => {
       '</requester_words>',
       '<description>',
       '</description>',
+      '<record>',
+      '</record>',
     ]);
   });
 
@@ -152,7 +154,7 @@ describe("the writer's prompt", () => {
     expect(textOf(host.model.requests.writer[0])).toContain('Publish the post');
   });
 
-  test('the writer has no register, no history and no way to write', async () => {
+  test('the writer has no register and no way to write', async () => {
     const { pages, tools } = notebook();
     const host = await rig({
       agent: { tools },
@@ -166,7 +168,7 @@ describe("the writer's prompt", () => {
     const [first, second] = host.model.requests.writer;
     expect(first.messages).toHaveLength(1);
     expect(textOf(first)).not.toContain('heron');
-    expect(toolNames(first)).toEqual(['commitment_card']);
+    expect(toolNames(first)).toEqual(['read_evidence', 'commitment_card']);
     expect(codesIn(second)).toEqual(['unknown_tool']);
     expect(pages).toEqual([]);
   });

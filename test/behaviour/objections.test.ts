@@ -17,7 +17,11 @@ describe('an objection', () => {
     await host.advance(SECOND);
 
     const nudged = host.model.requests.agent[2];
-    for (const text of [latestIn(nudged), registerIn(nudged), textOf(host.model.requests.verifier[1])])
+    for (const text of [
+      latestIn(nudged),
+      registerIn(nudged),
+      textOf(host.model.requests.verifier[1]),
+    ])
       expect(text).toContain(CLAIM.text);
     expect(await host.commitment()).toMatchObject({
       status: 'completed',

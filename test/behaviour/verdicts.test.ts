@@ -344,11 +344,11 @@ describe('the verifier', () => {
         verifier: [calls(look(), note('forged'), pin('goal')), verdict('pass')],
       },
     });
-    await host.say('The password is heron');
+    await host.say('Hello');
     await host.say('Note it');
 
     const [first, second] = host.model.requests.verifier;
-    expect(toolNames(first)).toEqual(['commitment_verdict', 'pages']);
+    expect(toolNames(first)).toEqual(['read_evidence', 'commitment_verdict', 'pages']);
     expect(textOf(first)).not.toContain('heron');
     expect(first.system).toContain('never evidence');
     expect(toolResults(second)[0]).toEqual({ pages: ['hello'] });

@@ -142,7 +142,10 @@ export const commitmentSetup = setup({
     isJudged: and([not('isVerifying'), or(['wasOvertaken', not('isWorthVerifying')])]),
     isOvertaken: and(['isUnsettled', 'isAwaited', 'missedAMessage']),
     isBlocked: and([not('wasOvertaken'), { type: 'hasImpasse', params: 'blocked' as const }]),
-    isBeyondRepair: and([not('wasOvertaken'), { type: 'hasImpasse', params: 'irreversible' as const }]),
+    isBeyondRepair: and([
+      not('wasOvertaken'),
+      { type: 'hasImpasse', params: 'irreversible' as const },
+    ]),
     isExcused: or(['wasOvertaken', 'hasProgressed']),
     isWriterUnreachable: and([isIn('card.drafting'), 'reportsOutage']),
     isVerifierUnpaid: and(['isVerifying', 'reportsNoMoney']),

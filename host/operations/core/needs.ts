@@ -5,6 +5,7 @@ import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.t
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
+import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';

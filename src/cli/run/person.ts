@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
+import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Host } from '../../library/create-host.ts';
