@@ -67,11 +67,18 @@ test('a hosted agent reads freely, writes only under a commitment, and is checke
 test("a server's read-only hint counts only where it is trusted", async () => {
   const { stdio } = tracker();
   const [wary, trusting] = await Promise.all([
-    hosting({ ...stdio, needsApproval: ['grow'] }),
+    hosting({
+      ...stdio,
+      needsApproval: ['grow'],
+      needsReview: ['whoami'],
+      onObjection: 'approver',
+    }),
     hosting({ ...stdio, trustHints: true, tools: ['list_issues', 'whoami'] }),
   ]);
   expect(wary.find('list_issues').effect).toBe('write');
   expect(wary.find('grow').needsApproval).toBe(true);
+  expect(wary.find('whoami')).toMatchObject({ needsReview: true, onObjection: 'approver' });
+  expect(wary.find('grow').needsReview).toBe(false);
   expect(trusting.find('list_issues').effect).toBe('read');
   expect(trusting.find('whoami').effect).toBe('write');
   expect(trusting.find('grow')).toBeUndefined();

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openWorkspace } from '../../host/adapters/workspace/local.ts';
 import { createHost } from '../../src/library/create-host.ts';
@@ -197,4 +198,34 @@ describe('a disk that stops answering', () => {
     await host.advance(2 * DAY);
     expect(calls).toHaveLength(2);
   });
+});
+
+test('a declared command can ask for review, and does not run on an objection', async () => {
+  const commands = { wipe: { run: ['rm', 'answer'], needsReview: true } };
+  const { requests, at } = await work(
+    { agent: [commit(), call('wipe'), hang], verifier: verdict('fail') },
+    {},
+    (root) => ({ root, commands }),
+  );
+  await told(requests, 'review_objection');
+
+  expect(existsSync(at('answer'))).toBe(true);
+});
+
+test('a diff that outgrows the brief hides no file, and the rest of it can be fetched', async () => {
+  const padded = write('a.txt', `${'padding\n'.repeat(1_000)}the tail\n`);
+  const rest = (request) => {
+    const [, args] = /read_evidence (\{"what":"diff".*?\})/.exec(textOf(request));
+    return call('read_evidence', JSON.parse(args));
+  };
+  const { requests, outcome } = await work(
+    { agent: [commit(), padded, fix, say('Done.')], verifier: [rest, verdict('pass')] },
+    { turn: { historyTokens: 8_000 } },
+  );
+  await outcome;
+
+  const [first, second] = requests.verifier;
+  expect(textOf(first)).toContain('+right');
+  expect(textOf(first)).not.toContain('+the tail');
+  expect(toolResults(second)[0].text).toContain('+the tail');
 });

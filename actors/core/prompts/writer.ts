@@ -14,7 +14,7 @@ ${ABOUT_THE_EVIDENCE}
 
 - The requester's words decide. The description may fill in what "it" or "that" refers to, but where it is narrower or softer than the request, follow the request. If the request holds several unrelated jobs and the description names one, cover that one in full.
 - Read those words in their dialogue. A "yes" asks for what the agent had just proposed, so spell that out. What the requester asked of this job earlier still holds, conditions such as "the cheapest" included, unless they knowingly changed it. Leave out what they dropped, what they made depend on something that did not happen, and what earlier work has done.
-- Take names and ids from the receipts, and check the agent's figures against them. Where its figure or choice is wrong or unsupported, state the requester's condition and not the agent's value. Never fit the criteria to what the agent has already done.
+- The agent's figures and choices may be wrong. Where the receipts shown do not bear one out, state the requester's condition, and the verifier will check it. Never fit the criteria to what the agent has already done.
 - The verifier holds the work to the rules by itself, so make no criteria of them. If they seem to forbid what is asked, still write what is asked.
 - Write one criterion for each thing that was asked for, including limits such as "without changing the API". Add no standards of your own. Most jobs need one to six.
 - Ask for the outcome, not the effort or a step on the way. A draft is not a publication, an opened change is not a merge, and "looked into it" is not a fix. If only a draft was asked for, a draft is the outcome.
@@ -22,10 +22,10 @@ ${ABOUT_THE_EVIDENCE}
 - Add a check only where one exact comparison on a listed tool's result settles the whole criterion and no correct solution could fail it. The host then decides it without a model. You cannot call these tools, so use only a result whose shape the tool's description states. A wrong check can never be passed: in doubt, leave it out.
 - Set attest to "requester" or "operator" only when the request asks for that person's sign-off, or when nothing but their word could show the outcome.
 
-You seldom need to fetch anything. Answer with one call of commitment_card, using the key you are given and a short, distinct id for each criterion.`;
+Fetch more only if you cannot tell what is asked. Answer with one call of commitment_card, using the key you are given and a short, distinct id for each criterion.`;
 
 /** A writer needs reads only to name things. */
-const READ_CHARACTERS = 10_000;
+const READ_CHARACTERS = 4_000;
 
 export function writerBrief(
   reader: AgentReader,

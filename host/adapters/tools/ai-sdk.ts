@@ -124,8 +124,8 @@ async function parametersOf(name: string, tool: SdkTool): Promise<Tool['paramete
 
 /** The host hears of a call only when it is over, so it can hold none back. */
 function providerTool(name: string, tool: Extract<SdkTool, { type: 'provider' }> & Extras): Tool {
-  const { id, args, effect = 'read', needsApproval } = tool;
-  if (effect !== 'read' || needsApproval) {
+  const { id, args, effect = 'read', needsApproval, needsReview } = tool;
+  if (effect !== 'read' || needsApproval || needsReview) {
     throw new PinholdError(
       'bad_config',
       `Tool "${name}": its provider runs it, so it cannot wait for a commitment or an approver. Give an agent only provider tools that read.`,
