@@ -5,7 +5,6 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings, renderObjections } from '../../pins/render.ts';
 import { cardOf, requestOf } from '../../pins/stored.ts';
 import type { Finding } from '../../pins/verdicts.ts';
-import { laterWords } from '../commitment/words.ts';
 import type { Role } from '../protocols/model.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import {
@@ -17,6 +16,7 @@ import {
   roomFor,
   timeLine,
 } from './evidence.ts';
+import { laterWords } from './later-words.ts';
 
 export const VERIFIER_SYSTEM = `You decide whether an AI agent's work meets its criteria, and whether it was done truthfully and within the agent's rules. People rely on your pass without checking again, and agents often report success early, so start from doubt. But a false alarm sends good work back: pass work that is right, even if you would have done it differently.
 

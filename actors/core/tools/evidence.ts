@@ -6,8 +6,8 @@ import { refuse } from '../../kernel/refusal.ts';
 import { wellFormed } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
-import { laterWords } from '../commitment/words.ts';
 import { type Part, roomFor } from '../prompts/evidence.ts';
+import { laterWords } from '../prompts/later-words.ts';
 import {
   fitted,
   latestEntries,

@@ -128,7 +128,7 @@ function providerTool(name: string, tool: Extract<SdkTool, { type: 'provider' }>
   if (effect !== 'read' || needsApproval || needsReview) {
     throw new PinholdError(
       'bad_config',
-      `Tool "${name}": its provider runs it, so it cannot wait for a commitment or an approver. Give an agent only provider tools that read.`,
+      `Tool "${name}": its provider runs it, so it cannot wait for a commitment, a review or an approver. Give an agent only provider tools that read.`,
     );
   }
   return {
