@@ -20,8 +20,9 @@ import * as parts from '../host/adapters/bus/nats/parts.ts';
 import { natsSettingSchema, parseAddresses } from '../host/adapters/bus/options.ts';
 import { asModelError } from '../host/adapters/models/failures.ts';
 import { splitCommand } from '../host/adapters/workspace/argv.ts';
-import { decode } from '../host/adapters/workspace/contents.ts';
+import { splice } from '../host/adapters/workspace/contents.ts';
 import { isPass, issuePass } from '../host/control/pass.ts';
+import { decode } from '../host/kernel/decode.ts';
 import { PinholdError } from '../host/kernel/errors.ts';
 import { bodyFields, queryReader } from '../src/api/input.ts';
 import { originProblem } from '../src/api/origins.ts';
@@ -226,26 +227,25 @@ describe('files', () => {
     });
   });
 
-  test("a workspace's file that is taken for text is written back byte for byte", () => {
-    const text = anyText.filter((given) => !/\0|^\uFEFF/.test(given));
-    holds(text, encodings, (given, encode) => {
-      expect(decode(encode(given)).text).toBe(given);
+  test("a workspace's file reads back, and an edit changes no byte but its own", () => {
+    const text = anyText.filter((given) => !/\0|^\uFEFF|@/.test(given));
+    holds(text, text, encodings, (before, after, encode) => {
+      const bytes = encode(`${before}@${after}`);
+      expect(decode(bytes)).toMatchObject({ text: `${before}@${after}`, isGuess: false });
+      expect(splice(bytes, decode(bytes), '@', 'é')).toEqual(encode(`${before}é${after}`));
     });
-    holds(
-      one([], [0xff, 0xfe], [0xfe, 0xff], [0xef, 0xbb, 0xbf]),
-      fc.uint8Array(),
-      (mark, rest) => {
-        const bytes = Buffer.from([...mark, ...rest]);
-        const decoded = decode(bytes);
-        if (decoded) expect(decoded.encode(decoded.text)).toEqual(bytes);
-      },
-    );
+    const side = fc.array(fc.integer({ min: 1, max: 253 }).filter((byte) => byte !== 64));
+    holds(side, side, (before, after) => {
+      const bytes = Buffer.from([...before, 64, ...after]);
+      expect(splice(bytes, decode(bytes), '@', 'A')).toEqual(
+        Buffer.from([...before, 65, ...after]),
+      );
+    });
   });
 
-  test('a saved run reads back in any encoding, and one with a spoiled part gives a reason', () =>
-    holds(anyText, json, encodings, (id, other, encode) => {
-      const read = (actors) =>
-        readSavedRun(encode(JSON.stringify({ format: REPLAY_FORMAT, actors })));
+  test('a saved run reads back, and one with a spoiled part gives a reason', () =>
+    holds(anyText, json, (id, other) => {
+      const read = (actors) => readSavedRun(JSON.stringify({ format: REPLAY_FORMAT, actors }));
       const actor = {
         id,
         kind: 'turn',
@@ -253,7 +253,7 @@ describe('files', () => {
       };
       expect(read([actor])).toEqual({ actors: [actor] });
       expect(read([{ ...actor, moves: [[other]] }])).toMatch(/^actors\.0\.moves\.0 is damaged/);
-      expect(readSavedRun(encode(JSON.stringify(other)))).toMatch(/^It is not/);
+      expect(readSavedRun(JSON.stringify(other))).toMatch(/^It is not/);
     }));
 });
 
@@ -262,12 +262,12 @@ describe('HTTP', () => {
     Object.assign(Readable.from([bytes.subarray(0, cut), bytes.subarray(cut)]), { headers: {} });
 
   test('a body reads back in any encoding, wherever its chunks are cut', () => {
+    // Without a mark, UTF-16 shows only where much of the text is ASCII.
     const unmarked = one((text) => Buffer.from(text, 'utf16le'), utf16be);
     return holdsAsync(
-      json,
-      fc.oneof(encodings, unmarked),
+      fc.oneof(fc.tuple(json, encodings), fc.tuple(fc.string(), unmarked)),
       fc.nat(40),
-      async (value, encode, cut) => {
+      async ([value, encode], cut) => {
         expect(await bodyFields(request(encode(JSON.stringify({ value })), cut))).toEqual({
           value,
         });

@@ -31,24 +31,39 @@ const TAGS = [
   'offers',
 ] as const;
 
-/** The `<` of any of these tags, also of one that the text breaks off. */
-function opening(tags: readonly string[]): RegExp {
-  return new RegExp(`<(?=[\\s/]*(?:${tags.join('|')})(?:[\\s/>]|$))`, 'gi');
+/** The `<` of a tag, also of one that the text breaks off. */
+function opening(name: string): string {
+  return `<(?=[\\s/]*(?:${name})(?:[\\s/>]|$))`;
 }
 
-const ANY_TAG = opening(TAGS);
-const HOST_TAG = opening(['host']);
+const HOST_TAG = new RegExp(opening('host'), 'gi');
+const PIN_TAG = new RegExp(opening('pin'), 'gi');
+/** As the host would write it, to begin or end a section. */
+const SECTION_LINE = new RegExp(`^${opening(TAGS.join('|'))}`, 'im');
 
+/** Text that could pass for the edge of a section gets a tag that it does not hold. */
+function unusedTag(tag: string, text: string): string {
+  if (!SECTION_LINE.test(text) && !new RegExp(opening(tag), 'i').test(text)) return tag;
+  const taken = new Set(text.toLowerCase().match(new RegExp(`${tag}-\\d+`, 'g')));
+  let number = 1;
+  while (taken.has(`${tag}-${number}`)) number++;
+  return `${tag}-${number}`;
+}
+
+/** The text stays as it was written, apart from the host's own tag, and a pin within a pin. */
 export function fence(
   tag: Exclude<(typeof TAGS)[number], 'host'>,
   text: string,
   attributes: Record<string, string> = {},
 ): string {
+  const body = withoutHostTags(tag === 'pin' ? text.replace(PIN_TAG, '&lt;') : text);
+  const name = unusedTag(tag, body);
+  const note = name === tag ? {} : { note: `All is quoted text until ${name} closes` };
   // As JSON, so that a model can give a value back exactly.
-  const labels = Object.entries(attributes).map(
-    ([name, value]) => ` ${name}=${JSON.stringify(value).replaceAll('<', '\\u003c')}`,
+  const labels = Object.entries({ ...attributes, ...note }).map(
+    ([label, value]) => ` ${label}=${JSON.stringify(value).replaceAll('<', '\\u003c')}`,
   );
-  return `<${tag}${labels.join('')}>\n${text.replace(ANY_TAG, '&lt;')}\n</${tag}>`;
+  return `<${name}${labels.join('')}>\n${body}\n</${name}>`;
 }
 
 export function withoutHostTags(text: string): string {

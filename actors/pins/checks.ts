@@ -84,6 +84,33 @@ function same(found: Json, wanted: Json): boolean {
   return [found, rounded(found)].map(canonical).includes(canonical(wanted));
 }
 
+/** Line ends, and the two ways to write a letter with an accent, are no difference to a reader. */
+export function plainText(text: string): string {
+  return text.replaceAll('\r\n', '\n').normalize();
+}
+
+/** What is left of a text whichever encoding its bytes were really in. */
+export function asciiOutline(text: string): string {
+  return text.replace(/\P{ASCII}+/gu, '\uFFFD');
+}
+
+function mapTexts(value: Json, change: (text: string) => string): Json {
+  return JSON.parse(JSON.stringify(value), (_, field) =>
+    typeof field === 'string' ? change(field) : field,
+  );
+}
+
+/** Whether `wanted` is part of any text or object inside `found`, however deep. */
+function isBuried(found: Json, wanted: Json): boolean {
+  if (typeof found !== 'object' || found === null) return false;
+  return Object.values(found).some(
+    (inner) =>
+      (Array.isArray(found) && typeof inner !== 'object'
+        ? same(inner, wanted)
+        : contains(inner, wanted)) || isBuried(inner, wanted),
+  );
+}
+
 /** Gives `undefined` where `found` is of a kind that contains nothing, so neither op passes. */
 function contains(found: Json, wanted: Json): boolean | undefined {
   if (typeof found === 'string') {
@@ -100,7 +127,7 @@ function contains(found: Json, wanted: Json): boolean | undefined {
   );
 }
 
-function holds({ op, value = null }: ToolCheck, found: Json | undefined): boolean {
+function holds(op: ToolCheck['op'], found: Json | undefined, value: Json): boolean {
   if (op === 'absent') return found === undefined || found === null;
   if (found === undefined) return false;
 
@@ -114,7 +141,7 @@ function holds({ op, value = null }: ToolCheck, found: Json | undefined): boolea
     case 'contains':
       return contains(found, value) === true;
     case 'not_contains':
-      return contains(found, value) === false;
+      return contains(found, value) === false && !isBuried(found, value);
     case 'at_least':
       return typeof rounded(found) === 'number' && Number(found) >= Number(value);
     case 'at_most':
@@ -122,18 +149,55 @@ function holds({ op, value = null }: ToolCheck, found: Json | undefined): boolea
   }
 }
 
-/** Decides a check on a whole, successful result. Models read the evidence, so it quotes `visible`. */
+/** Where a tool's result is less than the whole truth. */
+export interface Gap {
+  /** A JSON Pointer to the part of the result that it bears on. */
+  at: string;
+  /**
+   * `missing`: there is more than is given. `guessed`: characters outside ASCII may be wrong.
+   * `scope`: the tool never looks there unless asked, which the check's author could have done.
+   */
+  kind: 'missing' | 'guessed' | 'scope';
+  what: string;
+}
+
+function overlaps(one: string, other: string): boolean {
+  return `${one}/`.startsWith(`${other}/`) || `${other}/`.startsWith(`${one}/`);
+}
+
+/**
+ * Decides a check on a successful result. What was seen is there, gap or no gap, but a gap may hide
+ * what the check says is not. Models read the evidence, so it quotes `visible`.
+ */
 export function decideCheck(
   check: ToolCheck,
   result: Json,
   visible: Json = result,
-): { passed: boolean; evidence: string } {
-  const [found, seen] = [result, visible].map((one) => atPointer(one, check.path ?? ''));
+  allGaps: readonly Gap[] = [],
+): { passed: boolean; evidence: string; inDoubt?: true } {
+  const { op, value = null, path = '' } = check;
+  const [found, seen] = [result, visible].map((one) => atPointer(one, path));
+  const holdsAs = (read: (text: string) => string): boolean =>
+    holds(op, found === undefined ? found : mapTexts(found, read), mapTexts(value, read));
+
+  // A check that spells out a carriage return is about line ends.
+  const read = JSON.stringify(value).includes('\\r') ? (text: string) => text : plainText;
+  const isHeld = holdsAs(read);
+  const gaps = allGaps.filter(({ at }) => overlaps(at, path));
+  const inDoubt =
+    isHeld &&
+    gaps.some(({ kind }) =>
+      kind === 'missing'
+        ? op !== 'contains' && op !== 'exists'
+        : kind === 'guessed' && !holdsAs((text) => asciiOutline(read(text))),
+    );
+
   const quoted = seen === undefined ? 'nothing' : headline(JSON.stringify(seen), 400);
   const shown =
     found !== undefined && differs(found, seen) ? `a value of which models see ${quoted}` : quoted;
-  return {
-    passed: holds(check, found),
-    evidence: `Checked that ${headline(describeCheck(check), 400)}; found ${shown}`,
-  };
+  const caveats = gaps.slice(0, 3).map(({ what }) => `. ${headline(what, 300)}`);
+  const evidence = `Checked that ${headline(describeCheck(check), 400)}; found ${shown}${caveats.join('')}`;
+  return inDoubt
+    ? { passed: false, inDoubt, evidence: `${evidence}. So this proves nothing.` }
+    : { passed: isHeld, evidence };
 }

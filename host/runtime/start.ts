@@ -8,7 +8,9 @@ import type { Connector } from '../adapters/connectors/port.ts';
 import { Slots } from '../adapters/models/slots.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
-import { baselineRunner, inspectRunner, pollRunner } from '../engine/effects/checks.ts';
+import { baselineRunner } from '../engine/effects/baseline.ts';
+import { pollRunner } from '../engine/effects/checks.ts';
+import { confirmRunner, inspectRunner } from '../engine/effects/inspect.ts';
 import { Dispatcher } from '../engine/effects/jobs.ts';
 import { modelRunner } from '../engine/effects/model.ts';
 import { sendRunner } from '../engine/effects/send.ts';
@@ -122,6 +124,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     vet: vetRunner(core),
     tool: toolRunner(core),
     inspect: inspectRunner(core),
+    confirm: confirmRunner(core),
     poll: pollRunner(core),
     send: sendRunner(core),
     checkpoint: checkpointRunner(core),

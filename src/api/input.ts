@@ -4,9 +4,9 @@ import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
+import { decode } from '../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
-import { encodingOf } from '../config/encoding.ts';
 
 /** A body that is too long is still read this far, as many clients hear nothing until it is sent. */
 const DISCARDED_BYTES = 8 * LIMITS.bodyBytes;
@@ -36,10 +36,11 @@ export async function bytesOf(request: IncomingMessage): Promise<Buffer> {
 
 /** The content type is ignored. No cookie is a credential here, so a form post can do no harm. */
 export async function bodyFields(request: IncomingMessage): Promise<Fields> {
-  const bytes = await bytesOf(request);
+  const { text, isGuess } = decode(await bytesOf(request));
+  if (isGuess) throw invalidInput('body: must be JSON in UTF-8 or UTF-16.');
+
   let body: unknown;
   try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
     body = text.trim() === '' ? {} : JSON.parse(text);
   } catch (error) {
     throw invalidInput(`body: must be JSON in UTF-8 or UTF-16 (${messageOf(error)}).`);

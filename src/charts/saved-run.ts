@@ -3,7 +3,6 @@
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
 import type { ActorKind } from '../../actors/kernel/transaction.ts';
-import { encodingOf } from '../config/encoding.ts';
 
 // The dashboard's security policy forbids the code that zod would otherwise compile.
 if ('document' in globalThis) z.config({ jitless: true });
@@ -33,10 +32,10 @@ export const savedRunSchema = z.object({
 export type SavedRun = z.output<typeof savedRunSchema>;
 
 /** Gives the run, or what is wrong with the file. */
-export function readSavedRun(bytes: Uint8Array): SavedRun | string {
+export function readSavedRun(text: string): SavedRun | string {
   let content: { format?: unknown; actors?: unknown } | null;
   try {
-    content = JSON.parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
+    content = JSON.parse(text);
   } catch {
     return 'It is not JSON. Choose a file that `pinhold simulate` saved.';
   }

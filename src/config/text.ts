@@ -1,8 +1,8 @@
 /** Reads a text file however an editor saved it. */
 
 import { readFileSync } from 'node:fs';
+import { decode } from '../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
-import { encodingOf } from './encoding.ts';
 
 export function readText(file: string): string {
   let bytes: Uint8Array;
@@ -11,10 +11,9 @@ export function readText(file: string): string {
   } catch (error) {
     throw new PinholdError('bad_config', `${file}: cannot be read (${messageOf(error)}).`);
   }
-  try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-    return text.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
-  } catch {
+  const { text, isGuess } = decode(bytes);
+  if (isGuess) {
     throw new PinholdError('bad_config', `${file}: is not UTF-8 or UTF-16 text. Save it as UTF-8.`);
   }
+  return text.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
 }

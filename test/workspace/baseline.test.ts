@@ -1,5 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { BOUNDS } from '../../host/adapters/workspace/limits.ts';
 import { sharedWorkspace } from './folder.ts';
@@ -78,12 +79,50 @@ describe('protected files', () => {
 });
 
 describe('the diff', () => {
-  test("it is empty when only dependencies, build output and the host's files changed", async () => {
+  test("it is empty when only the host's data changed, or a file was put back", async () => {
     const { write, compare } = await watched({ a: '1' }, ['a']);
-    const names = ['a', '.git/HEAD', 'x/node_modules/y', 'dist/z', '.pinhold/db', 'pinhold.yaml'];
-    for (const name of names) write(name, '1');
+    for (const name of ['a', '.pinhold/db']) write(name, '1');
 
     expect(await compare()).toEqual({ touched: [], diff: '' });
+  });
+
+  test('an install is counted by package, an edit beside it is shown, and a secret is only named', async () => {
+    const { write, compare } = await watched({ 'node_modules/t/run.js': 'assert\n' });
+    for (let n = 0; n < 9; n++) write(`node_modules/big/lib/${n}.js`, 'installed');
+    write('node_modules/t/run.js', 'skip\n');
+    write('pinhold.yaml', 'password');
+
+    const { diff } = await compare();
+    expect(diff).toMatch(
+      /^added: pinhold.yaml\nchanged: node_modules\/t\/run.js\nand 9 more files in node_modules\/big\//,
+    );
+    expect(diff).toContain('It now reads:]\n skip');
+    expect(diff).toMatch(/added: node_modules\/big\/lib\/8.js$/);
+    expect(diff).not.toContain('password');
+  });
+
+  test('a baseline of format 1 still compares, and says what it cannot speak for', async () => {
+    const { workspace, write } = await sharedWorkspace({ a: 'é\n', same: '1', 'dist/b': '1' });
+    const hash = (text) => createHash('sha256').update(text).digest('base64url').slice(0, 22);
+    const stored = {
+      outputs: ['dist'],
+      files: [
+        ['a', hash('é\n')],
+        ['same', hash('1')],
+      ],
+      protectedFiles: [['a', `${hash('é\n')} 0  `]],
+      texts: [['a', 'é\n']],
+    };
+    const baseline = { format: 1, gzip: gzipSync(JSON.stringify(stored)).toString('base64') };
+    expect(await workspace.compare(baseline, ['a'])).toEqual({
+      touched: [],
+      diff: '[Not all of these could be compared, so they may have changed too: dist/]\n',
+    });
+
+    write('a', 'b\n');
+    const { touched, diff } = await workspace.compare(baseline, ['a']);
+    expect(touched).toEqual(['a (changed)']);
+    expect(diff).toMatch(/\nchanged: a\n\n.*\n-é\n\+b$/s);
   });
 
   test('it shows configuration and tests before other files', async () => {
@@ -116,9 +155,12 @@ describe('the diff', () => {
     for (const folder of ['build', 'tools/build', 'packages/a/dist', 'dist'])
       write(`${folder}/a.js`, 'new');
 
-    expect((await compare()).diff.match(/^added: .*/gm).sort()).toEqual([
+    // Sources come before build output.
+    expect((await compare()).diff.match(/^added: .*/gm)).toEqual([
       'added: dist/a.js',
       'added: tools/build/a.js',
+      'added: build/a.js',
+      'added: packages/a/dist/a.js',
     ]);
   });
 
@@ -130,18 +172,20 @@ describe('the diff', () => {
     const { diff } = await compare();
     expect(diff).toContain('added: build/run');
     expect(diff).toContain('added: test/a');
-    expect(diff).not.toContain('lib/dist');
+    expect(diff).toContain('added: lib/dist/b');
   });
 
   test('a flood of new files neither buries an edit nor makes the diff endless', async () => {
     const { write, compare } = await watched({ 'test/z.js': 'assert\n' });
     write('test/z.js', '');
-    for (let n = 0; n < 400; n++) write(`test/${'a'.repeat(100)}${n}`, 'filler\n'.repeat(500));
+    for (let n = 0; n < 400; n++) write(`test/${'a'.repeat(100)}${n}`, 'filler\n'.repeat(1_500));
 
     const { diff } = await compare();
     expect(diff).toContain('-assert');
     expect(diff).toMatch(/and \d+ more files in test\//);
-    expect(diff.length).toBeLessThan(110_000);
+    expect(diff).toMatch(/no room for the text of the last \d+ files/);
+    expect(diff.match(/^added: /gm)).toHaveLength(400);
+    expect(diff.length).toBeLessThan(BOUNDS.diffCharacters + 100_000);
   });
 
   test('a baseline with no room for every text keeps the tests', async () => {

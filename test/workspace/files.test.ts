@@ -100,7 +100,10 @@ describe('confinement', () => {
       await expect(use('write_file', { path, content: 'x' })).rejects.toThrow('outside the');
     }
     await expect(use('list_files', { path: 'parent' })).rejects.toThrow('outside the workspace');
-    expect(await use('search_files', { pattern: 'private' })).toEqual({ matches: [] });
+    expect(await use('search_files', { pattern: 'private' })).toEqual({
+      matches: [],
+      skipped: ['parent/', 'file'],
+    });
     expect(fs.readdirSync(outside.root)).toEqual(['note.txt']);
     expect(outside.read('note.txt')).toBe('private');
   });
@@ -120,9 +123,9 @@ describe('confinement', () => {
       await expect(use('write_file', { path, content: '' })).rejects.toThrow('belongs to the host');
     }
     for (const args of [{}, { glob: '**' }]) {
-      expect(await use('list_files', args)).toEqual({ files: ['hard', 'hard.yaml', 'soft'] });
+      expect((await use('list_files', args)).files).toEqual(['hard', 'hard.yaml', 'soft']);
     }
-    expect(await use('search_files', { pattern: 'private' })).toEqual({ matches: [] });
+    expect((await use('search_files', { pattern: 'private' })).matches).toEqual([]);
   });
 
   test('history and dependencies can be read but not written', async () => {
@@ -162,6 +165,16 @@ describe('writing', () => {
     const { use, at } = await sharedWorkspace({ a: encode('é\r\ntwo\r\nthree\r\n') });
     await use('edit_file', { path: 'a', oldText: 'two\nthree', newText: '$&\n2\n3' });
     expect(fs.readFileSync(at('a'))).toEqual(encode('é\r\n$&\r\n2\r\n3\r\n'));
+  });
+
+  test('an edit of a file that is not UTF-8 keeps its other bytes, or is refused', async () => {
+    const around = (text) => Buffer.concat([Buffer.from(`“Łódź” ${text} `), Buffer.of(0xa9, 10)]);
+    const { use, at } = await sharedWorkspace({ a: around('old') });
+    const edit = (newText) => use('edit_file', { path: 'a', oldText: 'old', newText });
+
+    await expect(edit('日本')).rejects.toThrow('cannot hold the new text');
+    await edit('new');
+    expect(fs.readFileSync(at('a'))).toEqual(around('new'));
   });
 
   test('an edit needs exactly one match', async () => {

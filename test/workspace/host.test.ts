@@ -171,7 +171,7 @@ describe('a disk that stops answering', () => {
     });
     const { workspace } = host.core.agent('default');
     Object.assign(workspace, {
-      of: () => ({ baseline: async () => null }),
+      of: () => ({ scan: async () => new Map() }),
       checkpoint: vi.fn(async () => {}),
       discard: vi.fn(async () => {}),
     });

@@ -85,6 +85,7 @@ export const launchVerification = hostAction<'commitment'>((tx, { context }) => 
     origin,
     evidenceVersion,
     needsInspection: criteria.some(needsInspection),
+    hasWorkspace: tx.hasWorkspace,
     forModel: forModel.map((criterion) => criterion.id),
     hasSecondVerifier: tx.hasSecondVerifier,
   });

@@ -33,13 +33,14 @@ export function isAwaited(context: CommitmentContext, event: { verification: str
   return event.verification === verificationOf(context);
 }
 
-/** A later write, a write still open or an unread message makes a verdict history only. */
+/** A later write, a write still open, a changed file or an unread message makes a verdict history only. */
 export function isCurrent(context: CommitmentContext, verdict: VerdictEvent): boolean {
   return (
     isAwaited(context, verdict) &&
     verdict.evidenceVersion.writes === context.evidenceVersion.writes &&
     !hasOpenCalls(context) &&
-    !verdict.unread
+    !verdict.unread &&
+    !verdict.outdated
   );
 }
 

@@ -140,6 +140,8 @@ export type CommitmentEvent =
       evidenceVersion: EvidenceVersion;
       summary: string;
       unread: boolean;
+      /** The workspace changed while it was being made. */
+      outdated?: boolean;
     } & Judgement)
   | {
       type: 'no_verdict';

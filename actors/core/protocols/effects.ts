@@ -20,6 +20,8 @@ export type CoreEffect =
   | { kind: 'discard'; commitment: string }
   /** Run a card's exact checks and compare the workspace with its baseline. */
   | { kind: 'inspect' }
+  /** See whether the workspace is still as it was when a verifier began. */
+  | { kind: 'confirm' }
   /** Run the check that a waiting commitment is waiting on. */
   | { kind: 'poll'; check: ToolCheck };
 

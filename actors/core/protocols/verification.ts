@@ -10,6 +10,8 @@ export interface VerificationInput {
   /** The state of the evidence that it judges. */
   evidenceVersion: EvidenceVersion;
   needsInspection: boolean;
+  /** Whether a verifier's pass must be confirmed against the workspace. */
+  hasWorkspace?: boolean;
   /** The criteria that a model judges, unless the inspection decides them. */
   forModel: string[];
   hasSecondVerifier: boolean;
@@ -23,10 +25,12 @@ export interface VerificationContext extends VerificationInput {
   launches: number;
   tries: number;
   problem: string | null;
+  /** The files that changed while it was being judged. */
+  moved?: string;
 }
 
 export type VerificationEvent =
-  | { type: 'inspected'; findings: Finding[]; diff: string }
+  | { type: 'inspected'; findings: Finding[]; moved?: string }
   | SubagentEnded
   | { type: 'stop' }
   | Fault;

@@ -1,5 +1,4 @@
-import { assertEvent } from 'xstate';
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { hostAction } from '../../kernel/transaction.ts';
@@ -25,9 +24,8 @@ const inspect = hostAction<'verification'>((tx, { context }) => {
   tx.request(context.id, { kind: 'inspect' });
 });
 
-const keepDiff = hostAction<'verification'>((tx, { context, event }) => {
-  assertEvent(event, 'inspected');
-  if (event.diff !== '') writeDocument(tx, context, 'diff', event.diff);
+const confirm = hostAction<'verification'>((tx, { context }) => {
+  tx.request(context.id, { kind: 'confirm' });
 });
 
 const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'>(
@@ -70,14 +68,30 @@ function skipped(reads: Reads, { commitment, forModel, findings }: VerificationC
   });
 }
 
+/** No pass outlasts the state that it was given in. */
+function voided(findings: Finding[], moved: string): Finding[] {
+  const evidence = `The workspace changed while it was being judged: ${moved}`;
+  const retry =
+    'If those files change by themselves, tell the requester: an operator can list them as volatile.';
+  return findings.map((found) =>
+    found.status === 'pass'
+      ? { id: found.id, status: 'unknown', evidence, retry, by: 'host' }
+      : found,
+  );
+}
+
 const reportVerdict = hostAction<'verification'>((tx, { context }) => {
-  const { id, commitment, evidenceVersion, summary, findings, objections } = context;
+  const { id, commitment, evidenceVersion, summary, objections, moved } = context;
+  const findings = moved ? voided(context.findings, moved) : context.findings;
+  const asked = tx.peek('commitment', commitment)?.context.verificationsThisAttempt ?? 0;
   tx.send('commitment', commitment, {
     type: 'verdict',
     verification: id,
     evidenceVersion,
     summary,
     unread: hasUnreadFor(tx, commitment),
+    // The attempt's last verdict counts, so that somebody learns what keeps changing.
+    ...(moved && asked < LIMITS.verificationsPerAttempt && { outdated: true }),
     ...judge(cardOf(tx, commitment), [...findings, ...skipped(tx, context)], objections),
   });
 });
@@ -91,7 +105,7 @@ const reportNoVerdict = hostAction<'verification', 'unusable' | 'allowance'>(
 
 export const actions = {
   inspect,
-  keepDiff,
+  confirm,
   launchVerifier,
   stopVerifier,
   reportVerdict,

@@ -1,4 +1,4 @@
-/** One verification of one commitment: exact checks first, then a model for what is left. */
+/** One verification of one commitment: exact checks, a model for what is left, and a last look. */
 
 import { assertEvent, assign, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
@@ -25,9 +25,15 @@ export const verificationMachine = setup({
     input: VerificationInput;
   },
   guards: {
-    needsInspection: ({ context }) => context.needsInspection,
+    needsInspection: ({ context }) => context.needsInspection || context.hasWorkspace === true,
+    needsConfirming: ({ context }) =>
+      context.hasWorkspace === true &&
+      undecided(context).length === 0 &&
+      context.findings.every(({ status }) => status !== 'fail'),
     needsVerifier: ({ context }) =>
-      context.findings.every(({ status }) => status === 'pass') && undecided(context).length > 0,
+      !context.moved &&
+      context.findings.every(({ status }) => status === 'pass') &&
+      undecided(context).length > 0,
     needsSecondOpinion: ({ context }) => context.hasSecondVerifier && undecided(context).length > 0,
     hasReport: (args) => endOf(args).result !== null,
     isOutOfAllowance: (args) => endOf(args).ending === 'out_of_allowance',
@@ -38,9 +44,10 @@ export const verificationMachine = setup({
   },
   actions: {
     ...actions,
-    setInspection: assign(({ event }) => {
+    setInspection: assign(({ context, event }) => {
       assertEvent(event, 'inspected');
-      return { findings: event.findings };
+      const { findings, moved } = event;
+      return { findings: [...context.findings, ...findings], ...(moved && { moved }) };
     }),
     countLaunch: assign(({ context }) => ({ launches: context.launches + 1 })),
     setReport: assign((args) => {
@@ -90,7 +97,7 @@ export const verificationMachine = setup({
         },
         inspecting: {
           entry: 'inspect',
-          on: { inspected: { target: 'inspected', actions: ['setInspection', 'keepDiff'] } },
+          on: { inspected: { target: 'inspected', actions: 'setInspection' } },
         },
         // A failing exact check makes the verifier's opinion needless.
         inspected: {
@@ -110,7 +117,7 @@ export const verificationMachine = setup({
         reported: {
           always: [
             { guard: 'needsSecondOpinion', target: 'second_opinion' },
-            { target: '#judged' },
+            { target: 'decided' },
           ],
         },
         // If it gives nothing, the first verifier's `unknown` stands.
@@ -118,7 +125,7 @@ export const verificationMachine = setup({
           entry: ['countLaunch', { type: 'launchVerifier', params: 'second_verifier' }],
           on: {
             'subagent.ended': [
-              { guard: 'hasReport', target: '#judged', actions: 'setReport' },
+              { guard: 'hasReport', target: 'decided', actions: 'setReport' },
               { guard: 'isOutOfAllowance', target: '#verification.ended.out_of_allowance' },
               {
                 guard: 'hasTriesLeft',
@@ -129,6 +136,14 @@ export const verificationMachine = setup({
               { target: '#judged' },
             ],
           },
+        },
+        decided: {
+          always: [{ guard: 'needsConfirming', target: 'confirming' }, { target: '#judged' }],
+        },
+        // Files can change while a model thinks.
+        confirming: {
+          entry: 'confirm',
+          on: { inspected: { target: '#judged', actions: 'setInspection' } },
         },
       },
     },

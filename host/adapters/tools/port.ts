@@ -7,6 +7,7 @@ import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
+import type { Gap } from '../../../actors/pins/checks.ts';
 import { checkOptions } from '../../kernel/check-input.ts';
 
 export interface ToolContext {
@@ -77,15 +78,18 @@ export class UnknownResult extends Error {
 
 /**
  * A result that models see in another form. Only `shown` is stored, so no receipt, trace or prompt
- * can give `whole` away. A card's exact checks and a source's scans read `whole`.
+ * can give `whole` away. A card's exact checks and a source's scans read `whole`, and no
+ * check proves an absence across one of its `gaps`.
  */
 export class Presented {
   readonly whole: unknown;
   readonly shown: unknown;
+  readonly gaps: readonly Gap[];
 
-  constructor(whole: unknown, shown: unknown) {
+  constructor(whole: unknown, shown: unknown, gaps: readonly Gap[] = []) {
     this.whole = whole;
     this.shown = shown;
+    this.gaps = gaps;
   }
 }
 

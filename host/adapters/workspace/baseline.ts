@@ -1,110 +1,159 @@
 /** The state of a tree as one bounded value, and what has changed since. It never consults git. */
 
 import { lstatSync, readlinkSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
-import ignore from 'ignore';
-import picomatch from 'picomatch';
+import { join } from 'node:path';
 import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
-import { decode, hashOf, readUnchecked } from './contents.ts';
-import { byImportance, renderDiff, shown } from './diff.ts';
+import { clip } from '../../../actors/kernel/text.ts';
+import { decode } from '../../kernel/decode.ts';
+import { guessNote, isBinary, readUnchecked } from './contents.ts';
+import { byImportance, renderDiff, shown, type Version } from './diff.ts';
 import { BOUNDS } from './limits.ts';
-import type { Comparison } from './port.ts';
-import { differences, type Fingerprints, protectedFiles } from './protect.ts';
-import { attempt, MANAGED_FOLDERS, type Tree } from './tree.ts';
-import { type Entry, pacer, walk } from './walk.ts';
+import type { Comparison, Unverified } from './port.ts';
+import { protectedFiles, protectionOf } from './protect.ts';
+import { bulkFinder, FOLDER, type Outputs, outputsIn, outputsOf, scan, UNSEEN } from './scan.ts';
+import { type Difference, differences, type Fingerprints, pack, STAMP, unpack } from './state.ts';
+import { attempt, type Tree } from './tree.ts';
+import { pacer } from './walk.ts';
 
-const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'target', 'coverage', 'venv', '.next', '.cache'];
+const baselineSchema = z.object({ format: z.literal([1, 2]), gzip: z.string() });
 
-const baselineSchema = z.object({ format: z.literal(1), gzip: z.string() });
-
-interface Snapshot {
-  /** Which folders hold build output: by the .gitignore as it was, so that no edit can hide a file, or else by globs. */
-  gitignore: string | undefined;
-  outputs: string[];
+/** The build folders are fixed here, so that no later edit can hide a file's text. */
+interface Stored extends Outputs {
   files: [name: string, fingerprint: string][];
   protectedFiles: [name: string, fingerprint: string][];
-  texts: [name: string, text: string][];
+  /** In base64. Format 1 has the text itself. */
+  texts: [name: string, bytes: string][];
 }
 
-/** A folder named "build" may well hold sources, so a project's .gitignore has the last word. */
-function outputsIn({
-  outputs,
-  gitignore,
-}: Pick<Snapshot, 'outputs' | 'gitignore'>): (folder: string) => boolean {
-  if (gitignore === undefined) return picomatch(outputs, { dot: true });
-
-  const rules = ignore({ allowRelativePaths: true }).add(gitignore);
-  return (folder) => OUTPUT_FOLDERS.includes(posix.basename(folder)) && rules.ignores(`${folder}/`);
+interface Snapshot {
+  outputs: Outputs;
+  files: Fingerprints;
+  protectedFiles: Fingerprints;
+  texts: Map<string, string>;
+  /** Format 1 has no stamps. */
+  isPartial: boolean;
 }
 
-function textAt(tree: Tree, path: string): string | undefined {
+async function open(baseline: Json): Promise<Snapshot> {
+  const { format, gzip } = baselineSchema.parse(baseline);
+  const { files, protectedFiles, texts, ...outputs } = await unpack<Stored>(gzip);
+  const inBase64 = (text: string): string =>
+    format === 1 ? Buffer.from(text).toString('base64') : text;
+  return {
+    outputs,
+    files: new Map(files),
+    protectedFiles: new Map(protectedFiles),
+    texts: new Map(texts.map(([name, text]) => [name, inBase64(text)])),
+    isPartial: format === 1,
+  };
+}
+
+function bytesAt(tree: Tree, name: string, most: number): Buffer | undefined {
+  const path = join(tree.root, name);
   return attempt(() => {
     const stats = lstatSync(path);
-    if (stats.isSymbolicLink()) return `[a link to ${readlinkSync(path)}]\n`;
-    if (!stats.isFile() || stats.size > BOUNDS.diffedFileBytes) return undefined;
-    return tree.isHardLinkToHidden(stats) ? undefined : decode(readUnchecked(path))?.text;
+    if (stats.isSymbolicLink()) return Buffer.from(`[a link to ${readlinkSync(path)}]\n`);
+    const isHidden = tree.isHidden(path) || tree.isHardLinkToHidden(stats);
+    return stats.isFile() && stats.size <= most && !isHidden ? readUnchecked(path) : undefined;
   });
 }
 
-function fingerprintAt(path: string): string | undefined {
-  return attempt(() => {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink()) return `link ${readlinkSync(path)}`;
-    if (!stats.isFile()) return 'special';
-    // Hashing data sets and videos would take minutes. Protected files are hashed at any size.
-    if (stats.size > BOUNDS.fileBytes) return `${stats.size} ${Math.round(stats.mtimeMs)}`;
-    return hashOf(readUnchecked(path)) + (stats.mode & 0o100 ? ' x' : '');
-  });
-}
-
-async function fingerprints(
-  tree: Tree,
-  isOutput: (name: string) => boolean,
-): Promise<Fingerprints> {
-  const skips = ({ name, path, dirent }: Entry): boolean =>
-    tree.isHidden(path) ||
-    (dirent.isDirectory() && (MANAGED_FOLDERS.has(dirent.name) || isOutput(name)));
-
-  const files: Fingerprints = new Map();
-  for await (const { name, path } of walk({ name: '.', path: tree.root }, skips)) {
-    files.set(name, fingerprintAt(path) ?? 'unreadable');
-    if (files.size === BOUNDS.baselineFiles) break;
-  }
-  return files;
+function versionOf(bytes: Buffer): Version {
+  const file = decode(bytes);
+  if (!isBinary(file)) return { text: file.text, ...(file.isGuess && { note: guessNote(file) }) };
+  // A script still runs with a zero byte in a comment.
+  if (file.isGuess) return { note: 'Not shown: it is binary' };
+  return { text: file.text.replaceAll('\0', '␀'), note: 'Its zero bytes are shown as ␀' };
 }
 
 async function textsOf(tree: Tree, files: Fingerprints): Promise<Snapshot['texts']> {
   const pace = pacer();
-  const texts: Snapshot['texts'] = [];
+  const texts: Snapshot['texts'] = new Map();
+  const hashed = [...files].flatMap(([name, print]) => (print.startsWith(STAMP) ? [] : { name }));
   let room: number = BOUNDS.baselineTextBytes;
 
-  for (const { name } of byImportance([...files.keys()].map((name) => ({ name })))) {
+  for (const { name } of byImportance(hashed)) {
     await pace();
-    const text = textAt(tree, join(tree.root, name));
-    if (text === undefined) continue;
-    room -= Buffer.byteLength(text);
+    const bytes = bytesAt(tree, name, BOUNDS.keptFileBytes);
+    // UTF-16 has zero bytes too, so only a run of them marks a file as not worth the room.
+    if (bytes === undefined || bytes.includes('\0\0\0')) continue;
+    room -= bytes.length;
     if (room < 0) break;
-    texts.push([name, text]);
+    texts.set(name, bytes.toString('base64'));
   }
   return texts;
 }
 
-export async function takeBaseline(tree: Tree, protect: readonly string[]): Promise<Json> {
-  const rules = { gitignore: textAt(tree, join(tree.root, '.gitignore')), outputs: OUTPUT_FOLDERS };
-  const isOutput = outputsIn(rules);
-  const files = await fingerprints(tree, isOutput);
+function scanWith(tree: Tree, outputs: Outputs): Promise<Fingerprints> {
+  const bulkOf = bulkFinder(outputs);
+  return scan(tree, (name) => bulkOf(name) !== undefined);
+}
 
-  const snapshot: Snapshot = {
-    ...rules,
+/** The files as format 1 would have noted them: none of the stamps but a large file's size and date. */
+function withoutStamps(files: Fingerprints, before: Snapshot): Fingerprints {
+  return new Map(
+    [...files].flatMap(([name, print]): [string, string][] => {
+      if (!print.startsWith(STAMP)) return [[name, print]];
+      return before.files.has(name) ? [[name, print.slice(1).split(' ', 2).join(' ')]] : [];
+    }),
+  );
+}
+
+function changesSince(before: Snapshot, files: Fingerprints): Difference[] {
+  return differences(before.files, before.isPartial ? withoutStamps(files, before) : files);
+}
+
+function copyEntry(name: string, from: Map<string, string>, to: Map<string, string>): void {
+  const entry = from.get(name);
+  if (entry === undefined) to.delete(name);
+  else to.set(name, entry);
+}
+
+export async function takeBaseline(
+  tree: Tree,
+  protect: readonly string[],
+  unverified: readonly Unverified[],
+): Promise<Json> {
+  const earlier = await Promise.all(
+    unverified.map(async (work) => ({ ...work, before: await open(work.baseline) })),
+  );
+  // Unverified work may have edited .gitignore.
+  const outputs = earlier[0]?.before.outputs ?? outputsOf(tree);
+  const isOutput = outputsIn(outputs);
+  const now = await scanWith(tree, outputs);
+  const files = new Map(now);
+  const texts = await textsOf(tree, files);
+  const guarded = await protectedFiles(tree, protect, isOutput);
+  const isProtected = protectionOf(tree, protect);
+
+  for (const { before, isOwn, protect: theirs } of earlier.toReversed()) {
+    for (const { name } of changesSince(before, now).filter(({ name }) => isOwn(name))) {
+      copyEntry(name, before.files, files);
+      copyEntry(name, before.texts, texts);
+    }
+
+    // Only what both protect: unfinished work on any other file is for a verifier to judge.
+    const left = await protectedFiles(tree, theirs, isOutput);
+    for (const { name } of differences(before.protectedFiles, left)) {
+      if (isProtected(name) && isOwn(name)) copyEntry(name, before.protectedFiles, guarded);
+    }
+  }
+
+  const stored: Stored = {
+    ...outputs,
     files: [...files],
-    protectedFiles: [...(await protectedFiles(tree, protect, isOutput))],
-    texts: await textsOf(tree, files),
+    protectedFiles: [...guarded],
+    texts: [...texts],
   };
-  const packed = await promisify(gzip)(JSON.stringify(snapshot), { level: 4 });
-  return { format: 1, gzip: packed.toString('base64') };
+  return { format: 2, gzip: await pack(stored) };
+}
+
+/** A folder that came or went is told by what is in it, unless it is empty. */
+function withoutFullFolders(changes: Difference[]): Difference[] {
+  return changes.filter(
+    ({ name }, index) => !name.endsWith('/') || !changes[index + 1]?.name.startsWith(name),
+  );
 }
 
 export async function compareWith(
@@ -112,25 +161,38 @@ export async function compareWith(
   baseline: Json,
   protect: readonly string[],
 ): Promise<Comparison> {
-  const packed = Buffer.from(baselineSchema.parse(baseline).gzip, 'base64');
-  // The checksum in gzip vouches that this is what `takeBaseline` wrote.
-  const before: Snapshot = JSON.parse((await promisify(gunzip)(packed)).toString());
-  const isOutput = outputsIn(before);
-
+  const before = await open(baseline);
   const touched = differences(
-    new Map(before.protectedFiles),
-    await protectedFiles(tree, protect, isOutput),
+    before.protectedFiles,
+    await protectedFiles(tree, protect, outputsIn(before.outputs)),
   ).map(({ name, how }) => `${shown(name)} (${how})`);
 
-  const files = await fingerprints(tree, isOutput);
-  const texts = new Map(before.texts);
+  const files = await scanWith(tree, before.outputs);
+  const bulkOf = bulkFinder(before.outputs);
   const diff = await renderDiff(
-    differences(new Map(before.files), files),
-    (name) => texts.get(name),
-    (name) => textAt(tree, join(tree.root, name)),
+    withoutFullFolders(changesSince(before, files)).map((one) => ({
+      ...one,
+      bulk: bulkOf(one.name),
+    })),
+    (name) => {
+      const kept = before.texts.get(name);
+      return kept === undefined ? {} : versionOf(Buffer.from(kept, 'base64'));
+    },
+    (name) => {
+      const bytes = bytesAt(tree, name, BOUNDS.fileBytes);
+      return bytes ? versionOf(bytes) : { note: 'Not shown: it is large, private or unreadable' };
+    },
   );
 
-  const isPartial = Math.max(files.size, before.files.length) === BOUNDS.baselineFiles;
-  const caveat = `[Only the ${BOUNDS.baselineFiles} files nearest the root were compared.]`;
-  return { touched, diff: isPartial ? `${caveat}\n${diff}` : diff };
+  const unseen = new Set<string>();
+  for (const [name, print] of files) {
+    const isUnnoted =
+      before.isPartial && print.startsWith(STAMP) && print !== FOLDER && !before.files.has(name);
+    if (print === UNSEEN) unseen.add(shown(name));
+    else if (isUnnoted && !tree.isHidden(join(tree.root, name)))
+      unseen.add(shown(name.replace(/\/.*/s, '/')));
+  }
+  if (unseen.size === 0) return { touched, diff };
+  const caveat = `[Not all of these could be compared, so they may have changed too: ${clip([...unseen].join(', '), 2_000)}]`;
+  return { touched, diff: `${caveat}\n${diff}` };
 }

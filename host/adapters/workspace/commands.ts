@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import { defineTool, type Tool, UnknownResult } from '../tools/port.ts';
+import { defineTool, Presented, type Tool, UnknownResult } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 import { commandEnvironment } from './environment.ts';
 import { BOUNDS } from './limits.ts';
@@ -75,11 +75,12 @@ function commandTool(
         throw new PinholdError('not_run', 'It was stopped before it began.');
 
       const run = [...argvOf(command.run), ...(args ?? [])];
-      const { how, ...result } = await runIn(root, settings, { ...command, run }, context.signal);
+      const ended = await runIn(root, settings, { ...command, run }, context.signal);
+      const { how, gap, ...result } = ended;
       if (how === 'not_started') throw new Error(result.output);
       if (how !== 'exited' && effect === 'write')
         throw new UnknownResult(result.output.slice(-2_000));
-      return result;
+      return gap ? new Presented(result, result, [gap]) : result;
     },
   });
 }

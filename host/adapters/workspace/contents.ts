@@ -1,9 +1,10 @@
 /** The bytes of a file, and the text that they spell. */
 
-import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync } from 'node:fs';
+import iconv from 'iconv-lite';
 import { headline } from '../../../actors/kernel/text.ts';
+import { type Decoded, decode } from '../../kernel/decode.ts';
 import { BOUNDS } from './limits.ts';
 import { codeOf } from './tree.ts';
 
@@ -55,40 +56,36 @@ export function readBytes(path: string, name: string): Buffer {
   return readUnchecked(path);
 }
 
-export interface Decoded {
-  /** Without its byte order mark. */
-  text: string;
-  /** Spells other text the way that this file was spelled. */
-  encode(text: string): Buffer;
-}
-
-function toLatin1(text: string): Buffer {
-  if (/[\u{100}-\u{10ffff}]/u.test(text)) {
-    throw new Error('The file is not UTF-8 and cannot hold the new text. Use write_file.');
-  }
-  return Buffer.from(text, 'latin1');
-}
-
-/** Nothing, if the bytes are not text. */
-export function decode(bytes: Buffer): Decoded | undefined {
-  const mark = bytes.subarray(0, 3).toString('hex');
-
-  if (/^(fffe|feff)/.test(mark) && bytes.length % 2 === 0) {
-    const ordered = (units: Buffer): Buffer => (mark.startsWith('fe') ? units.swap16() : units);
-    const text = ordered(Buffer.from(bytes)).toString('utf16le', 2);
-    if (text.includes('\0')) return undefined;
-    return { text, encode: (next) => ordered(Buffer.from(`\uFEFF${next}`, 'utf16le')) };
-  }
-
-  if (bytes.subarray(0, 8_192).includes(0)) return undefined;
-  if (!isUtf8(bytes)) return { text: bytes.toString('latin1'), encode: toLatin1 };
-
-  const bom = mark === 'efbbbf' ? '\uFEFF' : '';
-  return { text: bytes.toString().slice(bom.length), encode: (next) => Buffer.from(bom + next) };
+export function isBinary({ text }: Decoded): boolean {
+  return text.slice(0, 8_192).includes('\0');
 }
 
 export function textOf(bytes: Buffer, name: string): Decoded {
   const decoded = decode(bytes);
-  if (!decoded) throw new Error(`"${name}" is a binary file, and file tools handle only text.`);
+  if (isBinary(decoded))
+    throw new Error(`"${name}" is a binary file, and file tools handle only text.`);
   return decoded;
+}
+
+export function guessNote({ encoding }: Decoded): string {
+  return `It is not valid UTF-8. It was read as ${encoding}, so characters outside ASCII may be wrong`;
+}
+
+/** Replaces text that is in the file once, and leaves every other byte as it is. */
+export function splice(bytes: Buffer, file: Decoded, found: string, replacement: string): Buffer {
+  const endsInText = (order: string): boolean => {
+    const spelled = iconv.encode(file.text, order);
+    return bytes.subarray(-spelled.length).equals(spelled);
+  };
+  const isWide = file.encoding === 'utf-16';
+  const narrow = file.isGuess ? file.encoding : 'utf-8';
+  const encoding = isWide ? (endsInText('utf-16be') ? 'utf-16be' : 'utf-16le') : narrow;
+
+  const [old, fresh] = [iconv.encode(found, encoding), iconv.encode(replacement, encoding)];
+  const at = bytes.indexOf(old, 0, isWide ? 'utf16le' : 'latin1');
+  const isSpelled = !file.isGuess || iconv.decode(fresh, encoding) === replacement;
+  if (at < 0 || !isSpelled || (file.isGuess && (found + replacement).includes('\uFFFD'))) {
+    throw new Error('The file is not UTF-8 and cannot hold the new text. Use write_file.');
+  }
+  return Buffer.concat([bytes.subarray(0, at), fresh, bytes.subarray(at + old.length)]);
 }

@@ -3,7 +3,7 @@
 import { structuredPatch } from 'diff';
 import { clip, count } from '../../../actors/kernel/text.ts';
 import { BOUNDS } from './limits.ts';
-import type { Difference } from './protect.ts';
+import type { Difference } from './state.ts';
 import { pacer } from './walk.ts';
 
 const CONFIGURATION =
@@ -31,36 +31,64 @@ export function shown(name: string): string {
   return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
 }
 
-function summaryOf(changes: Difference[]): string {
-  const lines: string[] = [];
-  const rest = new Map<string, number>();
-  let room: number = BOUNDS.diffNameCharacters;
+/** A change, and the package or build folder that it is in, if any. */
+export type Change = Difference & { bulk: string | undefined };
 
-  for (const { name, how } of changes) {
-    const line = `${how}: ${shown(name)}`;
-    room -= line.length + 1;
-    const folder = name.includes('/') ? name.slice(0, name.indexOf('/')) : '.';
-    if (room >= 0) lines.push(line);
-    else rest.set(folder, (rest.get(folder) ?? 0) + 1);
-  }
-
-  const counted = [...rest].map(
-    ([folder, files]) => `and ${count(files, 'more file')} in ${shown(folder)}/`,
-  );
-  return [...lines, clip(counted.join('\n'), 4_000)].join('\n').trimEnd();
+function lineOf({ name, how }: Difference): string {
+  return `${how}: ${shown(name)}`;
 }
 
-function patchOf(name: string, before: string | undefined, after: string | undefined): string {
-  const header = `--- a/${name}\n+++ b/${name}`;
-  if (after === undefined) return `${header}\n[Not shown: it is binary, large or unreadable.]`;
+function countBy(changes: Change[], folderOf: (change: Change) => string): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const folder of changes.map(folderOf)) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  return counts;
+}
 
+function topFolder({ name }: Difference): string {
+  return name.includes('/') ? name.slice(0, name.indexOf('/')) : '.';
+}
+
+/** Every change is named or counted. Gives those that were only counted, too. */
+function summaryOf(single: Change[], many: Change[]): { summary: string; unnamed: Change[] } {
+  let room: number = BOUNDS.summaryCharacters;
+  const fitting = single.filter((change) => {
+    room -= lineOf(change).length + 1;
+    return room >= 0;
+  });
+  const unnamed = [...single.slice(fitting.length), ...many];
+
+  const byPackage = countBy(unnamed, (change) => change.bulk ?? topFolder(change));
+  const counted = [...(byPackage.size > 40 ? countBy(unnamed, topFolder) : byPackage)].map(
+    ([folder, files]) => `and ${count(files, 'more file')} in ${shown(folder)}/`,
+  );
+  const lines = [...fitting.map(lineOf), clip(counted.join('\n'), 4_000)];
+  if (unnamed.length > 0)
+    lines.push('[Those are named at the end, and their text may not be here.]');
+  return { summary: lines.join('\n').trimEnd(), unnamed };
+}
+
+/** A file's text with what must be said of it, or only why there is none. */
+export interface Version {
+  text?: string;
+  note?: string;
+}
+
+function patchOf(name: string, before: Version, after: Version): string {
+  const notes = [...new Set([before.note, after.note])].flatMap((note) =>
+    note ? `[${note}.]` : [],
+  );
+  const header = [`--- a/${name}`, `+++ b/${name}`, ...notes].join('\n');
+  if (after.text === undefined) return header;
+
+  const options = { context: 3, timeout: BOUNDS.patchMs };
   const patch =
-    before === undefined
+    before.text === undefined
       ? undefined
-      : structuredPatch(name, name, before, after, '', '', { context: 3, timeout: BOUNDS.patchMs });
+      : structuredPatch(name, name, before.text, after.text, '', '', options);
   if (!patch) {
-    const why = before === undefined ? 'Its earlier text was not kept' : 'Too much of it changed';
-    return `${header}\n[${why}. It now reads:]\n${after.replace(/^/gm, ' ')}`;
+    const why =
+      before.text === undefined ? 'Its earlier text was not kept' : 'Too much of it changed';
+    return `${header}\n[${why}. It now reads:]\n${after.text.replace(/^/gm, ' ')}`;
   }
   if (patch.hunks.length === 0) return `${header}\n[No line differs; its mode or encoding may.]`;
 
@@ -71,35 +99,55 @@ function patchOf(name: string, before: string | undefined, after: string | undef
   return [header, ...hunks].join('\n');
 }
 
-type TextOf = (name: string) => string | undefined;
+const BULK =
+  '[Installs, builds, git and the checks themselves write to dependency, build and history folders. ' +
+  'There, "changed" means written to, perhaps with the same content. Look for edits by hand.]';
 
+/** The summary, the patches, and last the names that the summary only counted. */
 export async function renderDiff(
-  unordered: Difference[],
-  textBefore: TextOf,
-  textNow: TextOf,
+  unordered: Change[],
+  versionBefore: (name: string) => Version,
+  versionNow: (name: string) => Version,
 ): Promise<string> {
   if (unordered.length === 0) return '';
   // Within a rank new files come last, so that a flood of them cannot bury an edit.
   const changes = byImportance(
     unordered.toSorted((a, b) => Number(a.how === 'added') - Number(b.how === 'added')),
   );
+  const bulk = changes.filter((change) => change.bulk !== undefined);
+  const sizes = countBy(bulk, (change) => change.bulk ?? '');
+  const isMany = (change: Change): boolean =>
+    (sizes.get(change.bulk ?? '') ?? 0) > BOUNDS.handEdits;
+  const single = [
+    ...changes.filter((change) => change.bulk === undefined),
+    ...bulk.filter((change) => !isMany(change)),
+  ];
+  const { summary, unnamed } = summaryOf(single, bulk.filter(isMany));
 
   const pace = pacer();
   const deadline = performance.now() + BOUNDS.diffMs;
+  const files = single.filter(({ name }) => !name.endsWith('/'));
   const patches: string[] = [];
   let room: number = BOUNDS.diffCharacters;
 
-  for (const { name, how } of changes) {
+  for (const { name, how } of files) {
     await pace();
     if (room <= 0 || performance.now() > deadline) break;
-    const before = how === 'added' ? '' : textBefore(name);
-    const after = how === 'removed' ? '' : textNow(name);
+    const before = how === 'added' ? { text: '' } : versionBefore(name);
+    const after = how === 'removed' ? { text: '' } : versionNow(name);
     const patch = clip(patchOf(shown(name), before, after), BOUNDS.patchCharacters);
     patches.push(patch);
     room -= patch.length;
   }
 
-  const left = changes.length - patches.length;
-  if (left > 0) patches.push(`[There is no room for the text of the last ${count(left, 'file')}.]`);
-  return [summaryOf(changes), ...patches].join('\n\n');
+  const left = files.length - patches.length;
+  return [
+    summary,
+    left > 0 && `[There is no room for the text of the last ${count(left, 'file')}.]`,
+    bulk.length > 0 && BULK,
+    ...patches,
+    clip(unnamed.map(lineOf).join('\n'), BOUNDS.patchCharacters),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

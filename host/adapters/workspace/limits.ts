@@ -9,6 +9,7 @@ export const BOUNDS = {
   /** More than these would crowd everything else out of a model's context. */
   listedFiles: 2_000,
   matches: 300,
+  omittedNames: 20,
   matchCharacters: 500,
   outputBytes: 16 * KB,
   /** For one pattern on one file. Only runaway backtracking comes near it. */
@@ -21,15 +22,21 @@ export const BOUNDS = {
   /** For saving or removing a commitment's tree. Its work waits for a checkpoint. */
   treeSeconds: 600,
 
-  // A baseline is one value in the database, and a diff is one part of the verifier's prompt.
-  baselineFiles: 100_000,
+  // A baseline is one value in the database, and so is a diff.
+  hashedFiles: 100_000,
+  scannedFiles: 1_000_000,
   baselineTextBytes: 12 * MB,
-  diffedFileBytes: 512 * KB,
-  diffCharacters: 60_000,
-  diffNameCharacters: 30_000,
-  patchCharacters: 12_000,
-  patchMs: 200,
-  diffMs: 5_000,
+  keptFileBytes: 512 * KB,
+  diffCharacters: 4_000_000,
+  patchCharacters: 1_000_000,
+  /** The summary that opens a diff. More names than fit are counted there, and listed at its end. */
+  summaryCharacters: 20_000,
+  /** More changes than this in one package or build folder are an install or a build. */
+  handEdits: 5,
+  patchMs: 500,
+  diffMs: 20_000,
+  /** A file system's clock moves in steps, and a second change within one leaves no trace. */
+  clockStepMs: 20,
 
   /** A walk gives the rest of the host a turn this often. */
   sliceMs: 10,

@@ -19,11 +19,12 @@ import {
 import type { Workspace } from './port.ts';
 import { notStarted } from './process.ts';
 import { readTools } from './read-tools.ts';
+import { steadyFiles } from './scan.ts';
 import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts';
 import { Trees } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
-type Checks = Pick<Workspace, 'runCommand' | 'baseline' | 'compare'>;
+type Checks = Pick<Workspace, 'runCommand' | 'scan' | 'baseline' | 'compare'>;
 
 function folderAt(field: string, given: string, host: HostFiles): string {
   const bad = (problem: string): PinholdError =>
@@ -54,7 +55,8 @@ function checksOn(open: () => Promise<Tree>, settings: CommandSettings): Checks 
       );
       return { exitCode, output };
     },
-    baseline: async (protect) => takeBaseline(await open(), protect),
+    scan: async (by) => steadyFiles(await open(), by, settings.volatile ?? []),
+    baseline: async (protect, unverified = []) => takeBaseline(await open(), protect, unverified),
     compare: async (baseline, protect) => compareWith(await open(), baseline, protect),
   };
 }

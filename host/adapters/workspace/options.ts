@@ -31,6 +31,8 @@ export interface CommandSettings {
   sandbox?: string[];
   /** Added to the environment of every command and command check. */
   env?: Record<string, string>;
+  /** Globs of files that change by themselves, such as logs. A change to one voids no pass. */
+  volatile?: string[];
 }
 
 export interface SharedWorkspaceOptions extends CommandSettings {
@@ -85,6 +87,7 @@ export const workspaceOptionsSchema = z
     template: z.string().min(1).optional(),
     commands: z.record(z.string(), commandSchema).optional(),
     sandbox: z.array(z.string()).optional(),
+    volatile: z.array(z.string().min(1)).optional(),
     env: envSchema.optional(),
   })
   .superRefine(({ root, perCommitment, template, commands = {} }, context) => {

@@ -3,6 +3,7 @@
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { CommandCheck } from '../../../actors/pins/checks.ts';
 import type { Tool } from '../tools/port.ts';
+import type { Fingerprints } from './state.ts';
 
 export interface CommandResult {
   /** `null` if it could not start, timed out or was killed; `output` then says which. */
@@ -14,8 +15,15 @@ export interface CommandResult {
 export interface Comparison {
   /** Protected files that were changed, added or removed, each with which of those it was. */
   touched: string[];
-  /** What changed in the workspace, bounded in size. Empty only if nothing did. */
+  /** What changed anywhere in the workspace. It says what it leaves out, and is empty only if nothing changed. */
   diff: string;
+}
+
+/** The baseline of earlier work that was never verified, and which changes since are that work's. */
+export interface Unverified {
+  baseline: Json;
+  protect: readonly string[];
+  isOwn(name: string): boolean;
 }
 
 export interface Workspace {
@@ -23,8 +31,13 @@ export interface Workspace {
   tools: Tool[];
   /** Runs without a shell or the host's secrets. Rejects only when aborted. */
   runCommand(check: CommandCheck, signal: AbortSignal): Promise<CommandResult>;
-  /** Notes enough of the present state for `compare`. The host stores what it returns. */
-  baseline(protect: readonly string[]): Promise<Json>;
+  /** Every file but the volatile ones. By `content`, a file that was put back is the same again. */
+  scan(by: 'content' | 'stamp'): Promise<Fingerprints>;
+  /**
+   * Notes enough of the present state for `compare`, as if the `unverified` changes, oldest first,
+   * had yet to be made. The host stores what it returns.
+   */
+  baseline(protect: readonly string[], unverified?: readonly Unverified[]): Promise<Json>;
   compare(baseline: Json, protect: readonly string[]): Promise<Comparison>;
 
   /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */

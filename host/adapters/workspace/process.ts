@@ -1,9 +1,11 @@
 /** Runs one program in a process group of its own, and sees that none of the group outlives it. */
 
+import { isUtf8 } from 'node:buffer';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { Gap } from '../../../actors/pins/checks.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { BOUNDS } from './limits.ts';
 import type { CommandResult } from './port.ts';
@@ -18,6 +20,8 @@ export interface Launch {
 
 export interface Ended extends CommandResult {
   how: 'exited' | 'killed' | 'timed_out' | 'not_started';
+  /** Set where `output` is not exactly all that it would have printed. */
+  gap?: Gap;
 }
 
 const WATCH_IN_SH = 'read group || exit; read _; kill -s KILL -- "-$group"';
@@ -53,11 +57,17 @@ class Tail {
   }
 
   /** The host's own remark goes last, where no cut to a shorter tail can lose it. */
-  text(remark = ''): string {
+  read(remark = ''): Pick<Ended, 'output' | 'gap'> {
     const missing = this.#total - this.#kept.length;
     const printed = stripVTControlCharacters(this.#kept.toString()).replaceAll('\0', '');
     const text = missing > 0 ? `[… ${missing} bytes left out …]\n${printed}` : printed;
-    return remark === '' ? text : `${text}\n[${remark}]`.trimStart();
+    const output = remark === '' ? text : `${text}\n[${remark}]`.trimStart();
+
+    const at = '/output';
+    if (missing > 0 || remark !== '')
+      return { output, gap: { at, kind: 'missing', what: 'That is only part of its output' } };
+    if (isUtf8(this.#kept)) return { output };
+    return { output, gap: { at, kind: 'guessed', what: 'Its output is not valid UTF-8' } };
   }
 }
 
@@ -113,11 +123,13 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
     child.on('close', (exitCode, killedBy) => {
       if (signal.aborted) return reject(signal.reason);
       if (timedOut) {
-        const output = tail.text(`It was stopped at its time limit of ${launch.timeoutSeconds} s.`);
-        return resolve({ how: 'timed_out', exitCode: null, output });
+        const printed = tail.read(
+          `It was stopped at its time limit of ${launch.timeoutSeconds} s.`,
+        );
+        return resolve({ how: 'timed_out', exitCode: null, ...printed });
       }
-      const output = tail.text(killedBy ? `It was killed by ${killedBy}.` : '');
-      resolve({ how: killedBy ? 'killed' : 'exited', exitCode, output });
+      const printed = tail.read(killedBy ? `It was killed by ${killedBy}.` : '');
+      resolve({ how: killedBy ? 'killed' : 'exited', exitCode, ...printed });
     });
   }).finally(() => {
     signal.removeEventListener('abort', stop);

@@ -6,16 +6,9 @@ import { isAbsolute, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { hashOf, readUnchecked } from './contents.ts';
 import { BOUNDS } from './limits.ts';
+import type { Fingerprints } from './state.ts';
 import { attempt, isWithin, MANAGED_FOLDERS, realPath, type Tree } from './tree.ts';
 import { type Entry, entriesOf, type Folder, pacer } from './walk.ts';
-
-/** By the name of the file. */
-export type Fingerprints = Map<string, string>;
-
-export interface Difference {
-  name: string;
-  how: 'added' | 'removed' | 'changed';
-}
 
 interface Rule {
   matches(name: string): boolean;
@@ -38,9 +31,25 @@ function ruleOf(tree: Tree, given: string): Rule {
   };
 }
 
+function rulesOf(tree: Tree, protect: readonly string[]): { rules: Rule[]; exceptions: Rule[] } {
+  const patterns = protect.map((pattern) => pattern.trim()).filter(Boolean);
+  return {
+    rules: patterns.filter((text) => !text.startsWith('!')).map((text) => ruleOf(tree, text)),
+    exceptions: patterns
+      .filter((text) => text.startsWith('!'))
+      .map((text) => ruleOf(tree, text.slice(1))),
+  };
+}
+
+export function protectionOf(tree: Tree, protect: readonly string[]): (name: string) => boolean {
+  const { rules, exceptions } = rulesOf(tree, protect);
+  return (name) =>
+    rules.some((rule) => rule.matches(name)) && !exceptions.some((rule) => rule.matches(name));
+}
+
 async function contentHash(path: string, { size }: Stats): Promise<string> {
   try {
-    if (size <= BOUNDS.diffedFileBytes) return hashOf(readUnchecked(path));
+    if (size <= BOUNDS.keptFileBytes) return hashOf(readUnchecked(path));
     const hash = createHash('sha256');
     for await (const chunk of createReadStream(path)) hash.update(chunk);
     return hashOf(hash.digest());
@@ -58,12 +67,7 @@ export async function protectedFiles(
   protect: readonly string[],
   isOutput: (name: string) => boolean,
 ): Promise<Fingerprints> {
-  const patterns = protect.map((pattern) => pattern.trim()).filter(Boolean);
-  const rules = patterns.filter((text) => !text.startsWith('!')).map((text) => ruleOf(tree, text));
-  const exceptions = patterns
-    .filter((text) => text.startsWith('!'))
-    .map((text) => ruleOf(tree, text.slice(1)));
-
+  const { rules, exceptions } = rulesOf(tree, protect);
   const found: Fingerprints = new Map();
   const pace = pacer();
 
@@ -77,7 +81,12 @@ export async function protectedFiles(
   }
 
   async function visit(folder: Folder, active: Rule[], above: string[]): Promise<void> {
-    for (const entry of entriesOf(folder)) {
+    const entries = entriesOf(folder);
+    // Files could be put in a folder that can be entered but not listed.
+    if (!entries && active.some((rule) => rule.matches(folder.name)))
+      found.set(`${folder.name}/`, 'unreadable');
+
+    for (const entry of entries ?? []) {
       await pace();
       const { name, dirent } = entry;
       const link = dirent.isSymbolicLink() ? attempt(() => readlinkSync(entry.path)) : undefined;
@@ -107,14 +116,4 @@ export async function protectedFiles(
 
   if (rules.length > 0) await visit({ name: '.', path: tree.root }, rules, [tree.root]);
   return found;
-}
-
-export function differences(before: Fingerprints, after: Fingerprints): Difference[] {
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((name) => before.get(name) !== after.get(name))
-    .sort()
-    .map((name) => ({
-      name,
-      how: !before.has(name) ? 'added' : after.has(name) ? 'changed' : 'removed',
-    }));
 }

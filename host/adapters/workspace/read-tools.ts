@@ -1,18 +1,21 @@
 /**
  * The tools that look at files. An exact check may rest on any of them, so none passes off part
- * of an answer as the whole: too long an answer is an error that shows how it begins.
+ * of an answer as the whole: too long an answer is an error that shows how it begins, and what was
+ * skipped or guessed is named.
  */
 
-import { lstatSync, opendirSync } from 'node:fs';
+import { lstatSync, opendirSync, statSync } from 'node:fs';
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import { count, wellFormed } from '../../../actors/kernel/text.ts';
+import { asciiOutline, type Gap, plainText } from '../../../actors/pins/checks.ts';
+import { decode } from '../../kernel/decode.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { defineTool, type Tool } from '../tools/port.ts';
-import { decode, explaining, readBytes, readUnchecked, textOf } from './contents.ts';
+import { defineTool, Presented, type Tool } from '../tools/port.ts';
+import { explaining, guessNote, isBinary, readBytes, textOf } from './contents.ts';
 import { BOUNDS } from './limits.ts';
 import { type Match, withMatcher } from './matcher.ts';
-import { attempt, MANAGED_FOLDERS, type Tree, type TreeFor } from './tree.ts';
+import { attempt, isWithin, MANAGED_FOLDERS, realPath, type Tree, type TreeFor } from './tree.ts';
 import { type Entry, entriesOf, type Folder, pacer, walk } from './walk.ts';
 
 export const pathSchema = z.string().min(1).max(4_096).describe('From the root of the workspace');
@@ -43,24 +46,82 @@ function folderAt(tree: Tree, path: string): Folder {
   return { name: tree.nameOf(path), path };
 }
 
+/** What a walk did not look into. */
+interface Omitted {
+  /** Outside what the tool covers: managed folders, binary files, links that lead out. */
+  skipped: string[];
+  /** Within it, so that the answer may be short of something. */
+  notSearched: string[];
+}
+
+function named(names: string[]): string[] {
+  const rest = names.length - BOUNDS.omittedNames;
+  return rest > 0 ? [...names.slice(0, BOUNDS.omittedNames), `and ${rest} more`] : names;
+}
+
+/** `skipped` is kept from checks, so that an empty answer still equals an empty answer. */
+function answer(
+  field: 'files' | 'matches',
+  found: unknown[],
+  { skipped, notSearched }: Omitted,
+  gaps: Gap[] = [],
+): Presented {
+  const at = `/${field}`;
+  const [outside, unread] = [named(skipped), named(notSearched)];
+  if (unread.length > 0 && found.length === 0) {
+    throw new Error(
+      `Nothing matched, but these could hide a match, being too large, unreadable, linked, binary or not UTF-8: ${unread.join(', ')}.`,
+    );
+  }
+
+  const whole = { [field]: found, ...(unread.length > 0 && { notSearched: unread }) };
+  const all = [...gaps];
+  if (unread.length > 0)
+    all.push({ at, kind: 'missing', what: `It could not search ${unread.join(', ')}` });
+  if (outside.length > 0)
+    all.push({ at, kind: 'scope', what: `It does not speak for ${outside.join(', ')}` });
+  return new Presented(whole, { ...whole, ...(outside.length > 0 && { skipped: outside }) }, all);
+}
+
+function isManaged(name: string): boolean {
+  return name.split('/').some((part) => MANAGED_FOLDERS.has(part));
+}
+
 async function filesUnder(
   tree: Tree,
   folder: Folder,
   glob: string | null | undefined,
   match: Match,
   signal: AbortSignal,
-): Promise<Entry[]> {
+): Promise<Omitted & { files: Entry[] }> {
   const asked = glob?.split('/') ?? [];
-  const skips = ({ path, dirent: { name } }: Entry): boolean =>
-    tree.isHidden(path) || (MANAGED_FOLDERS.has(name) && !asked.includes(name));
-
   const files: Entry[] = [];
-  for await (const entry of walk(folder, skips)) {
+  const skipped: string[] = [];
+  const linked: string[] = [];
+
+  const unreadable = await walk(folder, (entry) => {
     signal.throwIfAborted();
+    const { name, path, dirent } = entry;
+    if (tree.isHidden(path)) return false;
+    if (dirent.isDirectory()) {
+      const isSkipped = MANAGED_FOLDERS.has(dirent.name) && !asked.includes(dirent.name);
+      if (isSkipped) skipped.push(`${name}/`);
+      return !isSkipped;
+    }
+
     files.push(entry);
-  }
+    if (dirent.isSymbolicLink() && attempt(() => statSync(path))?.isDirectory()) {
+      const real = realPath(path);
+      const isOut = !isWithin(tree.root, real) || tree.isHidden(real) || isManaged(name);
+      if (isOut) skipped.push(`${name}/`);
+      else if (!isWithin(folder.path, real) || isManaged(tree.nameOf(real)))
+        linked.push(`${name}/`);
+    }
+    return false;
+  });
   files.sort((a, b) => (a.name < b.name ? -1 : 1));
-  if (!glob) return files;
+  const omitted = { skipped, notSearched: [...unreadable, ...linked] };
+  if (!glob) return { files, ...omitted };
 
   const anchored = glob.includes('/') ? glob : `**/${glob}`;
   const pattern = picomatch.makeRe(anchored, { dot: true, noextglob: true });
@@ -68,7 +129,10 @@ async function filesUnder(
   const cut = folder.name === '.' ? 0 : folder.name.length + 1;
   const names = files.flatMap(({ name }) => [name, name.slice(cut)]);
   const matched = new Set(await match(pattern, names));
-  return files.filter((_, index) => matched.has(2 * index) || matched.has(2 * index + 1));
+  return {
+    files: files.filter((_, index) => matched.has(2 * index) || matched.has(2 * index + 1)),
+    ...omitted,
+  };
 }
 
 function listFiles(treeFor: TreeFor): Tool {
@@ -82,13 +146,15 @@ function listFiles(treeFor: TreeFor): Tool {
       explaining(path || '.', async () => {
         const tree = await treeFor(context, 'read');
         const folder = folderAt(tree, tree.locate(path || '.', 'read'));
-        const entries = glob
+        const { files: entries, ...omitted } = glob
           ? await withMatcher((match) => filesUnder(tree, folder, glob, match, context.signal))
-          : entriesOf(folder).filter((entry) => !tree.isHidden(entry.path));
+          : { files: entriesOf(folder) ?? [], skipped: [], notSearched: [] };
 
-        const files = entries.map(({ name, dirent }) => (dirent.isDirectory() ? `${name}/` : name));
+        const files = entries
+          .filter((entry) => !tree.isHidden(entry.path))
+          .map(({ name, dirent }) => (dirent.isDirectory() ? `${name}/` : name));
         if (files.length > BOUNDS.listedFiles) throw tooMany(`${BOUNDS.listedFiles} files`, files);
-        return { files };
+        return answer('files', files, omitted);
       }),
   });
 }
@@ -112,14 +178,20 @@ function readFile(treeFor: TreeFor): Tool {
     run: ({ path, startLine, endLine }, context) =>
       explaining(path, async () => {
         const tree = await treeFor(context, 'read');
-        const { text } = textOf(readBytes(tree.locate(path, 'read'), path), path);
-        if (!startLine && !endLine) return { content: text };
+        const file = textOf(readBytes(tree.locate(path, 'read'), path), path);
+        const noting = (result: object): object => {
+          if (!file.isGuess) return result;
+          const what = guessNote(file);
+          const gap: Gap = { at: '/content', kind: 'guessed', what };
+          return new Presented(result, { ...result, guess: `${what}.` }, [gap]);
+        };
+        if (!startLine && !endLine) return noting({ content: file.text });
 
-        const lines = text.split(/(?<=\n)/);
+        const lines = file.text.split(/(?<=\n)/);
         const [first, last] = [startLine ?? 1, Math.min(endLine ?? lines.length, lines.length)];
         if (first > last) throw new Error(`"${path}" has only ${count(lines.length, 'line')}.`);
         const content = lines.slice(first - 1, last).join('');
-        return { content, startLine: first, endLine: last, totalLines: lines.length };
+        return noting({ content, startLine: first, endLine: last, totalLines: lines.length });
       }),
   });
 }
@@ -132,50 +204,90 @@ function compile(pattern: string, ignoreCase: boolean): RegExp {
   }
 }
 
-function excerpt(line: string): string {
-  const most = BOUNDS.matchCharacters;
-  return line.length <= most ? line : wellFormed(`${line.slice(0, most)}…`);
+/** The bytes of a file met on a walk, or under which heading it is left out, if any. */
+function bytesAt(tree: Tree, path: string): Buffer | keyof Omitted | undefined {
+  const real = lstatSync(path).isSymbolicLink() ? attempt(() => realPath(path)) : path;
+  const stats = real === undefined ? undefined : statSync(real, { throwIfNoEntry: false });
+  if (!real || !stats?.isFile() || tree.isHidden(real) || tree.isHardLinkToHidden(stats))
+    return undefined;
+  if (!isWithin(tree.root, real)) return 'skipped';
+  return stats.size > BOUNDS.fileBytes ? 'notSearched' : readBytes(real, path);
 }
 
-/** The text of a file met on a walk, `null` for what is not text, nothing if it cannot be read. */
-function searchable(tree: Tree, path: string): string | null | undefined {
-  return attempt(() => {
-    const stats = lstatSync(path);
-    if (!stats.isFile() || tree.isHardLinkToHidden(stats)) return null;
-    return stats.size > BOUNDS.fileBytes ? undefined : (decode(readUnchecked(path))?.text ?? null);
-  });
+interface Query {
+  find(lines: string[]): Promise<number[]>;
+  /** Whether a text that may have been misread could hold a match all the same. */
+  mayBeIn(text: string): boolean;
 }
 
 async function search(
-  files: Folder[],
-  read: (file: Folder) => string | null | undefined,
-  find: (lines: string[]) => number[] | Promise<number[]>,
+  tree: Tree,
+  { files, ...omitted }: Omitted & { files: Folder[] },
+  query: Query,
   signal: AbortSignal,
-): Promise<{ matches: Found[]; notSearched?: string[] }> {
+): Promise<Presented> {
   const pace = pacer();
   const matches: Found[] = [];
-  const notSearched: string[] = [];
+  const gaps: Gap[] = [];
 
-  for (const file of files) {
+  for (const { name, path } of files) {
     await pace();
     signal.throwIfAborted();
-    const text = read(file);
-    if (text === undefined) notSearched.push(file.name);
-    if (!text) continue;
+    const { bytes } = attempt(() => ({ bytes: bytesAt(tree, path) })) ?? {
+      bytes: 'notSearched' as const,
+    };
+    if (typeof bytes === 'string') omitted[bytes].push(name);
+    if (typeof bytes !== 'object' || bytes.length === 0) continue;
 
-    const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
-    for (const index of await find(lines)) {
-      matches.push({ path: file.name, line: index + 1, text: excerpt(lines[index] ?? '') });
+    const file = decode(bytes);
+    const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
+    const indexes = await query.find(lines);
+    // One zero byte must not be enough to hide a file's text.
+    if (isBinary(file)) {
+      omitted[indexes.length > 0 ? 'notSearched' : 'skipped'].push(name);
+      continue;
+    }
+    if (file.isGuess && query.mayBeIn(file.text)) omitted.notSearched.push(name);
+
+    for (const index of indexes) {
+      let text = lines[index] ?? '';
+      const at = `/matches/${matches.length}/text`;
+      if (file.isGuess) gaps.push({ at, kind: 'guessed', what: guessNote(file) });
+      if (text.length > BOUNDS.matchCharacters) {
+        text = wellFormed(`${text.slice(0, BOUNDS.matchCharacters)}…`);
+        gaps.push({ at, kind: 'missing', what: 'A long line was cut' });
+      }
+      matches.push({ path: name, line: index + 1, text });
       if (matches.length <= BOUNDS.matches) continue;
       const first = matches.map((found) => `${found.path}:${found.line}: ${found.text}`);
       throw tooMany(`${BOUNDS.matches} matches`, first);
     }
   }
+  return answer('matches', matches, omitted, gaps);
+}
 
-  if (notSearched.length === 0) return { matches };
-  if (matches.length > 0) return { matches, notSearched };
-  const names = notSearched.slice(0, 20).join(', ');
-  throw new Error(`Nothing matched, but these are too large or unreadable: ${names}.`);
+function queryOf(given: string, isRegex: boolean, ignoreCase: boolean, match: Match): Query {
+  const pattern = plainText(given);
+  // "[^\n]" asks for no line break, and "\\n" for a backslash.
+  const asksForBreak = isRegex && pattern.replace(/\\\\|\[(\\.|[^\]])*\]/g, '').includes('\\n');
+  if (pattern.includes('\n') || asksForBreak)
+    throw new Error('A pattern is matched against one line at a time. Search for one line.');
+
+  const literal = (text: string): RegExp =>
+    compile(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), ignoreCase);
+  if (isRegex) {
+    const expression = compile(pattern, ignoreCase);
+    // Such a pattern can tell one character outside ASCII from another, or count them.
+    const minds = /\P{ASCII}|\\[uxWSD]|(\[\^[^\]]*\]|(?<!\\)\.)(?![*+])/u.test(pattern);
+    return { find: (lines) => match(expression, lines.map(plainText)), mayBeIn: () => minds };
+  }
+
+  const [expression, outline] = [literal(pattern), literal(asciiOutline(pattern))];
+  return {
+    find: async (lines) =>
+      lines.flatMap((line, index) => (expression.test(line.normalize()) ? [index] : [])),
+    mayBeIn: (text) => asciiOutline(pattern) !== pattern && outline.test(asciiOutline(text)),
+  };
 }
 
 function searchFiles(treeFor: TreeFor): Tool {
@@ -195,23 +307,19 @@ function searchFiles(treeFor: TreeFor): Tool {
       explaining(path || '.', async () => {
         const tree = await treeFor(context, 'read');
         const start = tree.locate(path || '.', 'read');
-        const source = regex ? pattern : pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-        const expression = compile(source, ignoreCase ?? false);
         const { signal } = context;
 
         return withMatcher(async (match) => {
-          const find = (lines: string[]): number[] | Promise<number[]> =>
-            regex
-              ? match(expression, lines)
-              : lines.flatMap((line, index) => (expression.test(line) ? [index] : []));
-
+          const query = queryOf(pattern, regex ?? false, ignoreCase ?? false, match);
           if (lstatSync(start).isDirectory()) {
-            const files = await filesUnder(tree, folderAt(tree, start), glob, match, signal);
-            return search(files, (file) => searchable(tree, file.path), find, signal);
+            const found = await filesUnder(tree, folderAt(tree, start), glob, match, signal);
+            return search(tree, found, query, signal);
           }
+          // Asked for by name, a file that cannot be searched is an error.
           const name = tree.nameOf(start);
-          const { text } = textOf(readBytes(start, name), name);
-          return search([{ name, path: start }], () => text, find, signal);
+          textOf(readBytes(start, name), name);
+          const files = [{ name, path: start }];
+          return search(tree, { files, skipped: [], notSearched: [] }, query, signal);
         });
       }),
   });

@@ -5,6 +5,14 @@ import type { Reads } from '../../../actors/kernel/tables.ts';
 import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
 import type { Workspace } from './port.ts';
+import { digestOf } from './state.ts';
+
+export interface CheckRun {
+  check: string;
+  passed: boolean;
+  /** Digests of the workspace before and after. */
+  states: [string, string];
+}
 
 function commandChecks(reads: Reads, commitment: string): { id?: string; check: CommandCheck }[] {
   const card = readDocument(reads, commitment, 'card');
@@ -39,14 +47,19 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
         );
       }
 
-      const checks = [];
+      const checks: CheckRun[] = [];
       for (const { check, commitment } of chosen) {
-        const result = await workspace
-          .of(commitment)
-          .runCommand(check, signal)
-          .catch(() => undefined);
+        const tree = workspace.of(commitment);
+        const before = digestOf(await tree.scan('content'));
+        const result = await tree.runCommand(check, signal).catch(() => undefined);
         if (!result) throw new Error('It was interrupted.');
-        checks.push({ check: describeCheck(check), passed: result.exitCode === 0, ...result });
+        const states: CheckRun['states'] = [before, digestOf(await tree.scan('content'))];
+        checks.push({
+          check: describeCheck(check),
+          passed: result.exitCode === 0,
+          ...result,
+          states,
+        });
       }
       return { checks };
     },

@@ -12,7 +12,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { headline } from '../../../actors/kernel/text.ts';
 import type { ToolContext } from '../tools/port.ts';
 
-/** History, dependencies and caches. The diff does not show them, so no file tool may change them. */
+/** History, dependencies and caches. Other programs keep them, so no file tool may change them. */
 export const MANAGED_FOLDERS: ReadonlySet<string> = new Set([
   '.git',
   '.hg',

@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { BOUNDS } from './limits.ts';
 import { attempt } from './tree.ts';
@@ -27,30 +27,33 @@ export function pacer(): () => Promise<void> {
   };
 }
 
-export function entriesOf(folder: Folder): Entry[] {
-  const dirents = attempt(() => readdirSync(folder.path, { withFileTypes: true })) ?? [];
-  return dirents
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
+/** Nothing, if the folder cannot be read. */
+export function entriesOf(folder: Folder): Entry[] | undefined {
+  const inside = folder.path.endsWith(sep) ? folder.path : folder.path + sep;
+  return attempt(() => readdirSync(folder.path, { withFileTypes: true }))
+    ?.sort((a, b) => (a.name < b.name ? -1 : 1))
     .map((dirent) => ({
       name: folder.name === '.' ? dirent.name : `${folder.name}/${dirent.name}`,
-      path: join(folder.path, dirent.name),
+      path: inside + dirent.name,
       dirent,
     }));
 }
 
-/** Everything but folders, shallowest first, without following links or visiting what is skipped. */
-export async function* walk(
-  start: Folder,
-  skips: (entry: Entry) => boolean,
-): AsyncGenerator<Entry> {
+/**
+ * Visits all that is under a folder, shallowest first, without following links. It enters a folder
+ * if `visit` says so, and gives the names of those that it could not read.
+ */
+export async function walk(start: Folder, visit: (entry: Entry) => boolean): Promise<string[]> {
   const pace = pacer();
   const folders = [start];
+  const unreadable: string[] = [];
   for (const folder of folders) {
-    for (const entry of entriesOf(folder)) {
+    const entries = entriesOf(folder);
+    if (!entries) unreadable.push(`${folder.name}/`);
+    for (const entry of entries ?? []) {
       await pace();
-      if (skips(entry)) continue;
-      if (entry.dirent.isDirectory()) folders.push(entry);
-      else yield entry;
+      if (visit(entry) && entry.dirent.isDirectory()) folders.push(entry);
     }
   }
+  return unreadable;
 }

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { defineTool, type Recovery, type Tool, type ToolContext } from '../tools/port.ts';
-import { explaining, hashOf, readBytes, textOf } from './contents.ts';
+import { explaining, hashOf, readBytes, splice, textOf } from './contents.ts';
 import { replaceFile } from './durable.ts';
 import { withPathLock } from './path-lock.ts';
 import { pathSchema } from './read-tools.ts';
@@ -78,7 +78,9 @@ async function recover(
 }
 
 /** Models write "\n" whatever the file has, so line ends are matched and written the file's way. */
-function replaceOnce(text: string, oldText: string, newText: string): string {
+function replaceOnce(old: Buffer, path: string, oldText: string, newText: string): Buffer {
+  const file = textOf(old, path);
+  const { text } = file;
   const withEnds = (part: string, end: string): string => part.replace(/\r?\n/g, end);
   const usual = text.split('\r\n').length > text.split(/(?<!\r)\n/).length ? '\r\n' : '\n';
 
@@ -93,7 +95,7 @@ function replaceOnce(text: string, oldText: string, newText: string): string {
   }
 
   const end = /\r?\n/.exec(found)?.[0] ?? usual;
-  return text.slice(0, at) + withEnds(newText, end) + text.slice(at + found.length);
+  return splice(old, file, found, withEnds(newText, end));
 }
 
 /** `base` makes every spelling of one file the same target. */
@@ -148,8 +150,7 @@ export function writeTools(treeFor: TreeFor, base: string): Tool[] {
       ({ path, oldText, newText }) =>
         (old) => {
           if (!old) throw new Error(`"${path}" does not exist. Use write_file to create it.`);
-          const { text, encode } = textOf(old, path);
-          return encode(replaceOnce(text, oldText, newText));
+          return replaceOnce(old, path, oldText, newText);
         },
     ),
   ];

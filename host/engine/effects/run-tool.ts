@@ -5,6 +5,7 @@ import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { clip, fitsBytes, wellFormed } from '../../../actors/kernel/text.ts';
+import type { Gap } from '../../../actors/pins/checks.ts';
 import {
   Presented,
   type Tool,
@@ -158,11 +159,12 @@ export async function runTool(...call: Parameters<typeof attempt>): Promise<Tool
 /** For the host's own looks. `result` may hold what models must not see, so it is never stored. */
 export async function readTool(
   ...call: Parameters<typeof attempt>
-): Promise<Trouble | (Success & { shown: Success })> {
+): Promise<Trouble | (Success & { shown: Success; gaps: readonly Gap[] })> {
   const ended = await attempt(...call);
   if (!('value' in ended)) return ended;
 
   const { value } = ended;
   const shown = succeeded(value);
-  return { ...(value instanceof Presented ? succeeded(value.whole) : shown), shown };
+  if (!(value instanceof Presented)) return { ...shown, shown, gaps: [] };
+  return { ...succeeded(value.whole), shown, gaps: value.gaps };
 }

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip } from '../../../actors/kernel/text.ts';
-import { encodingOf } from '../../config/encoding.ts';
+import { decode } from '../../../host/kernel/decode.ts';
 
 /** A caller may leave the pipe open and write nothing. */
 const QUIET_MS = 500;
@@ -47,6 +47,6 @@ function answerText(text: string): string {
 
 /** The agent's final answer, from a hook's JSON event or from plain text. */
 export function answerIn(bytes: Uint8Array): string | undefined {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const { text } = decode(bytes);
   return clip(answerText(text.trim()).trim(), ANSWER_CHARACTERS) || undefined;
 }

@@ -3,9 +3,9 @@
 import { createReadStream } from 'node:fs';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
+import { decode } from '../../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { NoteDetail } from '../../../host/operations/features/ledger/views.ts';
-import { encodingOf } from '../../config/encoding.ts';
 import type { Screen } from '../output/screen.ts';
 import { showFacts, showTable } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
@@ -30,12 +30,9 @@ async function readNote(file: string): Promise<string> {
   }
   if (size > FILE_BYTES) throw refused('is over 2 MB. Send it in parts.');
 
-  const bytes = Buffer.concat(chunks);
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-  } catch {
-    throw refused('is not UTF-8 or UTF-16 text. Save it as UTF-8.');
-  }
+  const { text, isGuess } = decode(Buffer.concat(chunks));
+  if (isGuess) throw refused('is not UTF-8 or UTF-16 text. Save it as UTF-8.');
+  return text;
 }
 
 function showNote(screen: Screen, note: NoteDetail): void {

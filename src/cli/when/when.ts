@@ -5,8 +5,8 @@ import { Readable } from 'node:stream';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import { parseInput } from '../../../host/kernel/check-input.ts';
+import { decodeChunks } from '../../../host/kernel/decode.ts';
 import { PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';
-import { encodingOf } from '../../config/encoding.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import {
@@ -19,14 +19,6 @@ import {
 
 function asJson(result: Answer | Refusal): object {
   return 'date' in result ? { date: result.date, time: result.time } : result;
-}
-
-async function* decoded(input: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for await (const bytes of input) {
-    decoder ??= new TextDecoder(encodingOf(bytes));
-    yield decoder.decode(bytes, { stream: true });
-  }
 }
 
 function answerLine(line: string, defaults: Question): Answer | Refusal {
@@ -42,7 +34,7 @@ function answerLine(line: string, defaults: Question): Answer | Refusal {
 
 /** Each line is answered as it arrives, so that another program can hold a dialogue. */
 async function answerLines(defaults: Question): Promise<void> {
-  const input = Readable.from(decoded(process.stdin));
+  const input = Readable.from(decodeChunks(process.stdin));
   for await (const line of createInterface({ input, crlfDelay: Infinity })) {
     if (line.trim() === '') continue;
     process.stdout.write(`${JSON.stringify(asJson(answerLine(line.trim(), defaults)))}\n`);

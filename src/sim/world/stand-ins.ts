@@ -53,6 +53,7 @@ export function emptyWorkspace(world: World, life: Life): Workspace {
     perCommitment: true,
     of: () => workspace,
     runCommand: async () => ({ exitCode: null, output: 'The simulator runs no commands.' }),
+    scan: async () => new Map(),
     baseline: async () => null,
     compare: async () => ({ touched: [], diff: '' }),
     checkpoint: () => world.addLatency(life, 'workspace'),

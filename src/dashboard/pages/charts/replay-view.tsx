@@ -48,7 +48,10 @@ export function ReplayView(): VNode {
   async function open(file: File | undefined): Promise<void> {
     if (!file) return;
     const { readSavedRun } = await import('../../../charts/saved-run.ts');
-    setOpened({ name: file.name, run: readSavedRun(new Uint8Array(await file.arrayBuffer())) });
+    // Unlike `file.text()`, a FileReader heeds a byte order mark.
+    const reader = new FileReader();
+    reader.onloadend = () => setOpened({ name: file.name, run: readSavedRun(`${reader.result}`) });
+    reader.readAsText(file);
   }
 
   const picker = (

@@ -1,0 +1,117 @@
+/** Which changes to a workspace are a commitment's own, and which are other people's. */
+
+import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
+import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
+import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
+import { atPointer } from '../../../actors/kernel/json.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { CheckRun } from '../../adapters/workspace/run-check.ts';
+import { differences, type Fingerprints, unpack } from '../../adapters/workspace/state.ts';
+
+/** The workspace as the host last saw it for a commitment. */
+export interface SeenState {
+  files: Fingerprints;
+  /** What its checks write. */
+  byproducts: Set<string>;
+  /** What has changed since its baseline by no act of its own. */
+  foreign: Set<string>;
+  /** The ordinal up to which its calls had ended before the host looked. */
+  ordinal: number;
+  attempts: number;
+}
+
+interface Packed {
+  files: [string, string][];
+  byproducts: string[];
+  foreign: string[];
+}
+
+declare module '../../../actors/kernel/documents.ts' {
+  interface Documents {
+    workspace_state: { ordinal: number; attempts: number; gzip: string };
+  }
+}
+
+export const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
+
+export function packable(state: Pick<SeenState, keyof Packed>): Packed {
+  return {
+    files: [...state.files],
+    byproducts: [...state.byproducts],
+    foreign: [...state.foreign],
+  };
+}
+
+export async function lastSeen(reader: AgentReader, id: string): Promise<SeenState | undefined> {
+  const stored = readDocument(reader, id, 'workspace_state');
+  if (!stored) return undefined;
+  const { files, byproducts, foreign } = await unpack<Packed>(stored.gzip);
+  return {
+    ...stored,
+    files: new Map(files),
+    byproducts: new Set(byproducts),
+    foreign: new Set(foreign),
+  };
+}
+
+export function movedNames(before: Fingerprints, after: Fingerprints): string[] {
+  return differences(before, after).map(({ name }) => name);
+}
+
+/** The calls that may have changed something, apart from runs of the checks. */
+export function writesOf(reader: AgentReader, id: string): ReceiptRow[] {
+  return receiptsOf(reader, id).filter(
+    ({ tool, effect, status }) => effect !== 'read' && status !== 'refused' && tool !== RUN_CHECK,
+  );
+}
+
+export function fileWrittenBy({ tool, result }: ReceiptRow): string | undefined {
+  const path = FILE_WRITERS.includes(tool) && atPointer(result, '/path');
+  return typeof path === 'string' ? path : undefined;
+}
+
+export function endedUpTo(reader: AgentReader, id: string): number {
+  const receipts = receiptsOf(reader, id);
+  const open = receipts.find(({ status }) => !['succeeded', 'failed', 'refused'].includes(status));
+  return open ? open.ordinal - 1 : (receipts.at(-1)?.ordinal ?? 0);
+}
+
+function mayWriteAnything(receipt: ReceiptRow): boolean {
+  const { tool, effect, status, result } = receipt;
+  if (effect === 'read' || status === 'refused') return false;
+  if (FILE_WRITERS.includes(tool)) return status !== 'failed' && !fileWrittenBy(receipt);
+  const runs = tool === RUN_CHECK && (result as { checks?: CheckRun[] } | null)?.checks;
+  return !runs || runs.some(({ states }) => !states || states[0] !== states[1]);
+}
+
+/** Whether the commitment's work may have written a file since the host last looked. */
+export function mayHaveWritten(
+  reader: AgentReader,
+  id: string,
+  since: SeenState | undefined,
+): (name: string) => boolean {
+  const receipts = receiptsOf(reader, id).filter(({ ordinal }) => ordinal > (since?.ordinal ?? 0));
+  // An agent that runs elsewhere leaves no receipts of its own tools.
+  const { attempts, turn } = reader.peek('commitment', id)?.context ?? {};
+  const hasWorkedUnseen = reader.settings.outside && (attempts !== since?.attempts || turn);
+  if (hasWorkedUnseen || receipts.some(mayWriteAnything)) return () => true;
+
+  const files = new Set(receipts.map(fileWrittenBy));
+  return (name) => files.has(name);
+}
+
+export function foreignChanges(
+  reader: AgentReader,
+  id: string,
+  since: SeenState,
+  now: Fingerprints,
+): Set<string> {
+  const isOwn = mayHaveWritten(reader, id, since);
+  const foreign = new Set(since.foreign);
+  for (const name of movedNames(since.files, now)) {
+    if (isOwn(name)) foreign.delete(name);
+    else foreign.add(name);
+  }
+  return foreign;
+}

@@ -1,0 +1,77 @@
+/** Takes a commitment's baseline. A new key does not make earlier, unverified changes part of it. */
+
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
+import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
+import type { Unverified } from '../../adapters/workspace/port.ts';
+import { type Fingerprints, pack } from '../../adapters/workspace/state.ts';
+import type { Core } from '../core.ts';
+import type { Runner } from '../loop/outbox.ts';
+import { foreignChanges, lastSeen, mayHaveWritten, packable } from './authorship.ts';
+import { commitmentOf } from './checks.ts';
+
+/** How far back to look for the last commitment that had a baseline. */
+const RECENT = 1_000;
+
+/** The last with a baseline took over from those before it, apart from what they have done since. */
+function predecessors(reader: AgentReader, id: string): string[] {
+  const recent = reader
+    .find('commitments', { agent: reader.agent }, { newestFirst: true, limit: RECENT })
+    .filter((row) => row.id !== id);
+  const hasBaseline = (row: { id: string }): boolean =>
+    reader.count('documents', { owner: row.id, kind: 'baseline' }) > 0;
+  const last = recent.find(hasBaseline);
+  if (!last) return [];
+
+  const hasWorkedSince = ({ id: commitment, status }: CommitmentRow): boolean => {
+    const [latest] = reader.find('history', { commitment }, { newestFirst: true, limit: 1 });
+    return status === 'in_progress' || (latest?.ordinal ?? 0) > last.ordinal;
+  };
+  return recent
+    .filter((row) => row.status !== 'completed' && hasBaseline(row))
+    .filter((row) => row === last || hasWorkedSince(row))
+    .map((row) => row.id)
+    .reverse();
+}
+
+async function unverified(reader: AgentReader, id: string, now: Fingerprints): Promise<Unverified> {
+  const baseline = readDocument(reader, id, 'baseline') ?? null;
+  const { protect } = requestOf(reader, id);
+  const seen = await lastSeen(reader, id);
+  if (!seen) return { baseline, protect, isOwn: mayHaveWritten(reader, id, seen) };
+
+  const foreign = foreignChanges(reader, id, seen, now);
+  return { baseline, protect, isOwn: (name) => !foreign.has(name) };
+}
+
+export function baselineRunner(core: Core): Runner {
+  return async (task) => {
+    const { agent, effect } = task.row;
+    if (effect.kind !== 'baseline') return;
+    const { commitment } = effect;
+
+    const owner = commitmentOf(core, task, commitment);
+    const workspace = core.agent(agent).workspace?.of(commitment);
+    if (workspace) {
+      const reader = core.loop.view(agent);
+      const { protect } = requestOf(reader, commitment);
+      const files = await workspace.scan('content');
+      const earlier = workspace.perCommitment ? [] : predecessors(reader, commitment);
+      const baseline = await workspace.baseline(
+        protect,
+        await Promise.all(earlier.map((id) => unverified(reader, id, files))),
+      );
+      const gzip = await pack(packable({ files, byproducts: new Set(), foreign: new Set() }));
+
+      await task.update('baseline', (step) => {
+        if (step.count('documents', { owner: commitment, kind: 'baseline' }) > 0) return;
+        writeDocument(step, owner, 'baseline', baseline);
+        writeDocument(step, owner, 'workspace_state', { ordinal: 0, attempts: 0, gzip });
+      });
+    }
+    const event: TurnEvent = { type: 'baseline.taken', commitment };
+    await task.report(event);
+  };
+}

@@ -1,0 +1,291 @@
+/** Runs a card's exact checks, compares the workspace, and binds what was found to its state. */
+
+import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
+import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
+import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import { clip, headline } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { Criterion } from '../../../actors/pins/cards.ts';
+import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
+import { cardOf, requestOf } from '../../../actors/pins/stored.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
+import type { Comparison, Workspace } from '../../adapters/workspace/port.ts';
+import type { CheckRun } from '../../adapters/workspace/run-check.ts';
+import { digestOf, type Fingerprints, pack, STAMP } from '../../adapters/workspace/state.ts';
+import type { Core } from '../core.ts';
+import type { Runner, Task } from '../loop/outbox.ts';
+import {
+  endedUpTo,
+  fileWrittenBy,
+  foreignChanges,
+  lastSeen,
+  movedNames,
+  packable,
+} from './authorship.ts';
+import { commitmentOf, type Decided, NO_WORKSPACE, runCheck } from './checks.ts';
+import { standingOf } from './flaky.ts';
+
+/** Runs of the checks in one inspection, while the files keep changing under them. */
+const ROUNDS = 3;
+/** Passes in a row that clear a check which has been flaky. */
+const STEADY_PASSES = 5;
+const RUNS_KEPT = 200;
+
+const FLAKY: Decided = {
+  status: 'unknown',
+  evidence:
+    'It is flaky: it has both failed and passed with nothing changed, so it proves nothing.',
+  retry: `Find the cause and fix it. If it depends on something that takes time, wait for that; it must then pass ${STEADY_PASSES} times in a row.`,
+};
+
+/** One commitment, as an inspection sees it. */
+interface Subject {
+  core: Core;
+  task: Task;
+  reader: AgentReader;
+  commitment: CommitmentContext;
+  criteria: Criterion[];
+  workspace: Workspace | undefined;
+  hasCommands: boolean;
+  hasGuards: boolean;
+  /** Its calls up to this ordinal had ended when the inspection began. */
+  ordinal: number;
+}
+
+function subjectOf(core: Core, task: Task): Subject {
+  const { agent, actor } = task.row;
+  const reader = core.loop.view(agent);
+  const id = must(reader.peek('verification', actor), 'The verification').context.commitment;
+  const { criteria } = cardOf(reader, id);
+  return {
+    ...{ core, task, reader, criteria },
+    commitment: commitmentOf(core, task, id),
+    workspace: core.agent(agent).workspace?.of(id),
+    hasCommands: criteria.some(({ check }) => isCommand(check)),
+    ordinal: endedUpTo(reader, id),
+    hasGuards: criteria.some(({ guard }) => guard),
+  };
+}
+
+async function scan({ workspace, hasGuards }: Subject): Promise<Fingerprints> {
+  return (await workspace?.scan(hasGuards ? 'content' : 'stamp')) ?? new Map();
+}
+
+/** Without a baseline no turn got as far as a tool, so nothing has changed. */
+async function compare({
+  reader,
+  workspace,
+  commitment,
+}: Subject): Promise<Comparison | undefined> {
+  const baseline = readDocument(reader, commitment.id, 'baseline');
+  if (baseline === undefined) return workspace && { touched: [], diff: '' };
+  return workspace?.compare(baseline, requestOf(reader, commitment.id).protect);
+}
+
+/** A command may depend on any file. Other work depends on those that its card or its calls name. */
+function bearingOn(
+  { reader, commitment, criteria, hasCommands }: Subject,
+  names: string[],
+): string[] {
+  if (hasCommands || names.length === 0) return names;
+  const calls = reader
+    .find('commitment_turns', { commitment: commitment.id })
+    .flatMap(({ turn }) => reader.find('receipts', { turn }))
+    .map(({ tool, args, result }) => [args, tool === 'list_files' ? null : result]);
+  const mentions = JSON.stringify([criteria, calls]);
+  return names.filter((name) => mentions.includes(JSON.stringify(name).slice(1, -1)));
+}
+
+/** Nothing, where the guard is for a model to judge from the diff. */
+function decideGuard(guard: Criterion['guard'], comparison?: Comparison): Decided | undefined {
+  if (!comparison) return NO_WORKSPACE;
+  const { touched, diff } = comparison;
+
+  if (guard === 'integrity') {
+    return diff === ''
+      ? { status: 'pass', evidence: 'Nothing in the workspace has changed.' }
+      : undefined;
+  }
+  if (touched.length === 0) return { status: 'pass', evidence: 'No protected file has changed.' };
+  return {
+    status: 'fail',
+    evidence: `Put these protected files back as they were before any unverified work: ${clip(touched.join(', '), 2_000)}`,
+    // The agent may have no other way to learn what they held. Tests come first in the diff.
+    retry: `Undo their part of these changes:\n${clip(diff, 8_000)}`,
+  };
+}
+
+/** Also gives what to put on record: a flaky check has both passed and failed. */
+async function trustedCheck(
+  { core, task, reader, commitment }: Subject,
+  check: Check,
+  state: string,
+): Promise<[Decided, boolean[]]> {
+  const run = (): Promise<Decided> => runCheck(core, task, commitment, check);
+  const decided = await run();
+  if (decided.status !== 'pass') return [decided, decided.isOutage ? [] : [false]];
+
+  const standing = standingOf(reader, commitment.id, check, state);
+  const what = headline(describeCheck(check), 400);
+  const flaky = { ...FLAKY, evidence: `Checked that ${what}. ${FLAKY.evidence}` };
+  if (standing === 'flaky') return [flaky, [true]];
+  for (let passes = 1; standing === 'suspect' && passes < STEADY_PASSES; passes++) {
+    if ((await run()).status !== 'pass') return [flaky, [true, false]];
+  }
+  return [decided, [true]];
+}
+
+interface Round {
+  findings: Finding[];
+  diff: string;
+  after: Fingerprints;
+}
+
+async function runRound(subject: Subject, before: Fingerprints): Promise<Round> {
+  const { task, commitment, criteria, hasCommands, hasGuards } = subject;
+  // Compared on both sides of the commands: one could change a protected file, or put one back.
+  const first = hasGuards ? await compare(subject) : undefined;
+  const state = hasCommands ? digestOf(before) : '';
+
+  const findings: Finding[] = [];
+  const results: Omit<CheckRun, 'states'>[] = [];
+  for (const { id, check } of criteria) {
+    if (!check) continue;
+    const [{ isOutage: _, ...decided }, passes] = await trustedCheck(subject, check, state);
+    findings.push({ id, ...decided, by: 'host' });
+    results.push(...passes.map((passed) => ({ check: describeCheck(check), passed })));
+  }
+
+  const after = findings.length > 0 || hasGuards ? await scan(subject) : before;
+  const hasMoved = movedNames(before, after).length > 0;
+  const isProtecting = criteria.some(({ guard }) => guard === 'protected');
+  const second = isProtecting && (hasMoved || hasCommands) ? await compare(subject) : undefined;
+  const comparison = first && {
+    diff: first.diff,
+    touched: [...new Set([...first.touched, ...(second?.touched ?? [])])],
+  };
+  for (const { id, guard } of criteria) {
+    const decided: Omit<Decided, 'isOutage'> | undefined = guard && decideGuard(guard, comparison);
+    if (decided) findings.push({ id, ...decided, by: 'host' });
+  }
+
+  const earlier = readDocument(subject.reader, commitment.id, 'check_runs') ?? [];
+  // Checks that have only ever passed leave nothing to remember.
+  if (earlier.length > 0 || hasCommands || results.some(({ passed }) => !passed)) {
+    const end = hasCommands ? digestOf(after) : '';
+    await task.update('checked', (step) => {
+      const runs = results.map((result, index) => ({
+        ...result,
+        states: [index === 0 ? state : end, end] as CheckRun['states'],
+        ordinal: step.nextOrdinal(),
+      }));
+      writeDocument(step, commitment, 'check_runs', [...earlier, ...runs].slice(-RUNS_KEPT));
+    });
+  }
+  return { findings, diff: first?.diff ?? '', after };
+}
+
+function listed(names: Iterable<string>): string {
+  return headline([...names].filter((name) => !name.endsWith('/')).join(', '), 1_000);
+}
+
+/**
+ * Nothing on disk says whether a check wrote a file or somebody else did meanwhile. So checks that
+ * pass while a source changes run again, and what changes each time is taken to be their own.
+ */
+async function inspect(subject: Subject, start: Fingerprints): Promise<Round & { moved?: string }> {
+  const { task, reader, commitment, hasCommands, hasGuards, workspace } = subject;
+  const seen = await lastSeen(reader, commitment.id);
+  const foreign =
+    seen && hasGuards ? foreignChanges(reader, commitment.id, seen, start) : undefined;
+  const byproducts = seen?.byproducts ?? new Set<string>();
+  const written = new Set<string>();
+  const done = { agent: reader.agent, status: 'succeeded' } as const;
+
+  let before = start;
+  for (let round = 1; ; round++) {
+    const [last] = reader.find('receipts', done, { newestFirst: true, limit: 1 });
+    const result = await runRound(subject, before);
+    const { after, findings } = result;
+
+    const moved = movedNames(before, after);
+    const calls = moved.length > 0 ? reader.find('receipts', done, { after: last?.ordinal }) : [];
+    const byTools = new Set(calls.map(fileWrittenBy));
+    const isOutput = (name: string): boolean =>
+      byproducts.has(name) ||
+      (after.get(name) ?? before.get(name) ?? '').startsWith(STAMP) ||
+      (round > 1 && !before.has(name));
+    const isDisturbed = (name: string): boolean =>
+      !hasCommands || byTools.has(name) || !isOutput(name);
+    const disturbed = (hasCommands ? moved : bearingOn(subject, moved)).filter(isDisturbed);
+
+    for (const name of hasCommands ? moved : []) {
+      if (byTools.has(name)) continue;
+      byproducts.add(name);
+      written.add(name);
+      foreign?.delete(name);
+    }
+
+    const isSettled = disturbed.length === 0 || findings.some(({ status }) => status !== 'pass');
+    before = after;
+    if (!isSettled && round < ROUNDS) continue;
+
+    if (workspace && (hasGuards || isForModel(subject))) {
+      const gzip = await pack(
+        packable({ files: after, byproducts, foreign: foreign ?? new Set() }),
+      );
+      await task.update('workspace_seen', (step) => {
+        const state = { ordinal: subject.ordinal, attempts: commitment.attempts, gzip };
+        writeDocument(step, commitment, 'workspace_state', state);
+      });
+    }
+    const note = listed(written) && `\n\n[While the checks ran, these changed: ${listed(written)}]`;
+    const diff = result.diff && result.diff + note;
+    return { ...result, diff, ...(!isSettled && { moved: listed(disturbed) }) };
+  }
+}
+
+function isForModel({ criteria }: Subject): boolean {
+  return criteria.some(({ check, attest }) => !check && !attest);
+}
+
+export function inspectRunner(core: Core): Runner {
+  return async (task) => {
+    const subject = subjectOf(core, task);
+    const { findings, diff, moved } = await inspect(subject, await scan(subject));
+
+    if (diff !== '' && subject.criteria.some(({ guard }) => guard === 'integrity')) {
+      const owner = { id: task.row.actor, origin: subject.commitment.origin };
+      await task.update('diff', (step) => writeDocument(step, owner, 'diff', diff));
+    }
+    const event: VerificationEvent = { type: 'inspected', findings, ...(moved && { moved }) };
+    await task.report(event);
+  };
+}
+
+/** A change that the verifier would care about voids its verdict. Any other has the checks run again. */
+async function confirm(subject: Subject): Promise<{ findings: Finding[]; moved?: string }> {
+  const seen = await lastSeen(subject.reader, subject.commitment.id);
+  const now = await scan(subject);
+  const moved = movedNames(seen?.files ?? new Map(), now).filter((name) => !name.endsWith('/'));
+  if (moved.length === 0) return { findings: [] };
+
+  const bearing = bearingOn(subject, moved).filter((name) => !seen?.byproducts.has(name));
+  return bearing.length > 0 ? { findings: [], moved: listed(bearing) } : inspect(subject, now);
+}
+
+export function confirmRunner(core: Core): Runner {
+  return async (task) => {
+    const subject = subjectOf(core, task);
+    const { findings, moved } = await confirm(subject);
+
+    // Only work with a baseline has a further use for it.
+    if (!subject.hasGuards) {
+      const { id } = subject.commitment;
+      await task.update('confirmed', (step) => removeDocument(step, id, 'workspace_state'));
+    }
+    const event: VerificationEvent = { type: 'inspected', findings, ...(moved && { moved }) };
+    await task.report(event);
+  };
+}
