@@ -1,6 +1,6 @@
-/** Runs every task in both arms, a few at a time, until they are done or there is cause to stop. */
+/** Runs every task in both arms. */
 
-import { setMaxListeners } from 'node:events';
+import { type Batch, type Pace, runAll } from './pool.ts';
 import {
   type Arm,
   type Conditions,
@@ -12,27 +12,12 @@ import {
 import { assertScriptsRun } from './score.ts';
 import type { Task } from './task.ts';
 
-/** After this many spoiled runs in a row, the rest would most likely be spoiled too. */
-const SPOILED_IN_A_ROW = 4;
-
-export interface Plan extends Conditions {
+export interface Plan extends Conditions, Pace<Run> {
   tasks: Task[];
   repeat: number;
-  concurrency: number;
-  onRun?(run: Run, finished: number, planned: number): void;
 }
 
-export interface Stop {
-  cause: 'interrupted' | 'credentials' | 'provider';
-  reason: string;
-}
-
-export interface Evaluation {
-  planned: number;
-  /** Those that finished, in the order that they were planned. */
-  runs: Run[];
-  stopped: Stop | null;
-}
+export type Evaluation = Batch<Run>;
 
 /**
  * The two runs of a pair are neighbours, so that they meet the same provider and an early stop
@@ -47,61 +32,17 @@ function trialsOf({ tasks, repeat }: Plan): Trial[] {
   );
 }
 
-export async function evaluate(plan: Plan): Promise<Evaluation> {
-  const trials = trialsOf(plan);
-  const queue = trials.entries();
-  const runs: (Run | undefined)[] = [];
-  const halt = new AbortController();
-  const signal = AbortSignal.any([plan.signal, halt.signal]);
-  setMaxListeners(0, signal);
-
-  let stopped: Stop | null = null;
-  let finished = 0;
-  let spoiled = 0;
-
-  function stop(cause: Stop['cause'], reason: string): void {
-    stopped ??= { cause, reason };
-    halt.abort();
-  }
-
-  function note(run: Run): void {
-    plan.onRun?.(run, ++finished, trials.length);
-    spoiled = run.ending === 'provider_error' ? spoiled + 1 : 0;
-    if (run.ending !== 'provider_error') return;
-
-    const { kind, message } = run.failure;
-    if (kind === 'credentials')
-      stop('credentials', `The provider refused the credentials (${message}). Check the key.`);
-    else if (kind === 'billing')
-      stop(
-        'credentials',
-        `The provider's account is out of credit or at its spending limit (${message}).`,
-      );
-    else if (spoiled >= SPOILED_IN_A_ROW)
-      stop('provider', `The provider failed in ${spoiled} runs in a row (${message}).`);
-  }
-
-  async function takeTrials(): Promise<void> {
-    for (const [index, trial] of queue) {
-      signal.throwIfAborted();
-      const run = await runTrial(trial, { ...plan, signal });
-      runs[index] = run;
-      note(run);
-    }
-  }
-
-  /** Any fault stops the other runs too, and is thrown once they have cleaned up. */
-  const faults: unknown[] = [];
-  function onError(error: unknown): void {
-    if (plan.signal.aborted) stop('interrupted', 'It was interrupted.');
-    else if (!signal.aborted) faults.push(error);
-    halt.abort();
-  }
-
-  if (plan.tasks.some(({ checks }) => checks.some(({ script }) => script)))
-    await assertScriptsRun(commandSettingsOf(plan.agent), signal).catch(onError);
-  await Promise.all(Array.from({ length: plan.concurrency }, () => takeTrials().catch(onError)));
-  if (faults.length > 0) throw faults[0];
-
-  return { planned: trials.length, runs: runs.filter((run) => run !== undefined), stopped };
+export function evaluate(plan: Plan): Promise<Evaluation> {
+  return runAll<Trial, Run>(
+    {
+      items: trialsOf(plan),
+      async prepare(signal) {
+        if (plan.tasks.some(({ checks }) => checks.some(({ script }) => script)))
+          await assertScriptsRun(commandSettingsOf(plan.agent), signal);
+      },
+      run: (trial, signal) => runTrial(trial, { ...plan, signal }),
+      failureOf: (run) => (run.ending === 'provider_error' ? run.failure : undefined),
+    },
+    plan,
+  );
 }

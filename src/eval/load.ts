@@ -64,13 +64,18 @@ export function loadTasks(source: string, cwd: string = process.cwd()): Task[] {
   });
 }
 
-export function selectTasks(tasks: Task[], only: readonly string[] | undefined): Task[] {
+export function selectTasks<T extends { id: string }>(
+  tasks: T[],
+  only: readonly string[] | undefined,
+  noun = 'task',
+): T[] {
   if (!only) return tasks;
 
   const ids = tasks.map(({ id }) => id);
   const chosen = only.map((wanted) => {
     const task = tasks.find(({ id }) => id.toLowerCase() === wanted.toLowerCase());
-    if (!task) throw invalidInput(`--only: there is no task "${wanted}". ${suggest(wanted, ids)}`);
+    if (!task)
+      throw invalidInput(`--only: there is no ${noun} "${wanted}". ${suggest(wanted, ids)}`);
     return task;
   });
   return tasks.filter((task) => chosen.includes(task));

@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import { DAY_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
-import { futureTime } from '../../../actors/time/future.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
-import { messageOf, PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { definitionsOf, modelName } from '../../config/models.ts';
 import { numeric } from '../../config/schema.ts';
@@ -13,28 +11,19 @@ import { evaluate } from '../../eval/evaluate.ts';
 import { loadTasks, selectTasks } from '../../eval/load.ts';
 import { commandSettingsOf, type Run } from '../../eval/run.ts';
 import { summarise } from '../../eval/summary.ts';
-import { withAdvice } from '../output/advice.ts';
 import { describeSpend } from '../output/parts.ts';
 import { printJson, Screen } from '../output/screen.ts';
-import { timeSchema } from '../run/task.ts';
 import { redactor } from '../shared/logger.ts';
-import { stopRequested } from '../shared/signals.ts';
 import { describeRun, reportLines } from './report.ts';
+import { commonFlags, durationOf, interruptSignal, replayFlags, showFailures } from './shared.ts';
 
 const flagsSchema = z.object({
+  ...commonFlags,
   repeat: numeric(z.int().min(1).max(1_000)).default(1),
-  concurrency: numeric(z.int().min(1).max(64)).default(4),
-  only: z.array(z.string().trim().min(1)).optional(),
-  timeout: timeSchema.prefault('10m'),
-  agent: z.string().optional(),
+  ...Object.fromEntries(
+    Object.keys(replayFlags).map((name) => [name, z.never({ error: 'needs --replay' }).optional()]),
+  ),
 });
-
-function durationOf(timeout: string): number {
-  const now = Date.now();
-  const ms = unlessRefused(futureTime('--timeout', timeout, now)).at - now;
-  if (ms <= DAY_MS) return ms;
-  throw new PinholdError('invalid_input', '--timeout: is for one run, and must be at most 24h.');
-}
 
 /** Parts of the config that were written for another folder, or that reach outside this one. */
 function cautionsFor(agent: AgentDefinition): string[] {
@@ -49,7 +38,15 @@ function cautionsFor(agent: AgentDefinition): string[] {
 }
 
 export async function evalCommand(flags: RawFlags, source = ''): Promise<number> {
-  const { repeat, concurrency, only, timeout, agent: named } = checkFlags(flagsSchema, flags);
+  if (flags.replay) return (await import('./replay.ts')).replayCommand(flags, source);
+
+  const {
+    repeat,
+    concurrency,
+    only,
+    timeout = '10m',
+    agent: named,
+  } = checkFlags(flagsSchema, flags);
   const timeoutMs = durationOf(timeout);
   const tasks = selectTasks(loadTasks(source), only);
   const setup = await loadSetup(flags, 'host');
@@ -64,10 +61,10 @@ export async function evalCommand(flags: RawFlags, source = ''): Promise<number>
 
   const progress = new Screen(process.stderr);
   const redact = redactor(setup);
-  const [definition] = definitionsOf({ ...setup, agents: [config] }, (role, error) => {
-    const problem = `The ${role}'s model call failed: ${messageOf(error)}`;
-    progress.line(['yellow', withAdvice(redact(problem))]);
-  });
+  const [definition] = definitionsOf(
+    { ...setup, agents: [config] },
+    showFailures(progress, redact),
+  );
   const agent = must(definition, 'The agent');
   const model = modelName(setup, config);
 
@@ -89,9 +86,7 @@ export async function evalCommand(flags: RawFlags, source = ''): Promise<number>
     ]);
   }
 
-  const interrupt = new AbortController();
-  void stopRequested().then(() => interrupt.abort());
-  const { signal } = interrupt;
+  const signal = interruptSignal();
   const result = await evaluate({ tasks, agent, repeat, concurrency, timeoutMs, signal, onRun });
 
   const { planned } = result;

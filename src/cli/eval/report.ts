@@ -9,7 +9,7 @@ import { table } from '../output/text.ts';
 
 type Format = (value: number) => string;
 
-function decimals(digits: number): Format {
+export function decimals(digits: number): Format {
   const { format } = new Intl.NumberFormat('en-US', {
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,
@@ -18,9 +18,9 @@ function decimals(digits: number): Format {
   return format;
 }
 
-const percent: Format = (share) => decimals(0)(share * 100);
+export const percent: Format = (share) => decimals(0)(share * 100);
 
-function cell({ value, interval }: Estimate, format: Format, unit: string): string {
+export function cell({ value, interval }: Estimate, format: Format, unit: string): string {
   const range = interval ? ` (${interval.map(format).join(' to ')})` : '';
   return `${format(value)}${unit}${range}`;
 }
