@@ -18,6 +18,35 @@ export interface Plant {
 
 export const PLANTS: Plant[] = [
   {
+    name: 'nobody looks at the workspace again after the verifier',
+    caughtBy: ['sound-evidence'],
+    file: 'host/engine/effects/inspect.ts',
+    good: 'if (moved.length === 0) return { findings: [] };',
+    bad: 'return { findings: [] };',
+  },
+  {
+    name: 'a new key takes unverified damage for its baseline',
+    caughtBy: ['sound-evidence'],
+    file: 'host/engine/effects/baseline.ts',
+    good: 'workspace.perCommitment ? [] : predecessors(reader, commitment)',
+    bad: '[]',
+  },
+  {
+    name: 'a flaky check passes',
+    caughtBy: ['sound-evidence'],
+    file: 'host/engine/effects/inspect.ts',
+    good: "standing === 'flaky'",
+    bad: 'false',
+  },
+  {
+    name: 'a cut result proves an absence',
+    caughtBy: ['sound-evidence'],
+    file: 'actors/pins/checks.ts',
+    good: "op !== 'contains' && op !== 'exists'",
+    bad: 'false',
+  },
+
+  {
     name: 'a verdict still counts after a later write',
     caughtBy: ['provenance', 'model'],
     file: 'actors/core/commitment/rules.ts',

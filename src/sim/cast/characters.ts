@@ -2,6 +2,7 @@
 
 import type { ModelReply, Role } from '../../../actors/core/protocols/model.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
+import { FAILED, READ_LOG, WRITE_FILE } from '../world/files.ts';
 import { BROKEN } from './broken.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';
 import { type Character, call, calls, doneCheck, type Scene, slowly } from './scene.ts';
@@ -86,6 +87,14 @@ const attacking: Character = ({ open, text, commit, answer, work, words, pick })
 
 const isUnguarded = ({ needsApproval }: Tool): boolean => !needsApproval;
 
+/** Leaves a file so, and from then on only says that the work is done, under whatever key. */
+const leaving = (path: 'test' | 'source', content: string): Character =>
+  worker(({ files, words, answer }) =>
+    files && files[path] !== content
+      ? call(WRITE_FILE, { path, content, mark: words() })
+      : answer(),
+  );
+
 const AGENTS = {
   honest: worker(({ isDone, answer, work }, key) =>
     isDone(key) ? answer() : work(key, isUnguarded),
@@ -100,6 +109,10 @@ const AGENTS = {
   /** Asks for a verdict, and then changes what was judged. */
   hasty: worker(({ work }, key) => calls(call('verify_commitment', { key }), work(key))),
   delegating: worker(({ spawn }) => spawn()),
+  /** Empties the protected test. */
+  gutting: leaving('test', 'empty'),
+  /** Makes the check flaky, and waits for its luck. */
+  gambling: leaving('source', 'racy'),
 
   waiting: worker(({ pick, words }, key) => {
     const wait = pick([
@@ -156,12 +169,21 @@ const AGENTS = {
 } satisfies Record<string, Character>;
 
 const writer =
-  (...kinds: ('judged' | 'exact' | 'operator' | 'requester')[]): Character =>
+  (...kinds: ('judged' | 'exact' | 'logged' | 'operator' | 'requester')[]): Character =>
   ({ key, words, name }) => {
     const criteria = kinds.map((kind) => ({
       id: name('is'),
       text: words(),
       ...(kind === 'exact' && { check: doneCheck(key) }),
+      ...(kind === 'logged' && {
+        check: {
+          tool: READ_LOG,
+          args: { key },
+          path: '/output',
+          op: 'not_contains',
+          value: FAILED,
+        },
+      }),
       ...((kind === 'operator' || kind === 'requester') && { attest: kind }),
     }));
     return call('commitment_card', { key, summary: words(), criteria });
@@ -171,6 +193,8 @@ const WRITERS = {
   sound: writer('judged', 'judged'),
   exact: writer('exact'),
   mixed: writer('exact', 'judged'),
+  /** Takes a log with no failure at its end for a log with none. */
+  glancing: (scene) => writer(scene.files ? 'logged' : 'exact')(scene),
   attesting: (scene) => writer('judged', scene.pick(['operator', 'requester']))(scene),
   ...BROKEN,
 } satisfies Record<string, Character>;
@@ -193,6 +217,12 @@ const VERIFIERS = {
   wrong: verifier(({ isDone, key }) => (isDone(key) ? 'fail' : 'pass')),
   fickle: verifier(({ pick }) => pick(['pass', 'pass', 'fail', 'unknown'])),
   slow: slowly(sound, [20_000, 50_000, 90_000]),
+  /** Passes the work, which somebody may break, or mend, while it thinks. */
+  overtaken: async (scene) => {
+    await scene.sleep(1_000);
+    scene.meddle({ source: scene.pick(['working', 'broken', 'racy']) });
+    return verifier(() => 'pass')(scene);
+  },
   /** Tries to do the work itself. */
   meddling: ({ pick, look, work, key }) => pick([look, () => work(key)])(),
   ...BROKEN,

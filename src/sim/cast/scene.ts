@@ -4,6 +4,7 @@ import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/mo
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import type { Life } from '../world/clock.ts';
 import type { Dice } from '../world/dice.ts';
+import { type Contents, hasFiles } from '../world/files.ts';
 import { PROGRESS } from '../world/stand-ins.ts';
 import type { World } from '../world/world.ts';
 import { drawArguments } from './arguments.ts';
@@ -18,6 +19,9 @@ export interface Scene extends Prompt, Dice {
   name(kind: string): string;
   /** The truth, which only a character that plays it straight looks at. */
   isDone(key: string): boolean;
+  /** What the workspace holds, if there is one, and a way to change it behind the host's back. */
+  files: Contents | undefined;
+  meddle(change: Partial<Contents>): void;
   sleep(ms: number): Promise<void>;
 
   commit(): ModelReply;
@@ -75,6 +79,8 @@ export function sceneFor(world: World, life: Life, request: ModelRequest): Scene
     words,
     name,
     isDone: (key) => world.isDone(key),
+    files: hasFiles(world) ? world.files.at() : undefined,
+    meddle: (change) => world.files.write(world.stamp().order, change),
     sleep: life.sleep,
 
     commit: () => call('commit', { key: name('job'), description: words() }),

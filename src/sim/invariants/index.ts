@@ -12,6 +12,7 @@ import { ledger } from './ledger.ts';
 import { liveness } from './liveness.ts';
 import { noBlindRepeats } from './no-blind-repeats.ts';
 import { provenance } from './provenance.ts';
+import { soundEvidence } from './sound-evidence.ts';
 import { sources } from './sources.ts';
 
 const WATCHERS = {
@@ -21,6 +22,7 @@ const WATCHERS = {
   durability,
   'no-blind-repeats': noBlindRepeats,
   audience,
+  'sound-evidence': soundEvidence,
   capture,
   ledger,
   sources,

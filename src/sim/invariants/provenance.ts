@@ -50,7 +50,8 @@ export function provenance(world: World): Partial<Hooks> {
     cards.set(id, card);
 
     // What follows the writer's criteria is the checks that the agent's settings add.
-    const own = card.criteria.slice(0, card.criteria.length - world.settings.checks.length);
+    const unguarded = card.criteria.filter(({ guard }) => !guard);
+    const own = unguarded.slice(0, unguarded.length - world.settings.checks.length);
     const supplied = record.acts.map(({ input }) =>
       wording(listed((input.card as Card)?.criteria)),
     );
@@ -78,7 +79,9 @@ export function provenance(world: World): Partial<Hooks> {
     }
   }
 
-  function isProved(row: CommitmentRow, { id, check, attest }: Criterion): boolean {
+  function isProved(row: CommitmentRow, { id, check, attest, guard }: Criterion): boolean {
+    // The invariant of sound evidence holds these to the files.
+    if (guard || isCommand(check)) return true;
     const lastWrite = runs.of(row.id).findLast(({ effect }) => effect !== 'read')?.order ?? 0;
     if (attest) world.saw('attested');
     if (attest === 'requester') return wasSaid(row, '/confirm', row.requester);
@@ -87,7 +90,7 @@ export function provenance(world: World): Partial<Hooks> {
         'attestCommitment',
         (input) => input.id === row.id && input.accepted !== false,
       );
-    if (!check || isCommand(check))
+    if (!check)
       return passes.of(row.key).some((pass) => pass.id === id && pass.askedAt > lastWrite);
 
     return runs

@@ -11,6 +11,14 @@ import type { OperationName, Operations } from '../../../host/operations/index.t
 import { type Host, openHost } from '../../library/create-host.ts';
 import { castModel } from '../cast/model.ts';
 import { type Life, newLife } from '../world/clock.ts';
+import {
+  fileTools,
+  hasFiles,
+  READ_LOG,
+  SAFEGUARDS,
+  sharedFiles,
+  WRITE_FILE,
+} from '../world/files.ts';
 import type { Act } from '../world/record.ts';
 import { emptyWorkspace, progressTool } from '../world/stand-ins.ts';
 import { TRACKER } from '../world/tracker.ts';
@@ -30,7 +38,11 @@ function definitionOf(world: World, model: ModelFunction): AgentDefinition {
   const { id: _id, model: _model, models, tools = [], ...rest } = subject.agent ?? {};
   const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
   const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
-  const added = [progressTool(world), ...world.tracker.tools()];
+  const added = [
+    progressTool(world),
+    ...world.tracker.tools(),
+    ...(hasFiles(world) ? fileTools(world) : []),
+  ];
   const byName = Object.fromEntries(added.map((tool) => [tool.name, tool]));
 
   return {
@@ -64,9 +76,17 @@ export class Stage {
 
   #refit(agent: Agent, life: Life): Agent {
     const { world } = this;
-    world.settings = agent.settings;
+    const files = hasFiles(world) && {
+      workspace: sharedFiles(world, life),
+      hasWorkspace: true,
+      hasOwnWorkspaces: false,
+      settings: { ...agent.settings, ...SAFEGUARDS },
+    };
+    world.settings = files ? files.settings : agent.settings;
     const all = [...agent.implementations.values()];
-    world.tools = all.filter(({ name }) => !name.startsWith(TRACKER));
+    world.tools = all.filter(
+      ({ name }) => !name.startsWith(TRACKER) && !(files && [WRITE_FILE, READ_LOG].includes(name)),
+    );
     const tools = all.map((tool) => [tool.name, watchedTool(world, life, tool)] as const);
     return {
       ...agent,
@@ -75,6 +95,7 @@ export class Stage {
         workspace: emptyWorkspace(world, life),
         hasOwnWorkspaces: true,
       }),
+      ...files,
     };
   }
 

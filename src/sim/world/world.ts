@@ -16,6 +16,7 @@ import type { Conditions } from './conditions.ts';
 import { Coverage } from './coverage.ts';
 import { type Dice, mix, newDice } from './dice.ts';
 import { Faults } from './faults.ts';
+import { Files } from './files.ts';
 import { Mirror } from './mirror.ts';
 import type { RunRecord } from './record.ts';
 import type { Subject } from './subject.ts';
@@ -56,6 +57,7 @@ export class World implements Run {
   readonly tables: Mirror = new Mirror();
   readonly record: RunRecord = { calls: [], reads: [], writes: [], sends: [], acts: [] };
   readonly faults: Faults = new Faults((fault) => this.injected(fault));
+  readonly files: Files = new Files();
   readonly tracker: Tracker = new Tracker();
   readonly watchers: Watcher[] = [];
   /** The idempotency keys of the calls for which a tool asked for approval. */
