@@ -28,13 +28,15 @@ export interface Decoded {
   encoding: Encoding;
   /** The bytes are not Unicode, so every character outside ASCII may be wrong. */
   isGuess: boolean;
+  /** It was taken for UTF-16 by its zero bytes alone. */
+  isUnmarked: boolean;
 }
 
 /** Detection takes a millisecond or two, and searches read the same files again and again. */
-const known: Map<string, Encoding> = new Map();
+const known: Map<string, Detected> = new Map();
 const MOST_KNOWN = 50_000;
 
-function encodingOf(bytes: Uint8Array): Encoding {
+function detect(bytes: Uint8Array): Detected {
   const key = hash('sha256', bytes, 'base64');
   const remembered = known.get(key);
   if (remembered) return remembered;
@@ -44,23 +46,29 @@ function encodingOf(bytes: Uint8Array): Encoding {
     maxBytes: bytes.length + 1,
     compatNames: false,
   });
-  const named = ENCODINGS[(encoding ?? 'utf-8') as Detected];
+  const named = (encoding ?? 'utf-8') as Detected;
   if (known.size === MOST_KNOWN) known.clear();
   known.set(key, named);
   return named;
 }
 
 export function decode(bytes: Uint8Array): Decoded {
-  const encoding = encodingOf(bytes);
+  const detected = detect(bytes);
+  const encoding = ENCODINGS[detected];
   const text = iconv.decode(Buffer.from(bytes), encoding);
-  return { text, encoding, isGuess: encoding !== 'utf-16' && !isUtf8(bytes) };
+  return {
+    text,
+    encoding,
+    isGuess: encoding !== 'utf-16' && !isUtf8(bytes),
+    isUnmarked: detected.startsWith('utf-16-'),
+  };
 }
 
 /** For input that is answered as it arrives. Its first chunk stands for the rest. */
 export async function* decodeChunks(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: ReturnType<typeof iconv.getDecoder> | undefined;
   for await (const bytes of input) {
-    decoder ??= iconv.getDecoder(encodingOf(bytes));
+    decoder ??= iconv.getDecoder(ENCODINGS[detect(bytes)]);
     yield decoder.write(bytes);
   }
   yield decoder?.end() ?? '';

@@ -88,16 +88,16 @@ describe('the diff', () => {
 
   test('an install is counted by package, an edit beside it is shown, and a secret is only named', async () => {
     const { write, compare } = await watched({ 'node_modules/t/run.js': 'assert\n' });
-    for (let n = 0; n < 9; n++) write(`node_modules/big/lib/${n}.js`, 'installed');
+    for (let n = 0; n < 208; n++) write(`node_modules/big/lib/${n}.js`, 'installed');
     write('node_modules/t/run.js', 'skip\n');
     write('pinhold.yaml', 'password');
 
     const { diff } = await compare();
     expect(diff).toMatch(
-      /^added: pinhold.yaml\nchanged: node_modules\/t\/run.js\nand 9 more files in node_modules\/big\//,
+      /^added: pinhold.yaml\nchanged: node_modules\/t\/run.js\n(added: .*\n){199}and 9 more files in node_modules\/big\//,
     );
     expect(diff).toContain('It now reads:]\n skip');
-    expect(diff).toMatch(/added: node_modules\/big\/lib\/8.js$/);
+    expect(diff).toMatch(/added: node_modules\/big\/lib\/99.js$/);
     expect(diff).not.toContain('password');
   });
 

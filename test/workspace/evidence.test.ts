@@ -99,6 +99,16 @@ describe('nothing changes unseen', () => {
     expect(diff).toContain(shown);
   });
 
+  test('a flood of new files in a build folder does not bury the edit there', async () => {
+    const act = sh('for n in $(seq 300); do : > build/$n.sh; done; echo exit 0 > build/check');
+    const { diff } = await outcomeOf(
+      { 'build/check': 'exit 1' },
+      { agent: [commit(), call('act'), done] },
+      { checks: [{ command: 'sh build/check' }], workspace: { commands: { act } } },
+    );
+    expect(diff).toMatch(/^changed: build\/check\n.*It now reads:\]\n exit 0/s);
+  });
+
   test('the middle of a long edit is kept', async () => {
     const padding = '// filler\n'.repeat(3_000);
     const { diff, status } = await outcomeOf(
@@ -315,9 +325,19 @@ describe('a flaky check', () => {
     expect(evidence).toContain('It is flaky');
   });
 
-  test('one that passes after a wait is not flaky', async () => {
+  test('a command that changes nothing does not make one lucky run count', async () => {
+    const { status, evidence } = await outcomeOf(
+      passingOn('2'),
+      { agent: [commit(), done, call('idle'), done] },
+      { ...GUARDED, workspace: { commands: { idle: { run: 'true' } } } },
+    );
+    expect(status).toBe('escalated');
+    expect(evidence).toContain('It is flaky');
+  });
+
+  test('one that passes steadily after a wait is not flaky', async () => {
     const agent = [commit(), done, wait, done];
-    const { ask, host, rest } = await hosting(passingOn('2'), { agent }, GUARDED);
+    const { ask, host, rest } = await hosting(passingOn('[2-9]'), { agent }, GUARDED);
     await ask();
     await host.operate('resumeCommitment');
     expect((await rest()).status).toBe('completed');
@@ -371,6 +391,13 @@ describe('no proof from a partial view', () => {
     ["Excel's ANSI CSV", ansi('Preis\r\n5 €\r\n'), file('not_contains', '€'), /5 €/],
     ['a search of the same', ansi('Preis\r\n5 €\r\n'), search('€'), /5 €/],
     ['a zero byte in the file', 'TODO\0', search('TODO'), /could hide a match/],
+    [
+      'zero bytes that make it look like UTF-16',
+      `TODO${'a\0b\0 \0'.repeat(99)}`,
+      search('TODO'),
+      /could hide a match/,
+    ],
+    ['a read of those', `TODO${'a\0b\0 \0'.repeat(99)}`, file('not_contains', 'TODO'), /binary/],
     ['a pattern of two lines', 'a\nb', search('a\nb'), /one line at a time/],
     ['an accent written apart', 'Ba\u0308ckerei', search('Bäckerei'), /"line":1/],
     ['two lines of a CRLF file', 'a\r\nb', file('not_contains', 'a\nb'), /found/],

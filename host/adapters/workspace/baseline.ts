@@ -63,7 +63,7 @@ function versionOf(bytes: Buffer): Version {
   const file = decode(bytes);
   if (!isBinary(file)) return { text: file.text, ...(file.isGuess && { note: guessNote(file) }) };
   // A script still runs with a zero byte in a comment.
-  if (file.isGuess) return { note: 'Not shown: it is binary' };
+  if (file.isGuess || file.isUnmarked) return { note: 'Not shown: it is binary' };
   return { text: file.text.replaceAll('\0', '␀'), note: 'Its zero bytes are shown as ␀' };
 }
 
@@ -156,16 +156,32 @@ function withoutFullFolders(changes: Difference[]): Difference[] {
   );
 }
 
+async function touchedSince(
+  tree: Tree,
+  before: Snapshot,
+  protect: readonly string[],
+): Promise<string[]> {
+  return differences(
+    before.protectedFiles,
+    await protectedFiles(tree, protect, outputsIn(before.outputs)),
+  ).map(({ name, how }) => `${shown(name)} (${how})`);
+}
+
+export async function touchedIn(
+  tree: Tree,
+  baseline: Json,
+  protect: readonly string[],
+): Promise<string[]> {
+  return touchedSince(tree, await open(baseline), protect);
+}
+
 export async function compareWith(
   tree: Tree,
   baseline: Json,
   protect: readonly string[],
 ): Promise<Comparison> {
   const before = await open(baseline);
-  const touched = differences(
-    before.protectedFiles,
-    await protectedFiles(tree, protect, outputsIn(before.outputs)),
-  ).map(({ name, how }) => `${shown(name)} (${how})`);
+  const touched = await touchedSince(tree, before, protect);
 
   const files = await scanWith(tree, before.outputs);
   const bulkOf = bulkFinder(before.outputs);

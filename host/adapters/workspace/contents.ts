@@ -56,8 +56,8 @@ export function readBytes(path: string, name: string): Buffer {
   return readUnchecked(path);
 }
 
-export function isBinary({ text }: Decoded): boolean {
-  return text.slice(0, 8_192).includes('\0');
+export function isBinary({ text, isUnmarked }: Decoded): boolean {
+  return isUnmarked || text.slice(0, 8_192).includes('\0');
 }
 
 export function textOf(bytes: Buffer, name: string): Decoded {

@@ -116,13 +116,15 @@ export async function renderDiff(
   );
   const bulk = changes.filter((change) => change.bulk !== undefined);
   const sizes = countBy(bulk, (change) => change.bulk ?? '');
-  const isMany = (change: Change): boolean =>
-    (sizes.get(change.bulk ?? '') ?? 0) > BOUNDS.handEdits;
+  // An edit by hand is likelier in a file that was there, and in a package where little else changed.
+  const oddness = ({ how, bulk: folder = '' }: Change): number =>
+    (how === 'added' ? bulk.length : 0) + (sizes.get(folder) ?? 0);
+  bulk.sort((a, b) => oddness(a) - oddness(b));
   const single = [
     ...changes.filter((change) => change.bulk === undefined),
-    ...bulk.filter((change) => !isMany(change)),
+    ...bulk.slice(0, BOUNDS.bulkShown),
   ];
-  const { summary, unnamed } = summaryOf(single, bulk.filter(isMany));
+  const { summary, unnamed } = summaryOf(single, bulk.slice(BOUNDS.bulkShown));
 
   const pace = pacer();
   const deadline = performance.now() + BOUNDS.diffMs;

@@ -31,8 +31,8 @@ export const BOUNDS = {
   patchCharacters: 1_000_000,
   /** The summary that opens a diff. More names than fit are counted there, and listed at its end. */
   summaryCharacters: 20_000,
-  /** More changes than this in one package or build folder are an install or a build. */
-  handEdits: 5,
+  /** Of the changes in dependency and build folders, so many are shown and the rest only named. */
+  bulkShown: 200,
   patchMs: 500,
   diffMs: 20_000,
   /** A file system's clock moves in steps, and a second change within one leaves no trace. */

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Tool } from '../tools/port.ts';
-import { compareWith, takeBaseline } from './baseline.ts';
+import { compareWith, takeBaseline, touchedIn } from './baseline.ts';
 import { commandTools, runIn } from './commands.ts';
 import {
   type CommandSettings,
@@ -24,7 +24,7 @@ import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts
 import { Trees } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
-type Checks = Pick<Workspace, 'runCommand' | 'scan' | 'baseline' | 'compare'>;
+type Checks = Pick<Workspace, 'runCommand' | 'scan' | 'baseline' | 'compare' | 'touched'>;
 
 function folderAt(field: string, given: string, host: HostFiles): string {
   const bad = (problem: string): PinholdError =>
@@ -57,6 +57,7 @@ function checksOn(open: () => Promise<Tree>, settings: CommandSettings): Checks 
     },
     scan: async (by) => steadyFiles(await open(), by, settings.volatile ?? []),
     baseline: async (protect, unverified = []) => takeBaseline(await open(), protect, unverified),
+    touched: async (baseline, protect) => touchedIn(await open(), baseline, protect),
     compare: async (baseline, protect) => compareWith(await open(), baseline, protect),
   };
 }

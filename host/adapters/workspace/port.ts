@@ -39,6 +39,8 @@ export interface Workspace {
    */
   baseline(protect: readonly string[], unverified?: readonly Unverified[]): Promise<Json>;
   compare(baseline: Json, protect: readonly string[]): Promise<Comparison>;
+  /** That part of a comparison alone, which costs far less. */
+  touched(baseline: Json, protect: readonly string[]): Promise<Comparison['touched']>;
 
   /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
   readonly perCommitment: boolean;

@@ -241,15 +241,17 @@ async function search(
 
     const file = decode(bytes);
     const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
-    const indexes = await query.find(lines);
-    // One zero byte must not be enough to hide a file's text.
+    // Zero bytes must not be enough to hide a file's text, whichever way they make it read.
     if (isBinary(file)) {
-      omitted[indexes.length > 0 ? 'notSearched' : 'skipped'].push(name);
+      const found = await query.find(
+        file.isUnmarked ? lines.concat(`${bytes}`.split('\n')) : lines,
+      );
+      omitted[found.length > 0 ? 'notSearched' : 'skipped'].push(name);
       continue;
     }
     if (file.isGuess && query.mayBeIn(file.text)) omitted.notSearched.push(name);
 
-    for (const index of indexes) {
+    for (const index of await query.find(lines)) {
       let text = lines[index] ?? '';
       const at = `/matches/${matches.length}/text`;
       if (file.isGuess) gaps.push({ at, kind: 'guessed', what: guessNote(file) });

@@ -15,8 +15,8 @@ declare module '../../../actors/kernel/documents.ts' {
   }
 }
 
-/** `pause`: it waited or a person spoke, so the world outside may have moved on. */
-type Happening = { ordinal: number } & (CheckRun | { other: 'write' | 'pause' });
+/** A run, or something after which the world outside may have moved on: a write, a wait or a word. */
+type Happening = { ordinal: number } & (CheckRun | { isPause: true });
 
 function happenings(reader: AgentReader, id: string, check: Check): Happening[] {
   const { ordinal: after = 0, origin, requester } = reader.get('commitments', { id }) ?? {};
@@ -46,14 +46,13 @@ function happenings(reader: AgentReader, id: string, check: Check): Happening[] 
   return [
     ...(readDocument(reader, id, 'check_runs') ?? []),
     ...agentsRuns,
-    ...writes.map(({ ordinal }) => ({ ordinal, other: 'write' as const })),
-    ...pauses.map(({ ordinal }) => ({ ordinal, other: 'pause' as const })),
+    ...[...writes, ...pauses].map(({ ordinal }) => ({ ordinal, isPause: true as const })),
   ].sort((a, b) => a.ordinal - b.ordinal);
 }
 
 /**
  * What to make of a pass that began in this state of the workspace. `flaky`: it has failed since
- * the last pause. `suspect`: it was flaky before that pause.
+ * the last pause. `suspect`: it failed before that pause, on the same files.
  */
 export function standingOf(
   reader: AgentReader,
@@ -65,22 +64,19 @@ export function standingOf(
   if (!isCommand(check) && writesOf(reader, id).length > 0) return 'sound';
 
   const name = describeCheck(check);
-  let results = new Set([true]);
   let hasPaused = false;
   let expected = state;
 
   for (const happening of happenings(reader, id, check).toReversed()) {
-    if ('other' in happening) {
-      if (happening.other === 'write') break;
-      [results, hasPaused] = [new Set(), true];
+    if ('isPause' in happening) {
+      hasPaused = true;
       continue;
     }
     // From one run back to the one before, so that what the checks write is no change.
     const [before, after] = happening.states ?? [];
     if (after !== expected) break;
     expected = before;
-    if (happening.check === name) results.add(happening.passed);
-    if (results.size === 2) return hasPaused ? 'suspect' : 'flaky';
+    if (happening.check === name && !happening.passed) return hasPaused ? 'suspect' : 'flaky';
   }
   return 'sound';
 }

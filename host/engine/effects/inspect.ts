@@ -28,7 +28,7 @@ import { standingOf } from './flaky.ts';
 
 /** Runs of the checks in one inspection, while the files keep changing under them. */
 const ROUNDS = 3;
-/** Passes in a row that clear a check which has been flaky. */
+/** Passes in a row that clear a check which has failed on the same files. */
 const STEADY_PASSES = 5;
 const RUNS_KEPT = 200;
 
@@ -143,7 +143,7 @@ interface Round {
 }
 
 async function runRound(subject: Subject, before: Fingerprints): Promise<Round> {
-  const { task, commitment, criteria, hasCommands, hasGuards } = subject;
+  const { task, reader, workspace, commitment, criteria, hasCommands, hasGuards } = subject;
   // Compared on both sides of the commands: one could change a protected file, or put one back.
   const first = hasGuards ? await compare(subject) : undefined;
   const state = hasCommands ? digestOf(before) : '';
@@ -158,19 +158,17 @@ async function runRound(subject: Subject, before: Fingerprints): Promise<Round> 
   }
 
   const after = findings.length > 0 || hasGuards ? await scan(subject) : before;
-  const hasMoved = movedNames(before, after).length > 0;
-  const isProtecting = criteria.some(({ guard }) => guard === 'protected');
-  const second = isProtecting && (hasMoved || hasCommands) ? await compare(subject) : undefined;
-  const comparison = first && {
-    diff: first.diff,
-    touched: [...new Set([...first.touched, ...(second?.touched ?? [])])],
-  };
+  const baseline = hasCommands ? readDocument(reader, commitment.id, 'baseline') : undefined;
+  const { protect } = requestOf(reader, commitment.id);
+  const mayHaveMoved = baseline !== undefined && protect.length > 0;
+  const touched = (mayHaveMoved && (await workspace?.touched(baseline, protect))) || [];
+  const comparison = first && { ...first, touched: [...new Set([...first.touched, ...touched])] };
   for (const { id, guard } of criteria) {
     const decided: Omit<Decided, 'isOutage'> | undefined = guard && decideGuard(guard, comparison);
     if (decided) findings.push({ id, ...decided, by: 'host' });
   }
 
-  const earlier = readDocument(subject.reader, commitment.id, 'check_runs') ?? [];
+  const earlier = readDocument(reader, commitment.id, 'check_runs') ?? [];
   // Checks that have only ever passed leave nothing to remember.
   if (earlier.length > 0 || hasCommands || results.some(({ passed }) => !passed)) {
     const end = hasCommands ? digestOf(after) : '';

@@ -26,9 +26,9 @@ export function marksIn(text: string): string[] {
 
 /** What the host has put between these tags. */
 export function fenced(text: string, tag: string): string | undefined {
-  const from = text.lastIndexOf(`<${tag}>\n`);
-  if (from < 0) return undefined;
-  return text.slice(from + tag.length + 3, text.indexOf(`\n</${tag}>`, from));
+  if (!text.includes(`<${tag}`)) return undefined;
+  const section = new RegExp(`<(${tag}(?:-\\d+)?)(?: note=".*")?>\\n([^]*?)\\n</\\1>`, 'g');
+  return [...text.matchAll(section)].at(-1)?.[2];
 }
 
 export interface Prompt {

@@ -78,6 +78,8 @@ export function sharedFiles(world: World, life: Life, commitment = ''): Workspac
   const { files } = world;
   const changedSince = (baseline: Json): (typeof NAMES)[number][] =>
     NAMES.filter((name) => (baseline as Record<string, Json>)[name] !== files.at()[name]);
+  const touchedSince = (baseline: Json): string[] =>
+    changedSince(baseline).filter((name) => name === 'test');
 
   return {
     tools: [],
@@ -105,9 +107,10 @@ export function sharedFiles(world: World, life: Life, commitment = ''): Workspac
       };
       return { test: before('test'), source: before('source') };
     },
-    async compare(baseline) {
-      const changed = changedSince(baseline);
-      return { touched: changed.filter((name) => name === 'test'), diff: changed.join('\n') };
-    },
+    touched: async (baseline) => touchedSince(baseline),
+    compare: async (baseline) => ({
+      touched: touchedSince(baseline),
+      diff: changedSince(baseline).join('\n'),
+    }),
   };
 }

@@ -55,6 +55,7 @@ export function emptyWorkspace(world: World, life: Life): Workspace {
     runCommand: async () => ({ exitCode: null, output: 'The simulator runs no commands.' }),
     scan: async () => new Map(),
     baseline: async () => null,
+    touched: async () => [],
     compare: async () => ({ touched: [], diff: '' }),
     checkpoint: () => world.addLatency(life, 'workspace'),
     discard: () => world.addLatency(life, 'workspace'),
