@@ -43,12 +43,21 @@ const END_ATTEMPT: ToolSpec = {
   parameters: jsonSchemaOf(endingSchema),
 };
 
+const READS = [READ_PINS.name, 'review_commitments', 'list_obligations'];
+
+/** These delete a note, or close on somebody's word. The others add, or revise the agent's own text. */
+const DESTRUCTIVE = ['unpin', 'close_obligation', 'settle_occurrence'];
+
 function listed({ name, description, parameters }: ToolSpec): Tool {
   return {
     name,
     description,
     inputSchema: { ...parameters, type: 'object' },
-    annotations: { readOnlyHint: name === READ_PINS.name, openWorldHint: false },
+    annotations: {
+      readOnlyHint: READS.includes(name),
+      destructiveHint: DESTRUCTIVE.includes(name),
+      openWorldHint: false,
+    },
   };
 }
 

@@ -126,6 +126,40 @@ test('mcp works beside a serve, carries on when it dies, and the gate then works
   expect((await site.gate({})).code).toBe(0);
 });
 
+test("the gate reads the hook's session, and tells the person on stdout what is not verified", async () => {
+  const site = await project();
+  const client = await site.stdio();
+  const { tools } = await client.listTools();
+  const marked = (hint, value) =>
+    tools.filter(({ annotations }) => annotations[hint] === value).map(({ name }) => name);
+  expect(marked('destructiveHint', undefined)).toEqual([]);
+  expect(marked('destructiveHint', false)).toEqual(
+    expect.arrayContaining(['commit', 'end_attempt']),
+  );
+  expect(marked('readOnlyHint', true)).toEqual(expect.arrayContaining(['review_commitments']));
+
+  const [a, b] = ['a', 'b'].map((id) => ({
+    session_id: id,
+    transcript_path: join(site.folder, id),
+  }));
+  await writeFile(a.transcript_path, JSON.stringify(await commit(client)));
+  await writeFile(b.transcript_path, '{"text":"What time is it?"}');
+  const told = async (event) => {
+    const { code, stdout } = await site.gate(event);
+    return { code, ...JSON.parse(stdout) };
+  };
+  const saying = (pattern) => ({ code: 0, systemMessage: expect.stringMatching(pattern) });
+
+  expect(await told(b)).toEqual(saying(/Another session/));
+  const busy = { ...a, background_tasks: [{ id: 't', type: 'shell', status: 'running' }] };
+  expect(await told(busy)).toEqual(saying(/background/));
+
+  const [{ id }] = (await site.json('commitments', '--data', site.data)).items;
+  await client.close();
+  await site.pinhold('commitments', 'cancel', id, '--data', site.data);
+  expect(await told(a)).toEqual(saying(/NOT verified \(cancelled\)/));
+});
+
 test('a gate that cannot run exits with 1, and one with nothing to hold needs no model', async () => {
   const { pinhold } = await openSite();
   const [free, ...faults] = await Promise.all([

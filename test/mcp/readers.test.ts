@@ -5,7 +5,7 @@ import { LIMITS } from '../../actors/kernel/limits.ts';
 import { textSchema } from '../../actors/kernel/text.ts';
 import { toolName } from '../../host/adapters/mcp/port.ts';
 import { scan } from '../../host/engine/effects/sources/scan.ts';
-import { answerIn } from '../../src/cli/mcp/hook-input.ts';
+import { eventIn } from '../../src/cli/mcp/hook-input.ts';
 import { DEFINITION, issue, QUERY } from './support.ts';
 
 const holds = (property) => fc.assert(property, { seed: 1, numRuns: 150 });
@@ -16,6 +16,8 @@ const scanOf = (query, page) =>
     async (tool, args) =>
       tool === 'whoami' ? { login: 'bot', organisation: 'example' } : page(args),
   );
+
+const answerIn = (bytes) => eventIn(bytes).answer;
 
 test('a scan is complete exactly when it has read every page', () =>
   holds(

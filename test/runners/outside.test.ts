@@ -131,3 +131,90 @@ test('a hosted agent cannot be driven this way', async () => {
   const { host } = await rig();
   await expect(host.settleOutside(place)).rejects.toThrow(/runs in the host/);
 });
+
+const attemptsOf = async (host) => {
+  const details = (await host.commitments()).map(({ id }) => host.host.getCommitment({ id }));
+  return (await Promise.all(details)).map(({ verdicts }) => verdicts.length);
+};
+const by = (session, more = {}) => ({ hook: { session, ...more } });
+
+test("a session's stop settles its own work, and never another's", async () => {
+  const host = await outside({ verifier: [verdict('fail'), verdict('fail'), verdict('pass')] });
+  await host.commit('one');
+  const stranger = await host.stop(by('b', { mentions: [] }));
+  expect(stranger).toMatchObject({
+    held: false,
+    message: expect.stringContaining('Another session'),
+  });
+  expect(JSON.stringify(stranger)).not.toContain('commitment:one');
+  expect((await host.stop(by('a', { mentions: ['commitment:one'] }))).held).toBe(true);
+
+  await host.crash();
+  await host.commit('two');
+  const nudged = await host.stop(by('b'));
+  expect(nudged).toMatchObject({
+    held: true,
+    text: expect.stringContaining('Leave commitment:one alone'),
+  });
+  expect((await host.stop(by('b'))).held).toBe(false);
+  expect(await attemptsOf(host)).toEqual([1, 2]);
+  expect((await host.commitments()).map(({ status }) => status)).toEqual([
+    'in_progress',
+    'completed',
+  ]);
+
+  expect(await host.stop(by('a'))).toEqual({ held: false, text: 'Nothing is owed.' });
+  expect(await attemptsOf(host)).toEqual([2, 2]);
+});
+
+test.each([
+  ['its session ends', (host) => host.stop(by('a', { isOver: true }))],
+  ['it is committed to again', (host) => host.commit()],
+  [
+    'its session stays away',
+    async (host) => {
+      await host.advance(20 * HOUR);
+      await host.use('pin', { key: 'goal', body: 'Keep going' });
+      await host.advance(5 * HOUR);
+    },
+  ],
+])('work passes to another session when %s', async (_, release) => {
+  const host = await outside({ verifier: [verdict('fail'), verdict('pass')] });
+  await host.commit();
+  await host.stop(by('a'));
+  await host.stop(by('b'));
+  await release(host);
+  expect(await attemptsOf(host)).toEqual([1]);
+
+  await host.stop(by('b'));
+  expect((await host.commitment()).status).toBe('completed');
+});
+
+test('a background task puts the verdict off, but not for ever', async () => {
+  const host = await outside({ verifier: verdict('fail') });
+  await host.commit();
+  for (let stops = 0; stops < 4; stops++) {
+    const { held, message } = await host.stop(by('a', { tasks: ['server'] }));
+    expect([held, message]).toEqual([false, expect.stringMatching(/NOT verified yet.*background/)]);
+  }
+  expect(await attemptsOf(host)).toEqual([0]);
+
+  await host.advance(HOUR);
+  expect((await host.stop(by('a', { tasks: ['server'] }))).held).toBe(true);
+});
+
+test('a hook is given what to tell the person of work that escalates, and once of work that closes unverified', async () => {
+  const host = await outside({ verifier: verdict('fail') });
+  await host.commit();
+  await host.stop({ hook: {} });
+  await host.stop({ hook: {} });
+  expect((await host.stop({ hook: {} })).message).toMatch(
+    /commitment:job is NOT verified \(escalated\).*a was seen to fail/s,
+  );
+
+  const { id, version } = await host.commitment();
+  await host.host.cancelCommitment({ id, version, reason: 'Not needed' });
+  await host.stop();
+  expect((await host.stop({ hook: {} })).message).toMatch(/NOT verified \(cancelled\).*Not needed/);
+  expect(await host.stop({ hook: {} })).toEqual({ held: false, text: 'Nothing is owed.' });
+});

@@ -11,6 +11,7 @@ import { zoneAndLocaleOf } from '../../time/zone.ts';
 import type { Attribution, CommitmentEvent } from '../protocols/commitment.ts';
 import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Grant } from '../protocols/settings.ts';
+import { waitFor } from '../protocols/waits.ts';
 import { readAccount, setLimit } from '../tables/accounts.ts';
 import { allowanceRefusal } from './admission.ts';
 
@@ -87,7 +88,7 @@ export function resume(tx: AgentTransaction, id: string, who: Attribution): Done
 export function answer(tx: AgentTransaction, id: string, who: Attribution): Done {
   const commitment = allowing(tx, id, 'resume');
   if (isRefused(commitment)) return commitment;
-  if (waitReasonOf(commitment) !== 'human_input') {
+  if (waitFor(waitReasonOf(commitment))?.endedBy !== 'answer') {
     return refuse(
       'not_allowed',
       `${commitment.context.key} has asked no question. You can: ${allowedActions(commitment).join(', ')}.`,

@@ -16,7 +16,7 @@ import { moveMessage } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 
 /** All that the last verdict found: what is unmet or objected to, and what is known of the rest. */
-function unmet(reads: Reads, id: string): string {
+export function unmet(reads: Reads, id: string): string {
   const { findings = [], objections = [], attempt } = lastVerdictOf(reads, id) ?? {};
   const list = (title: string, some: Finding[]): string => {
     const lines = some.map((finding) => `\n- ${finding.id}: ${headline(finding.evidence, 300)}`);

@@ -90,6 +90,32 @@ function respond(
   return posted;
 }
 
+/** Tells one commitment that the turn has done with it. */
+export function endAttempt(
+  tx: AgentTransaction,
+  { id, origin, silenceMs }: TurnContext,
+  commitment: string,
+  {
+    answer,
+    delivered,
+    ...how
+  }: { answer: string | null; delivered: boolean; clean: boolean; awaitsHelpers: boolean },
+): void {
+  const attempt = tx.peek('commitment', commitment)?.context.attempts ?? 0;
+  // What an outside agent submitted to be judged outranks its closing words.
+  const wasSubmitted =
+    silenceMs !== undefined && readDocument(tx, commitment, 'answer')?.attempt === attempt;
+  if (answer !== null && !wasSubmitted)
+    writeDocument(tx, { id: commitment, origin }, 'answer', { text: answer, delivered, attempt });
+
+  tx.send('commitment', commitment, {
+    type: 'turn.ended',
+    turn: id,
+    answered: answer !== null,
+    ...how,
+  });
+}
+
 function finishInConversation(
   tx: AgentTransaction,
   turn: TurnContext,
@@ -97,34 +123,20 @@ function finishInConversation(
   answer: string | null,
   result: FinalCall | null,
 ): void {
-  const { id, origin, conversation } = turn;
+  const { id, conversation } = turn;
   const posted = respond(tx, turn, ending, answer);
   if (turn.role === 'agent') react(tx, 'turn.ended', { turn, reply: posted });
   const unread = unreadIn(tx, conversation);
   const awaitsHelpers =
     turn.owns.length > 0 && (unread.results || liveHelpers(tx, conversation).length > 0);
 
-  for (const commitment of turn.owns) {
-    const attempt = tx.peek('commitment', commitment)?.context.attempts ?? 0;
-    // What an outside agent submitted to be judged outranks its closing words.
-    const wasSubmitted =
-      turn.silenceMs !== undefined && readDocument(tx, commitment, 'answer')?.attempt === attempt;
-    if (answer !== null && !wasSubmitted) {
-      writeDocument(tx, { id: commitment, origin }, 'answer', {
-        text: answer,
-        delivered: posted !== undefined,
-        attempt,
-      });
-    }
-
-    tx.send('commitment', commitment, {
-      type: 'turn.ended',
-      turn: id,
-      clean: CLEAN.includes(ending),
-      answered: answer !== null,
-      awaitsHelpers,
-    });
-  }
+  const end = {
+    answer,
+    delivered: posted !== undefined,
+    clean: CLEAN.includes(ending),
+    awaitsHelpers,
+  };
+  for (const commitment of turn.owns) endAttempt(tx, turn, commitment, end);
 
   const reply = result && 'text' in result ? result.text : null;
   const problem = answer === null && reply === null ? explain(ending, turn) : null;

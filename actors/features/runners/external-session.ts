@@ -8,7 +8,7 @@ import { registerLines } from '../../core/prompts/changes.ts';
 import { nudge } from '../../core/prompts/notes.ts';
 import { turnOf } from '../../core/protocols/conversation.ts';
 import type { ToolSpec } from '../../core/protocols/model.ts';
-import type { ConversationRow } from '../../core/protocols/rows.ts';
+import type { CommitmentRow, ConversationRow } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { turnLimits } from '../../core/subagents/launch.ts';
 import { isIn } from '../../core/tables/audience.ts';
@@ -16,12 +16,14 @@ import { startConversation } from '../../core/tables/conversations.ts';
 import { asEntry, readable, take } from '../../core/tables/inbox.ts';
 import { takenBy } from '../../core/tables/messages.ts';
 import { hostTools } from '../../core/tools/catalog.ts';
+import { endAttempt } from '../../core/turn/finish.ts';
 import { initialContext } from '../../core/turn/rules.ts';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { commitmentKey } from '../../pins/keys.ts';
 
 export function outsideRefusal({ agent, settings }: AgentReader): Refusal | undefined {
   if (settings.outside) return undefined;
@@ -101,6 +103,41 @@ export function runTool(tx: AgentTransaction, turn: TurnContext, name: string, a
   return refuse('unknown_tool', `You have no tool "${headline(name, 80)}". You have: ${names}.`);
 }
 
+/** The commitment that a call of `commit` has opened, or found open. */
+export function committedBy(
+  reader: AgentReader,
+  { conversation }: TurnContext,
+  args: Json,
+): CommitmentRow | undefined {
+  const key = commitmentKey(String((args as { key?: Json } | null)?.key ?? ''));
+  return typeof key === 'string'
+    ? reader.get('commitments', { conversation, closedAt: null, key })
+    : undefined;
+}
+
+/** Ends the attempts at `own`. The turn goes on while it has work of another session. */
+export function finishAttempts(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  own: readonly string[],
+  text: string | null,
+): void {
+  const ending = turn.owns.filter((id) => own.includes(id));
+  if (ending.length === turn.owns.length) {
+    tx.send('turn', turn.id, { type: 'outside.finished', text });
+    return;
+  }
+  for (const commitment of ending) {
+    endAttempt(tx, turn, commitment, {
+      answer: text,
+      delivered: true,
+      clean: true,
+      awaitsHelpers: false,
+    });
+    tx.send('turn', turn.id, { type: 'commitment.left', commitment, halt: 'never' });
+  }
+}
+
 /** What people and the host have said that the agent has not been handed. */
 export function unheard(reader: AgentReader, turn: TurnContext): string[] {
   const { id, conversation, sender } = turn;
@@ -113,13 +150,14 @@ export function unheard(reader: AgentReader, turn: TurnContext): string[] {
 }
 
 /** The nudge, and the register that a hosted agent would be shown with it. */
-export function sendBack(tx: AgentTransaction, turn: TurnContext): string {
+export function sendBack(tx: AgentTransaction, turn: TurnContext, others: CommitmentRow[]): string {
   const { conversation, sender, owns } = turn;
   const { context } = must(tx.peek('conversation', conversation), 'The conversation');
   const lines = [
     ...unheard(tx, turn),
     nudge(tx, context, 'attempt', owns),
     registerLines(tx, turn).join('\n'),
+    ...others.map(({ key }) => `Leave ${key} alone: another session is doing it.`),
   ];
   take(tx, turn, readable(tx, conversation, sender));
   return lines.join('\n\n');

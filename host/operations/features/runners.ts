@@ -2,10 +2,13 @@
 
 import { z } from 'zod';
 import { blockOn } from '../../../actors/core/agent/block.ts';
+import { unmet } from '../../../actors/core/commitment/notices.ts';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { registerLines } from '../../../actors/core/prompts/changes.ts';
 import { toolSpecSchema } from '../../../actors/core/protocols/model.ts';
+import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext } from '../../../actors/core/protocols/turn.ts';
+import * as claims from '../../../actors/features/runners/claims.ts';
 import * as session from '../../../actors/features/runners/external-session.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
@@ -16,6 +19,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { unlessRefused } from '../../kernel/errors.ts';
+import { commitmentItem } from '../core/commitment-view.ts';
 import { change, until } from '../define/change.ts';
 import { ofFeature, operation } from '../define/operation.ts';
 
@@ -50,9 +54,9 @@ function ensureExternalTurn(
 }
 
 /** The keys of the work that is not closed, waiting, escalated or paused, by who has the next move. */
-function activeWork(view: AgentReader, conversation: string): { agent: string[]; host: string[] } {
+function activeWork(view: AgentReader, rows: CommitmentRow[]): { agent: string[]; host: string[] } {
   const keys = { agent: [] as string[], host: [] as string[] };
-  for (const { id, key } of view.find('commitments', { conversation, closedAt: null })) {
+  for (const { id, key } of rows) {
     const isIn = (work: string): boolean =>
       view.peek('commitment', id)?.matches({ active: { work } }) === true;
     if (isIn('open') || isIn('in_progress')) keys.agent.push(key);
@@ -61,9 +65,55 @@ function activeWork(view: AgentReader, conversation: string): { agent: string[];
   return keys;
 }
 
-function statusText(view: AgentReader, conversation: string): string {
-  const open = view.find('commitments', { conversation, closedAt: null });
-  return open.map(({ key, status }) => `${key} is ${status}.`).join('\n') || 'Nothing is owed.';
+const hookSchema = z.strictObject({
+  session: nameSchema.optional().describe("With it, other sessions' work is left alone"),
+  mentions: z.array(z.string()).optional().describe("The keys in the session's transcript"),
+  tasks: z
+    .array(nameSchema)
+    .max(LIMITS.pageItems)
+    .default([])
+    .describe('Running in the background'),
+  isOver: z.boolean().optional().describe('The session has ended. Its work is left to the next'),
+});
+
+const settledSchema = z.object({
+  held: z.boolean(),
+  text: z.string(),
+  message: z.string().optional().describe('With `hook`: what the person must be shown'),
+});
+
+type Settled = z.output<typeof settledSchema>;
+
+const NOTHING_OWED: Settled = { held: false, text: 'Nothing is owed.' };
+
+function notVerified(view: AgentReader, row: CommitmentRow): string {
+  const { id, key, status, next } = commitmentItem(view, row);
+  return `${key} is NOT verified (${status}). ${next}${unmet(view, id)}\nSee: pinhold commitments show ${id}`;
+}
+
+/** Lets the agent stop. Its own last words may be "All done!", so the person is told what is not. */
+function letGo(
+  step: Step,
+  conversation: string,
+  hook: claims.Stop | undefined,
+  isBusy: boolean,
+): Settled {
+  const { own, others } = claims.divideWork(step, conversation, hook);
+  const text = own.map(({ key, status }) => `${key} is ${status}.`).join('\n') || NOTHING_OWED.text;
+  if (!hook) return { held: false, text };
+
+  const deferred = isBusy ? activeWork(step, own).agent : [];
+  const lines = [...claims.takeUnverified(step, conversation, hook), ...own].map((row) =>
+    deferred.includes(row.key)
+      ? `${row.key} is NOT verified yet. It is judged at the first stop after the background tasks have ended, or run for ${claims.BACKGROUND_MINUTES} minutes.`
+      : notVerified(step, row),
+  );
+  // By id, since a key in this session's transcript would let it claim the work.
+  for (const { id } of others)
+    lines.push(
+      `Another session's work is open, and was not judged. See: pinhold commitments show ${id}`,
+    );
+  return { held: false, text, ...(lines.length > 0 && { message: lines.join('\n') }) };
 }
 
 export const runnerOperations = ofFeature('runners', {
@@ -97,7 +147,11 @@ export const runnerOperations = ofFeature('runners', {
         const row = session.enter(step, name, from);
         const turn = isRefusal(row) ? row : ensureExternalTurn(step, row.id, from);
         if (isRefusal(turn)) return turn;
-        return { turn, result: session.runTool(step, turn, input.name, input.args) };
+        const result = session.runTool(step, turn, input.name, input.args);
+        step.runToRest();
+        const committed = input.name === 'commit' && session.committedBy(step, turn, input.args);
+        if (committed) claims.awaitClaim(step, committed);
+        return { turn, result };
       });
 
       // The agent starts on the files once this returns, so they are hashed first.
@@ -137,28 +191,47 @@ export const runnerOperations = ofFeature('runners', {
       /** Its final answer. It is judged as a reply, and is never a receipt. */
       text: textSchema(LIMITS.messageBytes).optional(),
       waitSeconds: z.number().min(0).max(3_600).default(120),
+      hook: hookSchema.optional().describe('What a stop hook knows'),
     }),
-    output: z.object({ held: z.boolean(), text: z.string() }),
+    output: settledSchema,
     async run(core, input) {
-      const { agent, conversation: name, from, text = null, waitSeconds } = input;
+      const { agent, conversation: name, from, text = null, waitSeconds, hook } = input;
       const row = unlessRefused(session.findConversation(outsideView(core, agent), name, from));
-      if (!row) return { held: false, text: 'Nothing is owed.' };
+      if (!row) return NOTHING_OWED;
       const { id, owner } = row;
+      const ownIn = (view: AgentReader): CommitmentRow[] => claims.divideWork(view, id, hook).own;
 
-      await change(core, agent, 'outside_stop', (step) => {
-        const hasWork = activeWork(step, id).agent.length > 0;
+      const early = await change(core, agent, 'outside_stop', (step) => {
+        const own = ownIn(step);
+        if (hook?.isOver) {
+          claims.releaseClaims(step, own);
+          return { held: false, text: 'Any work of this session is left to the next.' };
+        }
+        if (hook && claims.claim(step, own, hook)) return letGo(step, id, hook, true);
+
+        const hasWork = activeWork(step, own).agent.length > 0;
         const turn = hasWork ? ensureExternalTurn(step, id, owner) : session.runningTurn(step, id);
         if (isRefusal(turn)) return turn;
-        return turn && step.send('turn', turn.id, { type: 'outside.finished', text });
+        if (turn)
+          session.finishAttempts(
+            step,
+            turn,
+            own.map(({ id }) => id),
+            text,
+          );
+        return undefined;
       });
+      if (early) return early;
+
       const isOver = (): boolean => {
         const view = core.loop.view(agent);
-        return activeWork(view, id).host.length === 0 || blockOn(view) !== undefined;
+        return activeWork(view, ownIn(view)).host.length === 0 || blockOn(view) !== undefined;
       };
       await until(core, agent, waitSeconds * SECOND_MS, isOver);
 
       return change(core, agent, 'outside_nudge', (step) => {
-        const next = activeWork(step, id);
+        const { own, others } = claims.divideWork(step, id, hook);
+        const next = activeWork(step, own);
         // No verdict will come until a person acts, so sending the agent back would never end.
         const block = next.host.length > 0 && blockOn(step);
         if (block)
@@ -169,8 +242,10 @@ export const runnerOperations = ofFeature('runners', {
 
         const turn = next.agent.length > 0 ? ensureExternalTurn(step, id, owner) : undefined;
         if (isRefusal(turn)) return turn;
-        if (turn?.owns.length) return { held: true, text: session.sendBack(step, turn) };
-        if (next.host.length === 0) return { held: false, text: statusText(step, id) };
+        const owns = turn?.owns.filter((one) => own.some(({ id }) => id === one)) ?? [];
+        if (turn && owns.length > 0)
+          return { held: true, text: session.sendBack(step, { ...turn, owns }, others) };
+        if (next.host.length === 0) return letGo(step, id, hook, false);
         return {
           held: true,
           text: `${next.host.join(', ')} is still being verified. Change nothing, and end your turn again.`,
