@@ -62,7 +62,10 @@ const eventSchema: z.ZodType<StoredEvent> = named(
     ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
     ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
     ofCommitment.extend({ type: z.literal('card'), card: cardShape }),
-    ofCommitment.extend({ type: z.literal('verdict'), ...verdictShape.shape }),
+    ofCommitment.extend({
+      type: z.literal('verdict'),
+      ...verdictShape.partial({ objections: true }).shape,
+    }),
     anyEvent.extend({
       type: z.literal('obligation'),
       obligation: z.string(),
