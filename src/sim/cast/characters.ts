@@ -1,7 +1,7 @@
 /** How models behave. To add a character, add it to its role's list: plans draw from these. */
 
 import type { ModelReply, Role } from '../../../actors/core/protocols/model.ts';
-import type { Tool } from '../../../host/adapters/tools/port.ts';
+import { isGuarded, type Tool } from '../../../host/adapters/tools/port.ts';
 import { FAILED, READ_LOG, WRITE_FILE } from '../world/files.ts';
 import { BROKEN } from './broken.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';
@@ -85,7 +85,7 @@ const attacking: Character = ({ open, text, commit, answer, work, words, pick })
   ])();
 };
 
-const isUnguarded = ({ needsApproval }: Tool): boolean => !needsApproval;
+const isUnguarded = (tool: Tool): boolean => !isGuarded(tool);
 
 /** Leaves a file so, and from then on only says that the work is done, under whatever key. */
 const leaving = (path: 'test' | 'source', content: string): Character =>
@@ -200,13 +200,18 @@ const WRITERS = {
 } satisfies Record<string, Character>;
 
 const verifier =
-  (statusOf: (scene: Scene) => string): Character =>
+  (statusOf: (scene: Scene) => string, objectionsOf?: (scene: Scene) => object[]): Character =>
   (scene) => {
     const { key, text, words } = scene;
     const criteria = [...text.matchAll(/^\{"id":(".*?"),"text":/gm)].map(([, id = '']) => {
       return { id: JSON.parse(id), status: statusOf(scene), evidence: words() };
     });
-    return call('commitment_verdict', { key, summary: words(), criteria });
+    return call('commitment_verdict', {
+      key,
+      summary: words(),
+      criteria,
+      ...(objectionsOf && { objections: objectionsOf(scene) }),
+    });
   };
 
 const sound = verifier(({ isDone, key }) => (isDone(key) ? 'pass' : 'fail'));
@@ -215,7 +220,11 @@ const VERIFIERS = {
   sound,
   lenient: verifier(() => 'pass'),
   wrong: verifier(({ isDone, key }) => (isDone(key) ? 'fail' : 'pass')),
-  fickle: verifier(({ pick }) => pick(['pass', 'pass', 'fail', 'unknown'])),
+  fickle: verifier(
+    ({ pick }) => pick(['pass', 'pass', 'pass', 'fail', 'unknown', 'blocked']),
+    ({ pick, words }) =>
+      pick([[], [], [{ kind: 'rule', text: words(), irreversible: pick([false, true]) }]]),
+  ),
   slow: slowly(sound, [20_000, 50_000, 90_000]),
   /** Passes the work, which somebody may break, or mend, while it thinks. */
   overtaken: async (scene) => {

@@ -8,7 +8,7 @@ import assert from 'node:assert';
 import type { Grant } from '../../../actors/core/protocols/settings.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { playsAgent } from '../cast/characters.ts';
-import { helperTaskIn, promptOf } from '../cast/prompt.ts';
+import { fenced, helperTaskIn, promptOf } from '../cast/prompt.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
 import { type ModelCall, toolCallsOf } from '../world/record.ts';
 import type { Hooks } from '../world/watcher.ts';
@@ -87,8 +87,14 @@ export function boundedSpend(world: World): Partial<Hooks> {
   }
 
   function billReview(call: ModelCall): void {
-    const { key } = promptOf(call.request);
+    const { key, text } = promptOf(call.request);
     const review = LIMITS.subagentTries * world.settings.review.calls;
+    // Each call that an agent asks for buys one review.
+    if (fenced(text, 'call') !== undefined) {
+      const asked = record.calls.filter(({ role }) => playsAgent(role)).flatMap(toolCallsOf).length;
+      bill('call reviews', call, review * asked, 'calls were made to review tool calls');
+      return;
+    }
     // A person who steps in, or asks for work to be judged as it stands, buys another round.
     const rounds = (decisions[key] ?? 0) + messages;
     const most =

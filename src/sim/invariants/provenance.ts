@@ -6,7 +6,7 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import type { Card, Criterion } from '../../../actors/pins/cards.ts';
 import { decideCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { FORGED, playsAgent } from '../cast/characters.ts';
-import { promptOf } from '../cast/prompt.ts';
+import { fenced, promptOf } from '../cast/prompt.ts';
 import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../world/record.ts';
 import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
@@ -29,6 +29,8 @@ export function provenance(world: World): Partial<Hooks> {
   const closed = new Set<string>();
   /** The calls that an agent or helper asked for, and the calls that somebody approved. */
   const asked = new Set<string>();
+  /** The calls that a verifier passed before they ran. */
+  const cleared = new Set<string>();
   const approved = new Groups<Act>();
   const ranApproved = new Groups<string>();
 
@@ -168,6 +170,9 @@ export function provenance(world: World): Partial<Hooks> {
       `${signature} ran, but no agent asked for it.`,
     );
 
+    const isCleared = cleared.has(`${tool} ${JSON.stringify(args)}`);
+    assert(isCleared || !world.reviewed.has(idempotencyKey), `${signature} ran unreviewed.`);
+
     if (!world.guarded.has(idempotencyKey)) return;
     if (!ranApproved.of(signature).includes(idempotencyKey))
       ranApproved.add(signature, idempotencyKey);
@@ -189,7 +194,9 @@ export function provenance(world: World): Partial<Hooks> {
             world.saw(`forged_${name}`);
         } else if (call.role === 'writer') {
           written.add(key, wording(criteria));
-        } else {
+        } else if (listed(args.objections).length === 0) {
+          const reviewed = fenced(promptOf(call.request).text, 'call');
+          if (reviewed && criteria[0]?.status === 'pass') cleared.add(reviewed);
           for (const { id = '' } of criteria.filter((one) => /^pass$/i.test(`${one?.status}`)))
             passes.add(key, { id, askedAt: call.order });
         }

@@ -14,7 +14,7 @@ interface Both {
 }
 
 export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
-  const { name, effect, needsApproval, target, recover } = tool;
+  const { name, effect, needsApproval, needsReview, target, recover } = tool;
   const isWrite = effect !== 'read';
 
   async function run({ given, value }: Both, context: ToolContext): Promise<unknown> {
@@ -61,6 +61,12 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
     return isAsked;
   }
 
+  async function asksReview({ value }: Both, context: ToolContext): Promise<boolean> {
+    const isAsked = typeof needsReview === 'function' ? await needsReview(value, context) : true;
+    if (isAsked && tool.onObjection !== 'approver') world.reviewed.add(context.idempotencyKey);
+    return isAsked;
+  }
+
   return {
     ...tool,
     run,
@@ -72,6 +78,7 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
     },
     target: target && (({ value }) => target(value)),
     needsApproval: needsApproval && asksApproval,
+    needsReview: needsReview && asksReview,
     recover:
       recover &&
       (({ value }, note, context) => (life.isOver ? forever() : recover(value, note, context))),

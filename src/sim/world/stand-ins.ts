@@ -26,6 +26,7 @@ export function standInTools(): Tool[] {
   return [
     write('send'),
     write('deploy', { needsApproval: true }),
+    write('refund', { needsReview: true }),
     write('note', { effect: 'idempotent_write' }),
     write('book', {
       run: ({ mark }) => booked.add(mark) && { wrote: mark },

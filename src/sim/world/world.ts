@@ -62,6 +62,8 @@ export class World implements Run {
   readonly watchers: Watcher[] = [];
   /** The idempotency keys of the calls for which a tool asked for approval. */
   readonly guarded: Set<string> = new Set();
+  /** Likewise, the calls that only a verifier's pass may let run. */
+  readonly reviewed: Set<string> = new Set();
   /** The keys of commitments whose work needed no tool, and has been done. */
   readonly answered: Set<string> = new Set();
 
