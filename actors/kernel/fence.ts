@@ -6,6 +6,7 @@ const TAGS = [
   'description',
   'requester_words',
   'later_words',
+  'question',
   'criteria',
   'already_decided',
   'agent_reply',

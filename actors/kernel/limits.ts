@@ -37,6 +37,8 @@ export const LIMITS = {
 
   /** Unusable cards or verdicts before the host stops asking. */
   subagentTries: 3,
+  /** The most of a requester's later messages that one amendment reads, newest first. */
+  laterMessages: 100,
   verificationsPerAttempt: 3,
   /** Calls of one turn that review may stop before the rest are refused unreviewed. */
   stoppedCallsPerTurn: 3,

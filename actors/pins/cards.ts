@@ -1,11 +1,11 @@
-/** A card is a commitment's criteria. It is assembled once and never changed. */
+/** A card is a commitment's criteria. A change to it is a new version: see `amendments.ts`. */
 
 import { z } from 'zod';
 import { LIMITS } from '../kernel/limits.ts';
 import { headline, textSchema } from '../kernel/text.ts';
 import { type Check, checkSchema, describeCheck, isCommand, toolCheckSchema } from './checks.ts';
 
-const criterionFields = {
+export const criterionFields = {
   id: z.string().trim().min(1, { error: 'must not be blank' }).max(64),
   text: textSchema(2_048).describe('One outcome that a stranger could confirm or refute'),
   attest: z
@@ -61,6 +61,8 @@ export interface Criterion {
   attest?: Attester;
   /** Set on the criteria that the host adds to stop a check being won by gutting it. */
   guard?: 'protected' | 'integrity';
+  /** An operator has set it aside. It is not judged, and never passes. */
+  waived?: { by: string; reason: string };
 }
 
 export interface Card {
@@ -78,6 +80,10 @@ const INTEGRITY =
   'No test, script or setting that the command checks rely on was weakened, skipped or removed ' +
   'to make them pass.';
 
+export function textOfCheck(check: Check): string {
+  return headline(describeCheck(check), 400);
+}
+
 /** The draft, then the operator's checks, then the guards that keep those checks honest. */
 export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards): Card {
   const criteria: Criterion[] = draft.criteria.map(({ id, text, check, attest }) => ({
@@ -93,7 +99,7 @@ export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards):
     criteria.push({ id, ...criterion });
   };
 
-  for (const check of checks) add('check', { text: headline(describeCheck(check), 400), check });
+  for (const check of checks) add('check', { text: textOfCheck(check), check });
   if (protect.length > 0) {
     add('protected', {
       text: `Files under ${protect.join(', ')} are unchanged.`,
@@ -109,4 +115,8 @@ export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards):
 /** Whether the host settles this criterion, or prepares it, by looking before any model does. */
 export function needsInspection(criterion: Criterion): boolean {
   return criterion.check !== undefined || criterion.guard !== undefined;
+}
+
+export function inForce({ criteria }: Card): Criterion[] {
+  return criteria.filter(({ waived }) => !waived);
 }

@@ -14,7 +14,7 @@ import { fitsBytes } from '../kernel/text.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
 import { ordinaryKey } from './keys.ts';
 import { renderCommitment } from './render.ts';
-import { cardOf, lastVerdictOf, requestOf } from './stored.ts';
+import { amendmentsOf, cardOf, lastVerdictOf, requestOf } from './stored.ts';
 
 export interface Slot {
   key: string;
@@ -77,14 +77,14 @@ export function dropOrdinaryPins(tx: AgentTransaction, conversation: string): vo
 }
 
 interface Commitment {
-  context: { id: string; key: string; conversation: string; verdict: unknown };
+  context: { id: string; key: string; conversation: string; verdict: unknown; cardVersion: number };
   hasTag(tag: string): boolean;
 }
 
 /** The pin is there for exactly as long as the chart is in a state with the tag `pinned`. */
 export function projectPin(tx: AgentTransaction, { before, after }: Transition<Commitment>): void {
   const pins = tx.table('pins', OWNER);
-  const { id, key, conversation, verdict } = after.context;
+  const { id, key, conversation, verdict, cardVersion } = after.context;
   const was = before?.hasTag('pinned') ? before.context : undefined;
   const isPinned = after.hasTag('pinned');
   const isInPlace = was?.conversation === conversation;
@@ -92,8 +92,13 @@ export function projectPin(tx: AgentTransaction, { before, after }: Transition<C
   if (was && !(isPinned && isInPlace))
     pins.remove({ conversation: was.conversation, key: was.key });
 
-  if (isPinned && !(isInPlace && was.verdict === verdict)) {
-    const body = renderCommitment(requestOf(tx, id), cardOf(tx, id), lastVerdictOf(tx, id));
+  if (isPinned && !(isInPlace && was.verdict === verdict && was.cardVersion === cardVersion)) {
+    const body = renderCommitment(
+      requestOf(tx, id),
+      cardOf(tx, id),
+      amendmentsOf(tx, id),
+      lastVerdictOf(tx, id),
+    );
     pins.put({ conversation, key, kind: 'commitment', body });
   }
 }

@@ -3,7 +3,7 @@
 import { clip } from '../kernel/text.ts';
 import type { Card } from './cards.ts';
 import { describeCheck, isCommand } from './checks.ts';
-import type { Request } from './stored.ts';
+import type { Amendment, Request } from './stored.ts';
 import type { Finding, Objection, Report } from './verdicts.ts';
 
 function renderFinding({ status, evidence, retry }: Finding): string {
@@ -44,9 +44,11 @@ export function renderVerdict({ findings, objections }: Verdict = NO_VERDICT): s
 export function renderCommitment(
   request: Request,
   card: Card,
+  amendments: readonly Amendment[],
   { findings, objections }: Verdict = NO_VERDICT,
 ): string {
-  const criteria = card.criteria.map(({ id, text, check, attest }) => {
+  const criteria = card.criteria.map(({ id, text, check, attest, waived }) => {
+    if (waived) return `- [${id}] Waived by ${waived.by}, so no longer required: ${text}`;
     const finding = findings.find((candidate) => candidate.id === id);
     return [
       `- [${id}] ${text}`,
@@ -60,10 +62,14 @@ export function renderCommitment(
   });
 
   const asked = clip(request.words.join('\n'), 2_000);
+  const later = clip(amendments.flatMap(({ words }) => words).join('\n'), 2_000);
   return [
     card.summary || request.description,
     `Asked: ${asked}`,
-    'Criteria:',
+    ...(later ? [`Asked later: ${later}`] : []),
+    amendments.length > 0
+      ? 'Criteria, as amended. They hold where the request differs:'
+      : 'Criteria:',
     ...criteria,
     ...objectionsToMeet(objections),
   ].join('\n');

@@ -1,6 +1,6 @@
-/** What a commitment's pin is made from: its request, its card and its verdicts. */
+/** What a commitment's pin is made from: its request, its card's versions and its verdicts. */
 
-import { readDocument } from '../kernel/documents.ts';
+import { readDocument, writeDocument } from '../kernel/documents.ts';
 import type { Reads } from '../kernel/tables.ts';
 import { must } from '../kernel/tables.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
@@ -13,6 +13,19 @@ export interface Request extends Safeguards {
   words: string[];
   /** The ordinal of the last message among `words`; later ones are follow-ups. */
   heard: number;
+}
+
+/** What made one version of a card into the next. */
+export interface Amendment {
+  ordinal: number;
+  at: number;
+  by: string;
+  change: string;
+  /** The requester's words that it rests on, or else an operator's reason and the criterion. */
+  words: string[];
+  reason: string | null;
+  criterion?: string;
+  replaced: Card;
 }
 
 export interface VerdictRow {
@@ -41,6 +54,7 @@ declare module '../kernel/documents.ts' {
   interface Documents {
     request: Request;
     card: Card;
+    amendments: Amendment[];
   }
 }
 
@@ -52,9 +66,30 @@ export function cardOf(reads: Reads, commitment: string): Card {
   return must(readDocument(reads, commitment, 'card'), `The card of ${commitment}`);
 }
 
-/** The latest verdict that was current when it came. */
+export function amendmentsOf(reads: Reads, commitment: string): Amendment[] {
+  return readDocument(reads, commitment, 'amendments') ?? [];
+}
+
+export function replaceCard(
+  tx: AgentTransaction,
+  commitment: { id: string; origin: string },
+  card: Card,
+  cause: Omit<Amendment, 'ordinal' | 'at' | 'replaced'>,
+): void {
+  const { id } = commitment;
+  const amendment = { ...cause, ordinal: tx.nextOrdinal(), at: tx.now, replaced: cardOf(tx, id) };
+  writeDocument(tx, commitment, 'amendments', [...amendmentsOf(tx, id), amendment]);
+  writeDocument(tx, commitment, 'card', card);
+}
+
+/** The latest verdict on the present version of the card that was current when it came. */
 export function lastVerdictOf(reads: Reads, commitment: string): VerdictRow | undefined {
-  return reads.find('verdicts', { commitment, current: true }, { newestFirst: true, limit: 1 })[0];
+  const range = {
+    after: amendmentsOf(reads, commitment).at(-1)?.ordinal,
+    newestFirst: true,
+    limit: 1,
+  };
+  return reads.find('verdicts', { commitment, current: true }, range)[0];
 }
 
 export function addVerdict(

@@ -40,8 +40,8 @@ export const reportSchema = z.object({
 
 export interface Finding {
   id: string;
-  /** `blocked`: it cannot be met as asked. */
-  status: (typeof FINDING_STATUSES)[number];
+  /** `blocked`: it cannot be met as asked. No verifier can give `waived`. */
+  status: (typeof FINDING_STATUSES)[number] | 'waived';
   evidence: string;
   retry?: string;
   /** `nobody`: not judged, because an exact check failed first or a person has yet to attest. */
@@ -102,7 +102,7 @@ export interface Judgement {
   unattested: string[];
 }
 
-/** Each of the card's criteria passes and nothing is objected to, or it is no pass. A later finding replaces an earlier one. */
+/** Each criterion in force passes and nothing is objected to, or it is no pass. A later finding replaces an earlier one. */
 export function judge(
   card: Card,
   reported: readonly Finding[],
@@ -111,7 +111,13 @@ export function judge(
   const outcome = objections.length > 0 ? 'fail' : 'pass';
   const judgement: Judgement = { outcome, findings: [], objections, achieved: [], unattested: [] };
 
-  for (const { id, attest, guard } of card.criteria) {
+  for (const { id, attest, guard, waived } of card.criteria) {
+    if (waived) {
+      const evidence = `${waived.by}: ${waived.reason}`;
+      judgement.findings.push({ id, status: 'waived', evidence, by: 'person' });
+      continue;
+    }
+
     const finding = reported.findLast((candidate) => candidate.id === id) ?? {
       id,
       status: 'unknown',

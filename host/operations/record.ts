@@ -61,7 +61,11 @@ const eventSchema: z.ZodType<StoredEvent> = named(
     ofCall.extend({ type: z.literal('tool.returned'), isError: z.boolean(), preview: z.string() }),
     ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
     ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
-    ofCommitment.extend({ type: z.literal('card'), card: cardShape }),
+    ofCommitment.extend({
+      type: z.literal('card'),
+      card: cardShape,
+      version: z.int().optional().describe("The card's, from the second on"),
+    }),
     ofCommitment.extend({
       type: z.literal('verdict'),
       ...verdictShape.partial({ objections: true }).shape,

@@ -82,6 +82,7 @@ function upgradeCommitment({ value, context }: Snapshot): Snapshot {
     context: {
       ...renamed(kept, STAMP),
       verdict: kept.verdict && renamed(kept.verdict as Fields, STAMP),
+      cardVersion: 1,
       cameWithCard: hasCard && kept.writers === 0,
       achievedThisAttempt: progressed ? 1 : 0,
     },

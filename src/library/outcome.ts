@@ -11,7 +11,7 @@ import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
 export type Outcome =
   /** It was answered, and no work was taken on. */
   | { status: 'answered'; commitments: CommitmentItem[] }
-  /** All the work that was taken on has been proved. */
+  /** All the work that was taken on has been proved, apart from any criteria that it lists as `waived`. */
   | { status: 'verified'; commitments: CommitmentItem[] }
   /** Work is open and will not move until a person acts. Ask again afterwards to keep following it. */
   | { status: 'needs_person'; reason: string; commitments: CommitmentItem[] }

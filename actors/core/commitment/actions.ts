@@ -1,16 +1,17 @@
 /** The commitment chart's host actions. Its pin is not written here: see `project.ts`. */
 
 import { assertEvent } from 'xstate';
-import { writeDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
-import { assembleCard, needsInspection } from '../../pins/cards.ts';
+import { inForce, needsInspection } from '../../pins/cards.ts';
 import { renderVerdict } from '../../pins/render.ts';
 import type { VerdictRow } from '../../pins/stored.ts';
-import { addVerdict, cardOf, lastVerdictOf, requestOf } from '../../pins/stored.ts';
+import { addVerdict, cardOf, lastVerdictOf } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
+import { amendingBrief } from '../prompts/amending.ts';
+import { isInHearing } from '../prompts/later-words.ts';
 import { writerBrief } from '../prompts/writer.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Halt } from '../protocols/turn.ts';
@@ -27,7 +28,7 @@ export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
     role: 'writer',
     parent: { kind: 'commitment', id },
     work: workOf(context),
-    brief: writerBrief(tx, context),
+    brief: (isInHearing(tx, id) ? amendingBrief : writerBrief)(tx, context),
     criteria: [],
     tries: LIMITS.subagentTries - writerTries,
   });
@@ -37,24 +38,15 @@ export const stopWriter = hostAction<'commitment'>((tx, { context }) => {
   tx.send('turn', writerOf(context), { type: 'stop' });
 });
 
-export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
-  assertEvent(event, 'subagent.ended');
-  if (!event.result || !('card' in event.result)) throw new Error('The writer delivered no card');
-  writeDocument(tx, context, 'card', assembleCard(event.result.card, requestOf(tx, context.id)));
-});
-
-export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, origin } }) => {
-  tx.announce(origin, { type: 'card', commitment: id, key, card: cardOf(tx, id) });
-});
-
 export const checkAllowance = hostCheck('commitment', 'allowance.left', (tx, context) => {
   const measure = shortfall(tx, context);
   return measure && { type: 'allowance.spent', measure };
 });
 
-/** A pass or a missing card ends the commitment, but the turn may still have something to say. */
+/** A pass, a withdrawal or a missing card ends the commitment, but the turn may still have something to say. */
 const HALTS: Record<string, Halt> = {
   verdict: 'never',
+  withdrawn: 'never',
   'subagent.ended': 'never',
   paused: 'in_background',
   fault: 'in_background',
@@ -74,7 +66,7 @@ export const releaseAttempt = hostAction<'commitment'>((tx, { context, event }) 
 
 export const launchVerification = hostAction<'commitment'>((tx, { context }) => {
   const { id, origin, evidenceVersion } = context;
-  const { criteria } = cardOf(tx, id);
+  const criteria = inForce(cardOf(tx, id));
   const forModel = criteria.filter(
     ({ check, attest, guard }) => !check && !attest && guard !== 'protected',
   );

@@ -23,34 +23,78 @@ const obstructed = { guard: 'isObstructed', target: '#routing' } as const;
 const pastDeadline = { guard: 'isOverdue', target: '#waiting.deadline' } as const;
 const wake = { target: '#routing', actions: ['endWait', 'passOnWord'] } as const;
 const wakeUnasked = { target: '#routing', actions: ['reportWake', 'endWait'] } as const;
+const rethink = { target: '#routing', actions: 'endWait' } as const;
 
 /** An attempt that ends in a wait is neither verified nor counted against the agent. */
 const chosen = (reason: WaitReason) =>
   ({
     entry: ['settleAttempt', tell(reason), tell('many_waits')],
     always: pastDeadline,
-    on: { 'attempt.started': newAttempt, resumed: wake },
+    on: { 'attempt.started': newAttempt, resumed: wake, overruled: rethink },
   }) as const;
 
+const writing = { entry: ['countWriter', 'launchWriter'], exit: 'stopWriter' } as const;
+const hearAgain = (target: string) =>
+  ({ target, reenter: true, actions: ['openHearing', 'resetTries'] }) as const;
+const newVersion = [
+  'keepVersion',
+  'countVersion',
+  'announceCard',
+  'dropVerification',
+  'reconsider',
+] as const;
+const unamended = { target: 'pinned', actions: 'reportNoAmendment' } as const;
+
+// Work is judged only while its card is `pinned`. Whenever the requester says more, the writer starts again.
 const card = state({
   initial: 'missing',
   states: {
-    missing: { always: [{ guard: 'cameWithCard', target: 'pinned' }, { target: 'drafting' }] },
+    missing: {
+      always: [
+        { guard: 'cameWithCard', target: 'pinned', actions: 'announceCard' },
+        { target: 'drafting' },
+      ],
+    },
     drafting: {
-      entry: ['countWriter', 'launchWriter'],
-      exit: 'stopWriter',
+      ...writing,
       on: {
         'subagent.ended': [
-          { guard: 'bringsCard', target: 'pinned', actions: 'keepCard' },
-          { guard: 'isWriterUnreachable', target: 'stalled', actions: 'setWriterOutage' },
+          { guard: 'isFromEarlierWriter' },
+          { guard: 'bringsCard', target: 'pinned', actions: ['keepCard', 'announceCard'] },
+          { guard: 'bringsResult', actions: 'passOnReading' },
+          { guard: 'isWriterUnreachable', target: 'stalled' },
           { guard: 'writerHasTriesLeft', target: 'drafting', reenter: true, actions: 'countTries' },
           { target: '#closed.failed', actions: 'setNoCard' },
         ],
+        'amendment.asked': hearAgain('drafting'),
         fault: 'stalled',
       },
     },
-    stalled: { on: { 'escalation.lifted': 'drafting' } },
-    pinned: { tags: 'pinned', entry: 'announceCard' },
+    stalled: { on: { 'escalation.lifted': 'drafting', 'amendment.asked': hearAgain('drafting') } },
+    pinned: {
+      tags: 'pinned',
+      on: { 'amendment.asked': hearAgain('amending'), overruled: { actions: newVersion } },
+    },
+    amending: {
+      tags: ['pinned', 'amending'],
+      entry: ['dropVerification', ...writing.entry],
+      exit: writing.exit,
+      on: {
+        'subagent.ended': [
+          { guard: 'isFromEarlierWriter' },
+          { guard: 'bringsResult', actions: 'passOnReading' },
+          { guard: 'reportsOutage', ...unamended },
+          { guard: 'writerHasTriesLeft', target: 'amending', reenter: true, actions: 'countTries' },
+          unamended,
+        ],
+        amended: { target: 'pinned', actions: newVersion },
+        'card.kept': 'pinned',
+        'amendment.asked': hearAgain('amending'),
+        overruled: { target: 'amending', reenter: true, actions: newVersion },
+        stopped: unamended,
+        fault: unamended,
+      },
+    },
   },
 });
 
@@ -66,13 +110,16 @@ const waits = {
   }),
 
   deadline: state({ entry: tell('deadline'), on: { 'deadline.moved': '#routing' } }),
-  allowance: state({ entry: tell('allowance'), on: { 'allowance.raised': '#routing' } }),
+  allowance: state({
+    entry: tell('allowance'),
+    on: { 'allowance.raised': '#routing', 'card.changed': '#routing' },
+  }),
 
   human_input: chosen('human_input'),
   access: chosen('access'),
   external: state({
     ...chosen('external'),
-    on: { signalled: wake, ...chosen('external').on },
+    on: { signalled: wake, amended: rethink, ...chosen('external').on },
     after: { until: { guard: 'hasEndTime', ...wakeUnasked } },
     initial: 'starting',
     states: {
@@ -99,12 +146,13 @@ const waits = {
     on: {
       attested: [
         {
-          guard: 'isLastAttestation',
+          guard: 'completesByAttesting',
           target: '#closed.completed',
           actions: ['recordAttestation', 'setClosure'],
         },
-        { target: '#routing', actions: ['recordAttestation', 'setAttestation'] },
+        { guard: 'hasCard', target: '#routing', actions: ['recordAttestation', 'setAttestation'] },
       ],
+      'card.changed': '#routing',
       'attempt.started': newAttempt,
     },
   }),
@@ -127,6 +175,7 @@ const work = state({
         'attempt.started': newAttempt,
         'attempt.too_late': '#waiting.deadline',
         'allowance.spent': 'routing',
+        'card.changed': 'routing',
       },
       initial: 'checking_allowance',
       states: {
@@ -138,7 +187,8 @@ const work = state({
           },
         },
         backing_off: { tags: 'underway', after: { backoff: 'ready' } },
-        ready: { tags: 'ready' },
+        ready: { tags: 'ready', always: { guard: 'isAmending', target: 'awaiting_card' } },
+        awaiting_card: { tags: 'underway', always: { guard: 'hasCard', target: 'ready' } },
       },
     },
 
@@ -195,7 +245,13 @@ const work = state({
       states: {
         // The card may be late, or a write that was cut off may not have said how it ended.
         gathering: { always: { guard: 'isReadyToJudge', target: 'judging' } },
-        judging: { always: [obstructed, { guard: 'isJudged', target: 'not_passed' }] },
+        judging: {
+          always: [
+            obstructed,
+            { guard: 'isAmending', target: 'gathering' },
+            { guard: 'isJudged', target: 'not_passed' },
+          ],
+        },
         not_passed: {
           entry: 'settleAttempt',
           always: [
@@ -228,6 +284,7 @@ const work = state({
       entry: ['dropVerification', tell('escalated')],
       on: {
         resumed: { target: 'routing', actions: ['startAfresh', 'liftEscalation', 'passOnWord'] },
+        'card.changed': { target: 'routing', actions: 'liftEscalation' },
         'attempt.started': { ...newAttempt, actions: ['startAfresh', 'countAttempt'] },
         adopted: { target: 'routing', actions: 'setAdoption' },
       },
@@ -289,6 +346,7 @@ export const commitmentMachine = commitmentSetup.createMachine({
         // It may come before the turn that chose the wait has ended.
         signalled: { actions: ['endWait', 'passOnWord'] },
         adopted: { actions: 'setAdoption' },
+        withdrawn: { target: 'closed.cancelled', actions: 'setClosure' },
         cancelled: { target: 'closed.cancelled', actions: 'setClosure' },
         closed_incomplete: { target: 'closed.closed_incomplete', actions: 'setClosure' },
         'source.lost': { target: 'closed.failed', actions: 'setLostSource' },

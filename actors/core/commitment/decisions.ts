@@ -4,10 +4,13 @@ import type { Json } from '../../kernel/json.ts';
 import { HOUR_MS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
-import type { Attester } from '../../pins/cards.ts';
+import { asksForAnything, describeChange } from '../../pins/amendments.ts';
+import { type Attester, type Criterion, textOfCheck } from '../../pins/cards.ts';
+import { type Check, isCommand } from '../../pins/checks.ts';
 import { cardOf } from '../../pins/stored.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { checkProblem } from '../protocols/check-problem.ts';
 import type { Attribution, CommitmentEvent } from '../protocols/commitment.ts';
 import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Grant } from '../protocols/settings.ts';
@@ -20,10 +23,19 @@ export type Done = { done: true } | Refusal;
 const DONE: Done = { done: true };
 const ANYONE: Attribution = { by: '', reason: '' };
 
+const OVERRULED = {
+  type: 'overruled',
+  card: { summary: '', criteria: [] },
+  criterion: '',
+  ...ANYONE,
+} satisfies CommitmentEvent;
+
 const ACTIONS = {
   resume: { type: 'resumed', ...ANYONE },
   raise: { type: 'allowance.raised', ...ANYONE },
   attest: { type: 'attested', criteria: [], accepted: true, ...ANYONE },
+  amend: OVERRULED,
+  waive: OVERRULED,
   cancel: { type: 'cancelled', ...ANYONE },
   close: { type: 'closed_incomplete', ...ANYONE },
 } satisfies Record<string, CommitmentEvent>;
@@ -45,7 +57,8 @@ function allowing(
   if (commitment.can(ACTIONS[action])) return commitment;
 
   const reason = waitReasonOf(commitment);
-  const state = `${statusOf(commitment)}${reason ? ` on ${reason}` : ''}`;
+  const amending = commitment.hasTag('amending') ? ', and its card is being amended' : '';
+  const state = `${statusOf(commitment)}${reason ? ` on ${reason}` : ''}${amending}`;
   const allowed = allowedActions(commitment);
   const instead =
     allowed.length > 0 ? `You can: ${allowed.join(', ')}.` : 'Closed commitments never reopen.';
@@ -176,6 +189,76 @@ export function attest(
   }
   tx.send('commitment', id, { type: 'attested', criteria, accepted, ...who });
   return DONE;
+}
+
+/** Makes a new version of the card, in which one criterion is as `change` gives it. */
+function overrule(
+  tx: AgentTransaction,
+  id: string,
+  { action, criterion, ...who }: { action: 'amend' | 'waive'; criterion: string } & Attribution,
+  change: (criterion: Criterion) => Criterion | Refusal,
+): Done {
+  const commitment = allowing(tx, id, action);
+  if (isRefused(commitment)) return commitment;
+
+  const before = cardOf(tx, id);
+  const old = before.criteria.find((one) => one.id === criterion);
+  if (!old) {
+    const ids = before.criteria.map((one) => one.id).join(', ');
+    return refuse('not_found', `criterion: there is no "${criterion}". There are: ${ids}.`);
+  }
+  const changed = change(old);
+  if (isRefusal(changed)) return changed;
+
+  const card = { ...before, criteria: before.criteria.map((one) => (one === old ? changed : one)) };
+  if (describeChange(before, card) === '')
+    return refuse('not_allowed', `That would change nothing in "${criterion}".`);
+  if (!asksForAnything(card)) {
+    return refuse(
+      'not_allowed',
+      `Without "${criterion}" nothing would be left to verify. Amend it, or cancel or close the commitment.`,
+    );
+  }
+  tx.send('commitment', id, { type: 'overruled', card, criterion, ...who });
+  return DONE;
+}
+
+export function waive(tx: AgentTransaction, id: string, criterion: string, who: Attribution): Done {
+  return overrule(tx, id, { action: 'waive', criterion, ...who }, (old) => ({
+    ...old,
+    waived: old.waived ?? who,
+  }));
+}
+
+/** What is left out stays, and a `check` of `null` leaves it to the verifier. A waiver is lifted. */
+export function amend(
+  tx: AgentTransaction,
+  id: string,
+  { criterion, text, check }: { criterion: string; text?: string; check?: Check | null },
+  who: Attribution,
+): Done {
+  return overrule(tx, id, { action: 'amend', criterion, ...who }, ({ waived: _, ...old }) => {
+    if (old.guard && (text !== undefined || check !== undefined))
+      return refuse(
+        'not_allowed',
+        `"${criterion}" is the host's own guard. It can only be waived.`,
+      );
+    if (check === undefined) return { ...old, text: text ?? old.text };
+    if (check === null) return { id: criterion, text: text ?? old.text };
+
+    // The guard needs a baseline from before the work began.
+    if (isCommand(check) && !cardOf(tx, id).criteria.some(({ guard }) => guard === 'integrity')) {
+      return refuse(
+        'unprocessable',
+        'check: this card had no command, so nothing would show whether the agent has weakened one. Use a tool check.',
+      );
+    }
+    const problem = checkProblem(tx, check);
+    if (problem) return refuse('unprocessable', `check: ${problem}`);
+    // The host words the operator's checks itself, so those words follow the check.
+    const isWorded = old.check && old.text === textOfCheck(old.check);
+    return { id: criterion, text: text ?? (isWorded ? textOfCheck(check) : old.text), check };
+  });
 }
 
 export function decideCall(

@@ -2,6 +2,7 @@
 
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
+import { hearingOf } from '../prompts/later-words.ts';
 import type {
   CallState,
   CommitmentContext,
@@ -9,6 +10,7 @@ import type {
   Impasse,
 } from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
+import { takenBy } from '../tables/messages.ts';
 
 export type VerdictEvent = Extract<CommitmentEvent, { type: 'verdict' }>;
 
@@ -71,7 +73,9 @@ export function hasUnreadFor(reader: AgentReader, commitment: string): boolean {
   if (!turn?.matches('running') || turn.context.cause !== 'message') return false;
   return (
     turn.context.sender === sender &&
-    reader.get('commitment_turns', { turn: turn.context.id }) === undefined
+    reader.get('commitment_turns', { turn: turn.context.id }) === undefined &&
+    (takenBy(reader, turn.context.id).at(-1)?.ordinal ?? Infinity) >
+      hearingOf(reader, commitment).read
   );
 }
 

@@ -23,7 +23,9 @@ export function unmet(reads: Reads, id: string): string {
     return lines.length > 0 ? `\n${title}:${lines.join('')}` : '';
   };
 
-  const failed = findings.filter(({ status, by }) => status !== 'pass' && by !== 'nobody');
+  const failed = findings.filter(
+    ({ status, by }) => status !== 'pass' && status !== 'waived' && by !== 'nobody',
+  );
   if (failed.length + objections.length === 0) return '';
   const met = findings.filter(({ status }) => status === 'pass').map((finding) => finding.id);
   const open = findings.filter(({ by }) => by === 'nobody');
@@ -42,16 +44,23 @@ function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): s
   return isOwed ? `\n\nThe agent's answer:\n${answer.text}` : '';
 }
 
+function tally(findings: readonly Finding[]): string {
+  const waived = findings.filter(({ status }) => status === 'waived');
+  const { length } = findings;
+  if (waived.length === 0)
+    return length === 1 ? 'its criterion passes' : `all ${length} criteria pass`;
+  const listed = waived.map(({ id, evidence }) => `${id} (${headline(evidence)})`).join(', ');
+  return `criteria passed: ${length - waived.length} of ${length}. Waived and not checked: ${listed}`;
+}
+
 type Wording = (commitment: CommitmentContext, tx: AgentTransaction) => string | undefined;
 
 const WORDINGS = {
   completed: (commitment, tx) => {
     const { id, key } = commitment;
     const { summary, findings } = lastVerdictOf(tx, id) ?? { summary: '', findings: [] };
-    const passed =
-      findings.length === 1 ? 'its criterion passes' : `all ${findings.length} criteria pass`;
     return (
-      `Verified: ${key} is complete; ${passed}. ${summary}`.trim() +
+      `Verified: ${key} is complete; ${tally(findings)}. ${summary}`.trim() +
       undeliveredAnswer(tx, commitment)
     );
   },

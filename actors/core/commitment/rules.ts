@@ -16,7 +16,8 @@ import type {
 import type { SubagentEnded } from '../protocols/turn.ts';
 import type { WaitReason } from '../protocols/waits.ts';
 import * as actions from './actions.ts';
-import { impasseIn, isAwaited, isCurrent, verdictStands } from './evidence.ts';
+import * as amendment from './amendment.ts';
+import { impasseIn, isAwaited, isCurrent, verdictStands, writerOf } from './evidence.ts';
 import { tell } from './notices.ts';
 
 type Now = ActionArgs<'commitment'>;
@@ -26,6 +27,7 @@ export function initialContext(input: CommitmentInput): CommitmentContext {
   return extended(terms, {
     createdAt: at,
     cameWithCard: hasCard,
+    cardVersion: 1,
     writers: 0,
     writerTries: 0,
     attempts: input.turn === null ? 0 : 1,
@@ -101,6 +103,7 @@ export const commitmentSetup = setup({
   guards: {
     // Where the regions stand.
     hasCard: isIn('card.pinned'),
+    isAmending: isIn('card.amending'),
     isOpen: isIn('work.open'),
     isInProgress: stateIn('#in_progress'),
     isEscalated: stateIn('#escalated'),
@@ -129,8 +132,10 @@ export const commitmentSetup = setup({
     isApprovalOver: or(['hasNoCalls', 'hasUncertainWrite']),
     awaitsAttestation: and([not('isUnsettled'), 'lacksOnlyAttestation']),
 
+    completesByAttesting: and(['hasCard', 'isLastAttestation']),
+    hasWorkToJudge: and(['isBetweenAttempts', 'hasBeenAttempted']),
     isReadyToJudge: and(['hasCard', 'hasNoCalls']),
-    mayVerify: and([not('isVerifying'), not('isObstructed'), 'isWorthVerifying']),
+    mayVerify: and(['hasCard', not('isVerifying'), not('isObstructed'), 'isWorthVerifying']),
     needsVerdict: and([isIn('work.verifying.judging'), 'mayVerify']),
     mayVerifyEarly: and(['isInProgress', 'isReadyToJudge', 'mayVerify']),
     mayVerifyAsIs: and([
@@ -156,7 +161,10 @@ export const commitmentSetup = setup({
     cameWithCard: ({ context }) => context.cameWithCard,
     hasOwnWorkspace: ({ context }) => context.hasOwnWorkspace,
     hasTurn: ({ context }) => context.turn !== null,
-    bringsCard: (now) => writerEnd(now).result !== null,
+    hasBeenAttempted: ({ context }) => context.attempts > 0,
+    isFromEarlierWriter: (now) => writerEnd(now).turn !== writerOf(now.context),
+    bringsResult: (now) => writerEnd(now).result !== null,
+    bringsCard: (now) => 'card' in (writerEnd(now).result ?? {}),
     reportsOutage: (now) => !writerEnd(now).result && writerEnd(now).ending === 'unreachable',
     writerHasTriesLeft: (now) =>
       now.context.writerTries + writerEnd(now).triesUsed < LIMITS.subagentTries,
@@ -213,6 +221,7 @@ export const commitmentSetup = setup({
 
   actions: {
     ...actions,
+    ...amendment,
     tell,
 
     route: raiseNow('route'),
@@ -220,6 +229,7 @@ export const commitmentSetup = setup({
     endAttempt: raiseNow('attempt.ended'),
     settleAttempt: raiseNow('attempt.settled'),
     dropVerification: raiseNow('verification.dropped'),
+    reconsider: raiseNow('card.changed'),
     endWait: raiseNow('wait.ended'),
     askRequester: raiseNow('verdict.blocked'),
     liftEscalation: raiseNow('escalation.lifted'),
@@ -240,6 +250,19 @@ export const commitmentSetup = setup({
     countTries: assign((now) => ({
       writerTries: now.context.writerTries + writerEnd(now).triesUsed,
     })),
+
+    resetTries: assign({ writerTries: 0 }),
+    // A new version counts as progress, since no attempt has yet had the chance to meet it.
+    countVersion: assign(({ context }) => ({
+      cardVersion: context.cardVersion + 1,
+      verdict: null,
+      verificationsThisAttempt: 0,
+      achieved: [],
+      achievedThisAttempt: 1,
+      stalls: 0,
+      interventions: context.interventions + 1,
+    })),
+    clearShortfall: assign({ shortOf: null }),
 
     setNoCard: assign((now) => ({
       closure: {

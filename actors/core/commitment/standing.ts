@@ -13,7 +13,13 @@ export const standing = {
   attempt: state({
     initial: 'settled',
     states: {
-      settled: { on: { 'attempt.ended': { target: 'unsettled', actions: 'countChosenWait' } } },
+      settled: {
+        on: {
+          'attempt.ended': { target: 'unsettled', actions: 'countChosenWait' },
+          // The work may already meet the new version.
+          'card.changed': { guard: 'hasWorkToJudge', target: 'unsettled' },
+        },
+      },
       unsettled: { on: { 'attempt.settled': 'settled', 'attempt.begun': 'settled' } },
     },
   }),
@@ -46,7 +52,7 @@ export const standing = {
         },
       },
       // The requester wrote before the verdict came, so the attempt is not held against the agent.
-      overtaken: { on: { 'attempt.begun': 'idle' } },
+      overtaken: { on: { 'attempt.begun': 'idle', 'card.changed': 'idle' } },
     },
   }),
 
@@ -90,6 +96,8 @@ export const standing = {
       'allowance.spent': { guard: 'isOpen', target: '.spent', actions: 'setShortfall' },
       no_verdict: { guard: 'isVerifierUnpaid', target: '.spent', actions: 'setShortfall' },
       'allowance.raised': { target: '.left', actions: 'setRaise' },
+      // A verdict takes no attempt. Whatever is still short is found to be so again.
+      'card.changed': { target: '.left', actions: 'clearShortfall' },
     },
     initial: 'left',
     states: { left: {}, spent: {} },

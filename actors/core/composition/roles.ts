@@ -1,8 +1,11 @@
 /** The core's roles. A feature brings its own. */
 
+import { readDocument } from '../../kernel/documents.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { agentSystem } from '../prompts/agent.ts';
+import { AMENDING_SYSTEM } from '../prompts/amending.ts';
 import { CALL_REVIEW_SYSTEM } from '../prompts/call-review.ts';
+import { isInHearing } from '../prompts/later-words.ts';
 import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
 import { WRITER_SYSTEM } from '../prompts/writer.ts';
 import type { RoleDefinition } from '../protocols/feature.ts';
@@ -10,6 +13,7 @@ import type { HostTool } from '../protocols/host-tool.ts';
 import type { Role } from '../protocols/model.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { isGroup } from '../tables/audience.ts';
+import { amendTool, withdrawnTool } from '../tools/amend.ts';
 import { linkTool, resolveTool, reviewTool } from '../tools/backlog.ts';
 import { commitTool, resumeTool, submitTool, verifyTool, waitTool } from '../tools/commitments.ts';
 import { evidenceTool } from '../tools/evidence.ts';
@@ -22,13 +26,25 @@ const WORK = [commitTool, verifyTool, waitTool, linkTool];
 function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): HostTool[] {
   const { commitments } = reader.settings;
   if (silenceMs !== undefined)
-    return [...REGISTER, ...(commitments ? [...WORK, submitTool, reviewTool] : [])];
+    return [...REGISTER, ...(commitments ? [...WORK, amendTool, submitTool, reviewTool] : [])];
 
   return [
     ...REGISTER,
     spawnTool,
-    ...(commitments ? [...WORK, resumeTool, reviewTool, resolveTool] : []),
+    ...(commitments ? [...WORK, amendTool, resumeTool, reviewTool, resolveTool] : []),
     ...(isGroup(reader, origin) ? [silenceTool] : []),
+  ];
+}
+
+function hasCard(reader: AgentReader, { parent }: TurnContext): boolean {
+  return readDocument(reader, parent.id, 'card') !== undefined;
+}
+
+/** One that amends cannot fetch the record, where the agent and other people have their say. */
+function writersTools(reader: AgentReader, turn: TurnContext): HostTool[] {
+  return [
+    ...(hasCard(reader, turn) ? [] : [evidenceTool]),
+    ...(isInHearing(reader, turn.parent.id) ? [withdrawnTool] : []),
   ];
 }
 
@@ -37,6 +53,8 @@ export const CORE_TOOLS: HostTool[] = [
   ...REGISTER,
   spawnTool,
   ...WORK,
+  amendTool,
+  withdrawnTool,
   submitTool,
   resumeTool,
   reviewTool,
@@ -61,8 +79,8 @@ export const CORE_ROLES = {
     whenDelayed: 'tell',
   },
   writer: {
-    system: () => WRITER_SYSTEM,
-    hostTools: () => [evidenceTool],
+    system: (reader, turn) => (hasCard(reader, turn) ? AMENDING_SYSTEM : WRITER_SYSTEM),
+    hostTools: writersTools,
     owes: cardTool,
     agentTools: 'none',
     whenDelayed: 'tell',

@@ -70,7 +70,11 @@ const stop: Command = (tx, { id: conversation }, from) => {
   const retracted = tx.settings.retraction ? idleWorkOf(tx, conversation, from) : [];
   for (const { id } of retracted)
     tx.send('commitment', id, { type: 'cancelled', ...who, quiet: true });
-  for (const { commitment } of context.agenda) {
+  // An amendment that came after the stop would set its work going again.
+  const amending = tx
+    .find('commitments', { conversation, closedAt: null })
+    .flatMap(({ id }) => (tx.peek('commitment', id)?.hasTag('amending') ? id : []));
+  for (const commitment of new Set([...context.agenda.map((one) => one.commitment), ...amending])) {
     if (tx.peek('commitment', commitment)?.context.sender === from)
       tx.send('commitment', commitment, { type: 'stopped', ...who });
   }

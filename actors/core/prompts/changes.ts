@@ -8,6 +8,7 @@ import { requestOf } from '../../pins/stored.ts';
 import type { CommitmentRow, Entry, Note } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { readRegister } from '../tables/subagents.ts';
+import { amendmentHint } from './amending.ts';
 
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
@@ -22,6 +23,8 @@ function standingOf(
   if (!isOwned) return `${key} is ${status}; not part of this turn.`;
   const standing = `${key} is ${status}; this turn is an attempt at it, so do not commit to it again.`;
   if (status !== 'drafting') return standing;
+  if (reader.peek('commitment', id)?.hasTag('amending'))
+    return `${standing} Its criteria are being amended.`;
 
   const { checks, protect } = requestOf(reader, id);
   return [
@@ -86,6 +89,7 @@ export function changesSince(
     ...(!turn.owed && {
       date: dateLine(reader.now),
       ...registerOf(reader, turn),
+      ...amendmentHint(reader, turn),
       ...addedByFeatures(reader, turn),
     }),
     [`limit ${turn.id}`]: lastCallWarning(reader, turn),

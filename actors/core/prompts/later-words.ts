@@ -1,6 +1,10 @@
+import { type Documents, readDocument } from '../../kernel/documents.ts';
+import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
+import type { MessageRow } from '../protocols/rows.ts';
 
 /** What the requester has said since, in its attempts or as a follow-up. The rest is other business. */
 export function laterWords(reader: AgentReader, commitment: string): string[] {
@@ -22,4 +26,34 @@ export function laterWords(reader: AgentReader, commitment: string): string[] {
     .filter(({ ordinal, state }) => ordinal > heard && state !== 'withheld')
     .sort((a, b) => a.ordinal - b.ordinal)
     .map(({ text }) => text);
+}
+
+export function hearingOf(reader: AgentReader, commitment: string): Documents['hearing'] {
+  const { heard } = requestOf(reader, commitment);
+  return readDocument(reader, commitment, 'hearing') ?? { asked: heard, read: heard };
+}
+
+/** Whether its writer has later words to read. It stays so for as long as that writer runs. */
+export function isInHearing(reader: AgentReader, commitment: string): boolean {
+  const hearing = readDocument(reader, commitment, 'hearing');
+  return hearing !== undefined && hearing.asked > hearing.read;
+}
+
+/** The requester's own messages that a turn has read: no command, and nothing meant for others. */
+export function wordsSince(
+  reader: AgentReader,
+  { origin: conversation, sender }: CommitmentContext,
+  after: number,
+  before?: number,
+): MessageRow[] {
+  const range = { after, before, newestFirst: true, limit: LIMITS.laterMessages };
+  return reader
+    .find('messages', { conversation, role: 'user', sender }, range)
+    .filter(({ turn, state }) => turn !== null && state !== 'withheld')
+    .toReversed();
+}
+
+export function wordsInHearing(reader: AgentReader, commitment: CommitmentContext): MessageRow[] {
+  const { read, asked } = hearingOf(reader, commitment.id);
+  return asked > read ? wordsSince(reader, commitment, read, asked + 1) : [];
 }

@@ -11,6 +11,7 @@ import type { ConversationContext } from '../protocols/conversation.ts';
 import type { ModelMessage, Reply } from '../protocols/model.ts';
 import type { Cause } from '../protocols/turn.ts';
 import { readAccount } from '../tables/accounts.ts';
+import { overtakenWarning } from './amending.ts';
 
 export function repairNote(owed: string | undefined, { finish, unreadCall }: Reply): string {
   if (finish === 'length') {
@@ -45,6 +46,7 @@ function takingUp(reader: AgentReader, commitment: string): string[] {
     return [
       `You have been given ${key}. Do it now, then end your turn. If you are blocked, call wait_on.`,
       fence('task', words),
+      ...overtakenWarning(reader, work.context),
     ];
   }
 
@@ -65,7 +67,7 @@ function takingUp(reader: AgentReader, commitment: string): string[] {
       'Next: do what the unmet criteria need, check the result yourself, then end your turn. If you are blocked, call wait_on.',
     );
   }
-  return lines;
+  return [...lines, ...overtakenWarning(reader, work.context)];
 }
 
 /** The one nudge, for every role and every kind of pin. */

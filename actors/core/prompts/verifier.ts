@@ -1,9 +1,10 @@
 import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import { must } from '../../kernel/tables.ts';
+import { clip } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings, renderObjections } from '../../pins/render.ts';
-import { cardOf, requestOf } from '../../pins/stored.ts';
+import { amendmentsOf, cardOf, requestOf } from '../../pins/stored.ts';
 import type { Finding } from '../../pins/verdicts.ts';
 import type { Role } from '../protocols/model.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
@@ -80,6 +81,8 @@ export function verifierBrief(reader: AgentReader, commitment: string, task: Tas
       .findLast(({ findings }) => findings.some(({ by }) => by.endsWith('verifier')))?.objections ??
     [];
 
+  const amendments = amendmentsOf(reader, commitment).map(({ by, change }) => `${by} ${change}`);
+
   const terms = brief(
     `Judge ${key}`,
     fence('criteria', asked.join('\n')),
@@ -89,6 +92,8 @@ export function verifierBrief(reader: AgentReader, commitment: string, task: Tas
         'later_words',
         excerpt('request', later.join('\n\n'), LATER_CHARACTERS, request.length + 2),
       ),
+    amendments.length > 0 &&
+      `The request has been amended since. Hold the agent to nothing that was dropped, changed or waived, and do not fault it for having followed the request as it then stood.\n${fence('note', clip(amendments.join('\n'), LATER_CHARACTERS))}`,
     decided.length > 0 && fence('already_decided', renderFindings(decided)),
     fence(
       'agent_reply',

@@ -39,7 +39,8 @@ export type CoreAnnouncement =
   | { type: 'spend'; turn: string; role: Role; commitments: string[]; spend: Spend }
   | ({ type: 'commitment'; status: CommitmentStatus; version: number } & AboutCommitment)
   | ({ type: 'attempt'; attempt: number; turn: string } & AboutCommitment)
-  | ({ type: 'card'; card: Card } & AboutCommitment)
+  /** `version` is given from the second on. */
+  | ({ type: 'card'; card: Card; version?: number } & AboutCommitment)
   | ({
       type: 'verdict';
       outcome: Judgement['outcome'];

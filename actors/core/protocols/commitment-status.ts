@@ -24,7 +24,7 @@ function workOf({ value }: Commitment): CommitmentStatus {
 export function statusOf(commitment: Commitment): CommitmentStatus {
   const work = workOf(commitment);
   if (work !== 'open' && work !== 'in_progress' && work !== 'verifying') return work;
-  if (!commitment.hasTag('pinned')) return 'drafting';
+  if (!commitment.hasTag('pinned') || commitment.hasTag('amending')) return 'drafting';
   return commitment.hasTag('verifying') ? 'verifying' : work;
 }
 

@@ -1,4 +1,5 @@
 import type { ActorKind, Fault } from '../../kernel/transaction.ts';
+import type { Card } from '../../pins/cards.ts';
 import type { ToolCheck } from '../../pins/checks.ts';
 import type { Judgement } from '../../pins/verdicts.ts';
 import type { Amounts } from './rows.ts';
@@ -74,6 +75,7 @@ export interface CommitmentContext
   extends Omit<CommitmentInput, 'at' | 'turn' | 'hasCard' | 'isOffer'> {
   createdAt: number;
   cameWithCard: boolean;
+  cardVersion: number;
   writers: number;
   writerTries: number;
 
@@ -158,6 +160,8 @@ export type CommitmentEvent =
   | { type: 'polled'; passed: boolean }
   | { type: 'adopted'; conversation: string; key: string }
   | { type: 'review.due' }
+  /** The requester's later words change nothing. */
+  | { type: 'card.kept' }
   /** Something that it drew on may no longer be shown here. */
   | { type: 'source.lost'; reason: string }
   | { type: 'checkpointed' }
@@ -166,7 +170,15 @@ export type CommitmentEvent =
   | Fault
 
   // From one of its regions to the others.
-  | { type: 'route' | 'wait.ended' | 'verdict.blocked' | 'escalation.lifted' | 'workspace.saved' }
+  | {
+      type:
+        | 'route'
+        | 'card.changed'
+        | 'wait.ended'
+        | 'verdict.blocked'
+        | 'escalation.lifted'
+        | 'workspace.saved';
+    }
   | { type: 'attempt.begun' | 'attempt.ended' | 'attempt.settled' | 'verification.dropped' }
 
   // From people.
@@ -177,6 +189,12 @@ export type CommitmentEvent =
   | ({ type: 'allowance.raised' } & Attribution)
   | ({ type: 'deadline.moved'; deadline: number } & Attribution)
   | ({ type: 'attested'; criteria: string[]; accepted: boolean } & Attribution)
+  /** The agent asks that the requester's words be read, up to the message with this ordinal. */
+  | ({ type: 'amendment.asked'; through: number } & Attribution)
+  | ({ type: 'amended'; card: Card; words: string[] } & Attribution)
+  | ({ type: 'withdrawn' } & Attribution)
+  /** An operator has amended or waived one criterion. */
+  | ({ type: 'overruled'; card: Card; criterion: string } & Attribution)
   | ({ type: 'cancelled'; quiet?: boolean } & Attribution)
   | ({ type: 'closed_incomplete'; quiet?: boolean } & Attribution);
 

@@ -164,6 +164,8 @@ declare module '../../kernel/documents.ts' {
     answer: { text: string; delivered: boolean; attempt: number };
     /** The workspace as it was at admission, in the workspace's own form. */
     baseline: Json;
+    /** The ordinals up to which the requester's words have been put to a writer, and read by one. */
+    hearing: { asked: number; read: number };
     diff: string;
     task: string;
     /** Kept by a thread. */

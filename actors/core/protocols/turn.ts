@@ -84,6 +84,8 @@ export interface TurnContext extends Omit<TurnInput, 'at' | 'budgets'> {
 
 export type FinalCall =
   | { card: DraftCard }
+  /** The words with which the requester called the work off. */
+  | { withdrawn: string }
   | { report: Report }
   | { text: string }
   /** An agent chose not to answer. */

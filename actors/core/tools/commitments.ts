@@ -152,6 +152,8 @@ export const verifyTool = hostTool({
     const later = 'It will be verified when you end your turn.';
     if (!state.hasTag('pinned'))
       return { status: 'drafting', next: `Its criteria are not written yet. ${later}` };
+    if (state.hasTag('amending'))
+      return { status: 'amending', next: `Its criteria are being amended. ${later}` };
     if (state.hasTag('verifying'))
       return {
         status: 'verifying',

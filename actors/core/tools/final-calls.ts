@@ -1,11 +1,14 @@
 /** The calls that end a turn. A refusal sends the model back with the reason. */
 
 import { z } from 'zod';
+import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { textSchema } from '../../kernel/text.ts';
-import { writtenCardSchema } from '../../pins/cards.ts';
+import type { AgentReader } from '../../kernel/transaction.ts';
+import { asksForAnything, fixedCriteria, redrafted } from '../../pins/amendments.ts';
+import { assembleCard, type Card, type DraftCard, writtenCardSchema } from '../../pins/cards.ts';
 import { commitmentKey } from '../../pins/keys.ts';
 import { requestOf } from '../../pins/stored.ts';
 import { acceptReport, reportSchema } from '../../pins/verdicts.ts';
@@ -13,6 +16,13 @@ import { checkProblem } from '../protocols/check-problem.ts';
 import { FINAL, hostTool } from '../protocols/host-tool.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
+
+function cardFrom(reader: AgentReader, id: string, draft: DraftCard): Card {
+  const present = readDocument(reader, id, 'card');
+  if (!present) return assembleCard(draft, requestOf(reader, id));
+  const { cameWithCard } = must(reader.peek('commitment', id), 'The commitment').context;
+  return redrafted(present, draft, fixedCriteria(reader, id, cameWithCard));
+}
 
 export const cardTool = hostTool({
   name: 'commitment_card',
@@ -22,7 +32,7 @@ export const cardTool = hostTool({
     const owed = must(turn.owed, 'What the writer owes');
     if (commitmentKey(key) !== owed.key) return refuse('bad_card', `key: must be "${owed.key}".`);
 
-    if (criteria.length === 0 && requestOf(tx, turn.parent.id).checks.length === 0) {
+    if (!asksForAnything(cardFrom(tx, turn.parent.id, { summary, criteria }))) {
       return refuse('bad_card', 'criteria: needs at least one criterion.');
     }
     for (const { id, check } of criteria) {

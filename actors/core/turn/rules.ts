@@ -178,7 +178,8 @@ export const turnSetup = setup({
     setToolResult: assign(({ context, event }) => {
       assertEvent(event, 'tool.returned');
       const done = { pending: context.pending.slice(1), toolCalls: context.toolCalls + 1 };
-      const isStrike = event.isError && context.pending[0]?.name === context.owed?.call;
+      const finalCalls = [context.owed?.call, 'commitment_withdrawn'];
+      const isStrike = event.isError && finalCalls.includes(context.pending[0]?.name);
       if (!context.owed || !isStrike) return done;
 
       const { error } = event.result as { error: { message: string } };

@@ -44,7 +44,11 @@ function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before
   const then = history.findLastIndex((entry) => entry.ordinal <= after);
   return history
     .slice(Math.max(0, then))
-    .some((entry) => entry.ordinal < before && AT_WORK.includes(entry.status));
+    .filter((entry) => entry.ordinal < before)
+    .some(
+      ({ status, event, ordinal }) =>
+        AT_WORK.includes(status) || (event === 'amendment.asked' && ordinal > after),
+    );
 }
 
 /** Gives how many replies that came to. */

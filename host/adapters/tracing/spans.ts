@@ -176,7 +176,9 @@ export function traceVerdict(
     {
       'pinhold.verdict.outcome': outcome,
       'pinhold.verdict.current': current,
-      'pinhold.verdict.unmet': findings.filter(({ status }) => status !== 'pass').length,
+      'pinhold.verdict.unmet': findings.filter(
+        ({ status }) => status !== 'pass' && status !== 'waived',
+      ).length,
     },
   );
   if (content) span.setAttribute('pinhold.verdict.findings', JSON.stringify(findings));

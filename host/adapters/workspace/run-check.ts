@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Reads } from '../../../actors/kernel/tables.ts';
+import { inForce } from '../../../actors/pins/cards.ts';
 import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
 import type { Workspace } from './port.ts';
@@ -17,7 +18,7 @@ export interface CheckRun {
 function commandChecks(reads: Reads, commitment: string): { id?: string; check: CommandCheck }[] {
   const card = readDocument(reads, commitment, 'card');
   const all =
-    card?.criteria ??
+    (card && inForce(card)) ??
     readDocument(reads, commitment, 'request')?.checks.map((check) => ({ check })) ??
     [];
   return all.filter((item): item is { check: CommandCheck } => isCommand(item.check));

@@ -25,6 +25,7 @@ export const cardShape: z.ZodType<Card> = named(
         check: z.union([commandCheckSchema, toolCheckSchema]).optional(),
         attest: z.enum(['operator', 'requester']).optional(),
         guard: z.enum(['protected', 'integrity']).optional(),
+        waived: z.object({ by: z.string(), reason: z.string() }).optional(),
       }),
     ),
   }),
@@ -37,7 +38,7 @@ export const verdictShape = z.object({
   findings: z.array(
     z.object({
       id: z.string(),
-      status: z.enum(FINDING_STATUSES),
+      status: z.enum([...FINDING_STATUSES, 'waived']),
       evidence: z.string(),
       retry: z.string().optional(),
       by: z.enum(['host', 'verifier', 'second_verifier', 'person', 'nobody']),
@@ -106,6 +107,7 @@ export const commitmentSchema = named(
     /** What holds it up: a wait of its own, or what its writer or verifier is waiting for. */
     waitingFor: z.enum([...WAIT_REASONS, 'worker', 'provider', 'agent']).nullable(),
     next: z.string().describe('What happens next, or what would unblock it'),
+    waived: z.array(z.string()).describe('The ids of criteria that are not checked'),
     createdAt: z.iso.datetime(),
     closedAt: z.iso.datetime().nullable(),
   }),
@@ -122,16 +124,32 @@ export const commitmentDetailSchema = named(
     deadline: z.iso.datetime().nullable(),
     reviewAt: z.iso.datetime().nullable(),
     card: cardShape.nullable(),
+    cardVersion: z.int(),
+    amendments: z
+      .array(
+        z.object({
+          version: z.int().describe('The version of the card that it made'),
+          at: z.iso.datetime(),
+          by: z.string(),
+          change: z.string(),
+          words: z.array(z.string()).describe("The requester's, if it rests on them"),
+          reason: z.string().nullable().describe("An operator's"),
+          replaced: cardShape,
+        }),
+      )
+      .describe('Oldest first, each with the version before it'),
     answer: z.string().nullable(),
     /** The operator's actions that its state allows. */
-    actions: z.array(z.enum(['resume', 'raise', 'attest', 'cancel', 'close'])),
+    actions: z.array(z.enum(['resume', 'raise', 'attest', 'amend', 'waive', 'cancel', 'close'])),
     allowance: z.object({ limit: amounts.partial(), used: amounts, reservedCalls: z.int() }),
     spend: z.object({
       total: spendSchema,
       byRole: z.partialRecord(roleSchema, spendSchema),
       byTurn: z.array(spendSchema.extend({ turn: z.string(), role: roleSchema })),
     }),
-    verdicts: z.array(verdictShape.extend({ at: z.iso.datetime(), attempt: z.int() })),
+    verdicts: z.array(
+      verdictShape.extend({ at: z.iso.datetime(), attempt: z.int(), cardVersion: z.int() }),
+    ),
     receipts: z.array(receiptSchema),
     resources: z.array(z.object({ kind: z.enum(['issue', 'file', 'url']), ref: z.string() })),
     history: z.array(

@@ -10,7 +10,7 @@ import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
-import { requestOf } from '../../../actors/pins/stored.ts';
+import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { orNotFound } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
@@ -57,9 +57,16 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
   const ownWait = commitment && waitReasonOf(commitment);
   const awaitsResult = commitment && ownWait === 'approval' && isApproved(view, commitment);
 
+  const criteria = readDocument(view, id, 'card')?.criteria ?? [];
+  const waived = criteria.flatMap((criterion) => (criterion.waived ? criterion.id : []));
+
   let next =
     closedAt === null ? 'Its snapshot is set aside: see health.' : 'Nothing: it is closed.';
   if (commitment) next = nextStep(commitment, status);
+  if (commitment?.hasTag('amending'))
+    next = `A writer is reading what ${requester} has said since.`;
+  if (status === 'completed' && waived.length > 0)
+    next = `Nothing: it is verified, apart from what was waived (${waived.join(', ')}).`;
   if (stuckOn && !ownWait) next = SUBAGENT_WAITS[stuckOn];
   if (awaitsResult) next = 'It wakes when the approved call has ended.';
 
@@ -74,6 +81,7 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
     requester,
     waitingFor: awaitsResult ? 'external' : (ownWait ?? stuckOn ?? null),
     next,
+    waived,
     createdAt: instant(row.createdAt),
     closedAt: closedAt === null ? null : instant(closedAt),
   };
@@ -98,6 +106,7 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
   const { description, words } = requestOf(view, id);
   const { limit, used, reserved } = readAccount(view, id);
   const { deadline, reviewAt } = commitment?.context ?? {};
+  const amendments = amendmentsOf(view, id);
 
   return {
     ...commitmentItem(view, row),
@@ -107,15 +116,26 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
     deadline: deadline ? instant(deadline) : null,
     reviewAt: reviewAt ? instant(reviewAt) : null,
     card: readDocument(view, id, 'card') ?? null,
+    cardVersion: amendments.length + 1,
+    amendments: amendments.map(({ at, by, change, words, reason, replaced }, index) => ({
+      version: index + 2,
+      at: instant(at),
+      by,
+      change,
+      words,
+      reason,
+      replaced,
+    })),
     answer: readDocument(view, id, 'answer')?.text ?? null,
     actions: commitment ? allowedActions(commitment) : [],
     allowance: { limit, used, reservedCalls: reserved },
     spend: spendOf(view, id),
     verdicts: view
       .find('verdicts', { commitment: id })
-      .map(({ at, attempt, outcome, current, summary, findings, objections }) => ({
+      .map(({ ordinal, at, attempt, outcome, current, summary, findings, objections }) => ({
         at: instant(at),
         attempt,
+        cardVersion: amendments.filter((one) => one.ordinal < ordinal).length + 1,
         outcome,
         current,
         summary,

@@ -14,6 +14,8 @@ import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { count, textSchema } from '../../../actors/kernel/text.ts';
 import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
+import { criterionFields } from '../../../actors/pins/cards.ts';
+import { checkSchema } from '../../../actors/pins/checks.ts';
 import type { Core } from '../../engine/core.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
 import { attribution, change } from '../define/change.ts';
@@ -97,6 +99,7 @@ async function decideCall(
 
 const ID = { '<id>': "a commitment's id, or its key" };
 const ON_COMMITMENT = { ...ID, ...DECISION_FLAGS };
+const ON_CRITERION = { ...ID, '<criterion>': "the criterion's id, from show", ...DECISION_FLAGS };
 const ON_CALL = { '<receipt>': "the call's id, from the notice or from show", ...DECISION_FLAGS };
 
 /** Text that is not JSON is taken as it stands. */
@@ -290,6 +293,58 @@ export const commitmentOperations = {
     run: (core, { criterion, accepted, ...input }) =>
       decide(core, input, 'attest', (tx, who) =>
         decisions.attest(tx, input.id, { as: 'operator', criterion, accepted, ...who }),
+      ),
+  }),
+
+  amendCommitment: operation({
+    summary:
+      'Change the text or the check of one criterion, or lift its waiver. The work is judged against the new version.',
+    route: 'POST /api/commitments/{id}/amend',
+    rights: 'operator',
+    input: decision.extend({
+      criterion: z.string(),
+      text: criterionFields.text.optional(),
+      check: checkSchema.nullable().optional().describe('null leaves it to the verifier'),
+    }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments amend': {
+        help: 'change one criterion, or lift its waiver',
+        takes: {
+          ...ON_CRITERION,
+          '--text <text>': 'what it now asks for',
+          '--check <check>': {
+            help: 'a command, a check as JSON, or null to leave it to the verifier',
+            schema: z
+              .string()
+              .transform((given) =>
+                /^\s*(\{\s*"|null\s*$)/.test(given) ? jsonOrText(given) : { command: given },
+              ),
+          },
+        },
+        startsWork: true,
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'amend', (tx, who) => decisions.amend(tx, input.id, input, who)),
+  }),
+
+  waiveCriterion: operation({
+    summary: 'Stop requiring one criterion. It is shown as waived, and never as passed.',
+    route: 'POST /api/commitments/{id}/waive',
+    rights: 'operator',
+    input: decision.extend({ criterion: z.string() }),
+    output: commitmentDetailSchema,
+    commands: {
+      'commitments waive': {
+        help: 'stop requiring one criterion',
+        takes: ON_CRITERION,
+        startsWork: true,
+      },
+    },
+    run: (core, input) =>
+      decide(core, input, 'waive', (tx, who) =>
+        decisions.waive(tx, input.id, input.criterion, who),
       ),
   }),
 

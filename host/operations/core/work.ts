@@ -109,7 +109,9 @@ export const workOperations = {
             title: headline(requestOf(store, commitment).description),
             attempt: verdict.attempt,
             at: instant(verdict.at),
-            findings: verdict.findings.filter(({ status }) => status !== 'pass'),
+            findings: verdict.findings.filter(
+              ({ status }) => status !== 'pass' && status !== 'waived',
+            ),
             objections: verdict.objections,
           };
         },

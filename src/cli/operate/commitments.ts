@@ -14,7 +14,8 @@ import { agentsOf } from './find.ts';
 /** Of tool calls and of history. `--json` has all. */
 const ROWS_SHOWN = 20;
 
-function statusLabel({ status, waitingFor }: CommitmentItem): string {
+function statusLabel({ status, waitingFor, waived }: CommitmentItem): string {
+  if (status === 'completed' && waived.length > 0) return `${status} (${waived.length} waived)`;
   return waitingFor ? `${status} (${waitingFor})` : status;
 }
 
@@ -26,7 +27,7 @@ function describeAllowance({ allowance: { limit, used } }: CommitmentDetail): st
 }
 
 function showDetail(screen: Screen, detail: CommitmentDetail): void {
-  const { card, verdicts, receipts, history, answer, spend, resources } = detail;
+  const { card, amendments, verdicts, receipts, history, answer, spend, resources } = detail;
   const heading = (text: string): void => {
     screen.line();
     screen.line(['bold', text]);
@@ -46,13 +47,20 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
 
   heading('Request');
   screen.line(indented(clip(detail.request.join('\n'), 2_000), 2));
-  if (card) {
-    heading('Criteria');
-    showCriteria(screen, card);
-  }
-  for (const { attempt, outcome, current, findings, objections } of verdicts) {
-    heading(`Verdict on attempt ${attempt}: ${outcome}${current ? '' : ' (set aside)'}`);
-    showVerdict(screen, { findings, objections });
+  const cards = card ? [...amendments.map(({ replaced }) => replaced), card] : [];
+  for (const [index, version] of cards.entries()) {
+    heading(cards.length > 1 ? `Criteria, version ${index + 1} of ${cards.length}` : 'Criteria');
+    const cause = amendments[index - 1];
+    if (cause) {
+      const why = headline(cause.reason ?? `said "${cause.words.join(' ')}"`, 400);
+      screen.line(['dim', `  ${cause.by}, at ${cause.at}: ${why}`]);
+    }
+    showCriteria(screen, version);
+    for (const verdict of verdicts.filter(({ cardVersion }) => cardVersion === index + 1)) {
+      const { attempt, outcome, current } = verdict;
+      heading(`Verdict on attempt ${attempt}: ${outcome}${current ? '' : ' (set aside)'}`);
+      showVerdict(screen, verdict);
+    }
   }
   if (answer) {
     heading("The agent's answer");

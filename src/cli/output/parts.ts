@@ -11,6 +11,7 @@ const MARKS: Record<Finding['status'], Span> = {
   pass: ['green', '✓'],
   fail: ['red', '✗'],
   unknown: ['yellow', '?'],
+  waived: ['yellow', '–'],
   blocked: ['yellow', '⊘'],
 };
 
@@ -32,10 +33,14 @@ export function describeSpend(spend: Spend): string {
 }
 
 export function showCriteria(screen: Screen, { criteria }: Card): void {
-  for (const { id, text, check, attest, guard } of criteria) {
+  for (const { id, text, check, attest, guard, waived } of criteria) {
     let judge = attest ? `the ${attest} confirms` : 'verifier';
     if (check || guard === 'protected') judge = 'exact check';
-    screen.line('  ○ ', ['bold', id], `: ${headline(text, 400)} `, ['dim', `(${judge})`]);
+    if (waived) judge = `waived by ${waived.by}: ${headline(waived.reason)}`;
+    screen.line(waived ? '  – ' : '  ○ ', ['bold', id], `: ${headline(text, 400)} `, [
+      'dim',
+      `(${judge})`,
+    ]);
   }
 }
 
@@ -46,6 +51,8 @@ export function showVerdict(
   for (const { id, status, evidence, retry, by } of findings) {
     if (by === 'nobody') {
       screen.line(['dim', `  – ${id}: ${evidence}`]);
+    } else if (status === 'waived') {
+      screen.line('  ', MARKS.waived, ' ', ['bold', id], `: waived by ${headline(evidence, 300)}`);
     } else if (status === 'pass') {
       screen.line('  ', MARKS.pass, ' ', ['bold', id], ': ', ['dim', headline(evidence, 160)]);
     } else {

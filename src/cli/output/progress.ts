@@ -15,7 +15,7 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 100;
 
 /** The card and the verdict are shown in full, which says more than the calls that bring them. */
-const QUIET_TOOLS = ['commitment_card', 'commitment_verdict'];
+const QUIET_TOOLS = ['commitment_card', 'commitment_verdict', 'commitment_withdrawn'];
 
 const ACTIVITIES: Partial<Record<CommitmentStatus, string>> = {
   drafting: 'setting the criteria',
@@ -154,7 +154,10 @@ export class Progress {
         break;
       case 'card':
         screen.line();
-        screen.line(['bold', `Pinned ${event.key}`], ['dim', ', until all of these pass:']);
+        screen.line(
+          ['bold', event.version ? `Amended ${event.key}` : `Pinned ${event.key}`],
+          ['dim', event.version ? `, now version ${event.version}:` : ', until all of these pass:'],
+        );
         showCriteria(screen, event.card);
         screen.line();
         break;

@@ -41,7 +41,7 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
   }
 
   if (endedBy === 'attester') {
-    const toConfirm = card?.criteria.filter(({ attest }) => attest) ?? [];
+    const toConfirm = card?.criteria.filter(({ attest, waived }) => attest && !waived) ?? [];
     for (const { text } of toConfirm) screen.line(`  ○ ${text}`);
     const accepted = await readChoice(screen, 'Is that so?');
     if (accepted === undefined) return false;

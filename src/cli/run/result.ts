@@ -27,8 +27,12 @@ export interface Result extends Ending {
 
 export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | undefined): Result {
   const { findings = [], objections = [] } =
-    detail?.verdicts.findLast(({ current }) => current) ?? {};
-  const criteria = (detail?.card?.criteria ?? []).map(({ id, text }) => {
+    detail?.verdicts.findLast(
+      ({ current, cardVersion }) => current && cardVersion === detail.cardVersion,
+    ) ?? {};
+  const criteria = (detail?.card?.criteria ?? []).map(({ id, text, waived }) => {
+    if (waived)
+      return { id, text, status: 'waived' as const, evidence: `${waived.by}: ${waived.reason}` };
     const finding = findings.find((candidate) => candidate.id === id);
     return { id, text, status: finding?.status ?? 'unknown', evidence: finding?.evidence ?? null };
   });
@@ -68,6 +72,8 @@ export function showResult(screen: Screen, result: Result): void {
     screen.line(['green', '✓ Verified'], `: ${commitment?.key} is done, and its pin is cleared.`);
   else screen.line(['red', '✗ Not verified'], `: ${reason}`);
 
+  const waived = result.criteria.filter(({ status }) => status === 'waived').map(({ id }) => id);
+  if (waived.length > 0) screen.line(['yellow', `  Waived and not checked: ${waived.join(', ')}`]);
   screen.line(['dim', `  ${count(attempts, 'attempt')} · ${describeSpend(spend)}`]);
   const advice = adviceFor(result);
   if (advice) screen.line(`  ${advice}`);

@@ -56,7 +56,7 @@ function assertSameTerms(task: Task, work: Work | undefined, id: string | undefi
     const was = pinned.map((value) => `${flag} ${JSON.stringify(value)}`).join(' ') || `no ${flag}`;
     throw new PinholdError(
       'invalid_input',
-      `${flag}: this task is still open with ${was}, and its criteria cannot change.\n` +
+      `${flag}: this task is still open with ${was}, and a run cannot change its criteria.\n` +
         `Run it as before to resume it, or first end it with: pinhold commitments cancel ${id ?? 'ID'}`,
     );
   }

@@ -74,6 +74,7 @@ function attest({ id, version, title, card, verdicts }: Commitment): Action | fa
   const open = (card?.criteria ?? []).filter(
     (criterion) =>
       criterion.attest === 'operator' &&
+      !criterion.waived &&
       findings.find((finding) => finding.id === criterion.id)?.status !== 'pass',
   );
   return (
@@ -97,6 +98,63 @@ function attest({ id, version, title, card, verdicts }: Commitment): Action | fa
       done: 'Your word is on the record.',
       run: ({ criterion, accepted, reason = '' }) =>
         api.attestCommitment({ id, version, criterion, accepted: accepted === 'yes', reason }),
+    }
+  );
+}
+
+function amend({ id, version, title, card }: Commitment): Action {
+  const criteria = card?.criteria.filter(({ guard, waived }) => !guard || waived) ?? [];
+  return {
+    label: 'Amend a criterion',
+    subject: title,
+    about:
+      'This makes a new version of the criteria, and lifts any waiver of this one. The requester is told.',
+    fields: [
+      {
+        name: 'criterion',
+        label: 'Criterion',
+        options: criteria.map(({ id, text }) => [id, text]),
+      },
+      { name: 'text', label: 'New text', type: 'lines', hint: 'Leave it blank to keep the text.' },
+      {
+        name: 'check',
+        label: 'New check as JSON',
+        hint: 'Blank keeps the exact check, whatever the text says. null leaves it to the verifier.',
+        when: ({ criterion }) => criteria.some(({ id, check }) => id === criterion && check),
+      },
+      REASON,
+    ],
+    done: 'Amended. The work is judged against the new version.',
+    run: ({ criterion = '', text, check, reason = '' }) =>
+      api.amendCommitment({
+        id,
+        version,
+        criterion,
+        text,
+        check: check === undefined ? undefined : jsonIn<never>('New check', check),
+        reason,
+      }),
+  };
+}
+
+function waive({ id, version, title, card }: Commitment): Action | false {
+  const required = card?.criteria.filter(({ waived }) => !waived) ?? [];
+  return (
+    required.length > 1 && {
+      label: 'Waive a criterion',
+      subject: title,
+      about: 'It is no longer checked, and is shown as waived. The requester is told.',
+      fields: [
+        {
+          name: 'criterion',
+          label: 'Criterion',
+          options: required.map(({ id, text }) => [id, text]),
+        },
+        REASON,
+      ],
+      done: 'Waived. The work is judged without it.',
+      run: ({ criterion = '', reason = '' }) =>
+        api.waiveCriterion({ id, version, criterion, reason }),
     }
   );
 }
@@ -152,6 +210,8 @@ export function actionsOn(commitment: Commitment): (Action | false)[] {
     actions.includes('resume') && resume(commitment, isStuck ? 'primary' : undefined),
     waitingFor === 'external' && signal(commitment),
     actions.includes('raise') && raise(commitment),
+    actions.includes('amend') && amend(commitment),
+    actions.includes('waive') && waive(commitment),
     actions.includes('close') && end(commitment, 'close'),
     actions.includes('cancel') && end(commitment, 'cancel'),
   ];

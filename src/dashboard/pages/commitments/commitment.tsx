@@ -6,6 +6,7 @@ import { usePages, useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { count, dateTime, json, money, number, roughly, words } from '../../ui/format.ts';
 import {
+  Badge,
   Estimated,
   Facts,
   Gauge,
@@ -172,6 +173,9 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
       summary={
         <>
           <Status of={status} />
+          {commitment.waived.length > 0 && (
+            <Badge tone="warn">{commitment.waived.length} waived</Badge>
+          )}
           <code>{key}</code>
         </>
       }

@@ -10,7 +10,7 @@ import type { Commitment } from './actions.tsx';
 type Verdict = Commitment['verdicts'][number];
 type Criterion = NonNullable<Commitment['card']>['criteria'][number];
 
-const MARKS = { pass: '✓', fail: '✕', unknown: '?', blocked: '⊘' };
+const MARKS = { pass: '✓', fail: '✕', unknown: '?', blocked: '⊘', waived: '–' };
 
 const JUDGES: Record<Verdict['findings'][number]['by'], string> = {
   host: 'checked by the host',
@@ -20,7 +20,8 @@ const JUDGES: Record<Verdict['findings'][number]['by'], string> = {
   nobody: 'not judged',
 };
 
-function method({ check, attest, guard }: Criterion): string {
+function method({ check, attest, guard, waived }: Criterion): string {
+  if (waived) return `Waived by ${waived.by}: ${waived.reason}`;
   if (attest) return `Attested by the ${attest}`;
   if (check) return 'tool' in check ? `Exact check with ${check.tool}` : 'Command check';
   return guard === 'protected' ? 'Exact check of protected files' : 'Judged by a verifier';
@@ -74,22 +75,11 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
   );
 }
 
-export function Criteria({ commitment }: { commitment: Commitment }): VNode {
-  const { card, verdicts, status } = commitment;
+function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verdict[] }): VNode {
   const [chosen, choose] = useState<number>();
   const shown = verdicts.at(chosen ?? -1);
-
-  if (!card) {
-    return (
-      <Panel title="Criteria">
-        <Empty title="No criteria">
-          {status === 'drafting' && 'A writer is setting them now.'}
-        </Empty>
-      </Panel>
-    );
-  }
   return (
-    <Panel title="Criteria">
+    <>
       <div class="scrolls">
         <table class="matrix" aria-label="Criteria against attempts">
           <thead>
@@ -112,7 +102,7 @@ export function Criteria({ commitment }: { commitment: Commitment }): VNode {
             </tr>
           </thead>
           <tbody>
-            {card.criteria.map((criterion) => (
+            {criteria.map((criterion) => (
               <tr key={criterion.id}>
                 <th scope="row">
                   {criterion.text}
@@ -128,7 +118,55 @@ export function Criteria({ commitment }: { commitment: Commitment }): VNode {
           </tbody>
         </table>
       </div>
-      {shown && <Evidence verdict={shown} criteria={card.criteria} />}
+      {shown && <Evidence verdict={shown} criteria={criteria} />}
+    </>
+  );
+}
+
+export function Criteria({ commitment }: { commitment: Commitment }): VNode {
+  const { card, cardVersion, amendments, verdicts, status } = commitment;
+  const [chosen, choose] = useState<number>();
+  const version = chosen ?? cardVersion;
+  const cause = amendments[version - 2];
+
+  if (!card) {
+    return (
+      <Panel title="Criteria">
+        <Empty title="No criteria">
+          {status === 'drafting' && 'A writer is setting them now.'}
+        </Empty>
+      </Panel>
+    );
+  }
+  return (
+    <Panel title="Criteria">
+      {amendments.length > 0 && (
+        <div class="row">
+          {[1, ...amendments.map((one) => one.version)].map((one) => (
+            <button
+              key={one}
+              type="button"
+              aria-pressed={one === version}
+              class={one === version ? 'primary' : undefined}
+              onClick={() => choose(one === cardVersion ? undefined : one)}
+            >
+              Version {one}
+            </button>
+          ))}
+        </div>
+      )}
+      {version < cardVersion && <p class="muted">This version no longer holds.</p>}
+      {cause && (
+        <p class="muted text">
+          Amended by {cause.by}, <Time at={cause.at} />: {cause.change}.{' '}
+          {cause.reason ? `Reason: ${cause.reason}` : `They said: ${cause.words.join(' ')}`}
+        </p>
+      )}
+      <Version
+        key={version}
+        criteria={(amendments[version - 1]?.replaced ?? card).criteria}
+        verdicts={verdicts.filter((verdict) => verdict.cardVersion === version)}
+      />
     </Panel>
   );
 }

@@ -1,0 +1,116 @@
+/** The host actions by which a card gets a new version, or its work is called off. */
+
+import { assertEvent } from 'xstate';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { must } from '../../kernel/tables.ts';
+import { headline } from '../../kernel/text.ts';
+import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { describeChange, fixedCriteria, redrafted } from '../../pins/amendments.ts';
+import { assembleCard } from '../../pins/cards.ts';
+import { cardOf, replaceCard, requestOf } from '../../pins/stored.ts';
+import { hearingOf, wordsInHearing } from '../prompts/later-words.ts';
+import type { CommitmentContext } from '../protocols/commitment.ts';
+import { tellModel } from '../tables/inbox.ts';
+import { notify } from '../tables/notices.ts';
+
+function tell(
+  tx: AgentTransaction,
+  context: CommitmentContext,
+  occasion: string,
+  text: string,
+): void {
+  const { id, conversation, origin } = context;
+  if (conversation === origin)
+    notify(tx, origin, { id: `${id}:${occasion}`, text, commitment: id });
+  else tellModel(tx, conversation, text);
+}
+
+/** Gives the words that the writer has read. They can never be put to another. */
+function closeHearing(tx: AgentTransaction, context: CommitmentContext): string[] {
+  const words = wordsInHearing(tx, context).map(({ text }) => text);
+  const { asked } = hearingOf(tx, context.id);
+  if (words.length > 0) writeDocument(tx, context, 'hearing', { read: asked, asked });
+  return words;
+}
+
+export const openHearing = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'amendment.asked');
+  writeDocument(tx, context, 'hearing', { ...hearingOf(tx, context.id), asked: event.through });
+});
+
+/** Later words that the first card was made from are part of the request. */
+export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'subagent.ended');
+  if (!event.result || !('card' in event.result)) throw new Error('The writer delivered no card');
+  const { id, key, sender } = context;
+  const request = requestOf(tx, id);
+  const card = assembleCard(event.result.card, request);
+  writeDocument(tx, context, 'card', card);
+
+  const later = closeHearing(tx, context);
+  if (later.length === 0) return;
+  const heard = hearingOf(tx, id).read;
+  writeDocument(tx, context, 'request', { ...request, words: [...request.words, ...later], heard });
+  const criteria = describeChange({ ...card, criteria: [] }, card);
+  const text = `${sender}: the first criteria of ${key} take in your later words: ${criteria}.`;
+  tell(tx, context, 'amended:1', text);
+});
+
+/** Turns the writer's answer into the requester's own decision, so that the history names them. */
+export const passOnReading = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, 'subagent.ended');
+  const { id, key, sender: by, cameWithCard } = context;
+  const result = must(event.result, "The writer's result");
+  if ('withdrawn' in result) {
+    const reason = `they said "${headline(result.withdrawn, 300)}"`;
+    tx.send('commitment', id, { type: 'withdrawn', by, reason });
+    return;
+  }
+  if (!('card' in result)) throw new Error('The writer delivered no card');
+
+  const words = closeHearing(tx, context);
+  const fixed = fixedCriteria(tx, id, cameWithCard);
+  const card = redrafted(cardOf(tx, id), result.card, fixed);
+  const reason = describeChange(cardOf(tx, id), card);
+  if (reason !== '') {
+    tx.send('commitment', id, { type: 'amended', card, words, by, reason });
+    return;
+  }
+
+  const why = fixed.length > 0 ? ' Those that an operator set, only an operator can change.' : '';
+  const text = `${by}: the criteria of ${key} stay as they are.${why}`;
+  tell(tx, context, `unchanged:${context.writers}`, text);
+  tx.send('commitment', id, { type: 'card.kept' });
+});
+
+export const keepVersion = hostAction<'commitment'>((tx, { context, event }) => {
+  assertEvent(event, ['amended', 'overruled']);
+  const { id, key, sender, cardVersion } = context;
+  const { card, by, reason } = event;
+  const change = describeChange(cardOf(tx, id), card);
+
+  const occasion = `amended:${cardVersion + 1}`;
+  if (event.type === 'amended') {
+    replaceCard(tx, context, card, { by, change, words: event.words, reason: null });
+    tell(tx, context, occasion, `${sender}: ${key} is amended as you asked: ${change}.`);
+  } else {
+    replaceCard(tx, context, card, { by, change, words: [], reason, criterion: event.criterion });
+    const text = `${sender}: ${key} is amended by ${by}: ${change}. Reason: ${headline(reason, 300)}`;
+    tell(tx, context, occasion, text);
+  }
+});
+
+export const reportNoAmendment = hostAction<'commitment'>((tx, { context, event }) => {
+  const { id, key, sender, writers } = context;
+  const because = event.type === 'subagent.ended' ? event.problem : 'the work was stopped';
+  const text =
+    `${sender}: ${key} could not be amended (${headline(`${because}`)}), so its criteria stay as they are. ` +
+    `Say it again, or have an operator amend or cancel ${id}.`;
+  tell(tx, context, `unchanged:${writers}`, text);
+});
+
+export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, origin } }) => {
+  const version = (readDocument(tx, id, 'amendments')?.length ?? 0) + 1;
+  const card = cardOf(tx, id);
+  tx.announce(origin, { type: 'card', commitment: id, key, card, ...(version > 1 && { version }) });
+});
