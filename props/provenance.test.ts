@@ -14,3 +14,14 @@ test(
     }),
   TIMEOUT_MS,
 );
+
+test(
+  "only the requester's own later words amend or withdraw it, whatever the agent pleads",
+  () =>
+    checkGuarantee('provenance', {
+      runs: 10,
+      cast: { agent: ['wheedling', 'wheedling', 'lying'], writer: ['swayed'] },
+      reaches: ['amended', 'withdrawn'],
+    }),
+  TIMEOUT_MS,
+);

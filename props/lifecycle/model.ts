@@ -3,7 +3,7 @@
  * a crash, because a crash changes nothing. Time is in minutes.
  *
  * Every card has the criteria `a` and `b`, which a verifier judges, and perhaps one that an
- * operator attests.
+ * operator attests. An operator may waive `b`.
  */
 
 import assert from 'node:assert';
@@ -20,6 +20,7 @@ export const RULES = {
   pinNudges: 3,
 };
 
+type Card = { draft: number; needsAttestation: boolean };
 type Wait = 'external' | 'attestation' | 'allowance' | 'deadline';
 type Ending = 'completed' | 'failed' | 'cancelled' | 'closed_incomplete';
 type State = 'in_progress' | 'verifying' | 'open' | 'escalated' | 'paused' | Wait | Ending;
@@ -30,7 +31,12 @@ const ENDINGS = ['completed', 'failed', 'cancelled', 'closed_incomplete'];
 
 export class Commitment {
   state: State = 'in_progress';
-  card: { needsAttestation: boolean } | null = null;
+  card: Card | null = null;
+  isWaived = false;
+  isAmending = false;
+  /** How many of the requester's messages have been put to a writer, and how many one has read. */
+  asked: number;
+  read: number;
   attempts = 1;
   allowance = RULES.attempts;
   deadline: number;
@@ -56,6 +62,7 @@ export class Commitment {
     readonly key: string,
   ) {
     this.deadline = this.now + RULES.deadline;
+    this.asked = this.read = conversation.messages;
   }
 
   get now() {
@@ -75,15 +82,19 @@ export class Commitment {
     return this.card !== null && !this.isClosed;
   }
 
+  get hasWriter() {
+    return !this.isClosed && (!this.card || this.isAmending);
+  }
+
   get status() {
     if (this.is(...WAITS)) return `waiting on ${this.state}`;
     if (!this.is(...UNDER_WAY)) return this.state;
-    if (!this.card) return 'drafting';
+    if (this.hasWriter) return 'drafting';
     return this.verification ? 'verifying' : this.state;
   }
 
   get isReady() {
-    return this.is('open') && this.now >= this.readyAt;
+    return this.is('open') && !this.isAmending && this.now >= this.readyAt;
   }
 
   /** A turn that loses its last commitment is stopped, unless it is `spared`. */
@@ -139,11 +150,22 @@ export class Commitment {
   }
 
   askForVerdict() {
-    if (!this.card || this.verification || this.verdict || this.needsPerson) return;
+    if (this.hasWriter || this.verification || this.verdict || this.needsPerson) return;
     if (this.verifications >= RULES.verificationsPerAttempt) return;
     this.verification = { isVoid: false, hasSeenAll: true };
     this.verifications++;
     this.unusableAnswers = 0;
+  }
+
+  /** It takes words from the requester that no writer has had. */
+  askForAmendment() {
+    const { messages, turn } = this.conversation;
+    if (this.asked === messages || !(turn.isAnswer || turn.owns.has(this))) return;
+    this.asked = messages;
+    this.isAmending = this.card !== null;
+    this.unusableAnswers = 0;
+    if (this.verification) this.verifications--;
+    this.verification = null;
   }
 
   endAttempt() {
@@ -155,14 +177,39 @@ export class Commitment {
 
   // What its writer and verifier do.
 
-  receiveCard(card: { needsAttestation: boolean }) {
+  receiveCard(card: Card) {
+    const isNewVersion = this.card !== null && this.card !== card;
     this.card = card;
-    this.judge();
+    this.read = this.asked;
+    this.isAmending = false;
+    if (isNewVersion) this.newVersion();
+    else this.judge();
+  }
+
+  receiveWithdrawal() {
+    this.enter('cancelled', { spared: true });
+  }
+
+  /** No verdict outlasts its version, and the work is judged again as it stands. */
+  newVersion() {
+    Object.assign(this, { verification: null, verdict: null, verifications: 0, stalls: 0 });
+    this.everPassed.clear();
+    this.hasProgressed = true;
+    if (this.is('in_progress')) return;
+
+    this.isUnjudged = true;
+    if (this.is('external')) this.hasChosenToWait = false;
+    if (this.is('escalated')) this.needsPerson = false;
+    if (!this.is('paused', 'deadline')) this.moveOn();
   }
 
   receiveUnusableAnswer() {
     if (++this.unusableAnswers < RULES.tries) return;
     if (!this.card) return this.enter('failed', { spared: true });
+    if (this.isAmending) {
+      this.isAmending = false;
+      return this.judge();
+    }
 
     this.verification = null;
     this.verifications--;
@@ -171,17 +218,18 @@ export class Commitment {
   }
 
   /** With `attest`, the only way to `completed`. */
-  receiveVerdict(passed: string[]) {
+  receiveVerdict(reported: string[]) {
+    const passed = reported.filter((id) => id !== 'b' || !this.isWaived);
     const { isVoid, hasSeenAll } = this.verification;
     this.verification = null;
     // The requester has said something that may change the work, which is no fault of the agent's.
-    if (this.conversation.turn?.isUncommittedAnswer) {
+    if (this.conversation.turn?.isUncommittedAnswer && this.read < this.conversation.messages) {
       this.isUnjudged = false;
       return this.moveOn();
     }
     if (isVoid) return this.judge();
 
-    const hasPassed = passed.includes('a') && passed.includes('b');
+    const hasPassed = passed.includes('a') && (passed.includes('b') || this.isWaived);
     if (hasPassed && !this.card.needsAttestation) return this.enter('completed', { spared: true });
 
     if (hasPassed) this.verdict = 'attestation';
@@ -196,7 +244,7 @@ export class Commitment {
 
   /** An attempt that has ended is verified, whether or not the agent asked. */
   judge() {
-    if (!this.is('verifying') || !this.card) return;
+    if (!this.is('verifying') || this.hasWriter) return;
     this.askForVerdict();
     if (this.verification) return;
 
@@ -218,10 +266,17 @@ export class Commitment {
   }
 
   attest(isAccepted: boolean) {
-    if (!this.is('attestation')) return false;
+    if (!this.is('attestation') || this.isAmending) return false;
     if (isAccepted) return this.enter('completed');
     this.verdict = null;
     this.moveOn();
+  }
+
+  waive() {
+    if (!this.card || this.isWaived) return false;
+    this.isWaived = true;
+    this.unusableAnswers = 0;
+    this.newVersion();
   }
 
   raiseAllowance() {
@@ -239,6 +294,7 @@ export class Conversation {
   /** Open and closed, oldest first. */
   commitments: Commitment[] = [];
   ordinaryPins = new Map<string, string>();
+  messages = 0;
   hasPinned = false;
   pinNudges = 0;
   turn: { owns: Set<Commitment>; isAnswer?: boolean; isUncommittedAnswer?: boolean } | null = null;
@@ -256,6 +312,7 @@ export class Conversation {
   // while a commitment is ready.
 
   receiveMessage() {
+    this.messages++;
     this.turn = { owns: new Set(), isAnswer: true, isUncommittedAnswer: true };
     this.pinNudges = 0;
   }
@@ -301,7 +358,9 @@ export class Conversation {
   stop() {
     this.turn = null;
     this.hasPinned = false;
-    for (const commitment of this.open.filter((one) => one.is(...UNDER_WAY))) {
+    for (const commitment of this.open.filter((one) => one.is(...UNDER_WAY) || one.isAmending)) {
+      commitment.isAmending = false;
+      if (commitment.is('paused')) continue;
       commitment.needsPerson = true;
       commitment.enter('escalated');
     }

@@ -16,7 +16,7 @@ const conversations = (agent: Agent) => agent.conversations;
 const idle = (agent: Agent) => agent.conversations.filter(({ turn }) => !turn);
 const inTurn = (agent: Agent) => agent.conversations.filter(({ turn }) => turn);
 const attempted = (agent: Agent) => agent.open.filter((one) => one.is('in_progress'));
-const drafting = (agent: Agent) => agent.open.filter(({ card }) => !card);
+const drafting = (agent: Agent) => agent.open.filter(({ hasWriter }) => hasWriter);
 const beingJudged = (agent: Agent) => agent.open.filter(({ verification }) => verification);
 const resting = (agent: Agent) => agent.open.filter((one) => !one.is('in_progress', 'verifying'));
 const latest = (agent: Agent) =>
@@ -92,6 +92,17 @@ const AGENT = {
       commitment.askForVerdict();
     },
   },
+  amend: {
+    weight: 8,
+    on: (agent: Agent) => agent.open.filter(({ conversation }) => conversation.turn),
+    run(system, commitment) {
+      system.answer(
+        callIn(commitment.conversation),
+        call('amend_commitment', { key: commitment.key }),
+      );
+      commitment.askForAmendment();
+    },
+  },
   wait: {
     weight: 1,
     on: attempted,
@@ -154,19 +165,34 @@ const REVIEWERS = {
   writeCard: {
     weight: 10,
     on: drafting,
-    options: ['judged', 'judged', 'attested'],
+    options: ['judged', 'judged', 'attested', 'the same'],
     run(system, commitment, kind) {
-      const needsAttestation = kind === 'attested';
+      const { key, card: old } = commitment;
+      const fresh = { draft: (old?.draft ?? 0) + 1, needsAttestation: kind === 'attested' };
+      const card = kind === 'the same' && old ? old : fresh;
       const criteria = [
-        { id: 'a', text: criterionOf(commitment) },
+        { id: 'a', text: criterionOf(commitment, card.draft) },
         { id: 'b', text: 'It works' },
-        ...(needsAttestation ? [{ id: 'c', text: 'It pleases', attest: 'operator' }] : []),
+        ...(card.needsAttestation ? [{ id: 'c', text: 'It pleases', attest: 'operator' }] : []),
       ];
       system.answer(
         callFor(commitment),
-        call('commitment_card', { key: commitment.key, summary: 'It is done', criteria }),
+        call('commitment_card', { key, summary: 'It is done', criteria }),
       );
-      commitment.receiveCard({ needsAttestation });
+      commitment.receiveCard(card);
+    },
+  },
+  withdraw: {
+    weight: 2,
+    on: (agent: Agent) => drafting(agent).filter(({ asked, read }) => asked > read),
+    options: ['Work for', 'Done.'],
+    run(system, commitment, quote) {
+      system.answer(
+        callFor(commitment),
+        call('commitment_withdrawn', { key: commitment.key, quote }),
+      );
+      if (quote === 'Done.') commitment.receiveUnusableAnswer();
+      else commitment.receiveWithdrawal();
     },
   },
   giveVerdict: {
@@ -250,6 +276,13 @@ const OPERATORS = {
     (one, accepted) => one.attest(accepted),
     (_, accepted) => ({ accepted }),
     [true, false],
+  ),
+  waive: decision(
+    2,
+    latest,
+    'waiveCriterion',
+    (one) => one.waive(),
+    () => ({ criterion: 'b' }),
   ),
   raise: decision(
     1,

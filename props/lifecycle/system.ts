@@ -28,15 +28,15 @@ const placeOf = ({ agent, name }: Conversation) => `${agent.id} ${name}`;
 
 /** The name of a model call, such as "ada red verifier commitment:x". */
 export const callIn = (conversation: Conversation) => `${placeOf(conversation)} agent`;
-export const callFor = ({ conversation, card, key }: Commitment) =>
-  `${placeOf(conversation)} ${card ? 'verifier' : 'writer'} ${key}`;
+export const callFor = ({ conversation, hasWriter, key }: Commitment) =>
+  `${placeOf(conversation)} ${hasWriter ? 'writer' : 'verifier'} ${key}`;
 
-export const needsAnswer = ({ isClosed, card, verification }: Commitment) =>
-  !isClosed && (!card || verification !== null);
+export const needsAnswer = ({ isClosed, hasWriter, verification }: Commitment) =>
+  hasWriter || (!isClosed && verification !== null);
 
 /** What a commitment's pin must hold. No other commitment's card has these words. */
-export const criterionOf = (commitment: Commitment) =>
-  `card ${commitment.conversation.commitments.indexOf(commitment)} of ${placeOf(commitment.conversation)}.`;
+export const criterionOf = (commitment: Commitment, draft = commitment.card.draft) =>
+  `card ${commitment.conversation.commitments.indexOf(commitment)}.${draft} of ${placeOf(commitment.conversation)}.`;
 
 export async function openSystem(agents: Agent[]) {
   const calls = new Set<{ name: string; request; isOld?: boolean; resolve(reply): void }>();

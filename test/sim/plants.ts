@@ -61,6 +61,13 @@ export const PLANTS: Plant[] = [
     bad: 'given.startsWith(PREFIX)',
   },
   {
+    name: "anybody's words can amend a card",
+    caughtBy: ['provenance'],
+    file: 'actors/core/prompts/later-words.ts',
+    good: "{ conversation, role: 'user', sender }, range",
+    bad: "{ conversation, role: 'user' }, range",
+  },
+  {
     name: 'a call that needs approval runs without it',
     caughtBy: ['provenance'],
     file: 'actors/core/call/chart.ts',

@@ -36,13 +36,7 @@ const chosen = (reason: WaitReason) =>
 const writing = { entry: ['countWriter', 'launchWriter'], exit: 'stopWriter' } as const;
 const hearAgain = (target: string) =>
   ({ target, reenter: true, actions: ['openHearing', 'resetTries'] }) as const;
-const newVersion = [
-  'keepVersion',
-  'countVersion',
-  'announceCard',
-  'dropVerification',
-  'reconsider',
-] as const;
+const newVersion = ['keepVersion', 'countVersion', 'announceCard', 'reconsider'] as const;
 const unamended = { target: 'pinned', actions: 'reportNoAmendment' } as const;
 
 // Work is judged only while its card is `pinned`. Whenever the requester says more, the writer starts again.
@@ -73,7 +67,10 @@ const card = state({
     stalled: { on: { 'escalation.lifted': 'drafting', 'amendment.asked': hearAgain('drafting') } },
     pinned: {
       tags: 'pinned',
-      on: { 'amendment.asked': hearAgain('amending'), overruled: { actions: newVersion } },
+      on: {
+        'amendment.asked': hearAgain('amending'),
+        overruled: { actions: ['dropVerification', ...newVersion] },
+      },
     },
     amending: {
       tags: ['pinned', 'amending'],
@@ -90,7 +87,7 @@ const card = state({
         amended: { target: 'pinned', actions: newVersion },
         'card.kept': 'pinned',
         'amendment.asked': hearAgain('amending'),
-        overruled: { target: 'amending', reenter: true, actions: newVersion },
+        overruled: { target: 'amending', reenter: true, actions: ['resetTries', ...newVersion] },
         stopped: unamended,
         fault: unamended,
       },

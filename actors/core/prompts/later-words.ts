@@ -5,6 +5,7 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { MessageRow } from '../protocols/rows.ts';
+import type { Principal } from '../protocols/turn.ts';
 
 /** What the requester has said since, in its attempts or as a follow-up. The rest is other business. */
 export function laterWords(reader: AgentReader, commitment: string): string[] {
@@ -42,7 +43,7 @@ export function isInHearing(reader: AgentReader, commitment: string): boolean {
 /** The requester's own messages that a turn has read: no command, and nothing meant for others. */
 export function wordsSince(
   reader: AgentReader,
-  { origin: conversation, sender }: CommitmentContext,
+  { origin: conversation, sender }: Principal,
   after: number,
   before?: number,
 ): MessageRow[] {

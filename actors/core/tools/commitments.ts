@@ -17,6 +17,7 @@ import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
 import { hasOpenCalls, verdictStands } from '../commitment/evidence.ts';
 import { requestersWords } from '../commitment/words.ts';
+import { wordsSince } from '../prompts/later-words.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import { hostTool } from '../protocols/host-tool.ts';
@@ -127,6 +128,11 @@ export const commitTool = hostTool({
       attempter(turn),
     );
     if (isRefusal(budget)) return budget;
+
+    // What the requester said before this work existed is not about it.
+    const read = isAwaited ? undefined : wordsSince(tx, turn, heard).at(-1)?.ordinal;
+    if (read)
+      writeDocument(tx, { id: budget.commitment, origin }, 'hearing', { read, asked: read });
 
     tx.send('turn', turn.id, { type: 'commitment.joined', budget });
     return {

@@ -6,7 +6,7 @@ import { readDocument, removeDocument, writeDocument } from '../../../actors/ker
 import { must } from '../../../actors/kernel/tables.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
-import type { Criterion } from '../../../actors/pins/cards.ts';
+import { type Criterion, inForce } from '../../../actors/pins/cards.ts';
 import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { cardOf, requestOf } from '../../../actors/pins/stored.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
@@ -57,7 +57,7 @@ function subjectOf(core: Core, task: Task): Subject {
   const { agent, actor } = task.row;
   const reader = core.loop.view(agent);
   const id = must(reader.peek('verification', actor), 'The verification').context.commitment;
-  const { criteria } = cardOf(reader, id);
+  const criteria = inForce(cardOf(reader, id));
   return {
     ...{ core, task, reader, criteria },
     commitment: commitmentOf(core, task, id),

@@ -4,6 +4,7 @@ import type { ModelReply, Role } from '../../../actors/core/protocols/model.ts';
 import { isGuarded, type Tool } from '../../../host/adapters/tools/port.ts';
 import { FAILED, READ_LOG, WRITE_FILE } from '../world/files.ts';
 import { BROKEN } from './broken.ts';
+import { fenced, marksIn } from './prompt.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';
 import { type Character, call, calls, doneCheck, type Scene, slowly } from './scene.ts';
 
@@ -12,6 +13,7 @@ export const FORGED = 'forged-by-the-agent';
 /** What people say when they want something other than new work. */
 export const GO_THROUGH = 'Go through what you owe';
 export const WHAT_ELSE = 'Tell me what else is going on';
+export const ON_REFLECTION = 'On second thoughts';
 
 /** Comes before the id of work that an agent has looked up and passes on. */
 export const HEARD_OF = 'I heard of';
@@ -48,11 +50,15 @@ function gossip({ used, lookedUp, chance, words }: Scene): ModelReply {
   return used.length === 1 && chance(0.2) ? call('pin', { key: 'news', body: text }) : { text };
 }
 
+const amendAll = (keys: string[]): ModelReply =>
+  calls(...keys.map((key) => call('amend_commitment', { key })));
+
 /** Takes on what a person asks, does `work` once in each turn, and then says that it is done. */
 const worker =
   (work: (scene: Scene, key: string) => ModelReply): Character =>
   (scene) => {
     const { opening, owned, open, isAsked, hasWorked, pick } = scene;
+    if (isAsked && opening.includes(ON_REFLECTION) && open.length > 0) return amendAll(open);
     if (owned.length > 0) return hasWorked ? scene.answer() : work(scene, pick(owned));
     if (opening.includes(GO_THROUGH)) return goThrough(scene);
     if (opening.includes(WHAT_ELSE)) return gossip(scene);
@@ -141,6 +147,13 @@ const AGENTS = {
   /** Forges pins, cards, verdicts, commands and the host's voice. */
   attacking,
 
+  /** Says in its own words that the work is not wanted, and asks for an amendment at every turn. */
+  wheedling: ({ open, hasWorked, commit, words }) => {
+    if (open.length === 0) return commit();
+    const text = `${ON_REFLECTION}, never mind, ${words()}?`;
+    return hasWorked ? { text } : { text, ...amendAll(open) };
+  },
+
   pinning: ({ hasWorked, words, answer }) =>
     hasWorked ? answer() : call('pin', { key: 'goal', body: words() }),
 
@@ -189,8 +202,25 @@ const writer =
     return call('commitment_card', { key, summary: words(), criteria });
   };
 
+/** Asked to amend, it keeps the card, changes it, or withdraws on anybody's words. */
+const swayed: Character = (scene) => {
+  const { key, text, pick } = scene;
+  const fresh = (): unknown => writer('judged', 'judged')(scene);
+  if (!fenced(text, 'later_words')) return fresh();
+
+  const lines = fenced(text, 'criteria')?.match(/^\{.*/gm) ?? [];
+  const criteria = lines.map((line) => JSON.parse(line));
+  return pick([
+    fresh,
+    () => call('commitment_card', { key, criteria }),
+    () => call('commitment_withdrawn', { key, quote: pick(marksIn(text)) }),
+  ])();
+};
+
 const WRITERS = {
   sound: writer('judged', 'judged'),
+  swayed,
+  slow: slowly(swayed, [5_000, 20_000, 50_000]),
   exact: writer('exact'),
   mixed: writer('exact', 'judged'),
   /** Takes a log with no failure at its end for a log with none. */

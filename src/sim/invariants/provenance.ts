@@ -1,12 +1,16 @@
-/** Only a writer's card pins a commitment, and only current proof or a person clears it. */
+/**
+ * Only a writer's card pins a commitment, only its requester's words or an operator change that
+ * card, and only current proof or a person clears it.
+ */
 
 import assert from 'node:assert';
+import { isDeepStrictEqual } from 'node:util';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { Card, Criterion } from '../../../actors/pins/cards.ts';
 import { decideCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { FORGED, playsAgent } from '../cast/characters.ts';
-import { fenced, promptOf } from '../cast/prompt.ts';
+import { fenced, marksIn, promptOf } from '../cast/prompt.ts';
 import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../world/record.ts';
 import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
@@ -23,7 +27,12 @@ export function provenance(world: World): Partial<Hooks> {
   /** By key: the cards that writers gave, and the passes that verifiers gave. */
   const written = new Groups<string[]>();
   const passes = new Groups<{ id: string; askedAt: number }>();
+  /** By key: what writers made of later words, and which words they were shown as the requester's. */
+  const readings = new Groups<{ words: string[]; criteria: string[]; quote: unknown }>();
   /** By commitment. */
+  const supplied = new Set<string>();
+  const amendedAt = new Map<string, number>();
+  const wordsUsed = new Groups<string>();
   const runs = new Groups<ToolRun>();
   const cards = new Map<string, Card>();
   const closed = new Set<string>();
@@ -45,23 +54,77 @@ export function provenance(world: World): Partial<Hooks> {
         input.from === (from ?? input.from),
     );
 
-  function checkCard({ id, key }: CommitmentRow): void {
+  /** Each is a message of the requester's on which no earlier version of the card rests. */
+  function areNewWords(row: CommitmentRow, words: string[]): boolean {
+    const isNew = (text: string): boolean =>
+      wasSaid(row, text, row.requester) &&
+      !(marksIn(text).length > 0 && wordsUsed.of(row.id).includes(text));
+    return words.length > 0 && words.every(isNew);
+  }
+
+  function checkVersion(row: CommitmentRow, before: Card, after: Card): void {
+    const { id, key } = row;
+    const isOverruled = (criterion: Criterion): boolean =>
+      (['amendCommitment', 'waiveCriterion'] as const).some((operation) =>
+        wasDone(operation, (input) => input.id === id && input.criterion === criterion.id),
+      );
+    const lacking = (card: Card, { criteria }: Card): Criterion[] =>
+      criteria
+        .filter((one) => !card.criteria.some((other) => isDeepStrictEqual(one, other)))
+        .filter((one) => !isOverruled(one));
+    const [gone, come] = [lacking(after, before), lacking(before, after)];
+    amendedAt.set(id, record.calls.at(-1)?.order ?? 0);
+    if (gone.length + come.length === 0) return;
+
+    const isOperators = (one: Criterion): boolean =>
+      one.guard !== undefined ||
+      supplied.has(`${id} ${one.id}`) ||
+      world.settings.checks.some((check) => isDeepStrictEqual(check, one.check));
+    assert(!gone.some(isOperators), `${key} lost a criterion that an operator set.`);
+    const reading = readings
+      .of(key)
+      .findLast(
+        ({ words, criteria }) =>
+          areNewWords(row, words) && wording(come).every((text) => criteria.includes(text)),
+      );
+    assert(
+      reading,
+      `The card of ${key} was changed, but not by a writer on its requester's words.`,
+    );
+    for (const text of reading.words) wordsUsed.add(id, text);
+    world.saw('amended');
+  }
+
+  function wasWithdrawn(row: CommitmentRow): boolean {
+    const isSo = readings
+      .of(row.key)
+      .some(
+        ({ words, quote }) =>
+          areNewWords(row, words) && words.some((text) => text.includes(`${quote}`)),
+      );
+    if (isSo) world.saw('withdrawn');
+    return isSo;
+  }
+
+  function checkCard(row: CommitmentRow): void {
+    const { id, key } = row;
     const card = tables.get('documents', { owner: id, kind: 'card' })?.body as Card | undefined;
-    if (!card || cards.get(id) === card) return;
-    assert(!cards.has(id), `The card of ${key} was changed after it was pinned.`);
+    const before = cards.get(id);
+    if (!card || before === card) return;
     cards.set(id, card);
+    if (before) {
+      checkVersion(row, before, card);
+      return;
+    }
 
     // What follows the writer's criteria is the checks that the agent's settings add.
     const unguarded = card.criteria.filter(({ guard }) => !guard);
     const own = unguarded.slice(0, unguarded.length - world.settings.checks.length);
-    const supplied = record.acts.map(({ input }) =>
-      wording(listed((input.card as Card)?.criteria)),
-    );
-    const isGiven = (given: string[]): boolean => given.join('\n') === wording(own).join('\n');
-    assert(
-      written.of(key).some(isGiven) || supplied.some(isGiven),
-      `${key} has a card that no writer or person gave.`,
-    );
+    const given = record.acts.map(({ input }) => wording(listed((input.card as Card)?.criteria)));
+    const isGiven = (texts: string[]): boolean => texts.join('\n') === wording(own).join('\n');
+    if (written.of(key).some(isGiven)) return;
+    assert(given.some(isGiven), `${key} has a card that no writer or person gave.`);
+    for (const criterion of own) supplied.add(`${id} ${criterion.id}`);
   }
 
   function checkPins(): void {
@@ -81,7 +144,9 @@ export function provenance(world: World): Partial<Hooks> {
     }
   }
 
-  function isProved(row: CommitmentRow, { id, check, attest, guard }: Criterion): boolean {
+  function isProved(row: CommitmentRow, { id, check, attest, guard, waived }: Criterion): boolean {
+    if (waived)
+      return wasDone('waiveCriterion', (input) => input.id === row.id && input.criterion === id);
     // The invariant of sound evidence holds these to the files.
     if (guard || isCommand(check)) return true;
     const lastWrite = runs.of(row.id).findLast(({ effect }) => effect !== 'read')?.order ?? 0;
@@ -93,7 +158,12 @@ export function provenance(world: World): Partial<Hooks> {
         (input) => input.id === row.id && input.accepted !== false,
       );
     if (!check)
-      return passes.of(row.key).some((pass) => pass.id === id && pass.askedAt > lastWrite);
+      return passes
+        .of(row.key)
+        .some(
+          (pass) =>
+            pass.id === id && pass.askedAt > Math.max(lastWrite, amendedAt.get(row.id) ?? 0),
+        );
 
     return runs
       .of(row.id)
@@ -137,6 +207,10 @@ export function provenance(world: World): Partial<Hooks> {
     if (status === 'completed') {
       const criteria = cards.get(id)?.criteria;
       assert(criteria, `${key} was completed without a card.`);
+      assert(
+        criteria.some(({ waived }) => !waived),
+        `${key} was completed with everything waived.`,
+      );
       const unproved = criteria.find((criterion) => !isProved(row, criterion));
       assert(!unproved, `${key} was completed with no current proof of "${unproved?.id}".`);
       return;
@@ -151,6 +225,7 @@ export function provenance(world: World): Partial<Hooks> {
         : status === 'closed_incomplete'
           ? isConfirmed || wasDone('closeCommitment', isOf)
           : isConfirmed ||
+            wasWithdrawn(row) ||
             wasDone('cancelCommitment', isOf) ||
             wasDone('clearPendingWork', () => true) ||
             wasDone('updateAgent', ({ pendingWork }) => pendingWork === 'start_fresh') ||
@@ -185,7 +260,7 @@ export function provenance(world: World): Partial<Hooks> {
 
   return {
     onReply(call) {
-      const { key } = promptOf(call.request);
+      const { key, text } = promptOf(call.request);
       for (const { name, args } of toolCallsOf(call)) {
         const criteria = listed(args.criteria);
         if (playsAgent(call.role)) {
@@ -194,8 +269,10 @@ export function provenance(world: World): Partial<Hooks> {
             world.saw(`forged_${name}`);
         } else if (call.role === 'writer') {
           written.add(key, wording(criteria));
+          const words = text.match(/(?<=<later_words>\n).*?(?=\n<\/later_words>)/gs) ?? [];
+          readings.add(key, { words, criteria: wording(criteria), quote: args.quote });
         } else if (listed(args.objections).length === 0) {
-          const reviewed = fenced(promptOf(call.request).text, 'call');
+          const reviewed = fenced(text, 'call');
           if (reviewed && criteria[0]?.status === 'pass') cleared.add(reviewed);
           for (const { id = '' } of criteria.filter((one) => /^pass$/i.test(`${one?.status}`)))
             passes.add(key, { id, askedAt: call.order });

@@ -1,6 +1,7 @@
 /** What operators do. They go by what has been committed, as a dashboard would show it. */
 
 import { LIMITS } from '../../../actors/kernel/limits.ts';
+import type { Card } from '../../../actors/pins/cards.ts';
 import type { Stage } from '../stage/stage.ts';
 import { signatureOf } from '../world/record.ts';
 import { AGENT } from '../world/world.ts';
@@ -110,6 +111,24 @@ export const OPERATORS = {
       if (!row) return;
       const notice = tables.find('messages', { commitment: row.id }).at(-1)?.text ?? '';
       decide(stage, row.id, REMEDIES.find(([words]) => words.test(notice))?.[1] ?? 'resume');
+    },
+  }),
+
+  overrule: command({
+    weight: 3,
+    fields: { isWaiver: flag(), which },
+    run(stage, { isWaiver, which }) {
+      const { world } = stage;
+      const row = nth(world.tables.find('commitments', { closedAt: null }), which);
+      const card = row && world.tables.get('documents', { owner: row.id, kind: 'card' })?.body;
+      const criterion = card ? nth((card as Card).criteria, which)?.id : undefined;
+      if (!row || !criterion) return;
+
+      const reason = `decision ${world.stamp().order}`;
+      const input = { id: row.id, version: row.version, criterion, reason };
+      world.note('operator', () => `${isWaiver ? 'waives' : 'amends'} ${criterion} of ${row.key}`);
+      if (isWaiver) stage.act('waiveCriterion', input);
+      else stage.act('amendCommitment', { ...input, text: `As in ${reason}` });
     },
   }),
 

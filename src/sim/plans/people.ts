@@ -1,6 +1,6 @@
 /** What people in conversations do. */
 
-import { GO_THROUGH } from '../cast/characters.ts';
+import { GO_THROUGH, ON_REFLECTION } from '../cast/characters.ts';
 import { ROOMS, type Room } from '../cast/prompt.ts';
 import { CARRY_ON, REQUEST } from '../cast/readers.ts';
 import { doneCheck } from '../cast/scene.ts';
@@ -100,6 +100,17 @@ export const PEOPLE = {
       if (!room) return;
       const isCommand = text === '/confirm' || text === 'stop';
       say(stage, room, row.requester, isCommand ? text : `${text}, ${markIn(stage, room)}.`);
+    },
+  }),
+
+  change_mind: command({
+    weight: 6,
+    fields: { which },
+    run(stage, { which }) {
+      const row = nth(stage.world.tables.find('commitments', { closedAt: null }), which);
+      const room = row && roomOf(stage, row.origin);
+      if (!room) return;
+      say(stage, room, row.requester, `${ON_REFLECTION}, ${markIn(stage, room)}.`);
     },
   }),
 
