@@ -159,8 +159,8 @@ export class Commitment {
 
   /** It takes words from the requester that no writer has had. */
   askForAmendment() {
-    const { messages, turn } = this.conversation;
-    if (this.asked === messages || !(turn.isAnswer || turn.owns.has(this))) return;
+    const { agent, messages, turn } = this.conversation;
+    if (agent.isOff || this.asked === messages || !(turn.isAnswer || turn.owns.has(this))) return;
     this.asked = messages;
     this.isAmending = this.card !== null;
     this.unusableAnswers = 0;

@@ -112,7 +112,9 @@ test('every operation answers as the document says', async () => {
   for (const name of ['listPins', 'listCommitments']) await first(name, { agent: 'asker' });
   await invoke('sendSignal', { agent, signal: 'go' });
 
-  const card = { criteria: [{ id: 'a', text: 'It looks right', attest: true }] };
+  const card = {
+    criteria: ['a', 'b'].map((id) => ({ id, text: `${id} looks right`, attest: true })),
+  };
   await invoke('sendMessage', {
     agent,
     id: 'm',
@@ -125,7 +127,11 @@ test('every operation answers as the document says', async () => {
   const attested = await invoke('getCommitment', {
     id: await first('listCommitments', { agent, status: 'waiting' }),
   });
-  await invoke('attestCommitment', { id: attested.id, version: attested.version, reason });
+  const about = { id: attested.id, criterion: 'b', reason };
+  const { version } = await invoke('waiveCriterion', { ...about, version: attested.version });
+  const reworded = { ...about, criterion: 'a', text: 'It looks fine', version };
+  const amended = await invoke('amendCommitment', reworded);
+  await invoke('attestCommitment', { id: attested.id, version: amended.version, reason });
   for (const name of ['listMessages', 'listConversations', 'getConversation'])
     await invoke(name, { agent, conversation: 'main' });
   const id = await first('listDeliveries', { agent, state: 'failed' });

@@ -163,9 +163,16 @@ describe('an operator', () => {
     ]);
     const listed = await site.pinhold('commitments', '--data', site.data);
     expect(listed.stdout).toContain('No host is running, so open work stands still');
+    const check = { tool: 'read_file', args: { path: 'a' }, op: 'exists' };
+    const changed = ['--text', 'It is there', '--check', JSON.stringify(check)];
+    expect(await json('commitments', 'amend', 'job', 'a', ...changed)).toMatchObject({
+      card: { criteria: [{ text: 'It is there', check }] },
+    });
+    expect((await json('commitments', 'waive', 'job', 'a')).error.message).toMatch(/nothing would/);
     await json('commitments', 'cancel', 'job', '--by', 'ann', '--reason', 'not needed');
     const shown = await site.pinhold('commitments', 'show', 'job', '--data', site.data);
     expect(shown.stdout).toMatch(/cancelled +ann: not needed/);
+    expect(shown.stdout).toMatch(/version 1 of 2.*a holds.*version 2 of 2.*It is there/s);
     expect(shown.stdout).not.toContain('stands still');
     expect((await site.json('commitments', '--data', 'copy')).items).toMatchObject([
       { status: 'waiting' },

@@ -17,6 +17,39 @@ import { asker, stuck } from './cast.ts';
 describe.runIf(hasChromium())('the dashboard', () => {
   const open = useDashboard();
 
+  test('a criterion is amended and another waived, and the old version can still be read', async () => {
+    const {
+      page,
+      say: ask,
+      commitment,
+    } = await open({
+      agents: [{ id: 'default', allowance: { attempts: 1 } }],
+      script: {
+        agent: [commit(), say('Done!')],
+        writer: card('a', 'b'),
+        verifier: verdict({ a: 'pass', b: 'fail' }),
+      },
+    });
+    await ask({ text: 'Do it' });
+    await commitment('waiting');
+    await link(page, 'Commitments').click();
+    await page.getByRole('link', { name: /Do the job/ }).click();
+
+    const criteria = panel(page, 'Criteria');
+    await decide(button(page, 'Amend a criterion'), { 'New text': 'a is met', Reason: 'Clearer' });
+    await shows(criteria, /changed "a holds" to "a is met".*Evidence for/s);
+    await shows(panel(page, 'Next step'), 'allowance is spent');
+    await decide(button(page, 'Waive a criterion'), { Criterion: { choose: 'b' }, Reason: 'Moot' });
+    await shows(panel(page, 'Next step'), 'apart from what was waived (b)');
+
+    const marks = () =>
+      criteria.getByRole('img').evaluateAll((all) => all.map((one) => one.ariaLabel));
+    expect(await marks()).toEqual(['Pass', 'Waived']);
+    await button(criteria, 'Version 1').click();
+    await shows(criteria, /no longer holds.*a holds/s);
+    expect(await marks()).toEqual(['Pass', 'Fail']);
+  });
+
   test('by keyboard alone, work is asked for, fails, escalates, is resumed, completes and is stepped back through', async () => {
     const firstVerdict = gate(verdict('fail'));
     const { page } = await open({
