@@ -27,6 +27,7 @@ function started(terms = {}) {
 
 const verdict = (outcome, number) => ({
   ...{ type: 'verdict', verification: `c.v${number}`, outcome, achieved: [], unread: false },
+  ...{ findings: [], objections: [] },
   evidenceVersion: { writes: 0, evidence: 0 },
 });
 
