@@ -15,6 +15,7 @@ import {
   SUBAGENT_ROLES,
   settingsSchema,
 } from '../../actors/features/composition.ts';
+import { readDocument } from '../../actors/kernel/documents.ts';
 import type { Reads } from '../../actors/kernel/tables.ts';
 import type { AgentConfig } from '../../actors/kernel/transaction.ts';
 import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
@@ -26,6 +27,7 @@ import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
 import type { Workspace } from '../adapters/workspace/port.ts';
+import type { ProtectionOf } from '../adapters/workspace/protection.ts';
 import { runCheckTool } from '../adapters/workspace/run-check.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
@@ -66,6 +68,9 @@ const definitionSchema = settingsSchema.extend({
   workspace: z.union([z.string(), z.looseObject({})]).optional(),
   mcp: mcpServersSchema.optional(),
 });
+
+/** An agent's own tool of one of these names takes the place of the workspace's. */
+const REPLACEABLE = ['move_file', 'delete_file', 'run_shell'];
 
 function badAgent(id: string, problem: string): PinholdError {
   return new PinholdError('bad_config', `Agent "${id}": ${problem}`);
@@ -205,14 +210,26 @@ export async function resolveAgent(
     typeof definition.workspace === 'string'
       ? { root: definition.workspace }
       : definition.workspace;
+  const protectionOf: ProtectionOf = (commitment) => ({
+    protect: readDocument(around.reads, commitment, 'request')?.protect ?? [],
+    get baseline() {
+      return readDocument(around.reads, commitment, 'baseline');
+    },
+  });
   const workspace =
     folder &&
-    (await (await import('../adapters/workspace/local.ts')).openWorkspace(folder, around));
+    (await (
+      await import('../adapters/workspace/local.ts')
+    ).openWorkspace(folder, { ...around, protectionOf }));
+  const own = await toolsOf(definition);
+  const builtIn = (workspace?.tools ?? []).filter(
+    ({ name }) => !REPLACEABLE.includes(name) || !own.some((tool) => tool.name === name),
+  );
 
   // The host's own come first, as a provider with too little room takes the first ones.
   const implementations = new Map<string, Tool>();
   if (workspace) implementations.set(RUN_CHECK, runCheckTool(around.reads, workspace));
-  for (const tool of [...(workspace?.tools ?? []), ...(await toolsOf(definition))]) {
+  for (const tool of [...builtIn, ...own]) {
     if (isHostToolName(tool.name) || implementations.has(tool.name)) {
       throw badAgent(id, `tools: the name "${tool.name}" is taken. Give the tool another.`);
     }
@@ -233,6 +250,7 @@ export async function resolveAgent(
     servers,
     tools,
     hasWorkspace: workspace !== undefined,
+    readWorkspaceRules: () => workspace?.rules() ?? '',
     hasOwnWorkspaces: workspace?.perCommitment ?? false,
     connectors: around.connectors ?? [],
     async close() {

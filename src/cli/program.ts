@@ -27,6 +27,17 @@ function addSharedFlags(program: Command): void {
     .option('--config <file>', 'YAML, JSON or a module (default: pinhold.yaml or the like, here)')
     .option('--data <dir>', 'where the host keeps its records (default: .pinhold)')
     .option('--workspace <dir>', 'the folder that agents work in (default: this one)')
+    .option('--shell', 'give agents a sandboxed shell (default for run and chat)')
+    .option('--no-shell', 'give them none')
+    .option('--allow-network', 'let the shell use the network')
+    .option(
+      '--allow-unsandboxed-shell',
+      'where there is no sandbox, run its commands without approval',
+    )
+    .option(
+      '--isolation <level>',
+      'of checks and declared commands: none, secrets (default) or full',
+    )
     .option(
       '--model <provider:name>',
       'anthropic, openai, google, ollama or openai-compatible, and a model',
@@ -84,7 +95,7 @@ function addHostCommands(program: Command, action: Action): void {
 
   program
     .command('doctor')
-    .description('try your models and the bus, and say how to fix what fails')
+    .description('try your models, the sandbox and the bus, and say how to fix what fails')
     .option('--agent <id>', 'which agent of the config')
     .option('--timeout <seconds>', 'how long to wait for the models (default: 55)')
     .option(

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { CAPTURE_MODES } from '../../actors/features/capture/protocol.ts';
 import { OPENAI_APIS } from '../../host/adapters/models/providers.ts';
 import { tuningFields } from '../../host/adapters/models/tuning.ts';
+import { isolationSchema } from '../../host/adapters/workspace/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { validate } from '../../host/kernel/input-problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';
@@ -32,6 +33,10 @@ export const sharedFlagsSchema = z.object({
   ...hostFields,
   config: text,
   workspace: text,
+  shell: z.boolean().optional(),
+  isolation: isolationSchema.optional(),
+  allowNetwork: z.boolean().optional(),
+  allowUnsandboxedShell: z.boolean().optional(),
   model: text,
   modelUrl: urlSchema.optional(),
   modelApi: anyCase(z.enum(OPENAI_APIS)).optional(),

@@ -107,9 +107,18 @@ function anchoredNats(nats: Config['nats'], folder: string): Config['nats'] {
 
 function anchoredWorkspace(workspace: string | WorkspaceOptions, folder: string): WorkspaceOptions {
   if (typeof workspace === 'string') return { root: resolvePath(folder, workspace) };
+  const anchor = (paths?: string[]) => paths?.map((path) => resolvePath(folder, path));
+  const { allow } = workspace;
+  const allowed = allow && {
+    allow: { ...allow, read: anchor(allow.read), write: anchor(allow.write) },
+  };
   return workspace.perCommitment
-    ? { ...workspace, template: workspace.template && resolvePath(folder, workspace.template) }
-    : { ...workspace, root: resolvePath(folder, workspace.root) };
+    ? {
+        ...workspace,
+        ...allowed,
+        template: workspace.template && resolvePath(folder, workspace.template),
+      }
+    : { ...workspace, ...allowed, root: resolvePath(folder, workspace.root) };
 }
 
 function anchoredServers(

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { must } from '../../actors/kernel/tables.ts';
 import { urlFileIn } from '../../host/adapters/bus/options.ts';
-import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
+import { commandSettingsOf, type WorkspaceOptions } from '../../host/adapters/workspace/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Path } from '../../host/kernel/input-problems.ts';
 import { suggest } from '../../host/kernel/nearest.ts';
@@ -37,6 +37,29 @@ export function rootOf({ workspace }: AgentConfig): string | undefined {
   return typeof workspace === 'string' ? workspace : workspace?.root;
 }
 
+function withShellFlags(given: string | WorkspaceOptions, flags: SharedFlags): WorkspaceOptions {
+  const workspace = typeof given === 'string' ? { root: given } : given;
+  const {
+    shell,
+    isolation,
+    allowNetwork: network,
+    allowUnsandboxedShell: unsandboxedShell,
+  } = flags;
+  const allow = { ...(network && { network }), ...(unsandboxedShell && { unsandboxedShell }) };
+  return {
+    ...workspace,
+    ...(shell !== undefined && { shell }),
+    ...(isolation && { isolation }),
+    ...((network || unsandboxedShell) && { allow: { ...workspace.allow, ...allow } }),
+  };
+}
+
+/** At a terminal the agent has the shell, unless a flag or the config says that it has not. */
+export function atTerminal(agent: AgentConfig, { flags }: Setup): AgentConfig {
+  if (!agent.workspace) return agent;
+  return { ...agent, workspace: { shell: true, ...withShellFlags(agent.workspace, flags) } };
+}
+
 function withFlags(agent: AgentConfig, flags: SharedFlags, cwd: string): AgentConfig {
   const root = flags.workspace && resolvePath(cwd, flags.workspace);
   if (root && !existsSync(root))
@@ -45,11 +68,10 @@ function withFlags(agent: AgentConfig, flags: SharedFlags, cwd: string): AgentCo
       `--workspace: there is no folder ${root}. Create it, or name another.`,
     );
 
-  const { commands, sandbox, env }: CommandSettings =
-    typeof agent.workspace === 'object' ? agent.workspace : {};
+  const workspace = root ? { root, ...commandSettingsOf(agent.workspace) } : agent.workspace;
   return {
     ...agent,
-    ...(root && { workspace: { root, commands, sandbox, env } }),
+    ...(workspace && { workspace: withShellFlags(workspace, flags) }),
     ...(flags.capture && { capture: flags.capture }),
     ...(flags.price && { prices: { agent: flags.price } }),
   };

@@ -1,10 +1,10 @@
 /** Runs every task in both arms. */
 
+import { commandSettingsOf } from '../../host/adapters/workspace/options.ts';
 import { type Batch, type Pace, runAll } from './pool.ts';
 import {
   type Arm,
   type Conditions,
-  commandSettingsOf,
   type Run,
   runTrial,
   type Trial,
@@ -38,7 +38,7 @@ export function evaluate(plan: Plan): Promise<Evaluation> {
       items: trialsOf(plan),
       async prepare(signal) {
         if (plan.tasks.some(({ checks }) => checks.some(({ script }) => script)))
-          await assertScriptsRun(commandSettingsOf(plan.agent), signal);
+          await assertScriptsRun(commandSettingsOf(plan.agent.workspace), signal);
       },
       run: (trial, signal) => runTrial(trial, { ...plan, signal }),
       failureOf: (run) => (run.ending === 'provider_error' ? run.failure : undefined),

@@ -3,7 +3,7 @@
 import type { ModelFailure } from '../../actors/core/protocols/model.ts';
 import type { Spend } from '../../actors/core/protocols/rows.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
+import { commandSettingsOf } from '../../host/adapters/workspace/options.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
 import { abortable } from '../../host/kernel/ports.ts';
 import { createHost, type Host } from '../library/create-host.ts';
@@ -61,12 +61,6 @@ export interface SpoiledRun extends RunFacts {
 
 export type Run = ScoredRun | SpoiledRun;
 
-export function commandSettingsOf({ workspace }: AgentDefinition): CommandSettings {
-  const { commands, sandbox, env }: CommandSettings =
-    typeof workspace === 'object' ? workspace : {};
-  return { commands, sandbox, env };
-}
-
 function definitionFor(
   agent: AgentDefinition,
   arm: Arm,
@@ -78,7 +72,7 @@ function definitionFor(
     ...agent,
     commitments: arm === 'on',
     digest: undefined,
-    workspace: { root, ...commandSettingsOf(agent) },
+    workspace: { root, ...commandSettingsOf(agent.workspace) },
     model: agent.model && watch.wrap(agent.model),
     models: Object.fromEntries(models),
   };
@@ -144,7 +138,7 @@ export function runTrial(trial: Trial, conditions: Conditions): Promise<Run> {
     const facts = { task: task.id, repeat, arm, spend, seconds };
     if ('kind' in end) return { ...facts, ending: 'provider_error', failure: end };
 
-    const settings = commandSettingsOf(conditions.agent);
+    const settings = commandSettingsOf(conditions.agent.workspace);
     const checks = await score(task, { root, reply, settings }, conditions.signal);
     const claimed =
       arm === 'on'

@@ -5,9 +5,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { canonical, type Json } from '../../actors/kernel/json.ts';
 import { headline } from '../../actors/kernel/text.ts';
-import { runIn } from '../../host/adapters/workspace/commands.ts';
+import { runDeclared } from '../../host/adapters/workspace/launcher.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
-import { attempt } from '../../host/adapters/workspace/tree.ts';
+import { attempt, Tree } from '../../host/adapters/workspace/tree.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { inFolder } from './folder.ts';
 import { type HiddenCheck, patternOf, type Task } from './task.ts';
@@ -85,7 +85,12 @@ async function scriptProblem(
   const node = settings.sandbox?.length ? 'node' : process.execPath;
   const run = [node, '--input-type=module', '--eval', source];
 
-  const ended = await runIn(root, settings, { run, timeoutSeconds: SCRIPT_SECONDS }, signal);
+  const site = {
+    tree: new Tree(root, { data: undefined, secrets: [] }),
+    settings,
+    protections: [],
+  };
+  const ended = await runDeclared(site, { run, timeoutSeconds: SCRIPT_SECONDS }, signal);
   const { exitCode, output } = ended;
   if (exitCode === 0) return output.includes(end) ? undefined : 'The script exited before its end';
   const thrown = /^\w*Error\b.*?(?=\n\s+at )/ms.exec(output)?.[0];

@@ -12,6 +12,7 @@ import { isCommand } from '../../pins/checks.ts';
 import { freeKey } from '../../pins/keys.ts';
 import type { Request } from '../../pins/stored.ts';
 import { requestOf } from '../../pins/stored.ts';
+import { workspaceRules } from '../prompts/rules.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Grant } from '../protocols/settings.ts';
 import type { AttemptBudget, Principal } from '../protocols/turn.ts';
@@ -136,6 +137,14 @@ function record(
 
   const checks = [...(opening.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
   if (checks.some(isCommand)) writeDocument(tx, { id: origin, origin }, 'has_command_checks', true);
+
+  // Work that grows out of other work keeps its rules, so that a new key cannot bring in an edit.
+  const underWay = turn ? tx.find('commitment_turns', { turn: turn.id }) : [];
+  const rules = workspaceRules(tx, [
+    ...(opening.sponsors ?? []),
+    ...underWay.map((row) => row.commitment),
+  ]);
+  if (rules) writeDocument(tx, { id, origin }, 'workspace_rules', rules);
 
   openAccount(tx, id, { ...settings.allowance, ...opening.allowance });
   return { id };

@@ -1,7 +1,7 @@
 /** What a model is told of things that change: its register, the date, and what features add. */
 
 import { fence } from '../../kernel/fence.ts';
-import { instant } from '../../kernel/text.ts';
+import { clip, instant } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
 import { requestOf } from '../../pins/stored.ts';
@@ -9,10 +9,13 @@ import type { CommitmentRow, Entry, Note } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { readRegister } from '../tables/subagents.ts';
 import { amendmentHint } from './amending.ts';
+import { workspaceRules } from './rules.ts';
 
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
 const EMPTY_REGISTER = 'Your register is now empty.';
+
+const NO_RULES = "The workspace's rules that you were shown no longer apply.";
 
 function standingOf(
   reader: AgentReader,
@@ -67,6 +70,15 @@ function lastCallWarning(reader: AgentReader, { role, calls, limits, owns }: Tur
   return `This is the last call of this turn. You must answer now${orCommit ? ', or commit to keep working' : ''}.`;
 }
 
+/** Not in the system prompt, which must stay as it is when they change between two pieces of work. */
+function rulesNote(reader: AgentReader, { serves, owns, limits }: TurnContext): string {
+  const rules = workspaceRules(reader, [...serves, ...owns]);
+  if (rules === '') return NO_RULES;
+  // About a quarter of the room for history.
+  const shown = fence('rules', clip(rules, limits.historyTokens));
+  return `Follow these standing rules, in place of any that you were shown from the workspace before. Editing their file does not change them for work that has begun.\n${shown}`;
+}
+
 /** These are for one turn, so its id is in their topics and the next turn is told afresh. */
 function addedByFeatures(reader: AgentReader, turn: TurnContext): Note {
   const lines = reader.composition.features.flatMap(
@@ -82,10 +94,11 @@ export function changesSince(
   entries: readonly Entry[],
   dated: string | undefined,
 ): Note | undefined {
-  const told: Note = { register: EMPTY_REGISTER, date: dated ?? '' };
+  const told: Note = { register: EMPTY_REGISTER, rules: NO_RULES, date: dated ?? '' };
   for (const entry of entries) if (entry.role === 'note') Object.assign(told, entry.note);
 
   const now: Note = {
+    ...((turn.role === 'agent' || turn.role === 'helper') && { rules: rulesNote(reader, turn) }),
     ...(!turn.owed && {
       date: dateLine(reader.now),
       ...registerOf(reader, turn),

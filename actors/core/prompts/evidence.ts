@@ -120,7 +120,11 @@ function gather(
 export function evidenceSections(reader: AgentReader, subject: Subject, wanted: Wanted): string[] {
   const { all, earlier } = gather(reader, subject, wanted);
   const { heard = 0, diff = '', reads = Number.POSITIVE_INFINITY } = wanted;
-  const rules = excerpt('rules', standingRules(reader), Math.floor(Math.max(0, wanted.room) / 3));
+  const rules = excerpt(
+    'rules',
+    standingRules(reader, subject.commitments),
+    Math.floor(Math.max(0, wanted.room) / 3),
+  );
   let room = Math.max(0, wanted.room - rules.length);
 
   const shown: RecordEntry[] = [];

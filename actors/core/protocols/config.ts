@@ -20,6 +20,8 @@ declare module '../../kernel/transaction.ts' {
     settings: Settings;
     tools: ReadonlyMap<string, ToolFacts>;
     hasWorkspace: boolean;
+    /** The workspace's `AGENTS.md` or the like, as it stands now. Empty if there is none. */
+    readWorkspaceRules(): string;
     /** Whether each commitment works in a tree of its own. */
     hasOwnWorkspaces: boolean;
     connectors: readonly string[];

@@ -166,6 +166,7 @@ declare module '../../kernel/documents.ts' {
     baseline: Json;
     /** The ordinals up to which the requester's words have been put to a writer, and read by one. */
     hearing: { asked: number; read: number };
+    workspace_rules: string;
     diff: string;
     task: string;
     /** Kept by a thread. */

@@ -25,7 +25,7 @@ const PAGE_CHARACTERS = 30_000;
 const PAGE_ENTRIES = 40;
 
 const PARTS: Record<Part, (reader: AgentReader, turn: TurnContext) => string> = {
-  rules: standingRules,
+  rules: (reader, { serves }) => standingRules(reader, serves),
   request: (reader, { serves }) =>
     serves
       .flatMap((id) => [...requestOf(reader, id).words, ...laterWords(reader, id)])

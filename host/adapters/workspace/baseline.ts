@@ -49,6 +49,10 @@ async function open(baseline: Json): Promise<Snapshot> {
   };
 }
 
+export async function protectedAtFirst(baseline: Json): Promise<Fingerprints> {
+  return (await open(baseline)).protectedFiles;
+}
+
 function bytesAt(tree: Tree, name: string, most: number): Buffer | undefined {
   const path = join(tree.root, name);
   return attempt(() => {

@@ -2,47 +2,32 @@
 
 import { z } from 'zod';
 import { headline } from '../../../actors/kernel/text.ts';
-import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import { defineTool, Presented, type Tool, UnknownResult } from '../tools/port.ts';
+import { PinholdError } from '../../kernel/errors.ts';
+import {
+  defineTool,
+  Presented,
+  type Tool,
+  type ToolContext,
+  UnknownResult,
+} from '../tools/port.ts';
 import { argvOf } from './argv.ts';
-import { commandEnvironment } from './environment.ts';
+import { runDeclared, type Site } from './launcher.ts';
 import { BOUNDS } from './limits.ts';
 import type { CommandOptions, CommandSettings } from './options.ts';
-import { type Ended, notStarted, runProcess } from './process.ts';
-import type { TreeFor } from './tree.ts';
+import type { Ended } from './process.ts';
 
 /** The command's own limit must come first, so that what it printed is not lost. */
-const SPARE_SECONDS = 60;
+export const SPARE_SECONDS = 60;
 
-export async function runIn(
-  root: string,
-  settings: CommandSettings,
-  command: Pick<CommandOptions, 'run' | 'timeoutSeconds' | 'env'>,
-  signal: AbortSignal,
-): Promise<Ended> {
-  let argv: string[];
-  try {
-    argv = argvOf(command.run);
-  } catch (error) {
-    return notStarted(messageOf(error));
-  }
+/** Finds where a tool call works. */
+export type SiteFor = (context: ToolContext, access: 'read' | 'write') => Promise<Site>;
 
-  const sandbox = (settings.sandbox ?? []).map((word) => word.split('{root}').join(root));
-  const launch = {
-    argv: [...sandbox, ...argv],
-    cwd: root,
-    env: commandEnvironment({ PWD: root, ...settings.env, ...command.env }),
-    timeoutSeconds: command.timeoutSeconds ?? BOUNDS.commandSeconds,
-  };
-  return runProcess(launch, signal);
+export function resultOf({ exitCode, output, gap }: Ended): unknown {
+  const result = { exitCode, output };
+  return gap ? new Presented(result, result, [gap]) : result;
 }
 
-function commandTool(
-  treeFor: TreeFor,
-  settings: CommandSettings,
-  name: string,
-  command: CommandOptions,
-): Tool {
+function commandTool(siteFor: SiteFor, name: string, command: CommandOptions): Tool {
   const access = command.effect ?? 'write';
   const effect = access === 'write' && command.repeatable ? 'idempotent_write' : access;
   const line = headline([command.run].flat().join(' '));
@@ -70,23 +55,22 @@ function commandTool(
     // Other arguments must not be a way round a run whose result is unknown.
     target: () => `command ${name}`,
     async run({ args }, context) {
-      const { root } = await treeFor(context, access);
+      const site = await siteFor(context, access);
       if (context.signal.aborted)
         throw new PinholdError('not_run', 'It was stopped before it began.');
 
       const run = [...argvOf(command.run), ...(args ?? [])];
-      const ended = await runIn(root, settings, { ...command, run }, context.signal);
-      const { how, gap, ...result } = ended;
-      if (how === 'not_started') throw new Error(result.output);
-      if (how !== 'exited' && effect === 'write')
-        throw new UnknownResult(result.output.slice(-2_000));
-      return gap ? new Presented(result, result, [gap]) : result;
+      const ended = await runDeclared(site, { ...command, run }, context.signal);
+      if (ended.how === 'not_started') throw new Error(ended.output);
+      if (ended.how !== 'exited' && effect === 'write')
+        throw new UnknownResult(ended.output.slice(-2_000));
+      return resultOf(ended);
     },
   });
 }
 
-export function commandTools(treeFor: TreeFor, settings: CommandSettings): Tool[] {
+export function commandTools(siteFor: SiteFor, settings: CommandSettings): Tool[] {
   return Object.entries(settings.commands ?? {}).map(([name, command]) =>
-    commandTool(treeFor, settings, name, command),
+    commandTool(siteFor, name, command),
   );
 }

@@ -20,6 +20,7 @@ const PROBLEMS: Record<string, string> = {
   ELOOP: 'is a link that leads in a circle',
   ENAMETOOLONG: 'is too long a name',
   ENOSPC: 'could not be written: the disk is full',
+  EXDEV: 'cannot be moved to another disk',
   EROFS: 'is on a read-only disk',
 };
 

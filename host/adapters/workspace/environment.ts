@@ -14,14 +14,25 @@ const INHERITED = new RegExp(
   ].join('|')})$`,
 );
 
-/** Such as a proxy's address with a password in it. */
-function holdsLogin(name: string, value: string): boolean {
-  return /proxy$/i.test(name) && value.includes('@');
+function isHarmless(name: string, value: string): boolean {
+  const holdsLogin = /proxy$/i.test(name) && value.includes('@');
+  return INHERITED.test(name) && !holdsLogin;
+}
+
+/** The workspace's `env` may hold keys for declared commands, and a shell could print them. */
+export function shellEnvironment(
+  added: Record<string, string> = {},
+  allowed: readonly string[] = [],
+): Record<string, string> {
+  const passed = Object.entries(added).filter(
+    ([name, value]) => allowed.includes(name) || isHarmless(name, value),
+  );
+  return commandEnvironment(Object.fromEntries(passed));
 }
 
 export function commandEnvironment(added: Record<string, string>): Record<string, string> {
-  const inherited = Object.entries(process.env).filter(
-    ([name, value = '']) => INHERITED.test(name) && !holdsLogin(name, value),
+  const inherited = Object.entries(process.env).filter(([name, value = '']) =>
+    isHarmless(name, value),
   );
   return { ...Object.fromEntries(inherited), NO_COLOR: '1', TERM: 'dumb', ...added };
 }

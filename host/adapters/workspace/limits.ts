@@ -12,10 +12,18 @@ export const BOUNDS = {
   omittedNames: 20,
   matchCharacters: 500,
   outputBytes: 16 * KB,
+  rulesCharacters: 32_000,
   /** For one pattern on one file. Only runaway backtracking comes near it. */
   patternMs: 3_000,
 
   commandSeconds: 600,
+  shellSeconds: 3_600,
+  /** Linux takes 128 KB in one argument, and a character may need three bytes. */
+  shellCharacters: 40_000,
+  /** For a sandbox's trial run, which takes a moment unless the machine is very busy. */
+  probeSeconds: 20,
+  /** Each is a mount, and the time to make them grows with the square of their number. */
+  readOnlyPaths: 500,
   /** Between asking a command to stop and killing it. Shorter than the grace that a tool gets. */
   stopMs: 750,
 

@@ -8,9 +8,12 @@ import { checkOptions } from '../../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Tool } from '../tools/port.ts';
 import { compareWith, takeBaseline, touchedIn } from './baseline.ts';
-import { commandTools, runIn } from './commands.ts';
+import { commandTools, type SiteFor } from './commands.ts';
+import { runDeclared } from './launcher.ts';
+import { moveTools } from './move-tools.ts';
 import {
   type CommandSettings,
+  needsFullSandbox,
   type PerCommitmentWorkspaceOptions,
   type SharedWorkspaceOptions,
   type WorkspaceOptions,
@@ -18,13 +21,19 @@ import {
 } from './options.ts';
 import type { Workspace } from './port.ts';
 import { notStarted } from './process.ts';
+import type { Protection, ProtectionOf } from './protection.ts';
 import { readTools } from './read-tools.ts';
+import { rulesAt } from './rules-file.ts';
+import { findSandbox } from './sandbox/system.ts';
 import { steadyFiles } from './scan.ts';
+import { shellTool } from './shell-tool.ts';
 import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts';
 import { Trees } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
 type Checks = Pick<Workspace, 'runCommand' | 'scan' | 'baseline' | 'compare' | 'touched'>;
+
+const UNPROTECTED: ProtectionOf = () => ({ protect: [], baseline: undefined });
 
 function folderAt(field: string, given: string, host: HostFiles): string {
   const bad = (problem: string): PinholdError =>
@@ -42,15 +51,63 @@ function folderAt(field: string, given: string, host: HostFiles): string {
   return path;
 }
 
-function toolsOn(treeFor: TreeFor, base: string, settings: CommandSettings): Tool[] {
-  return [...readTools(treeFor), ...writeTools(treeFor, base), ...commandTools(treeFor, settings)];
+/** What the host tells a workspace. */
+export interface Surroundings extends HostFiles {
+  protectionOf?: ProtectionOf;
+  /** Set where no command will run. */
+  isStopped?: boolean;
 }
 
-function checksOn(open: () => Promise<Tree>, settings: CommandSettings): Checks {
+interface Fittings {
+  host: HostFiles;
+  protectionOf: ProtectionOf;
+  isStopped: boolean;
+}
+
+async function toolsOn(
+  treeFor: TreeFor,
+  base: string,
+  settings: CommandSettings,
+  { protectionOf, isStopped }: Fittings,
+): Promise<Tool[]> {
+  const siteFor: SiteFor = async (context, access) => ({
+    tree: await treeFor(context, access),
+    settings,
+    protections: context.commitments.map(protectionOf),
+  });
+
+  const isRequired = needsFullSandbox(settings) && !isStopped;
+  const sandbox = settings.shell || isRequired ? await findSandbox('full', base) : undefined;
+  if (isRequired && sandbox && 'problem' in sandbox) {
+    const message = `workspace.isolation: "full" needs a sandbox. ${sandbox.problem} ${sandbox.fix}`;
+    throw new PinholdError('bad_config', message);
+  }
+
+  const isSandboxed = sandbox !== undefined && 'program' in sandbox;
+  const builtIn = [
+    ...readTools(treeFor),
+    ...writeTools(treeFor, base),
+    ...moveTools(siteFor, base),
+    ...(settings.shell ? [shellTool(siteFor, settings.allow ?? {}, isSandboxed)] : []),
+  ];
+  const declared = commandTools(siteFor, settings);
+  return [...builtIn.filter(({ name }) => !declared.some((one) => one.name === name)), ...declared];
+}
+
+function checksOn(
+  open: () => Promise<Tree>,
+  settings: CommandSettings,
+  protections: () => Protection[] = () => [],
+): Checks {
   return {
-    async runCommand({ command, timeoutSeconds }, signal) {
+    async runCommand({ command: run, timeoutSeconds }, signal) {
       const { exitCode, output } = await open().then(
-        ({ root }) => runIn(root, settings, { run: command, timeoutSeconds }, signal),
+        (tree) =>
+          runDeclared(
+            { tree, settings, protections: protections() },
+            { run, timeoutSeconds },
+            signal,
+          ),
         (error) => notStarted(messageOf(error)),
       );
       return { exitCode, output };
@@ -62,15 +119,17 @@ function checksOn(open: () => Promise<Tree>, settings: CommandSettings): Checks 
   };
 }
 
-function shared(options: SharedWorkspaceOptions, host: HostFiles): Workspace {
+async function shared(options: SharedWorkspaceOptions, fittings: Fittings): Promise<Workspace> {
+  const { host, protectionOf } = fittings;
   const root = folderAt('root', options.root, host);
   const open = async (): Promise<Tree> => new Tree(root, host);
 
   const workspace: Workspace = {
-    tools: toolsOn(open, root, options),
+    tools: await toolsOn(open, root, options, fittings),
     ...checksOn(open, options),
+    rules: () => rulesAt(root, host),
     perCommitment: false,
-    of: () => workspace,
+    of: (id) => ({ ...workspace, ...checksOn(open, options, () => [protectionOf(id)]) }),
     checkpoint: async () => {},
     discard: async () => {},
   };
@@ -89,7 +148,11 @@ function scratchFolder(): string {
   return mkdtempSync(join(scratch, 'trees-'));
 }
 
-function perCommitment(options: PerCommitmentWorkspaceOptions, host: HostFiles): Workspace {
+async function perCommitment(
+  options: PerCommitmentWorkspaceOptions,
+  fittings: Fittings,
+): Promise<Workspace> {
+  const { host, protectionOf } = fittings;
   const template = options.template && folderAt('template', options.template, host);
   const home = host.data ?? scratchFolder();
   const trees = new Trees(home, template, host);
@@ -104,10 +167,18 @@ function perCommitment(options: PerCommitmentWorkspaceOptions, host: HostFiles):
   };
 
   const workspace: Workspace = {
-    tools: toolsOn(treeFor, join(home, 'workspaces'), options),
+    tools: await toolsOn(treeFor, join(home, 'workspaces'), options, fittings),
     ...checksOn(withoutTree, options),
+    rules: () => (template ? rulesAt(template, host) : ''),
     perCommitment: true,
-    of: (commitment) => ({ ...workspace, ...checksOn(() => trees.open(commitment), options) }),
+    of: (id) => ({
+      ...workspace,
+      ...checksOn(
+        () => trees.open(id),
+        options,
+        () => [protectionOf(id)],
+      ),
+    }),
     checkpoint: (commitment, signal) => trees.checkpoint(commitment, signal),
     discard: (commitment) => trees.discard(commitment),
   };
@@ -116,12 +187,20 @@ function perCommitment(options: PerCommitmentWorkspaceOptions, host: HostFiles):
 
 export async function openWorkspace(
   options: WorkspaceOptions,
-  { data, secrets }: HostFiles,
+  { data, secrets, protectionOf = UNPROTECTED, isStopped = false }: Surroundings,
 ): Promise<Workspace> {
   const named = z.object({ workspace: workspaceOptionsSchema });
   const checked = checkOptions(named, { workspace: options }).workspace;
 
   // Resolved now, in case the process changes its working folder later.
   const host = { data: data && resolve(data), secrets: secrets.map((secret) => resolve(secret)) };
-  return checked.perCommitment ? perCommitment(checked, host) : shared(checked, host);
+  const { read = [], write = [] } = checked.allow ?? {};
+  const absolute = (paths: string[]): string[] => paths.map((path) => resolve(path));
+  const settings = {
+    ...checked,
+    allow: { ...checked.allow, read: absolute(read), write: absolute(write) },
+  };
+
+  const fittings = { host, protectionOf, isStopped };
+  return settings.perCommitment ? perCommitment(settings, fittings) : shared(settings, fittings);
 }

@@ -5,6 +5,21 @@ import { messageOf } from '../../kernel/errors.ts';
 import { objectionRouteSchema } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 
+/** How far a check or a declared command is kept from the machine, where there is a sandbox. */
+export const ISOLATIONS = ['none', 'secrets', 'full'] as const;
+export type Isolation = (typeof ISOLATIONS)[number];
+
+/** What the shell may do beyond the workspace. */
+export interface Allowances {
+  network?: boolean;
+  read?: string[];
+  write?: string[];
+  /** The names in the workspace's `env` that it gets. */
+  env?: string[];
+  /** Where there is no sandbox, run its commands with the host's rights and ask nobody. */
+  unsandboxedShell?: boolean;
+}
+
 export interface CommandOptions {
   /** A program and its arguments. There is no shell. */
   run: string | string[];
@@ -21,12 +36,18 @@ export interface CommandOptions {
   onObjection?: 'agent' | 'approver';
   /** Lets the agent append arguments of its own. */
   allowArgs?: boolean;
+  isolation?: Isolation;
   env?: Record<string, string>;
 }
 
 export interface CommandSettings {
   /** Each becomes a tool of that name. */
   commands?: Record<string, CommandOptions>;
+  /** Offers `run_shell`. */
+  shell?: boolean;
+  allow?: Allowances;
+  /** `secrets`, the default, hides the host's files. `full` is the shell's sandbox. */
+  isolation?: Isolation;
   /** Put in front of every command and command check. `{root}` stands for the folder. */
   sandbox?: string[];
   /** Added to the environment of every command and command check. */
@@ -50,6 +71,19 @@ export interface PerCommitmentWorkspaceOptions extends CommandSettings {
 
 export type WorkspaceOptions = SharedWorkspaceOptions | PerCommitmentWorkspaceOptions;
 
+/** All but where the workspace is. */
+export function commandSettingsOf(
+  workspace: string | WorkspaceOptions | undefined,
+): CommandSettings {
+  if (typeof workspace !== 'object') return {};
+  const { root: _root, perCommitment: _each, template: _template, ...settings } = workspace;
+  return settings;
+}
+
+export function needsFullSandbox({ isolation, commands = {} }: CommandSettings): boolean {
+  return [isolation, ...Object.values(commands).map((one) => one.isolation)].includes('full');
+}
+
 const FILE_TOOLS = ['list_files', 'read_file', 'search_files', 'write_file', 'edit_file'];
 
 const envSchema = z.record(
@@ -67,6 +101,21 @@ const runSchema = z
     }
   });
 
+export const isolationSchema = z.preprocess(
+  (value) => (typeof value === 'string' ? value.toLowerCase() : value),
+  z.enum(ISOLATIONS),
+);
+
+const namesSchema = z.array(z.string().regex(/^[^\0]+$/, { error: 'must be a name' })).optional();
+
+const allowSchema = z.strictObject({
+  network: z.boolean().optional(),
+  read: namesSchema,
+  write: namesSchema,
+  env: namesSchema,
+  unsandboxedShell: z.boolean().optional(),
+});
+
 const commandSchema = z.strictObject({
   run: runSchema,
   description: z.string().optional(),
@@ -77,6 +126,7 @@ const commandSchema = z.strictObject({
   needsReview: z.boolean().optional(),
   onObjection: objectionRouteSchema.optional(),
   allowArgs: z.boolean().optional(),
+  isolation: isolationSchema.optional(),
   env: envSchema.optional(),
 });
 
@@ -86,17 +136,23 @@ export const workspaceOptionsSchema = z
     perCommitment: z.boolean().optional(),
     template: z.string().min(1).optional(),
     commands: z.record(z.string(), commandSchema).optional(),
+    shell: z.boolean().optional(),
+    allow: allowSchema.optional(),
+    isolation: isolationSchema.optional(),
     sandbox: z.array(z.string()).optional(),
     volatile: z.array(z.string().min(1)).optional(),
     env: envSchema.optional(),
   })
-  .superRefine(({ root, perCommitment, template, commands = {} }, context) => {
+  .superRefine((options, context) => {
+    const { root, perCommitment, template, sandbox, commands = {} } = options;
     const problem = (message: string, ...path: string[]): void =>
       context.addIssue({ code: 'custom', path, message });
 
     if (perCommitment && root) problem('does not go with perCommitment; use template', 'root');
     if (!perCommitment && !root) problem('is missing. Give a folder, or set perCommitment', 'root');
     if (!perCommitment && template) problem('needs perCommitment: true', 'template');
+    if (sandbox?.length && needsFullSandbox(options))
+      problem('does not go with isolation: full. Keep one of them', 'sandbox');
     for (const name of Object.keys(commands)) {
       if (FILE_TOOLS.includes(name))
         problem('is a file tool. Choose another name', 'commands', name);

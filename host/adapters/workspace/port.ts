@@ -27,8 +27,10 @@ export interface Unverified {
 }
 
 export interface Workspace {
-  /** The file tools, and one tool for each declared command. */
+  /** The file tools, the shell if it is on, and one tool for each declared command. */
   tools: Tool[];
+  /** The project's instructions for agents as they stand now, or nothing. Never throws. */
+  rules(): string;
   /** Runs without a shell or the host's secrets. Rejects only when aborted. */
   runCommand(check: CommandCheck, signal: AbortSignal): Promise<CommandResult>;
   /** Every file but the volatile ones. By `content`, a file that was put back is the same again. */
@@ -44,7 +46,7 @@ export interface Workspace {
 
   /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
   readonly perCommitment: boolean;
-  /** Where this commitment's checks, baseline and comparison belong. A shared workspace gives itself. */
+  /** Where this commitment's checks, baseline and comparison belong. */
   of(commitment: string): Workspace;
   /**
    * Saves a copy, from which the commitment's tree is restored if it is ever lost. If it fails or is

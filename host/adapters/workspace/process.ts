@@ -2,7 +2,8 @@
 
 import { isUtf8 } from 'node:buffer';
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Gap } from '../../../actors/pins/checks.ts';
@@ -16,6 +17,8 @@ export interface Launch {
   cwd: string;
   env: Record<string, string>;
   timeoutSeconds: number;
+  /** How many descriptors, from 3 on, to open for it with nothing to read. */
+  emptyInputs?: number;
 }
 
 export interface Ended extends CommandResult {
@@ -23,6 +26,12 @@ export interface Ended extends CommandResult {
   /** Set where `output` is not exactly all that it would have printed. */
   gap?: Gap;
 }
+
+export const PART_OF_OUTPUT: Gap = {
+  at: '/output',
+  kind: 'missing',
+  what: 'That is only part of its output',
+};
 
 const WATCH_IN_SH = 'read group || exit; read _; kill -s KILL -- "-$group"';
 const WATCH_IN_NODE = `const group = Number(require('fs').readFileSync(0, 'utf8'));
@@ -63,11 +72,12 @@ class Tail {
     const text = missing > 0 ? `[… ${missing} bytes left out …]\n${printed}` : printed;
     const output = remark === '' ? text : `${text}\n[${remark}]`.trimStart();
 
-    const at = '/output';
-    if (missing > 0 || remark !== '')
-      return { output, gap: { at, kind: 'missing', what: 'That is only part of its output' } };
+    if (missing > 0 || remark !== '') return { output, gap: PART_OF_OUTPUT };
     if (isUtf8(this.#kept)) return { output };
-    return { output, gap: { at, kind: 'guessed', what: 'Its output is not valid UTF-8' } };
+    return {
+      output,
+      gap: { at: '/output', kind: 'guessed', what: 'Its output is not valid UTF-8' },
+    };
   }
 }
 
@@ -87,12 +97,14 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
   const timers: NodeJS.Timeout[] = [];
   let timedOut = false;
   let hasExited = false;
+  let isStopping = false;
 
   function signalGroup(name: NodeJS.Signals): void {
-    if (pid === undefined || hasExited) return;
+    if (pid === undefined || (hasExited && !isStopping)) return;
     if (!attempt(() => process.kill(-pid, name))) child.kill(name);
   }
   function stop(): void {
+    isStopping = !hasExited;
     signalGroup('SIGTERM');
     timers.push(setTimeout(() => signalGroup('SIGKILL'), BOUNDS.stopMs));
   }
@@ -110,7 +122,8 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
   child.stdout?.on('data', (chunk) => tail.add(chunk));
   child.stderr?.on('data', (chunk) => tail.add(chunk));
   child.on('exit', () => {
-    signalGroup('SIGKILL');
+    // A sandbox ends at the first signal, and the program in it is still owed its time to tidy up.
+    if (!isStopping) signalGroup('SIGKILL');
     hasExited = true;
     // A daemon that left the group may hold the pipes open for ever.
     timers.push(setTimeout(() => setImmediate(stopReading), BOUNDS.stopMs));
@@ -121,6 +134,7 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
       if (pid === undefined) resolve(notStarted(whyNot(launch, error)));
     });
     child.on('close', (exitCode, killedBy) => {
+      signalGroup('SIGKILL');
       if (signal.aborted) return reject(signal.reason);
       if (timedOut) {
         const printed = tail.read(
@@ -140,16 +154,18 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
 /** Rejects only when aborted, and then not before the program is gone. */
 export async function runProcess(launch: Launch, signal: AbortSignal): Promise<Ended> {
   signal.throwIfAborted();
-  const { argv, cwd, env } = launch;
+  const { argv, cwd, env, emptyInputs = 0 } = launch;
 
   let watchdog: ChildProcess | undefined;
+  let nothing: number | undefined;
   try {
     watchdog = startWatchdog();
+    nothing = openSync(devNull, 'r');
     const child = spawn(argv[0] ?? '', argv.slice(1), {
       cwd,
       env,
       detached: true,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: ['ignore', 'pipe', 'pipe', ...Array(emptyInputs).fill(nothing)],
     });
     if (child.pid !== undefined) watchdog.stdin?.write(`${child.pid}\n`);
     return await supervise(child, launch, signal);
@@ -158,5 +174,6 @@ export async function runProcess(launch: Launch, signal: AbortSignal): Promise<E
     return notStarted(whyNot(launch, error));
   } finally {
     watchdog?.kill('SIGKILL');
+    if (nothing !== undefined) closeSync(nothing);
   }
 }

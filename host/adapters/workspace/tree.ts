@@ -72,6 +72,22 @@ export function realPath(path: string, links = { followed: 0 }): string {
   return realPath(resolve(parent, target), links);
 }
 
+/** The links that are followed on the way along an absolute path, each by its own real place. */
+export function linksOn(path: string): string[] {
+  return addLinks(path, []);
+}
+
+function addLinks(path: string, links: string[]): string[] {
+  if (dirname(path) === path || links.length > MOST_LINKS) return links;
+  addLinks(dirname(path), links);
+
+  const folder = attempt(() => realPath(dirname(path)));
+  const target = folder && attempt(() => readlinkSync(join(folder, basename(path))));
+  if (!folder || !target) return links;
+  links.push(join(folder, basename(path)));
+  return addLinks(resolve(folder, target), links);
+}
+
 function holdsFile(path: string, file: Stats, depth: number): boolean {
   const stats = attempt(() => statSync(path));
   if (!stats?.isDirectory()) return stats?.ino === file.ino && stats.dev === file.dev;
@@ -85,12 +101,15 @@ function holdsFile(path: string, file: Stats, depth: number): boolean {
 
 export class Tree {
   readonly root: string;
+  /** The data folder and the secrets, as they were named. */
+  readonly hostFiles: readonly string[];
   readonly #data: string | undefined;
   readonly #secrets: string[];
 
   /** Made afresh for each use, since links may have been changed in between. */
   constructor(root: string, { data, secrets }: HostFiles) {
     this.root = realPath(root);
+    this.hostFiles = [...(data === undefined ? [] : [data]), ...secrets].map((one) => resolve(one));
     this.#data = data === undefined ? undefined : realPath(resolve(data));
     this.#secrets = secrets.map((secret) => realPath(resolve(secret)));
   }

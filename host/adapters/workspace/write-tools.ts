@@ -25,8 +25,27 @@ type Note = z.output<typeof noteSchema>;
 type Change = (old: Buffer | undefined) => Buffer;
 
 /** Named after the call, so that recovery can clear away what a crash left. */
-function temporaryFor(path: string, { idempotencyKey }: ToolContext): string {
+export function temporaryFor(path: string, { idempotencyKey }: ToolContext): string {
   return join(dirname(path), `.pinhold-${hashOf(Buffer.from(idempotencyKey))}.tmp`);
+}
+
+export function targetOf(base: string, given: string): string {
+  const written = resolve(base, given.replaceAll('\0', ''));
+  return `file ${attempt(() => realPath(written)) ?? written}`;
+}
+
+/** For work that throws nothing once it has changed the file, so that an interruption leaves no doubt. */
+export async function unlessInterrupted<T>(
+  given: string,
+  { signal }: ToolContext,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await explaining(given, work);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    throw new PinholdError('not_run', `The file was not changed: ${messageOf(error)}`);
+  }
 }
 
 async function write(
@@ -111,21 +130,11 @@ export function writeTools(treeFor: TreeFor, base: string): Tool[] {
       description,
       input,
       effect: 'write',
-      target({ path }) {
-        const written = resolve(base, path.replaceAll('\0', ''));
-        return `file ${attempt(() => realPath(written)) ?? written}`;
-      },
-      async run(args, context) {
-        try {
-          return await explaining(args.path, () =>
-            write(treeFor, args.path, context, changeOf(args)),
-          );
-        } catch (error) {
-          // Nothing throws once the file is replaced, so even an interrupted write is not in doubt.
-          if (!context.signal.aborted) throw error;
-          throw new PinholdError('not_run', `The file was not changed: ${messageOf(error)}`);
-        }
-      },
+      target: ({ path }) => targetOf(base, path),
+      run: (args, context) =>
+        unlessInterrupted(args.path, context, () =>
+          write(treeFor, args.path, context, changeOf(args)),
+        ),
       recover: ({ path }, note, context) => recover(treeFor, path, note, context),
     });
   }

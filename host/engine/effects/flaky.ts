@@ -6,7 +6,7 @@ import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
-import { FILE_WRITERS, writesOf } from './authorship.ts';
+import { FILE_MOVERS, FILE_WRITERS, writesOf } from './authorship.ts';
 
 declare module '../../../actors/kernel/documents.ts' {
   interface Documents {
@@ -32,7 +32,7 @@ function happenings(reader: AgentReader, id: string, check: Check): Happening[] 
   ];
   // The workspace's digest tells whether a file tool really changed anything that a command sees.
   const writes = writesOf(reader, id).filter(
-    ({ tool }) => !isCommand(check) || !FILE_WRITERS.includes(tool),
+    ({ tool }) => !isCommand(check) || ![...FILE_WRITERS, ...FILE_MOVERS].includes(tool),
   );
   const agentsRuns = receiptsOf(reader, id)
     .filter(({ tool, status }) => tool === RUN_CHECK && status === 'succeeded')

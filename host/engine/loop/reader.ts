@@ -32,6 +32,7 @@ export class StoredAgent implements AgentReader {
   readonly #defined: Settings;
   readonly tools: AgentConfig['tools'];
   readonly hasWorkspace: boolean;
+  readonly readWorkspaceRules: AgentConfig['readWorkspaceRules'];
   readonly hasOwnWorkspaces: boolean;
   readonly connectors: readonly string[];
   readonly commandProblem: AgentConfig['commandProblem'];
@@ -50,6 +51,7 @@ export class StoredAgent implements AgentReader {
     this.commandProblem = config.commandProblem;
     this.tools = config.tools;
     this.hasWorkspace = config.hasWorkspace;
+    this.readWorkspaceRules = config.readWorkspaceRules;
     this.hasSecondVerifier = config.hasSecondVerifier;
     this.contextTokens = config.contextTokens;
   }

@@ -9,7 +9,7 @@ import { suggest } from '../../../host/kernel/nearest.ts';
 import { allOf } from '../../../host/operations/define/route.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
-import { chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
+import { atTerminal, chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
 import type { Host } from '../../library/create-host.ts';
@@ -125,6 +125,9 @@ async function answerLines(chat: Chat): Promise<number> {
 export async function chat(given: RawFlags): Promise<number> {
   const { conversation, from, ...flags } = checkFlags(flagsSchema, given);
   const setup = await loadSetup(given, 'host');
+  const ids = setup.agents.map(({ id }) => id);
+  const chosen = flags.agent ?? chooseAgent(ids, undefined);
+  setup.agents = setup.agents.map((one) => (one.id === chosen ? atTerminal(one, setup) : one));
   const screen = new Screen(process.stdout);
   const progress = new Progress(screen, 'chat');
   const warn = (problem: string): void => progress.warn(withAdvice(problem));

@@ -5,7 +5,7 @@ import type { CommitmentDetail } from '../../../host/operations/core/commitment-
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
-import { chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
+import { atTerminal, chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { TRY_DOCTOR, withAdvice } from '../output/advice.ts';
 import { showCriteria } from '../output/parts.ts';
@@ -29,7 +29,10 @@ async function readTask(
 ): Promise<{ task: Task; setup: Setup; agent: AgentConfig }> {
   const terms = readTerms(flags, text);
   const setup = await loadSetup(flags, 'host');
-  const agent = { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) };
+  const agent = atTerminal(
+    { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) },
+    setup,
+  );
   const { id } = agent;
 
   if (terms.maxCost !== undefined && !agent.prices) {

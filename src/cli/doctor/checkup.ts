@@ -15,6 +15,7 @@ import { createLogger, redactor } from '../shared/logger.ts';
 import { tryBus } from './bus.ts';
 import type { Check } from './check.ts';
 import { type Conditions, examinations } from './models.ts';
+import { trySandbox } from './sandbox.ts';
 import type { Trial } from './trial.ts';
 
 export interface Report {
@@ -60,7 +61,10 @@ export async function checkUp(conditions: Conditions, signal: AbortSignal): Prom
     const trials = models.flatMap((model) => model.trials);
     await runTrials(trials, { bus, logger, signal });
 
-    const ofMachine: Check[] = [{ name: 'bus', ...result }];
+    const ofMachine: Check[] = [
+      { name: 'sandbox', ...(await trySandbox(conditions.agent)) },
+      { name: 'bus', ...result },
+    ];
     const checks = [...models.flatMap((model) => model.checks()), ...ofMachine];
     return {
       ok: checks.every(({ status }) => status !== 'fail'),

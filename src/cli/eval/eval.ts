@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commandSettingsOf } from '../../../host/adapters/workspace/options.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
@@ -9,7 +10,7 @@ import { numeric } from '../../config/schema.ts';
 import { chooseConfigured, loadSetup } from '../../config/setup.ts';
 import { evaluate } from '../../eval/evaluate.ts';
 import { loadTasks, selectTasks } from '../../eval/load.ts';
-import { commandSettingsOf, type Run } from '../../eval/run.ts';
+import type { Run } from '../../eval/run.ts';
 import { summarise } from '../../eval/summary.ts';
 import { describeSpend } from '../output/parts.ts';
 import { printJson, Screen } from '../output/screen.ts';
@@ -28,7 +29,7 @@ const flagsSchema = z.object({
 /** Parts of the config that were written for another folder, or that reach outside this one. */
 function cautionsFor(agent: AgentDefinition): string[] {
   const { tools = [], mcp = {}, checks = [], protect = [] } = agent;
-  const { commands = {} } = commandSettingsOf(agent);
+  const { commands = {} } = commandSettingsOf(agent.workspace);
   return [
     [tools, commands, mcp].some((own) => Object.keys(own).length > 0) &&
       "The agent's own tools, commands and MCP servers are offered in every run, and act for real.",

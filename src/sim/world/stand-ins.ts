@@ -51,6 +51,7 @@ export function progressTool(world: World): Tool {
 export function emptyWorkspace(world: World, life: Life): Workspace {
   const workspace: Workspace = {
     tools: [],
+    rules: () => '',
     perCommitment: true,
     of: () => workspace,
     runCommand: async () => ({ exitCode: null, output: 'The simulator runs no commands.' }),
