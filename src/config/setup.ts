@@ -22,7 +22,7 @@ export interface Setup extends Omit<Config, 'agents' | 'data'> {
   env: Env;
   data: string;
   agents: AgentConfig[];
-  /** Files that no agent's file tools may touch. */
+  /** Files that are kept from every agent's tools and commands. */
   secrets: string[];
 }
 
@@ -96,7 +96,10 @@ export async function loadSetup(
   const natsUrl = typeof nats === 'object' ? nats.url : nats;
   const folders = [cwd, file && dirname(file), ...agents.map(rootOf)];
   const secrets = [
-    ...folders.flatMap((folder) => (folder ? join(folder, '.env') : [])),
+    // A folder of that name is a Python environment.
+    ...folders
+      .flatMap((folder) => (folder ? join(folder, '.env') : []))
+      .filter((path) => !existsSync(join(path, 'pyvenv.cfg'))),
     // Also those that are not there: an agent must not write the config of its own next start.
     ...CONFIG_NAMES.map((name) => join(cwd, name)),
     file,

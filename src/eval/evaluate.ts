@@ -2,13 +2,7 @@
 
 import { commandSettingsOf } from '../../host/adapters/workspace/options.ts';
 import { type Batch, type Pace, runAll } from './pool.ts';
-import {
-  type Arm,
-  type Conditions,
-  type Run,
-  runTrial,
-  type Trial,
-} from './run.ts';
+import { type Arm, type Conditions, type Run, runTrial, type Trial } from './run.ts';
 import { assertScriptsRun } from './score.ts';
 import type { Task } from './task.ts';
 

@@ -83,7 +83,7 @@ test.each(['anthropic', 'openai', 'google', 'openai-compatible'])(
 
     expect({ ok, found }).toEqual({ ok: true, found: {} });
     expect(checks.map(({ name }) => name).join(' ')).toBe(
-      'connection tool_calls second_call work card verdict_fail verdict_pass context usage bus',
+      'connection tool_calls second_call work card verdict_fail verdict_pass context usage sandbox bus',
     );
     expect(server.counts()).toEqual({ agent: 4, writer: 1, verifier: 2 });
     expect(spend).toMatchObject({ calls: 7, outputTokens: 70, estimatedTokens: 0 });
@@ -271,6 +271,7 @@ describe('the command', () => {
       ok: false,
       checks: [
         { name: 'connection', status: 'fail', fix: expect.stringContaining('--model') },
+        { name: 'sandbox' },
         { name: 'bus', status: 'pass' },
       ],
     });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { commandSettingsOf } from '../../../host/adapters/workspace/options.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
+import { commandSettingsOf } from '../../../host/adapters/workspace/options.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
