@@ -186,7 +186,7 @@ function variables(): string[] {
 
 export async function surface(): Promise<string> {
   const agents = [
-    { id: 'default', workspace: root },
+    { id: 'default', workspace: { root, shell: true } },
     { id: 'outside', outside: {} },
   ];
   const model = async (): Promise<never> => Promise.reject(new Error('No model is called'));

@@ -60,7 +60,10 @@ async function examine(script, { flags, config, serving, signal } = {}) {
     { setup, agent: setup.agents[0] },
     signal ?? new AbortController().signal,
   );
-  const others = report.checks.filter(({ status }) => status !== 'pass');
+  // Whether there is a sandbox depends on the machine.
+  const others = report.checks.filter(
+    ({ name, status }) => status !== 'pass' && name !== 'sandbox',
+  );
   const said = ({ status, detail, fix = '' }) => `${status}: ${detail} ${fix}`;
   return {
     ...report,

@@ -1,4 +1,4 @@
-import { findSandbox } from '../../host/adapters/workspace/sandbox/system.ts';
+import { findSandbox } from '../../host/adapters/workspace/sandbox.ts';
 
 /** For `describe.runIf(await hasSandbox())`. Without one it warns, or under CI=true it throws. */
 export async function hasSandbox() {

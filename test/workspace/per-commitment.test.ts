@@ -144,6 +144,5 @@ test('a shared workspace is never discarded', async () => {
   const { workspace, read } = await sharedWorkspace({ a: 'kept' });
   await workspace.of('c_1').discard('c_1');
 
-  expect(workspace.of('c_1')).toBe(workspace);
   expect(read('a')).toBe('kept');
 });

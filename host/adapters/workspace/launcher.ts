@@ -7,8 +7,8 @@ import { BOUNDS } from './limits.ts';
 import type { CommandOptions, CommandSettings } from './options.ts';
 import { type Ended, type Launch, notStarted, runProcess } from './process.ts';
 import { type Protection, protectedPaths } from './protection.ts';
-import { findSandbox, runWithin } from './sandbox/system.ts';
-import { fullWalls, secretsWalls } from './sandbox/walls.ts';
+import { findSandbox, runWithin } from './sandbox.ts';
+import { fullWalls, secretsWalls } from './sandbox-walls.ts';
 import type { Tree } from './tree.ts';
 
 type Command = Pick<CommandOptions, 'run' | 'timeoutSeconds' | 'env' | 'isolation'>;

@@ -24,7 +24,7 @@ import { notStarted } from './process.ts';
 import type { Protection, ProtectionOf } from './protection.ts';
 import { readTools } from './read-tools.ts';
 import { rulesAt } from './rules-file.ts';
-import { findSandbox } from './sandbox/system.ts';
+import { findSandbox } from './sandbox.ts';
 import { steadyFiles } from './scan.ts';
 import { shellTool } from './shell-tool.ts';
 import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts';

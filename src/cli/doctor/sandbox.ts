@@ -1,5 +1,5 @@
 import { commandSettingsOf, needsFullSandbox } from '../../../host/adapters/workspace/options.ts';
-import { findSandbox } from '../../../host/adapters/workspace/sandbox/system.ts';
+import { findSandbox } from '../../../host/adapters/workspace/sandbox.ts';
 import type { AgentConfig } from '../../config/schema.ts';
 import { rootOf } from '../../config/setup.ts';
 import { fail, pass, type Result, warn } from './check.ts';

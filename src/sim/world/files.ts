@@ -83,6 +83,7 @@ export function sharedFiles(world: World, life: Life, commitment = ''): Workspac
 
   return {
     tools: [],
+    rules: () => '',
     perCommitment: false,
     of: (id) => sharedFiles(world, life, id),
     checkpoint: async () => {},

@@ -3,9 +3,9 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Ended, type Launch, notStarted, PART_OF_OUTPUT } from '../process.ts';
-import { attempt, realPath } from '../tree.ts';
-import { accessAt, linkTarget, pinnedFolders, type Rule, type Walls } from './walls.ts';
+import { type Ended, type Launch, notStarted, PART_OF_OUTPUT } from './process.ts';
+import { accessAt, linkTarget, pinnedFolders, type Rule, type Walls } from './sandbox-walls.ts';
+import { attempt, realPath } from './tree.ts';
 
 /** As process 1, so that bubblewrap ends only once the kernel has ended everything inside. */
 const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];

@@ -1,8 +1,8 @@
 /** Walls on macOS, as a profile for sandbox-exec. The last rule that matches decides. */
 
 import { join } from 'node:path';
-import type { Launch } from '../process.ts';
-import { pinnedFolders, type Rule, type Walls } from './walls.ts';
+import type { Launch } from './process.ts';
+import { pinnedFolders, type Rule, type Walls } from './sandbox-walls.ts';
 
 const CLOSED = `(deny default)
 (allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem pseudo-tty)

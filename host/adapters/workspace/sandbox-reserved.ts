@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { lstatSync, renameSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
-import { attempt } from '../tree.ts';
-import { linkTarget, type Walls } from './walls.ts';
+import { linkTarget, type Walls } from './sandbox-walls.ts';
+import { attempt } from './tree.ts';
 
 /** Call the result once the command has ended. It says what it undid. */
 export function watchReserved({ root, reserved }: Walls): () => string[] {

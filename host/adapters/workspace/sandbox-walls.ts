@@ -3,9 +3,9 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Allowances } from '../options.ts';
-import { attempt, isWithin, linksOn, realPath, type Tree } from '../tree.ts';
-import { toolchainPaths } from './toolchains.ts';
+import type { Allowances } from './options.ts';
+import { toolchainPaths } from './sandbox-toolchains.ts';
+import { attempt, isWithin, linksOn, realPath, type Tree } from './tree.ts';
 
 export interface Rule {
   /** A real path that exists. The rule holds below it too, until a deeper rule says otherwise. */

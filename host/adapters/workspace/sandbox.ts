@@ -11,16 +11,16 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { headline } from '../../../../actors/kernel/text.ts';
-import { messageOf } from '../../../kernel/errors.ts';
-import { BOUNDS } from '../limits.ts';
-import { type Ended, type Launch, runProcess } from '../process.ts';
-import { isWithin, realPath, Tree } from '../tree.ts';
-import { inBubblewrap, isRootInOthersFolder, throughBubblewrap } from './bubblewrap.ts';
-import { watchReserved } from './reserved.ts';
-import { inSeatbelt } from './seatbelt.ts';
-import { foldersIn } from './toolchains.ts';
-import { fullWalls, secretsWalls, type Walls } from './walls.ts';
+import { headline } from '../../../actors/kernel/text.ts';
+import { messageOf } from '../../kernel/errors.ts';
+import { BOUNDS } from './limits.ts';
+import { type Ended, type Launch, runProcess } from './process.ts';
+import { inBubblewrap, isRootInOthersFolder, throughBubblewrap } from './sandbox-linux.ts';
+import { inSeatbelt } from './sandbox-macos.ts';
+import { watchReserved } from './sandbox-reserved.ts';
+import { foldersIn } from './sandbox-toolchains.ts';
+import { fullWalls, secretsWalls, type Walls } from './sandbox-walls.ts';
+import { isWithin, realPath, Tree } from './tree.ts';
 
 export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec';
