@@ -35,7 +35,7 @@ function criteriaSchema<C extends z.ZodType<Check>>(check: C, least: number) {
 
 /** What a writer may submit: its checks can only read. It may be empty where the operator's checks say it all. */
 export const writtenCardSchema = z.object({
-  key: z.string(),
+  key: z.string().describe('As given, such as "commitment:fix-login"'),
   summary: z.string().max(2_048).default('').describe('The outcome in one sentence'),
   criteria: criteriaSchema(toolCheckSchema, 0),
 });

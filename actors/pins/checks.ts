@@ -31,7 +31,11 @@ export const toolCheckSchema = z
       .regex(/^(\/.*)?$/s, { error: 'must be a JSON Pointer such as "/content"' })
       .optional()
       .describe("JSON Pointer into the tool's result"),
-    op: z.enum(OPERATORS),
+    op: z
+      .enum(OPERATORS)
+      .describe(
+        'exists: not null, even if empty. contains: a part of a text, or a whole item of a list',
+      ),
     value: jsonSchema.optional(),
   })
   .refine(({ op, value }) => op === 'exists' || op === 'absent' || value !== undefined, {

@@ -146,8 +146,8 @@ export function evidenceSections(reader: AgentReader, subject: Subject, wanted: 
 
   const record = renderRecord(all, shown, earlier, timeZoneOf(reader, subject));
   return [
-    rules && fence('rules', rules),
-    record && fence('record', record),
+    rules ? fence('rules', rules) : 'The agent has no standing rules.',
+    record ? fence('record', record) : 'The record holds nothing else.',
     changes && `Changes to the workspace since the work was taken on:\n${fence('diff', changes)}`,
   ].filter(Boolean);
 }
