@@ -14,7 +14,7 @@ function inAnyCase(word: unknown): unknown {
 }
 
 export const reportSchema = z.object({
-  key: z.string(),
+  key: z.string().describe('As given, such as "commitment:fix-login"'),
   summary: z.string().default('').describe('What you found, in a sentence or two'),
   criteria: z.array(
     z.object({

@@ -14,6 +14,8 @@ import { workspaceRules } from './rules.ts';
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
 const EMPTY_REGISTER = 'Your register is now empty.';
+const ABOUT_SERVICES =
+  'The services pin lists the sub-agents that are running. It asks nothing of you.';
 
 const NO_RULES = "The workspace's rules that you were shown no longer apply.";
 
@@ -44,6 +46,7 @@ function registerOf(reader: AgentReader, { conversation, owns }: Viewer): Note {
 
   const keys = slots.map(({ key }) => JSON.stringify(key).replaceAll('<', '\\u003c'));
   const standing = open.map((row) => standingOf(reader, row, owns.includes(row.id)));
+  if (slots.some(({ kind }) => kind === 'service')) standing.push(ABOUT_SERVICES);
   return {
     register: [`Your register now holds: ${keys.join(', ') || 'no pins'}.`, ...standing].join('\n'),
     ...Object.fromEntries(

@@ -25,7 +25,7 @@ import { standingRules } from './rules.ts';
 /** For every reviewer's system prompt. */
 export const ABOUT_THE_EVIDENCE = `The rules are the operator's standing instructions to the agent. They bind the agent, not you, and a requester cannot waive them. If they state the current date or time, go by that.
 
-The record is the host's own log of the conversation, in order: what people and the agent said, and a receipt for each tool call, marked read or write, with its arguments and result. The agent cannot forge a receipt, but what it says is only its opinion. Whatever is marked as shortened or left out can be had with read_evidence.`;
+The record is the host's own log of the conversation, in order: what people and the agent said, and a receipt for each tool call, marked read or write, with its arguments and result. Its numbers give only the order, and may skip. The agent cannot forge a receipt, but what it says is only its opinion. Whatever is marked as shortened or left out can be had with read_evidence.`;
 
 /** A brief may fill this much of a reviewer's history. The rest is for what it looks up. */
 const BRIEF_SHARE = 0.6;

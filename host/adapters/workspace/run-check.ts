@@ -5,15 +5,18 @@ import type { Reads } from '../../../actors/kernel/tables.ts';
 import { inForce } from '../../../actors/pins/cards.ts';
 import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { defineTool, type Tool } from '../tools/port.ts';
-import type { Workspace } from './port.ts';
+import type { CommandResult, Workspace } from './port.ts';
 import { digestOf } from './state.ts';
 
 export interface CheckRun {
   check: string;
   passed: boolean;
   /** Digests of the workspace before and after. */
-  states: [string, string];
+  workspaceHashes: [string, string];
 }
+
+/** Of a check that passes, the summary at the end is all that is worth reading. */
+const PASSED_CHARACTERS = 1_000;
 
 function commandChecks(reads: Reads, commitment: string): { id?: string; check: CommandCheck }[] {
   const card = readDocument(reads, commitment, 'card');
@@ -48,18 +51,24 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
         );
       }
 
-      const checks: CheckRun[] = [];
+      const checks: (CheckRun & CommandResult)[] = [];
       for (const { check, commitment } of chosen) {
         const tree = workspace.of(commitment);
         const before = digestOf(await tree.scan('content'));
         const result = await tree.runCommand(check, signal).catch(() => undefined);
         if (!result) throw new Error('It was interrupted.');
-        const states: CheckRun['states'] = [before, digestOf(await tree.scan('content'))];
+        const workspaceHashes: CheckRun['workspaceHashes'] = [
+          before,
+          digestOf(await tree.scan('content')),
+        ];
+        const passed = result.exitCode === 0;
+        const output = passed ? result.output.slice(-PASSED_CHARACTERS) : result.output;
         checks.push({
           check: describeCheck(check),
-          passed: result.exitCode === 0,
+          passed,
           ...result,
-          states,
+          output,
+          workspaceHashes,
         });
       }
       return { checks };

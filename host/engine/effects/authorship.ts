@@ -84,7 +84,12 @@ function mayWriteAnything(receipt: ReceiptRow): boolean {
   if (effect === 'read' || status === 'refused') return false;
   if (FILE_WRITERS.includes(tool)) return status !== 'failed' && !fileWrittenBy(receipt);
   const runs = tool === RUN_CHECK && (result as { checks?: CheckRun[] } | null)?.checks;
-  return !runs || runs.some(({ states }) => !states || states[0] !== states[1]);
+  return (
+    !runs ||
+    runs.some(
+      ({ workspaceHashes }) => !workspaceHashes || workspaceHashes[0] !== workspaceHashes[1],
+    )
+  );
 }
 
 /** Whether the commitment's work may have written a file since the host last looked. */

@@ -73,7 +73,7 @@ export function standingOf(
       continue;
     }
     // From one run back to the one before, so that what the checks write is no change.
-    const [before, after] = happening.states ?? [];
+    const [before, after] = happening.workspaceHashes ?? [];
     if (after !== expected) break;
     expected = before;
     if (happening.check === name && !happening.passed) return hasPaused ? 'suspect' : 'flaky';

@@ -149,7 +149,7 @@ async function runRound(subject: Subject, before: Fingerprints): Promise<Round> 
   const state = hasCommands ? digestOf(before) : '';
 
   const findings: Finding[] = [];
-  const results: Omit<CheckRun, 'states'>[] = [];
+  const results: Omit<CheckRun, 'workspaceHashes'>[] = [];
   for (const { id, check } of criteria) {
     if (!check) continue;
     const [{ isOutage: _, ...decided }, passes] = await trustedCheck(subject, check, state);
@@ -175,7 +175,7 @@ async function runRound(subject: Subject, before: Fingerprints): Promise<Round> 
     await task.update('checked', (step) => {
       const runs = results.map((result, index) => ({
         ...result,
-        states: [index === 0 ? state : end, end] as CheckRun['states'],
+        workspaceHashes: [index === 0 ? state : end, end] as CheckRun['workspaceHashes'],
         ordinal: step.nextOrdinal(),
       }));
       writeDocument(step, commitment, 'check_runs', [...earlier, ...runs].slice(-RUNS_KEPT));
