@@ -20,8 +20,9 @@ describe.runIf(hasChromium())('the dashboard', () => {
   test('a criterion is amended and another waived, and the old version can still be read', async () => {
     const {
       page,
+      visit,
+      host,
       say: ask,
-      commitment,
     } = await open({
       agents: [{ id: 'default', allowance: { attempts: 1 } }],
       script: {
@@ -31,9 +32,10 @@ describe.runIf(hasChromium())('the dashboard', () => {
       },
     });
     await ask({ text: 'Do it' });
-    await commitment('waiting');
-    await link(page, 'Commitments').click();
-    await page.getByRole('link', { name: /Do the job/ }).click();
+    const waiting = { agent: 'default', status: 'waiting' };
+    await visit(
+      `commitment?id=${await until(async () => (await host.listCommitments(waiting)).items[0].id)}`,
+    );
 
     const criteria = panel(page, 'Criteria');
     await decide(button(page, 'Amend a criterion'), { 'New text': 'a is met', Reason: 'Clearer' });

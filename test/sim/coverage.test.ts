@@ -20,6 +20,14 @@ test('the seeded runs break no guarantee, and reach every state and 95% of the t
     [...states.unreachable, ...transitions.unreachable].sort(),
     'what is listed as unreachable is in the chart, and was not reached',
   ).toEqual(Object.keys(UNREACHABLE).sort());
+
+  // A rare fault can be missed by chance, and then gets runs of its own.
+  const rare = FAULTS.filter((fault) => !(fault in faults));
+  if (rare.length > 0) {
+    const more = await simulate({ seed: 1, runs: 20, days: 0.01, faults: rare });
+    expect(more.failure).toBeNull();
+    Object.assign(faults, more.faults);
+  }
   expect(Object.keys(faults)).toEqual(
     expect.arrayContaining([...FAULTS, 'crash', 'restart', 'clock_back', 'clock_forward']),
   );

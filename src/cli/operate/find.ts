@@ -91,7 +91,7 @@ export function callerOf(records: Records, named: string | undefined): Call {
       return { items: await allOf(page as () => Promise<Page<unknown>>), next: null };
     };
 
-    if (operation.rights === 'commitment') {
+    if (operation.path.startsWith('/api/commitments/{id}')) {
       const { id, version } = await findCommitment(records, named, String(input.id));
       return whole({ id, ...(shape.version && { version: input.version ?? version }) });
     }
