@@ -197,7 +197,8 @@ test.each([
   const { checks, found } = await examine({ agent: step, writer: step, verifier: step });
 
   expect(found.connection).toMatch(fix);
-  expect(checks.map(({ status }) => status)).toEqual(['fail', ...Array(8).fill('skipped'), 'pass']);
+  const others = checks.filter(({ name }) => name !== 'sandbox');
+  expect(others.map(({ status }) => status)).toEqual(['fail', ...Array(8).fill('skipped'), 'pass']);
 });
 
 test('a hiccup is no failure', async () => {
