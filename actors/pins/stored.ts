@@ -13,6 +13,8 @@ export interface Request extends Safeguards {
   words: string[];
   /** The ordinal of the last message among `words`; later ones are follow-ups. */
   heard: number;
+  /** It has a baseline even if nothing guards it. */
+  trackChanges?: true;
 }
 
 /** What made one version of a card into the next. */

@@ -58,7 +58,12 @@ const eventSchema: z.ZodType<StoredEvent> = named(
       spend: spendSchema,
     }),
     ofCall.extend({ type: z.literal('tool.called'), args: jsonSchema }),
-    ofCall.extend({ type: z.literal('tool.returned'), isError: z.boolean(), preview: z.string() }),
+    ofCall.extend({
+      type: z.literal('tool.returned'),
+      isError: z.boolean(),
+      preview: z.string(),
+      receipt: z.string().optional(),
+    }),
     ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
     ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
     ofCommitment.extend({

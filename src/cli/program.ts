@@ -77,6 +77,7 @@ function addHostCommands(program: Command, action: Action): void {
     .option('--timeout <time>', 'stop after this long, as in 90, 10m or 2h')
     .option('--max-cost <amount>', 'stop at this cost; needs --price or prices in the config')
     .option('--agent <id>', 'which agent of the config')
+    .option('--report <file>', 'write the criteria, verdicts and changes there, as Markdown')
     .option('--json', 'print the result as JSON, and progress on stderr')
     .action(action(async () => (await import('./commands/run.ts')).run));
 

@@ -104,6 +104,7 @@ test('every operation answers as the document says', async () => {
   };
 
   await invoke('getCommitment', { id: (await api.commitment('completed')).id });
+  await invoke('getChanges', { id: (await api.commitment('completed')).id });
   await decide('answerCommitment', { answer: 'The blue one' });
   await decide('resumeCommitment', { reason });
   await decide('raiseCommitment', { reason, allowance: { attempts: 20 } });

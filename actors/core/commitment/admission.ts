@@ -36,6 +36,7 @@ export interface Opening extends Principal, Partial<Safeguards> {
   reviewAt?: number;
   watcher?: CommitmentContext['watcher'];
   isOffer?: boolean;
+  trackChanges?: boolean;
 }
 
 export const COMMITMENTS_OFF = refuse(
@@ -43,12 +44,16 @@ export const COMMITMENTS_OFF = refuse(
   'Nothing was recorded: commitments are off for this agent.',
 );
 
+/** Whether its verdict rests on a comparison of the workspace. */
+export function isGuarded(reads: Reads, commitment: string): boolean {
+  const { protect, checks } = requestOf(reads, commitment);
+  const criteria = readDocument(reads, commitment, 'card')?.criteria ?? [];
+  return protect.length > 0 || checks.some(isCommand) || criteria.some(({ guard }) => guard);
+}
+
 function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
-  const { protect, checks } = requestOf(tx, commitment);
-  const criteria = readDocument(tx, commitment, 'card')?.criteria ?? [];
-  const isGuarded =
-    protect.length > 0 || checks.some(isCommand) || criteria.some(({ guard }) => guard);
-  return isGuarded && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
+  const isWanted = requestOf(tx, commitment).trackChanges || isGuarded(tx, commitment);
+  return isWanted && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
 }
 
 /** Reserves the attempt's calls, and charges those that the turn made on its way here. */
@@ -131,6 +136,7 @@ function record(
   const request: Request = extended(opening.request, {
     checks: [...settings.checks, ...(opening.checks ?? [])],
     protect: [...settings.protect, ...(opening.protect ?? [])],
+    ...(opening.trackChanges && { trackChanges: true as const }),
   });
   writeDocument(tx, { id, origin }, 'request', request);
   if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));

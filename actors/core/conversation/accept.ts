@@ -35,6 +35,8 @@ const termsSchema = z.strictObject({
   allowance: grantSchema.optional(),
   deadline: z.string().optional(),
   review: z.string().optional(),
+  /** Notes the workspace first even if nothing guards it, so that its changes can be listed. */
+  trackChanges: z.boolean().optional(),
 });
 
 export const messageSchema = z.strictObject({
@@ -44,6 +46,8 @@ export const messageSchema = z.strictObject({
   text: textSchema(LIMITS.messageBytes).transform(wellFormed),
   /** The id of the notice whose question this answers. Without it, the latest question is meant. */
   replyTo: z.string().max(1_024).optional(),
+  /** The id of the sender's earlier message whose work this one directs, so that its turn is an attempt at it. */
+  steers: nameSchema.optional(),
   /** For a new conversation: who else may take part. `*` stands for everyone. */
   audience: z.array(nameSchema).max(10_000).optional(),
   /** For a new conversation: the connector through which its replies and notices are sent. */
@@ -112,7 +116,8 @@ function workIn(
     review === undefined ? undefined : futureTime('commit.review', review, tx.now, place);
   if (isRefusal(reviewAt)) return reviewAt;
 
-  return { key, card, checks, protect, allowance, deadline: due?.at, reviewAt: reviewAt?.at };
+  const times = { deadline: due?.at, reviewAt: reviewAt?.at };
+  return { key, card, checks, protect, allowance, ...times, trackChanges: commit?.trackChanges };
 }
 
 /** Gives the conversation's own id. A message that is already there changes nothing. */
@@ -120,7 +125,7 @@ export function acceptMessage(
   tx: AgentTransaction,
   message: Message,
 ): { conversation: string; duplicate: boolean } | Refusal {
-  const { id, from, text, context, attachments, replyTo } = message;
+  const { id, from, text, context, attachments, replyTo, steers } = message;
   const members = message.members && [...new Set([from, ...message.members])];
   const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
 
@@ -177,7 +182,7 @@ export function acceptMessage(
     ? withMembers(tx, known, members)
     : startConversation(tx, { ...message, audience: members ?? message.audience });
   const conversation = row.id;
-  const hasExtra = work || context !== undefined || attachments?.length;
+  const hasExtra = work || context !== undefined || attachments?.length || steers;
   const stored = post(tx, {
     conversation,
     role: 'user',
@@ -185,7 +190,7 @@ export function acceptMessage(
     text,
     sender: from,
     state: 'queued',
-    extra: hasExtra ? { work, context, attachments } : null,
+    extra: hasExtra ? { work, context, attachments, steers } : null,
   });
 
   if (command) {

@@ -92,6 +92,16 @@ function workOf(tx: AgentTransaction, message: MessageRow, turn: Attempter): Att
   });
 }
 
+/** The sender's own open work, out of the message that this one steers. */
+function steeredBy(tx: AgentTransaction, { conversation, sender, extra }: MessageRow): string[] {
+  const turn =
+    extra?.steers && tx.get('messages', { conversation, role: 'user', id: extra.steers })?.turn;
+  return (turn ? tx.find('commitment_turns', { turn }) : [])
+    .flatMap(({ commitment: id }) => tx.get('commitments', { id, closedAt: null }) ?? [])
+    .filter(({ requester }) => requester === sender)
+    .map(({ id }) => id);
+}
+
 /** The messages that open the next turn, and its budgets for their work. */
 export function admit(
   tx: AgentTransaction,
@@ -112,7 +122,9 @@ export function admit(
     ({ item, message }) => item.answers ?? message.extra?.work ?? message.extra?.offers,
   );
   const taken = run.slice(0, Math.max(0, last) + 1);
-  const answered = new Set(taken.flatMap(({ item }) => item.answers ?? []));
+  const answered = new Set(
+    taken.flatMap(({ item, message }) => item.answers ?? steeredBy(tx, message)),
+  );
   const budgets = [
     ...[...answered].flatMap((id) => attempt(tx, id, turn)),
     ...taken.flatMap(({ message }) => workOf(tx, message, turn)),

@@ -35,6 +35,8 @@ export type CoreAnnouncement =
       isError: boolean;
       /** The start of the result. The receipt has all of it. */
       preview: string;
+      /** Its id. The host's own tools leave none. */
+      receipt?: string;
     }
   | { type: 'spend'; turn: string; role: Role; commitments: string[]; spend: Spend }
   | ({ type: 'commitment'; status: CommitmentStatus; version: number } & AboutCommitment)

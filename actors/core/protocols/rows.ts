@@ -35,6 +35,7 @@ export interface Work {
   allowance?: Grant;
   deadline?: number;
   reviewAt?: number;
+  trackChanges?: boolean;
 }
 
 /** What the people in a conversation see. */
@@ -68,6 +69,8 @@ export interface MessageExtra {
   /** Work to open, and offers to take up, when it has its turn. */
   work?: Work;
   offers?: string[];
+  /** The earlier message whose work it directs. */
+  steers?: string;
 }
 
 /** Something that a conversation's model has yet to read. */

@@ -43,8 +43,6 @@ export interface Wait {
   notice?(commitment: CommitmentContext, record: OnRecord): string | undefined;
   /** What an operator reads under "next". */
   next(commitment: CommitmentContext): string;
-  /** How to go on after `pinhold run` has ended on it, if running it again is not enough. */
-  rerun?(id: string): string;
 }
 
 function callsIn({ calls }: CommitmentContext, state: CallState): string {
@@ -52,11 +50,6 @@ function callsIn({ calls }: CommitmentContext, state: CallState): string {
     .filter((id) => calls[id] === state)
     .join(', ');
 }
-
-const answerIt = (id: string): string =>
-  `Run it again at a terminal, or after: pinhold commitments answer ${id} "…"`;
-const decideIt = (id: string): string =>
-  `Run it again at a terminal, or see: pinhold commitments show ${id}`;
 
 export const WAITS: Record<WaitReason, Wait> = {
   human_input: {
@@ -68,7 +61,6 @@ export const WAITS: Record<WaitReason, Wait> = {
         ? `${sender}: ${key} needs your answer. It cannot be done as asked, so how should it go on?${record.unmet()}${record.answer()}`
         : `${sender}: ${key} needs your answer. ${wait?.question}`,
     next: ({ sender, wait }) => `${sender} must answer: ${wait?.question}`,
-    rerun: answerIt,
   },
 
   access: {
@@ -78,7 +70,6 @@ export const WAITS: Record<WaitReason, Wait> = {
     notice: ({ id, key, sender, wait }) =>
       `${sender}: ${key} needs access. ${wait?.question}\nSay so here once it is granted, or have an operator resume ${id}.`,
     next: ({ wait }) => `It needs access: ${wait?.question} Resume it once that is granted.`,
-    rerun: answerIt,
   },
 
   external: {
@@ -104,7 +95,6 @@ export const WAITS: Record<WaitReason, Wait> = {
     setBy: 'host',
     endedBy: 'call',
     next: (commitment) => `An approver must approve or deny ${callsIn(commitment, 'approval')}.`,
-    rerun: decideIt,
   },
 
   uncertain_write: {
@@ -112,7 +102,6 @@ export const WAITS: Record<WaitReason, Wait> = {
     endedBy: 'call',
     next: (commitment) =>
       `Find out whether ${callsIn(commitment, 'uncertain_write')} took effect, and record the result.`,
-    rerun: decideIt,
   },
 
   allowance: {
@@ -130,8 +119,6 @@ export const WAITS: Record<WaitReason, Wait> = {
       );
     },
     next: () => 'Its allowance is spent. Raise it, or close the commitment.',
-    rerun: (id) =>
-      `Run it again with a higher --max-cost, or after: pinhold commitments raise ${id} --attempts N --calls N`,
   },
 
   deadline: {
@@ -142,7 +129,6 @@ export const WAITS: Record<WaitReason, Wait> = {
       `${sender}: ${key} has stopped unverified, because its deadline passed at ${instant(deadline)}. ` +
       `An operator can move the deadline of ${id} or close it.${record.unmet()}`,
     next: () => 'Its deadline has passed. Move it, or close the commitment.',
-    rerun: () => 'Run it again with a new --timeout to carry on.',
   },
 
   attestation: {
@@ -161,7 +147,6 @@ export const WAITS: Record<WaitReason, Wait> = {
       return `${key} passes all that can be checked, and awaits confirmation of:${lines.join('')}${record.answer()}`;
     },
     next: () => 'A person must confirm the remaining criteria.',
-    rerun: decideIt,
   },
 };
 

@@ -98,5 +98,7 @@ export const recordToolResult = hostAction<'turn'>((tx, { context, event }) => {
 
   const { id: turn, origin, role } = context;
   const preview = headline(JSON.stringify(result).slice(0, 400));
-  tx.announce(origin, { type: 'tool.returned', turn, role, callId, name, isError, preview });
+  const receipt = tx.get('receipts', { id: callInHand(context) })?.id;
+  const returned = { turn, role, callId, name, isError, preview, ...(receipt && { receipt }) };
+  tx.announce(origin, { type: 'tool.returned', ...returned });
 });

@@ -1,5 +1,6 @@
 /** Takes a commitment's baseline. A new key does not make earlier, unverified changes part of it. */
 
+import { isGuarded } from '../../../actors/core/commitment/admission.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
@@ -20,8 +21,10 @@ function predecessors(reader: AgentReader, id: string): string[] {
   const recent = reader
     .find('commitments', { agent: reader.agent }, { newestFirst: true, limit: RECENT })
     .filter((row) => row.id !== id);
+  // Work that only tracks its changes vouches for none.
   const hasBaseline = (row: { id: string }): boolean =>
-    reader.count('documents', { owner: row.id, kind: 'baseline' }) > 0;
+    reader.count('documents', { owner: row.id, kind: 'baseline' }) > 0 &&
+    (!requestOf(reader, row.id).trackChanges || isGuarded(reader, row.id));
   const last = recent.find(hasBaseline);
   if (!last) return [];
 
@@ -58,7 +61,8 @@ export function baselineRunner(core: Core): Runner {
       const reader = core.loop.view(agent);
       const { protect } = requestOf(reader, commitment);
       const files = await workspace.scan('content');
-      const earlier = workspace.perCommitment ? [] : predecessors(reader, commitment);
+      const inherits = !workspace.perCommitment && isGuarded(reader, commitment);
+      const earlier = inherits ? predecessors(reader, commitment) : [];
       const baseline = await workspace.baseline(
         protect,
         await Promise.all(earlier.map((id) => unverified(reader, id, files))),

@@ -7,7 +7,7 @@ import type {
   CommitmentEvent,
 } from '../../../actors/core/protocols/commitment.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import { clip, headline } from '../../../actors/kernel/text.ts';
+import { clip, headline, wellFormed } from '../../../actors/kernel/text.ts';
 import { type Check, decideCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Core } from '../core.ts';
@@ -24,6 +24,14 @@ export const NO_WORKSPACE: Decided = {
   status: 'unknown',
   evidence: 'The agent no longer has a workspace.',
 };
+
+/** Room for the count with which a test runner ends. */
+const PASSED_CHARACTERS = 400;
+
+function lastLines(output: string, characters: number): string {
+  if (output.length <= characters) return output;
+  return `[… its start is left out …]\n${wellFormed(output.slice(-characters))}`;
+}
 
 export function commitmentOf({ loop }: Core, { row }: Task, id: string): CommitmentContext {
   return must(loop.view(row.agent).peek('commitment', id), `Commitment ${id}`).context;
@@ -43,9 +51,12 @@ export async function runCheck(
     const { exitCode, output } = await agent.workspace
       .of(commitment.id)
       .runCommand(check, task.signal);
-    if (exitCode === 0) return { status: 'pass', evidence: `${what}.` };
-    const tail =
-      output.length > 3_000 ? `[… its start is left out …]\n${output.slice(-3_000)}` : output;
+    if (exitCode === 0)
+      return {
+        status: 'pass',
+        evidence: `${what}.\n${lastLines(output, PASSED_CHARACTERS)}`.trim(),
+      };
+    const tail = lastLines(output, 3_000);
     const ended = exitCode === null ? 'it gave no exit code' : `it exited with ${exitCode}`;
     return {
       status: 'fail',

@@ -8,6 +8,8 @@ import {
 } from '../../../actors/core/protocols/commitment.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
+import { workspaceOf } from '../../../actors/core/protocols/workspace.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
@@ -165,6 +167,30 @@ export const commitmentOperations = {
       },
     },
     run: (core, { id }) => detailOf(core, id),
+  }),
+
+  getChanges: operation({
+    summary: 'How the workspace now differs from what it was when the commitment began.',
+    route: 'GET /api/commitments/{id}/changes',
+    rights: 'commitment',
+    input: z.strictObject({ id: z.string() }),
+    output: z.object({
+      diff: z
+        .string()
+        .nullable()
+        .describe('As a verifier is shown it, or null with nothing to compare'),
+    }),
+    async run(core, { id }) {
+      const { agent } = commitmentRow(core, id);
+      const view = core.loop.view(agent);
+      const { workspace } = core.agent(agent);
+      const baseline = readDocument(view, id, 'baseline');
+      const isDiscarded =
+        workspace?.perCommitment &&
+        !view.peek('workspace', workspaceOf(id))?.matches({ held: 'kept' });
+      if (!workspace || baseline === undefined || isDiscarded) return { diff: null };
+      return { diff: (await workspace.of(id).compare(baseline, [])).diff };
+    },
   }),
 
   getReceipt: operation({

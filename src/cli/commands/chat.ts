@@ -14,8 +14,10 @@ import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
 import type { Host } from '../../library/create-host.ts';
 import { TRY_DOCTOR, withAdvice } from '../output/advice.ts';
+import { changesOf, showChanges } from '../output/changes.ts';
 import { describeSpend } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
+import { openPrompt } from '../output/prompt.ts';
 import { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
 import { OPERATOR } from '../run/task.ts';
@@ -95,11 +97,9 @@ async function enter(
 
 /** The prompt stays open while the agent works, so that the person can steer it or stop it. */
 async function converse(chat: Chat): Promise<number> {
-  const { screen } = chat;
-  const lines = createInterface({ input: process.stdin, output: process.stdout, prompt: 'you › ' });
-  screen.setFooter(lines);
-  lines.on('line', () => screen.promptAgain());
-  lines.on('close', () => screen.setFooter(undefined));
+  const { screen, progress } = chat;
+  const lines = openPrompt(screen, 'you › ');
+  progress.start();
 
   for await (const line of lines) if ((await enter(chat, line)) === 'exit') break;
   lines.close();
@@ -118,6 +118,7 @@ async function answerLines(chat: Chat): Promise<number> {
       isWhole = false;
     // The next line may be the "yes" to an offer, which comes a little after the reply.
     await chat.offersMade();
+    await chat.progress.shown();
   }
   return isWhole ? 0 : 1;
 }
@@ -151,8 +152,12 @@ export async function chat(given: RawFlags): Promise<number> {
     const folder = config && rootOf(config);
     const place = folder ? ` in ${folder}` : '';
     screen.line(['dim', `Agent "${agent}": ${modelName(setup, config)}${place}, on ${opened.bus}`]);
+    progress.watch({ host: opened, folder });
     opened.subscribe((event) => {
-      if (event.agent === agent && event.conversation === conversation) progress.show(event);
+      if (event.agent !== agent || event.conversation !== conversation) return;
+      progress.show(event);
+      if (event.type !== 'commitment' || event.status !== 'completed') return;
+      progress.after(async () => showChanges(screen, await changesOf(opened, event.commitment)));
     });
   });
   const stopWatching = watchStalls(host, { agent, conversation }, warn);
@@ -179,13 +184,16 @@ export async function chat(given: RawFlags): Promise<number> {
     if (isInteractive) screen.line(['dim', '/help lists the commands, and Ctrl-D leaves.']);
     if (isInteractive || given.dashboard) screen.line(['dim', 'Dashboard: '], api.signInUrl);
     await showOpenWork('Still open:');
+    for (const { id } of await commitmentsIn(host, { agent, conversation, open: true }))
+      progress.resume(await host.getCommitment({ id }));
     screen.line();
 
     const offersMade = (): Promise<void> => untilClassified(host, agent, conversation);
     const talking = (isInteractive ? converse : answerLines)({ screen, progress, ask, offersMade });
     const exitCode = await Promise.race([talking, stopping.then(() => (isInteractive ? 0 : 1))]);
 
-    progress.stop();
+    await progress.stop();
+    screen.setPrompt(undefined);
     await showOpenWork('Not verified yet:');
     screen.line(['dim', describeSpend(progress.spend)]);
     return exitCode;

@@ -21,11 +21,12 @@ async function play(host: Host, screen: Screen, progress: Progress): Promise<num
   screen.line();
   screen.line(['bold', 'you › '], REQUEST);
 
+  progress.watch({ host, folder: undefined });
   host.subscribe((event) => progress.show(event));
   progress.start();
   const question = { id: 'demo', conversation: 'demo', from: OPERATOR, text: REQUEST };
   const outcome = await (await host.agent('default').ask(question)).outcome;
-  progress.stop();
+  await progress.stop();
 
   const [commitment] = outcome.commitments;
   const result = resultOf(
@@ -76,7 +77,7 @@ export async function runDemo(flags: RawFlags, around: AroundDemo): Promise<numb
     }
     return await around(opened, () => Promise.race([play(opened, screen, progress), stopped]));
   } finally {
-    progress.stop();
+    await progress.stop();
     await host?.close();
     await viewer?.close();
     rmSync(folder, { recursive: true, force: true });

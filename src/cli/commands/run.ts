@@ -1,6 +1,5 @@
-import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
-import { PinholdError } from '../../../host/kernel/errors.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { modelName } from '../../config/models.ts';
@@ -8,14 +7,20 @@ import type { AgentConfig } from '../../config/schema.ts';
 import { atTerminal, chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { TRY_DOCTOR, withAdvice } from '../output/advice.ts';
+import { type Changes, changesOf, showChanges } from '../output/changes.ts';
 import { showCriteria } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
+import { hasKeyboard } from '../output/prompt.ts';
 import { printJson, Screen } from '../output/screen.ts';
+import { adviceOn } from '../run/advice.ts';
+import { follow } from '../run/follow.ts';
 import { watchOutage } from '../run/outage.ts';
-import { askPerson } from '../run/person.ts';
-import { type Ending, resultOf, showResult } from '../run/result.ts';
+import { askPerson, Keyboard } from '../run/person.ts';
+import { reportOf } from '../run/report.ts';
+import { reportFile } from '../run/report-file.ts';
+import { type Ending, resultOf, showEvidence, showResult } from '../run/result.ts';
 import { planStart, type Start } from '../run/resume.ts';
-import { questionOf, readTerms, type Task } from '../run/task.ts';
+import { readTerms, type Task } from '../run/task.ts';
 import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
 import { commitmentsIn } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
@@ -53,25 +58,24 @@ function showStart(screen: Screen, { resumed, notes }: Start): void {
   if (resumed || notes.length > 0) screen.line();
 }
 
-async function follow(
+async function readRecord(
   host: Host,
-  task: Task,
+  flags: RawFlags,
+  { agent }: Task,
   conversation: string,
-  unblock: (commitment: string) => Promise<boolean>,
-): Promise<Ending> {
-  for (;;) {
-    const asked = await host.agent(task.agent).ask(questionOf(task, conversation));
-    const outcome = await asked.outcome;
-    if (outcome.status === 'verified') return { status: 'verified', reason: null };
-    if (outcome.status === 'answered')
-      return { status: 'not_verified', reason: 'No commitment was recorded.' };
+): Promise<{ detail?: CommitmentDetail; changes?: Changes; advice: string[] }> {
+  // The first in the conversation is the task's own. The agent may have added others.
+  const all = await commitmentsIn(host, { agent, conversation });
+  const [own] = all;
+  if (!own) return { advice: [] };
 
-    const stuck = outcome.commitments.find(
-      ({ status, waitingFor }) =>
-        status === 'waiting' && waitFor(waitingFor)?.endedBy !== 'outside',
-    );
-    if (!stuck || !(await unblock(stuck.id))) return outcome;
-  }
+  const open = all.find(({ closedAt }) => closedAt === null) ?? own;
+  const { approvers } = (await host.getAgent({ agent })).settings.approval;
+  return {
+    detail: await host.getCommitment({ id: own.id }),
+    changes: await changesOf(host, own.id),
+    advice: adviceOn(await host.getCommitment({ id: open.id }), approvers, flags),
+  };
 }
 
 export async function run(flags: RawFlags, text = ''): Promise<number> {
@@ -82,49 +86,78 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   const outage = watchOutage(warn);
   const startHosting = prepareHosting(setup, { port: 0, logLevel: 'error', warn: outage.failed });
 
+  const report =
+    task.report === undefined ? undefined : reportFile(task.report, task.folder, setup);
+
   const stopping = stopRequested();
   const isFirst = isFirstUse(setup);
   const start = await planStart(setup, task);
   const { conversation, resumed } = start;
   progress.spend = resumed?.spend.total ?? progress.spend;
+  if (resumed) progress.resume(resumed);
+  report?.clear();
 
   const { host, close } = await startHosting((opened) => {
     screen.line(['bold', headline(text, 300)]);
     screen.line(['dim', `${modelName(setup, agent)} in ${task.folder}, on ${opened.bus}`]);
     screen.line();
     showStart(screen, start);
+    progress.watch({ host: opened, folder: rootOf(agent) });
     opened.subscribe((event) => event.conversation === conversation && progress.show(event));
     opened.subscribe((event) => event.type === 'spend' && outage.answered());
   });
   const stopWatching = watchStalls(host, { agent: task.agent, conversation }, warn);
 
+  const following = follow(host, task, conversation);
+  const send = (text: string): Promise<void> =>
+    following.say(text).catch((error: unknown) => progress.warn(`Not sent: ${messageOf(error)}`));
+  const keyboard = hasKeyboard(screen) ? new Keyboard(screen, send) : undefined;
   const unblock = async (commitment: string): Promise<boolean> => {
-    if (!process.stdin.isTTY || !process.stderr.isTTY || !screen.isTerminal) return false;
-    progress.stop();
-    const isDecided = await askPerson(host, screen, commitment);
+    if (!keyboard) return false;
+    await progress.stop();
+    const isDecided = await askPerson(host, keyboard, commitment);
     progress.start();
     return isDecided;
   };
 
   let ending: Ending;
-  let detail: CommitmentDetail | undefined;
+  let record: Awaited<ReturnType<typeof readRecord>>;
   try {
     progress.start();
-    const following = follow(host, task, conversation, unblock);
-    ending = await Promise.race([following, outage.ending, stopping.then(() => INTERRUPTED)]);
-    // The first in the conversation is the task's own. The agent may have added others.
-    const [own] = await commitmentsIn(host, { agent: task.agent, conversation });
-    detail = own && (await host.getCommitment({ id: own.id }));
+    const interrupted = stopping.then(() => INTERRUPTED);
+    ending = await Promise.race([following.ending(unblock), outage.ending, interrupted]);
+    keyboard?.close();
+    record = await readRecord(host, flags, task, conversation);
   } finally {
+    keyboard?.close();
     stopWatching();
     await close().finally(() => progress.stop());
   }
 
+  const { detail, changes, advice } = record;
   const result = resultOf(ending, detail);
-  if (result.verified && result.answer) progress.say(result.answer);
+  if (result.answer && (result.verified || detail?.waitingFor === 'attestation'))
+    progress.say(result.answer);
+  screen.line();
+  showChanges(screen, changes);
+  screen.line();
+  showEvidence(screen, result);
+  screen.line();
   showResult(screen, result);
+  if (result.status === 'needs_person') for (const line of advice) screen.line(`  ${line}`);
   const hasFailed = !result.verified && result.status !== 'interrupted';
   if (hasFailed && (isFirst || outage.hasFailed())) screen.line(`  ${TRY_DOCTOR}`);
-  if (flags.json) printJson({ ...result, resumed: resumed !== undefined });
+
+  const files = changes?.files.map(({ name, how }) => ({ name, how })) ?? null;
+  if (flags.json) printJson({ ...result, resumed: resumed !== undefined, changedFiles: files });
+  try {
+    report?.write(reportOf({ task: text, result, detail, changes }));
+  } catch (error) {
+    new Screen(process.stderr).line(
+      `error: --report: cannot write ${task.report}: ${messageOf(error)}`,
+    );
+    return 1;
+  }
+  if (report) screen.line(['dim', `  Report: ${task.report}`]);
   return result.verified ? 0 : 1;
 }

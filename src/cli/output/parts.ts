@@ -1,13 +1,14 @@
 /** The pieces that live progress and an operator's views have in common. */
 
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
-import { clip, count, headline } from '../../../actors/kernel/text.ts';
+import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
 import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
+import { showTail } from './excerpts.ts';
 import type { Screen, Span } from './screen.ts';
 
-const MARKS: Record<Finding['status'], Span> = {
+export const MARKS: Record<Finding['status'], Span> = {
   pass: ['green', '✓'],
   fail: ['red', '✗'],
   unknown: ['yellow', '?'],
@@ -44,20 +45,28 @@ export function showCriteria(screen: Screen, { criteria }: Card): void {
   }
 }
 
+/** The host's evidence is one line of its own, and then what the check printed. */
+export function splitEvidence(evidence: string): [said: string, output: string] {
+  const [said = '', ...output] = evidence.split('\n');
+  return [said, output.join('\n')];
+}
+
 export function showVerdict(
   screen: Screen,
   { findings, objections = [] }: { findings: Finding[]; objections?: Objection[] },
 ): void {
   for (const { id, status, evidence, retry, by } of findings) {
+    const [said, output] = by === 'host' ? splitEvidence(evidence) : [evidence, ''];
     if (by === 'nobody') {
       screen.line(['dim', `  – ${id}: ${evidence}`]);
     } else if (status === 'waived') {
       screen.line('  ', MARKS.waived, ' ', ['bold', id], `: waived by ${headline(evidence, 300)}`);
     } else if (status === 'pass') {
-      screen.line('  ', MARKS.pass, ' ', ['bold', id], ': ', ['dim', headline(evidence, 160)]);
+      screen.line('  ', MARKS.pass, ' ', ['bold', id], ': ', ['dim', headline(said, 300)]);
+      showTail(screen, output, 3);
     } else {
-      const said = indented(clip(evidence, 800), 6).trimStart();
-      screen.line('  ', MARKS[status], ' ', ['bold', id], `: ${said}`);
+      screen.line('  ', MARKS[status], ' ', ['bold', id], `: ${headline(said, 800)}`);
+      showTail(screen, output, 12);
       if (retry) screen.line(['dim', `      Next: ${headline(retry, 300)}`]);
     }
   }

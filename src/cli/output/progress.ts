@@ -3,10 +3,16 @@
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
-import type { Json } from '../../../actors/kernel/json.ts';
+
 import { headline } from '../../../actors/kernel/text.ts';
+import type { Card } from '../../../actors/pins/cards.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import { describeSpend, showCriteria, showVerdict } from './parts.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
+import type { Operations } from '../../../host/operations/index.ts';
+import { replacedText, showReceipt, subjectOf } from './calls.ts';
+import { describeSpend, MARKS, showCriteria, showVerdict } from './parts.ts';
 import type { Screen, Span } from './screen.ts';
 
 type EventOf<Type extends LiveEvent['type']> = Extract<LiveEvent, { type: Type }>;
@@ -24,23 +30,29 @@ const ACTIVITIES: Partial<Record<CommitmentStatus, string>> = {
   waiting: 'waiting',
 };
 
+const CLOSED: CommitmentStatus[] = ['completed', 'cancelled', 'failed', 'closed_incomplete'];
+
 const VERDICTS: Record<EventOf<'verdict'>['outcome'], Span> = {
   pass: ['green', 'Verdict: pass'],
   fail: ['red', 'Verdict: not done'],
   attestation: ['yellow', 'Verdict: a person must confirm the rest'],
 };
 
-/** The argument that says what a call is about, or else all of them. */
-function subjectOf(args: Json): string {
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return JSON.stringify(args);
-  const subject = args.path ?? args.key;
-  if (typeof subject === 'string') return subject;
-  return Object.keys(args).length > 0 ? JSON.stringify(args) : '';
-}
+/** Notices that ask for a word in the chat. A task puts its own question, or ends with its own advice. */
+const ASKS_IN_CHAT = /^(approval|uncertain):|:(question|access|attestation|escalated):/;
+
+/** More than this many are shown as marks alone. */
+const CHECKLIST_ROWS = 6;
 
 /** A refusal's preview is the start of its JSON. */
 function problemIn(preview: string): string {
   return /"message":"((?:[^"\\]|\\.)*)/.exec(preview)?.[1]?.replaceAll('\\"', '"') ?? preview;
+}
+
+interface Source {
+  host: Pick<Operations, 'getReceipt'>;
+  /** The shared workspace, if there is one. */
+  folder: string | undefined;
 }
 
 export class Progress {
@@ -53,27 +65,72 @@ export class Progress {
   /** The text of the agent's latest model call, as far as it has been shown. */
   #streamed = '';
   #isStreaming = false;
+  #source: Source | undefined;
+  /** Events are shown in order, although some wait for their receipt. */
+  #shown: Promise<void> = Promise.resolve();
+  /** By turn and call. */
+  readonly #replaced = new Map<string, string | undefined>();
+  /** The criteria of open work by commitment, each with how it was last judged. */
+  readonly #checklists = new Map<string, { card: Card; findings: Finding[] }>();
+  readonly #turns = new Set<string>();
 
   constructor(screen: Screen, kind: 'chat' | 'task') {
     this.#screen = screen;
     this.#kind = kind;
   }
 
-  /** Keeps a line of status below the output, on a terminal. */
+  /** With this it can show what calls did, besides that they were made. */
+  watch(source: Source): void {
+    this.#source = source;
+  }
+
+  /** Takes up work that an earlier process left open. */
+  resume({ id, card, verdicts }: CommitmentDetail): void {
+    const findings = verdicts.findLast(({ current }) => current)?.findings ?? [];
+    if (card) this.#checklists.set(id, { card, findings });
+  }
+
+  #checklist(): Span[][] {
+    const items = [...this.#checklists.values()].flatMap(({ card, findings }) =>
+      card.criteria.map((criterion) => {
+        const finding = findings.find(({ id, by }) => id === criterion.id && by !== 'nobody');
+        const mark: Span = finding ? MARKS[finding.status] : '○';
+        return { mark, text: criterion.text };
+      }),
+    );
+    if (items.length > CHECKLIST_ROWS) return [items.flatMap(({ mark }) => [mark, ' '])];
+    return items.map(({ mark, text }): Span[] => [mark, ['dim', ` ${text}`]]);
+  }
+
+  /** Keeps the checklist and the spend below the output, on a terminal. */
   start(): void {
     if (!this.#screen.isTerminal) return;
     let frame = 0;
+    let drawn = '';
     this.#spinner ??= setInterval(() => {
-      const mark = SPINNER[frame++ % SPINNER.length];
-      this.#screen.setFooter(`${mark} ${this.#activity} · ${describeSpend(this.spend)}`);
+      const isBusy = this.#kind === 'task' || this.#turns.size > 0;
+      const doing = isBusy ? `${SPINNER[frame++ % SPINNER.length]} ${this.#activity} · ` : '';
+      const status: Span[][] = [
+        [],
+        ...this.#checklist(),
+        [['dim', doing + describeSpend(this.spend)]],
+      ];
+      if (JSON.stringify(status) !== drawn) this.#screen.setStatus(status);
+      drawn = JSON.stringify(status);
     }, FRAME_MS).unref();
   }
 
-  stop(): void {
+  /** Resolves once all events so far are on the screen. */
+  shown(): Promise<void> {
+    return this.#shown;
+  }
+
+  async stop(): Promise<void> {
     clearInterval(this.#spinner);
     this.#spinner = undefined;
+    await this.#shown;
     this.#screen.endLine();
-    this.#screen.setFooter(undefined);
+    this.#screen.setStatus([]);
   }
 
   /** Shows the agent's words unless they have just been streamed. */
@@ -111,7 +168,7 @@ export class Progress {
       if (statusLine) this.#screen.line(['yellow', statusLine]);
     } else if (role === 'notice') {
       const isCompletion = id.includes(':completed:');
-      if (isCompletion && this.#kind === 'task') return;
+      if (this.#kind === 'task' && (isCompletion || ASKS_IN_CHAT.test(id))) return;
       this.#screen.line([isCompletion ? 'green' : 'yellow', 'host › '], text);
     }
   }
@@ -125,13 +182,60 @@ export class Progress {
   }
 
   show(event: LiveEvent): void {
+    if (event.type === 'tool.called') {
+      // Read at once, before the tool runs.
+      const replaced = replacedText(this.#source?.folder, event.name, event.args);
+      this.#replaced.set(`${event.turn} ${event.callId}`, replaced);
+    }
+    this.after(() => this.#show(event));
+  }
+
+  /** Shows something in its turn. It may need a host that has closed meanwhile. */
+  after(display: () => Promise<void>): void {
+    this.#shown = this.#shown.then(display).catch((error: unknown) => {
+      if (!(error instanceof PinholdError && error.code === 'host_closed'))
+        this.warn(messageOf(error));
+    });
+  }
+
+  #track(event: LiveEvent): void {
+    if (event.type === 'spend') this.spend = addSpend(this.spend, event.spend);
+    if (event.type === 'turn.started') this.#turns.add(event.turn);
+    if (event.type === 'turn.ended') this.#turns.delete(event.turn);
+    if (event.type === 'card')
+      this.#checklists.set(event.commitment, { card: event.card, findings: [] });
+    if (event.type === 'verdict' && event.current) {
+      const checklist = this.#checklists.get(event.commitment);
+      if (checklist) checklist.findings = event.findings;
+    }
+    if (event.type === 'commitment') {
+      this.#activity = ACTIVITIES[event.status] ?? 'working';
+      if (CLOSED.includes(event.status)) this.#checklists.delete(event.commitment);
+    }
+  }
+
+  async #returned({
+    turn,
+    callId,
+    name,
+    isError,
+    preview,
+    receipt,
+  }: EventOf<'tool.returned'>): Promise<void> {
+    const replaced = this.#replaced.get(`${turn} ${callId}`);
+    this.#replaced.delete(`${turn} ${callId}`);
+    if (isError) this.warn(`${name}: ${problemIn(preview)}`);
+    else if (receipt && this.#source)
+      showReceipt(this.#screen, await this.#source.host.getReceipt({ receipt }), replaced);
+  }
+
+  async #show(event: LiveEvent): Promise<void> {
     const screen = this.#screen;
     if (event.type === 'text') {
       this.#stream(event.text);
       return;
     }
-    if (event.type === 'spend') this.spend = addSpend(this.spend, event.spend);
-    if (event.type === 'commitment') this.#activity = ACTIVITIES[event.status] ?? 'working';
+    this.#track(event);
     // A sub-agent's bookkeeping prints nothing, so it need not break the agent's line.
     const isSilent = ['spend', 'commitment', 'turn.started', 'turn.ended'].includes(event.type);
     if (!isSilent || ('role' in event && event.role === 'agent')) this.#endStream();
@@ -150,7 +254,7 @@ export class Progress {
         break;
       }
       case 'tool.returned':
-        if (event.isError) this.warn(`${event.name}: ${problemIn(event.preview)}`);
+        await this.#returned(event);
         break;
       case 'card':
         screen.line();

@@ -9,78 +9,137 @@ const ERASE_BELOW = '\r\x1b[J';
 export type Tone = keyof typeof TONES;
 export type Span = string | [Tone, string];
 
+/** A line of streamed text stays in the footer up to about this many rows. */
+const OPEN_ROWS = 3;
+
 export class Screen {
   readonly isTerminal: boolean;
-  readonly #stream: NodeJS.WriteStream;
+  readonly stream: NodeJS.WriteStream;
   readonly #hasColour: boolean;
-  /** What stays below the output: a line of status, or a prompt with what has been typed at it. */
-  #footer: string | Interface | undefined;
-  #isFooterShown = false;
+  /** These stay below the output on a terminal: the unfinished line, the status, and a prompt. */
+  #openLine = '';
+  #status: Span[][] = [];
+  #prompt: { input: Interface; label: string } | undefined;
+  /** How many rows the cursor is below the footer's first, while that is shown. */
+  #footerRows: number | undefined;
   #isMidLine = false;
+  #isAfterGap = false;
 
   constructor(stream: NodeJS.WriteStream) {
-    this.#stream = stream;
+    this.stream = stream;
     this.isTerminal = stream.isTTY === true && process.env.TERM !== 'dumb';
     this.#hasColour = this.isTerminal && !process.env.NO_COLOR;
   }
 
-  #paint(span: Span): string {
-    if (typeof span === 'string') return clean(span);
-    const [tone, text] = span;
-    return this.#hasColour ? `\x1b[${TONES[tone]}m${clean(text)}\x1b[0m` : clean(text);
+  get #columns(): number {
+    return this.stream.columns || 80;
   }
 
-  #hideFooter(): void {
-    if (!this.#isFooterShown) return;
-    const rows = typeof this.#footer === 'object' ? this.#footer.getCursorPos().rows : 0;
-    this.#stream.write(`${rows > 0 ? `\x1b[${rows}A` : ''}${ERASE_BELOW}`);
-    this.#isFooterShown = false;
+  #paint(spans: Span[]): string {
+    const painted = spans.map((span) => {
+      if (typeof span === 'string') return clean(span);
+      const [tone, text] = span;
+      return this.#hasColour ? `\x1b[${TONES[tone]}m${clean(text)}\x1b[0m` : clean(text);
+    });
+    return painted.join('');
   }
 
-  #showFooter(): void {
-    const footer = this.#footer;
-    if (footer === undefined || this.#isMidLine || !this.isTerminal) return;
-    if (typeof footer === 'string') {
-      this.#stream.write(this.#paint(['dim', footer.slice(0, (this.#stream.columns || 80) - 1)]));
-    } else {
+  /** Cuts a line of status to one row. Beyond Latin and symbols, a character may take two columns. */
+  #fitted(spans: Span[]): Span[] {
+    let room = this.#columns - 1;
+    const fit = (text: string): string =>
+      [...clean(text).replace(/\s/g, ' ')]
+        .filter((character) => {
+          room -= /[\u1100-\u11ff\u2e80-\u{10ffff}\p{Emoji_Presentation}]/u.test(character) ? 2 : 1;
+          return room >= 0;
+        })
+        .join('');
+    return spans.map((span) => (typeof span === 'string' ? fit(span) : [span[0], fit(span[1])]));
+  }
+
+  /** Puts `output` above the footer, and draws the footer anew. */
+  #draw(output = '', change: () => void = () => {}): void {
+    const rows = this.#footerRows;
+    const above = rows === undefined ? 0 : (this.#prompt?.input.getCursorPos().rows ?? rows);
+    const erase = rows === undefined ? '' : `${above > 0 ? `\x1b[${above}A` : ''}${ERASE_BELOW}`;
+    const drawnBy = rows === undefined ? undefined : this.#prompt?.input;
+    change();
+
+    const prompt = this.#prompt;
+    const status = this.#status.map((spans) => this.#paint(this.#fitted(spans)));
+    if (prompt) {
       // Readline redraws from where it last left the cursor, so it is given those rows back.
-      this.#stream.write('\n'.repeat(footer.getCursorPos().rows));
-      footer.prompt(true);
+      this.stream.write(erase + output + '\n'.repeat(drawnBy === prompt.input ? above : 0));
+      const open = this.#openLine === '' ? [] : [this.#openLine];
+      prompt.input.setPrompt([...open, ...status, prompt.label].join('\n'));
+      prompt.input.prompt(true);
+      this.#footerRows = 0;
+    } else {
+      const shown = this.#isMidLine ? [] : status;
+      this.stream.write(erase + output + this.#openLine + shown.join('\n'));
+      this.#openLine = '';
+      this.#footerRows = shown.length > 0 ? shown.length - 1 : undefined;
     }
-    this.#isFooterShown = true;
   }
 
   /** Adds to the line in hand, as streamed text does. */
   write(...spans: Span[]): void {
-    this.#hideFooter();
-    this.#stream.write(spans.map((span) => this.#paint(span)).join(''));
-    this.#isMidLine = true;
+    const text = this.#openLine + this.#paint(spans);
+    const end = text.lastIndexOf('\n') + 1;
+    const rest = text.slice(end);
+    const isLong = this.#prompt && rest.length > OPEN_ROWS * this.#columns;
+    const space = rest.lastIndexOf(' ') + 1 || rest.length;
+    const done = text.slice(0, isLong ? end + space : end);
+    this.#draw(isLong ? `${done}\n` : done, () => {
+      this.#openLine = text.slice(done.length);
+      this.#isMidLine = true;
+      this.#isAfterGap = false;
+    });
   }
 
   endLine(): void {
-    if (!this.#isMidLine) return;
-    this.#stream.write('\n');
-    this.#isMidLine = false;
-    this.#showFooter();
+    if (this.#isMidLine) this.#finish('');
+  }
+
+  #finish(text: string): void {
+    this.#draw(`${this.#openLine}${text}\n`, () => {
+      this.#openLine = '';
+      this.#isMidLine = false;
+    });
   }
 
   line(...spans: Span[]): void {
     this.endLine();
-    this.write(...spans);
+    if (spans.length > 0 || !this.#isAfterGap) this.#finish(this.#paint(spans));
+    this.#isAfterGap = spans.length === 0;
+  }
+
+  setStatus(lines: Span[][]): void {
+    if (!this.isTerminal) return;
+    this.#draw('', () => {
+      this.#status = lines;
+    });
+  }
+
+  setPrompt(prompt: { input: Interface; label: string } | undefined): void {
     this.endLine();
+    this.#draw('', () => {
+      this.#prompt = prompt;
+    });
   }
 
-  setFooter(footer: string | Interface | undefined): void {
-    this.#hideFooter();
-    this.#footer = footer;
-    this.#showFooter();
+  /** Call it before readline takes an Enter, so that only the person's own line is left behind. */
+  beforeEnter(): void {
+    const status = this.#status;
+    this.endLine();
+    this.setStatus([]);
+    this.#status = status;
   }
 
-  /** The person pressed Enter, so their line stays and the prompt is due again. */
-  promptAgain(): void {
-    this.#isFooterShown = false;
-    this.#isMidLine = false;
-    this.#showFooter();
+  /** Their line stays, and the footer is due again below it. */
+  afterEnter(): void {
+    this.#footerRows = undefined;
+    this.#draw();
   }
 }
 

@@ -1,56 +1,96 @@
 /** Puts to the person at the terminal what a commitment is waiting for them to decide. */
 
-import { randomUUID } from 'node:crypto';
-import { createInterface } from 'node:readline';
+import type { Interface } from 'node:readline';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Host } from '../../library/create-host.ts';
+import { openPrompt } from '../output/prompt.ts';
 import type { Screen } from '../output/screen.ts';
+import { toConfirm } from './advice.ts';
 import { OPERATOR } from './task.ts';
 
-/** Gives an empty line if the person leaves with Ctrl-C or Ctrl-D. */
-function readLine(screen: Screen, question: string): Promise<string> {
-  screen.line(['bold', question], ['dim', ' (Enter leaves it for later)']);
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  return new Promise<string>((resolve) => {
-    lines.once('close', () => resolve('')).question('› ', (line) => resolve(line.trim()));
-  }).finally(() => lines.close());
-}
+/** What is typed answers the open question if there is one, and otherwise steers the work. */
+export class Keyboard {
+  readonly screen: Screen;
+  /** Says something in the task's conversation. It reports its own failure. */
+  readonly send: (text: string) => Promise<void>;
+  readonly #input: Interface;
+  #answer: ((line: string) => void) | undefined;
+  #isClosed = false;
 
-async function readChoice(screen: Screen, question: string): Promise<boolean | undefined> {
-  for (;;) {
-    const answer = await readLine(screen, `${question} [y/n]`);
-    if (answer === '') return undefined;
-    if (/^(y|yes|n|no)$/i.test(answer)) return /^y/i.test(answer);
+  constructor(screen: Screen, send: (text: string) => Promise<void>) {
+    this.screen = screen;
+    this.send = send;
+    this.#input = openPrompt(screen, 'you › ');
+    this.#input.on('line', (line) => {
+      const [text, answer] = [line.trim(), this.#answer];
+      this.#answer = undefined;
+      if (answer) answer(text);
+      else if (text !== '') void send(text);
+    });
+    this.#input.on('close', () => {
+      this.#isClosed = true;
+      this.#answer?.('');
+    });
+    // At a prompt Ctrl-C is only a key.
+    this.#input.on('SIGINT', () => {
+      if (!this.#answer) process.kill(process.pid, 'SIGINT');
+      this.close();
+    });
+  }
+
+  /** Gives an empty line if the person leaves with Ctrl-C or Ctrl-D. */
+  ask(question: string): Promise<string> {
+    if (this.#isClosed) return Promise.resolve('');
+    this.screen.line(['bold', question], ['dim', ' (Enter leaves it for later)']);
+    return new Promise((resolve) => {
+      this.#answer = resolve;
+    });
+  }
+
+  async choose(question: string): Promise<boolean | undefined> {
+    for (;;) {
+      const answer = await this.ask(`${question} [y/n]`);
+      if (answer === '') return undefined;
+      if (/^(y|yes|n|no)$/i.test(answer)) return /^y/i.test(answer);
+    }
+  }
+
+  close(): void {
+    this.#input.close();
   }
 }
 
-async function decide(host: Host, screen: Screen, commitment: CommitmentDetail): Promise<boolean> {
-  const { id, agent, conversation, version, waitingFor, receipts, card, next } = commitment;
+async function decide(
+  host: Host,
+  keyboard: Keyboard,
+  commitment: CommitmentDetail,
+): Promise<boolean> {
+  const { id, version, waitingFor, receipts, next } = commitment;
+  const { screen } = keyboard;
   const who = { by: OPERATOR, reason: 'Decided at the terminal.' };
-  const say = (text: string) =>
-    host.sendMessage({ agent, conversation, id: randomUUID(), from: OPERATOR, text });
 
   const endedBy = waitFor(waitingFor)?.endedBy;
   if (endedBy === 'answer') {
-    const answer = await readLine(screen, next);
-    if (answer !== '') await host.answerCommitment({ id, version, answer, by: OPERATOR });
+    const answer = await keyboard.ask(next);
+    // As a message it is the requester's own word, which can also amend the card.
+    if (answer !== '') await keyboard.send(answer);
     return answer !== '';
   }
 
   if (endedBy === 'attester') {
-    const toConfirm = card?.criteria.filter(({ attest, waived }) => attest && !waived) ?? [];
-    for (const { text } of toConfirm) screen.line(`  ○ ${text}`);
-    const accepted = await readChoice(screen, 'Is that so?');
+    const open = toConfirm(commitment);
+    for (const { text } of open) screen.line(`  ○ ${text}`);
+    const accepted = await keyboard.choose('Is that so?');
     if (accepted === undefined) return false;
 
     const isRequesters = (attest: unknown): boolean => attest === 'requester';
-    if (!toConfirm.every(({ attest }) => isRequesters(attest)))
+    if (!open.every(({ attest }) => isRequesters(attest)))
       await host.attestCommitment({ id, version, accepted, ...who });
-    if (toConfirm.some(({ attest }) => isRequesters(attest)))
-      await say(accepted ? '/confirm' : 'No, I cannot confirm that.');
+    if (open.some(({ attest }) => isRequesters(attest)))
+      await keyboard.send(accepted ? '/confirm' : 'No, I cannot confirm that.');
     return true;
   }
 
@@ -60,10 +100,7 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
 
   screen.line(`  ${call.tool} ${JSON.stringify(call.args)}`);
   if (status === 'held' && isRefusal(call.result)) screen.line(`  ${call.result.error.message}`);
-  const yes = await readChoice(
-    screen,
-    status === 'held' ? 'Allow this call?' : 'Did it take effect?',
-  );
+  const yes = await keyboard.choose(status === 'held' ? 'Allow this call?' : 'Did it take effect?');
   if (yes === undefined) return false;
 
   const decision = { receipt: call.id, ...who };
@@ -73,12 +110,12 @@ async function decide(host: Host, screen: Screen, commitment: CommitmentDetail):
 }
 
 /** Gives whether something was decided, so that the work may have moved on. */
-export async function askPerson(host: Host, screen: Screen, id: string): Promise<boolean> {
+export async function askPerson(host: Host, keyboard: Keyboard, id: string): Promise<boolean> {
   try {
-    return await decide(host, screen, await host.getCommitment({ id }));
+    return await decide(host, keyboard, await host.getCommitment({ id }));
   } catch (error) {
     if (!(error instanceof PinholdError)) throw error;
-    screen.line(['yellow', error.message]);
+    keyboard.screen.line(['yellow', error.message]);
     return error.code === 'stale_version';
   }
 }

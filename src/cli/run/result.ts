@@ -1,12 +1,12 @@
 /** How a task ended, for programs and for people. */
 
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
-import { waitFor } from '../../../actors/core/protocols/waits.ts';
+
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
-import { count } from '../../../actors/kernel/text.ts';
+import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
-import { describeSpend } from '../output/parts.ts';
+import { describeSpend, MARKS } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
 
 export interface Ending {
@@ -57,13 +57,19 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
   };
 }
 
-function adviceFor({ status, commitment }: Result): string | undefined {
-  if (status === 'interrupted') return 'Run the same command to resume it.';
-  if (status !== 'needs_person' || !commitment) return undefined;
+/** Each criterion with what was last found of it. */
+export function showEvidence(screen: Screen, { criteria }: Result): void {
+  if (criteria.length > 0) screen.line(['bold', 'Criteria']);
+  for (const { text, status, evidence } of criteria) {
+    screen.line('  ', evidence === null ? '○' : MARKS[status], ` ${headline(text, 300)}`);
+    const lines = (evidence ?? 'Not judged.').trim().split('\n');
 
-  const { id, waitingFor } = commitment;
-  const again = `Run the same command to try again, or see: pinhold commitments show ${id}`;
-  return waitFor(waitingFor)?.rerun?.(id) ?? again;
+    const gist = lines.length > 1 ? `${headline(lines[0] ?? '', 160)} … ${lines.at(-1)}` : lines[0];
+    screen.line([
+      'dim',
+      `      ${['pass', 'fail', 'unknown'].includes(status) ? '' : `${status}: `}${headline(gist ?? '', 300)}`,
+    ]);
+  }
 }
 
 export function showResult(screen: Screen, result: Result): void {
@@ -75,6 +81,5 @@ export function showResult(screen: Screen, result: Result): void {
   const waived = result.criteria.filter(({ status }) => status === 'waived').map(({ id }) => id);
   if (waived.length > 0) screen.line(['yellow', `  Waived and not checked: ${waived.join(', ')}`]);
   screen.line(['dim', `  ${count(attempts, 'attempt')} · ${describeSpend(spend)}`]);
-  const advice = adviceFor(result);
-  if (advice) screen.line(`  ${advice}`);
+  if (result.status === 'interrupted') screen.line('  Run the same command to resume it.');
 }

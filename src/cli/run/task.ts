@@ -47,6 +47,7 @@ const termsSchema = z.object({
   timeout: timeSchema.optional(),
   maxCost: numeric(z.number().positive()).optional(),
   agent: z.string().optional(),
+  report: z.string().min(1).optional(),
 });
 
 export type Terms = z.output<typeof termsSchema>;
@@ -90,6 +91,7 @@ export function questionOf(task: Task, conversation: string): Question {
       checks: check.map((command) => ({ command })),
       protect,
       deadline: timeout,
+      trackChanges: true,
       ...(maxCost !== undefined && { allowance: { cost: maxCost } }),
     },
   };

@@ -20,7 +20,7 @@ function watchProgress(screen: Screen, runs: number): SimulateOptions['onProgres
   let shownAt = performance.now();
   return (progress, violation) => {
     const line = describeProgress(progress, runs);
-    screen.setFooter(line);
+    screen.setStatus([[['dim', line]]]);
     if (violation) {
       screen.line(['yellow', `Run ${progress.runs} broke "${violation.invariant}". Shrinking it.`]);
     } else if (!screen.isTerminal && performance.now() - shownAt > PROGRESS_MS) {
@@ -65,7 +65,7 @@ export async function simulateCommand(flags: RawFlags, module?: string): Promise
           })
         : playRuns(all);
     report = await reportOn(all, results);
-    progress.setFooter(undefined);
+    progress.setStatus([]);
   }
 
   const { user, system } = process.cpuUsage(cpuBefore);

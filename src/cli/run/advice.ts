@@ -1,0 +1,100 @@
+/** How to go on from a run that has ended on something that needs a person. */
+
+import { type WaitReason, waitFor } from '../../../actors/core/protocols/waits.ts';
+import type { Criterion } from '../../../actors/pins/cards.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
+import type { RawFlags } from '../../config/flags.ts';
+import { OPERATOR } from './task.ts';
+
+const AGAIN = 'Run the same command to try again.';
+const MEASURES = ['attempts', 'calls', 'tokens', 'cost'] as const;
+
+/** Ways out, as the words after `pinhold commitments`. */
+type Fixes = (commitment: CommitmentDetail, approvers: string[]) => string[];
+
+function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function callsThatAre(status: string, { receipts }: CommitmentDetail): string[] {
+  return receipts.filter((receipt) => receipt.status === status).map(({ id }) => id);
+}
+
+const answer: Fixes = ({ id }) => [`answer ${id} "YOUR ANSWER"`];
+
+/** Doubles whatever is spent. */
+const raise: Fixes = ({ id, allowance: { limit, used } }) => {
+  const spent = MEASURES.filter((measure) => used[measure] >= (limit[measure] ?? Infinity));
+  const totals = spent.map(
+    (measure) => `--${measure} ${Number((2 * used[measure]).toPrecision(12))}`,
+  );
+  return spent.length > 0 ? [`raise ${id} ${totals.join(' ')}`] : [];
+};
+
+const FIXES: Record<WaitReason, Fixes> = {
+  human_input: answer,
+  access: answer,
+  external: () => [],
+  approval: (commitment, approvers) => {
+    const by = approvers.includes(OPERATOR) ? '' : ` --by ${quoted(approvers[0] ?? '')}`;
+    return callsThatAre('held', commitment).flatMap((id) => [
+      `approve ${id}${by}`,
+      `deny ${id}${by}`,
+    ]);
+  },
+  uncertain_write: (commitment) =>
+    callsThatAre('uncertain', commitment).flatMap((id) => [
+      `record-result ${id} --happened`,
+      `record-result ${id} --not-happened`,
+    ]),
+  allowance: raise,
+  deadline: ({ id }) => [`raise ${id} --deadline 1h`],
+  attestation: (commitment) =>
+    toConfirm(commitment).some(({ attest }) => attest === 'operator')
+      ? [`attest ${commitment.id}`, `attest ${commitment.id} --reject`]
+      : [],
+};
+
+export function toConfirm({ card, verdicts }: CommitmentDetail): Criterion[] {
+  const findings = verdicts.findLast(({ current }) => current)?.findings ?? [];
+  const isOpen = (id: string): boolean =>
+    findings.some((one) => one.id === id && one.by === 'nobody');
+  return card?.criteria.filter(({ id, attest }) => attest && isOpen(id)) ?? [];
+}
+
+function fixesFor(commitment: CommitmentDetail, approvers: string[]): string[] {
+  const { status, waitingFor, agent } = commitment;
+  if (status === 'paused')
+    return [`agent set ${quoted(agent)} commitments=on --pending-work resume`];
+  if (status === 'escalated') return raise(commitment, approvers);
+  return FIXES[waitingFor as WaitReason]?.(commitment, approvers) ?? [];
+}
+
+/** Its commands can be pasted as they are, in the same folder. */
+export function adviceOn(
+  commitment: CommitmentDetail,
+  approvers: string[],
+  flags: RawFlags,
+): string[] {
+  const { data, config, price } = flags;
+  const place = Object.entries({ data, config, price })
+    .map(([name, value]) => (value === undefined ? '' : ` --${name} ${quoted(String(value))}`))
+    .join('');
+  const fixes = fixesFor(commitment, approvers).map(
+    (words) => `  pinhold commitments ${words}${place}`,
+  );
+
+  const { id, waitingFor, allowance } = commitment;
+  if (fixes.length === 0) {
+    const how = waitingFor === 'attestation' ? 'Run it again at a terminal to confirm it.' : AGAIN;
+    return [`${how} For its record:`, `  pinhold commitments show ${id}${place}`];
+  }
+
+  let direct = '';
+  if (['answer', 'call', 'attester'].includes(waitFor(waitingFor)?.endedBy ?? ''))
+    direct = ' at a terminal, or';
+  if (waitingFor === 'deadline') direct = ' with a new --timeout, or';
+  if (allowance.used.cost >= (allowance.limit.cost ?? Infinity))
+    direct = ' with a higher --max-cost, or';
+  return [`Run it again${direct} after${fixes.length > 1 ? ' one of' : ''}:`, ...fixes];
+}

@@ -1,0 +1,151 @@
+/**
+ * A run as Markdown for a pull request. Whatever a person, model or tool wrote goes in a code span
+ * or a fence: only there does GitHub leave mentions, issue numbers, links and HTML alone.
+ */
+
+import { clip, count, headline } from '../../../actors/kernel/text.ts';
+import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
+import type { Finding } from '../../../actors/pins/verdicts.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
+import type { Changes } from '../output/changes.ts';
+import { describeSpend } from '../output/parts.ts';
+import { clean } from '../output/text.ts';
+import type { Result } from './result.ts';
+
+type Verdict = CommitmentDetail['verdicts'][number];
+
+/** GitHub takes 65,536 characters in a description. */
+const MOST_CHARACTERS = 60_000;
+const FILES_LISTED = 100;
+
+const STATUSES: Record<Finding['status'], string> = {
+  pass: '✅ Passed',
+  fail: '❌ Failed',
+  unknown: '❔ Unknown',
+  blocked: '⛔ Blocked',
+};
+
+const JUDGES: Record<Finding['by'], string> = {
+  host: 'an exact check',
+  verifier: 'the verifier',
+  second_verifier: 'the second verifier',
+  person: 'a person',
+  nobody: 'nobody',
+};
+
+const OUTCOMES: Record<Verdict['outcome'], string> = {
+  pass: 'passed',
+  fail: 'did not pass',
+  attestation: 'left the rest to a person',
+};
+
+/** More backticks than any run of them in the text. */
+function ticksFor(text: string, least: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return '`'.repeat(Math.max(least, longest + 1));
+}
+
+export function code(given: string, characters = 600): string {
+  const text = headline(clean(given), characters) || '…';
+  const ticks = ticksFor(text, 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
+}
+
+export function fenced(given: string, characters = 4_000, language = 'text'): string {
+  const text = clip(clean(given).trimEnd(), characters);
+  const ticks = ticksFor(text, 3);
+  return `${ticks}${language}\n${text}\n${ticks}`;
+}
+
+function folded(summary: string, blocks: string[]): string {
+  return [`<details><summary>${summary}</summary>`, ...blocks, '</details>'].join('\n\n');
+}
+
+function findingsOf({ summary, findings, objections }: Verdict): string[] {
+  const characters = Math.min(4_000, Math.floor(24_000 / findings.length));
+  return [
+    ...(summary.trim() ? [fenced(summary)] : []),
+    ...findings.flatMap(({ id, status, by, evidence }) =>
+      by === 'nobody'
+        ? [`${code(id)}: not judged.`]
+        : [`${code(id)}: ${STATUSES[status]}, by ${JUDGES[by]}`, fenced(evidence, characters)],
+    ),
+    ...objections.flatMap(({ kind, text }) => [`❌ ${OBJECTION_LABELS[kind]}`, fenced(text)]),
+  ];
+}
+
+function checklist({ criteria }: Result): string {
+  const items = criteria.map(({ id, text, status, evidence }) => {
+    const standing = evidence === null ? 'Not judged' : STATUSES[status];
+    return `- [${status === 'pass' ? 'x' : ' '}] ${standing} · ${code(id)}: ${code(text)}`;
+  });
+  return items.join('\n') || 'None were set.';
+}
+
+function fileList(changes: Changes | undefined): string {
+  if (!changes) return 'The workspace was not compared.';
+  const { files, notes } = changes;
+  const items = files.slice(0, FILES_LISTED).map(({ name, how, lines }) => {
+    return `- ${code(name, 200)} ${how}${lines ? ` (+${lines.added} −${lines.removed})` : ''}`;
+  });
+  if (files.length > FILES_LISTED)
+    items.push(`- and ${count(files.length - FILES_LISTED, 'more file')}`);
+  return [...items, ...notes.map((note) => `- ${code(note)}`)].join('\n') || 'None.';
+}
+
+export interface Run {
+  task: string;
+  result: Result;
+  detail: CommitmentDetail | undefined;
+  changes: Changes | undefined;
+}
+
+export function reportOf({ task, result, detail, changes }: Run): string {
+  const { verified, reason, commitment, attempts, spend, answer } = result;
+  const verdicts = detail?.verdicts ?? [];
+  const last = verdicts.findLast(({ current }) => current);
+
+  const head = [
+    verified ? '## ✅ Verified' : '## ❌ Not verified',
+    ...(reason ? [fenced(reason)] : []),
+    [commitment && code(commitment.key), count(attempts, 'attempt'), describeSpend(spend)]
+      .filter(Boolean)
+      .join(' · '),
+    '### Task',
+    fenced(task),
+    '### Criteria',
+    checklist(result),
+    '### Evidence',
+    ...(last
+      ? [`The verdict on attempt ${last.attempt} ${OUTCOMES[last.outcome]}.`, ...findingsOf(last)]
+      : ['There is no verdict.']),
+    '### Changed files',
+    fileList(changes),
+  ].join('\n\n');
+
+  const earlier = verdicts.filter((verdict) => verdict !== last).reverse();
+  const extras = [
+    answer && folded("The agent's last answer, in its own words", [fenced(answer)]),
+    ...earlier.map((verdict) => {
+      const standing = verdict.current
+        ? OUTCOMES[verdict.outcome]
+        : 'was set aside, as the work had moved on';
+      return folded(
+        `An earlier verdict, on attempt ${verdict.attempt}, ${standing}`,
+        findingsOf(verdict),
+      );
+    }),
+    changes?.patches.length && folded('Diff', [fenced(changes.patches.join('\n'), 20_000, 'diff')]),
+  ].filter((block) => typeof block === 'string');
+
+  let room = MOST_CHARACTERS - head.length;
+  const fitting = extras.filter((block) => {
+    room -= block.length;
+    return room >= 0;
+  });
+  if (fitting.length < extras.length)
+    fitting.push(
+      `There is no room for the rest. See ${code(`pinhold commitments show ${commitment?.id}`)}.`,
+    );
+  return `${[head, ...fitting].join('\n\n')}\n`;
+}

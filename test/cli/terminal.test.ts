@@ -1,0 +1,205 @@
+import { exec, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { code, fenced } from '../../src/cli/run/report.ts';
+import { hold, modelServer } from '../support/model-server.ts';
+import { eventually } from '../support/process.ts';
+import { call, card, say, textOf } from '../support/script.ts';
+import { CHECK, useCommand, write } from './support.ts';
+
+const openSite = useCommand();
+const solve = [write('answer.txt', '42\n'), say('Now it is.')];
+const waitFor = (reason) => [
+  call('wait_on', { key: 'answer-it', reason, question: 'May I?' }),
+  say('Waiting.'),
+];
+
+async function project(script, files = {}) {
+  const [site, server] = await Promise.all([openSite(files), modelServer(script)]);
+  const args = (...more) => ['run', 'Answer it', '--nats', 'off', ...server.flags, ...more];
+  const program = `'${process.execPath}' '${join(site.folder, '../dist/src/cli/main.js')}'`;
+  const options = {
+    cwd: site.workspace,
+    env: { PATH: process.env.PATH, TERM: 'xterm', NO_COLOR: '1' },
+  };
+
+  return {
+    ...site,
+    server,
+    args,
+    run: (...more) => site.pinhold(...args(...more)),
+    read: (name) => readFile(join(site.workspace, name), 'utf8'),
+    paste: (line) => promisify(exec)(line.replace('pinhold', program), options),
+    inTerminal(...more) {
+      const words = args(...more).map((word) => `'${word}'`);
+      const child = spawn(
+        'script',
+        ['-qec', `${program} ${words.join(' ')}`, '/dev/null'],
+        options,
+      );
+      onTestFinished(() => child.kill());
+      let printed = '';
+      child.stdout.setEncoding('utf8').on('data', (text) => {
+        printed += text;
+      });
+      return {
+        ended: once(child, 'close').then(([code]) => code),
+        type: (text) => child.stdin.write(text),
+        shows: (text) => eventually(() => expect(printed).toContain(text)),
+      };
+    },
+  };
+}
+
+test('plain output has diffs, the tails of checks, the changes and the evidence, and no escapes', async () => {
+  const { run } = await project(
+    {
+      agent: [
+        call('edit_file', { path: 'answer.txt', oldText: '41', newText: '40\x1b[2J' }),
+        call('run_check'),
+        ...solve,
+      ],
+    },
+    {
+      'answer.txt': '41\n',
+      'check.sh': `seq 30; printf '1%%\\r\\033]0;x\\007all seen\\n'; ${CHECK}`,
+    },
+  );
+  const { code, stdout } = await run('--check', 'sh check.sh');
+
+  expect(code).toBe(0);
+  expect(stdout).toContain('│ -41\n    │ +40\n');
+  expect(stdout).toMatch(/│ … 23 earlier lines\n.*│ 30\n {4}│ all seen\n {4}└ exit 1/s);
+  expect(stdout).toContain('│ -40\n    │ +42\n');
+  expect(stdout).toMatch(/Changed files\n {2}changed answer\.txt \+1 -1\n.*all seen.*✓ Verified/s);
+  expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
+});
+
+test.skipIf(spawnSync('script', ['-V']).status !== 0)(
+  'at a terminal, typed text directs the work even after its last step, and an answer ends an access wait',
+  async () => {
+    const held = hold(say('Done.'));
+    const site = await project({
+      agent: [held, write('early.txt', 'x'), ...waitFor('access'), ...solve],
+    });
+    const terminal = site.inTerminal('--check', CHECK);
+    await held.reached;
+    await terminal.shows(`○ \`${CHECK}\` exits with 0`);
+
+    terminal.type('Write early.txt too\r');
+    const { connect } = await import('../../src/api/client.ts');
+    const host = await connect(join(site.workspace, '.pinhold'));
+    await eventually(async () =>
+      expect(JSON.stringify(await host.listEvents({ limit: 500 }))).toContain('early.txt too'),
+    );
+    held.release();
+    await terminal.shows('Enter leaves it for later');
+    terminal.type('It is granted\r');
+
+    expect(await terminal.ended).toBe(0);
+    expect(textOf(site.server.requests.agent[1])).toContain('Write early.txt too');
+    expect(textOf(site.server.requests.agent.at(-1))).toContain('It is granted');
+    expect(await site.read('early.txt')).toBe('x');
+  },
+);
+
+const config = (agent) => ({
+  'pinhold.yaml': JSON.stringify({ agents: [{ id: 'default', ...agent }] }),
+});
+const withCommand = (command, more) =>
+  config({ workspace: { root: '.', commands: { ship: command } }, ...more });
+const SHIPS = { agent: [call('ship'), say('Waiting.'), say('Done.')] };
+const SIGNED = { id: 'signed', text: 'It is signed off', attest: 'operator' };
+const costly = { ...say('Done.'), usage: { inputTokens: 1_000_000 } };
+
+test.each([
+  ['access', { agent: [...waitFor('access'), say('Done.')] }],
+  [
+    'approval',
+    SHIPS,
+    withCommand({ run: 'true', needsApproval: true }, { approval: { approvers: ['ann b'] } }),
+  ],
+  ['an unknown result', SHIPS, withCommand({ run: 'sleep 9', timeoutSeconds: 0.1 })],
+  ['attestation', { writer: card('a', SIGNED) }],
+  [
+    'attempts',
+    { agent: [say('Done.'), ...solve] },
+    config({ allowance: { attempts: 1 } }),
+    ['--check', CHECK],
+  ],
+  [
+    'money',
+    { agent: [costly, ...solve] },
+    {},
+    ['--check', CHECK, '--price', '3,15'],
+    ['--max-cost', '2'],
+  ],
+  ['time', { agent: [hold(say('Late.')), say('Done.')] }, {}, [], ['--timeout', '3']],
+])(
+  'the fix that is printed for %s works as it is pasted',
+  async (_, script, files = {}, flags = [], atFirst = []) => {
+    const site = await project(script, files);
+    const always = ['--data', '../my data', ...flags];
+    const stuck = await site.run(...always, ...atFirst);
+    expect(stuck.code).toBe(1);
+    expect(stuck.stdout).not.toMatch(/Say so here|\/approve/);
+
+    await site.paste(/^ +(pinhold commitments .*)$/m.exec(stuck.stdout)[1]);
+    const { items } = await site.json('commitments', '--data', '../my data');
+    if (items[0].status !== 'completed')
+      expect(await site.json(...site.args(...always))).toMatchObject({ code: 0, resumed: true });
+  },
+);
+
+test('a report is written for unverified and for resumed work, and is no change to it', async () => {
+  const site = await project(
+    { agent: [write('@a|b.txt', '```\n'), ...waitFor('human_input'), ...solve] },
+    { 'a.md': '' },
+  );
+  const flags = ['--check', CHECK, '--protect', '*.md', '--report', 'pr.md'];
+  await site.run(...flags);
+  expect(await site.read('pr.md')).toMatch(
+    /^## ❌ Not verified.*May I\?.*- \[ \] Not judged.*`@a\|b\.txt` added/s,
+  );
+
+  await site.pinhold('commitments', 'answer', 'answer-it', 'Yes');
+  const { code, changedFiles } = await site.json(...site.args(...flags));
+  expect([code, changedFiles.map(({ name }) => name).sort()]).toEqual([
+    0,
+    ['@a|b.txt', 'answer.txt'],
+  ]);
+  const report = await site.read('pr.md');
+  expect(report).toMatch(
+    /^## ✅ Verified.*- \[x\] ✅ Passed · `check`.*a was seen to pass.*````diff/s,
+  );
+  expect(report).not.toContain('pr.md');
+});
+
+test('a run with no check lists its changes too', async () => {
+  const site = await project({ agent: solve });
+  expect((await site.json(...site.args())).changedFiles).toEqual([
+    { name: 'answer.txt', how: 'added' },
+  ]);
+});
+
+test('a report that cannot be written is refused before any call', async () => {
+  const site = await project({}, { '.env': 'A=1' });
+  const runs = await Promise.all(
+    ['gone/pr.md', '.', '.env'].map((path) => site.run('--report', path)),
+  );
+  for (const run of runs)
+    expect(run).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('--report: cannot write'),
+    });
+  expect([site.server.log, existsSync(join(site.workspace, '.pinhold'))]).toEqual([[], false]);
+});
+
+test('text cannot leave its code span or its fence', () => {
+  expect(code('`a` @ann\n\n<b>|\x1b[2J')).toBe('`` `a` @ann <b>| ``');
+  expect(fenced('a\r```\n</details>\n````')).toBe('`````text\na```\n</details>\n````\n`````');
+});
