@@ -179,6 +179,19 @@ test('a report is written for unverified and for resumed work, and is no change 
   expect(report).not.toContain('pr.md');
 });
 
+test('a waived criterion is never ticked in the report', async () => {
+  const site = await project({ agent: [...waitFor('human_input'), say('Done.')] });
+  await site.run('--check', CHECK);
+  await site.pinhold('commitments', 'waive', 'answer-it', 'check', '--reason', 'Ask @ann');
+  await site.pinhold('commitments', 'answer', 'answer-it', 'Yes');
+  const { stdout } = await site.run('--report', 'pr.md');
+
+  expect(stdout).not.toContain(`✓ \`${CHECK}`);
+  expect(await site.read('pr.md')).toMatch(
+    /^## ✅ Verified \(1 waived\).*- \[ \] ➖ Waived and not checked · `check`.*Version 2.*```text\nAsk @ann/s,
+  );
+});
+
 test('a run with no check lists its changes too', async () => {
   const site = await project({ agent: solve });
   expect((await site.json(...site.args())).changedFiles).toEqual([

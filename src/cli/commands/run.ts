@@ -73,7 +73,8 @@ async function readRecord(
   const { approvers } = (await host.getAgent({ agent })).settings.approval;
   return {
     detail: await host.getCommitment({ id: own.id }),
-    changes: await changesOf(host, own.id),
+    // The result stands even if the workspace can no longer be read.
+    changes: await changesOf(host, own.id).catch(() => undefined),
     advice: adviceOn(await host.getCommitment({ id: open.id }), approvers, flags),
   };
 }

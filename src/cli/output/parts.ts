@@ -5,6 +5,7 @@ import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
 import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { showTail } from './excerpts.ts';
 import type { Screen, Span } from './screen.ts';
 
@@ -15,6 +16,14 @@ export const MARKS: Record<Finding['status'], Span> = {
   waived: ['yellow', '–'],
   blocked: ['yellow', '⊘'],
 };
+
+/** The last that was made on the card as it now is. */
+export function standingVerdict({
+  verdicts,
+  cardVersion,
+}: CommitmentDetail): CommitmentDetail['verdicts'][number] | undefined {
+  return verdicts.findLast((verdict) => verdict.current && verdict.cardVersion === cardVersion);
+}
 
 export function indented(text: string, spaces: number): string {
   return text.trim().replace(/^(?=.)/gm, ' '.repeat(spaces));
@@ -46,7 +55,7 @@ export function showCriteria(screen: Screen, { criteria }: Card): void {
 }
 
 /** The host's evidence is one line of its own, and then what the check printed. */
-export function splitEvidence(evidence: string): [said: string, output: string] {
+function splitEvidence(evidence: string): [said: string, output: string] {
   const [said = '', ...output] = evidence.split('\n');
   return [said, output.join('\n')];
 }

@@ -12,7 +12,7 @@ import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Operations } from '../../../host/operations/index.ts';
 import { replacedText, showReceipt, subjectOf } from './calls.ts';
-import { describeSpend, MARKS, showCriteria, showVerdict } from './parts.ts';
+import { describeSpend, MARKS, showCriteria, showVerdict, standingVerdict } from './parts.ts';
 import type { Screen, Span } from './screen.ts';
 
 type EventOf<Type extends LiveEvent['type']> = Extract<LiveEvent, { type: Type }>;
@@ -85,8 +85,9 @@ export class Progress {
   }
 
   /** Takes up work that an earlier process left open. */
-  resume({ id, card, verdicts }: CommitmentDetail): void {
-    const findings = verdicts.findLast(({ current }) => current)?.findings ?? [];
+  resume(detail: CommitmentDetail): void {
+    const { id, card } = detail;
+    const findings = standingVerdict(detail)?.findings ?? [];
     if (card) this.#checklists.set(id, { card, findings });
   }
 
@@ -94,6 +95,7 @@ export class Progress {
     const items = [...this.#checklists.values()].flatMap(({ card, findings }) =>
       card.criteria.map((criterion) => {
         const finding = findings.find(({ id, by }) => id === criterion.id && by !== 'nobody');
+        if (criterion.waived) return { mark: MARKS.waived, text: `(waived) ${criterion.text}` };
         const mark: Span = finding ? MARKS[finding.status] : '○';
         return { mark, text: criterion.text };
       }),

@@ -47,14 +47,14 @@ export class Screen {
   /** Cuts a line of status to one row. Beyond Latin and symbols, a character may take two columns. */
   #fitted(spans: Span[]): Span[] {
     let room = this.#columns - 1;
-    const fit = (text: string): string =>
+    const take = (text: string): string =>
       [...clean(text).replace(/\s/g, ' ')]
         .filter((character) => {
           room -= /[\u1100-\u11ff\u2e80-\u{10ffff}\p{Emoji_Presentation}]/u.test(character) ? 2 : 1;
           return room >= 0;
         })
         .join('');
-    return spans.map((span) => (typeof span === 'string' ? fit(span) : [span[0], fit(span[1])]));
+    return spans.map((span) => (typeof span === 'string' ? take(span) : [span[0], take(span[1])]));
   }
 
   /** Puts `output` above the footer, and draws the footer anew. */

@@ -59,7 +59,7 @@ export function toConfirm({ card, verdicts }: CommitmentDetail): Criterion[] {
   const findings = verdicts.findLast(({ current }) => current)?.findings ?? [];
   const isOpen = (id: string): boolean =>
     findings.some((one) => one.id === id && one.by === 'nobody');
-  return card?.criteria.filter(({ id, attest }) => attest && isOpen(id)) ?? [];
+  return card?.criteria.filter(({ id, attest, waived }) => attest && !waived && isOpen(id)) ?? [];
 }
 
 function fixesFor(commitment: CommitmentDetail, approvers: string[]): string[] {

@@ -8,7 +8,7 @@ import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Changes } from '../output/changes.ts';
-import { describeSpend } from '../output/parts.ts';
+import { describeSpend, standingVerdict } from '../output/parts.ts';
 import { clean } from '../output/text.ts';
 import type { Result } from './result.ts';
 
@@ -23,6 +23,7 @@ const STATUSES: Record<Finding['status'], string> = {
   fail: '❌ Failed',
   unknown: '❔ Unknown',
   blocked: '⛔ Blocked',
+  waived: '➖ Waived and not checked',
 };
 
 const JUDGES: Record<Finding['by'], string> = {
@@ -68,7 +69,10 @@ function findingsOf({ summary, findings, objections }: Verdict): string[] {
     ...findings.flatMap(({ id, status, by, evidence }) =>
       by === 'nobody'
         ? [`${code(id)}: not judged.`]
-        : [`${code(id)}: ${STATUSES[status]}, by ${JUDGES[by]}`, fenced(evidence, characters)],
+        : [
+            `${code(id)}: ${STATUSES[status]}${status === 'waived' ? '' : `, by ${JUDGES[by]}`}`,
+            fenced(evidence, characters),
+          ],
     ),
     ...objections.flatMap(({ kind, text }) => [`❌ ${OBJECTION_LABELS[kind]}`, fenced(text)]),
   ];
@@ -80,6 +84,19 @@ function checklist({ criteria }: Result): string {
     return `- [${status === 'pass' ? 'x' : ' '}] ${standing} · ${code(id)}: ${code(text)}`;
   });
   return items.join('\n') || 'None were set.';
+}
+
+function amendmentOf({
+  version,
+  by,
+  change,
+  words,
+  reason,
+}: CommitmentDetail['amendments'][number]): string[] {
+  return [
+    `Version ${version} of the criteria came from ${code(by)}: ${code(change)}`,
+    fenced(reason ?? words.join('\n'), 1_000),
+  ];
 }
 
 function fileList(changes: Changes | undefined): string {
@@ -103,10 +120,11 @@ export interface Run {
 export function reportOf({ task, result, detail, changes }: Run): string {
   const { verified, reason, commitment, attempts, spend, answer } = result;
   const verdicts = detail?.verdicts ?? [];
-  const last = verdicts.findLast(({ current }) => current);
+  const last = detail && standingVerdict(detail);
+  const waived = result.criteria.filter(({ status }) => status === 'waived').length;
 
   const head = [
-    verified ? '## ✅ Verified' : '## ❌ Not verified',
+    `## ${verified ? '✅ Verified' : '❌ Not verified'}${waived > 0 ? ` (${waived} waived)` : ''}`,
     ...(reason ? [fenced(reason)] : []),
     [commitment && code(commitment.key), count(attempts, 'attempt'), describeSpend(spend)]
       .filter(Boolean)
@@ -115,10 +133,11 @@ export function reportOf({ task, result, detail, changes }: Run): string {
     fenced(task),
     '### Criteria',
     checklist(result),
+    ...(detail?.amendments ?? []).flatMap(amendmentOf),
     '### Evidence',
     ...(last
       ? [`The verdict on attempt ${last.attempt} ${OUTCOMES[last.outcome]}.`, ...findingsOf(last)]
-      : ['There is no verdict.']),
+      : ['There is no verdict on these criteria.']),
     '### Changed files',
     fileList(changes),
   ].join('\n\n');
@@ -127,11 +146,12 @@ export function reportOf({ task, result, detail, changes }: Run): string {
   const extras = [
     answer && folded("The agent's last answer, in its own words", [fenced(answer)]),
     ...earlier.map((verdict) => {
+      const card = detail?.amendments.length ? ` and version ${verdict.cardVersion}` : '';
       const standing = verdict.current
         ? OUTCOMES[verdict.outcome]
         : 'was set aside, as the work had moved on';
       return folded(
-        `An earlier verdict, on attempt ${verdict.attempt}, ${standing}`,
+        `An earlier verdict, on attempt ${verdict.attempt}${card}, ${standing}`,
         findingsOf(verdict),
       );
     }),

@@ -6,7 +6,7 @@ import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
-import { describeSpend, MARKS } from '../output/parts.ts';
+import { describeSpend, MARKS, showVerdict, standingVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
 
 export interface Ending {
@@ -26,10 +26,7 @@ export interface Result extends Ending {
 }
 
 export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | undefined): Result {
-  const { findings = [], objections = [] } =
-    detail?.verdicts.findLast(
-      ({ current, cardVersion }) => current && cardVersion === detail.cardVersion,
-    ) ?? {};
+  const { findings = [], objections = [] } = (detail && standingVerdict(detail)) ?? {};
   const criteria = (detail?.card?.criteria ?? []).map(({ id, text, waived }) => {
     if (waived)
       return { id, text, status: 'waived' as const, evidence: `${waived.by}: ${waived.reason}` };
@@ -58,18 +55,16 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
 }
 
 /** Each criterion with what was last found of it. */
-export function showEvidence(screen: Screen, { criteria }: Result): void {
+export function showEvidence(screen: Screen, { criteria, objections }: Result): void {
   if (criteria.length > 0) screen.line(['bold', 'Criteria']);
   for (const { text, status, evidence } of criteria) {
     screen.line('  ', evidence === null ? '○' : MARKS[status], ` ${headline(text, 300)}`);
-    const lines = (evidence ?? 'Not judged.').trim().split('\n');
-
-    const gist = lines.length > 1 ? `${headline(lines[0] ?? '', 160)} … ${lines.at(-1)}` : lines[0];
-    screen.line([
-      'dim',
-      `      ${['pass', 'fail', 'unknown'].includes(status) ? '' : `${status}: `}${headline(gist ?? '', 300)}`,
-    ]);
+    const [first = '', ...rest] = (evidence ?? 'Not judged.').trim().split('\n');
+    const label = status === 'waived' || status === 'blocked' ? `${status}: ` : '';
+    const gist = rest.length > 0 ? `${headline(first, 160)} … ${rest.at(-1)}` : first;
+    screen.line(['dim', `      ${label}${headline(gist, 300)}`]);
   }
+  showVerdict(screen, { findings: [], objections });
 }
 
 export function showResult(screen: Screen, result: Result): void {
