@@ -70,6 +70,8 @@ export class Progress {
   #shown: Promise<void> = Promise.resolve();
   /** By turn and call. */
   readonly #replaced = new Map<string, string | undefined>();
+  /** The call whose line is the last on the screen, if one is. */
+  #lastCall: string | undefined;
   /** The criteria of open work by commitment, each with how it was last judged. */
   readonly #checklists = new Map<string, { card: Card; findings: Finding[] }>();
   readonly #turns = new Set<string>();
@@ -227,8 +229,12 @@ export class Progress {
     const replaced = this.#replaced.get(`${turn} ${callId}`);
     this.#replaced.delete(`${turn} ${callId}`);
     if (isError) this.warn(`${name}: ${problemIn(preview)}`);
-    else if (receipt && this.#source)
-      showReceipt(this.#screen, await this.#source.host.getReceipt({ receipt }), replaced);
+    if (isError || !receipt || !this.#source) return;
+
+    const call = await this.#source.host.getReceipt({ receipt });
+    if (this.#lastCall !== `${turn} ${callId}` && call.effect !== 'read')
+      this.#screen.line(['dim', `  ← ${headline(`${name} ${subjectOf(call.args)}`, 160)}`]);
+    showReceipt(this.#screen, call, replaced);
   }
 
   async #show(event: LiveEvent): Promise<void> {
@@ -238,6 +244,7 @@ export class Progress {
       return;
     }
     this.#track(event);
+    if (['card', 'verdict', 'message'].includes(event.type)) this.#lastCall = undefined;
     // A sub-agent's bookkeeping prints nothing, so it need not break the agent's line.
     const isSilent = ['spend', 'commitment', 'turn.started', 'turn.ended'].includes(event.type);
     if (!isSilent || ('role' in event && event.role === 'agent')) this.#endStream();
@@ -248,6 +255,7 @@ export class Progress {
         break;
       case 'tool.called': {
         if (QUIET_TOOLS.includes(event.name)) break;
+        this.#lastCall = `${event.turn} ${event.callId}`;
         const who = event.role === 'agent' ? '' : `${event.role}: `;
         screen.line([
           'dim',
