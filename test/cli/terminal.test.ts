@@ -192,11 +192,16 @@ test('a waived criterion is never ticked in the report', async () => {
   );
 });
 
-test('a run with no check lists its changes too', async () => {
-  const site = await project({ agent: solve });
-  expect((await site.json(...site.args())).changedFiles).toEqual([
-    { name: 'answer.txt', how: 'added' },
-  ]);
+test('a run with no check lists its moves and deletions too', async () => {
+  const agent = [
+    call('move_file', { from: 'a', to: 'b' }),
+    call('delete_file', { path: 'c' }),
+    say('Done.'),
+  ];
+  const { stdout } = await (await project({ agent }, { a: '1\n', c: '2\n' })).run();
+
+  expect(stdout).toMatch(/→ move_file a → b\n.*→ delete_file c\n/s);
+  expect(stdout).toContain('Changed files\n  removed a -1\n  removed c -1\n  added   b +1\n');
 });
 
 test('a report that cannot be written is refused before any call', async () => {
