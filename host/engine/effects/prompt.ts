@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
+import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
@@ -31,6 +31,16 @@ const memoSchema = z.object({
 /** The note can be large, so a job's is kept in its outbox row instead. */
 export type Memo = z.output<typeof memoSchema> & { note?: Note };
 
+const toolDigests = new WeakMap<ToolSpec, string>();
+
+/** Tools are most of a short request, and the same from call to call. */
+function digestOf(tool: ToolSpec): string {
+  const digest =
+    toolDigests.get(tool) ?? createHash('sha256').update(JSON.stringify(tool)).digest('base64');
+  toolDigests.set(tool, digest);
+  return digest;
+}
+
 /**
  * Reasoning goes back only behind the very prompt that it came from. That one rule covers a change
  * of settings or tools, an erasure and an upgrade, none of which has to say that it happened.
@@ -40,7 +50,9 @@ export function promptFor(
   turn: TurnContext,
 ): { request: ModelRequest; memo: Memo } {
   const { request, shown, canShorten } = buildRequest(reader, turn);
-  const hash = createHash('sha256').update(JSON.stringify([request.system, request.tools]));
+  const hash = createHash('sha256').update(
+    JSON.stringify([request.system, request.tools.map(digestOf)]),
+  );
   const digest = (): string => hash.copy().digest('base64url').slice(0, 22);
 
   const messages = request.messages.map((entry: ModelMessage & { boundTo?: string }) => {

@@ -80,22 +80,11 @@ function follow(
   }
 }
 
-const specimens = new Map<string, object>();
-
-/**
- * An assign copies a context with `Object.assign`. Past a score of fields V8 makes such a copy a hash
- * table, ten times slower to copy again, unless it already knows an object with those same fields.
- */
-function keepSpecimen(kind: ActorKind, context: object): void {
-  const shape = `${kind} ${Object.keys(context).length}`;
-  if (!specimens.has(shape)) specimens.set(shape, Object.fromEntries(Object.entries(context)));
-}
-
 export function begin(kind: ActorKind, input: unknown): Transition {
   const machine: AnyStateMachine = composition.charts[kind].machine;
   const event = { type: 'xstate.init', input };
   const context: object = machine.config.context({ input });
-  keepSpecimen(kind, context);
+
   return follow(machine, routesOf(kind).start, { context, event }) as Transition;
 }
 
