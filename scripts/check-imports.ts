@@ -30,6 +30,7 @@ const ADAPTERS: [driver: RegExp, places: string[]][] = [
   [/^@modelcontextprotocol\/client/, ['host/adapters/mcp/']],
   [/^@modelcontextprotocol\/server/, ['src/mcp/']],
   [/^(elkjs|@statelyai\/)/, ['src/charts/']],
+  [/^@agentclientprotocol\//, ['host/adapters/acp/peer.ts']],
   [/^fast-check$/, ['src/sim/']],
 ];
 

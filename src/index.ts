@@ -22,6 +22,11 @@ export {
 export { ModelError, type ModelFunction } from '../host/adapters/models/port.ts';
 export type { Model } from '../host/adapters/models/resolve.ts';
 export type { Tuning } from '../host/adapters/models/tuning.ts';
+export type {
+  RunnerFunction,
+  RunnerInput,
+  RunnerResult,
+} from '../host/adapters/runners/function.ts';
 export {
   defineTool,
   type Tool,

@@ -68,6 +68,8 @@ export interface Criterion {
 export interface Card {
   summary: string;
   criteria: Criterion[];
+  /** Set where there was no model: what a pass of this card leaves open. */
+  notJudged?: string;
 }
 
 /** What the operator adds to every card of a request. */
@@ -110,6 +112,22 @@ export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards):
     add('integrity', { text: INTEGRITY, guard: 'integrity' });
   }
   return { summary: draft.summary, criteria };
+}
+
+/** The card for an agent that has no model to write or judge one. */
+export function exactCard(draft: DraftCard | undefined, safeguards: Safeguards): Card {
+  const { summary, criteria } = assembleCard(draft ?? { summary: '', criteria: [] }, safeguards);
+  const kept = criteria.filter(({ guard }) => guard !== 'integrity');
+  const open = [
+    'whether the work does all that was asked',
+    ...(kept.length < criteria.length ? ['whether a test was weakened to make a check pass'] : []),
+    "whether the agent's answer is true",
+  ];
+  return {
+    summary,
+    criteria: kept,
+    notJudged: `Not judged, as no model is set: ${open.join('; ')}.`,
+  };
 }
 
 /** Whether the host settles this criterion, or prepares it, by looking before any model does. */

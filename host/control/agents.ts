@@ -10,6 +10,7 @@ import type { Settings, SettingsInput } from '../../actors/core/protocols/settin
 import { RUN_CHECK } from '../../actors/core/tools/catalog.ts';
 import {
   composition,
+  FEATURES,
   isHostToolName,
   ROLES,
   SUBAGENT_ROLES,
@@ -18,11 +19,15 @@ import {
 import { readDocument } from '../../actors/kernel/documents.ts';
 import type { Reads } from '../../actors/kernel/tables.ts';
 import type { AgentConfig } from '../../actors/kernel/transaction.ts';
+import { type AcpOptions, acpOptionsSchema } from '../adapters/acp/options.ts';
+import { acpRunner } from '../adapters/acp/runner.ts';
 import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
 import type { McpServer } from '../adapters/mcp/port.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';
+import { functionRunner, type RunnerFunction } from '../adapters/runners/function.ts';
+import type { TurnRunner } from '../adapters/runners/port.ts';
 import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
@@ -44,6 +49,8 @@ export interface AgentDefinition extends SettingsInput {
   workspace?: string | WorkspaceOptions;
   /** MCP servers by name. The agent gets each one's tools as `NAME_TOOL`. */
   mcp?: McpServers;
+  /** Takes the agent's turns in place of its model: a coding agent that speaks ACP, or a function. */
+  runner?: AcpOptions | RunnerFunction;
 }
 
 export interface Agent extends AgentConfig {
@@ -52,6 +59,7 @@ export interface Agent extends AgentConfig {
   implementations: ReadonlyMap<string, Tool>;
   workspace: Workspace | undefined;
   servers: readonly McpServer[];
+  turnRunner: TurnRunner | undefined;
   /** Ends whatever its tools keep open. */
   close(): Promise<void>;
 }
@@ -60,6 +68,11 @@ export const agentIdSchema = z.string().regex(/^(?![a-z]_)[A-Za-z0-9][A-Za-z0-9_
   error: 'must be 1 to 64 letters, digits, "_" or "-", and not begin with one letter and "_"',
 });
 
+export const runnerSchema = z.union(
+  [z.custom<RunnerFunction>((runner) => typeof runner === 'function'), acpOptionsSchema],
+  { error: 'must be a function, or {acp: [PROGRAM, ...ARGS]}' },
+);
+
 const definitionSchema = settingsSchema.extend({
   id: agentIdSchema,
   model: z.unknown().optional(),
@@ -67,6 +80,7 @@ const definitionSchema = settingsSchema.extend({
   tools: z.union([z.array(z.looseObject({})), z.record(z.string(), z.looseObject({}))]).optional(),
   workspace: z.union([z.string(), z.looseObject({})]).optional(),
   mcp: mcpServersSchema.optional(),
+  runner: runnerSchema.optional(),
 });
 
 /** An agent's own tool of one of these names takes the place of the workspace's. */
@@ -84,6 +98,7 @@ function settingsOf(definition: AgentDefinition): Settings {
     tools: _tools,
     workspace: _workspace,
     mcp: _mcp,
+    runner: _runner,
     ...settings
   } = checkOptions(definitionSchema, definition, `Agent "${String(definition?.id)}"`);
   return settings;
@@ -95,8 +110,23 @@ export function defineAgent(definition: AgentDefinition): AgentDefinition {
   return definition;
 }
 
-function modelsOf({ id, model, models = {} }: AgentDefinition, fallback?: Model): Agent['models'] {
-  const main = model ?? fallback;
+function noModel(): never {
+  throw new Error('no model is set');
+}
+
+function runnerOf({ id, runner, workspace }: AgentDefinition): TurnRunner | undefined {
+  if (!runner) return undefined;
+  if (!('runners' in FEATURES)) throw badAgent(id, 'runner: this build has no runners.');
+  if (typeof runner === 'function') return functionRunner(runner);
+  if (!workspace) throw badAgent(id, 'workspace: an ACP agent needs a folder to work in.');
+  return acpRunner(acpOptionsSchema.parse(runner));
+}
+
+function modelsOf(
+  { id, model, models = {}, runner }: AgentDefinition,
+  fallback?: Model,
+): Agent['models'] {
+  const main = model ?? fallback ?? (runner && ((models.verifier ?? noModel) as Model));
   if (!main) throw badAgent(id, 'model: is missing. Give the agent or the host one.');
 
   const field = (role: Role): string => `Agent "${id}": the ${role}'s model`;
@@ -205,6 +235,7 @@ export async function resolveAgent(
 ): Promise<Agent> {
   const settings = settingsOf(definition);
   const { id } = definition;
+  const turnRunner = runnerOf(definition);
 
   const folder =
     typeof definition.workspace === 'string'
@@ -229,7 +260,7 @@ export async function resolveAgent(
   // The host's own come first, as a provider with too little room takes the first ones.
   const implementations = new Map<string, Tool>();
   if (workspace) implementations.set(RUN_CHECK, runCheckTool(around.reads, workspace));
-  for (const tool of [...builtIn, ...own]) {
+  for (const tool of [...builtIn, ...(turnRunner?.tools ?? []), ...own]) {
     if (isHostToolName(tool.name) || implementations.has(tool.name)) {
       throw badAgent(id, `tools: the name "${tool.name}" is taken. Give the tool another.`);
     }
@@ -254,10 +285,13 @@ export async function resolveAgent(
     hasOwnWorkspaces: workspace?.perCommitment ?? false,
     connectors: around.connectors ?? [],
     async close() {
-      await Promise.all(servers.map((server) => server.close()));
+      await Promise.all([turnRunner, ...servers].map((open) => open?.close()));
     },
     commandProblem,
     contextTokens: Object.fromEntries(ROLES.map((role) => [role, models[role].contextTokens])),
+    turnRunner,
+    runner: turnRunner && { callsTools: turnRunner.callsTools, silenceMs: turnRunner.silenceMs },
+    hasModel: Boolean(definition.model ?? around.model ?? definition.models?.verifier),
     hasSecondVerifier: definition.models?.second_verifier !== undefined,
   };
 

@@ -19,7 +19,8 @@ function restart(step: Step, suspects: readonly string[], parked: readonly Outbo
   for (const turn of step.live('turn')) {
     step.send('turn', turn, {
       type: 'host.started',
-      parked: parked.some(({ actor }) => actor === turn),
+      // Whoever stored a model call may not have known that the agent now has a runner.
+      parked: !step.runner && parked.some(({ actor }) => actor === turn),
     });
   }
   step.send('agent', agent, { type: 'host.started' });

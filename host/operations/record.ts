@@ -64,6 +64,13 @@ const eventSchema: z.ZodType<StoredEvent> = named(
       preview: z.string(),
       receipt: z.string().optional(),
     }),
+    ofTurn.extend({
+      type: z.literal('tool.reported'),
+      callId: z.string(),
+      kind: z.string(),
+      title: z.string(),
+      status: z.string(),
+    }),
     ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
     ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
     ofCommitment.extend({

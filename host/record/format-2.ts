@@ -103,10 +103,13 @@ function impliedFlags(work: Fields): Flags {
   };
 }
 
-/** A turn's `using_tool` has gained states of its own. */
-function withToolStarted(value: unknown): unknown {
-  const isUsingTool = (value as Fields).running === 'using_tool';
-  return isUsingTool ? { running: { using_tool: 'started' } } : value;
+/** These states of a turn have gained states of their own. */
+const INNER_STATES: Record<string, string> = { using_tool: 'started', attending: 'waiting' };
+
+function withInnerState(value: unknown): unknown {
+  const { running } = value as Fields;
+  const inner = typeof running === 'string' && INNER_STATES[running];
+  return inner ? { running: { [running]: inner } } : value;
 }
 
 const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
@@ -121,7 +124,7 @@ const UPGRADES: Record<string, (snapshot: Snapshot) => Snapshot> = {
     const { owed, role } = context as { owed: Fields | null; role: string };
     const terms = { call: OWED_CALLS[role], mayWait: role !== 'classifier' };
     return {
-      value: withToolStarted(value),
+      value: withInnerState(value),
       context: { ...context, owed: owed && { ...terms, ...owed } },
     };
   },
@@ -157,7 +160,7 @@ function upgradeMoves(stored: string): string {
       return [
         actor,
         EVENTS[event] ?? event,
-        work ? withRegions(state, impliedFlags(work)) : withToolStarted(state),
+        work ? withRegions(state, impliedFlags(work)) : withInnerState(state),
       ];
     }),
   );

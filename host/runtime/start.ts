@@ -13,6 +13,7 @@ import { pollRunner } from '../engine/effects/checks.ts';
 import { confirmRunner, inspectRunner } from '../engine/effects/inspect.ts';
 import { Dispatcher } from '../engine/effects/jobs.ts';
 import { modelRunner } from '../engine/effects/model.ts';
+import { runRunner } from '../engine/effects/run.ts';
 import { sendRunner } from '../engine/effects/send.ts';
 import { scanRunner } from '../engine/effects/sources/runners.ts';
 import { toolRunner, vetRunner } from '../engine/effects/tools.ts';
@@ -130,6 +131,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     checkpoint: checkpointRunner(core),
     discard: discardRunner(core),
     scan: scanRunner(core),
+    run: runRunner(core),
   };
   const outbox = new Outbox(loop, runners, logger);
   let worker: Worker | undefined;

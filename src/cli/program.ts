@@ -76,6 +76,8 @@ function addHostCommands(program: Command, action: Action): void {
     .option('--protect <glob>', 'files that must not change (repeatable)', repeatable)
     .option('--timeout <time>', 'stop after this long, as in 90, 10m or 2h')
     .option('--max-cost <amount>', 'stop at this cost; needs --price or prices in the config')
+    .option('--acp <command>', 'have this ACP agent do the work, as in "opencode acp"')
+    .option('--allow <kinds>', 'what it may do unasked: edit, execute, fetch, … or all', repeatable)
     .option('--agent <id>', 'which agent of the config')
     .option('--report <file>', 'write the criteria, verdicts and changes there, as Markdown')
     .option('--json', 'print the result as JSON, and progress on stderr')

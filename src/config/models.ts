@@ -129,6 +129,14 @@ export function modelName(
   return typeof setting === 'object' ? setting.name : setting;
 }
 
+/** Who does the agent's work, and for a runner, who judges it. */
+export function workerName(setup: Setup, agent: AgentConfig | undefined): string | undefined {
+  const { runner } = agent ?? {};
+  if (!runner) return modelName(setup, agent);
+  const name = typeof runner === 'function' ? 'a runner from the config' : runner.acp.join(' ');
+  return `${name} (judged by ${modelName(setup, agent, 'verifier') ?? 'exact checks alone'})`;
+}
+
 export function noModel(): PinholdError {
   return new PinholdError(
     'bad_config',
@@ -140,7 +148,7 @@ export function noModel(): PinholdError {
 export function definitionsOf(setup: Setup, onFailure: FailureListener): AgentDefinition[] {
   return setup.agents.map((agent) => {
     const model = modelFor(setup, agent, 'agent', onFailure);
-    if (!model) throw noModel();
+    if (!model && !agent.runner) throw noModel();
 
     const models = SUBAGENT_ROLES.filter((role) => hasOwnModel(setup, agent, role)).map((role) => [
       role,

@@ -9,7 +9,7 @@ import { OPENAI_APIS, providerFields } from '../../host/adapters/models/provider
 import { type CodeModel, isBareModel } from '../../host/adapters/models/resolve.ts';
 import { REASONING_EFFORTS, tuningFields } from '../../host/adapters/models/tuning.ts';
 import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
-import { type AgentDefinition, agentIdSchema } from '../../host/control/agents.ts';
+import { type AgentDefinition, agentIdSchema, runnerSchema } from '../../host/control/agents.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { retentionSchema } from '../../host/engine/retention.ts';
 import { connectorsSchema } from '../connectors/config.ts';
@@ -82,6 +82,7 @@ const agentSchema = settingsSchema.extend({
   id: agentIdSchema,
   ...modelFields,
   mcp: mcpServersSchema.optional(),
+  runner: runnerSchema.optional(),
   workspace: z
     .union([z.string().min(1), workspaceOptionsSchema], {
       error: 'must be a folder, or a group with its root',

@@ -4,6 +4,11 @@ import { blockOn } from '../../actors/core/agent/block.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
+import {
+  heldPermissions,
+  type PermissionRequest,
+} from '../../actors/features/runners/permissions.ts';
+import { headline } from '../../actors/kernel/text.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
 import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
@@ -28,9 +33,19 @@ function isPending({ state }: MessageRow): boolean {
   return state === 'queued' || state === 'taken';
 }
 
+/** What a runner is waiting to be allowed, for this message or its work. */
+function permissionAwaited(view: AgentReader, message: MessageRow): string | undefined {
+  if (!view.runner) return undefined;
+  const owns = commitmentIdsOf(view, message);
+  const [held] = heldPermissions(view, message.conversation, { id: message.turn, owns });
+  if (!held) return undefined;
+  const { kind, title } = held.args as PermissionRequest;
+  return `The agent asks permission for "${headline(title)}" (${kind}). An approver must approve or deny ${held.id}.`;
+}
+
 /** The agent's answer as people see it, or the host's reason why there is none. */
 export function replyTo(view: AgentReader, message: MessageRow): string | undefined {
-  if (isPending(message)) return blockOn(view)?.explanation;
+  if (isPending(message)) return blockOn(view)?.explanation ?? permissionAwaited(view, message);
 
   if (message.state === 'silent') return '';
   if (message.state === 'withheld') return shownText(message);
@@ -50,7 +65,7 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
 
 /** Nothing, while the host is still at it. */
 export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | undefined {
-  const paused = blockOn(view)?.explanation;
+  const paused = blockOn(view)?.explanation ?? permissionAwaited(view, message);
   if (isPending(message) && !paused) return undefined;
 
   const rows = commitmentIdsOf(view, message).flatMap(

@@ -19,7 +19,7 @@ import { launchReviewer, workOf } from '../subagents/launch.ts';
 import { release, shortfall } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { liveHelpers } from '../tables/subagents.ts';
-import { isCurrent, verificationOf, writerOf } from './evidence.ts';
+import { isCurrent, needsDiff, verificationOf, writerOf } from './evidence.ts';
 
 export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
   const { id, writerTries } = context;
@@ -76,7 +76,7 @@ export const launchVerification = hostAction<'commitment'>((tx, { context }) => 
     commitment: id,
     origin,
     evidenceVersion,
-    needsInspection: criteria.some(needsInspection),
+    needsInspection: criteria.some(needsInspection) || needsDiff(tx, id),
     hasWorkspace: tx.hasWorkspace,
     forModel: forModel.map((criterion) => criterion.id),
     hasSecondVerifier: tx.hasSecondVerifier,

@@ -6,8 +6,8 @@ import { DAY_MS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { assembleCard, type DraftCard, type Safeguards } from '../../pins/cards.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { assembleCard, type DraftCard, exactCard, type Safeguards } from '../../pins/cards.ts';
 import { isCommand } from '../../pins/checks.ts';
 import { freeKey } from '../../pins/keys.ts';
 import type { Request } from '../../pins/stored.ts';
@@ -44,6 +44,22 @@ export const COMMITMENTS_OFF = refuse(
   'Nothing was recorded: commitments are off for this agent.',
 );
 
+/** Why nothing could ever verify work on these terms, if that is so. */
+export function unjudgeable(
+  { hasModel, settings }: AgentReader,
+  { card, checks = [] }: Pick<Opening, 'card' | 'checks'>,
+): Refusal | undefined {
+  if (hasModel) return undefined;
+  const forModel = card?.criteria.find(({ check, attest }) => !check && !attest);
+  if (!forModel && (card || checks.length + settings.checks.length > 0)) return undefined;
+
+  const what = forModel ? `the criterion "${forModel.id}"` : 'this work';
+  return refuse(
+    'unprocessable',
+    `No model is set, so nothing can judge ${what}. Give it an exact check, or set a model.`,
+  );
+}
+
 /** Whether its verdict rests on a comparison of the workspace. */
 export function isGuarded(reads: Reads, commitment: string): boolean {
   const { protect, checks } = requestOf(reads, commitment);
@@ -52,7 +68,9 @@ export function isGuarded(reads: Reads, commitment: string): boolean {
 }
 
 function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
-  const isWanted = requestOf(tx, commitment).trackChanges || isGuarded(tx, commitment);
+  const isWanted =
+    (tx.runner !== undefined && tx.hasWorkspace) ||
+    requestOf(tx, commitment).trackChanges || isGuarded(tx, commitment);
   return isWanted && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
 }
 
@@ -125,7 +143,8 @@ function record(
       `${key} is already open. Carry on with it, or use another key for different work.`,
     );
   }
-  const refusal = opening.isOffer ? undefined : capacityRefusal(tx, turn);
+  const refusal =
+    unjudgeable(tx, opening) ?? (opening.isOffer ? undefined : capacityRefusal(tx, turn));
   if (refusal) return refusal;
   if (holder) {
     const reason = 'the agent committed to the work itself';
@@ -139,7 +158,8 @@ function record(
     ...(opening.trackChanges && { trackChanges: true as const }),
   });
   writeDocument(tx, { id, origin }, 'request', request);
-  if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));
+  if (!tx.hasModel) writeDocument(tx, { id, origin }, 'card', exactCard(card, request));
+  else if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));
 
   const checks = [...(opening.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
   if (checks.some(isCommand)) writeDocument(tx, { id: origin, origin }, 'has_command_checks', true);
@@ -183,7 +203,7 @@ function spawnCommitment(
     deadline,
     reviewAt: opening.reviewAt ?? null,
     nudge: settings.nudge,
-    hasCard: card !== undefined,
+    hasCard: card !== undefined || !tx.hasModel,
     hasOwnWorkspace: tx.hasOwnWorkspaces,
     turn,
     watcher: opening.watcher ?? null,

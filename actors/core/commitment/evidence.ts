@@ -90,3 +90,8 @@ export function impasseIn({ findings, objections }: VerdictEvent): Impasse | und
     question: `It cannot be done as asked: ${reasons}\nHow should it go on?`,
   };
 }
+
+/** A runner leaves no receipts of its writes, so the verifier is shown what has changed. */
+export function needsDiff(reader: AgentReader, owner: string): boolean {
+  return reader.runner !== undefined && reader.count('documents', { owner, kind: 'baseline' }) > 0;
+}

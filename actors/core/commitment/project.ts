@@ -9,7 +9,7 @@ import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
 import { projectPin } from '../../pins/register.ts';
 import { watchBacklog } from '../agent/digest.ts';
 import type { CommitmentClosed } from '../protocols/commitment.ts';
-import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
+import { awaitsCard, statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Phase } from '../protocols/conversation.ts';
 import type { CommitmentRow, HistoryRow } from '../protocols/rows.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
@@ -98,6 +98,10 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
   if (turn !== null && before?.context.attempts !== attempt) {
     tx.announce(origin, { type: 'attempt', commitment: id, key, attempt, turn });
   }
+
+  const waiter = turn ?? before?.context.turn;
+  if (tx.runner && waiter && awaitsCard(before) && !awaitsCard(after))
+    tx.send('turn', waiter, { type: 'card.settled' });
 
   const { batch, hasOwnWorkspace } = after.context;
   const hasClosed = after.hasTag('ended');

@@ -293,6 +293,7 @@ export const commitmentSetup = setup({
       assertEvent(event, 'turn.ended');
       return {
         turn: null,
+        breakdown: event.breakdown,
         evidenceVersion: {
           ...evidenceVersion,
           evidence: evidenceVersion.evidence + (event.answered ? 1 : 0),
@@ -366,7 +367,7 @@ export const commitmentSetup = setup({
     }),
     countStall: assign(({ context }) => ({ stalls: context.stalls + 1 })),
     setStuck: assign(({ context }) => ({
-      escalation: `${count(context.stalls, 'attempt')} in a row made no progress`,
+      escalation: `${count(context.stalls, 'attempt')} in a row made no progress${context.breakdown ? `, and in the last ${context.breakdown}` : ''}`,
     })),
     setHarm: assign({ escalation: 'it broke a rule in a way that the agent cannot put right' }),
     setAttestation: assign(({ context: { verdict }, event }) => {

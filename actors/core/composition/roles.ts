@@ -30,7 +30,7 @@ function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): H
 
   return [
     ...REGISTER,
-    spawnTool,
+    ...(reader.runner ? [] : [spawnTool]),
     ...(commitments ? [...WORK, amendTool, resumeTool, reviewTool, resolveTool] : []),
     ...(isGroup(reader, origin) ? [silenceTool] : []),
   ];

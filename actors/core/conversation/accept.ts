@@ -11,6 +11,7 @@ import { checkSchema, isCommand } from '../../pins/checks.ts';
 import { commitmentKey, keyFromWords } from '../../pins/keys.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { unjudgeable } from '../commitment/admission.ts';
 import { declineProposal } from '../commitment/batch.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { Work } from '../protocols/rows.ts';
@@ -93,6 +94,9 @@ function workIn(
       "commit.allowance.cost: a cap in money needs prices in the agent's settings.",
     );
   }
+
+  const refusal = unjudgeable(tx, { card, checks });
+  if (refusal) return refusal;
 
   const allChecks = [...checks, ...(card?.criteria.flatMap(({ check }) => check ?? []) ?? [])];
   if (!tx.hasWorkspace && (protect.length > 0 || allChecks.some(isCommand))) {

@@ -95,7 +95,7 @@ export function nudge(
   return hostNote(lines.join('\n\n'));
 }
 
-function renderEntry(entry: ModelMessage): string {
+export function renderEntry(entry: ModelMessage): string {
   if (entry.role === 'user') return `user: ${entry.text}`;
   if (entry.role === 'tool') return `${entry.name} returned: ${JSON.stringify(entry.result)}`;
   const calls = entry.toolCalls.map(

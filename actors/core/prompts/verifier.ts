@@ -6,6 +6,7 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderFindings, renderObjections } from '../../pins/render.ts';
 import { amendmentsOf, cardOf, requestOf } from '../../pins/stored.ts';
 import type { Finding } from '../../pins/verdicts.ts';
+import { worksUnseen } from '../protocols/feature.ts';
 import type { Role } from '../protocols/model.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import {
@@ -51,6 +52,9 @@ End with one call of commitment_verdict that covers every criterion you were giv
 const REQUEST_CHARACTERS = 40_000;
 const LATER_CHARACTERS = 10_000;
 const REPLY_CHARACTERS = 60_000;
+
+const UNSEEN =
+  'This agent has tools of its own, which leave no receipts, so a missing receipt shows nothing. Judge from the diff, if there is one, and from your own looks. A permission that it was given shows only that it was allowed to act.';
 
 interface Task {
   role: Role;
@@ -113,6 +117,8 @@ export function verifierBrief(reader: AgentReader, commitment: string, task: Tas
       quoted: { requester_words: words, later_words: later, agent_reply: answer ? [answer] : [] },
       diff: task.diff,
     }),
-    receiptsOf(reader, commitment).length === 0 && 'The agent called no tools for this work.',
+    worksUnseen(reader)
+      ? UNSEEN
+      : receiptsOf(reader, commitment).length === 0 && 'The agent called no tools for this work.',
   );
 }

@@ -32,3 +32,8 @@ export function waitReasonOf(commitment: Commitment): WaitReason | undefined {
   if (workOf(commitment) !== 'waiting') return undefined;
   return WAIT_REASONS.find((waiting) => commitment.matches({ active: { work: { waiting } } }));
 }
+
+/** Whether its first card has yet to come, and still may. */
+export function awaitsCard(commitment: ActorView<'commitment'> | undefined): boolean {
+  return ['proposed', { active: { card: 'drafting' } }].some((state) => commitment?.matches(state));
+}

@@ -94,6 +94,8 @@ export interface CommitmentContext
   achieved: string[];
   achievedThisAttempt: number;
   stalls: number;
+  /** How its runner broke down in the latest attempt, if it did. */
+  breakdown?: string;
   chosenWaits: number;
   polls: number;
 
@@ -128,7 +130,14 @@ export type CommitmentEvent =
   // From its turns and their tool calls.
   | { type: 'attempt.started'; turn: string }
   | { type: 'attempt.continued'; turn: string }
-  | { type: 'turn.ended'; turn: string; clean: boolean; answered: boolean; awaitsHelpers: boolean }
+  | {
+      type: 'turn.ended';
+      turn: string;
+      clean: boolean;
+      answered: boolean;
+      awaitsHelpers: boolean;
+      breakdown?: string;
+    }
   | { type: 'call.changed'; call: string; state: CallState | null }
   | { type: 'verification.asked' }
   | { type: 'verification.requested'; turn: string; origin: string }

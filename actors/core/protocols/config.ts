@@ -14,6 +14,14 @@ export interface ToolFacts {
   problemWith(args: unknown): string | undefined;
 }
 
+/** A runner takes the agent's turns in place of its model. The host starts it, and sees only what it says. */
+export interface RunnerFacts {
+  /** Whether it can call the host's tools. */
+  callsTools: boolean;
+  /** How long it may go without a sign of life. */
+  silenceMs: number;
+}
+
 declare module '../../kernel/transaction.ts' {
   interface AgentConfig {
     composition: Composition;
@@ -28,6 +36,9 @@ declare module '../../kernel/transaction.ts' {
     /** Why the host could not run this command as it is written, if it could not. */
     commandProblem(command: string | string[]): string | undefined;
     hasSecondVerifier: boolean;
+    /** Without one there is no writer or verifier, and only exact checks and people can judge. */
+    hasModel: boolean;
+    runner: RunnerFacts | undefined;
     /** The context window of each role's model, where it is known. */
     contextTokens: Partial<Record<Role, number>>;
   }

@@ -57,9 +57,10 @@ export interface Happenings {
   'conversation.faulted': { conversation: string };
   'conversation.erased': { conversation: string; who: Attribution };
 
-  /** These three are for a top-level agent's turns. `words` are those that it opens with. */
+  /** These four are for a top-level agent's turns. `words` are those that it opens with. */
   'turn.opening': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender' | 'cause'>; words: string };
   'model.calling': { turn: TurnContext };
+  'runner.starting': { turn: TurnContext };
   'turn.ended': { turn: TurnContext; reply: MessageRow | undefined };
 
   /** A conversation is about to be shown something from elsewhere, by a turn if that is known. */
@@ -155,6 +156,11 @@ export function askFeatures<T>(
     if (answer !== undefined) return answer;
   }
   return undefined;
+}
+
+/** Whether the agent has tools of its own, whose calls leave no receipts. */
+export function worksUnseen(reader: AgentReader): boolean {
+  return reader.runner !== undefined || externalSilenceMs(reader) !== undefined;
 }
 
 /** Set for an agent whose turns are taken outside the host. */

@@ -2,7 +2,7 @@ import type { Json } from '../../kernel/json.ts';
 import type { ActorKind, Fault } from '../../kernel/transaction.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Report } from '../../pins/verdicts.ts';
-import type { ModelFailure, Reply, Role, ToolCall } from './model.ts';
+import type { ModelFailure, Reply, Role, TokenUsage, ToolCall } from './model.ts';
 import type { Note, Stretch } from './rows.ts';
 
 /** Why a turn began. Only `message` makes it a foreground turn. `outside`: its agent called in. */
@@ -80,6 +80,8 @@ export interface TurnContext extends Omit<TurnInput, 'at' | 'budgets'> {
   markedAt: number;
   /** The last thing that went wrong, in words for a person. */
   problem: string | null;
+  /** Set while a runner is at work in the model's place. `isWaiting`: for an approver. */
+  runner?: { silenceMs: number; isWaiting: boolean };
 }
 
 export type FinalCall =
@@ -130,7 +132,9 @@ export interface Shown {
 export type TurnEvent =
   | { type: 'baseline.taken'; commitment: string }
   | { type: 'call.allowed' }
-  | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' }
+  | { type: 'runner.allowed'; silenceMs: number }
+  | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' | 'card' }
+  | { type: 'card.settled' }
   /** The call was paid for and stored, but its agent was stopped before it began. */
   | { type: 'block.placed' }
   | { type: 'block.lifted' }
@@ -143,7 +147,12 @@ export type TurnEvent =
   | { type: 'model.silent' }
   | { type: 'tool.returned'; result: Json; isError: boolean }
   | { type: 'final.accepted'; result: FinalCall }
-  | { type: 'outside.heard' }
+  | { type: 'outside.heard'; isWaiting?: boolean }
+  | { type: 'outside.called'; call: ToolCall }
+  | { type: 'outside.spent'; usage: TokenUsage }
+  /** The runner has stopped short, and is to be prompted again. */
+  | { type: 'outside.paused' }
+  | { type: 'outside.failed'; problem: string }
   | { type: 'outside.finished'; text: string | null }
   | { type: 'commitment.joined'; budget: AttemptBudget }
   | { type: 'commitment.left'; commitment: string; halt: Halt }

@@ -10,6 +10,7 @@ import { blockOn, pausedBlock } from '../agent/block.ts';
 import { recordProviderCall } from '../call/actions.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
+import { awaitsCard } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { TokenUsage } from '../protocols/model.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
@@ -52,12 +53,19 @@ export const requestBaseline = hostAction<'turn'>((tx, { context }) => {
 export const payForCall = hostCheck('turn', 'call.allowed', (tx, context) => {
   if (blockOn(tx)) return { type: 'call.refused', because: 'block' };
   if (isDaySpent(tx)) return { type: 'call.refused', because: 'daily_cap' };
-  if (context.retries > 0) return undefined;
+
+  // A runner cannot be told of the card as it goes, so the card goes in with the task.
+  const runner = context.role === 'agent' ? tx.runner : undefined;
+  if (runner && context.owns.some((id) => awaitsCard(tx.peek('commitment', id))))
+    return { type: 'call.refused', because: 'card' };
+
+  const allowed = runner && ({ type: 'runner.allowed', silenceMs: runner.silenceMs } as const);
+  if (context.retries > 0) return allowed;
   if (isBroke(tx, context)) return { type: 'call.refused', because: 'allowance' };
 
   if (!context.owed) charge(tx, context.accounts, { calls: 1 });
   recordSpend(tx, context, { ...NO_SPEND, calls: 1 });
-  return undefined;
+  return allowed;
 });
 
 /** The one place where a model call begins. */
@@ -88,6 +96,11 @@ function chargeUsage(tx: AgentTransaction, context: TurnContext, usage: TokenUsa
     spend,
   });
 }
+
+export const recordUsage = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'outside.spent');
+  chargeUsage(tx, context, event.usage);
+});
 
 export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'model.replied');

@@ -30,8 +30,11 @@ export const turnMachine = turnSetup.createMachine({
           { actions: 'leave' },
         ],
         // The time that the host was down is not the turn's.
-        'host.started': { actions: ['markTime', 'stopClock', 'startClock'] },
+        'host.started': { actions: ['markTime', 'stopClock', 'startClock', 'dropRunner'] },
         'outside.finished': 'ended.answered',
+        'outside.failed': { target: 'ended.failed', actions: 'setRunnerProblem' },
+        'outside.paused': { actions: 'dropRunner' },
+        'outside.spent': { actions: 'recordUsage' },
         'time.up': 'ended.timed_out',
         stop: 'ended.stopped',
         fault: { target: 'ended.failed', actions: 'setFault' },
@@ -45,6 +48,7 @@ export const turnMachine = turnSetup.createMachine({
             { guard: 'isOutside', target: 'attending' },
             { guard: 'isOutOfTries', target: '#turn.ended.failed' },
             { guard: 'hasPendingTool', target: 'using_tool' },
+            { guard: 'isRunnersMove', target: 'attending' },
             { guard: 'isAtLimit', target: '#turn.ended.limited' },
             { target: 'calling', actions: 'countCall' },
           ],
@@ -55,12 +59,29 @@ export const turnMachine = turnSetup.createMachine({
           on: { 'baseline.taken': { target: 'deciding', actions: 'setBaseline' } },
         },
 
-        // An agent that runs elsewhere takes the model's place, and its tool calls come as inputs.
+        // An outside agent or a runner has the model's place, and its tool calls come as inputs.
         attending: {
-          ...offTheClock,
-          always: { guard: 'needsBaseline', target: 'preparing' },
-          after: { silence: { target: '#turn.ended.stopped', actions: 'escalateSilence' } },
-          on: { 'outside.heard': { target: 'attending', reenter: true }, 'host.started': {} },
+          always: [
+            { guard: 'needsBaseline', target: 'preparing' },
+            { guard: 'isUnattended', target: 'deciding' },
+          ],
+          after: {
+            silence: [
+              { guard: 'isOutside', target: '#turn.ended.stopped', actions: 'escalateSilence' },
+              // Its call stays held, and the work waits for the approver as any other would.
+              { guard: 'isOffTheClock', target: '#turn.ended.answered' },
+              { target: '#turn.ended.failed', actions: 'setRunnerProblem' },
+            ],
+          },
+          on: {
+            'outside.heard': { target: 'attending', reenter: true, actions: 'setHeard' },
+            'outside.called': { target: 'deciding', actions: ['recordCall', 'setCall'] },
+          },
+          initial: 'working',
+          states: {
+            working: { always: { guard: 'isOffTheClock', target: 'waiting' } },
+            waiting: { ...offTheClock, on: { 'host.started': { actions: 'dropRunner' } } },
+          },
         },
 
         calling: {
@@ -101,6 +122,11 @@ export const turnMachine = turnSetup.createMachine({
             'call.refused': [
               { guard: 'cannotWait', target: '#turn.ended.stopped' },
               {
+                guard: { type: 'isRefusedFor', params: 'card' },
+                target: 'held.until_pinned',
+                actions: 'dropCall',
+              },
+              {
                 guard: { type: 'isRefusedFor', params: 'block' },
                 target: 'held.until_resumed',
                 actions: 'dropCall',
@@ -124,7 +150,13 @@ export const turnMachine = turnSetup.createMachine({
           states: {
             paying: {
               entry: 'payForCall',
-              on: { 'call.allowed': { target: 'asked', actions: 'callModel' } },
+              on: {
+                'call.allowed': { target: 'asked', actions: 'callModel' },
+                'runner.allowed': {
+                  target: '#turn.running.attending',
+                  actions: ['dropCall', 'setRunner', 'startRunner'],
+                },
+              },
             },
             asked: {
               on: { 'job.unclaimed': { guard: 'canWait', target: 'awaiting_worker' } },
@@ -157,6 +189,7 @@ export const turnMachine = turnSetup.createMachine({
               ],
               on: { 'block.lifted': '#turn.running.calling' },
             },
+            until_pinned: { on: { 'card.settled': '#turn.running.calling' } },
             before_tool: {
               entry: [
                 { type: 'showWait', params: 'agent' },

@@ -10,8 +10,8 @@ import type { AttemptBudget, TurnContext, TurnEvent, TurnInput } from '../protoc
 import { cutPrompt, isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
 import { nextUtcMidnight } from '../tables/accounts.ts';
 import * as calling from './calling.ts';
+import * as external from './external.ts';
 import { finish } from './finish.ts';
-import { escalateSilence } from './silence.ts';
 import * as tools from './tools.ts';
 
 function withBudget(context: TurnContext, budget: AttemptBudget): TurnContext {
@@ -70,6 +70,9 @@ export const turnSetup = setup({
     needsBaseline: ({ context }) => context.unprepared.length > 0,
     isForeground: ({ context }) => context.cause === 'message',
     isOutside: ({ context }) => context.silenceMs !== undefined,
+    isRunnersMove: ({ context }) => context.runner !== undefined && context.pending.length === 0,
+    isUnattended: ({ context }) => context.silenceMs === undefined && !context.runner,
+    isOffTheClock: ({ context }) => context.runner?.isWaiting ?? true,
     cannotWait,
     canWait: (args) => !cannotWait(args),
     hasPendingTool: ({ context }) => context.pending.length > 0 && !isOutOfToolCalls(context),
@@ -120,7 +123,7 @@ export const turnSetup = setup({
       ),
     patience: MINUTE_MS,
     timeLeft: ({ context }) => Math.max(0, context.limits.ms - context.workedMs),
-    silence: ({ context }) => context.silenceMs ?? 0,
+    silence: ({ context }) => context.silenceMs ?? context.runner?.silenceMs ?? 0,
     tomorrow: ({ context, event }) => {
       const now = event.at ?? context.markedAt;
       return nextUtcMidnight(now) - now;
@@ -131,7 +134,7 @@ export const turnSetup = setup({
     ...calling,
     ...tools,
     finish,
-    escalateSilence,
+    ...external,
 
     markTime: assign(({ context, event }) => ({ markedAt: event.at ?? context.markedAt })),
     countTime: assign(({ context: { workedMs, markedAt }, event: { at = markedAt } }) => ({
@@ -152,6 +155,25 @@ export const turnSetup = setup({
       assertEvent(event, 'fault');
       return { problem: event.reason };
     }),
+    setRunner: assign(({ event }) => {
+      assertEvent(event, 'runner.allowed');
+      return { runner: { silenceMs: event.silenceMs, isWaiting: false } };
+    }),
+    setHeard: assign(({ context: { runner }, event }) => {
+      assertEvent(event, 'outside.heard');
+      return runner ? { runner: { ...runner, isWaiting: event.isWaiting ?? false } } : {};
+    }),
+    setCall: assign(({ event }) => {
+      assertEvent(event, 'outside.called');
+      return { pending: [event.call] };
+    }),
+    setRunnerProblem: assign(({ context: { runner }, event }) => ({
+      problem:
+        event.type === 'outside.failed'
+          ? event.problem
+          : `it gave no sign of life for ${(runner?.silenceMs ?? 0) / SECOND_MS} s`,
+    })),
+    dropRunner: assign(({ context }) => (context.runner ? { runner: undefined } : {})),
     // An ended turn's snapshot keeps none of the model's words.
     forgetCalls: assign({ pending: [] }),
     setBaseline: assign(({ context }) => ({ unprepared: context.unprepared.slice(1) })),

@@ -88,7 +88,7 @@ const reportVerdict = hostAction<'verification'>((tx, { context }) => {
     type: 'verdict',
     verification: id,
     evidenceVersion,
-    summary,
+    summary: cardOf(tx, commitment).notJudged ?? summary,
     unread: hasUnreadFor(tx, commitment),
     // The attempt's last verdict counts, so that somebody learns what keeps changing.
     ...(moved && asked < LIMITS.verificationsPerAttempt && { outdated: true }),

@@ -1,8 +1,10 @@
-/** Runners: an agent that runs elsewhere takes its turns in place of the host's own loop. */
+/** Turns that the host's own loop does not take: an outside agent calls in, or the host starts a runner. */
 
 import { z } from 'zod';
 import type { Feature } from '../../core/protocols/feature.ts';
 import { HOUR_MS } from '../../kernel/limits.ts';
+import { runningTurn } from './external-session.ts';
+import { closeWrite, forgetSession, startRun } from './run.ts';
 
 const outside = z
   .strictObject({ silenceHours: z.number().positive().max(8_760).default(24) })
@@ -19,4 +21,16 @@ export const runners: Feature = {
   settings: { outside },
   silenceMs: ({ settings }) =>
     settings.outside && Math.round(settings.outside.silenceHours * HOUR_MS),
+  on: {
+    'runner.starting': (tx, { turn }) => startRun(tx, turn),
+    'history.rewound': (tx, { conversation }) => forgetSession(tx, conversation),
+    // The step that was set aside may have been the run's last word.
+    'conversation.faulted'(tx, { conversation }) {
+      if (!tx.runner) return;
+      closeWrite(tx, conversation);
+      const turn = runningTurn(tx, conversation);
+      const problem = 'the host set a step aside';
+      if (turn?.runner) tx.send('turn', turn.id, { type: 'outside.failed', problem });
+    },
+  },
 };

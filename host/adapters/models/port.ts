@@ -65,7 +65,7 @@ export class ModelError extends Error {
 export type ModelOutcome = { reply: Reply } | { failure: ModelFailure };
 
 /** Arguments that are not plain JSON become a string, which every tool sends back to the model. */
-function plainArguments(args: unknown): Json {
+export function plainArguments(args: unknown): Json {
   if (isTooDeep(args)) return `(arguments nested more than ${LIMITS.jsonDepth} deep)`;
   return jsonSchema.safeParse(args).success ? (args as Json) : '(arguments that are not JSON)';
 }

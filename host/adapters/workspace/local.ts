@@ -128,6 +128,7 @@ async function shared(options: SharedWorkspaceOptions, fittings: Fittings): Prom
     tools: await toolsOn(open, root, options, fittings),
     ...checksOn(open, options),
     rules: () => rulesAt(root, host),
+    folder: async () => root,
     perCommitment: false,
     of: (id) => ({ ...workspace, ...checksOn(open, options, () => [protectionOf(id)]) }),
     checkpoint: async () => {},
@@ -173,6 +174,7 @@ async function perCommitment(
     perCommitment: true,
     of: (id) => ({
       ...workspace,
+      folder: async () => (await trees.open(id)).root,
       ...checksOn(
         () => trees.open(id),
         options,

@@ -44,6 +44,9 @@ export interface Workspace {
   /** That part of a comparison alone, which costs far less. */
   touched(baseline: Json, protect: readonly string[]): Promise<Comparison['touched']>;
 
+  /** Where it is on disk, for a runner. Missing where only its commitments have folders. */
+  folder?(): Promise<string>;
+
   /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
   readonly perCommitment: boolean;
   /** Where this commitment's checks, baseline and comparison belong. */

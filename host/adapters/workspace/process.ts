@@ -33,17 +33,21 @@ export const PART_OF_OUTPUT: Gap = {
   what: 'That is only part of its output',
 };
 
-const WATCH_IN_SH = 'read group || exit; read _; kill -s KILL -- "-$group"';
+const WATCH_IN_SH = `read group || exit; read _; kill -s KILL -- "-$group"
+[ -z "$1" ] || for file in $(grep -lzxF "$1" /proc/[0-9]*/environ); do
+  file=\${file#/proc/}; kill -s KILL "\${file%/environ}"
+done`;
 const WATCH_IN_NODE = `const group = Number(require('fs').readFileSync(0, 'utf8'));
 if (group) process.kill(-group, 'SIGKILL');`;
 
 /**
  * A host that is killed cannot tidy up, but its pipes close. The watchdog is sent the id of the
- * group, and kills the group when its input ends.
+ * group, and kills the group when its input ends. Where there is a `/proc`, it also kills those
+ * that have left the group but still have `mark`, a unique NAME=VALUE, in their environment.
  */
-function startWatchdog(): ChildProcess {
+export function startWatchdog(mark = ''): ChildProcess {
   const [program, args] = existsSync('/bin/sh')
-    ? ['/bin/sh', ['-c', WATCH_IN_SH]]
+    ? ['/bin/sh', ['-c', WATCH_IN_SH, 'watchdog', mark]]
     : [process.execPath, ['-e', WATCH_IN_NODE]];
   const watchdog = spawn(program, args, {
     detached: true,
@@ -85,7 +89,10 @@ export function notStarted(reason: string): Ended {
   return { how: 'not_started', exitCode: null, output: `It could not start. ${reason}` };
 }
 
-function whyNot({ argv: [program], cwd }: Launch, error: unknown): string {
+export function whyNot(
+  { argv: [program], cwd }: Pick<Launch, 'argv' | 'cwd'>,
+  error: unknown,
+): string {
   if (!existsSync(cwd)) return 'The workspace folder is gone.';
   if (codeOf(error) === 'ENOENT') return `The program "${program}" was not found.`;
   return codeOf(error) === 'EACCES' ? `"${program}" is not executable.` : messageOf(error);

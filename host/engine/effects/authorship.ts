@@ -1,5 +1,6 @@
 /** Which changes to a workspace are a commitment's own, and which are other people's. */
 
+import { worksUnseen } from '../../../actors/core/protocols/feature.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
@@ -101,7 +102,7 @@ export function mayHaveWritten(
   const receipts = receiptsOf(reader, id).filter(({ ordinal }) => ordinal > (since?.ordinal ?? 0));
   // An agent that runs elsewhere leaves no receipts of its own tools.
   const { attempts, turn } = reader.peek('commitment', id)?.context ?? {};
-  const hasWorkedUnseen = reader.settings.outside && (attempts !== since?.attempts || turn);
+  const hasWorkedUnseen = worksUnseen(reader) && (attempts !== since?.attempts || turn);
   if (hasWorkedUnseen || receipts.some(mayWriteAnything)) return () => true;
 
   const files = new Set(receipts.map(fileWrittenBy));

@@ -1,5 +1,6 @@
 /** Runs a card's exact checks, compares the workspace, and binds what was found to its state. */
 
+import { needsDiff } from '../../../actors/core/commitment/evidence.ts';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
 import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
 import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
@@ -64,7 +65,7 @@ function subjectOf(core: Core, task: Task): Subject {
     workspace: core.agent(agent).workspace?.of(id),
     hasCommands: criteria.some(({ check }) => isCommand(check)),
     ordinal: endedUpTo(reader, id),
-    hasGuards: criteria.some(({ guard }) => guard),
+    hasGuards: criteria.some(({ guard }) => guard) || needsDiff(reader, id),
   };
 }
 
@@ -83,12 +84,12 @@ async function compare({
   return workspace?.compare(baseline, requestOf(reader, commitment.id).protect);
 }
 
-/** A command may depend on any file. Other work depends on those that its card or its calls name. */
+/** A command or a diff may depend on any file. Other work depends on those that its card or its calls name. */
 function bearingOn(
   { reader, commitment, criteria, hasCommands }: Subject,
   names: string[],
 ): string[] {
-  if (hasCommands || names.length === 0) return names;
+  if (hasCommands || needsDiff(reader, commitment.id) || names.length === 0) return names;
   const calls = reader
     .find('commitment_turns', { commitment: commitment.id })
     .flatMap(({ turn }) => reader.find('receipts', { turn }))
@@ -253,7 +254,10 @@ export function inspectRunner(core: Core): Runner {
     const subject = subjectOf(core, task);
     const { findings, diff, moved } = await inspect(subject, await scan(subject));
 
-    if (diff !== '' && subject.criteria.some(({ guard }) => guard === 'integrity')) {
+    const isJudged =
+      subject.criteria.some(({ guard }) => guard === 'integrity') ||
+      needsDiff(subject.reader, subject.commitment.id);
+    if (diff !== '' && isJudged) {
       const owner = { id: task.row.actor, origin: subject.commitment.origin };
       await task.update('diff', (step) => writeDocument(step, owner, 'diff', diff));
     }

@@ -37,6 +37,8 @@ export class StoredAgent implements AgentReader {
   readonly connectors: readonly string[];
   readonly commandProblem: AgentConfig['commandProblem'];
   readonly hasSecondVerifier: boolean;
+  readonly hasModel: boolean;
+  readonly runner: AgentConfig['runner'];
   readonly contextTokens: AgentConfig['contextTokens'];
   protected readonly sources: Sources;
 
@@ -53,6 +55,8 @@ export class StoredAgent implements AgentReader {
     this.hasWorkspace = config.hasWorkspace;
     this.readWorkspaceRules = config.readWorkspaceRules;
     this.hasSecondVerifier = config.hasSecondVerifier;
+    this.hasModel = config.hasModel;
+    this.runner = config.runner;
     this.contextTokens = config.contextTokens;
   }
 

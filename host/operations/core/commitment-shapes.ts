@@ -18,6 +18,7 @@ export const cardShape: z.ZodType<Card> = named(
   'Card',
   z.object({
     summary: z.string(),
+    notJudged: z.string().optional(),
     criteria: z.array(
       z.object({
         id: z.string(),

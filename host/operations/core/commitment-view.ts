@@ -4,9 +4,10 @@ import { allowedActions } from '../../../actors/core/commitment/decisions.ts';
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
-import { waitFor } from '../../../actors/core/protocols/waits.ts';
+import { WAITS, waitFor } from '../../../actors/core/protocols/waits.ts';
 import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
+import { heldPermissions } from '../../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -54,7 +55,11 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
   const stuckOn = running.find(
     ({ commitments, waitingFor }) => waitingFor && commitments.includes(id),
   )?.waitingFor;
-  const ownWait = commitment && waitReasonOf(commitment);
+  // A runner is kept waiting for its approver, so its attempt goes on meanwhile.
+  const isAsking =
+    status === 'in_progress' &&
+    heldPermissions(view, row.origin, { id: null, owns: [id] }).length > 0;
+  const ownWait = isAsking ? 'approval' : commitment && waitReasonOf(commitment);
   const awaitsResult = commitment && ownWait === 'approval' && isApproved(view, commitment);
 
   const criteria = readDocument(view, id, 'card')?.criteria ?? [];
@@ -67,6 +72,7 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
     next = `A writer is reading what ${requester} has said since.`;
   if (status === 'completed' && waived.length > 0)
     next = `Nothing: it is verified, apart from what was waived (${waived.join(', ')}).`;
+  if (commitment && isAsking) next = WAITS.approval.next(commitment.context);
   if (stuckOn && !ownWait) next = SUBAGENT_WAITS[stuckOn];
   if (awaitsResult) next = 'It wakes when the approved call has ended.';
 

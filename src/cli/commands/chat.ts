@@ -8,7 +8,7 @@ import { PinholdError } from '../../../host/kernel/errors.ts';
 import { suggest } from '../../../host/kernel/nearest.ts';
 import { allOf } from '../../../host/operations/define/route.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
-import { modelName } from '../../config/models.ts';
+import { workerName } from '../../config/models.ts';
 import { atTerminal, chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
@@ -151,7 +151,10 @@ export async function chat(given: RawFlags): Promise<number> {
     const config = setup.agents.find(({ id }) => id === agent);
     const folder = config && rootOf(config);
     const place = folder ? ` in ${folder}` : '';
-    screen.line(['dim', `Agent "${agent}": ${modelName(setup, config)}${place}, on ${opened.bus}`]);
+    screen.line([
+      'dim',
+      `Agent "${agent}": ${workerName(setup, config)}${place}, on ${opened.bus}`,
+    ]);
     progress.watch({ host: opened, folder });
     opened.subscribe((event) => {
       if (event.agent !== agent || event.conversation !== conversation) return;

@@ -2,7 +2,7 @@ import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
-import { modelName } from '../../config/models.ts';
+import { workerName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
 import { atTerminal, chooseConfigured, loadSetup, rootOf, type Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
@@ -12,6 +12,7 @@ import { showCriteria } from '../output/parts.ts';
 import { Progress } from '../output/progress.ts';
 import { hasKeyboard } from '../output/prompt.ts';
 import { printJson, Screen } from '../output/screen.ts';
+import { runnerCaveat, withRunner } from '../run/acp.ts';
 import { adviceOn } from '../run/advice.ts';
 import { follow } from '../run/follow.ts';
 import { watchOutage } from '../run/outage.ts';
@@ -34,10 +35,8 @@ async function readTask(
 ): Promise<{ task: Task; setup: Setup; agent: AgentConfig }> {
   const terms = readTerms(flags, text);
   const setup = await loadSetup(flags, 'host');
-  const agent = atTerminal(
-    { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) },
-    setup,
-  );
+  const chosen = { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) };
+  const agent = withRunner(setup, atTerminal(chosen, setup), terms);
   const { id } = agent;
 
   if (terms.maxCost !== undefined && !agent.prices) {
@@ -94,13 +93,15 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   const isFirst = isFirstUse(setup);
   const start = await planStart(setup, task);
   const { conversation, resumed } = start;
+  const caveat = runnerCaveat(agent, task);
+  if (caveat) start.notes.push(caveat);
   progress.spend = resumed?.spend.total ?? progress.spend;
   if (resumed) progress.resume(resumed);
   report?.clear();
 
   const { host, close } = await startHosting((opened) => {
     screen.line(['bold', headline(text, 300)]);
-    screen.line(['dim', `${modelName(setup, agent)} in ${task.folder}, on ${opened.bus}`]);
+    screen.line(['dim', `${workerName(setup, agent)} in ${task.folder}, on ${opened.bus}`]);
     screen.line();
     showStart(screen, start);
     progress.watch({ host: opened, folder: rootOf(agent) });
@@ -147,7 +148,7 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   showResult(screen, result);
   if (result.status === 'needs_person') for (const line of advice) screen.line(`  ${line}`);
   const hasFailed = !result.verified && result.status !== 'interrupted';
-  if (hasFailed && (isFirst || outage.hasFailed())) screen.line(`  ${TRY_DOCTOR}`);
+  if (hasFailed && ((isFirst && !agent.runner) || outage.hasFailed())) screen.line(`  ${TRY_DOCTOR}`);
 
   const files = changes?.files.map(({ name, how }) => ({ name, how })) ?? null;
   if (flags.json) printJson({ ...result, resumed: resumed !== undefined, changedFiles: files });

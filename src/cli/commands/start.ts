@@ -3,14 +3,14 @@ import { newSecret } from '../../../host/control/tokens.ts';
 import { IN_MEMORY } from '../../../host/record/open.ts';
 import { serveApi } from '../../api/serve.ts';
 import type { RawFlags } from '../../config/flags.ts';
-import { modelName } from '../../config/models.ts';
+import { workerName } from '../../config/models.ts';
 import { loadSetup } from '../../config/setup.ts';
 import { Screen } from '../output/screen.ts';
 import { stopRequested } from '../shared/signals.ts';
 
 export async function start(flags: RawFlags): Promise<number> {
   const setup = await loadSetup(flags, 'host');
-  if (setup.agents.some((agent) => modelName(setup, agent)))
+  if (setup.agents.some((agent) => workerName(setup, agent)))
     return (await import('./chat.ts')).chat({ ...flags, dashboard: true });
 
   const screen = new Screen(process.stdout);

@@ -263,6 +263,10 @@ export class Progress {
         ]);
         break;
       }
+      case 'tool.reported':
+        if (event.status === 'completed' || event.status === 'failed')
+          screen.line(['dim', `  · it says: ${event.kind} ${event.title} (${event.status})`]);
+        break;
       case 'tool.returned':
         await this.#returned(event);
         break;

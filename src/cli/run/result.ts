@@ -3,6 +3,10 @@
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
+import {
+  PERMISSION,
+  type PermissionRequest,
+} from '../../../actors/features/runners/permissions.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
@@ -21,6 +25,10 @@ export interface Result extends Ending {
   answer: string | null;
   criteria: { id: string; text: string; status: Finding['status']; evidence: string | null }[];
   objections: Objection[];
+  /** Set where there was no model: what the exact checks leave open. */
+  notJudged?: string;
+  /** Set where an ACP agent waits to be allowed something: the kind to give to `--allow`. */
+  permission?: string;
   attempts: number;
   spend: Spend;
 }
@@ -49,6 +57,12 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
     answer: detail?.answer ?? null,
     criteria,
     objections,
+    notJudged: detail?.card?.notJudged,
+    permission: (
+      detail?.receipts.find(({ tool, status }) => tool === PERMISSION && status === 'held')?.args as
+        | PermissionRequest
+        | undefined
+    )?.kind,
     attempts: detail?.allowance.used.attempts ?? 0,
     spend: detail?.spend.total ?? NO_SPEND,
   };
@@ -76,5 +90,6 @@ export function showResult(screen: Screen, result: Result): void {
   const waived = result.criteria.filter(({ status }) => status === 'waived').map(({ id }) => id);
   if (waived.length > 0) screen.line(['yellow', `  Waived and not checked: ${waived.join(', ')}`]);
   screen.line(['dim', `  ${count(attempts, 'attempt')} · ${describeSpend(spend)}`]);
+  if (verified && result.notJudged) screen.line(['yellow', `  ${result.notJudged}`]);
   if (result.status === 'interrupted') screen.line('  Run the same command to resume it.');
 }

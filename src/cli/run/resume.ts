@@ -14,6 +14,7 @@ import type { Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
 import { commitmentIdsOf, outcomeOf } from '../../library/outcome.ts';
 import { hasRecords, whileStopped } from '../shared/records.ts';
+import { approveAllowed } from './acp.ts';
 import { assertTermsFit } from './fit.ts';
 import { conversationOf, OPERATOR, RUN_PREFIX, TASK_MESSAGE, type Task } from './task.ts';
 
@@ -69,6 +70,7 @@ async function carryOn(host: Host, task: Task, id: string): Promise<string[]> {
     return { id, version, by: OPERATOR, reason: 'The task was run again.' };
   };
 
+  await approveAllowed(host, id, task);
   const { timeout, maxCost } = task;
   const { cost: cap } = (await host.getCommitment({ id })).allowance.limit;
   if (maxCost !== undefined && cap !== undefined && maxCost < cap) {

@@ -7,6 +7,7 @@ import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { fitsBytes } from '../../../actors/kernel/text.ts';
 import { futureTime } from '../../../actors/time/future.ts';
+import { allowSchema } from '../../../host/adapters/acp/options.ts';
 import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
@@ -48,6 +49,12 @@ const termsSchema = z.object({
   maxCost: numeric(z.number().positive()).optional(),
   agent: z.string().optional(),
   report: z.string().min(1).optional(),
+  acp: commandSchema.optional(),
+  allow: z
+    .array(z.string())
+    .transform((lists) => lists.flatMap((list) => list.split(',')))
+    .pipe(allowSchema)
+    .optional(),
 });
 
 export type Terms = z.output<typeof termsSchema>;

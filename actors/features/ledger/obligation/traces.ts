@@ -72,6 +72,7 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
       if (event.type === 'tool.called') return { ...event, args: json(event.args) };
       if (event.type === 'message' && event.role !== 'user')
         return { ...event, text: text(event.text) };
+      if (event.type === 'tool.reported') return { ...event, title: text(event.title) };
       if (event.type !== 'tool.returned') return event;
 
       // A preview may stop in the middle of the words.

@@ -1,6 +1,11 @@
+/** The turn's host actions for an outside agent or a runner. */
+
+import { assertEvent } from 'xstate';
 import { HOUR_MS } from '../../kernel/limits.ts';
 import { count } from '../../kernel/text.ts';
 import { hostAction } from '../../kernel/transaction.ts';
+import { react } from '../protocols/feature.ts';
+import { append } from '../tables/transcript.ts';
 
 /** Nobody can nudge an agent that does not call, so all that it could be working on goes to a person. */
 export const escalateSilence = hostAction<'turn'>((tx, { context }) => {
@@ -9,4 +14,14 @@ export const escalateSilence = hostAction<'turn'>((tx, { context }) => {
   const agenda = tx.peek('conversation', context.conversation)?.context.agenda ?? [];
   for (const { commitment } of agenda)
     tx.send('commitment', commitment, { type: 'stopped', by: 'the host', reason });
+});
+
+export const startRunner = hostAction<'turn'>((tx, { context: turn }) => {
+  react(tx, 'model.calling', { turn });
+  react(tx, 'runner.starting', { turn });
+});
+
+export const recordCall = hostAction<'turn'>((tx, { context, event }) => {
+  assertEvent(event, 'outside.called');
+  append(tx, context, { role: 'assistant', text: '', toolCalls: [event.call] });
 });

@@ -1,0 +1,239 @@
+/**
+ * A run: one prompt to a runner, up to its answer. Its turn attends, as for an outside agent. The
+ * effect belongs to the conversation, so that the turn is free to take a baseline meanwhile, and so
+ * that a run which outlives its turn can still say when it is over.
+ */
+
+import type { TokenUsage } from '../../core/protocols/model.ts';
+import type { TurnContext } from '../../core/protocols/turn.ts';
+import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
+import { notify } from '../../core/tables/notices.ts';
+import { append, endOf } from '../../core/tables/transcript.ts';
+import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import { LIMITS } from '../../kernel/limits.ts';
+import { isRefusal } from '../../kernel/refusal.ts';
+import { clip, headline } from '../../kernel/text.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { freeKey, keyFromWords } from '../../pins/keys.ts';
+import { runTool } from './external-session.ts';
+import { heldPermissions } from './permissions.ts';
+import { lastLineOf, mayCommit, promptFrom, registerNote } from './prompt.ts';
+
+interface Session {
+  thread: string;
+  /** The runner's own name for it. */
+  id?: string;
+  /** The offset up to which it is known to have had the thread. */
+  told: number;
+  /** Set from a prompt until its answer. */
+  isOpen: boolean;
+}
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    runner_session: Session;
+  }
+}
+
+declare module '../../kernel/transaction.ts' {
+  interface Effects {
+    runners: { kind: 'run'; turn: string };
+  }
+}
+
+export interface Prompts {
+  /** Complete in itself. */
+  prompt: string;
+  /** For the session that is named here, and has heard the rest. */
+  latest: string;
+  session: string | undefined;
+}
+
+export interface ToolReport {
+  callId: string;
+  kind: string;
+  title: string;
+  status: string;
+}
+
+export type RunEnd =
+  | { text: string; blocked?: string; usage?: TokenUsage }
+  /** `isFinal`: no further try can help until a person acts. */
+  | { problem: string; isFinal: boolean }
+  /** It was cut off, or had nothing to do. */
+  | { stopped: 'for_now' | 'for_good' };
+
+/** The kinds of a runner's tool that change files. */
+export const WRITING_KINDS: readonly string[] = ['edit', 'delete', 'move'];
+
+/** The turn, for as long as its runner is wanted. */
+export function turnAtWork(reader: AgentReader, id: string): TurnContext | undefined {
+  const turn = reader.peek('turn', id);
+  return turn?.matches('running') && turn.context.runner ? turn.context : undefined;
+}
+
+export function hasUnreadMessage(
+  reader: AgentReader,
+  { conversation, sender }: TurnContext,
+): boolean {
+  return readable(reader, conversation, sender).some(({ kind }) => kind === 'message');
+}
+
+function sessionOf(reader: AgentReader, { conversation, thread }: TurnContext): Session {
+  const stored = readDocument(reader, conversation, 'runner_session');
+  return stored?.thread === thread ? stored : { thread, told: 0, isOpen: false };
+}
+
+export function updateSession(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  fields: Partial<Session>,
+): void {
+  const owner = { id: turn.conversation, origin: turn.origin };
+  writeDocument(tx, owner, 'runner_session', { ...sessionOf(tx, turn), ...fields });
+}
+
+export function forgetSession(tx: AgentTransaction, conversation: string): void {
+  removeDocument(tx, conversation, 'runner_session');
+}
+
+const runIn = (conversation: string): string => `${conversation}.run`;
+
+/** A run is an open write: it outdates any verdict, and none is begun until it is over. */
+export function openWrite(tx: AgentTransaction, { conversation, owns }: TurnContext): void {
+  const call = runIn(conversation);
+  for (const id of owns) {
+    if (!tx.peek('commitment', id)?.context.calls[call])
+      tx.send('commitment', id, { type: 'call.changed', call, state: 'writing' });
+  }
+}
+
+export function closeWrite(tx: AgentTransaction, conversation: string, owns: string[] = []): void {
+  const call = runIn(conversation);
+  for (const { id } of tx.find('commitments', { conversation, closedAt: null })) {
+    if (owns.includes(id) || tx.peek('commitment', id)?.context.calls[call])
+      tx.send('commitment', id, { type: 'call.changed', call, state: null });
+  }
+}
+
+export function startRun(tx: AgentTransaction, turn: TurnContext): void {
+  openWrite(tx, turn);
+  tx.request(turn.conversation, { kind: 'run', turn: turn.id });
+}
+
+/** Its work has got no card, or has closed, or waits for an approver. */
+function hasNothingToDo(reader: AgentReader, turn: TurnContext): boolean {
+  if (hasUnreadMessage(reader, turn)) return false;
+  const hadWork = reader.get('commitment_turns', { turn: turn.id }) !== undefined;
+  const hasWork = turn.owns.some((id) => reader.peek('commitment', id)?.hasTag('pinned'));
+  return (hadWork && !hasWork) || heldPermissions(reader, turn.origin, turn).length > 0;
+}
+
+export function takePrompts(tx: AgentTransaction, turn: TurnContext): Prompts | undefined {
+  if (hasNothingToDo(tx, turn)) return undefined;
+  take(tx, turn, readable(tx, turn.conversation, turn.sender));
+
+  const { id, told, isOpen } = sessionOf(tx, turn);
+  updateSession(tx, turn, { isOpen: true });
+  return {
+    prompt: promptFrom(tx, turn, 0, isOpen),
+    latest: promptFrom(tx, turn, told, isOpen),
+    session: id,
+  };
+}
+
+/** What has been said since the prompt, and the register as it now stands. */
+export function takeNews(
+  tx: AgentTransaction,
+  turn: TurnContext,
+): { said: string[]; register: string } {
+  const unread = readable(tx, turn.conversation, turn.sender);
+  const said = unread
+    .map((item) => asEntry(tx, item))
+    .flatMap((entry) => (entry.role === 'user' ? entry.text : []));
+  take(tx, turn, unread);
+  return { said, register: registerNote(tx, turn) };
+}
+
+export function recordReport(tx: AgentTransaction, turn: TurnContext, report: ToolReport): void {
+  const { id, origin, role, owns } = turn;
+  tx.announce(origin, { type: 'tool.reported', turn: id, role, ...report });
+
+  const isLoose = owns.length === 0 && tx.settings.commitments;
+  if (isLoose && report.status === 'completed' && WRITING_KINDS.includes(report.kind)) {
+    const text =
+      'The agent says that it changed files without committing to the work, so nothing will verify that.';
+    notify(tx, origin, { id: `uncommitted:${id}`, text });
+  }
+}
+
+/** Commits for a runner that cannot call `commit`. Gives whether that was done. */
+export function commitFor(tx: AgentTransaction, turn: TurnContext, outcome: string): boolean {
+  if (!mayCommit(tx, turn)) return false;
+  const { conversation } = turn;
+  const isTaken = (key: string): boolean =>
+    tx.count('commitments', { conversation, closedAt: null, key }) > 0;
+  const key = freeKey(keyFromWords(outcome), isTaken);
+  const result = runTool(tx, turn, 'commit', { key, description: clip(outcome, 2_000) });
+
+  tellModel(
+    tx,
+    conversation,
+    isRefusal(result) ? result.error.message : `You are committed to ${key}. Do the work now.`,
+  );
+  return !isRefusal(result);
+}
+
+function recordAnswer(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { text: whole, usage, ...given }: Extract<RunEnd, { text: string }>,
+): void {
+  const text = clip(whole.trim(), LIMITS.messageBytes / 4);
+  const { blocked, commit } = tx.runner?.callsTools
+    ? { ...given, commit: undefined }
+    : lastLineOf(text);
+  if (usage) tx.send('turn', turn.id, { type: 'outside.spent', usage });
+  if (text !== '') append(tx, turn, { role: 'assistant', text, toolCalls: [] });
+  updateSession(tx, turn, { told: endOf(tx, turn.thread), isOpen: false });
+
+  if (hasUnreadMessage(tx, turn) || (commit && mayCommit(tx, turn))) {
+    if (commit) commitFor(tx, turn, commit);
+    tx.send('turn', turn.id, { type: 'outside.paused' });
+    return;
+  }
+  for (const id of blocked ? turn.owns : []) {
+    const key = tx.get('commitments', { id })?.key ?? '';
+    runTool(tx, turn, 'wait_on', {
+      key,
+      reason: 'human_input',
+      question: clip(blocked ?? '', 3_000),
+    });
+  }
+  tx.send('turn', turn.id, { type: 'outside.finished', text: text || null });
+}
+
+/** For when the runner has stopped for certain. Its turn may have ended first. */
+export function endRun(tx: AgentTransaction, conversation: string, id: string, end: RunEnd): void {
+  const turn = turnAtWork(tx, id);
+  if (turn) openWrite(tx, turn);
+  closeWrite(tx, conversation, turn?.owns);
+  if (!turn) return;
+
+  if ('text' in end) {
+    recordAnswer(tx, turn, end);
+  } else if ('stopped' in end) {
+    tx.send(
+      'turn',
+      id,
+      end.stopped === 'for_now'
+        ? { type: 'outside.paused' }
+        : { type: 'outside.finished', text: null },
+    );
+  } else {
+    const problem = headline(end.problem, 600).replace(/\.$/, '');
+    tx.send('turn', id, { type: 'outside.failed', problem });
+    for (const commitment of end.isFinal ? turn.owns : [])
+      tx.send('commitment', commitment, { type: 'stopped', by: 'the host', reason: problem });
+  }
+}

@@ -1,0 +1,110 @@
+/** An ACP agent as a runner: one process for each conversation, kept for a while between prompts. */
+
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
+import { jsonSchema } from '../../../actors/kernel/json.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { type Run, RunnerUnusable, type TurnRunner } from '../runners/port.ts';
+import { defineTool } from '../tools/port.ts';
+import type { AcpSettings } from './options.ts';
+import type { Peer } from './peer.ts';
+
+/** Longer than a verdict and the delay before a nudge, since not every agent can resume a session. */
+const IDLE_MS = 20 * MINUTE_MS;
+const MOST_IDLE = 4;
+
+const permissionTool = defineTool({
+  name: PERMISSION,
+  description: "A runner's request to use one of its own tools",
+  effect: 'read',
+  needsApproval: true,
+  input: z.object({ kind: z.string(), title: z.string(), input: jsonSchema }),
+  run: () => ({
+    allowed: 'once, for exactly this call. The host does not see whether it is then made.',
+  }),
+});
+
+async function converse(peer: Peer, run: Run, argv: string[]): Promise<string> {
+  // A session means something only to the same program in the same folder.
+  const hash = createHash('sha256').update(JSON.stringify([argv, peer.folder]));
+  const place = `${hash.digest('hex').slice(0, 12)}:`;
+  const known = run.session?.startsWith(place) && run.session.slice(place.length);
+  if (known && (await peer.resume(known))) return peer.prompt(run, known, run.latest);
+
+  const session = await peer.newSession();
+  await run.keepSession(place + session);
+  return peer.prompt(run, session, run.prompt);
+}
+
+export function acpRunner(settings: AcpSettings): TurnRunner {
+  const alive = new Set<Peer>();
+  /** By conversation, the longest idle first. */
+  const idle = new Map<string, { peer: Peer; timer: NodeJS.Timeout }>();
+
+  async function stop(peer: Peer | undefined): Promise<void> {
+    await peer?.program.stop();
+    if (peer) alive.delete(peer);
+  }
+
+  function wake(conversation: string): Peer | undefined {
+    const { peer, timer } = idle.get(conversation) ?? {};
+    clearTimeout(timer);
+    idle.delete(conversation);
+    return peer;
+  }
+
+  function rest(conversation: string, peer: Peer): void {
+    const timer = setTimeout(() => stop(wake(conversation)), IDLE_MS).unref();
+    idle.set(conversation, { peer, timer });
+    for (const oldest of [...idle.keys()].slice(0, -MOST_IDLE)) stop(wake(oldest));
+  }
+
+  async function peerFor({ conversation, workspace, signal }: Run): Promise<Peer> {
+    if (workspace === undefined)
+      throw new RunnerUnusable(
+        'each commitment has its own folder, and this message brought no commitment',
+      );
+    const rested = wake(conversation);
+    if (rested?.folder === workspace && !rested.program.failed.aborted) return rested;
+
+    // One that was stopped a moment ago may not be gone yet, and must not write beside its successor.
+    await Promise.all(
+      [rested, ...[...alive].filter(({ program }) => program.failed.aborted)].map(stop),
+    );
+    const { Peer } = await import('./peer.ts');
+    signal.throwIfAborted();
+    const peer = new Peer(settings, workspace);
+    alive.add(peer);
+    return peer;
+  }
+
+  return {
+    callsTools: false,
+    silenceMs: Math.ceil(settings.silenceSeconds * SECOND_MS),
+    tools: [permissionTool],
+
+    async run(run) {
+      const peer = await peerFor(run);
+      const kill = (): void => void peer.program.stop();
+      run.signal.addEventListener('abort', kill);
+      try {
+        run.signal.throwIfAborted();
+        peer.program.resetCounts();
+        const text = await converse(peer, run, settings.acp);
+        rest(run.conversation, peer);
+        return { text };
+      } catch (error) {
+        await stop(peer);
+        throw error;
+      } finally {
+        run.signal.removeEventListener('abort', kill);
+      }
+    },
+
+    async close() {
+      for (const conversation of [...idle.keys()]) wake(conversation);
+      await Promise.all([...alive].map(stop));
+    },
+  };
+}
