@@ -114,9 +114,11 @@ function noModel(): never {
   throw new Error('no model is set');
 }
 
-function runnerOf({ id, runner, workspace }: AgentDefinition): TurnRunner | undefined {
+function runnerOf({ id, runner, workspace, outside }: AgentDefinition): TurnRunner | undefined {
   if (!runner) return undefined;
   if (!('runners' in FEATURES)) throw badAgent(id, 'runner: this build has no runners.');
+  if (outside)
+    throw badAgent(id, 'runner: an agent calls in from outside or has a runner, not both.');
   if (typeof runner === 'function') return functionRunner(runner);
   if (!workspace) throw badAgent(id, 'workspace: an ACP agent needs a folder to work in.');
   return acpRunner(acpOptionsSchema.parse(runner));

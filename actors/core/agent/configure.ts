@@ -18,8 +18,6 @@ export function settingsProblem(config: AgentConfig, settings: Settings): string
   if (!config.hasWorkspace && (settings.protect.length > 0 || settings.checks.some(isCommand))) {
     return 'workspace: is needed for command checks and protect. Give it a folder.';
   }
-  if (config.runner && 'outside' in settings && settings.outside)
-    return 'outside: an agent calls in or has a runner, not both. Take one out.';
   const connector = settings.digest?.connector;
   if (connector !== undefined && !config.connectors.includes(connector)) {
     return `digest.connector: there is no "${connector}". There are: ${config.connectors.join(', ') || 'none'}.`;

@@ -99,7 +99,13 @@ export function endAttempt(
     answer,
     delivered,
     ...how
-  }: { answer: string | null; delivered: boolean; clean: boolean; awaitsHelpers: boolean },
+  }: {
+    answer: string | null;
+    delivered: boolean;
+    clean: boolean;
+    awaitsHelpers: boolean;
+    breakdown?: string;
+  },
 ): void {
   const attempt = tx.peek('commitment', commitment)?.context.attempts ?? 0;
   // What an outside agent submitted to be judged outranks its closing words.
@@ -130,7 +136,14 @@ function finishInConversation(
   const awaitsHelpers =
     turn.owns.length > 0 && (unread.results || liveHelpers(tx, conversation).length > 0);
 
+  // Nothing else would tell of a runner that breaks down in the background.
+  const hasBrokenDown = turn.runner && (ending === 'failed' || ending === 'timed_out');
+  const breakdown = hasBrokenDown ? explain(ending, turn) : undefined;
+  if (breakdown)
+    notify(tx, turn.origin, { id, text: `The agent broke off: ${breakdown}.`, news: false });
+
   const end = {
+    breakdown,
     answer,
     delivered: posted !== undefined,
     clean: CLEAN.includes(ending),

@@ -24,6 +24,14 @@ const KEPT_LOG_CHARACTERS = 400;
 
 const messageSchema = z.looseObject({ jsonrpc: z.literal('2.0') });
 
+function messageIn(line: string): AnyMessage | undefined {
+  try {
+    return messageSchema.parse(JSON.parse(line)) as AnyMessage;
+  } catch {
+    return undefined;
+  }
+}
+
 export interface Program {
   stream: Stream;
   /** Aborts, with the reason, once the program is of no more use. */
@@ -98,12 +106,13 @@ export function startProgram({ acp: argv, env }: AcpSettings, cwd: string): Prog
     start(messages) {
       createInterface({ input: child.stdout }).on('line', (line) => {
         if (failure.signal.aborted) return;
-        const { data } = messageSchema.safeParse(attempt(() => JSON.parse(line)));
-        if (data) attempt(() => messages.enqueue(data as AnyMessage));
+        const message = messageIn(line);
+        if (message) messages.enqueue(message);
         else if (++strayLines > MOST_STRAY_LINES)
           stop(new Error(`it keeps printing what is not ACP, such as "${headline(line, 80)}"`));
       });
     },
+    cancel: () => stop(),
   });
   const writable = new WritableStream<AnyMessage>({
     write: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),

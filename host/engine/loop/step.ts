@@ -346,7 +346,7 @@ export class Step extends StoredAgent implements AgentTransaction {
       else this.#patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
       this.sources.actors.keep(actor);
     }
-    if (this.#changes.length === 0) return undefined;
+    if (this.#changes.length + this.#announcements.length === 0) return undefined;
 
     const { agent, now: at } = this;
     const seq = this.#before.seq + 1;
