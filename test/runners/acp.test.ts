@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { createHost } from '../../src/library/create-host.ts';
 import { CHECK } from '../cli/support.ts';
 import { eventually } from '../support/process.ts';
-import { card, scripted, textOf, verdict } from '../support/script.ts';
+import { call, card, keyIn, scripted, textOf, verdict } from '../support/script.ts';
 import { acpAgent, CLAIM, SOLVE, SOLVED, scratch } from './support.ts';
 
 const checks = [{ command: CHECK }];
@@ -257,7 +257,29 @@ test('"stop" ends its process', async () => {
   await eventually(() => expect(running()).toEqual([]));
 });
 
+test('a change of mind amends the card, though it cannot ask for that', async () => {
+  const withdraw = (request) =>
+    call('commitment_withdrawn', { key: keyIn(request), quote: 'Forget it' });
+  const { outcome, ask, logged } = await hosting([[['untilCancelled']], [['hang']]], {
+    script: { writer: [card('a'), withdraw] },
+  });
+  const ending = outcome();
+  await eventually(() => expect(logged('prompt')).toHaveLength(1));
+  await ask('Forget it');
+  expect(await ending).toMatchObject({ commitments: [{ status: 'cancelled' }] });
+});
+
 describe('in chat', () => {
+  test('it takes up escalated work with a line', async () => {
+    const turns = [CLAIM, [['say', 'RESUME: `commitment:answer-it`']], SOLVE];
+    const { outcome, ask } = await hosting(turns, { agent: { nudge: { escalateAfter: 1 } } });
+    expect(await outcome()).toMatchObject({ commitments: [{ status: 'escalated' }] });
+    expect(await (await ask('Try 42')).outcome).toMatchObject({
+      status: 'verified',
+      commitments: [{ key: 'commitment:answer-it' }],
+    });
+  });
+
   test('a question costs no model call, and /clear starts a new session', async () => {
     const { ask, logged, model } = await hosting([[['say', 'Paris.']]], { script: {} });
     expect(await (await ask('Capital?')).reply).toBe('Paris.');

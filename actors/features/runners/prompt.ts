@@ -4,7 +4,7 @@ import { agentSystem } from '../../core/prompts/agent.ts';
 import { changesSince } from '../../core/prompts/changes.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
 import { renderEntry } from '../../core/prompts/notes.ts';
-import { standingRules } from '../../core/prompts/rules.ts';
+import { personaOf } from '../../core/prompts/rules.ts';
 import type { ModelMessage } from '../../core/protocols/model.ts';
 import type { Entry } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
@@ -18,7 +18,7 @@ const ENTRIES = 400;
 
 const HOST = `You are working for a host, whose own voice is the text in <host> tags. It pins criteria for the work that you are given, and when you end your turn it checks the workspace against them itself. Saying "done" proves nothing: if the work falls short, you are told why and sent back. Do the real thing, and never weaken a test, a check or a protected file to get a pass. Leave the host's data folder alone. Your final answer should stand alone, and say what you did and what is left.
 
-Use your own tools, as you have none of the host's. Where it mentions run_check, run the command yourself.`;
+Use your own tools, as you have none of the host's. Where it mentions run_check, run the command yourself. Leave amend_commitment to the host.`;
 
 const BLOCKED =
   'If you cannot go on without the requester, do not call wait_on: end your answer with one line that begins with "BLOCKED:" and asks for what you need.';
@@ -26,18 +26,30 @@ const BLOCKED =
 const COMMIT =
   'Answer a question directly. If you are asked to change or produce something, change nothing yet: answer with one line that begins with "COMMIT:" and states the outcome that was asked for. The host then pins its criteria and tells you to start.';
 
+const RESUME =
+  'If this message gives a new direction for work that is still open, change nothing yet: answer with one line that is "RESUME:" and its key.';
+
 const INTERRUPTED =
   'You were cut off before you ended your last turn. Some of the work may be done: look before you repeat anything, then carry on.';
 
-/** How a runner that cannot call the host's tools says the two things that it must be able to. */
-export function lastLineOf(text: string): { blocked?: string; commit?: string } {
+/** How a runner that cannot call the host's tools has `wait_on`, `commit` or `resume_commitment` called. */
+export function lastLineOf(text: string): { blocked?: string; commit?: string; resume?: string } {
   const line = text.trim().split('\n').at(-1) ?? '';
-  const [, word, rest] = /^[\s*_`>#-]*(blocked|commit)[*_]*:[*_\s]*(\S.*)$/i.exec(line) ?? [];
+  const [, word, rest] =
+    /^[\s*_`>#-]*(blocked|commit|resume)[*_]*:[*_\s]*(\S.*)$/i.exec(line) ?? [];
   return word ? { [word.toLowerCase()]: rest } : {};
 }
 
 export function mayCommit({ settings, hasModel }: AgentReader, { owns }: TurnContext): boolean {
   return owns.length === 0 && settings.commitments && (hasModel || settings.checks.length > 0);
+}
+
+export function mayResume(
+  reader: AgentReader,
+  { conversation, sender, cause, owns }: TurnContext,
+): boolean {
+  const open = { conversation, closedAt: null, requester: sender };
+  return cause === 'message' && owns.length === 0 && reader.get('commitments', open) !== undefined;
 }
 
 /** A permission is between the host and the approver. The runner hears only the answer. */
@@ -82,13 +94,12 @@ export function promptFrom(
   wasCutOff: boolean,
 ): string {
   const callsTools = reader.runner?.callsTools;
-  const opening = callsTools
-    ? [agentSystem(reader, 'agent')]
-    : [standingRules(reader), hostNote(HOST)];
+  const opening = callsTools ? [agentSystem(reader, 'agent')] : [personaOf(reader), hostNote(HOST)];
   const closing = [
     wasCutOff && INTERRUPTED,
     !callsTools && turn.owns.length > 0 && BLOCKED,
     !callsTools && mayCommit(reader, turn) && COMMIT,
+    !callsTools && mayResume(reader, turn) && RESUME,
   ].filter(Boolean);
 
   return [

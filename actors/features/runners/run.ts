@@ -4,20 +4,22 @@
  * that a run which outlives its turn can still say when it is over.
  */
 
+import { keyFreeIn } from '../../core/commitment/admission.ts';
 import type { TokenUsage } from '../../core/protocols/model.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
 import { notify } from '../../core/tables/notices.ts';
 import { append, endOf } from '../../core/tables/transcript.ts';
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import type { Json } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
-import { freeKey, keyFromWords } from '../../pins/keys.ts';
+import { keyFromWords } from '../../pins/keys.ts';
 import { runTool } from './external-session.ts';
 import { heldPermissions } from './permissions.ts';
-import { lastLineOf, mayCommit, promptFrom, registerNote } from './prompt.ts';
+import { lastLineOf, mayCommit, mayResume, promptFrom, registerNote } from './prompt.ts';
 
 interface Session {
   thread: string;
@@ -56,8 +58,14 @@ export interface ToolReport {
   status: string;
 }
 
+export interface Answer {
+  text: string;
+  blocked?: string;
+  usage?: TokenUsage;
+}
+
 export type RunEnd =
-  | { text: string; blocked?: string; usage?: TokenUsage }
+  | Answer
   /** `isFinal`: no further try can help until a person acts. */
   | { problem: string; isFinal: boolean }
   /** It was cut off, or had nothing to do. */
@@ -121,6 +129,16 @@ export function startRun(tx: AgentTransaction, turn: TurnContext): void {
   tx.request(turn.conversation, { kind: 'run', turn: turn.id });
 }
 
+function callForEach(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  tool: string,
+  args: Record<string, string>,
+): void {
+  for (const id of turn.owns)
+    runTool(tx, turn, tool, { ...args, key: tx.get('commitments', { id })?.key ?? '' });
+}
+
 /** Its work has got no card, or has closed, or waits for an approver. */
 function hasNothingToDo(reader: AgentReader, turn: TurnContext): boolean {
   if (hasUnreadMessage(reader, turn)) return false;
@@ -132,6 +150,9 @@ function hasNothingToDo(reader: AgentReader, turn: TurnContext): boolean {
 export function takePrompts(tx: AgentTransaction, turn: TurnContext): Prompts | undefined {
   if (hasNothingToDo(tx, turn)) return undefined;
   take(tx, turn, readable(tx, turn.conversation, turn.sender));
+
+  // It cannot ask for the requester's later words to be read, so they always are.
+  if (tx.hasModel && !tx.runner?.callsTools) callForEach(tx, turn, 'amend_commitment', {});
 
   const { id, told, isOpen } = sessionOf(tx, turn);
   updateSession(tx, turn, { isOpen: true });
@@ -167,50 +188,49 @@ export function recordReport(tx: AgentTransaction, turn: TurnContext, report: To
   }
 }
 
-/** Commits for a runner that cannot call `commit`. Gives whether that was done. */
-export function commitFor(tx: AgentTransaction, turn: TurnContext, outcome: string): boolean {
-  if (!mayCommit(tx, turn)) return false;
-  const { conversation } = turn;
-  const isTaken = (key: string): boolean =>
-    tx.count('commitments', { conversation, closedAt: null, key }) > 0;
-  const key = freeKey(keyFromWords(outcome), isTaken);
-  const result = runTool(tx, turn, 'commit', { key, description: clip(outcome, 2_000) });
-
-  tellModel(
-    tx,
-    conversation,
-    isRefusal(result) ? result.error.message : `You are committed to ${key}. Do the work now.`,
-  );
-  return !isRefusal(result);
-}
-
-function recordAnswer(
+/** Has the turn take up work, for a runner that cannot call the tool itself. */
+function takeUp(
   tx: AgentTransaction,
   turn: TurnContext,
-  { text: whole, usage, ...given }: Extract<RunEnd, { text: string }>,
+  tool: string,
+  args: { key: string; description?: string },
 ): void {
-  const text = clip(whole.trim(), LIMITS.messageBytes / 4);
-  const { blocked, commit } = tx.runner?.callsTools
-    ? { ...given, commit: undefined }
-    : lastLineOf(text);
-  if (usage) tx.send('turn', turn.id, { type: 'outside.spent', usage });
-  if (text !== '') append(tx, turn, { role: 'assistant', text, toolCalls: [] });
-  updateSession(tx, turn, { told: endOf(tx, turn.thread), isOpen: false });
+  const result = runTool(tx, turn, tool, args as Json);
+  const news = isRefusal(result)
+    ? result.error.message
+    : `You are now at work on ${args.key}. Do it now.`;
+  tellModel(tx, turn.conversation, news);
+}
 
-  if (hasUnreadMessage(tx, turn) || (commit && mayCommit(tx, turn))) {
-    if (commit) commitFor(tx, turn, commit);
-    tx.send('turn', turn.id, { type: 'outside.paused' });
+export function commitFor(tx: AgentTransaction, turn: TurnContext, outcome: string): void {
+  if (!mayCommit(tx, turn)) return;
+  const key = keyFreeIn(tx, turn.conversation, keyFromWords(outcome));
+  takeUp(tx, turn, 'commit', { key, description: clip(outcome, 2_000) });
+}
+
+function recordAnswer(tx: AgentTransaction, turn: TurnContext, answer: Answer): void {
+  const { id, thread } = turn;
+  const text = clip(answer.text.trim(), LIMITS.messageBytes / 4);
+  if (answer.usage) tx.send('turn', id, { type: 'outside.spent', usage: answer.usage });
+  if (text !== '') append(tx, turn, { role: 'assistant', text, toolCalls: [] });
+  updateSession(tx, turn, { told: endOf(tx, thread), isOpen: false });
+
+  const {
+    blocked = answer.blocked,
+    commit,
+    resume,
+  } = tx.runner?.callsTools ? {} : lastLineOf(text);
+  if (commit && mayCommit(tx, turn)) {
+    commitFor(tx, turn, commit);
+  } else if (resume && mayResume(tx, turn)) {
+    takeUp(tx, turn, 'resume_commitment', { key: resume.replace(/[*`"\s]/g, '') });
+  } else if (!hasUnreadMessage(tx, turn)) {
+    if (blocked)
+      callForEach(tx, turn, 'wait_on', { reason: 'human_input', question: clip(blocked, 3_000) });
+    tx.send('turn', id, { type: 'outside.finished', text: text || null });
     return;
   }
-  for (const id of blocked ? turn.owns : []) {
-    const key = tx.get('commitments', { id })?.key ?? '';
-    runTool(tx, turn, 'wait_on', {
-      key,
-      reason: 'human_input',
-      question: clip(blocked ?? '', 3_000),
-    });
-  }
-  tx.send('turn', turn.id, { type: 'outside.finished', text: text || null });
+  tx.send('turn', id, { type: 'outside.paused' });
 }
 
 /** For when the runner has stopped for certain. Its turn may have ended first. */

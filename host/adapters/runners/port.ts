@@ -3,7 +3,7 @@
 import type { RunnerFacts } from '../../../actors/core/protocols/config.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { PermissionRequest } from '../../../actors/features/runners/permissions.ts';
-import type { Prompts, RunEnd, ToolReport } from '../../../actors/features/runners/run.ts';
+import type { Answer, Prompts, ToolReport } from '../../../actors/features/runners/run.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { Tool } from '../tools/port.ts';
 
@@ -33,7 +33,7 @@ export interface TurnRunner extends RunnerFacts {
   /** What it needs among the agent's tools. */
   tools: Tool[];
   /** Settles only once the runner is at rest, or has been given up on. */
-  run(run: Run): Promise<Extract<RunEnd, { text: string }>>;
+  run(run: Run): Promise<Answer>;
   close(): Promise<void>;
 }
 
