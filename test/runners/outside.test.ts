@@ -74,7 +74,7 @@ test('submitted text is judged as a reply, and voids a verdict on the text befor
   await host.stop();
   const brief = textOf(host.model.requests.verifier[1]);
   expect(brief).toMatch(/<agent_reply>\nSecond draft/);
-  expect(brief).toContain('The agent called no tools for this work.');
+  expect(brief).toContain('which leave no receipts');
 });
 
 test('a verdict that is late holds it within the bound, and costs no attempt', async () => {
