@@ -70,7 +70,8 @@ export function isGuarded(reads: Reads, commitment: string): boolean {
 function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
   const isWanted =
     (tx.runner !== undefined && tx.hasWorkspace) ||
-    requestOf(tx, commitment).trackChanges || isGuarded(tx, commitment);
+    requestOf(tx, commitment).trackChanges ||
+    isGuarded(tx, commitment);
   return isWanted && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
 }
 

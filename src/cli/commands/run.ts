@@ -148,7 +148,8 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   showResult(screen, result);
   if (result.status === 'needs_person') for (const line of advice) screen.line(`  ${line}`);
   const hasFailed = !result.verified && result.status !== 'interrupted';
-  if (hasFailed && ((isFirst && !agent.runner) || outage.hasFailed())) screen.line(`  ${TRY_DOCTOR}`);
+  if (hasFailed && ((isFirst && !agent.runner) || outage.hasFailed()))
+    screen.line(`  ${TRY_DOCTOR}`);
 
   const files = changes?.files.map(({ name, how }) => ({ name, how })) ?? null;
   if (flags.json) printJson({ ...result, resumed: resumed !== undefined, changedFiles: files });

@@ -7,6 +7,7 @@ import {
 import { acpOptionsSchema, isAllowed } from '../../../host/adapters/acp/options.ts';
 import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
+import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { modelName } from '../../config/models.ts';
 import type { AgentConfig } from '../../config/schema.ts';
 import type { Setup } from '../../config/setup.ts';
@@ -57,6 +58,12 @@ export function runnerCaveat(
   return typeof runner === 'object' && isCapped
     ? "Caps on cost and tokens cover only the writer and verifier. The agent's own spend is bounded by attempts and time."
     : undefined;
+}
+
+/** The kind of request that its agent is waiting to be allowed, if there is one. */
+export function kindAsked({ receipts }: CommitmentDetail): string | undefined {
+  const held = receipts.find(({ tool, status }) => tool === PERMISSION && status === 'held');
+  return (held?.args as PermissionRequest | undefined)?.kind;
 }
 
 /** An earlier run may have ended on a request that `--allow` now covers. */

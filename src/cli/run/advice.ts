@@ -4,6 +4,7 @@ import { type WaitReason, waitFor } from '../../../actors/core/protocols/waits.t
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
+import { kindAsked } from './acp.ts';
 import { OPERATOR } from './task.ts';
 
 const AGAIN = 'Run the same command to try again.';
@@ -93,6 +94,8 @@ export function adviceOn(
   let direct = '';
   if (['answer', 'call', 'attester'].includes(waitFor(waitingFor)?.endedBy ?? ''))
     direct = ' at a terminal, or';
+  const kind = kindAsked(commitment);
+  if (kind) direct = ` at a terminal, or with --allow ${kind}, or`;
   if (waitingFor === 'deadline') direct = ' with a new --timeout, or';
   if (allowance.used.cost >= (allowance.limit.cost ?? Infinity))
     direct = ' with a higher --max-cost, or';

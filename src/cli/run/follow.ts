@@ -56,7 +56,8 @@ export function follow(host: Host, task: Task, conversation: string): Following 
 
         const stuck = outcome.commitments.find(
           ({ status, waitingFor }) =>
-            status === 'waiting' && waitFor(waitingFor)?.endedBy !== 'outside',
+            waitingFor === 'approval' ||
+            (status === 'waiting' && waitFor(waitingFor)?.endedBy !== 'outside'),
         );
         if (!stuck || !(await unblock(stuck.id))) return outcome;
       }

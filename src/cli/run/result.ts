@@ -3,15 +3,12 @@
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 
 import { NO_SPEND } from '../../../actors/core/tables/accounts.ts';
-import {
-  PERMISSION,
-  type PermissionRequest,
-} from '../../../actors/features/runners/permissions.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
 import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { describeSpend, MARKS, showVerdict, standingVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
+import { kindAsked } from './acp.ts';
 
 export interface Ending {
   status: 'verified' | 'needs_person' | 'not_verified' | 'interrupted';
@@ -58,11 +55,7 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
     criteria,
     objections,
     notJudged: detail?.card?.notJudged,
-    permission: (
-      detail?.receipts.find(({ tool, status }) => tool === PERMISSION && status === 'held')?.args as
-        | PermissionRequest
-        | undefined
-    )?.kind,
+    permission: detail && kindAsked(detail),
     attempts: detail?.allowance.used.attempts ?? 0,
     spend: detail?.spend.total ?? NO_SPEND,
   };
