@@ -52,6 +52,14 @@ test('without a terminal, a request for permission is exit 1, and --allow then c
   expect(await pinhold(...run(agent, '--allow', 'Edit,execute'))).toMatchObject({ code: 0 });
 });
 
+test('its report lists what it changed, and what no model judged', async () => {
+  const { pinhold, workspace } = await openSite();
+  await pinhold(...run(acpAgent([SOLVE]), '--report', 'pr.md'));
+  expect(await readFile(join(workspace, 'pr.md'), 'utf8')).toMatch(
+    /^## ✅ Verified.*⚠️ `Not judged, as no model is set.*- `answer\.txt` added/s,
+  );
+});
+
 test('an answer that is given while the host is stopped goes to the agent', async () => {
   const [{ pinhold, json }, agent] = [
     await openSite(),

@@ -265,7 +265,10 @@ export class Progress {
       }
       case 'tool.reported':
         if (event.status === 'completed' || event.status === 'failed')
-          screen.line(['dim', `  · it says: ${event.kind} ${event.title} (${event.status})`]);
+          screen.line([
+            'dim',
+            `  · it says: ${headline(`${event.kind} ${event.title}`, 160)} (${event.status})`,
+          ]);
         break;
       case 'tool.returned':
         await this.#returned(event);

@@ -14,6 +14,10 @@ export interface Following {
   ending(unblock: (commitment: string) => Promise<boolean>): Promise<Ending>;
 }
 
+function isAskingMidTurn({ status, waitingFor }: Outcome['commitments'][number]): boolean {
+  return waitingFor === 'approval' && status !== 'waiting';
+}
+
 export function follow(host: Host, task: Task, conversation: string): Following {
   const agent = host.agent(task.agent);
   const first = questionOf(task, conversation);
@@ -25,8 +29,13 @@ export function follow(host: Host, task: Task, conversation: string): Following 
   async function overall(): Promise<Outcome> {
     for (;;) {
       const said = later.length;
-      await Promise.all(later.map(outcomeOf));
+      for (const question of [first, ...later]) {
+        // A runner's turn stays open for its permission, and what was typed waits behind it.
+        const outcome = await outcomeOf(question);
+        if (outcome.commitments.some(isAskingMidTurn)) return outcome;
+      }
       const own = await outcomeOf(first);
+      if (own.commitments.some(isAskingMidTurn)) return own;
       const others = await Promise.all(later.map(outcomeOf));
       if (later.length > said) continue;
 

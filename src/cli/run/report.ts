@@ -133,6 +133,7 @@ export function reportOf({ task, result, detail, changes }: Run): string {
     fenced(task),
     '### Criteria',
     checklist(result),
+    ...(result.notJudged ? [`⚠️ ${code(result.notJudged)}`] : []),
     ...(detail?.amendments ?? []).flatMap(amendmentOf),
     '### Evidence',
     ...(last
