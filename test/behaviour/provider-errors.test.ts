@@ -80,6 +80,18 @@ describe('rate limits and outages', () => {
     ]);
   });
 
+  test('a verifier that says nothing for a minute is told of, once', async () => {
+    const host = await rig({
+      script: { agent: [commit(), say('Done.')], verifier: () => new Promise(() => {}) },
+    });
+    await host.say('Do it');
+    await host.advance(50 * SECOND);
+    expect(await host.notices()).toEqual([]);
+
+    await host.advance(12 * MINUTE);
+    expect(await host.notices()).toEqual([expect.stringMatching(/verifier.*over a minute/)]);
+  });
+
   test.each([
     ['an error of no known kind', new Error('no such model'), 'no such model'],
     ['a reply of the wrong shape', { text: 7 }, 'malformed: text'],
@@ -138,6 +150,31 @@ describe('an overlong context', () => {
 
     expect(await (await host.say('The last question')).reply).toBe('Fine.');
     expect(textOf(host.model.requests.agent.at(-1))).toContain('The last question');
+  });
+
+  test.each([outage, limited()])('is also found behind a lasting $kind', async (failure) => {
+    const host = await rig({
+      script: { agent: (request) => (textOf(request).length > 12_000 ? failure : say('Fine.')) },
+    });
+    for (let n = 0; n < 10; n++) {
+      const asked = await host.say('x'.repeat(2_000));
+      await host.advance(2 * MINUTE);
+      expect(await asked.reply).toBe('Fine.');
+    }
+    expect(host.model.counts().agent).toBeGreaterThan(10);
+  });
+
+  test('is not what a real outage is taken for: no history is lost', async () => {
+    let isDown = false;
+    const host = await rig({ script: { agent: () => (isDown ? outage : say('Fine.')) } });
+    for (let n = 0; n < 10; n++) await host.say(`Number ${n} ${'x'.repeat(2_000)}`);
+    isDown = true;
+    await host.say('Hello?');
+    await host.advance(HOUR);
+    isDown = false;
+
+    expect(await (await host.say('Again')).reply).toBe('Fine.');
+    expect(textOf(host.model.requests.agent.at(-1))).toContain('Number 0');
   });
 
   test('that never fits ends the turn', async () => {

@@ -39,6 +39,12 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
     ['<think>2+2, so </thin k</think>Four.', 'Four.'],
     ['\n<think>\n\n</think>\n\nFour.', 'Four.'],
     ['[THINK]Hm[/THINK]Four.', 'Four.'],
+    ['<reasoning>Hm</reasoning>Four.', 'Four.'],
+    ['<|channel>thought\nHm<channel|>Four.', 'Four.'],
+    [
+      '<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>Four.',
+      'Four.',
+    ],
     ['<think>Never done', ''],
     [`<think>Shall I send ${CALL}?</think>No.`, 'No.'],
   ])('the reasoning of %j is never shown', async (content, text) => {
@@ -46,16 +52,31 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
     expect(await replyTo({ content })).toMatchObject({ text, shown, toolCalls: [] });
   });
 
-  test('reasoning that the template opened is left out', async () => {
-    expect(await replyTo({ content: 'Two and two.\n</think>\n\nFour.' })).toMatchObject({
-      text: 'Four.',
-    });
-  });
+  test.each(['Two and two.\n</think>\n\nFour.', 'Two and two. </think>Four.'])(
+    'the reasoning of %j is left out, and once that is known, never shown',
+    async (content) => {
+      const { ask, streamed } = await compatible([
+        chat({ content }),
+        chat({ content }),
+        chat({ content: 'Five.' }),
+      ]);
+      expect(await ask({ role })).toMatchObject({ text: 'Four.' });
+
+      streamed.length = 0;
+      await ask({ role });
+      await ask({ role });
+      expect(streamed.join('')).toBe(role === 'agent' ? 'Four.Five.' : '');
+    },
+  );
 
   test.each([
     'Wrap it in <think>these</think> tags.',
     'Close it with `</think>`, as 1 <',
-    'Qwen uses the <tool_call> tag.',
+    'Close it with </think> at the end.',
+    'Qwen uses the <tool_call> tag, and 1 + 1 = 2.',
+    '{"action": "look", "reason": "It is new"}',
+    'look(s)',
+    `{"steps": [${CALL}]}`,
     `It looks like this:\n\`\`\`\n<tool_call>${CALL}</tool_call>\n\`\`\`\nThat is all.`,
     '{"name": "Ann", "age": 3}',
     '{"name": "look", "description": "Look", "parameters": {}}',
@@ -74,6 +95,10 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
     CALL,
     `\`\`\`json\n${CALL}\n\`\`\``,
     `<think>Hm</think><tool_call>\n${CALL}\n</tool_call>`,
+    `\`\`\`xml\n<tool_call>${CALL}</tool_call>\n\`\`\``,
+    `{"tool_call": ${CALL}}`,
+    CALL.replace('name', 'tool_name'),
+    CALL.replace('name', 'action').replace('arguments', 'action_input'),
     `[TOOL_CALLS][${CALL}]`,
     '[TOOL_CALLS]look[ARGS]{"at": "x", "depth": 2}',
     '<|python_tag|>{"type": "function", "name": "look", "parameters": {"at": "x", "depth": "2"}}',
@@ -96,6 +121,13 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
     '<tool_call><function=look><parameter=at>x</function></tool_call>',
     `I could send:\n\`\`\`json\n${CALL}\n\`\`\``,
     '[look(at="x")]',
+    '```tool_code\nlook(at="x")\n```',
+    'look({"at": "x"})',
+    '{"look": {"at": "x"}}',
+    '{"name": "look", "at": "x"}',
+    `<tools>${CALL}</tools>`,
+    '{"arguments": {"at": "x"}, "name": "look"',
+    '<function_calls><invoke name="look"></invoke></function_calls>',
   ])('%j is neither run nor an answer', async (content) => {
     expect(await replyTo({ content })).toMatchObject({ toolCalls: [], unreadCall: true });
   });
@@ -103,7 +135,9 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
   test.each([
     ['{"criteria": "[{\\"must\\": \\"true\\"}]"}', { criteria: [{ must: true }] }],
     [JSON.stringify('{"at": "x"}'), { at: 'x' }],
+    ['{"criteria": {"must": true}, "at": {}}', { criteria: [{ must: true }], at: {} }],
     [{ at: 'x' }, { at: 'x' }],
+    [{ name: 'functions.look', arguments: { at: 'x' } }, { at: 'x' }],
     [null, {}],
     ['{"at": null, "either": null}', { either: null }],
     ['{"at": "[1]", "either": "[1]", "other": "1"}', { at: '[1]', either: '[1]', other: '1' }],
@@ -132,7 +166,21 @@ describe.each(['agent', 'helper'])("in the %s's reply", (role) => {
   test("a server's own reasons for stopping are understood", async () => {
     const endedBy = (finish) => replyTo({ content: 'So' }, { finish });
     expect(await endedBy('model_length')).toMatchObject({ finish: 'length' });
+    await expect(replyTo({}, { finish: 'length' })).rejects.toMatchObject({ kind: 'context' });
     await expect(endedBy('insufficient_system_resource')).rejects.toMatchObject({ kind: 'outage' });
+  });
+});
+
+test("a plan's limit on context does not pass for a bad key", async () => {
+  const { ask } = await compatible([refusal('Over the context length of your plan', 403)]);
+  await expect(ask()).rejects.toMatchObject({ kind: 'context' });
+});
+
+test('the arguments of a listed tool are read like any others', async () => {
+  const args = { name: '2look', arguments: '{"depth": "2"}' };
+  const { ask } = await compatible([chat(callWith(args, 'call_listed_tool'))]);
+  expect(await ask({ tools: [{ ...look, name: '2look' }] })).toMatchObject({
+    toolCalls: [{ name: '2look', args: { depth: 2 } }],
   });
 });
 

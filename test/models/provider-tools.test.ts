@@ -55,6 +55,8 @@ async function hosting(create, tools, replies) {
   const others = scripted({ writer: card('a'), verifier: verdict('pass') });
   const model = create({ apiKey: 'none', fetch })('any');
   const host = await rig({ agent: { tools, model, models: { writer: others, verifier: others } } });
+  const spends = [];
+  host.host.subscribe(({ type, spend }) => type === 'spend' && spends.push(spend));
   const asked = await host.say('Find the tides');
 
   await asked.outcome;
@@ -62,7 +64,7 @@ async function hosting(create, tools, replies) {
     agent: 'default',
     status: 'succeeded',
   });
-  return { sent, receipts, others };
+  return { sent, receipts, others, spends };
 }
 
 const saidIn = ({ messages }) =>
@@ -103,13 +105,28 @@ test.each([
   },
 );
 
-test('a paused reply is no answer, and leaves no call without its result', async () => {
-  const { sent, receipts } = await hosting(createAnthropic, tools, [
-    events([search, pin], 'tool_use'),
-    events([found, text('Still looking.')], 'pause_turn'),
+test('a paused reply goes on from where it stopped, and is one reply', async () => {
+  const before = [thinking('a'), text('Looking.'), search];
+  const after = [found, thinking('b'), commit];
+  const { sent, receipts, spends } = await hosting(createAnthropic, tools, [
+    events(before, 'pause_turn'),
+    events(after, 'tool_use'),
     events([text('Noon.')], 'end_turn'),
   ]);
-  expect(saidIn(sent[2])).toEqual([[pin], [text('Still looking.')]]);
+  expect(sent[1].messages).toEqual([...sent[0].messages, { role: 'assistant', content: before }]);
+  expect(saidIn(sent[2])).toEqual([[...before, ...after]]);
+  expect(receipts).toMatchObject([{ tool: 'web_search', args: search.input }]);
+  expect(spends[0]).toMatchObject({ inputTokens: 10_000, outputTokens: 10 });
+});
+
+test('a reply that stays paused is no answer, and leaves no call without its result', async () => {
+  const { sent, receipts } = await hosting(createAnthropic, tools, [
+    events([search, pin], 'tool_use'),
+    events([found, text('Still looking')], 'pause_turn'),
+    ...Array(3).fill(events([text('.')], 'pause_turn')),
+    events([text('Noon.')], 'end_turn'),
+  ]);
+  expect(saidIn(sent[5])).toEqual([[pin], [text('Still looking...')]]);
   expect(receipts).toHaveLength(1);
 });
 

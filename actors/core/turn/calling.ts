@@ -181,6 +181,12 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
       `provider:${id}`,
       `The ${role}'s model is unavailable (${problem}). The host keeps trying.`,
     );
+  } else if (obstacle === 'silence' && role !== 'agent') {
+    // A slow model is slow at every call, so once a day is enough.
+    tell(
+      `slow:${role}:${nextUtcMidnight(tx.now)}`,
+      `The ${role}'s model is taking over a minute to answer. The host is waiting.`,
+    );
   } else if (obstacle === 'silence') {
     tell(
       `silence:${id}`,

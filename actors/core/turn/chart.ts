@@ -91,7 +91,7 @@ export const turnMachine = turnSetup.createMachine({
               { target: 'deciding', actions: ['recordReply', 'setReply', 'countTime'] },
             ],
             'model.silent': {
-              guard: 'isForeground',
+              guard: 'isAwaited',
               actions: { type: 'explainWait', params: 'silence' },
             },
             'model.failed': [

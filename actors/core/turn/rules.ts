@@ -63,12 +63,16 @@ function cannotWait({ context }: ActionArgs<'turn'>): boolean {
   return context.owed?.mayWait === false;
 }
 
+function hasRetriesLeft({ context: { role, retries } }: ActionArgs<'turn'>): boolean {
+  return retries < (role === 'agent' ? LIMITS.agentRetries : LIMITS.subagentRetries);
+}
+
 export const turnSetup = setup({
   types: {} as { context: TurnContext; events: Timed<TurnEvent>; input: TurnInput },
 
   guards: {
     needsBaseline: ({ context }) => context.unprepared.length > 0,
-    isForeground: ({ context }) => context.cause === 'message',
+    isAwaited: ({ context }) => context.cause === 'message' || context.role !== 'agent',
     isOutside: ({ context }) => context.silenceMs !== undefined,
     isRunnersMove: ({ context }) => context.runner !== undefined && context.pending.length === 0,
     isUnattended: ({ context }) => context.silenceMs === undefined && !context.runner,
@@ -90,20 +94,22 @@ export const turnSetup = setup({
     isBadCredentials: (args) =>
       ['credentials', 'billing'].includes(failureOf(args).kind) && !cannotWait(args),
     // A refusal of unknown cause may be about the history too, and would then meet every later call.
-    canSqueeze: ({ context, event }) => {
+    // So may an outage that waiting did not cure. The shorter history is kept only if it is answered.
+    canSqueeze: (args) => {
+      const { context, event } = args;
       assertEvent(event, 'model.failed');
-      const { kind, isFinal } = event.failure;
-      const mayHelp =
-        kind === 'context' || (kind === 'rejected' && !isFinal && event.canShorten === true);
+      const { kind, isFinal, retryAfterMs } = event.failure;
+      const isUnexplained = isTransient(args)
+        ? !hasRetriesLeft(args) && retryAfterMs === undefined
+        : kind === 'rejected' && !isFinal;
+      const mayHelp = kind === 'context' || (isUnexplained && event.canShorten === true);
       return mayHelp && context.squeezes < LIMITS.squeezes;
     },
     wasRefused: (args) => failureOf(args).kind === 'refused',
     isTransient,
     canRetry: (args) => {
-      const { role, retries } = args.context;
-      const most = role === 'agent' ? LIMITS.agentRetries : LIMITS.subagentRetries;
       const isTooFar = (failureOf(args).retryAfterMs ?? 0) > LIMITS.retryAfterMs;
-      return !cannotWait(args) && isTransient(args) && retries < most && !isTooFar;
+      return !cannotWait(args) && isTransient(args) && hasRetriesLeft(args) && !isTooFar;
     },
     mustHalt: ({ context, event }) => {
       assertEvent(event, 'commitment.left');

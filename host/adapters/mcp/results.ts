@@ -2,6 +2,7 @@
 
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { canonical, isTooDeep, type Json } from '../../../actors/kernel/json.ts';
+import { isRecord } from '../models/loose-json.ts';
 import { Presented } from '../tools/port.ts';
 import { parseExactly } from './long-numbers.ts';
 
@@ -71,7 +72,7 @@ function withoutMedia(data: Json, content: readonly Block[]): Json {
 /** The data's own fields stay where they are, so that a pointer means the same in both views. */
 function beside(data: Json, text: string): Json {
   if (text === '') return data;
-  if (typeof data !== 'object' || data === null || Array.isArray(data)) return { data, text };
+  if (!isRecord(data)) return { data, text };
 
   let name = 'text';
   while (Object.hasOwn(data, name)) name = `_${name}`;

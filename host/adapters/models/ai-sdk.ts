@@ -11,10 +11,12 @@ import { LiveText } from './live-text.ts';
 import type { ModelCallOptions } from './port.ts';
 import { withPortableTools } from './portable-tools.ts';
 import { callOptions } from './prompt.ts';
-import { holdsRefusal, replyOf } from './reply.ts';
+import { throughPauses } from './provider-tools.ts';
+import { holdsRefusal, replyOf, textOf } from './reply.ts';
 import type { CallOptions, CurrentModel, SdkModel, Step } from './sdk-types.ts';
 import { watchSilence } from './silence.ts';
 import { gather } from './stream.ts';
+import { beginsInThought } from './thinking.ts';
 
 /** What calls have shown about a model, so that finding out costs one call in all. */
 export interface Findings {
@@ -22,6 +24,8 @@ export interface Findings {
   /** Its own `fetch` gave up waiting for a whole answer. */
   mustStream?: boolean;
   cannotBeForced?: boolean;
+  /** Its last reply closed a `<think>` that its chat template had opened. */
+  beginsInThought?: boolean;
 }
 
 export interface LanguageModelOptions extends ModelCallOptions {
@@ -93,12 +97,17 @@ async function callOnce(
   const { findings } = options;
   const call = callOptions(model, request, options);
   const isWatched = request.role === 'agent';
-  const live = new LiveText(isWatched ? options.onText : () => {});
+  const live = new LiveText(isWatched ? options.onText : () => {}, findings.beginsInThought);
+  const watched = { ...options, onText: (text: string) => live.add(text) };
   const take = (toolChoice?: CallOptions['toolChoice']): Promise<Step> =>
-    takeStep(model, { ...call, toolChoice }, isWatched, {
-      ...options,
-      onText: (text) => live.add(text),
-    });
+    throughPauses((said) =>
+      takeStep(
+        model,
+        { ...call, toolChoice, prompt: [...call.prompt, ...said] },
+        isWatched,
+        watched,
+      ),
+    );
 
   // Any tool will do, not only the owed one: a verifier must be able to look first.
   async function forced(): Promise<Step> {
@@ -114,7 +123,10 @@ async function callOnce(
   }
 
   const forces = request.owedCall && !findings.cannotBeForced && mayForceCall(model, call);
-  const reply = replyOf(model, request, await (forces ? forced() : take()));
+  const step = await (forces ? forced() : take());
+  if (textOf(step)) findings.beginsInThought = beginsInThought(textOf(step));
+
+  const reply = replyOf(model, request, step);
   if (!reply.unreadCall) live.end(reply.text ?? '');
   return reply;
 }
@@ -122,8 +134,7 @@ async function callOnce(
 export function callLanguageModel(
   model: SdkModel,
   request: ModelRequest,
-  given: ModelCallOptions & Partial<LanguageModelOptions>,
+  options: LanguageModelOptions,
 ): Promise<ModelReply> {
-  const options = { findings: {}, ...given };
   return withPortableTools(model, request, (sent) => callOnce(model, sent, options));
 }

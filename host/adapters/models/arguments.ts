@@ -28,7 +28,9 @@ function decoded(text: string): unknown {
 function repaired(given: unknown, schemas: Schema[], depth: number): unknown {
   const branches = schemas.flatMap(branchesOf);
   const isAllowed = (value: unknown): boolean => branches.some((branch) => fits(value, branch));
-  const value = typeof given === 'string' && !isAllowed(given) ? decoded(given) : given;
+  const read = typeof given === 'string' && !isAllowed(given) ? decoded(given) : given;
+  // A list of one object often comes as that object.
+  const value = isRecord(read) && !isAllowed(read) ? [read] : read;
   if (value === undefined || !isAllowed(value) || depth > DEPTH) return given;
 
   const fitting = branches.filter((branch) => fits(value, branch));
@@ -59,6 +61,10 @@ export function toolNamed(tools: readonly ToolSpec[], given: string): ToolSpec |
   return tools.find(({ name }) => name === given) ?? (alike.length === 1 ? alike[0] : undefined);
 }
 
+export function takes(tool: ToolSpec | undefined, argument: string): boolean {
+  return Object.hasOwn(tool?.parameters.properties ?? {}, argument);
+}
+
 /** Input that is no JSON object stays the string it came as, for the host to send back. */
 export function readCall(
   tools: readonly ToolSpec[],
@@ -67,7 +73,10 @@ export function readCall(
 ): { name: string; args: unknown } {
   const tool = toolNamed(tools, name);
   const once = input.trim() === '' ? {} : jsonIn(unfenced(input));
-  const args = typeof once === 'string' ? jsonIn(once) : once;
+  const whole = typeof once === 'string' ? jsonIn(once) : once;
+  // Some servers leave the whole call where its arguments should be.
+  const isWrapped = isRecord(whole) && whole.name === name && isRecord(whole.arguments);
+  const args = isWrapped && !takes(tool, 'arguments') ? whole.arguments : whole;
   return {
     name: tool?.name ?? name,
     args: isRecord(args) ? repaired(args, [tool?.parameters ?? {}], 0) : input,

@@ -1,9 +1,7 @@
 /** Puts the replies of loosely compatible servers into the Chat Completions format that the SDK reads. */
 
 import { isJson, rewriteLines } from './http.ts';
-import { isRecord, jsonIn, recordsIn } from './loose-json.ts';
-
-type Fields = Record<string, unknown>;
+import { type Fields, isRecord, jsonIn, recordsIn } from './loose-json.ts';
 
 const textOnly = (value: unknown): string | undefined =>
   typeof value === 'string' && value !== '' ? value : undefined;

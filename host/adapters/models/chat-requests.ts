@@ -6,9 +6,7 @@
 
 import { shortId } from './call-ids.ts';
 import { tidyReply } from './chat-replies.ts';
-import { recordsIn } from './loose-json.ts';
-
-type Fields = Record<string, unknown>;
+import { type Fields, recordsIn } from './loose-json.ts';
 
 interface Concession {
   /** What the server's error says. */

@@ -134,8 +134,8 @@ function kindOf({ status, codes, words, isRetryable }: Report, midStream: boolea
   if (status === 429 || hasCode(/rate_limit/i))
     return OVER_ANY_RATE.test(words) ? 'context' : 'rate_limit';
   if (FILTERED.test(words)) return 'refused';
-  if (status === 403) return 'credentials';
   if (TOO_LONG.test(words)) return 'context';
+  if (status === 403) return 'credentials';
 
   if (status !== undefined) return status >= 500 || isRetryable ? 'outage' : 'rejected';
   const isBroken = BROKEN_LINK.test([words, ...codes].join(' '));

@@ -4,16 +4,17 @@ import { CALL_MARKERS } from './text-calls.ts';
 import { afterThinking, THINKING_OPENERS } from './thinking.ts';
 
 /** A reply that begins like this may turn out to be a call, and is held until it is whole. */
-const JSON_OPENERS = ['{', '[{', '[\n', '```json', '```\n{'];
+const JSON_OPENERS = ['{', '[{', '[\n', '```json', '```xml', '```\n{', '```\n<'];
 const LONGEST_MARKER = Math.max(...CALL_MARKERS.map((marker) => marker.length));
 
 export class LiveText {
   readonly #onText: (text: string) => void;
   #shown = '';
-  #held = '';
+  #held: string;
 
-  constructor(onText: (text: string) => void) {
+  constructor(onText: (text: string) => void, beginsInThought = false) {
     this.#onText = onText;
+    this.#held = beginsInThought ? '<think>' : '';
   }
 
   add(piece: string): void {

@@ -1,6 +1,8 @@
 /** For JSON whose shape nobody has promised. */
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+export type Fields = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
@@ -13,7 +15,7 @@ export function jsonIn(text: string): unknown {
   }
 }
 
-export function recordsIn(list: unknown): Record<string, unknown>[] {
+export function recordsIn(list: unknown): Fields[] {
   return Array.isArray(list) ? list.filter(isRecord) : [];
 }
 

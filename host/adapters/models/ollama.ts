@@ -5,10 +5,8 @@
 
 import { event } from './chat-replies.ts';
 import { rewriteLines } from './http.ts';
-import { isRecord, jsonIn, recordsIn } from './loose-json.ts';
+import { type Fields, isRecord, jsonIn, recordsIn } from './loose-json.ts';
 import { merged } from './tuning.ts';
-
-type Fields = Record<string, unknown>;
 
 function nativeMessages(messages: Fields[]): Fields[] {
   const names = new Map<unknown, unknown>();

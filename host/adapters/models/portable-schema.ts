@@ -6,6 +6,7 @@
 
 import { unescape as percentDecoded } from 'node:querystring';
 import { atPointer, type Json } from '../../../actors/kernel/json.ts';
+import { isRecord } from './loose-json.ts';
 
 type Source = Record<string, unknown>;
 
@@ -46,11 +47,7 @@ const ANY_VALUE = [
   { type: 'null' },
 ];
 
-function isSource(value: unknown): value is Source {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-const sourceOf = (value: unknown): Source => (isSource(value) ? value : {});
+const sourceOf = (value: unknown): Source => (isRecord(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
@@ -81,7 +78,7 @@ function union(schemas: readonly PortableSchema[]): PortableSchema {
 function both(first: Source, second: Source): Source {
   const merged = { ...first, ...second };
   const [ours, theirs] = [first.properties, second.properties];
-  if (isSource(ours) && isSource(theirs)) {
+  if (isRecord(ours) && isRecord(theirs)) {
     const shared = Object.keys(ours)
       .filter((name) => Object.hasOwn(theirs, name))
       .map((name) => [name, { allOf: [ours[name], theirs[name]] }]);
@@ -103,7 +100,7 @@ function flatten(given: unknown, walk: Walk): [Source, Walk] {
   if (isText($ref)) {
     const pointer = percentDecoded($ref);
     const target = /^#(\/|$)/.test(pointer) ? atPointer(walk.root as Json, pointer) : undefined;
-    const isUsable = isSource(target) && !open.includes($ref);
+    const isUsable = isRecord(target) && !open.includes($ref);
     const description = `Follows the schema ${$ref}.`;
     parts.push(isUsable ? target : { type: sourceOf(target).type, description });
     open = [...open, $ref];
@@ -150,7 +147,7 @@ function objectOf(schema: Source, walk: Walk): PortableSchema {
 }
 
 function arrayOf({ items, prefixItems }: Source, walk: Walk): PortableSchema {
-  const kinds = [...listOf(prefixItems), ...[items].flat().filter(isSource)];
+  const kinds = [...listOf(prefixItems), ...[items].flat().filter(isRecord)];
   return { type: 'array', items: union(kinds.map((kind) => convert(kind, walk))) };
 }
 

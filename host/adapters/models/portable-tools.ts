@@ -4,7 +4,6 @@
  * prompt and called through one more tool. The host never sees that one.
  */
 
-import { z } from 'zod';
 import type {
   ModelMessage,
   ModelReply,
@@ -12,7 +11,9 @@ import type {
   ToolSpec,
 } from '../../../actors/core/protocols/model.ts';
 import { fence } from '../../../actors/kernel/fence.ts';
+import { readCall } from './arguments.ts';
 import { familyOf } from './dialects.ts';
+import { isRecord } from './loose-json.ts';
 import { portableSchema } from './portable-schema.ts';
 import { canOffer } from './provider-tools.ts';
 import type { SdkModel } from './sdk-types.ts';
@@ -38,8 +39,6 @@ const DISPATCHER: ToolSpec = {
     required: ['name', 'arguments'],
   },
 };
-
-const dispatchSchema = z.object({ name: z.string(), arguments: z.unknown().optional() });
 
 type Call = NonNullable<ModelReply['toolCalls']>[number];
 
@@ -69,18 +68,11 @@ function throughDispatcher(message: ModelMessage, listed: ReadonlySet<string>): 
   return { ...message, toolCalls };
 }
 
-/** Arguments that are not a JSON object stay text, for the host to send back. */
-function dispatched(call: Call): Call {
-  const { data } = dispatchSchema.safeParse(call.args);
-  if (call.name !== DISPATCHER.name || !data) return call;
-
-  const given = data.arguments || {};
-  try {
-    const args = typeof given === 'string' ? JSON.parse(given) : given;
-    return { ...call, name: data.name, args: z.record(z.string(), z.unknown()).parse(args) };
-  } catch {
-    return { ...call, name: data.name, args: String(given) };
-  }
+function dispatched(call: Call, tools: readonly ToolSpec[]): Call {
+  const { name, arguments: given = '' } = isRecord(call.args) ? call.args : {};
+  if (call.name !== DISPATCHER.name || typeof name !== 'string') return call;
+  const input = typeof given === 'string' ? given : JSON.stringify(given ?? {});
+  return { ...call, ...readCall(tools, name, input) };
 }
 
 /** The same tools always give the same offer. The host's own come first, so they keep their places. */
@@ -109,5 +101,5 @@ export async function withPortableTools(
     tools: [...direct, DISPATCHER, ...native],
     messages: request.messages.map((message) => throughDispatcher(message, listed)),
   });
-  return { ...reply, toolCalls: reply.toolCalls?.map(dispatched) };
+  return { ...reply, toolCalls: reply.toolCalls?.map((made) => dispatched(made, tools)) };
 }

@@ -4,6 +4,7 @@ import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/
 import type { Json } from '../../../actors/kernel/json.ts';
 import { withReplayableIds } from './call-ids.ts';
 import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
+import { isRecord } from './loose-json.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
 import { replay } from './provider-tools.ts';
@@ -28,8 +29,7 @@ function replayableName(name: string): string {
 
 /** The same goes for arguments that are not an object. */
 function replayableArguments(args: Json): Json {
-  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
-  return isObject ? args : { malformed_arguments: args };
+  return isRecord(args) ? args : { malformed_arguments: args };
 }
 
 function assistantParts(

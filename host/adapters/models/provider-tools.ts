@@ -6,9 +6,13 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip } from '../../../actors/kernel/text.ts';
 import { familyOf } from './dialects.ts';
-import type { Content, PromptMessage, SdkModel } from './sdk-types.ts';
+import { jsonIn } from './loose-json.ts';
+import type { Content, PromptMessage, SdkModel, Step } from './sdk-types.ts';
 
 type Part = Extract<PromptMessage, { role: 'assistant' }>['content'][number];
+
+/** After this many, a reply that is paused yet again counts as cut off. */
+const MOST_PAUSES = 3;
 
 const partSchema = z.custom<Part>((part) => z.object({ type: z.string() }).safeParse(part).success);
 
@@ -22,14 +26,6 @@ export function canOffer(model: SdkModel, tool: ToolSpec): boolean {
   return tool.provider.id.startsWith('google.') && !/gemini-[12]\b/.test(model.modelId);
 }
 
-function parsed(input: string): Json {
-  try {
-    return JSON.parse(input || '{}');
-  } catch {
-    return input;
-  }
-}
-
 function partOf(content: Content): Exchange {
   const providerOptions = content.providerMetadata;
   if (content.type === 'reasoning' || (content.type === 'text' && content.text !== ''))
@@ -38,7 +34,7 @@ function partOf(content: Content): Exchange {
 
   const call = { toolCallId: content.toolCallId, toolName: content.toolName, providerOptions };
   if (content.type === 'tool-call') {
-    const input = parsed(content.input);
+    const input = jsonIn(content.input || '{}') ?? content.input;
     return [
       content.providerExecuted
         ? { type: 'tool-call', ...call, input, providerExecuted: true }
@@ -72,6 +68,28 @@ export function replay(exchange: Exchange, hostCalls: Part[], next: Exchange | u
     return isOpen(part) ? [] : [{ ...part }];
   });
   return [...parts, ...waiting];
+}
+
+/**
+ * Anthropic pauses a long run of its own tools, and goes on if it is sent the reply so far. The
+ * pieces make one reply, so that the reasoning in each stays behind the prompt that it came from.
+ */
+export async function throughPauses(take: (said: PromptMessage[]) => Promise<Step>): Promise<Step> {
+  let step = await take([]);
+  for (let pauses = 0; pauses < MOST_PAUSES; pauses++) {
+    const { content, finishReason, earlierUsage = [], usage } = step;
+    const isPaused = typeof finishReason === 'object' && finishReason.raw === 'pause_turn';
+    const said = isPaused ? exchangeOf(content) : undefined;
+    if (!said?.every((part) => part !== null)) break;
+
+    const next = await take([{ role: 'assistant', content: said }]);
+    step = {
+      ...next,
+      content: [...content, ...next.content],
+      earlierUsage: [...earlierUsage, usage],
+    };
+  }
+  return step;
 }
 
 /** For receipts, which have no use for what only the provider can decrypt. */

@@ -1,7 +1,7 @@
 /** From a provider's finished step to the reply that the host takes. */
 
 import { randomUUID } from 'node:crypto';
-import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
+import type { ModelReply, ModelRequest, TokenUsage } from '../../../actors/core/protocols/model.ts';
 import { readCall } from './arguments.ts';
 import { shortId } from './call-ids.ts';
 import { isRecord, recordsIn } from './loose-json.ts';
@@ -41,16 +41,20 @@ export function holdsRefusal(raw: unknown): boolean {
   );
 }
 
-function usageOf(usage: Step['usage']): NonNullable<ModelReply['usage']> {
-  const { inputTokens: input, outputTokens: output } = usage;
-  const olderCached = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined;
+type Usage = Omit<TokenUsage, 'estimatedTokens'>;
+
+function usageOf({ usage: last, earlierUsage = [] }: Step): Usage {
+  const sum = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, cacheWriteTokens: 0 };
   const whole = (tokens = 0): number => Math.max(0, Math.round(tokens) || 0);
-  return {
-    inputTokens: whole(typeof input === 'object' ? input?.total : input),
-    outputTokens: whole(typeof output === 'object' ? output?.total : output),
-    cachedTokens: whole(typeof input === 'object' ? input?.cacheRead : olderCached),
-    cacheWriteTokens: whole(typeof input === 'object' ? input?.cacheWrite : 0),
-  };
+  for (const usage of [...earlierUsage, last]) {
+    const { inputTokens: input, outputTokens: output } = usage;
+    const olderCached = 'cachedInputTokens' in usage ? usage.cachedInputTokens : undefined;
+    sum.inputTokens += whole(typeof input === 'object' ? input?.total : input);
+    sum.outputTokens += whole(typeof output === 'object' ? output?.total : output);
+    sum.cachedTokens += whole(typeof input === 'object' ? input?.cacheRead : olderCached);
+    sum.cacheWriteTokens += whole(typeof input === 'object' ? input?.cacheWrite : 0);
+  }
+  return sum;
 }
 
 /** The text and calls of a reply that was not cut off and has no calls of the proper kind. */
@@ -62,6 +66,10 @@ function readText(text: string, request: ModelRequest): ModelReply {
   const id = shortId(randomUUID());
   const { name, input } = found.call;
   return { text: found.words, toolCalls: [{ id, ...readCall(request.tools, name, input) }] };
+}
+
+export function textOf({ content }: Step): string {
+  return content.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
 export function replyOf(model: SdkModel, request: ModelRequest, step: Step): ModelReply {
@@ -78,19 +86,21 @@ export function replyOf(model: SdkModel, request: ModelRequest, step: Step): Mod
       `the model or its provider's content filter refused the request${because}`,
     );
 
-  const text = withoutThinking(
-    content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
-  );
+  const usage = usageOf(step);
+  const hasWritten = content.some((part) => !('text' in part) || part.text !== '');
+  if (reason === 'length' && !hasWritten && usage.outputTokens <= 1)
+    throw new ModelError('context', 'the prompt left the model no room to answer');
+
+  const text = withoutThinking(textOf(step));
   const toolCalls = content.flatMap((part) =>
     part.type === 'tool-call' && !part.providerExecuted
       ? [{ id: part.toolCallId, ...readCall(request.tools, part.toolName, part.input) }]
       : [],
   );
 
-  const usage = usageOf(step.usage);
   const providerData = keep(model, content);
   const ran = providerCalls(content, request.messages);
-  const warnings = warningsOf(request, step, usage.inputTokens ?? 0);
+  const warnings = warningsOf(request, step, usage.inputTokens);
   return {
     ...(toolCalls.length > 0 || reason === 'length'
       ? { text, toolCalls }

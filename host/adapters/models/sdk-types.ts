@@ -20,6 +20,8 @@ export interface Step {
   content: Content[];
   finishReason: Generated['finishReason'] | OlderGenerated['finishReason'];
   usage: Generated['usage'] | OlderGenerated['usage'];
+  /** Of the requests before the last, where the provider paused its reply. */
+  earlierUsage?: Step['usage'][];
   providerMetadata?: Metadata | undefined;
   isRefusal?: boolean;
 }

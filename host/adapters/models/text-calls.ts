@@ -1,7 +1,7 @@
 /** Tool calls that a server failed to parse, and left in the reply's text. */
 
 import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
-import { toolNamed } from './arguments.ts';
+import { takes, toolNamed } from './arguments.ts';
 import { isRecord, jsonIn, unfenced } from './loose-json.ts';
 
 export interface TextCall {
@@ -9,10 +9,13 @@ export interface TextCall {
   input: string;
 }
 
-/** What chat templates put before a call: Hermes and Qwen, Mistral, Llama, gpt-oss, Kimi, DeepSeek. */
+/** What chat templates put before a call: Hermes and Qwen, Mistral, Llama, gpt-oss, Kimi, DeepSeek and others. */
 export const CALL_MARKERS: readonly string[] = [
   '<tool_call>',
   '<function_call>',
+  '<function_calls>',
+  '<minimax:tool_call>',
+  '<seed:tool_call>',
   '<function=',
   '[TOOL_CALLS]',
   '[TOOL_REQUEST]',
@@ -27,15 +30,18 @@ export const CALL_MARKERS: readonly string[] = [
 const OPENING = /^(<(tool|function)_call>|\[TOOL_(CALLS|REQUEST)\]|<\|python_(tag|start)\|>)/;
 const CLOSING = /(<\/(tool|function)_call>|\[END_TOOL_REQUEST\]|<\|(python_end|eom_id)\|>)$/;
 
-const NAME_KEYS = ['name', 'tool', 'function'];
+const NAME_KEYS = ['name', 'tool', 'tool_name', 'function'];
 const ARGUMENT_KEYS = ['arguments', 'parameters', 'args', 'input'];
 const CALL_KEYS = [...NAME_KEYS, ...ARGUMENT_KEYS, 'id', 'type'];
 
 /** The calls that a JSON value spells, if it spells nothing else. */
 function callsIn(value: unknown): TextCall[] {
-  const list = isRecord(value) && value.tool_calls ? value.tool_calls : value;
+  const list =
+    (isRecord(value) && (value.tool_calls ?? value.tool_call ?? value.function_call)) || value;
   const calls = [list].flat().map((item) => {
     const call = isRecord(item) && isRecord(item.function) ? item.function : item;
+    if (isRecord(call) && 'action_input' in call)
+      return callsIn({ name: call.action, arguments: call.action_input });
     if (!isRecord(call) || Object.keys(call).some((key) => !CALL_KEYS.includes(key))) return [];
 
     const [name, args] = [NAME_KEYS, ARGUMENT_KEYS].map((keys) =>
@@ -66,16 +72,16 @@ function markedCalls(marked: string): TextCall[] {
 }
 
 /** Where a marker begins, outside any code that the reply quotes. */
-export function markerIn(text: string): number | undefined {
+function markerIn(text: string): number | undefined {
   const prose = text.replace(/```[\s\S]*?(```|$)|`[^`\n]*`/g, (code) => '`'.repeat(code.length));
   const places = CALL_MARKERS.map((marker) => prose.indexOf(marker)).filter((at) => at !== -1);
   const first = Math.min(...places);
   // In mid-sentence, and with no call behind it, a marker is only being spoken of.
-  const isSpokenOf = prose[first - 1] === ' ' && !/[{=]/.test(text.slice(first));
+  const isSpokenOf = prose[first - 1] === ' ' && !/\{|\w=/.test(text.slice(first));
   return places.length === 0 || isSpokenOf ? undefined : first;
 }
 
-/** A card or a verdict written out bare, or under its tool's name. */
+/** A card or a verdict written out bare, or under its tool's name. Among words it may be a quotation. */
 function owedCallIn(value: unknown, { tools, owedCall }: ModelRequest): TextCall[] {
   const { name, parameters } = tools.find((tool) => tool.name === owedCall) ?? {};
   if (!name || !isRecord(value)) return [];
@@ -85,16 +91,35 @@ function owedCallIn(value: unknown, { tools, owedCall }: ModelRequest): TextCall
   return isOwn ? [{ name, input: JSON.stringify(args) }] : [];
 }
 
+/** `{"look": {"at": 1}}` or `{"name": "look", "at": 1}`, with nothing but that tool's arguments. */
+function resemblesCall(value: unknown, { tools }: ModelRequest): boolean {
+  if (!isRecord(value)) return false;
+  return tools.some((tool) => {
+    const { name } = tool;
+    const fields = Object.entries(value).filter(
+      ([key, is]) => !NAME_KEYS.includes(key) || is !== name,
+    );
+    const isNamed = fields.length < Object.keys(value).length;
+    const args = isNamed ? Object.fromEntries(fields) : fields.length === 1 && value[name];
+    const keys = isRecord(args) ? Object.keys(args) : [];
+    return keys.length > 0 && keys.every((key) => takes(tool, key));
+  });
+}
+
+const NAMING = /"(?:name|tool|tool_name|action)"\s*:\s*"([^"]+)"/;
+const WITH_ARGUMENTS = /"(?:arguments|parameters|args|(?:tool|action)_input)"\s*:/;
+
 /** The reply ends in something that was meant as a call of an offered tool, whole or not. */
 function endsInCall(text: string, { tools }: ModelRequest): boolean {
+  const isOffered = (match: RegExpExecArray | null): boolean =>
+    toolNamed(tools, match?.[1] ?? '') !== undefined;
   const ending = text.trimEnd().replace(/```$/, '').split('```').at(-1)?.trim() ?? '';
-  const [json, name = ''] =
-    /\{\s*"(?:name|tool)"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters|args)"\s*:/.exec(ending) ??
-    [];
-  if (json && toolNamed(tools, name)) return ending.startsWith(json) || /[}\]]$/.test(ending);
+  // With a description before its parameters, it is the tool's definition.
+  const [head = '', tail] = ending.split(WITH_ARGUMENTS);
+  if (tail !== undefined && !head.includes('"description"') && isOffered(NAMING.exec(ending)))
+    return ending.startsWith('{') || /[}\]>]$/.test(ending);
 
-  const [, pythonic = ''] = /^\[([\w-]+)\([\s\S]*\)\]$/.exec(text.trim()) ?? [];
-  return toolNamed(tools, pythonic) !== undefined;
+  return isOffered(/^\[?([\w-]+)\((?:\{|\w+=|\))[\s\S]*(?<=\))\]?$/.exec(unfenced(text)));
 }
 
 /**
@@ -107,13 +132,16 @@ export function callInText(
 ): { call: TextCall; words: string } | 'unclear' | undefined {
   if (request.tools.length === 0) return undefined;
 
+  // A reply that is one code block quotes nothing.
+  const said = text.split('```').length === 3 ? unfenced(text) : text;
   const value = jsonIn(unfenced(text));
-  const marker = value === undefined ? markerIn(text) : undefined;
-  const spelled = marker === undefined ? callsIn(value) : markedCalls(text.slice(marker));
+  const marker = value === undefined ? markerIn(said) : undefined;
+  const spelled = marker === undefined ? callsIn(value) : markedCalls(said.slice(marker));
   const [call, ...others] = spelled.length > 0 ? spelled : owedCallIn(value, request);
 
   if (call && others.length === 0 && toolNamed(request.tools, call.name))
-    return { call, words: text.slice(0, marker ?? 0).trim() };
-  const isTry = call || marker !== undefined || (value === undefined && endsInCall(text, request));
+    return { call, words: said.slice(0, marker ?? 0).trim() };
+  if (call || marker !== undefined) return 'unclear';
+  const isTry = value === undefined ? endsInCall(text, request) : resemblesCall(value, request);
   return isTry ? 'unclear' : undefined;
 }

@@ -7,8 +7,15 @@ const TAGS = [
   ['<think>', '</think>'],
   ['<thinking>', '</thinking>'],
   ['<thought>', '</thought>'],
+  ['<reasoning>', '</reasoning>'],
+  ['<seed:think>', '</seed:think>'],
   ['[THINK]', '[/THINK]'],
   ['◁think▷', '◁/think▷'],
+  ['<|channel>thought', '<channel|>'],
+  // gpt-oss: its reasoning, and then the two heads of its answer.
+  ['<|channel|>analysis', '<|end|>'],
+  ['<|start|>', 'assistant'],
+  ['<|channel|>final', '<|message|>'],
 ] as const;
 
 export const THINKING_OPENERS: readonly string[] = TAGS.map(([open]) => open);
@@ -27,10 +34,14 @@ export function afterThinking(text: string): string {
 }
 
 /** Some chat templates open the tag themselves, so that the model writes only its end. */
-export function withoutThinking(text: string): string {
+export function beginsInThought(text: string): boolean {
   const end = text.indexOf('</think>');
   const before = text.slice(0, Math.max(0, end));
   const isInCode = before.split('```').length % 2 === 0;
-  const isQuoted = isInCode || /[ `'"]$/.test(before) || before.includes('<think>');
-  return afterThinking(end === -1 || isQuoted ? text : `<think>${text}`);
+  const isSpokenOf = /([`'"]|[^.!?\s] )$/.test(before);
+  return end !== -1 && !isInCode && !isSpokenOf && !before.includes('<think>');
+}
+
+export function withoutThinking(text: string): string {
+  return afterThinking(beginsInThought(text) ? `<think>${text}` : text);
 }

@@ -6,7 +6,6 @@
 
 import type { ModelMessage } from '../../../actors/core/protocols/model.ts';
 import { withoutHostTags } from '../../../actors/kernel/fence.ts';
-import type { Json } from '../../../actors/kernel/json.ts';
 
 /** Stands between a tool result and a person who spoke before the model could go on. */
 const BRIDGE: ModelMessage = {
@@ -15,18 +14,11 @@ const BRIDGE: ModelMessage = {
   toolCalls: [],
 };
 
-/** Text that could pass for the host's own goes as JSON, where it can be seen to be inside the result. */
-function isPlainText(result: Json): result is string {
-  return typeof result === 'string' && withoutHostTags(result) === result;
-}
-
-function textOf(result: Json): string {
-  return isPlainText(result) ? result : JSON.stringify(result);
-}
-
 function unmistakable(message: ModelMessage): ModelMessage {
-  if (message.role === 'tool' && typeof message.result === 'string')
-    return { ...message, result: textOf(message.result) };
+  // Text that could pass for the host's own goes as JSON, where it can be seen to be inside the result.
+  const text = message.role === 'tool' && message.result;
+  if (message.role === 'tool' && typeof text === 'string' && withoutHostTags(text) !== text)
+    return { ...message, result: JSON.stringify(text) };
   const isSilent =
     message.role === 'assistant' && message.toolCalls.length === 0 && message.text.trim() === '';
   return isSilent ? { role: 'assistant', text: '(No output.)', toolCalls: [] } : message;

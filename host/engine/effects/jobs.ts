@@ -4,7 +4,7 @@ import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
-import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { LIMITS, MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
 import {
@@ -29,6 +29,9 @@ const OFFER_MS = 4 * SECOND_MS;
 /** After a restart, how long a worker has to show that it is still at a job. */
 const GRACE_MS = RENEW_MS + SECOND_MS;
 
+/** A job's call is not streamed, so only its renewals show that it has lasted a minute. */
+const SLOW_RENEWALS = MINUTE_MS / RENEW_MS;
+
 /** In place of a claim's name, while the host does not know who holds the job. */
 const SOMEONE = Symbol('someone');
 
@@ -40,6 +43,7 @@ interface Job {
   tries: number;
   /** The tries that the store knows of. */
   storedTries: number;
+  renewals: number;
   /** Whether the turn has been told that no worker has come. */
   unclaimed: boolean;
   cancelTimer: Cancel | undefined;
@@ -95,6 +99,7 @@ export class Dispatcher {
         holder: undefined,
         tries,
         storedTries: tries,
+        renewals: 0,
         unclaimed: task.recovering && this.#isAwaitingWorker(agent, actor),
         cancelTimer: undefined,
         end: () => {
@@ -203,6 +208,7 @@ export class Dispatcher {
     // A first try is stored at its first renewal, so a quick job costs no commit of its own.
     if (renew) {
       job.tries ||= 1;
+      if (++job.renewals === SLOW_RENEWALS) this.#tellTurn(job, { type: 'model.silent' });
       if (job.storedTries < job.tries) await this.#storeTries(job);
       return { status: 'renewed' };
     }
