@@ -101,7 +101,7 @@ test.each([
     const [brief] = others.requests.verifier;
     expect(textOf(brief)).toContain(page.url);
     expect(textOf(brief)).not.toContain('sealed');
-    expect(brief.tools.map(({ name }) => name)).toEqual(['commitment_verdict']);
+    expect(brief.tools.map(({ name }) => name)).toEqual(['read_evidence', 'commitment_verdict']);
   },
 );
 
