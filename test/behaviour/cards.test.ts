@@ -210,7 +210,10 @@ describe('a bad card', () => {
       status: 'not_verified',
       commitments: [{ status: 'failed' }],
     });
-    expect(await host.notices()).toEqual([expect.stringContaining('commitment:job has failed')]);
+    expect(await host.notices()).toEqual([
+      ...(writer === hang ? [expect.stringContaining('over a minute')] : []),
+      expect.stringContaining('commitment:job has failed'),
+    ]);
     await host.say('Well?');
     expect(textOf(host.model.requests.agent[2])).toContain('commitment:job has failed');
   });

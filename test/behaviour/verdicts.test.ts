@@ -157,7 +157,10 @@ describe('the host derives the outcome', () => {
       await host.say('Do it');
       await host.advance(DAY);
       expect(await host.commitment()).toMatchObject({ status: 'escalated', verdicts: [] });
-      expect(await host.notices()).toEqual([expect.stringContaining('no usable verdict')]);
+      expect(await host.notices()).toEqual([
+        ...(bad === hang ? [expect.stringContaining('over a minute')] : []),
+        expect.stringContaining('no usable verdict'),
+      ]);
 
       await host.operate('resumeCommitment');
       expect(await host.commitment()).toMatchObject({ status: 'completed' });
