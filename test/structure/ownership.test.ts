@@ -21,7 +21,7 @@ const PRELUDE = [
   'declare const tx: AgentTransaction, step: Step, core: Core;',
   'const MINE = Symbol();',
   `const row = { conversation: 'v', key: 'commitment:x', kind: 'commitment', body: '' } as const;`,
-  `const after = { context: { id: 'c', key: 'k', conversation: 'v', verdict: null }, hasTag: () => true };`,
+  `const after = { context: { id: 'c', key: 'k', conversation: 'v', verdict: null, cardVersion: 1 }, hasTag: () => true };`,
   `register.pin(tx, 'v', 'goal', 'This way is open.');`,
 ];
 
