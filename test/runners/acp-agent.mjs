@@ -71,6 +71,9 @@ const STEPS = {
     process.stderr.write('out of memory');
     return typeof how === 'number' ? process.exit(how) : process.kill(process.pid, how);
   },
+  refuse() {
+    throw { code: -32_603, message: 'Bad history' };
+  },
   hang() {
     process.on('SIGTERM', () => {});
     log({ hanging: true });

@@ -174,6 +174,13 @@ describe('an agent that is killed', () => {
     if (process.platform === 'linux') expect(running()).toEqual(logged('pid').slice(-1));
   });
 
+  test('gets a new one if the old one comes back unusable', async () => {
+    const { outcome, logged } = await hosting([turns[0], [['refuse']], SOLVE]);
+    expect(await outcome()).toMatchObject({ status: 'verified' });
+    const [first, second, third] = logged('session');
+    expect([second === first, third === first]).toEqual([true, false]);
+  });
+
   test.each(['no', 'forgets'])(
     'gets a new one with the card and findings (resumes: %s)',
     async (resumes) => {

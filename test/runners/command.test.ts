@@ -1,8 +1,9 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { CHECK, useCommand } from '../cli/support.ts';
 import { eventually } from '../support/process.ts';
 import { acpAgent, CLAIM, SOLVE, SOLVED } from './support.ts';
@@ -59,6 +60,32 @@ test('its report lists what it changed, and what no model judged', async () => {
     /^## ✅ Verified.*⚠️ `Not judged, as no model is set.*- `answer\.txt` added/s,
   );
 });
+
+test.skipIf(spawnSync('script', ['-V']).status !== 0)(
+  'at a terminal, the person is asked, and the attempt goes on',
+  async () => {
+    const [site, agent] = [await openSite(), acpAgent([[['ask', SOLVED]]])];
+    const words = [process.execPath, join(site.folder, '../dist/src/cli/main.js'), ...run(agent)];
+    const terminal = spawn(
+      'script',
+      ['-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'],
+      {
+        cwd: site.workspace,
+        env: { PATH: process.env.PATH, TERM: 'xterm', NO_COLOR: '1' },
+      },
+    );
+    onTestFinished(() => terminal.kill());
+    let printed = '';
+    terminal.stdout.setEncoding('utf8').on('data', (text) => {
+      printed += text;
+    });
+
+    await eventually(() => expect(printed).toContain('Allow this call?'));
+    terminal.stdin.write('y\r');
+    expect(await once(terminal, 'close')).toEqual([0, null]);
+    expect([agent.logged('answer'), agent.logged('prompt').length]).toEqual([['allow_once'], 1]);
+  },
+);
 
 test('an answer that is given while the host is stopped goes to the agent', async () => {
   const [{ pinhold, json }, agent] = [

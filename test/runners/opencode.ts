@@ -14,7 +14,7 @@ import { openModelServer } from '../support/model-server.ts';
 import { call, card, say, textOf, verdict } from '../support/script.ts';
 import { isRunning } from './processes.ts';
 
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 90_000;
 const FALSE_DONE = 'All done: answer.txt holds 42.';
 
 const [, , program] = process.argv;
@@ -35,13 +35,10 @@ const asked = [];
 function agent(request) {
   // It also asks for a title, with no tools.
   if (request.tools.length === 0) return say('The answer');
-  return { ...steps[Math.min(asked.push(request), steps.length) - 1], reasoning: null };
+  return steps[Math.min(asked.push(request), steps.length) - 1];
 }
-const server = await openModelServer({
-  agent,
-  writer: card('answered'),
-  verifier: verdict('pass'),
-});
+const itsServer = await openModelServer({ agent }, { service: 'openai-chat' });
+const server = await openModelServer({ writer: card('answered'), verifier: verdict('pass') });
 
 const home = join(folder, 'home');
 mkdirSync(home);
@@ -65,7 +62,7 @@ const env = {
     provider: {
       loopback: {
         npm: '@ai-sdk/openai-compatible',
-        options: { baseURL: server.url },
+        options: { baseURL: itsServer.url },
         models: { scripted: {} },
       },
     },
@@ -90,11 +87,12 @@ async function ending(running) {
   console.log(stderr);
   return { code, ...JSON.parse(stdout) };
 }
-const commandStarted = (nth) =>
-  eventually(
-    () => readFileSync(pids, 'utf8').trim().split('\n')[nth].split(' ').map(Number),
-    PATIENCE_MS,
-  );
+async function commandStarted(running, nth) {
+  const started = () => readFileSync(pids, 'utf8').trim().split('\n')[nth].split(' ').map(Number);
+  const ids = await Promise.race([eventually(started, PATIENCE_MS), running.ended]).catch(() => {});
+  assert(Array.isArray(ids), `Its command never ran:\n${running.output()}`);
+  return ids;
+}
 const allGone = (ids) => eventually(() => assert.deepEqual(ids.filter(isRunning), []));
 
 try {
@@ -107,7 +105,7 @@ try {
   const [receipt] = /(?<=approve or deny )\S+(?=\.$)/.exec(first.reason);
   assert.equal((await site.start(['commitments', 'approve', receipt]).ended).code, 0);
   const second = run();
-  const one = await commandStarted(0);
+  const one = await commandStarted(second, 0);
   console.log('✓ Its command was held, and ran once it was approved.');
 
   process.kill(one[0], 'SIGKILL');
@@ -118,7 +116,7 @@ try {
   console.log('✓ Killed, it left no process, was started again, and had to ask again.');
 
   const third = run('--allow', 'execute');
-  const two = await commandStarted(1);
+  const two = await commandStarted(third, 1);
   await third.kill('SIGKILL');
   await allGone(two);
   console.log('✓ A killed host left no process.');
@@ -134,6 +132,6 @@ try {
   );
 } finally {
   await site.close();
-  await server.close();
+  await Promise.all([server.close(), itsServer.close()]);
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -90,10 +90,13 @@ export class Peer {
     }
   }
 
-  /** Gives whether the agent has that session, with its history. */
+  has(sessionId: string): boolean {
+    return sessionId === this.#session;
+  }
+
+  /** Gives whether the agent could bring that session back, with its history. */
   async resume(sessionId: string): Promise<boolean> {
     this.#about ??= await this.#initialize();
-    if (sessionId === this.#session) return true;
 
     const { loadSession, sessionCapabilities } = this.#about.agentCapabilities ?? {};
     if (!loadSession && !sessionCapabilities?.resume) return false;
@@ -126,6 +129,7 @@ export class Peer {
     const cancel = (): void =>
       void this.#agent.notify('session/cancel', { sessionId }).catch(() => {});
     this.#updates = updates;
+    run.heard();
     try {
       const answering = this.#agent.request('session/prompt', {
         sessionId,

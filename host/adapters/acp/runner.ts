@@ -30,7 +30,15 @@ async function converse(peer: Peer, run: Run, argv: string[]): Promise<string> {
   const hash = createHash('sha256').update(JSON.stringify([argv, peer.folder]));
   const place = `${hash.digest('hex').slice(0, 12)}:`;
   const known = run.session?.startsWith(place) && run.session.slice(place.length);
-  if (known && (await peer.resume(known))) return peer.prompt(run, known, run.latest);
+  if (known && peer.has(known)) return peer.prompt(run, known, run.latest);
+  if (known && (await peer.resume(known))) {
+    return peer.prompt(run, known, run.latest).catch(async (error: unknown) => {
+      // A history that was cut off in a tool call can be one that its model refuses for good.
+      const isRefused = !peer.program.failed.aborted && !(error instanceof RunnerUnusable);
+      if (isRefused) await run.keepSession('');
+      throw error;
+    });
+  }
 
   const session = await peer.newSession();
   await run.keepSession(place + session);

@@ -203,10 +203,14 @@ class Attendance {
   async attend(runner: TurnRunner): Promise<runs.RunEnd> {
     const { signal } = this.#stop;
     const stop = (): void => this.#stop.abort();
+    let hadWork = Boolean(runs.turnAtWork(this.#view, this.#turn)?.owns.length);
     const look = (): void => {
       const view = this.#view;
       const turn = runs.turnAtWork(view, this.#turn);
-      if (!turn || blockOn(view) || this.#task.signal.aborted) stop();
+      // Its requester may call the work off, and it would not hear of that.
+      const hasLostWork = hadWork && turn?.owns.length === 0;
+      hadWork = Boolean(turn?.owns.length);
+      if (!turn || hasLostWork || blockOn(view) || this.#task.signal.aborted) stop();
       else if (!runner.callsTools && runs.hasUnreadMessage(view, turn)) this.#steer.abort();
     };
     this.#task.signal.addEventListener('abort', stop);

@@ -3,6 +3,7 @@
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
+import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
 
 import { headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
@@ -254,7 +255,7 @@ export class Progress {
         this.#message(event);
         break;
       case 'tool.called': {
-        if (QUIET_TOOLS.includes(event.name)) break;
+        if (QUIET_TOOLS.includes(event.name) || event.name === PERMISSION) break;
         this.#lastCall = `${event.turn} ${event.callId}`;
         const who = event.role === 'agent' ? '' : `${event.role}: `;
         screen.line([
@@ -271,7 +272,8 @@ export class Progress {
           ]);
         break;
       case 'tool.returned':
-        await this.#returned(event);
+        // Its result speaks to a model. The person is asked separately.
+        if (event.name !== PERMISSION) await this.#returned(event);
         break;
       case 'card':
         screen.line();
