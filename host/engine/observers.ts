@@ -1,5 +1,7 @@
 /** Tells subscribers and the log what has been committed. A subscriber that throws harms nothing. */
 
+// Without this, the published type of an event lacks all of the core's.
+import '../../actors/core/protocols/announcements.ts';
 import type { Logger } from 'pino';
 import { extended } from '../../actors/kernel/extended.ts';
 import { traceVerdict } from '../adapters/tracing/spans.ts';
