@@ -14,6 +14,7 @@ import { workspaceRules } from './rules.ts';
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
 const EMPTY_REGISTER = 'Your register is now empty.';
+const AS_LAST_SHOWN = 'That is all of it. A pin that is not shown below is as you last saw it.';
 const ABOUT_SERVICES =
   'The services pin lists the sub-agents that are running. It asks nothing of you.';
 
@@ -48,7 +49,11 @@ function registerOf(reader: AgentReader, { conversation, owns }: Viewer): Note {
   const standing = open.map((row) => standingOf(reader, row, owns.includes(row.id)));
   if (slots.some(({ kind }) => kind === 'service')) standing.push(ABOUT_SERVICES);
   return {
-    register: [`Your register now holds: ${keys.join(', ') || 'no pins'}.`, ...standing].join('\n'),
+    register: [
+      `Your register now holds: ${keys.join(', ') || 'no pins'}.`,
+      ...standing,
+      AS_LAST_SHOWN,
+    ].join('\n'),
     ...Object.fromEntries(
       slots.map(({ key, kind, body }) => [`pin ${key}`, fence('pin', body, { key, kind })]),
     ),

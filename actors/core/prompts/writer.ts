@@ -48,6 +48,8 @@ export function writerBrief(
     fence('description', request.description),
     checks.length > 0 &&
       `The host runs these checks itself, and makes sure that they were not weakened. Do not restate that. Cover only what else was asked for; if nothing was, send an empty list of criteria.\n${checks.join('\n')}`,
+    request.protect.length > 0 &&
+      `The agent may not change files under ${request.protect.join(', ')}, and the host checks that. Ask for no change there.`,
     toolsForChecks(reader),
     timeLine(reader, subject),
   );

@@ -46,7 +46,7 @@ export const amendTool = hostTool({
     return {
       key,
       status: 'amending',
-      next: `A writer is reading their words, and the host will tell them and you what changes. ${meanwhile}`,
+      next: `A writer is reading their words, and the host will tell them what changes. Do not wait for the new criteria. ${meanwhile}`,
     };
   },
 });

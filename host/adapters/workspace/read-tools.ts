@@ -139,7 +139,7 @@ function listFiles(treeFor: TreeFor): Tool {
   return defineTool({
     name: 'list_files',
     description:
-      'List a folder of the workspace; names of folders end in "/". With a glob, find files at any depth. Gives {files: [path]}.',
+      'List a folder of the workspace; names of folders end in "/". With a glob, find files at any depth. Gives {files: [path]}, from the root, dotfiles included.',
     input: z.object({ path: startSchema, glob: globSchema }),
     effect: 'read',
     run: ({ path, glob }, context) =>

@@ -32,7 +32,7 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
   return defineTool({
     name: RUN_CHECK,
     description:
-      "Run your commitment's command checks as the host will, and see the end of their output.",
+      "Run your commitment's command checks as the host will, and see the end of their output. The hashes in the result are for the host.",
     input: z.object({
       id: z.string().nullish().describe('One criterion; leave it out to run them all'),
     }),
