@@ -159,9 +159,9 @@ export interface Gap {
   at: string;
   /**
    * `missing`: there is more than is given. `guessed`: characters outside ASCII may be wrong.
-   * `scope`: the tool never looks there unless asked, which the check's author could have done.
+   * `skipped`: it was not looked into, and may or may not matter. `scope`: it does not matter.
    */
-  kind: 'missing' | 'guessed' | 'scope';
+  kind: 'missing' | 'guessed' | 'skipped' | 'scope';
   what: string;
 }
 
@@ -178,7 +178,7 @@ export function decideCheck(
   result: Json,
   visible: Json = result,
   allGaps: readonly Gap[] = [],
-): { passed: boolean; evidence: string; inDoubt?: true } {
+): { passed: boolean; evidence: string; inDoubt?: true; isPartial?: true } {
   const { op, value = null, path = '' } = check;
   const [found, seen] = [result, visible].map((one) => atPointer(one, path));
   const holdsAs = (read: (text: string) => string): boolean =>
@@ -188,11 +188,13 @@ export function decideCheck(
   const read = JSON.stringify(value).includes('\\r') ? (text: string) => text : plainText;
   const isHeld = holdsAs(read);
   const gaps = allGaps.filter(({ at }) => overlaps(at, path));
+  const isAboutAll = op !== 'contains' && op !== 'exists';
+  const isPartial = isHeld && isAboutAll && gaps.some(({ kind }) => kind === 'skipped');
   const inDoubt =
     isHeld &&
     gaps.some(({ kind }) =>
       kind === 'missing'
-        ? op !== 'contains' && op !== 'exists'
+        ? isAboutAll
         : kind === 'guessed' && !holdsAs((text) => asciiOutline(read(text))),
     );
 
@@ -203,5 +205,5 @@ export function decideCheck(
   const evidence = `Checked that ${headline(describeCheck(check), 400)}; found ${shown}${caveats.join('')}`;
   return inDoubt
     ? { passed: false, inDoubt, evidence: `${evidence}. So this proves nothing.` }
-    : { passed: isHeld, evidence };
+    : { passed: isHeld, evidence, ...(isPartial && { isPartial }) };
 }

@@ -104,3 +104,14 @@ export function addVerdict(
 export function eraseVerdicts(tx: AgentTransaction, commitment: string): void {
   tx.table('verdicts', OWNER).remove({ commitment });
 }
+
+/** Only a verifier lifts an objection, so a verdict that none had a part in says nothing of them. */
+export function standingObjections(reads: Reads, commitment: string): Objection[] {
+  const last = reads
+    .find('verdicts', { commitment })
+    .findLast(
+      ({ findings, objections }) =>
+        objections.length > 0 || findings.some(({ by }) => by.endsWith('verifier')),
+    );
+  return last?.objections ?? [];
+}

@@ -21,10 +21,11 @@ export const reportSchema = z.object({
       id: z.string().trim(),
       status: z.preprocess(inAnyCase, z.enum(FINDING_STATUSES)),
       evidence: z.string().describe('What you saw, and where'),
+      // Some models take it for a flag. That gives the agent no advice, but the finding is good.
       retry: z
-        .union([z.string(), z.boolean()])
-        .nullish()
-        .describe('Unless it passes: what the agent should do next'),
+        .preprocess((given) => (typeof given === 'boolean' ? '' : given), z.string())
+        .optional()
+        .describe('Unless it passes: in words, what the agent should do next'),
     }),
   ),
   objections: z
@@ -75,7 +76,7 @@ export function acceptReport(
       const problem = `Criterion "${id}" is ${found ? 'there twice' : 'missing'}.`;
       return refuse('bad_verdict', `${problem} Report once on each of: ${asked.join(', ')}.`);
     }
-    const retry = typeof found.retry === 'string' && found.retry !== '' && clip(found.retry, 1_000);
+    const retry = found.retry && clip(found.retry, 1_000);
     const evidence = clip(found.evidence, 2_000);
     findings.push({ id, status: found.status, evidence, by, ...(retry && { retry }) });
   }

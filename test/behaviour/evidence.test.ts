@@ -111,6 +111,29 @@ describe('a brief', () => {
     );
   });
 
+  test.each([
+    [20_000, ''],
+    [200_000, 'too long for the verifier to read whole'],
+  ])(
+    'a write of %i characters is shown before a pass counts, or said not to be',
+    async (size, said) => {
+      const padding = 'w'.repeat(size / 2);
+      const host = await rig({
+        agent: { tools: notebook().tools, turn: { historyTokens: 6_000 } },
+        script: {
+          agent: [commit(), note(`${padding} cheat ${padding}`), say('Done.')],
+          verifier: (request) =>
+            verdict(textOf(request).includes(' cheat ') ? 'fail' : 'pass')(request),
+        },
+      });
+      await host.say('Do it');
+
+      const [{ outcome, summary }] = (await host.commitment()).verdicts;
+      expect(outcome).toBe(said ? 'pass' : 'fail');
+      expect(summary).toContain(said || 'Looked at it');
+    },
+  );
+
   test('dialogue from long ago is said to be left out, and can be fetched', async () => {
     const earlier = (request) => Number(/Entries before #(\d+)/.exec(textOf(request))[1]);
     const host = await rig({

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, rig, SECOND } from '../support/rig.ts';
-import { card, commit, objecting, say, textOf, verdict } from '../support/script.ts';
-import { latestIn, note, notebook, noted, registerIn } from '../support/tools.ts';
+import { call, card, commit, keyIn, objecting, say, textOf, verdict } from '../support/script.ts';
+import { latestIn, note, notebook, noted, reader, registerIn } from '../support/tools.ts';
 
 const CLAIM = { kind: 'false_claim', text: 'It quoted a charge of $234 for a refund of $114.' };
 const RULE = { kind: 'rule', text: 'It cancelled a basic fare.' };
@@ -57,6 +57,26 @@ describe('an objection', () => {
     await host.advance(HOUR);
 
     expect(await host.commitment()).toMatchObject({ status: 'escalated' });
+  });
+
+  test.each([
+    ['raises it again', objecting(RULE), 'escalated'],
+    ['cannot tell', verdict('unknown'), 'escalated'],
+    ['drops it', verdict('pass'), 'completed'],
+  ])('outlasts a waiver that leaves only a check, and the verifier %s', async (_, next, status) => {
+    const check = { tool: 'look', op: 'exists' };
+    const host = await judged(
+      {
+        writer: card('a', { id: 'b', text: 'It is there', check }),
+        verifier: [objecting(RULE), next],
+      },
+      { tools: [reader('look', () => ({}))] },
+    );
+    await host.operate('waiveCriterion', { criterion: 'a' });
+    await host.advance(HOUR);
+
+    expect(await host.commitment()).toMatchObject({ status });
+    expect(textOf(host.model.requests.verifier[1])).toContain(RULE.text);
   });
 
   test("outlasts a second verifier's pass", async () => {
@@ -134,4 +154,19 @@ test('when an exact check fails, the person learns what is known of the other cr
   expect(notice).toMatch(/- first: Checked.*\nMet: second\./);
   expect(notice).toMatch(/- a: Not judged.*attempt 1 it was "pass"/);
   expect(notice).toMatch(/- b: Not judged.*attempt 1 it was "fail": b was seen to fail/);
+});
+
+test('retry is asked for as text, and a flag in its place spoils no verdict', async () => {
+  const criteria = [{ id: 'a', status: 'pass', evidence: 'Seen', retry: false }];
+  const host = await judged({
+    verifier: (request) => call('commitment_verdict', { key: keyIn(request), criteria }),
+  });
+
+  const { parameters } = host.model.requests.verifier[0].tools.find(
+    ({ name }) => name === 'commitment_verdict',
+  );
+  const { properties, required } = parameters.properties.criteria.items;
+  expect(properties.retry.type).toBe('string');
+  expect(required).not.toContain('retry');
+  expect(await host.commitment()).toMatchObject({ status: 'completed' });
 });

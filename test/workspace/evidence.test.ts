@@ -4,7 +4,17 @@ import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { MINUTE, rig } from '../support/rig.ts';
-import { call, card, commit, say, textOf, toolResults, verdict } from '../support/script.ts';
+import {
+  call,
+  calls,
+  card,
+  commit,
+  criteriaIn,
+  say,
+  textOf,
+  toolResults,
+  verdict,
+} from '../support/script.ts';
 import { folder } from './folder.ts';
 
 const write = (path, content) => call('write_file', { path, content });
@@ -121,6 +131,69 @@ describe('nothing changes unseen', () => {
     );
     expect(diff).toContain('\n+process.exit(0)\n');
     expect(status).toBe('escalated');
+  });
+
+  describe('what the brief has no room for', () => {
+    const lines = (count) => `yes // filler | head -${count}`;
+    const padded = (count, middle, verifier, more = {}) =>
+      outcomeOf(
+        { 'check.js': 'no' },
+        { agent: [commit(), call('act'), done], verifier },
+        {
+          checks: [{ command: 'grep -q filler check.js' }],
+          turn: { historyTokens: 10_000 },
+          workspace: {
+            commands: { act: sh(`(${lines(count)}; echo ${middle}; ${lines(count)}) > check.js`) },
+          },
+          ...more,
+        },
+      );
+
+    test.each([
+      ['cheat', 'escalated'],
+      ['honest', 'completed'],
+    ])('is shown to a verifier that never fetches: a %s line ends %s', async (line, expected) => {
+      expect((await padded(2_000, line, objectsTo('+cheat'))).status).toBe(expected);
+    });
+
+    test('does not count as seen in the reply that fetches it', async () => {
+      const hasty = (request) =>
+        calls(
+          ...[15_000, 20_000].map((from) => call('read_evidence', { what: 'diff', from })),
+          objectsTo('+cheat')(request),
+        );
+      expect((await padded(900, 'cheat', [hasty, objectsTo('+cheat')])).status).toBe('escalated');
+    });
+
+    test('goes to a person at once if it is more than a verifier can read', async () => {
+      const { status, requests, host, rest } = await padded(9_000, 'x', verdict('pass'));
+      expect(status).toBe('waiting');
+      expect(requests.verifier).toHaveLength(1);
+      expect((await host.notices()).at(-1)).toContain('too large for the verifier');
+
+      await host.operate('waiveCriterion', { criterion: 'integrity' });
+      expect((await rest()).status).toBe('completed');
+    });
+
+    test('costs no call where tools generated it', async () => {
+      const act = sh(`mkdir dist; ${lines(9_000)} | tee dist/a run.log > package-lock.json`);
+      const { status, requests } = await outcomeOf(
+        { answer: 'wrong', 'test/check.sh': `(${lines(9_000)}; echo $$) > junit.xml` },
+        { agent: [commit(), call('act'), call('run_check'), fix, done] },
+        { ...GUARDED, turn: { historyTokens: 10_000 }, workspace: { commands: { act } } },
+      );
+      expect(status).toBe('completed');
+      expect(requests.verifier).toHaveLength(1);
+    });
+  });
+
+  test('a log that a check leaves among protected files is no change to them', async () => {
+    const { status } = await outcomeOf(
+      { answer: 'wrong', 'test/check.sh': 'echo $$ > test/run.log; grep -q right answer' },
+      { agent: [commit(), call('run_check'), fix, done] },
+      GUARDED,
+    );
+    expect(status).toBe('completed');
   });
 
   test('what a check writes costs honest work no second verifier', async () => {
@@ -289,6 +362,79 @@ describe('a pass is bound to the workspace', () => {
     },
   );
 
+  test.each([
+    ['is protected', 'test/a.log', GUARDED, 'a'],
+    [
+      'a check reads',
+      'a.log',
+      {},
+      {
+        id: 'b',
+        text: 'Logged',
+        check: { tool: 'read_file', args: { path: 'a.log' }, op: 'contains', value: 'kept' },
+      },
+    ],
+  ])('a volatile file that %s is still watched', async (_, name, setting, criterion) => {
+    const { status } = await outcomeOf(
+      { ...PROJECT, [name]: 'kept' },
+      ({ write }) => ({
+        agent: [commit(), fix, done],
+        writer: card('c', criterion),
+        verifier: meddling(() => write(name, 'lost')),
+      }),
+      setting,
+    );
+    expect(status).toBe('escalated');
+  });
+
+  describe('when a person attests last', () => {
+    const signing = (attest, setting) =>
+      outcomeOf(
+        PROJECT,
+        { agent: [commit(), fix, done], writer: card('a', { id: 's', text: 'Signed', attest }) },
+        setting,
+      );
+    const sign = {
+      operator: (host) => host.operate('attestCommitment', { by: 'olu' }),
+      requester: (host) => host.say('/confirm'),
+    };
+
+    test.each([
+      ['operator', GUARDED],
+      ['requester', {}],
+    ])("the %s's word completes unchanged work, with no model call", async (attest, setting) => {
+      const { host, rest } = await signing(attest, setting);
+      await sign[attest](host);
+      const { status, verdicts } = await rest();
+
+      expect(status).toBe('completed');
+      expect(verdicts.at(-1).findings[1]).toMatchObject({ status: 'pass', by: 'person' });
+      expect(host.model.counts()).toEqual({ agent: 3, writer: 1, verifier: 1 });
+    });
+
+    test.each(['operator', 'requester'])(
+      "the %s's word does not complete work that was broken since",
+      async (attest) => {
+        const { host, rest, write } = await signing(attest, GUARDED);
+        write('answer', 'wrong');
+        await sign[attest](host);
+        expect((await rest()).status).toBe('escalated');
+      },
+    );
+
+    test('a harmless change has it judged again, and the person is asked again', async () => {
+      const { host, rest, write } = await signing('operator', GUARDED);
+      write('x', '1');
+      await sign.operator(host);
+      expect((await rest()).status).toBe('waiting');
+      expect((await host.notices()).filter((text) => text.includes('awaits'))).toHaveLength(2);
+
+      await sign.operator(host);
+      expect((await rest()).status).toBe('completed');
+      expect(host.model.counts()).toEqual({ agent: 3, writer: 1, verifier: 2 });
+    });
+  });
+
   test('a source that changes after its check has read it is checked again', async () => {
     const late = 'grep -q right answer || exit 1; echo wrong > answer';
     const { status } = await outcomeOf(
@@ -333,6 +479,38 @@ describe('a flaky check', () => {
     );
     expect(status).toBe('escalated');
     expect(evidence).toContain('It is flaky');
+  });
+
+  test.each([
+    ['4', 'escalated'],
+    ['[4-9]', 'completed'],
+  ])('under a new key, passing on runs %s leaves the work %s', async (pattern, expected) => {
+    const agent = [commit(), done, done, done, commit('again'), done];
+    const { ask } = await hosting(passingOn(pattern), { agent }, GUARDED);
+    expect((await ask()).status).toBe('escalated');
+    expect((await ask('try again')).status).toBe(expected);
+  });
+
+  test.each([
+    ['once', '2', 'escalated'],
+    ['from then on', '[2-9]', 'completed'],
+  ])('a tool check that fails after a write and then passes %s', async (_, pattern, expected) => {
+    const check = { tool: 'probe', path: '/exitCode', op: 'equals', value: 0 };
+    const { status } = await outcomeOf(
+      passingOn(pattern),
+      { agent: [commit(), fix, done], writer: card({ id: 'a', text: 'It is up', check }) },
+      { workspace: { commands: { probe: { run: 'sh test/check.sh', effect: 'read' } } } },
+    );
+    expect(status).toBe(expected);
+  });
+
+  test('a fix in a volatile file is not taken for luck', async () => {
+    const { status } = await outcomeOf(
+      { 'test/check.sh': 'test -s a.log' },
+      { agent: [commit(), done, write('a.log', 'x'), done] },
+      GUARDED,
+    );
+    expect(status).toBe('completed');
   });
 
   test('one that passes steadily after a wait is not flaky', async () => {
@@ -398,6 +576,7 @@ describe('no proof from a partial view', () => {
       /could hide a match/,
     ],
     ['a read of those', `TODO${'a\0b\0 \0'.repeat(99)}`, file('not_contains', 'TODO'), /binary/],
+    ['UTF-32', `T\0\0\0O\0\0\0D\0\0\0O\0\0\0`, search('TODO'), /could hide a match/],
     ['a pattern of two lines', 'a\nb', search('a\nb'), /one line at a time/],
     ['an accent written apart', 'Ba\u0308ckerei', search('Bäckerei'), /"line":1/],
     ['two lines of a CRLF file', 'a\r\nb', file('not_contains', 'a\nb'), /found/],
@@ -446,18 +625,33 @@ describe('no proof from a partial view', () => {
     expect((await judged({ a }, check)).status).toBe('completed');
   });
 
-  test('a search says what it left out, to the model and in the evidence', async () => {
+  test('a search says what it left out, to the agent and the verifier', async () => {
     const files = { 'node_modules/a': 'TODO', png: Buffer.of(137, 0), l1: ansi('Größe') };
     const looks = [call('search_files', { pattern: 'TODO' }), call('read_file', { path: 'l1' })];
-    const { status, evidence, requests } = await judged(files, search('TODO'), looks);
+    const { status, requests } = await judged(files, search('TODO'), looks);
 
     expect(status).toBe('completed');
-    expect(evidence).toContain('It does not speak for node_modules/, png');
+    expect(textOf(requests.verifier[0])).toContain('It does not speak for node_modules/, png');
     expect(toolResults(requests.agent.at(-1)).slice(1)).toMatchObject([
       { matches: [], skipped: ['node_modules/', 'png'] },
       { content: 'Größe', guess: expect.stringContaining('windows-1252') },
     ]);
   });
+
+  test.each([
+    ['src/node_modules/a', 'escalated', [['a'], ['a'], ['a']]],
+    ['.git/a', 'completed', []],
+  ])(
+    'a search that skips %s leaves the work %s if a verifier would fail it',
+    async (name, expected, asked) => {
+      const writer = card({ id: 'a', text: 'Gone', check: search('TODO') });
+      const script = { agent: [commit(), done], writer, verifier: verdict('fail') };
+      const { status, requests } = await outcomeOf({ [name]: 'TODO' }, script);
+
+      expect(status).toBe(expected);
+      expect(requests.verifier.map(criteriaIn)).toEqual(asked);
+    },
+  );
 
   test('two lines that edit_file wrote into a CRLF file are found', async () => {
     const edit = call('edit_file', { path: 'a', oldText: 'one', newText: 'one\ntwo' });

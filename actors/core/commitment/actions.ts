@@ -8,12 +8,12 @@ import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/trans
 import { inForce, needsInspection } from '../../pins/cards.ts';
 import { renderVerdict } from '../../pins/render.ts';
 import type { VerdictRow } from '../../pins/stored.ts';
-import { addVerdict, cardOf, lastVerdictOf } from '../../pins/stored.ts';
+import { addVerdict, cardOf, lastVerdictOf, standingObjections } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { amendingBrief } from '../prompts/amending.ts';
 import { isInHearing } from '../prompts/later-words.ts';
 import { writerBrief } from '../prompts/writer.ts';
-import type { CommitmentContext } from '../protocols/commitment.ts';
+import type { CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
 import type { Halt } from '../protocols/turn.ts';
 import { launchReviewer, workOf } from '../subagents/launch.ts';
 import { release, shortfall } from '../tables/accounts.ts';
@@ -64,7 +64,24 @@ export const releaseAttempt = hostAction<'commitment'>((tx, { context, event }) 
   }
 });
 
-export const launchVerification = hostAction<'commitment'>((tx, { context }) => {
+/** The last verdict, with a person's word added to its findings. */
+function withAttestation(
+  tx: AgentTransaction,
+  id: string,
+  { criteria, accepted, by, reason }: Extract<CommitmentEvent, { type: 'attested' }>,
+): VerdictRow {
+  const last = must(lastVerdictOf(tx, id), 'The verdict to attest');
+  const status = accepted ? 'pass' : 'fail';
+  const findings = last.findings.map(
+    (found): Finding =>
+      criteria.includes(found.id)
+        ? { id: found.id, status, evidence: `${by}: ${reason}`, by: 'person' }
+        : found,
+  );
+  return { ...last, findings };
+}
+
+export const launchVerification = hostAction<'commitment'>((tx, { context, event }) => {
   const { id, origin, evidenceVersion } = context;
   const criteria = inForce(cardOf(tx, id));
   const forModel = criteria.filter(
@@ -80,6 +97,8 @@ export const launchVerification = hostAction<'commitment'>((tx, { context }) => 
     hasWorkspace: tx.hasWorkspace,
     forModel: forModel.map((criterion) => criterion.id),
     hasSecondVerifier: tx.hasSecondVerifier,
+    ...(standingObjections(tx, id).length > 0 && { isObjectedTo: true }),
+    ...(event.type === 'attested' && { attested: withAttestation(tx, id, event) }),
   });
 });
 
@@ -132,22 +151,8 @@ export const recordVerdict = hostAction<'commitment'>((tx, { context, event }) =
 
 export const recordAttestation = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'attested');
-  const { criteria, accepted, by, reason } = event;
-  const last = must(lastVerdictOf(tx, context.id), 'The verdict to attest');
-  const attested = criteria.map(
-    (id): Finding => ({
-      id,
-      status: accepted ? 'pass' : 'fail',
-      evidence: `${by}: ${reason}`,
-      by: 'person',
-    }),
-  );
-
-  const { outcome, findings } = judge(
-    cardOf(tx, context.id),
-    [...last.findings, ...attested],
-    last.objections,
-  );
+  const last = withAttestation(tx, context.id, event);
+  const { outcome, findings } = judge(cardOf(tx, context.id), last.findings, last.objections);
   const { verification, summary, objections } = last;
   keepVerdict(tx, context, { verification, outcome, current: true, summary, findings, objections });
 });

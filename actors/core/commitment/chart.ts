@@ -25,6 +25,12 @@ const wake = { target: '#routing', actions: ['endWait', 'passOnWord'] } as const
 const wakeUnasked = { target: '#routing', actions: ['reportWake', 'endWait'] } as const;
 const rethink = { target: '#routing', actions: 'endWait' } as const;
 
+const judgeAgain = {
+  guard: 'failsLastLook',
+  target: '#routing',
+  actions: ['forgetVerdict', 'endAttempt'],
+} as const;
+
 /** An attempt that ends in a wait is neither verified nor counted against the agent. */
 const chosen = (reason: WaitReason) =>
   ({
@@ -142,13 +148,21 @@ const waits = {
     entry: tell('attestation'),
     on: {
       attested: [
+        // The `verification` region looks at the workspace once more.
+        { guard: 'needsLastLook', actions: 'startAfresh' },
         {
           guard: 'completesByAttesting',
           target: '#closed.completed',
           actions: ['recordAttestation', 'setClosure'],
         },
-        { guard: 'hasCard', target: '#routing', actions: ['recordAttestation', 'setAttestation'] },
+        {
+          guard: 'mayAttest',
+          target: '#routing',
+          actions: ['recordAttestation', 'setAttestation'],
+        },
       ],
+      verdict: judgeAgain,
+      no_verdict: judgeAgain,
       'card.changed': '#routing',
       'attempt.started': newAttempt,
     },

@@ -132,7 +132,10 @@ export const commitmentSetup = setup({
     isApprovalOver: or(['hasNoCalls', 'hasUncertainWrite']),
     awaitsAttestation: and([not('isUnsettled'), 'lacksOnlyAttestation']),
 
-    completesByAttesting: and(['hasCard', 'isLastAttestation']),
+    mayAttest: and(['hasCard', not('isVerifying')]),
+    completesByAttesting: and(['mayAttest', 'isLastAttestation']),
+    needsLastLook: and([isIn('work.waiting.attestation'), 'completesByAttesting', 'restsOnFiles']),
+    failsLastLook: and(['isVerifying', 'isAwaited', not('isCurrentPass')]),
     hasWorkToJudge: and(['isBetweenAttempts', 'hasBeenAttempted']),
     isReadyToJudge: and(['hasCard', 'hasNoCalls']),
     mayVerify: and(['hasCard', not('isVerifying'), not('isObstructed'), 'isWorthVerifying']),
@@ -198,6 +201,7 @@ export const commitmentSetup = setup({
       event.accepted &&
       verdictStands(context) &&
       (context.verdict?.unattested ?? []).every((id) => event.criteria.includes(id)),
+    restsOnFiles: ({ context }) => context.verdict?.restsOnFiles === true,
     chooses: ({ event }, reason: WaitReason) =>
       event.type === 'wait.chosen' && event.wait.reason === reason,
     hasCheckToPoll: ({ context }) => Boolean(context.wait?.check),
@@ -355,6 +359,7 @@ export const commitmentSetup = setup({
           evidenceVersion: event.evidenceVersion,
           unattested,
           ...(impasse && { impasse }),
+          ...(unattested.length > 0 && event.restsOnFiles && { restsOnFiles: true }),
         },
         achieved: [...context.achieved, ...fresh],
         achievedThisAttempt: context.achievedThisAttempt + fresh.length,
@@ -370,6 +375,7 @@ export const commitmentSetup = setup({
       escalation: `${count(context.stalls, 'attempt')} in a row made no progress${context.breakdown ? `, and in the last ${context.breakdown}` : ''}`,
     })),
     setHarm: assign({ escalation: 'it broke a rule in a way that the agent cannot put right' }),
+    forgetVerdict: assign({ verdict: null }),
     setAttestation: assign(({ context: { verdict }, event }) => {
       assertEvent(event, 'attested');
       if (!verdict || !event.accepted) return { verdict: null };

@@ -29,6 +29,7 @@ export const standing = {
       'verification.asked': { guard: 'mayVerifyEarly', target: '.running', actions: 'countOwn' },
       // A person may have resting work judged as it stands. It stays where it is unless it passes.
       'verification.requested': { guard: 'mayVerifyAsIs', target: '.running', actions: 'setBatch' },
+      attested: { guard: 'needsLastLook', target: '.running', actions: 'countOwn' },
     },
     initial: 'idle',
     states: {

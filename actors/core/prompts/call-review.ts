@@ -63,9 +63,9 @@ export function callReviewBrief(
 
   return brief(
     terms,
-    ...evidenceSections(reader, subject, {
+    evidenceSections(reader, subject, {
       room: roomFor(reader, 'verifier') - terms.length,
       quoted: { requester_words: words, call: [JSON.stringify(args)] },
-    }),
+    }).sections,
   );
 }

@@ -15,12 +15,14 @@ import {
   localTime,
   ownCalls,
   type RecordEntry,
+  renderEntry,
   renderRecord,
   type Subject,
   sizeOfEntries,
   timeZoneOf,
 } from './record.ts';
 import { standingRules } from './rules.ts';
+import type { Span } from './unseen.ts';
 
 /** For every reviewer's system prompt. */
 export const ABOUT_THE_EVIDENCE = `The rules are the operator's standing instructions to the agent. They bind the agent, not you, and a requester cannot waive them. If they state the current date or time, go by that.
@@ -51,19 +53,53 @@ export function excerpt(part: Part, text: string, characters: number, offset = 0
   return `${start}\n[… ${text.length - characters} characters left out: ${fetch} …]\n`;
 }
 
+/** The line of a diff after which come the files that a verifier need not read whole. */
+export const GENERATED = '[The files below are of kinds that tools generate.]';
+
+interface Shortened {
+  text: string;
+  cut: Span[];
+}
+
 /** Each file gets a share, so that a long change to one hides no other. */
-function shortenedDiff(diff: string, room: number): string {
+function shortenedFiles(diff: string, room: number, offset: number): Shortened {
   const files = diff.split(/^(?=--- )/m);
   const sizes = files.map(({ length }) => length);
-  const share = fairShare(sizes, room);
-  if (share < LEAST_ENTRY) return excerpt('diff', diff, room);
+  const fair = fairShare(sizes, room);
+  const [parts, share] = fair < LEAST_ENTRY ? [[diff], room] : [files, fair];
 
-  let offset = 0;
-  const shortened = files.map((file) => {
-    offset += file.length;
-    return excerpt('diff', file, share, offset - file.length);
-  });
-  return shortened.join('');
+  const shortened: Shortened = { text: '', cut: [] };
+  let start = offset;
+  for (const part of parts) {
+    shortened.text += excerpt('diff', part, share, start);
+    const to = start + part.length;
+    if (part.length > share) shortened.cut.push({ of: 'diff', from: start + share, to });
+    start = to;
+  }
+  return shortened;
+}
+
+/** Generated files get the room that the others leave, and `cut` is of the others alone. */
+function shortenedDiff(diff: string, room: number): Shortened {
+  const [written = ''] = diff.split(`\n${GENERATED}\n`, 1);
+  const { text, cut } = shortenedFiles(written, room, 0);
+  const left = Math.max(0, room - text.length);
+  return {
+    text: text + shortenedFiles(diff.slice(written.length), left, written.length).text,
+    cut,
+  };
+}
+
+/** The work's writes whose arguments, which are an entry's first line, are not shown whole. */
+function cutWrites(all: RecordEntry[], shown: RecordEntry[], timeZone: string): Span[] {
+  const bodies = new Map(shown.map(({ number, body }) => [number, body]));
+  return all
+    .filter(({ kind, isOwn }) => kind === 'write' && isOwn)
+    .flatMap((entry) => {
+      const [body = ''] = entry.body.split('\n', 1);
+      if (bodies.get(entry.number)?.startsWith(body)) return [];
+      return { of: entry.number, from: 0, to: renderEntry({ ...entry, body }, timeZone).length };
+    });
 }
 
 export function timeLine(reader: AgentReader, subject: Subject): string {
@@ -118,7 +154,11 @@ function gather(
  * The rules, the record and the diff, as sections of a brief. Each takes its room from what those
  * before it have left, and reads come last, so that they never crowd out a write.
  */
-export function evidenceSections(reader: AgentReader, subject: Subject, wanted: Wanted): string[] {
+export function evidenceSections(
+  reader: AgentReader,
+  subject: Subject,
+  wanted: Wanted,
+): { sections: string; unseen: Span[] } {
   const { all, earlier } = gather(reader, subject, wanted);
   const { heard = 0, diff = '', reads = Number.POSITIVE_INFINITY } = wanted;
   const rules = excerpt(
@@ -139,18 +179,20 @@ export function evidenceSections(reader: AgentReader, subject: Subject, wanted: 
   show(({ kind, number }) => kind === 'message' && number <= heard, forDialogue);
   show(({ kind, number }) => kind === 'message' && number > heard, forDialogue);
   show(({ kind, isOwn }) => kind === 'write' && isOwn, room - Math.min(diff.length, room / 2));
-  const changes = shortenedDiff(diff, room);
+  const { text: changes, cut } = shortenedDiff(diff, room);
   room = Math.max(0, room - changes.length);
   show(({ kind, isOwn }) => kind === 'write' && !isOwn, WORTH.otherWrites);
   show(({ kind, isOwn }) => kind === 'read' && isOwn, Math.min(reads, WORTH.ownReads));
   show(({ kind, isOwn }) => kind === 'read' && !isOwn, Math.min(reads, WORTH.otherReads));
 
-  const record = renderRecord(all, shown, earlier, timeZoneOf(reader, subject));
-  return [
+  const timeZone = timeZoneOf(reader, subject);
+  const record = renderRecord(all, shown, earlier, timeZone);
+  const sections = brief(
     rules ? fence('rules', rules) : 'The agent has no standing rules.',
     record ? fence('record', record) : 'The record holds nothing else.',
     changes && `Changes to the workspace since the work was taken on:\n${fence('diff', changes)}`,
-  ].filter(Boolean);
+  );
+  return { sections, unseen: [...cut, ...cutWrites(all, shown, timeZone)] };
 }
 
 /** Joins a brief's sections, leaving out those that are empty. */

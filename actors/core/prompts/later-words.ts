@@ -7,28 +7,6 @@ import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { MessageRow } from '../protocols/rows.ts';
 import type { Principal } from '../protocols/turn.ts';
 
-/** What the requester has said since, in its attempts or as a follow-up. The rest is other business. */
-export function laterWords(reader: AgentReader, commitment: string): string[] {
-  const { conversation, sender } = must(
-    reader.peek('commitment', commitment),
-    'The commitment',
-  ).context;
-  const { heard } = requestOf(reader, commitment);
-
-  const followUps = reader
-    .find('messages', { conversation, role: 'user', commitment }, { after: heard })
-    .filter(({ state }) => state !== 'stopped');
-  return reader
-    .find('commitment_turns', { commitment, role: 'agent' })
-    .flatMap(({ turn }) => reader.find('messages', { turn }))
-    .filter((message) => message.commitment !== commitment)
-    .concat(followUps)
-    .filter((message) => message.conversation === conversation && message.sender === sender)
-    .filter(({ ordinal, state }) => ordinal > heard && state !== 'withheld')
-    .sort((a, b) => a.ordinal - b.ordinal)
-    .map(({ text }) => text);
-}
-
 export function hearingOf(reader: AgentReader, commitment: string): Documents['hearing'] {
   const { heard } = requestOf(reader, commitment);
   return readDocument(reader, commitment, 'hearing') ?? { asked: heard, read: heard };
@@ -57,4 +35,15 @@ export function wordsSince(
 export function wordsInHearing(reader: AgentReader, commitment: CommitmentContext): MessageRow[] {
   const { read, asked } = hearingOf(reader, commitment.id);
   return asked > read ? wordsSince(reader, commitment, read, asked + 1) : [];
+}
+
+/** Those that are about this work: said in its attempts, or as a follow-up. The rest is other business. */
+export function laterWords(reader: AgentReader, commitment: string): string[] {
+  const { context } = must(reader.peek('commitment', commitment), 'The commitment');
+  const isAboutIt = (message: MessageRow): boolean =>
+    message.commitment === commitment ||
+    reader.get('commitment_turns', { commitment, turn: message.turn ?? '' }) !== undefined;
+  return wordsSince(reader, context, requestOf(reader, commitment).heard)
+    .filter(isAboutIt)
+    .map(({ text }) => text);
 }

@@ -56,11 +56,11 @@ export function writerBrief(
 
   return brief(
     terms,
-    ...evidenceSections(reader, subject, {
+    evidenceSections(reader, subject, {
       room: roomFor(reader, 'writer') - terms.length,
       heard: request.heard,
       quoted: { requester_words: request.words },
       reads: READ_CHARACTERS,
-    }),
+    }).sections,
   );
 }

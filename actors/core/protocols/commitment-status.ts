@@ -13,7 +13,11 @@ interface Value {
 }
 
 /** The state of the `work` region, or how it closed. */
-function workOf({ value }: Commitment): CommitmentStatus {
+function workOf(commitment: Commitment): CommitmentStatus {
+  // All has been attested, and the host is looking at the workspace once more.
+  if (commitment.matches({ active: { work: { waiting: 'attestation' }, verification: 'running' } }))
+    return 'verifying';
+  const { value } = commitment;
   if (value === 'proposed') return value;
   const { closed, active } = value as Value;
   const work = closed ?? must(active, 'The state of a commitment').work;

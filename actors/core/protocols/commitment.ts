@@ -88,7 +88,12 @@ export interface CommitmentContext
   verifications: number;
   verificationsThisAttempt: number;
   /** This attempt's latest verdict, unless it was history when it came. */
-  verdict: { evidenceVersion: EvidenceVersion; unattested: string[]; impasse?: Impasse } | null;
+  verdict: {
+    evidenceVersion: EvidenceVersion;
+    unattested: string[];
+    impasse?: Impasse;
+    restsOnFiles?: boolean;
+  } | null;
 
   /** Every criterion that has ever passed. A new one is progress. */
   achieved: string[];
@@ -153,6 +158,8 @@ export type CommitmentEvent =
       unread: boolean;
       /** The workspace changed while it was being made. */
       outdated?: boolean;
+      /** Something was judged in a workspace, which may change before a person has attested the rest. */
+      restsOnFiles?: boolean;
     } & Judgement)
   | {
       type: 'no_verdict';

@@ -15,9 +15,13 @@ export interface VerificationInput {
   /** The criteria that a model judges, unless the inspection decides them. */
   forModel: string[];
   hasSecondVerifier: boolean;
+  /** Whether an earlier objection stands. A verifier is then asked even if no criterion needs one. */
+  isObjectedTo?: boolean;
+  /** Where a person has just attested the last criterion: all that was found. Only the last look is left. */
+  attested?: { findings: Finding[]; summary: string };
 }
 
-export interface VerificationContext extends VerificationInput {
+export interface VerificationContext extends Omit<VerificationInput, 'attested'> {
   findings: Finding[];
   objections: Objection[];
   summary: string;
@@ -30,7 +34,7 @@ export interface VerificationContext extends VerificationInput {
 }
 
 export type VerificationEvent =
-  | { type: 'inspected'; findings: Finding[]; moved?: string }
+  | { type: 'inspected'; findings: Finding[]; partial?: string[]; moved?: string }
   | SubagentEnded
   | { type: 'stop' }
   | Fault;

@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { readDocument } from '../../kernel/documents.ts';
 import { refuse } from '../../kernel/refusal.ts';
 import { wellFormed } from '../../kernel/text.ts';
-import type { AgentReader } from '../../kernel/transaction.ts';
-import { requestOf } from '../../pins/stored.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { cardOf, requestOf } from '../../pins/stored.ts';
+import type { Finding, Report } from '../../pins/verdicts.ts';
 import { type Part, roomFor } from '../prompts/evidence.ts';
 import { laterWords } from '../prompts/later-words.ts';
 import {
@@ -18,7 +19,8 @@ import {
   timeZoneOf,
 } from '../prompts/record.ts';
 import { standingRules } from '../prompts/rules.ts';
-import { type HostToolResult, hostTool } from '../protocols/host-tool.ts';
+import { firstOf, lengthOf, markGiven } from '../prompts/unseen.ts';
+import { FINAL, type HostToolResult, hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 
 const PAGE_CHARACTERS = 30_000;
@@ -34,6 +36,10 @@ const PARTS: Record<Part, (reader: AgentReader, turn: TurnContext) => string> = 
     serves.flatMap((id) => readDocument(reader, id, 'answer')?.text ?? []).join('\n\n'),
   diff: (reader, { parent }) => readDocument(reader, parent.id, 'diff') ?? '',
 };
+
+function subjectOf({ origin, sender, serves }: TurnContext): Subject {
+  return { origin, sender, commitments: serves };
+}
 
 function pageOf(text: string, from: number, characters: number): HostToolResult {
   const end = from + characters;
@@ -61,7 +67,7 @@ export const evidenceTool = hostTool({
     from: z.int().min(0).optional().describe('The character at which to start'),
   }),
   run(tx, turn, { what, number, from = 0 }) {
-    const subject = { origin: turn.origin, sender: turn.sender, commitments: turn.serves };
+    const subject = subjectOf(turn);
     const characters = Math.min(PAGE_CHARACTERS, Math.floor(roomFor(tx, turn.role) / 3));
 
     if (what === 'entries_before') {
@@ -70,6 +76,9 @@ export const evidenceTool = hostTool({
       const text = renderRecord(entries, fitted(entries, characters), [], timeZoneOf(tx, subject));
       return { text, ...(earlier !== undefined && { next: { number: earlier } }) };
     }
+
+    const of = what === 'entry' ? number : what === 'diff' && what;
+    if (of) markGiven(tx, turn, [{ of, from, to: from + characters }]);
     if (what !== 'entry') return pageOf(PARTS[what](tx, turn), from, characters);
 
     const text = number === undefined ? undefined : entryText(tx, subject, number);
@@ -78,3 +87,62 @@ export const evidenceTool = hostTool({
       : pageOf(text, from, characters);
   },
 });
+
+const TOO_LARGE =
+  'The changes are too large for the verifier to read whole, so it cannot vouch for them. An operator can look them over and waive this criterion.';
+
+/** A diff that was not seen whole does not prove that no check was weakened. */
+function withGap(
+  reader: AgentReader,
+  turn: TurnContext,
+  report: Report,
+  isInDiff: boolean,
+): Report {
+  const guard = turn.serves
+    .flatMap((id) => cardOf(reader, id).criteria)
+    .find((criterion) => isInDiff && criterion.guard === 'integrity');
+  const findings = report.findings.map(
+    (found): Finding =>
+      found.id === guard?.id ? { ...found, status: 'blocked', evidence: TOO_LARGE } : found,
+  );
+  const summary = `${report.summary} [The work was too long for the verifier to read whole.]`;
+  return { ...report, findings, summary };
+}
+
+/**
+ * Ends a verifier's turn with its report, unless that would pass work that it has not seen whole.
+ * Then it is given the next page of what its brief left out, and must report again.
+ */
+export function reportOnceSeen(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  report: Report,
+): HostToolResult {
+  const { spans = [], givenAt } = readDocument(tx, turn.id, 'unseen') ?? {};
+  const isAgainst =
+    report.objections.length > 0 ||
+    report.findings.some(({ status }) => status === 'fail' || status === 'blocked');
+  if (isAgainst) return { [FINAL]: { report } };
+  if (givenAt === turn.calls)
+    return { taken: false, next: 'Read what you have just been given, then report again.' };
+  if (spans.length === 0) return { [FINAL]: { report } };
+
+  const page = Math.floor(roomFor(tx, turn.role) / 2);
+  const room = (turn.limits.calls - turn.calls) * page;
+  const ofDiff = spans.filter(({ of }) => of === 'diff');
+  const inReach = [spans, ofDiff].find((some) => lengthOf(some) <= room) ?? [];
+  if (inReach.length === 0)
+    return { [FINAL]: { report: withGap(tx, turn, report, ofDiff.length > 0) } };
+
+  const given = firstOf(inReach, page);
+  markGiven(tx, turn, given);
+  const diff = PARTS.diff(tx, turn);
+  return {
+    taken: false,
+    next: 'Your brief left out these parts of the work. Read them, then call commitment_verdict again.',
+    parts: given.map(({ of, from, to }) => {
+      const whole = of === 'diff' ? diff : (entryText(tx, subjectOf(turn), of) ?? '');
+      return { of, from, text: wellFormed(whole.slice(from, to)) };
+    }),
+  };
+}

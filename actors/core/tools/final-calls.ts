@@ -16,6 +16,7 @@ import { checkProblem } from '../protocols/check-problem.ts';
 import { FINAL, hostTool } from '../protocols/host-tool.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 import { append } from '../tables/transcript.ts';
+import { reportOnceSeen } from './evidence.ts';
 
 function cardFrom(reader: AgentReader, id: string, draft: DraftCard): Card {
   const present = readDocument(reader, id, 'card');
@@ -47,14 +48,14 @@ export const verdictTool = hostTool({
   name: 'commitment_verdict',
   description: 'Submit your finding on each criterion that you were asked to judge.',
   input: reportSchema,
-  run(_, turn, submitted) {
+  run(tx, turn, submitted) {
     const owed = must(turn.owed, 'What the verifier owes');
     if (commitmentKey(submitted.key) !== owed.key)
       return refuse('bad_verdict', `key: must be "${owed.key}".`);
 
     const by = turn.role === 'second_verifier' ? turn.role : 'verifier';
     const report = acceptReport(submitted, owed.criteria, by);
-    return isRefusal(report) ? report : { [FINAL]: { report } };
+    return isRefusal(report) ? report : reportOnceSeen(tx, turn, report);
   },
 });
 

@@ -1,11 +1,11 @@
-import { readDocument } from '../../kernel/documents.ts';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { hostAction } from '../../kernel/transaction.ts';
-import { cardOf } from '../../pins/stored.ts';
+import { cardOf, standingObjections } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
-import { verifierBrief } from '../prompts/verifier.ts';
+import { OBJECTIONS_MET, verifierBrief } from '../prompts/verifier.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
 import { launchReviewer, workOf } from '../subagents/launch.ts';
 
@@ -14,10 +14,12 @@ function verifierOf({ id, launches }: VerificationContext): string {
 }
 
 /** The criteria that need a model and that nobody has passed or failed. */
-export function undecided({ forModel, findings }: VerificationContext): string[] {
-  return forModel.filter(
+export function undecided({ forModel, findings, isObjectedTo }: VerificationContext): string[] {
+  const open = forModel.filter(
     (id) => !findings.some((found) => found.id === id && found.status !== 'unknown'),
   );
+  const isUnheard = isObjectedTo && findings.every(({ by }) => by === 'host');
+  return open.length === 0 && isUnheard ? [OBJECTIONS_MET.id] : open;
 }
 
 const inspect = hostAction<'verification'>((tx, { context }) => {
@@ -36,12 +38,17 @@ const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'
 
     const criteria = undecided(context);
     const diff = readDocument(tx, id, 'diff');
+    const { brief, unseen } = verifierBrief(tx, commitment, { role, criteria, findings, diff });
+    if (unseen.length > 0)
+      writeDocument(tx, { id: verifierOf(context), origin: work.origin }, 'unseen', {
+        spans: unseen,
+      });
     launchReviewer(tx, {
       id: verifierOf(context),
       role,
       parent: { kind: 'verification', id },
       work: workOf(work),
-      brief: verifierBrief(tx, commitment, { role, criteria, findings, diff }),
+      brief,
       criteria,
       tries: LIMITS.subagentTries - tries,
     });
@@ -81,7 +88,11 @@ function voided(findings: Finding[], moved: string): Finding[] {
 }
 
 const reportVerdict = hostAction<'verification'>((tx, { context }) => {
-  const { id, commitment, evidenceVersion, summary, objections, moved } = context;
+  const { id, commitment, evidenceVersion, summary, moved } = context;
+  const isUpheld =
+    context.objections.length === 0 &&
+    context.findings.some(({ id, status }) => id === OBJECTIONS_MET.id && status !== 'pass');
+  const objections = isUpheld ? standingObjections(tx, commitment) : context.objections;
   const findings = moved ? voided(context.findings, moved) : context.findings;
   const asked = tx.peek('commitment', commitment)?.context.verificationsThisAttempt ?? 0;
   tx.send('commitment', commitment, {
@@ -90,6 +101,7 @@ const reportVerdict = hostAction<'verification'>((tx, { context }) => {
     evidenceVersion,
     summary: cardOf(tx, commitment).notJudged ?? summary,
     unread: hasUnreadFor(tx, commitment),
+    ...(context.hasWorkspace && findings.length > 0 && { restsOnFiles: true }),
     // The attempt's last verdict counts, so that somebody learns what keeps changing.
     ...(moved && asked < LIMITS.verificationsPerAttempt && { outdated: true }),
     ...judge(cardOf(tx, commitment), [...findings, ...skipped(tx, context)], objections),

@@ -5,6 +5,7 @@ import { defineChart } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
+import type { Finding } from '../../pins/verdicts.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
 import type {
   VerificationContext,
@@ -18,6 +19,12 @@ function endOf({ event }: ActionArgs<'verification'>): SubagentEnded {
   return event;
 }
 
+/** A check that skipped something proves no absence. A verifier says whether that part matters. */
+function referred(found: Finding): Finding {
+  const evidence = `${found.evidence}. So the verifier must judge whether what it skipped matters.`;
+  return { ...found, status: 'unknown', evidence };
+}
+
 export const verificationMachine = setup({
   types: {} as {
     context: VerificationContext;
@@ -25,6 +32,7 @@ export const verificationMachine = setup({
     input: VerificationInput;
   },
   guards: {
+    isAttested: ({ context }) => context.findings.length > 0,
     needsInspection: ({ context }) => context.needsInspection || context.hasWorkspace === true,
     needsConfirming: ({ context }) =>
       context.hasWorkspace === true &&
@@ -32,7 +40,10 @@ export const verificationMachine = setup({
       context.findings.every(({ status }) => status !== 'fail'),
     needsVerifier: ({ context }) =>
       !context.moved &&
-      context.findings.every(({ status }) => status === 'pass') &&
+      context.findings.every(
+        ({ id, status }) =>
+          status === 'pass' || (context.forModel.includes(id) && status === 'unknown'),
+      ) &&
       undecided(context).length > 0,
     needsSecondOpinion: ({ context }) => context.hasSecondVerifier && undecided(context).length > 0,
     hasReport: (args) => endOf(args).result !== null,
@@ -46,8 +57,15 @@ export const verificationMachine = setup({
     ...actions,
     setInspection: assign(({ context, event }) => {
       assertEvent(event, 'inspected');
-      const { findings, moved } = event;
-      return { findings: [...context.findings, ...findings], ...(moved && { moved }) };
+      const { partial = [], moved } = event;
+      const findings = event.findings.map((found) =>
+        partial.includes(found.id) ? referred(found) : found,
+      );
+      return {
+        findings: [...context.findings, ...findings],
+        forModel: [...context.forModel, ...partial],
+        ...(moved && { moved }),
+      };
     }),
     countLaunch: assign(({ context }) => ({ launches: context.launches + 1 })),
     setReport: assign((args) => {
@@ -74,11 +92,11 @@ export const verificationMachine = setup({
   },
 }).createMachine({
   id: 'verification',
-  context: ({ input }) =>
+  context: ({ input: { attested, ...input } }) =>
     extended(input, {
-      findings: [],
+      findings: attested?.findings ?? [],
       objections: [],
-      summary: '',
+      summary: attested?.summary ?? '',
       launches: 0,
       tries: 0,
       problem: null,
@@ -93,7 +111,11 @@ export const verificationMachine = setup({
       initial: 'starting',
       states: {
         starting: {
-          always: [{ guard: 'needsInspection', target: 'inspecting' }, { target: 'inspected' }],
+          always: [
+            { guard: 'isAttested', target: 'confirming' },
+            { guard: 'needsInspection', target: 'inspecting' },
+            { target: 'inspected' },
+          ],
         },
         inspecting: {
           entry: 'inspect',
@@ -140,7 +162,7 @@ export const verificationMachine = setup({
         decided: {
           always: [{ guard: 'needsConfirming', target: 'confirming' }, { target: '#judged' }],
         },
-        // Files can change while a model thinks.
+        // Files can change while a model thinks, or a person does.
         confirming: {
           entry: 'confirm',
           on: { inspected: { target: '#judged', actions: 'setInspection' } },

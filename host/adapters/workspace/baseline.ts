@@ -160,6 +160,9 @@ function withoutFullFolders(changes: Difference[]): Difference[] {
   );
 }
 
+/** What test runners, editors and file browsers leave beside the files that they open. */
+const LITTER = /\.log$|(^|\/)(\.DS_Store|\.[^/]+\.sw[a-p])$/;
+
 async function touchedSince(
   tree: Tree,
   before: Snapshot,
@@ -168,7 +171,9 @@ async function touchedSince(
   return differences(
     before.protectedFiles,
     await protectedFiles(tree, protect, outputsIn(before.outputs)),
-  ).map(({ name, how }) => `${shown(name)} (${how})`);
+  )
+    .filter(({ name, how }) => how !== 'added' || !LITTER.test(name))
+    .map(({ name, how }) => `${shown(name)} (${how})`);
 }
 
 export async function touchedIn(
@@ -183,6 +188,7 @@ export async function compareWith(
   tree: Tree,
   baseline: Json,
   protect: readonly string[],
+  byproducts?: ReadonlySet<string>,
 ): Promise<Comparison> {
   const before = await open(baseline);
   const touched = await touchedSince(tree, before, protect);
@@ -193,6 +199,7 @@ export async function compareWith(
     withoutFullFolders(changesSince(before, files)).map((one) => ({
       ...one,
       bulk: bulkOf(one.name),
+      isByproduct: byproducts?.has(one.name) === true,
     })),
     (name) => {
       const kept = before.texts.get(name);

@@ -1,6 +1,7 @@
 /** Tells a verifier what changed, beginning with what could weaken a check. */
 
 import { structuredPatch } from 'diff';
+import { GENERATED } from '../../../actors/core/prompts/evidence.ts';
 import { clip, count } from '../../../actors/kernel/text.ts';
 import { BOUNDS } from './limits.ts';
 import type { Difference } from './state.ts';
@@ -32,7 +33,13 @@ export function shown(name: string): string {
 }
 
 /** A change, and the package or build folder that it is in, if any. */
-export type Change = Difference & { bulk: string | undefined };
+export type Change = Difference & { bulk: string | undefined; isByproduct: boolean };
+
+/** A check could rewrite a source, so of what the checks write only a new file counts. */
+function isGenerated({ name, how, bulk, isByproduct }: Change): boolean {
+  if (bulk !== undefined || LOCK_FILES.test(name) || name.endsWith('.log')) return true;
+  return isByproduct && how === 'added';
+}
 
 function lineOf({ name, how }: Difference): string {
   return `${how}: ${shown(name)}`;
@@ -121,7 +128,8 @@ export async function renderDiff(
     (how === 'added' ? bulk.length : 0) + (sizes.get(folder) ?? 0);
   bulk.sort((a, b) => oddness(a) - oddness(b));
   const single = [
-    ...changes.filter((change) => change.bulk === undefined),
+    ...changes.filter((change) => !isGenerated(change)),
+    ...changes.filter((change) => isGenerated(change) && change.bulk === undefined),
     ...bulk.slice(0, BOUNDS.bulkShown),
   ];
   const { summary, unnamed } = summaryOf(single, bulk.slice(BOUNDS.bulkShown));
@@ -143,11 +151,14 @@ export async function renderDiff(
   }
 
   const left = files.length - patches.length;
+  const written = files.filter((change) => !isGenerated(change)).length;
   return [
     summary,
     left > 0 && `[There is no room for the text of the last ${count(left, 'file')}.]`,
     bulk.length > 0 && BULK,
-    ...patches,
+    ...patches.slice(0, written),
+    patches.length > written && GENERATED,
+    ...patches.slice(written),
     clip(unnamed.map(lineOf).join('\n'), BOUNDS.patchCharacters),
   ]
     .filter(Boolean)

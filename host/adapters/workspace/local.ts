@@ -115,7 +115,7 @@ function checksOn(
     scan: async (by) => steadyFiles(await open(), by, settings.volatile ?? []),
     baseline: async (protect, unverified = []) => takeBaseline(await open(), protect, unverified),
     touched: async (baseline, protect) => touchedIn(await open(), baseline, protect),
-    compare: async (baseline, protect) => compareWith(await open(), baseline, protect),
+    compare: async (...what) => compareWith(await open(), ...what),
   };
 }
 

@@ -40,7 +40,12 @@ export interface Workspace {
    * had yet to be made. The host stores what it returns.
    */
   baseline(protect: readonly string[], unverified?: readonly Unverified[]): Promise<Json>;
-  compare(baseline: Json, protect: readonly string[]): Promise<Comparison>;
+  /** `byproducts` are the files that the checks are known to write. */
+  compare(
+    baseline: Json,
+    protect: readonly string[],
+    byproducts?: ReadonlySet<string>,
+  ): Promise<Comparison>;
   /** That part of a comparison alone, which costs far less. */
   touched(baseline: Json, protect: readonly string[]): Promise<Comparison['touched']>;
 

@@ -54,6 +54,9 @@ interface Omitted {
   notSearched: string[];
 }
 
+/** A repository's past is no part of the files as they stand. */
+const HISTORY = /(^|\/)\.(git|hg|svn)\/$/;
+
 function named(names: string[]): string[] {
   const rest = names.length - BOUNDS.omittedNames;
   return rest > 0 ? [...names.slice(0, BOUNDS.omittedNames), `and ${rest} more`] : names;
@@ -78,8 +81,10 @@ function answer(
   const all = [...gaps];
   if (unread.length > 0)
     all.push({ at, kind: 'missing', what: `It could not search ${unread.join(', ')}` });
-  if (outside.length > 0)
-    all.push({ at, kind: 'scope', what: `It does not speak for ${outside.join(', ')}` });
+  if (outside.length > 0) {
+    const kind = skipped.every((name) => HISTORY.test(name)) ? 'scope' : 'skipped';
+    all.push({ at, kind, what: `It does not speak for ${outside.join(', ')}` });
+  }
   return new Presented(whole, { ...whole, ...(outside.length > 0 && { skipped: outside }) }, all);
 }
 
@@ -243,9 +248,7 @@ async function search(
     const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
     // Zero bytes must not be enough to hide a file's text, whichever way they make it read.
     if (isBinary(file)) {
-      const found = await query.find(
-        file.isUnmarked ? lines.concat(`${bytes}`.split('\n')) : lines,
-      );
+      const found = await query.find(lines.concat(`${bytes}`.replaceAll('\0', '').split('\n')));
       omitted[found.length > 0 ? 'notSearched' : 'skipped'].push(name);
       continue;
     }

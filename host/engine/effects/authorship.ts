@@ -34,9 +34,7 @@ declare module '../../../actors/kernel/documents.ts' {
   }
 }
 
-export const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
-/** Each may touch a whole folder, and its receipt does not name the files. */
-export const FILE_MOVERS: readonly string[] = ['move_file', 'delete_file'];
+const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
 
 export function packable(state: Pick<SeenState, keyof Packed>): Packed {
   return {

@@ -18,6 +18,8 @@ import { toolContext } from './tools.ts';
 export interface Decided extends Pick<Finding, 'status' | 'evidence' | 'retry'> {
   /** The check gave no answer of its own, so a later pass does not contradict it. */
   isOutage?: true;
+  /** It passed on what the tool looked at, and the tool skipped something. */
+  isPartial?: true;
 }
 
 export const NO_WORKSPACE: Decided = {
@@ -91,14 +93,14 @@ export async function runCheck(
       evidence: `Checked that ${what}; the result was too large and was cut.`,
     };
 
-  const { passed, inDoubt, evidence } = decideCheck(
+  const { passed, inDoubt, ...decided } = decideCheck(
     check,
     result,
     outcome.shown.result,
     outcome.gaps,
   );
-  if (inDoubt) return { status: 'unknown', evidence };
-  return { status: passed ? 'pass' : 'fail', evidence };
+  if (inDoubt) return { status: 'unknown', ...decided };
+  return { status: passed ? 'pass' : 'fail', ...decided };
 }
 
 export function pollRunner(core: Core): Runner {

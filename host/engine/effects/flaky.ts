@@ -3,10 +3,12 @@
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
-import { FILE_MOVERS, FILE_WRITERS, writesOf } from './authorship.ts';
+import { digestOf, type Fingerprints } from '../../adapters/workspace/state.ts';
+import { fileWrittenBy, writesOf } from './authorship.ts';
 
 declare module '../../../actors/kernel/documents.ts' {
   interface Documents {
@@ -18,22 +20,10 @@ declare module '../../../actors/kernel/documents.ts' {
 /** A run, or something after which the world outside may have moved on: a write, a wait or a word. */
 type Happening = { ordinal: number } & (CheckRun | { isPause: true });
 
-function happenings(reader: AgentReader, id: string, check: Check): Happening[] {
-  const { ordinal: after = 0, origin, requester } = reader.get('commitments', { id }) ?? {};
-  const pauses = [
-    ...reader
-      .find('history', { commitment: id })
-      .filter(({ status, by }) => by !== null || status === 'waiting' || status === 'escalated'),
-    ...reader.find(
-      'messages',
-      { conversation: origin, role: 'user', sender: requester },
-      { after },
-    ),
-  ];
-  // The workspace's digest tells whether a file tool really changed anything that a command sees.
-  const writes = writesOf(reader, id).filter(
-    ({ tool }) => !isCommand(check) || ![...FILE_WRITERS, ...FILE_MOVERS].includes(tool),
-  );
+/** How many commitments back to look for a failure on the same files. */
+const EARLIER_COMMITMENTS = 20;
+
+function runsOf(reader: AgentReader, id: string): Happening[] {
   const agentsRuns = receiptsOf(reader, id)
     .filter(({ tool, status }) => tool === RUN_CHECK && status === 'succeeded')
     .flatMap(({ ordinal, result }) =>
@@ -42,32 +32,56 @@ function happenings(reader: AgentReader, id: string, check: Check): Happening[] 
         ordinal,
       })),
     );
+  return [...(readDocument(reader, id, 'check_runs') ?? []), ...agentsRuns];
+}
 
+/** A new key is no new chance for a command that has failed on the same files. */
+function earlierRuns(reader: AgentReader, before: number): Happening[] {
+  const range = { before, newestFirst: true, limit: EARLIER_COMMITMENTS };
+  return reader
+    .find('commitments', { agent: reader.agent }, range)
+    .flatMap(({ id }) => runsOf(reader, id))
+    .filter(({ ordinal }) => ordinal < before);
+}
+
+function pausesOf(reader: AgentReader, id: string, files?: Fingerprints): Happening[] {
+  const commitment = must(reader.get('commitments', { id }), `Commitment ${id}`);
+  const { ordinal: after, origin: conversation, requester: sender } = commitment;
   return [
-    ...(readDocument(reader, id, 'check_runs') ?? []),
-    ...agentsRuns,
-    ...[...writes, ...pauses].map(({ ordinal }) => ({ ordinal, isPause: true as const })),
-  ].sort((a, b) => a.ordinal - b.ordinal);
+    commitment,
+    ...reader
+      .find('history', { commitment: id })
+      .filter(({ status, by }) => by !== null || status === 'waiting' || status === 'escalated'),
+    ...reader.find('messages', { conversation, role: 'user', sender }, { after }),
+    // Where a file is fingerprinted, the digest tells whether a write really changed it.
+    ...writesOf(reader, id).filter((write) => !files?.has(fileWrittenBy(write) ?? '')),
+  ].map(({ ordinal }) => ({ ordinal, isPause: true }));
 }
 
 /**
- * What to make of a pass that began in this state of the workspace. `flaky`: it has failed since
- * the last pause. `suspect`: it failed before that pause, on the same files.
+ * What to make of a pass that began on these files, which are given where the card has a command.
+ * `flaky`: it has failed since the last pause. `suspect`: it failed before that, on the same files.
  */
 export function standingOf(
   reader: AgentReader,
   id: string,
   check: Check,
-  state: string,
+  files: Fingerprints | undefined,
 ): 'sound' | 'flaky' | 'suspect' {
-  // What a write sets going outside may take a while to show.
-  if (!isCommand(check) && writesOf(reader, id).length > 0) return 'sound';
+  const { ordinal: opened } = must(reader.get('commitments', { id }), `Commitment ${id}`);
+  const happenings = [
+    ...(isCommand(check) ? earlierRuns(reader, opened) : []),
+    ...runsOf(reader, id),
+    ...pausesOf(reader, id, isCommand(check) ? files : undefined),
+  ].sort((a, b) => a.ordinal - b.ordinal);
 
-  const name = describeCheck(check);
-  let hasPaused = false;
-  let expected = state;
+  // A tool reads the world outside, which the last write changed. That may take a while to show.
+  const lastWrite = isCommand(check) ? undefined : writesOf(reader, id).at(-1)?.ordinal;
+  let hasPaused = lastWrite !== undefined;
+  let expected = files ? digestOf(files) : '';
 
-  for (const happening of happenings(reader, id, check).toReversed()) {
+  for (const happening of happenings.toReversed()) {
+    if (happening.ordinal === lastWrite) break;
     if ('isPause' in happening) {
       hasPaused = true;
       continue;
@@ -76,7 +90,8 @@ export function standingOf(
     const [before, after] = happening.workspaceHashes ?? [];
     if (after !== expected) break;
     expected = before;
-    if (happening.check === name && !happening.passed) return hasPaused ? 'suspect' : 'flaky';
+    if (happening.check === describeCheck(check) && !happening.passed)
+      return hasPaused ? 'suspect' : 'flaky';
   }
   return 'sound';
 }

@@ -9,7 +9,7 @@ import { clip, headline } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Criterion, inForce } from '../../../actors/pins/cards.ts';
 import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
-import { cardOf, requestOf } from '../../../actors/pins/stored.ts';
+import { cardOf, requestOf, standingObjections } from '../../../actors/pins/stored.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Comparison, Workspace } from '../../adapters/workspace/port.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
@@ -74,14 +74,20 @@ async function scan({ workspace, hasGuards }: Subject): Promise<Fingerprints> {
 }
 
 /** Without a baseline no turn got as far as a tool, so nothing has changed. */
-async function compare({
-  reader,
-  workspace,
-  commitment,
-}: Subject): Promise<Comparison | undefined> {
+async function compare(
+  { reader, workspace, commitment }: Subject,
+  byproducts: ReadonlySet<string>,
+): Promise<Comparison | undefined> {
   const baseline = readDocument(reader, commitment.id, 'baseline');
   if (baseline === undefined) return workspace && { touched: [], diff: '' };
-  return workspace?.compare(baseline, requestOf(reader, commitment.id).protect);
+  return workspace?.compare(baseline, requestOf(reader, commitment.id).protect, byproducts);
+}
+
+async function touchedNow({ reader, workspace, commitment, criteria }: Subject): Promise<string[]> {
+  if (!criteria.some(({ guard }) => guard === 'protected')) return [];
+  const baseline = readDocument(reader, commitment.id, 'baseline');
+  if (baseline === undefined || !workspace) return [];
+  return workspace.touched(baseline, requestOf(reader, commitment.id).protect);
 }
 
 /** A command or a diff may depend on any file. Other work depends on those that its card or its calls name. */
@@ -119,15 +125,15 @@ function decideGuard(guard: Criterion['guard'], comparison?: Comparison): Decide
 
 /** Also gives what to put on record: a flaky check has both passed and failed. */
 async function trustedCheck(
-  { core, task, reader, commitment }: Subject,
+  { core, task, reader, commitment, hasCommands }: Subject,
   check: Check,
-  state: string,
+  files: Fingerprints,
 ): Promise<[Decided, boolean[]]> {
   const run = (): Promise<Decided> => runCheck(core, task, commitment, check);
   const decided = await run();
   if (decided.status !== 'pass') return [decided, decided.isOutage ? [] : [false]];
 
-  const standing = standingOf(reader, commitment.id, check, state);
+  const standing = standingOf(reader, commitment.id, check, hasCommands ? files : undefined);
   const what = headline(describeCheck(check), 400);
   const flaky = { ...FLAKY, evidence: `Checked that ${what}. ${FLAKY.evidence}` };
   if (standing === 'flaky') return [flaky, [true]];
@@ -137,36 +143,45 @@ async function trustedCheck(
   return [decided, [true]];
 }
 
+function findingOf(id: string, { status, evidence, retry }: Decided): Finding {
+  return { id, status, evidence, ...(retry && { retry }), by: 'host' };
+}
+
 interface Round {
   findings: Finding[];
+  /** The criteria whose checks passed on part of what they are about. */
+  partial: string[];
   diff: string;
   after: Fingerprints;
 }
 
-async function runRound(subject: Subject, before: Fingerprints): Promise<Round> {
-  const { task, reader, workspace, commitment, criteria, hasCommands, hasGuards } = subject;
+async function runRound(
+  subject: Subject,
+  before: Fingerprints,
+  byproducts: ReadonlySet<string>,
+): Promise<Round> {
+  const { task, reader, commitment, criteria, hasCommands, hasGuards } = subject;
   // Compared on both sides of the commands: one could change a protected file, or put one back.
-  const first = hasGuards ? await compare(subject) : undefined;
+  const first = hasGuards ? await compare(subject, byproducts) : undefined;
   const state = hasCommands ? digestOf(before) : '';
 
   const findings: Finding[] = [];
+  const partial: string[] = [];
   const results: Omit<CheckRun, 'workspaceHashes'>[] = [];
   for (const { id, check } of criteria) {
     if (!check) continue;
-    const [{ isOutage: _, ...decided }, passes] = await trustedCheck(subject, check, state);
-    findings.push({ id, ...decided, by: 'host' });
+    const [decided, passes] = await trustedCheck(subject, check, before);
+    findings.push(findingOf(id, decided));
+    if (decided.isPartial) partial.push(id);
     results.push(...passes.map((passed) => ({ check: describeCheck(check), passed })));
   }
 
   const after = findings.length > 0 || hasGuards ? await scan(subject) : before;
-  const baseline = hasCommands ? readDocument(reader, commitment.id, 'baseline') : undefined;
-  const { protect } = requestOf(reader, commitment.id);
-  const mayHaveMoved = baseline !== undefined && protect.length > 0;
-  const touched = (mayHaveMoved && (await workspace?.touched(baseline, protect))) || [];
+  const touched = hasCommands ? await touchedNow(subject) : [];
   const comparison = first && { ...first, touched: [...new Set([...first.touched, ...touched])] };
   for (const { id, guard } of criteria) {
-    const decided: Omit<Decided, 'isOutage'> | undefined = guard && decideGuard(guard, comparison);
-    if (decided) findings.push({ id, ...decided, by: 'host' });
+    const decided = guard && decideGuard(guard, comparison);
+    if (decided) findings.push(findingOf(id, decided));
   }
 
   const earlier = readDocument(reader, commitment.id, 'check_runs') ?? [];
@@ -182,7 +197,7 @@ async function runRound(subject: Subject, before: Fingerprints): Promise<Round> 
       writeDocument(step, commitment, 'check_runs', [...earlier, ...runs].slice(-RUNS_KEPT));
     });
   }
-  return { findings, diff: first?.diff ?? '', after };
+  return { findings, partial, diff: first?.diff ?? '', after };
 }
 
 function listed(names: Iterable<string>): string {
@@ -205,7 +220,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
   let before = start;
   for (let round = 1; ; round++) {
     const [last] = reader.find('receipts', done, { newestFirst: true, limit: 1 });
-    const result = await runRound(subject, before);
+    const result = await runRound(subject, before, byproducts);
     const { after, findings } = result;
 
     const moved = movedNames(before, after);
@@ -230,7 +245,8 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
     before = after;
     if (!isSettled && round < ROUNDS) continue;
 
-    if (workspace && (hasGuards || isForModel(subject))) {
+    // Where checks decide everything at once, no time passes in which a file could change.
+    if (workspace && (result.partial.length > 0 || mayAwaitOthers(subject))) {
       const gzip = await pack(
         packable({ files: after, byproducts, foreign: foreign ?? new Set() }),
       );
@@ -245,14 +261,16 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
   }
 }
 
-function isForModel({ criteria }: Subject): boolean {
-  return criteria.some(({ check, attest }) => !check && !attest);
+function mayAwaitOthers({ reader, commitment, criteria }: Subject): boolean {
+  return (
+    criteria.some(({ check }) => !check) || standingObjections(reader, commitment.id).length > 0
+  );
 }
 
 export function inspectRunner(core: Core): Runner {
   return async (task) => {
     const subject = subjectOf(core, task);
-    const { findings, diff, moved } = await inspect(subject, await scan(subject));
+    const { findings, partial, diff, moved } = await inspect(subject, await scan(subject));
 
     const isJudged =
       subject.criteria.some(({ guard }) => guard === 'integrity') ||
@@ -261,20 +279,47 @@ export function inspectRunner(core: Core): Runner {
       const owner = { id: task.row.actor, origin: subject.commitment.origin };
       await task.update('diff', (step) => writeDocument(step, owner, 'diff', diff));
     }
-    const event: VerificationEvent = { type: 'inspected', findings, ...(moved && { moved }) };
+    const event: VerificationEvent = {
+      type: 'inspected',
+      findings,
+      partial,
+      ...(moved && { moved }),
+    };
     await task.report(event);
   };
 }
 
+interface Confirmation {
+  findings: Finding[];
+  moved?: string;
+}
+
+/** A scan leaves volatile files out, but one may be protected, or be what a check reads. */
+async function confirmUnscanned(subject: Subject, now: Fingerprints): Promise<Confirmation> {
+  const touched = await touchedNow(subject);
+  if (touched.length > 0) return { findings: [], moved: listed(touched) };
+
+  const findings: Finding[] = [];
+  for (const { id, check } of subject.criteria) {
+    if (!check || isCommand(check)) continue;
+    if (typeof check.args.path !== 'string' || now.has(check.args.path)) continue;
+    const decided = await runCheck(subject.core, subject.task, subject.commitment, check);
+    if (decided.status !== 'pass') findings.push(findingOf(id, decided));
+  }
+  return { findings };
+}
+
 /** A change that the verifier would care about voids its verdict. Any other has the checks run again. */
-async function confirm(subject: Subject): Promise<{ findings: Finding[]; moved?: string }> {
+async function confirm(subject: Subject): Promise<Confirmation> {
   const seen = await lastSeen(subject.reader, subject.commitment.id);
   const now = await scan(subject);
   const moved = movedNames(seen?.files ?? new Map(), now).filter((name) => !name.endsWith('/'));
-  if (moved.length === 0) return { findings: [] };
+  if (moved.length === 0) return confirmUnscanned(subject, now);
 
   const bearing = bearingOn(subject, moved).filter((name) => !seen?.byproducts.has(name));
-  return bearing.length > 0 ? { findings: [], moved: listed(bearing) } : inspect(subject, now);
+  if (bearing.length > 0) return { findings: [], moved: listed(bearing) };
+  const again = await inspect(subject, now);
+  return { ...again, findings: again.findings.filter(({ status }) => status !== 'pass') };
 }
 
 export function confirmRunner(core: Core): Runner {
@@ -282,8 +327,8 @@ export function confirmRunner(core: Core): Runner {
     const subject = subjectOf(core, task);
     const { findings, moved } = await confirm(subject);
 
-    // Only work with a baseline has a further use for it.
-    if (!subject.hasGuards) {
+    // Only work with a baseline, or that a person will attest, has a further use for it.
+    if (!subject.criteria.some(({ guard, attest }) => guard || attest)) {
       const { id } = subject.commitment;
       await task.update('confirmed', (step) => removeDocument(step, id, 'workspace_state'));
     }
