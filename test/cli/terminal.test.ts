@@ -1,15 +1,15 @@
-import { exec, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
-import { code, fenced } from '../../src/cli/run/report.ts';
+import { expect, test } from 'vitest';
+import { whileStopped } from '../../src/cli/shared/records.ts';
+import { loadSetup } from '../../src/config/setup.ts';
 import { hold, modelServer } from '../support/model-server.ts';
 import { eventually } from '../support/process.ts';
 import { call, card, say, textOf } from '../support/script.ts';
-import { CHECK, useCommand, write } from './support.ts';
+import { CHECK, HAS_TERMINAL, useCommand, write } from './support.ts';
 
 const openSite = useCommand();
 const solve = [write('answer.txt', '42\n'), say('Now it is.')];
@@ -21,11 +21,6 @@ const waitFor = (reason) => [
 async function project(script, files = {}) {
   const [site, server] = await Promise.all([openSite(files), modelServer(script)]);
   const args = (...more) => ['run', 'Answer it', '--nats', 'off', ...server.flags, ...more];
-  const program = `'${process.execPath}' '${join(site.folder, '../dist/src/cli/main.js')}'`;
-  const options = {
-    cwd: site.workspace,
-    env: { PATH: process.env.PATH, TERM: 'xterm', NO_COLOR: '1' },
-  };
 
   return {
     ...site,
@@ -33,24 +28,21 @@ async function project(script, files = {}) {
     args,
     run: (...more) => site.pinhold(...args(...more)),
     read: (name) => readFile(join(site.workspace, name), 'utf8'),
-    paste: (line) => promisify(exec)(line.replace('pinhold', program), options),
-    inTerminal(...more) {
-      const words = args(...more).map((word) => `'${word}'`);
-      const child = spawn(
-        'script',
-        ['-qec', `${program} ${words.join(' ')}`, '/dev/null'],
-        options,
-      );
-      onTestFinished(() => child.kill());
-      let printed = '';
-      child.stdout.setEncoding('utf8').on('data', (text) => {
-        printed += text;
+    pasteFix({ code, stdout }) {
+      expect(code).toBe(1);
+      expect(stdout).not.toMatch(/Say so here|\/approve|End your turn/);
+      const [, words] = /^ +pinhold (commitments .*)$/m.exec(stdout);
+      return promisify(exec)(`'${process.execPath}' '${site.main}' ${words}`, {
+        cwd: site.workspace,
+        env: { PATH: process.env.PATH },
       });
-      return {
-        ended: once(child, 'close').then(([code]) => code),
-        type: (text) => child.stdin.write(text),
-        shows: (text) => eventually(() => expect(printed).toContain(text)),
-      };
+    },
+    /** Opens its records in this process, which costs far less than a command. */
+    async records(work, flags = {}) {
+      const setup = await loadSetup(flags, 'records', { cwd: site.workspace, env: {} });
+      return whileStopped(setup, async (host) =>
+        work(host, (await host.listCommitments({ agent: 'default' })).items[0]),
+      );
     },
   };
 }
@@ -79,14 +71,14 @@ test('plain output has diffs, the tails of checks, the changes and the evidence,
   expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
 });
 
-test.skipIf(spawnSync('script', ['-V']).status !== 0)(
+test.skipIf(!HAS_TERMINAL)(
   'at a terminal, typed text directs the work even after its last step, and an answer ends an access wait',
   async () => {
     const held = hold(say('Done.'));
     const site = await project({
       agent: [held, write('early.txt', 'x'), ...waitFor('access'), ...solve],
     });
-    const terminal = site.inTerminal('--check', CHECK);
+    const terminal = site.inTerminal(...site.args('--check', CHECK));
     await held.reached;
     await terminal.shows(`○ \`${CHECK}\` exits with 0`);
 
@@ -117,7 +109,6 @@ const SIGNED = { id: 'signed', text: 'It is signed off', attest: 'operator' };
 const costly = { ...say('Done.'), usage: { inputTokens: 1_000_000 } };
 
 test.each([
-  ['access', { agent: [...waitFor('access'), say('Done.')] }],
   [
     'approval',
     SHIPS,
@@ -145,31 +136,29 @@ test.each([
     const site = await project(script, files);
     const always = ['--data', '../my data', ...flags];
     const stuck = await site.run(...always, ...atFirst);
-    expect(stuck.code).toBe(1);
-    expect(stuck.stdout).not.toMatch(/Say so here|\/approve/);
-
-    await site.paste(/^ +(pinhold commitments .*)$/m.exec(stuck.stdout)[1]);
-    const { items } = await site.json('commitments', '--data', '../my data');
-    if (items[0].status !== 'completed')
+    await site.pasteFix(stuck);
+    const status = await site.records((_, { status }) => status, { data: '../my data' });
+    if (status !== 'completed')
       expect(await site.json(...site.args(...always))).toMatchObject({ code: 0, resumed: true });
   },
 );
 
-test('a report is written for unverified and for resumed work, and is no change to it', async () => {
+test('a report is written for unverified and for resumed work, is no change to it, and its access wait can be answered', async () => {
   const site = await project(
-    { agent: [write('@a|b.txt', '```\n'), ...waitFor('human_input'), ...solve] },
-    { 'a.md': '' },
+    { agent: [write('@a|b.txt', '```\n'), ...waitFor('access'), ...solve] },
+    { 'a.md': '', 'pr.md': 'Mine' },
   );
   const flags = ['--check', CHECK, '--protect', '*.md', '--report', 'pr.md'];
-  await site.run(...flags);
+  const stuck = await site.run(...flags);
   expect(await site.read('pr.md')).toMatch(
     /^## ❌ Not verified.*May I\?.*- \[ \] Not judged.*`@a\|b\.txt` added/s,
   );
 
-  await site.pinhold('commitments', 'answer', 'answer-it', 'Yes');
-  const { code, changedFiles } = await site.json(...site.args(...flags));
-  expect([code, changedFiles.map(({ name }) => name).sort()]).toEqual([
+  await site.pasteFix(stuck);
+  const { code, resumed, changedFiles } = await site.json(...site.args(...flags));
+  expect([code, resumed, changedFiles.map(({ name }) => name).sort()]).toEqual([
     0,
+    true,
     ['@a|b.txt', 'answer.txt'],
   ]);
   const report = await site.read('pr.md');
@@ -183,7 +172,9 @@ test('a waived criterion is never ticked in the report', async () => {
   const site = await project({ agent: [...waitFor('human_input'), say('Done.')] });
   await site.run('--check', CHECK);
   await site.pinhold('commitments', 'waive', 'answer-it', 'check', '--reason', 'Ask @ann');
-  await site.pinhold('commitments', 'answer', 'answer-it', 'Yes');
+  await site.records((host, { id, version }) =>
+    host.answerCommitment({ id, version, answer: 'Yes', by: 'operator' }),
+  );
   const { stdout } = await site.run('--report', 'pr.md');
 
   expect(stdout).not.toContain(`✓ \`${CHECK}`);
@@ -205,19 +196,10 @@ test('a run with no check lists its moves and deletions too', async () => {
 });
 
 test('a report that cannot be written is refused before any call', async () => {
-  const site = await project({}, { '.env': 'A=1' });
-  const runs = await Promise.all(
-    ['gone/pr.md', '.', '.env'].map((path) => site.run('--report', path)),
-  );
-  for (const run of runs)
-    expect(run).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('--report: cannot write'),
-    });
+  const site = await project({});
+  expect(await site.run('--report', 'gone/pr.md')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--report: cannot write'),
+  });
   expect([site.server.log, existsSync(join(site.workspace, '.pinhold'))]).toEqual([[], false]);
-});
-
-test('text cannot leave its code span or its fence', () => {
-  expect(code('`a` @ann\n\n<b>|\x1b[2J')).toBe('`` `a` @ann <b>| ``');
-  expect(fenced('a\r```\n</details>\n````')).toBe('`````text\na```\n</details>\n````\n`````');
 });

@@ -14,7 +14,8 @@ const {
   turns,
   resumes = 'load',
   isSignedOut,
-  isMute,
+  ignores,
+  garbles,
 } = JSON.parse(readFileSync(join(home, 'script.json')));
 const log = (entry) => appendFileSync(join(home, 'log.jsonl'), `${JSON.stringify(entry)}\n`);
 const prompts = () =>
@@ -50,6 +51,7 @@ const STEPS = {
       kind: 'execute',
       status: 'completed',
     }),
+  update: (fields, session) => update(session, fields),
   async ask(file, sessionId) {
     const id = ++ids;
     const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({
@@ -96,22 +98,20 @@ const STEPS = {
 };
 
 const METHODS = {
-  initialize: () =>
-    isMute
-      ? never()
-      : {
-          protocolVersion: 1,
-          agentCapabilities: {
-            loadSession: resumes === 'load' || resumes === 'forgets',
-            sessionCapabilities: resumes === 'resume' ? { resume: {} } : {},
-          },
-          authMethods: [{ id: 'login', name: 'Log in', description: 'Run `scripted login`' }],
-        },
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: {
+      loadSession: ['load', 'forgets', 'dies'].includes(resumes),
+      sessionCapabilities: resumes === 'resume' ? { resume: {} } : {},
+    },
+    authMethods: [{ id: 'login', name: 'Log in', description: 'Run `scripted login`' }],
+  }),
   'session/new'() {
     if (isSignedOut) throw { code: -32_000, message: 'Authentication required' };
     return { sessionId: `s${process.pid}-${++ids}` };
   },
   'session/load'({ sessionId }) {
+    if (resumes === 'dies') process.exit(1);
     if (resumes !== 'load') throw { code: -32_002, message: 'No such session' };
     say(sessionId, 'Replayed history. ');
     return {};
@@ -133,7 +133,8 @@ setTimeout(() => process.exit(), 120_000);
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params, result } = JSON.parse(line);
   if (!method) answers.get(id)(result);
-  else
+  else if (method === garbles) send({ id, result: null });
+  else if (method !== ignores)
     (async () => METHODS[method](params))().then(
       (given) => id !== undefined && send({ id, result: given }),
       (error) => send({ id, error }),

@@ -181,7 +181,7 @@ describe('an agent that is killed', () => {
     expect([second === first, third === first]).toEqual([true, false]);
   });
 
-  test.each(['no', 'forgets'])(
+  test.each(['no', 'forgets', 'dies'])(
     'gets a new one with the card and findings (resumes: %s)',
     async (resumes) => {
       const { outcome, logged } = await hosting([CLAIM, ...turns], { more: { resumes } });
@@ -204,10 +204,20 @@ test.each([
   [
     'never answers',
     [],
-    { more: { isMute: true }, runner: { startSeconds: 1 } },
+    { more: { ignores: 'initialize' }, runner: { startSeconds: 1 } },
     /did not answer within 1 s.*starts an ACP agent/,
     1,
   ],
+  [
+    'never opens a session',
+    [],
+    { more: { ignores: 'session/new' }, runner: { startSeconds: 2 }, escalateAfter: 1 },
+    /did not answer within 2 s/,
+    1,
+  ],
+  ['garbles its greeting', [], { more: { garbles: 'initialize' } }, /not valid ACP/, 1],
+  ['garbles its session', [], { more: { garbles: 'session/new' } }, /not valid ACP/, 2],
+  ['garbles its answer', [], { more: { garbles: 'session/prompt' } }, /not valid ACP/, 2],
   [
     'is not installed',
     [],
@@ -217,8 +227,8 @@ test.each([
   ],
 ])(
   'an agent that %s comes to a clear end and leaves no process',
-  async (_, steps, options, reason, attempts) => {
-    const agent = { nudge: { firstDelaySeconds: 0, escalateAfter: 2 } };
+  async (_, steps, { escalateAfter = 2, ...options }, reason, attempts) => {
+    const agent = { nudge: { firstDelaySeconds: 0, escalateAfter } };
     const { outcome, commitment, running } = await hosting([steps], { ...options, agent });
     expect(await outcome()).toMatchObject({
       status: 'needs_person',

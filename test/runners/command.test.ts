@@ -1,10 +1,9 @@
-import { execFile, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
-import { CHECK, useCommand } from '../cli/support.ts';
+import { expect, test } from 'vitest';
+import { CHECK, HAS_TERMINAL, useCommand } from '../cli/support.ts';
 import { eventually } from '../support/process.ts';
 import { acpAgent, CLAIM, SOLVE, SOLVED } from './support.ts';
 
@@ -21,23 +20,34 @@ const run = ({ command }, ...more) => [
   ...more,
 ];
 
-test('with no model, a false "done" is caught, and the end says what was not judged', async () => {
-  const [{ pinhold }, agent] = [await openSite(), acpAgent([CLAIM, SOLVE])];
-  const { code, stdout, stderr } = await pinhold(...run(agent));
+test('with no model, a false "done" is caught, and the end and the report say what was not judged', async () => {
+  const unknown = ['update', { sessionUpdate: 'of_a_later_version' }];
+  const [{ pinhold, workspace }, agent] = [
+    await openSite(),
+    acpAgent([[unknown, ...CLAIM], SOLVE]),
+  ];
+  const { code, stdout, stderr } = await pinhold(...run(agent, '--report', 'pr.md'));
 
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   expect(stdout).toMatch(
     /All done!.*✗ check.*it says: edit answer.txt.*✓ Verified.*Not judged.*test was weakened/s,
   );
+  const report = await readFile(join(workspace, 'pr.md'), 'utf8');
+  expect(report).toMatch(
+    /^## ✅ Verified.*⚠️ Not judged, as no model is set.*- `answer\.txt` added/s,
+  );
+  expect(report.match(/no model is set/g)).toHaveLength(1);
   expect(agent.logged('token')).toEqual([]);
   expect(agent.running()).toEqual([]);
 });
 
-test('a host that is killed leaves no process, and the next run resumes the session', async () => {
+test('a host that is killed leaves no process, loses no file to --report, and the next run resumes the session', async () => {
   const [site, agent] = [await openSite(), acpAgent([[['daemon'], ['hang']], SOLVE])];
-  const first = site.start(run(agent));
+  await writeFile(join(site.workspace, 'notes.md'), 'Mine');
+  const first = site.start(run(agent, '--report', 'notes.md'));
   await eventually(() => expect(agent.logged('hanging')).toEqual([true]));
   await first.kill('SIGKILL');
+  expect(await readFile(join(site.workspace, 'notes.md'), 'utf8')).toBe('Mine');
   if (process.platform === 'linux') await eventually(() => expect(agent.running()).toEqual([]));
 
   expect(await site.json(...run(agent))).toMatchObject({ code: 0, resumed: true, attempts: 1 });
@@ -49,40 +59,20 @@ test('without a terminal, a request for permission is exit 1, and --allow then c
   const { code, stdout } = await pinhold(...run(agent));
   expect(code).toBe(1);
   expect(stdout).toMatch(/asks permission for "answer.txt".*--allow edit/s);
+  expect(stdout).not.toContain('End your turn');
   expect(agent.running()).toEqual([]);
   expect(await pinhold(...run(agent, '--allow', 'Edit,execute'))).toMatchObject({ code: 0 });
 });
 
-test('its report lists what it changed, and what no model judged', async () => {
-  const { pinhold, workspace } = await openSite();
-  await pinhold(...run(acpAgent([SOLVE]), '--report', 'pr.md'));
-  expect(await readFile(join(workspace, 'pr.md'), 'utf8')).toMatch(
-    /^## ✅ Verified.*⚠️ `Not judged, as no model is set.*- `answer\.txt` added/s,
-  );
-});
-
-test.skipIf(spawnSync('script', ['-V']).status !== 0)(
+test.skipIf(!HAS_TERMINAL)(
   'at a terminal, the person is asked, and the attempt goes on',
   async () => {
     const [site, agent] = [await openSite(), acpAgent([[['ask', SOLVED]]])];
-    const words = [process.execPath, join(site.folder, '../dist/src/cli/main.js'), ...run(agent)];
-    const terminal = spawn(
-      'script',
-      ['-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'],
-      {
-        cwd: site.workspace,
-        env: { PATH: process.env.PATH, TERM: 'xterm', NO_COLOR: '1' },
-      },
-    );
-    onTestFinished(() => terminal.kill());
-    let printed = '';
-    terminal.stdout.setEncoding('utf8').on('data', (text) => {
-      printed += text;
-    });
+    const terminal = site.inTerminal(...run(agent));
 
-    await eventually(() => expect(printed).toContain('Allow this call?'));
-    terminal.stdin.write('y\r');
-    expect(await once(terminal, 'close')).toEqual([0, null]);
+    await terminal.shows('Allow this call?');
+    terminal.type('y\r');
+    expect(await terminal.ended).toBe(0);
     expect([agent.logged('answer'), agent.logged('prompt').length]).toEqual([['allow_once'], 1]);
   },
 );

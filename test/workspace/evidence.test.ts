@@ -276,6 +276,35 @@ describe('a baseline outlives its key', () => {
     expect((await ask('try again')).status).toBe('completed');
   });
 
+  test("a move or deletion makes its own files the work's, and no others", async () => {
+    const files = { ...PROJECT, 'old/a': '1', junk: '2', notes: '3' };
+    const { ask } = await hosting(
+      files,
+      (project) => ({
+        agent: [
+          commit(),
+          call('move_file', { from: 'old', to: 'new' }),
+          call('delete_file', { path: 'junk' }),
+          () => {
+            project.write('notes', "a person's");
+            return call('wait_on', { key: 'job', reason: 'human_input', question: 'Well?' });
+          },
+          done,
+          ...[commit('other'), fix, done],
+        ],
+      }),
+      GUARDED,
+    );
+    await ask();
+    const { diff } = await ask('Other work', { conversation: 'side' });
+    expect(diff.split('\n\n')[0].split('\n').sort()).toEqual([
+      'added: new/a',
+      'changed: answer',
+      'removed: junk',
+      'removed: old/a',
+    ]);
+  });
+
   test("a person's edit stays theirs, though the old key is tried on it first", async () => {
     const { ask, write, host, rest } = await hosting(PROJECT, { agent: gutter() }, setting);
     await ask();

@@ -178,6 +178,28 @@ describe.runIf(await hasSandbox())('in the sandbox', () => {
     ).toEqual([]);
   });
 
+  test('git takes a tracked config for unchanged, and one with edits of its own is hidden', async () => {
+    const { sh, check, at, write } = await project({
+      files: { 'project/pinhold.yaml': 'capture: off\n', 'project/.gitignore': 'state\n.env\n' },
+    });
+    git(at('project'), 'init');
+    git(at('project'), 'add', '.');
+
+    for (const run of [sh, check]) {
+      expect(await run('git diff --exit-code')).toEqual({ exitCode: 0, output: '' });
+      expect((await run('echo > pinhold.yaml')).output).toContain('Read-only');
+    }
+    write('project/pinhold.yaml', `token: ${SECRET}\n`);
+    for (const run of [sh, check])
+      expect(await run('cat pinhold.yaml')).toEqual({ exitCode: 0, output: '' });
+  });
+
+  test('an exit code that a signal could have caused is given as it is', async () => {
+    const { sh } = await project();
+
+    expect(await sh('exit 130')).toEqual({ exitCode: 130, output: '' });
+  });
+
   test("a linked worktree's repository can be read, and a made-up one shows nothing", async () => {
     const home = folder({ 'main/a': 'a', 'fake/.git': 'gitdir: ../.ssh', '.ssh/key': SECRET });
     for (const args of ['init', 'add a', 'commit -m first', 'worktree add ../linked'])

@@ -3,26 +3,43 @@
 import {
   type ClientContext,
   client,
-  type InitializeResponse,
   PROTOCOL_VERSION,
   RequestError,
 } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable } from '../../kernel/ports.ts';
 import { type Run, RunnerUnusable } from '../runners/port.ts';
 import type { AcpSettings } from './options.ts';
 import { type Program, startProgram } from './program.ts';
-import { CANCELLED, Updates } from './updates.ts';
+import { CANCELLED, notificationSchema, Updates } from './updates.ts';
 
 const SIGNED_OUT = RequestError.authRequired().code;
+
+// The library checks what an agent asks, but not what it answers.
+const aboutSchema = z.object({
+  protocolVersion: z.number(),
+  agentCapabilities: z
+    .object({
+      loadSession: z.boolean().nullish(),
+      sessionCapabilities: z.object({ resume: z.unknown().optional() }).nullish(),
+    })
+    .catch({}),
+  authMethods: z.array(z.object({ name: z.string(), description: z.string().nullish() })).catch([]),
+});
+const sessionSchema = z.object({ sessionId: z.string().min(1) });
+const endSchema = z.object({ stopReason: z.string().optional() });
+
+type About = z.output<typeof aboutSchema>;
 
 export class Peer {
   readonly folder: string;
   readonly program: Program;
   readonly #settings: AcpSettings;
   readonly #agent: ClientContext;
-  #about: InitializeResponse | undefined;
+  #about: About | undefined;
   #session: string | undefined;
   /** Set only during a prompt, so that the history which a loaded session replays is passed over. */
   #updates: Updates | undefined;
@@ -33,7 +50,7 @@ export class Peer {
     this.program = startProgram(settings, folder);
 
     const connection = client({ name: 'pinhold' })
-      .onNotification('session/update', ({ params }) => {
+      .onNotification('session/update', notificationSchema, ({ params }) => {
         if (params.sessionId === this.#session) this.#updates?.take(params.update);
       })
       .onRequest(
@@ -46,9 +63,11 @@ export class Peer {
   }
 
   /** Gives the agent's answer, or says in a person's words why there is none. */
-  async #answer<T>(request: Promise<T>): Promise<T> {
+  async #answer<T>(request: Promise<unknown>, schema: z.ZodType<T>): Promise<T> {
     try {
-      return await abortable(request, this.program.failed);
+      const answer = schema.safeParse(await abortable(request, this.program.failed));
+      if (answer.success) return answer.data;
+      throw new Error(`its answer is not valid ACP: ${describeIssues(answer.error.issues)}`);
     } catch (error) {
       this.program.failed.throwIfAborted();
       if (!(error instanceof RequestError)) throw error;
@@ -65,28 +84,27 @@ export class Peer {
     }
   }
 
-  async #initialize(): Promise<InitializeResponse> {
-    const { acp, startSeconds } = this.#settings;
-    const check = `Check that "${acp.join(' ')}" starts an ACP agent`;
+  /** For the requests that come before any prompt, which take no model's time. */
+  async #promptly<T>(request: Promise<unknown>, schema: z.ZodType<T>): Promise<T> {
+    const { startSeconds } = this.#settings;
     const giveUp = (): void =>
       void this.program.stop(new Error(`it did not answer within ${startSeconds} s`));
     const patience = setTimeout(giveUp, startSeconds * SECOND_MS);
+    return this.#answer(request, schema).finally(() => clearTimeout(patience));
+  }
+
+  async #initialize(): Promise<About> {
+    const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} };
     try {
-      const about = await this.#answer(
-        this.#agent.request('initialize', {
-          protocolVersion: PROTOCOL_VERSION,
-          clientCapabilities: {},
-        }),
-      );
+      const about = await this.#promptly(this.#agent.request('initialize', hello), aboutSchema);
       if (about.protocolVersion === PROTOCOL_VERSION) return about;
       throw new RunnerUnusable(
         `it speaks version ${about.protocolVersion} of ACP, and the host speaks ${PROTOCOL_VERSION}`,
       );
     } catch (error) {
       if (error instanceof RunnerUnusable) throw error;
+      const check = `Check that "${this.#settings.acp.join(' ')}" starts an ACP agent`;
       throw new RunnerUnusable(`${messageOf(error).replace(/\.$/, '')}. ${check}`);
-    } finally {
-      clearTimeout(patience);
     }
   }
 
@@ -98,17 +116,18 @@ export class Peer {
   async resume(sessionId: string): Promise<boolean> {
     this.#about ??= await this.#initialize();
 
-    const { loadSession, sessionCapabilities } = this.#about.agentCapabilities ?? {};
+    const { loadSession, sessionCapabilities } = this.#about.agentCapabilities;
     if (!loadSession && !sessionCapabilities?.resume) return false;
     const params = { sessionId, cwd: this.folder, mcpServers: [] };
     try {
-      await this.#answer(
+      await this.#promptly(
         sessionCapabilities?.resume
           ? this.#agent.request('session/resume', params)
           : this.#agent.request('session/load', params),
+        z.unknown(),
       );
     } catch (error) {
-      if (error instanceof RunnerUnusable || this.program.failed.aborted) throw error;
+      if (error instanceof RunnerUnusable) throw error;
       return false;
     }
     this.#session = sessionId;
@@ -117,8 +136,9 @@ export class Peer {
 
   async newSession(): Promise<string> {
     this.#about ??= await this.#initialize();
-    const { sessionId } = await this.#answer(
+    const { sessionId } = await this.#promptly(
       this.#agent.request('session/new', { cwd: this.folder, mcpServers: [] }),
+      sessionSchema,
     );
     this.#session = sessionId;
     return sessionId;
@@ -138,7 +158,7 @@ export class Peer {
       if (run.steered.aborted) cancel();
       run.steered.addEventListener('abort', cancel);
 
-      const { stopReason } = await this.#answer(answering);
+      const { stopReason } = await this.#answer(answering, endSchema);
       // The library may hand over the answer before the updates that came with it.
       await new Promise(setImmediate);
       this.program.failed.throwIfAborted();

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
+import type { Answer } from '../../../actors/features/runners/run.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type Run, RunnerUnusable, type TurnRunner } from '../runners/port.ts';
@@ -25,7 +26,8 @@ const permissionTool = defineTool({
   }),
 });
 
-async function converse(peer: Peer, run: Run, argv: string[]): Promise<string> {
+/** Gives nothing if the agent died or hung over its old session. */
+async function converse(peer: Peer, run: Run, argv: string[]): Promise<string | undefined> {
   // A session means something only to the same program in the same folder.
   const hash = createHash('sha256').update(JSON.stringify([argv, peer.folder]));
   const place = `${hash.digest('hex').slice(0, 12)}:`;
@@ -39,6 +41,7 @@ async function converse(peer: Peer, run: Run, argv: string[]): Promise<string> {
       throw error;
     });
   }
+  if (known && peer.program.failed.aborted) return undefined;
 
   const session = await peer.newSession();
   await run.keepSession(place + session);
@@ -87,28 +90,30 @@ export function acpRunner(settings: AcpSettings): TurnRunner {
     return peer;
   }
 
+  async function answer(run: Run): Promise<Answer> {
+    const peer = await peerFor(run);
+    const kill = (): void => void peer.program.stop();
+    run.signal.addEventListener('abort', kill);
+    try {
+      run.signal.throwIfAborted();
+      peer.program.resetCounts();
+      const text = await converse(peer, run, settings.acp);
+      if (text === undefined) return await answer({ ...run, session: undefined });
+      rest(run.conversation, peer);
+      return { text };
+    } catch (error) {
+      await stop(peer);
+      throw error;
+    } finally {
+      run.signal.removeEventListener('abort', kill);
+    }
+  }
+
   return {
     callsTools: false,
     silenceMs: Math.ceil(settings.silenceSeconds * SECOND_MS),
     tools: [permissionTool],
-
-    async run(run) {
-      const peer = await peerFor(run);
-      const kill = (): void => void peer.program.stop();
-      run.signal.addEventListener('abort', kill);
-      try {
-        run.signal.throwIfAborted();
-        peer.program.resetCounts();
-        const text = await converse(peer, run, settings.acp);
-        rest(run.conversation, peer);
-        return { text };
-      } catch (error) {
-        await stop(peer);
-        throw error;
-      } finally {
-        run.signal.removeEventListener('abort', kill);
-      }
-    },
+    run: answer,
 
     async close() {
       for (const conversation of [...idle.keys()]) wake(conversation);

@@ -1,23 +1,46 @@
 /** What an agent says and asks in the course of one prompt. */
 
-import type {
-  RequestPermissionRequest,
-  RequestPermissionResponse,
-  SessionUpdate,
-  ToolCallUpdate,
-} from '@agentclientprotocol/sdk';
+import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
 import type { PermissionRequest } from '../../../actors/features/runners/permissions.ts';
 import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { fitsBytes, headline } from '../../../actors/kernel/text.ts';
 import type { Run } from '../runners/port.ts';
-import { isAllowed } from './options.ts';
+import { isAllowed, TOOL_KINDS } from './options.ts';
 
 /** Past these, in one prompt, it is taken to be babbling. */
 const MOST_CHARACTERS = LIMITS.messageBytes;
 const MOST_REPORTS = 4_000;
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+
+const callSchema = z.object({
+  toolCallId: z.string(),
+  kind: z.enum(TOOL_KINDS).nullish().catch('other'),
+  title: z.string().nullish(),
+  status: z.string().nullish(),
+  rawInput: z.unknown().optional(),
+});
+
+/** Any other update, such as one from a later version of the protocol, is only a sign of life. */
+const updateSchema = z
+  .union([
+    z.object({
+      sessionUpdate: z.literal('agent_message_chunk'),
+      content: z.object({ type: z.literal('text'), text: z.string() }),
+    }),
+    callSchema.extend({ sessionUpdate: z.enum(['tool_call', 'tool_call_update']) }),
+  ])
+  .optional()
+  .catch(undefined);
+
+export const notificationSchema = z.object({
+  sessionId: z.string().catch(''),
+  update: updateSchema,
+});
+
+type ToolCallUpdate = z.output<typeof callSchema>;
 
 export class Updates {
   /** Its last message. What it says between tools is commentary. */
@@ -37,12 +60,10 @@ export class Updates {
     this.#giveUp = giveUp;
   }
 
-  take(update: SessionUpdate): void {
+  take(update: z.output<typeof updateSchema>): void {
     this.#run.heard();
-    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
-      this.#say(update.content.text);
-    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.#report(update);
+    if (update?.sessionUpdate === 'agent_message_chunk') this.#say(update.content.text);
+    else if (update) this.#report(update);
   }
 
   #say(text: string): void {

@@ -92,6 +92,6 @@ export function runShell(
   const { tree, settings } = site;
   const launch = launchOf(tree.root, command, shellEnvironment(settings.env, settings.allow?.env));
   return isSandboxed
-    ? runFullyIsolated(launch, site, signal)
+    ? runFullyIsolated({ ...launch, isShell: true }, site, signal)
     : runPlainly(launch, settings, signal);
 }

@@ -19,6 +19,8 @@ export interface Launch {
   timeoutSeconds: number;
   /** How many descriptors, from 3 on, to open for it with nothing to read. */
   emptyInputs?: number;
+  /** Set for a shell, whose exit code of 128 and a signal's number is given as it is. */
+  isShell?: boolean;
 }
 
 export interface Ended extends CommandResult {

@@ -94,7 +94,7 @@ export function inBubblewrap(program: string, walls: Walls, launch: Launch): Lau
 }
 
 /** How the program itself ended, from how bubblewrap did. */
-export function throughBubblewrap(ended: Ended): Ended {
+export function throughBubblewrap(ended: Ended, { isShell }: Launch): Ended {
   const { exitCode, output } = ended;
   const complaint = exitCode === 1 ? /^bwrap: (.*)\n$/.exec(output)?.[1] : undefined;
   if (complaint) {
@@ -108,7 +108,7 @@ export function throughBubblewrap(ended: Ended): Ended {
   }
 
   const signal = SIGNALS[exitCode ?? 0];
-  if (!signal) return ended;
+  if (!signal || isShell) return ended;
   return {
     how: 'killed',
     exitCode: null,

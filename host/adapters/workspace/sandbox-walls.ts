@@ -1,8 +1,9 @@
 /** What a sandboxed command may see and change, in terms that each system's sandbox can carry out. */
 
+import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Allowances } from './options.ts';
 import { toolchainPaths } from './sandbox-toolchains.ts';
 import { attempt, isWithin, linksOn, realPath, type Tree } from './tree.ts';
@@ -31,8 +32,9 @@ const GIT_CONTROLS = ['hooks', 'config', 'config.worktree', 'commondir', 'module
 
 const statsOf = (path: string) => attempt(() => lstatSync(path));
 const exists = (path: string): boolean => statsOf(path) !== undefined;
-const textAt = (path: string): string =>
-  statsOf(path)?.isFile() ? (attempt(() => readFileSync(path, 'utf8').trim()) ?? '') : '';
+const bytesAt = (path: string): Buffer | undefined =>
+  statsOf(path)?.isFile() ? attempt(() => readFileSync(path)) : undefined;
+const textAt = (path: string): string => bytesAt(path)?.toString().trim() ?? '';
 
 export function accessAt(rules: readonly Rule[], path: string): Rule['access'] | undefined {
   return rules.findLast((rule) => isWithin(rule.path, path))?.access;
@@ -53,13 +55,36 @@ function inOrder(given: Rule[]): Rule[] {
   return rules;
 }
 
-/** The repository of a linked worktree. An agent could have written `.git`, so it must point back. */
-function repositoryOf(dotGit: string): string[] {
+/** A linked worktree's own records. An agent could have written `.git`, so they must point back. */
+function worktreeRecords(dotGit: string): string | undefined {
   const named = /^gitdir: (.+)$/.exec(textAt(dotGit))?.[1];
   const folder = named && attempt(() => realPath(resolve(dirname(dotGit), named)));
-  if (!folder || isWithin(dirname(dotGit), folder)) return [];
-  const pointsBack = resolve(folder, textAt(join(folder, 'gitdir'))) === dotGit;
-  return pointsBack ? [resolve(folder, textAt(join(folder, 'commondir')))] : [];
+  if (!folder || isWithin(dirname(dotGit), folder)) return undefined;
+  return resolve(folder, textAt(join(folder, 'gitdir'))) === dotGit ? folder : undefined;
+}
+
+function repositoryOf(dotGit: string): string[] {
+  const folder = worktreeRecords(dotGit);
+  return folder ? [resolve(folder, textAt(join(folder, 'commondir')))] : [];
+}
+
+/**
+ * A config whose very bytes are in the workspace's repository is one `git show` away. If it looked
+ * empty, git would take it for changed, and commit it so. Git is not run: it obeys the agent's files.
+ */
+function isTrackedConfig(root: string, path: string): boolean {
+  if (!isWithin(root, path) || !basename(path).startsWith('pinhold.')) return false;
+  const dotGit = join(root, '.git');
+  const [bytes, index] = [path, join(worktreeRecords(dotGit) ?? dotGit, 'index')].map(bytesAt);
+  if (!bytes || !index) return false;
+  return index.includes(createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest());
+}
+
+function hostRules({ root, hostFiles }: Tree): Rule[] {
+  return rulesFor('hidden', hostFiles).map(({ path }) => ({
+    path,
+    access: isTrackedConfig(root, path) ? 'read' : 'hidden',
+  }));
 }
 
 function gitControls(dotGit: string): string[] {
@@ -67,8 +92,9 @@ function gitControls(dotGit: string): string[] {
   return exists(dotGit) ? [dotGit] : [];
 }
 
-export function secretsWalls({ root, hostFiles }: Tree): Walls {
-  const rules = inOrder([...rulesFor('write', ['/', root]), ...rulesFor('hidden', hostFiles)]);
+export function secretsWalls(tree: Tree): Walls {
+  const { root } = tree;
+  const rules = inOrder([...rulesFor('write', ['/', root]), ...hostRules(tree)]);
   return { level: 'secrets', root, network: true, rules, links: [], reserved: [] };
 }
 
@@ -100,7 +126,7 @@ export function fullWalls(
     ...rulesFor('read', [...protectedPaths, ...controls]).filter(
       ({ path }) => isWritable(path) && !tree.isHidden(path),
     ),
-    ...rulesFor('hidden', hostFiles),
+    ...hostRules(tree),
   ]);
 
   const guarded = [...hostFiles, ...controls];

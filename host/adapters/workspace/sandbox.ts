@@ -58,7 +58,10 @@ export async function runWithin(
   let ended: Ended;
   let undone: string[];
   try {
-    ended = throughBubblewrap(await runProcess(inBubblewrap(program, walls, launch), signal));
+    ended = throughBubblewrap(
+      await runProcess(inBubblewrap(program, walls, launch), signal),
+      launch,
+    );
   } finally {
     undone = undo();
   }

@@ -29,7 +29,7 @@ function describe(isSandboxed: boolean, { network, unsandboxedShell }: Allowance
   }
   return (
     `${basics} It runs in a sandbox with ${network ? 'the' : 'no'} network. Only changes to the workspace last, not those to ` +
-    "$TMPDIR or $HOME. Protected files and git's hooks and config are read-only, and the host's own files look empty."
+    "$TMPDIR or $HOME. Protected files and git's hooks and config are read-only, and secrets such as .env look empty: never stage one with git."
   );
 }
 

@@ -35,6 +35,7 @@ declare module '../../../actors/kernel/documents.ts' {
 }
 
 const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
+const FILE_MOVERS: readonly string[] = ['move_file', 'delete_file'];
 
 export function packable(state: Pick<SeenState, keyof Packed>): Packed {
   return {
@@ -72,6 +73,23 @@ export function fileWrittenBy({ tool, result }: ReceiptRow): string | undefined 
   return typeof path === 'string' ? path : undefined;
 }
 
+/** The files and folders that a file tool's result names. Nothing, for any other call. */
+function placesOf(receipt: ReceiptRow): string[] {
+  const { tool, result } = receipt;
+  const isMove = FILE_MOVERS.includes(tool) && typeof atPointer(result, '/files') === 'number';
+  const named = isMove
+    ? ['/path', '/from', '/to'].map((pointer) => atPointer(result, pointer))
+    : [fileWrittenBy(receipt)];
+  return named.filter((place) => typeof place === 'string');
+}
+
+/** Whether one of these calls wrote, moved or deleted a file, or a folder that holds it. */
+export function touchedBy(receipts: ReceiptRow[]): (name: string) => boolean {
+  const places = new Set(receipts.flatMap(placesOf));
+  return (name) =>
+    name.split('/').some((_, index, parts) => places.has(parts.slice(0, index + 1).join('/')));
+}
+
 export function endedUpTo(reader: AgentReader, id: string): number {
   const receipts = receiptsOf(reader, id);
   const open = receipts.find(({ status }) => !['succeeded', 'failed', 'refused'].includes(status));
@@ -81,7 +99,8 @@ export function endedUpTo(reader: AgentReader, id: string): number {
 function mayWriteAnything(receipt: ReceiptRow): boolean {
   const { tool, effect, status, result } = receipt;
   if (effect === 'read' || status === 'refused') return false;
-  if (FILE_WRITERS.includes(tool)) return status !== 'failed' && !fileWrittenBy(receipt);
+  if (FILE_WRITERS.includes(tool) || FILE_MOVERS.includes(tool))
+    return status !== 'failed' && placesOf(receipt).length === 0;
   const runs = tool === RUN_CHECK && (result as { checks?: CheckRun[] } | null)?.checks;
   return (
     !runs ||
@@ -101,10 +120,7 @@ export function mayHaveWritten(
   // An agent that runs elsewhere leaves no receipts of its own tools.
   const { attempts, turn } = reader.peek('commitment', id)?.context ?? {};
   const hasWorkedUnseen = worksUnseen(reader) && (attempts !== since?.attempts || turn);
-  if (hasWorkedUnseen || receipts.some(mayWriteAnything)) return () => true;
-
-  const files = new Set(receipts.map(fileWrittenBy));
-  return (name) => files.has(name);
+  return hasWorkedUnseen || receipts.some(mayWriteAnything) ? () => true : touchedBy(receipts);
 }
 
 export function foreignChanges(

@@ -18,11 +18,11 @@ import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
 import {
   endedUpTo,
-  fileWrittenBy,
   foreignChanges,
   lastSeen,
   movedNames,
   packable,
+  touchedBy,
 } from './authorship.ts';
 import { commitmentOf, type Decided, NO_WORKSPACE, runCheck } from './checks.ts';
 import { standingOf } from './flaky.ts';
@@ -225,17 +225,16 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
 
     const moved = movedNames(before, after);
     const calls = moved.length > 0 ? reader.find('receipts', done, { after: last?.ordinal }) : [];
-    const byTools = new Set(calls.map(fileWrittenBy));
+    const byTools = touchedBy(calls);
     const isOutput = (name: string): boolean =>
       byproducts.has(name) ||
       (after.get(name) ?? before.get(name) ?? '').startsWith(STAMP) ||
       (round > 1 && !before.has(name));
-    const isDisturbed = (name: string): boolean =>
-      !hasCommands || byTools.has(name) || !isOutput(name);
+    const isDisturbed = (name: string): boolean => !hasCommands || byTools(name) || !isOutput(name);
     const disturbed = (hasCommands ? moved : bearingOn(subject, moved)).filter(isDisturbed);
 
     for (const name of hasCommands ? moved : []) {
-      if (byTools.has(name)) continue;
+      if (byTools(name)) continue;
       byproducts.add(name);
       written.add(name);
       foreign?.delete(name);

@@ -97,7 +97,7 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   if (caveat) start.notes.push(caveat);
   progress.spend = resumed?.spend.total ?? progress.spend;
   if (resumed) progress.resume(resumed);
-  report?.clear();
+  report?.withdraw();
 
   const { host, close } = await startHosting((opened) => {
     screen.line(['bold', headline(text, 300)]);
@@ -147,7 +147,8 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
   screen.line();
   showResult(screen, result);
   if (result.status === 'needs_person') for (const line of advice) screen.line(`  ${line}`);
-  const hasFailed = !result.verified && result.status !== 'interrupted';
+  const hasFailed =
+    !result.verified && result.status !== 'interrupted' && detail?.waitingFor !== 'approval';
   if (hasFailed && ((isFirst && !agent.runner) || outage.hasFailed()))
     screen.line(`  ${TRY_DOCTOR}`);
 

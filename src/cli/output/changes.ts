@@ -6,18 +6,23 @@ import type { Screen } from './screen.ts';
 
 const FILES_SHOWN = 20;
 
+/** A repository's own records. Its hooks and settings are named, since they can run programs. */
+const IN_REPOSITORY = /(^|\/| in )\.(git|hg|svn)\//;
+const CONTROLS_REPOSITORY =
+  /\.(git|hg)\/(modules\/.*)?(hooks\/.+(?<!\.sample)|config(\.worktree)?|hgrc)$/;
+
 export interface ChangedFile {
   name: string;
   how: string;
   /** Missing where the diff lacks some of the file's text. */
   lines?: { added: number; removed: number };
+  patch?: string;
 }
 
 export interface Changes {
   files: ChangedFile[];
   /** What is only counted, or could not be compared. */
   notes: string[];
-  patches: string[];
 }
 
 function linesIn(patch: string | undefined): ChangedFile['lines'] {
@@ -38,12 +43,19 @@ export async function changesOf(
   const [summary = '', ...blocks] = diff.split('\n\n');
   const patches = blocks.filter((block) => block.startsWith('--- a/'));
   const byHeader = new Map(patches.map((patch) => [patch.split('\n', 1)[0], patch]));
-  const changes: Changes = { files: [], notes: [], patches };
+  const changes: Changes = { files: [], notes: [] };
   for (const line of summary.split('\n')) {
     const [, how, name] = /^(added|changed|removed): (.*)$/s.exec(line) ?? [];
-    if (how && name)
-      changes.files.push({ name, how, lines: linesIn(byHeader.get(`--- a/${name}`)) });
-    else if (/^(and |\[Not all)/.test(line)) changes.notes.push(line);
+    if (!how || !name) {
+      const isNote = line.startsWith('and ') && !IN_REPOSITORY.test(line);
+      if (isNote || line.startsWith('[Not all')) changes.notes.push(line);
+    } else if (!IN_REPOSITORY.test(name)) {
+      const patch = byHeader.get(`--- a/${name}`);
+      changes.files.push({ name, how, lines: linesIn(patch), patch });
+    } else if (CONTROLS_REPOSITORY.test(name)) {
+      // Without its text: a remote's address may hold a login.
+      changes.files.push({ name, how });
+    }
   }
   return changes;
 }

@@ -47,6 +47,8 @@ const CHECKLIST_ROWS = 6;
 
 /** A refusal's preview is the start of its JSON. */
 function problemIn(preview: string): string {
+  // Its own words tell the model what to do next.
+  if (preview.includes('"code":"approval_pending"')) return 'It waits for approval.';
   return /"message":"((?:[^"\\]|\\.)*)/.exec(preview)?.[1]?.replaceAll('\\"', '"') ?? preview;
 }
 

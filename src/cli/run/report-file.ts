@@ -1,14 +1,29 @@
-/** Where `--report` goes. It is never in the workspace while the work is, so it is no part of it. */
+/**
+ * Where `--report` goes. A report in the workspace must be no change to the work when that is
+ * resumed, so the data folder keeps what each one replaced, and the next run puts that back.
+ */
 
-import { accessSync, constants, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { createHash } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { attempt, isWithin, realPath, Tree } from '../../../host/adapters/workspace/tree.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { Setup } from '../../config/setup.ts';
 
 export interface ReportFile {
-  /** Removes an earlier report, which would count as a change and might say "Verified". */
-  clear(): void;
+  /** Takes back an earlier run's report in the workspace. Any other file is left as it is. */
+  withdraw(): void;
   write(markdown: string): void;
 }
 
@@ -27,7 +42,7 @@ export function reportFile(given: string, folder: string, setup: Setup): ReportF
 
   const isInWork = isWithin(tree.root, path) && (stats?.isFile() ?? true);
   try {
-    if (stats) accessSync(given, constants.W_OK);
+    if (stats) accessSync(given, constants.W_OK | (isInWork ? constants.R_OK : 0));
     if (isInWork) accessSync(dirname(path), constants.W_OK);
     if (!stats) {
       writeFileSync(path, '', { flag: 'wx' });
@@ -37,17 +52,30 @@ export function reportFile(given: string, folder: string, setup: Setup): ReportF
     throw refusal(messageOf(error));
   }
 
-  const clear = (): void => {
-    // The agent may have put a link in the way.
-    if (isInWork && realPath(dirname(path)) !== dirname(path))
-      throw new Error('Its folder has become a link.');
-    if (isInWork) rmSync(path, { force: true });
-  };
+  if (!isInWork)
+    return { withdraw() {}, write: (markdown) => writeFileSync(resolve(given), markdown) };
+
+  const recordOf = (report: string | Buffer): string =>
+    join(setup.data, 'reports', createHash('sha256').update(path).update(report).digest('hex'));
+  const isFile = (): boolean => attempt(() => lstatSync(path).isFile()) ?? false;
   return {
-    clear,
+    withdraw() {
+      const record = isFile() && recordOf(readFileSync(path));
+      if (!record || !existsSync(record)) return;
+      if (existsSync(join(record, 'replaced'))) copyFileSync(join(record, 'replaced'), path);
+      else rmSync(path);
+      rmSync(record, { recursive: true });
+    },
     write(markdown) {
-      clear();
-      writeFileSync(isInWork ? path : resolve(given), markdown, { flag: isInWork ? 'wx' : 'w' });
+      // The agent may have put a link in the way.
+      if (realPath(dirname(path)) !== dirname(path))
+        throw new Error('Its folder has become a link.');
+
+      const record = recordOf(markdown);
+      mkdirSync(record, { recursive: true });
+      if (isFile()) copyFileSync(path, join(record, 'replaced'));
+      rmSync(path, { force: true });
+      writeFileSync(path, markdown, { flag: 'wx' });
     },
   };
 }

@@ -1,15 +1,12 @@
-/**
- * A run as Markdown for a pull request. Whatever a person, model or tool wrote goes in a code span
- * or a fence: only there does GitHub leave mentions, issue numbers, links and HTML alone.
- */
+/** A run as Markdown for a pull request. */
 
-import { clip, count, headline } from '../../../actors/kernel/text.ts';
+import { clip, count, wellFormed } from '../../../actors/kernel/text.ts';
 import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { Changes } from '../output/changes.ts';
 import { describeSpend, standingVerdict } from '../output/parts.ts';
-import { clean } from '../output/text.ts';
+import { code, fenced, folded, prose } from './markdown.ts';
 import type { Result } from './result.ts';
 
 type Verdict = CommitmentDetail['verdicts'][number];
@@ -17,6 +14,8 @@ type Verdict = CommitmentDetail['verdicts'][number];
 /** GitHub takes 65,536 characters in a description. */
 const MOST_CHARACTERS = 60_000;
 const FILES_LISTED = 100;
+const DIFF_CHARACTERS = 20_000;
+const DIFF_LINE_CHARACTERS = 240;
 
 const STATUSES: Record<Finding['status'], string> = {
   pass: '✅ Passed',
@@ -40,32 +39,10 @@ const OUTCOMES: Record<Verdict['outcome'], string> = {
   attestation: 'left the rest to a person',
 };
 
-/** More backticks than any run of them in the text. */
-function ticksFor(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(least, longest + 1));
-}
-
-export function code(given: string, characters = 600): string {
-  const text = headline(clean(given), characters) || '…';
-  const ticks = ticksFor(text, 1);
-  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
-}
-
-export function fenced(given: string, characters = 4_000, language = 'text'): string {
-  const text = clip(clean(given).trimEnd(), characters);
-  const ticks = ticksFor(text, 3);
-  return `${ticks}${language}\n${text}\n${ticks}`;
-}
-
-function folded(summary: string, blocks: string[]): string {
-  return [`<details><summary>${summary}</summary>`, ...blocks, '</details>'].join('\n\n');
-}
-
-function findingsOf({ summary, findings, objections }: Verdict): string[] {
+function findingsOf({ summary, findings, objections }: Verdict, { notJudged }: Result): string[] {
   const characters = Math.min(4_000, Math.floor(24_000 / findings.length));
   return [
-    ...(summary.trim() ? [fenced(summary)] : []),
+    ...(summary.trim() && summary !== notJudged ? [fenced(summary)] : []),
     ...findings.flatMap(({ id, status, by, evidence }) =>
       by === 'nobody'
         ? [`${code(id)}: not judged.`]
@@ -81,7 +58,7 @@ function findingsOf({ summary, findings, objections }: Verdict): string[] {
 function checklist({ criteria }: Result): string {
   const items = criteria.map(({ id, text, status, evidence }) => {
     const standing = evidence === null ? 'Not judged' : STATUSES[status];
-    return `- [${status === 'pass' ? 'x' : ' '}] ${standing} · ${code(id)}: ${code(text)}`;
+    return `- [${status === 'pass' ? 'x' : ' '}] ${standing} · ${code(id)}: ${prose(text)}`;
   });
   return items.join('\n') || 'None were set.';
 }
@@ -94,7 +71,7 @@ function amendmentOf({
   reason,
 }: CommitmentDetail['amendments'][number]): string[] {
   return [
-    `Version ${version} of the criteria came from ${code(by)}: ${code(change)}`,
+    `Version ${version} of the criteria came from ${code(by)}: ${prose(change)}`,
     fenced(reason ?? words.join('\n'), 1_000),
   ];
 }
@@ -107,7 +84,29 @@ function fileList(changes: Changes | undefined): string {
   });
   if (files.length > FILES_LISTED)
     items.push(`- and ${count(files.length - FILES_LISTED, 'more file')}`);
-  return [...items, ...notes.map((note) => `- ${code(note)}`)].join('\n') || 'None.';
+  return [...items, ...notes.map((note) => `- ${prose(note)}`)].join('\n') || 'None.';
+}
+
+function shortLine(line: string): string {
+  const isLong = line.length > DIFF_LINE_CHARACTERS;
+  return isLong ? wellFormed(`${line.slice(0, DIFF_LINE_CHARACTERS)}…`) : line;
+}
+
+/** Each file has an equal share of the room, and what a small one does not need goes to the others. */
+function diffOf({ files }: Changes): string {
+  const patches = files.slice(0, FILES_LISTED).flatMap(({ name, how, patch }) => {
+    if (patch === undefined) return [];
+    if (how === 'removed') return `--- a/${name}\n+++ /dev/null`;
+    return patch.split('\n').map(shortLine).join('\n');
+  });
+
+  const sizes = patches.map(({ length }) => length).sort((a, b) => a - b);
+  let [room, share] = [DIFF_CHARACTERS, 0];
+  for (const [index, size] of sizes.entries()) {
+    share = Math.min(size, Math.floor(room / (sizes.length - index)));
+    room -= share;
+  }
+  return patches.map((patch) => clip(patch, share)).join('\n');
 }
 
 export interface Run {
@@ -133,17 +132,21 @@ export function reportOf({ task, result, detail, changes }: Run): string {
     fenced(task),
     '### Criteria',
     checklist(result),
-    ...(result.notJudged ? [`⚠️ ${code(result.notJudged)}`] : []),
+    ...(result.notJudged ? [`⚠️ ${prose(result.notJudged)}`] : []),
     ...(detail?.amendments ?? []).flatMap(amendmentOf),
     '### Evidence',
     ...(last
-      ? [`The verdict on attempt ${last.attempt} ${OUTCOMES[last.outcome]}.`, ...findingsOf(last)]
+      ? [
+          `The verdict on attempt ${last.attempt} ${OUTCOMES[last.outcome]}.`,
+          ...findingsOf(last, result),
+        ]
       : ['There is no verdict on these criteria.']),
     '### Changed files',
     fileList(changes),
   ].join('\n\n');
 
   const earlier = verdicts.filter((verdict) => verdict !== last).reverse();
+  const diff = changes && diffOf(changes);
   const extras = [
     answer && folded("The agent's last answer, in its own words", [fenced(answer)]),
     ...earlier.map((verdict) => {
@@ -153,11 +156,11 @@ export function reportOf({ task, result, detail, changes }: Run): string {
         : 'was set aside, as the work had moved on';
       return folded(
         `An earlier verdict, on attempt ${verdict.attempt}${card}, ${standing}`,
-        findingsOf(verdict),
+        findingsOf(verdict, result),
       );
     }),
-    changes?.patches.length && folded('Diff', [fenced(changes.patches.join('\n'), 20_000, 'diff')]),
-  ].filter((block) => typeof block === 'string');
+    diff && folded('Diff', [fenced(diff, Infinity, 'diff')]),
+  ].flatMap((block) => block || []);
 
   let room = MOST_CHARACTERS - head.length;
   const fitting = extras.filter((block) => {
