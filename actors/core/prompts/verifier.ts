@@ -121,8 +121,8 @@ export function verifierBrief(
     diff: task.diff,
   });
   const isIdle = receiptsOf(reader, commitment).length === 0;
-  return {
-    brief: brief(terms, sections, isIdle && 'The agent called no tools for this work.'),
-    unseen,
-  };
+  const aboutTools = worksUnseen(reader)
+    ? UNSEEN
+    : isIdle && 'The agent called no tools for this work.';
+  return { brief: brief(terms, sections, aboutTools), unseen };
 }
