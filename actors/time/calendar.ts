@@ -83,6 +83,10 @@ function inFigures(calendar: Calendar, first: string, second: string, year: stri
 
   const dayFirst = written(calendar, year, second, first);
   const monthFirst = written(calendar, year, first, second);
+  const yearsAhead = yearOf(first, calendar.today) - calendar.today.year;
+  const isLongPast = year.length === 2 && yearOf(year, calendar.today) < calendar.today.year - 1;
+  if (isLongPast && (yearsAhead === 0 || yearsAhead === 1) && Number(year) <= 31)
+    return refuse('invalid_input', 'may begin or end with the year. Write it with four digits.');
   if (dayFirst === NO_SUCH_DAY || Number(first) === Number(second)) return monthFirst;
   if (monthFirst === NO_SUCH_DAY || order === 'dmy') return dayFirst;
   if (order === 'mdy' || (order === 'ymd' && !year)) return monthFirst;

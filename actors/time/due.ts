@@ -7,6 +7,7 @@ import { type Calendar, type Day, NO_SUCH_DAY } from './calendar.ts';
 import { type Clock, type DayPart, HOUR_SECONDS, readClock } from './clock.ts';
 import { readDay, weekdayName } from './day.ts';
 import { parseDuration } from './duration.ts';
+import { doubtAbout } from './lookalikes.ts';
 import { readSpan } from './span.ts';
 import { plainWords } from './words.ts';
 import {
@@ -61,18 +62,6 @@ const UNREAD = refuse(
     '"in 2 business days", "2h" or 2027-03-05T17:00.',
 );
 
-/** Figures that would parse, but are as likely to mean something else. */
-const LOOKALIKES: [RegExp, string][] = [
-  [
-    /(?: \d\d?:\d\d ?-\d\d(?::\d\d)?|t\d\d:\d\d-(?:1[3-9]|2\d):\d\d)$/,
-    'may end in a range of hours or in an offset. Give one time, as in 2027-03-05T09:00-05:00.',
-  ],
-  [
-    /^(?:0?\d|1[0-2])\.(?:15|20|25|30)$/,
-    'may be a time or a date. Write a time as 10:15, or name the month.',
-  ],
-];
-
 function atClock(date: Temporal.PlainDate, { seconds }: Clock, timeZone: string): number {
   return date.toPlainDateTime().add({ seconds }).toZonedDateTime(timeZone).epochMilliseconds;
 }
@@ -101,7 +90,7 @@ function readSoon(text: string, now: Temporal.ZonedDateTime): number | undefined
   const length = text
     .replace(/^(?:in|within|after) (?:next |another )?/, '')
     .replace(/(?:'s?)? (?:time|later|from now|hence)$/, '');
-  const span = readSpan(length === 'hour' ? '1 hour' : length);
+  const span = readSpan(length === 'hour' && text !== 'hour' ? '1 hour' : length);
   if (!span || span.ms === 0) return undefined;
   return now.add({ months: span.months, days: span.days }).epochMilliseconds + span.ms;
 }
@@ -150,6 +139,11 @@ function* readingsOf(
       // With no day named, "2 at night" is within a day, as any other time is.
       const seconds = itsDay === null && part ? clock.seconds % (24 * HOUR_SECONDS) : clock.seconds;
       if (itsDay !== undefined) yield timed(itsDay, { ...clock, seconds }, now);
+
+      // After midnight, "tonight at 1" is as likely to be the night that is not over.
+      const sameNight = atClock(calendar.today.add({ days: -1 }), clock, now.timeZoneId);
+      if (rest === 'today' && part === 'night' && sameNight > now.epochMilliseconds)
+        yield sameNight;
     }
   }
 }
@@ -177,12 +171,13 @@ const lastMomentOf = (date: Temporal.PlainDate, timeZone: string): number =>
   date.add({ days: 1 }).toZonedDateTime(timeZone).epochMilliseconds - 1;
 
 function read(text: string, { now, timeZone, locale }: Occasion): Reading {
-  const bare = text.replace(LEAD, '').replace(/^on |\.$/, '');
-  const [, doubt] = LOOKALIKES.find(([form]) => form.test(bare)) ?? [];
+  const bare = text.replace(LEAD, '').replace(/^on /, '');
+  const doubt = doubtAbout(text, bare);
   if (doubt) return refuse('invalid_input', doubt);
-  const timestamp = readTimestamp(bare);
+  const timestamp = readTimestamp(bare.replace(/\.$/, ''));
   if (timestamp) return timestamp.time ? instantOf(timestamp, timeZone) : timestamp.date;
-  const duration = text.startsWith('in ') ? undefined : parseDuration(text);
+  const isLength = !text.startsWith('in ') && !plainWords(text).includes(':');
+  const duration = isLength ? parseDuration(text) : undefined;
   if (duration !== undefined) return now + duration;
 
   const [rest, elsewhere] = ownZone(text) ?? [];

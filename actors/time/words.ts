@@ -64,6 +64,15 @@ const sum = (words = ''): number =>
 
 type Rewrite = [pattern: string, replacement: string | ((...groups: string[]) => string)];
 
+const HOURS = '(?:h|hrs?|hours?)\\b';
+const MINUTES = `(?: (\\d\\d)(?= |$)(?! ${anyOf(MONTHS)}))?`;
+const UP_TO = '(?:by|until|till?|before|than)';
+const NOT_AFTER_IN = '(?<!\\b(?:in|within|for|after|next|another))';
+const NO_LENGTH =
+  "(?! (?:and )?[\\d.]+ (?:m|s)(?:in|ec|\\b)|'|(?: time| from| later| hence| ago)\\b)";
+const on24HourClock = (lead = '', hour = '', minute = '00'): string =>
+  `${lead}${hour.padStart(2, '0')}:${minute}`;
+
 /** Applied in order. */
 const REWRITES: Rewrite[] = [
   // Marks. Those between two digits stay, since they tell a date from a time.
@@ -116,6 +125,13 @@ const REWRITES: Rewrite[] = [
   ['\\b(?:the|on) (\\d\\d?)(?= |$)', '$1th'],
   ['\\b(?:the|on|of)\\b', ''],
   [' +', ' '],
+
+  // "At 15h" and "1500 hours" are times of day. "In 15h", and "15h" alone, are lengths of time.
+  ['(^| )(\\d\\d?):(\\d\\d) (?:h|hrs)\\b', on24HourClock],
+  [`${NOT_AFTER_IN}(^| )([01]\\d|2[0-3])([0-5]\\d) ${HOURS}${NO_LENGTH}`, on24HourClock],
+  [`\\b(at )(\\d\\d?) ${HOURS}${NO_LENGTH}${MINUTES}`, on24HourClock],
+  [`\\b(${UP_TO} )(1[3-9]|2[0-3]|0\\d) (?:h|hrs)\\b${NO_LENGTH}${MINUTES}`, on24HourClock],
+  [`\\b((?:today|tomorrow|${WEEKDAYS.join('|')}) )(\\d\\d?) h\\b${MINUTES}$`, on24HourClock],
 ];
 
 let rewrites: [RegExp, Rewrite[1]][] | undefined;
