@@ -152,7 +152,11 @@ test('each request is the last one plus more, and keeps all reasoning, for every
     fc.asyncProperty(...plays(ORDINARY), async (acts, choices) => {
       const played = await play(acts, choices);
       for (const { request, before, original, hasReasoning } of replayed(played)) {
-        expect(hasReasoning).toBe(true);
+        // A question's last call has no tools, so no reasoning goes into it or comes out of it.
+        const isLastCall = request.tools.length === 0 || original.tools.length === 0;
+        expect(hasReasoning).toBe(before.tools.length === original.tools.length);
+        if (isLastCall) continue;
+
         expect(before).toEqual(original);
         const sent = inTurnOrder(original.messages);
         expect(inTurnOrder(request.messages).slice(0, sent.length)).toEqual(sent);
@@ -169,7 +173,7 @@ test('each request is the last one plus more, and keeps all reasoning, for every
           .slice(1)
           .map(({ text }) => text)
           .join('\n');
-        for (const sign of told.match(/Today is|This is attempt|<pin key="goal"|last call/g) ?? [])
+        for (const sign of told.match(/It is now|This is attempt|<pin key="goal"|last call/g) ?? [])
           notes.add(sign);
       }
     }),

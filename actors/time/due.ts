@@ -196,14 +196,17 @@ function read(text: string, { now, timeZone, locale }: Occasion): Reading {
   );
 }
 
+function wallClock(at: number, timeZone: string): { date: string; time: string } {
+  const local = zoned(at, timeZone).toPlainDateTime().toString({ smallestUnit: 'minute' });
+  const [date = '', time = ''] = local.split('T');
+  return { date, time };
+}
+
 function dueOf(reading: Reading, timeZone: string): Due | Refusal {
   if (isRefusal(reading)) return reading;
   if (typeof reading !== 'number')
     return { date: reading.toString(), time: null, timeZone, at: lastMomentOf(reading, timeZone) };
-
-  const local = zoned(reading, timeZone);
-  const time = local.toPlainTime().toString({ smallestUnit: 'minute' });
-  return { date: local.toPlainDate().toString(), time, timeZone, at: reading };
+  return { ...wallClock(reading, timeZone), timeZone, at: reading };
 }
 
 /** A due that has already passed is given as it is; whether that will do is for the caller to say. */
@@ -229,4 +232,9 @@ export function resolveDue(phrase: string, occasion: Occasion): Due | Refusal {
 export function describeDue({ date, time, timeZone }: Omit<Due, 'at'>): string {
   const weekday = weekdayName(Temporal.PlainDate.from(date));
   return `${weekday} ${date}${time ? ` at ${time}` : ', end of day'} (${timeZone})`;
+}
+
+/** An instant, worded as a due is. */
+export function describeInstant(at: number, timeZone: string): string {
+  return describeDue({ ...wallClock(at, timeZone), timeZone });
 }

@@ -3,7 +3,7 @@ import { inTurnOrder } from '../../host/adapters/models/turn-order.ts';
 import { ModelError } from '../../src/index.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, say, textOf } from '../support/script.ts';
-import { pin, reader, registerIn, unpin } from '../support/tools.ts';
+import { hang, pin, reader, registerIn, unpin } from '../support/tools.ts';
 
 const occurrences = (request, text) => textOf(request).split(text).length - 1;
 const latest = (host) => host.model.requests.agent.at(-1);
@@ -29,18 +29,43 @@ describe("the host's notes", () => {
     );
   });
 
-  test('give the new date after midnight, and leave the system prompt as it was', async () => {
-    const host = await rig();
+  test('give each message its sender and local time, and leave the system prompt as it was', async () => {
+    const people = { bob: { timeZone: 'Pacific/Honolulu' } };
+    const host = await rig({ agent: { timeZone: 'Europe/Berlin', people } });
     await host.say('Hello');
     await host.crash({ downMs: DAY });
     await host.say('Hello again');
+    await host.say('Aloha', { from: 'bob', conversation: 'bob' });
 
-    const [first, second] = host.model.requests.agent;
-    const today = new Date(host.clock.now()).toISOString().slice(0, 10);
-    expect(first.messages).toEqual([{ role: 'user', text: 'Hello' }]);
+    const [first, second, third] = host.model.requests.agent;
+    const stamp = (line) => ({ role: 'user', text: `<host>\n${line}\n</host>`, volatile: true });
+    expect(first.messages).toEqual([
+      stamp('From "ann", Tuesday 2030-01-01 at 10:00 (Europe/Berlin):'),
+      { role: 'user', text: 'Hello' },
+    ]);
     expect(second.system).toBe(first.system);
-    expect(second.system).not.toContain(today);
-    expect(second.messages.at(-1).text).toContain(`Today is ${today}`);
+    expect(second.messages.at(-2).text).toContain('Wednesday 2030-01-02 at 10:00');
+    expect(third.messages[0].text).toContain(
+      '"bob", Tuesday 2030-01-01 at 23:00 (Pacific/Honolulu)',
+    );
+  });
+
+  test('give the time again to a call that comes long after the message', async () => {
+    const host = await rig({ script: { agent: hang } });
+    await host.say('Hello');
+    await host.crash({ downMs: DAY });
+
+    expect(host.model.requests.agent.at(-1).messages.at(-1).text).toContain(
+      'It is now Wednesday 2030-01-02 at 09:00 (UTC).',
+    );
+  });
+
+  test('of our own, with our tools, cost a greeting under 6,000 characters', async () => {
+    const host = await rig();
+    await host.say('hi');
+
+    const [{ system, messages, tools }] = host.model.requests.agent;
+    expect(system.length + JSON.stringify([messages, tools]).length).toBeLessThan(6_000);
   });
 
   test('cannot be forged by a result that is plain text', () => {

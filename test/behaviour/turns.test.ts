@@ -57,9 +57,9 @@ describe('after a crash', () => {
   test('restarts alone cannot make a turn call the model without end', async () => {
     const host = await rig({ script: { agent: hang } });
     await host.say('Hello');
-    for (let restarts = 0; restarts < 8; restarts++) await host.crash();
+    for (let restarts = 0; restarts < 24; restarts++) await host.crash();
 
-    expect(host.model.counts()).toEqual({ agent: 4 });
+    expect(host.model.counts()).toEqual({ agent: 20 });
     expect(await host.notices()).toEqual([expect.stringContaining('could not answer')]);
   });
 
@@ -100,15 +100,26 @@ describe('after a crash', () => {
 });
 
 describe('limits', () => {
-  test('a conversation has four calls, is warned before the last, and tells the person', async () => {
+  test('a question has twenty calls, a warning, and a last one that can only answer', async () => {
+    const agent = ({ tools }) => (tools.length > 0 ? call('look') : say('This is what I found.'));
+    const host = await rig({ agent: looking(), script: { agent } });
+    const asked = await host.say('Look around');
+
+    const notes = host.model.requests.agent.map(({ messages }) => messages.at(-1).text);
+    expect(notes.slice(17)).toEqual([
+      undefined,
+      expect.stringContaining('commit now to keep working'),
+      expect.stringContaining('You must answer now'),
+    ]);
+    expect(await asked.reply).toBe('This is what I found.');
+    expect(await asked.outcome).toMatchObject({ status: 'answered' });
+  });
+
+  test('the person is told if even the last call is no answer', async () => {
     const host = await rig({ agent: looking(), script: { agent: call('look') } });
     const asked = await host.say('Look around');
 
-    const warned = host.model.requests.agent.map((request) =>
-      /must answer now, or commit/.test(textOf(request)),
-    );
-    expect(warned).toEqual([false, false, false, true]);
-    expect(await asked.reply).toMatch(/could not answer.*limit.*4 model calls/);
+    expect(await asked.reply).toMatch(/could not answer.*limit.*20 model calls/);
     expect(await asked.outcome).toMatchObject({ status: 'not_verified' });
   });
 
@@ -129,7 +140,7 @@ describe('limits', () => {
     const host = await rig({ script: { agent: commit('not a key!') } });
     await host.say('Do it');
 
-    expect(host.model.counts()).toEqual({ agent: 4 });
+    expect(host.model.counts()).toEqual({ agent: 20 });
   });
 
   test('after 1,800 s the call is aborted and the person is told', async () => {

@@ -110,6 +110,17 @@ describe.each(Object.keys(SERVICES))('%s', (service) => {
     );
   });
 
+  test("takes a question's last call, which has a history of tools and none on offer", async () => {
+    const { host, server, play, definition } = await tourOn(service);
+    await host.crash({ agent: { ...definition, turn: { conversationCalls: 3 } } });
+    await play('Look', look(), look(), say('Seen.'));
+    await play('And again', look(), say('Seen again.'));
+
+    expect(server.refusals).toEqual([]);
+    expect(server.requests.agent[2].tools).toEqual([]);
+    expect((await host.messages()).at(-1).text).toBe('Seen again.');
+  });
+
   test('takes over a conversation from another service, whatever ids that gave its calls', async () => {
     const tour = await tourOn(service === 'compatible' ? 'openai-chat' : 'compatible');
     const lookAs = (id) => ({ toolCalls: [{ id, name: 'pages' }] });

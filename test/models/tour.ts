@@ -108,7 +108,6 @@ export async function openTour(connect, moreTools = []) {
     workspace: { root },
     capture: 'enforce',
     obligations: { tools: true },
-    turn: { conversationCalls: 20 },
   };
   const host = await openRig({ agent: definition });
 

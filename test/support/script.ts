@@ -8,9 +8,12 @@ export const calls = (...replies) => ({ toolCalls: replies.flatMap((reply) => re
 export const commit = (key = 'job', description = 'Do the job') =>
   call('commit', { key, description });
 
-/** All the text of a request's messages. */
+const isStamp = ({ volatile, text }) => volatile && text.startsWith('<host>\nFrom "');
+
+/** All the text of a request's messages, apart from who sent each and when. */
 export const textOf = (request) =>
   request.messages
+    .filter((message) => !isStamp(message))
     .map((message) => (message.role === 'tool' ? JSON.stringify(message.result) : message.text))
     .join('\n');
 

@@ -1,15 +1,17 @@
-/** What a model is told of things that change: its register, the date, and what features add. */
+/** What a model is told of things that change: its register, the time, and what features add. */
 
 import { fence } from '../../kernel/fence.ts';
-import { clip, instant } from '../../kernel/text.ts';
+import { clip } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { describeCheck } from '../../pins/checks.ts';
 import { requestOf } from '../../pins/stored.ts';
 import type { CommitmentRow, Entry, Note } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { mustAnswer } from '../protocols/turn-progress.ts';
 import { readRegister } from '../tables/subagents.ts';
 import { amendmentHint } from './amending.ts';
 import { workspaceRules } from './rules.ts';
+import { timeNote } from './time.ts';
 
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
@@ -65,17 +67,19 @@ export function registerLines(reader: AgentReader, turn: Viewer): string[] {
   return Object.values(registerOf(reader, turn)).filter((text) => text !== EMPTY_REGISTER);
 }
 
-export function dateLine(at: number): string {
-  return `Today is ${instant(at).slice(0, 10)} (UTC), until the host says otherwise.`;
-}
+function lastCallWarning(reader: AgentReader, turn: TurnContext): string {
+  const { role, calls, limits, owns } = turn;
+  if (mustAnswer(turn))
+    return 'This is the last call of this turn. You must answer now with what you have, and say what you could not find out or do.';
 
-function lastCallWarning(reader: AgentReader, { role, calls, limits, owns }: TurnContext): string {
+  const mayCommit = role === 'agent' && owns.length === 0 && reader.settings.commitments;
+  if (mayCommit && calls > 1 && calls === limits.calls - 1)
+    return 'After this call you can only answer. If there is more to do, commit now to keep working.';
   if (calls < limits.calls || limits.calls === 1) return '';
 
   const owed = reader.composition.roles[role].owes?.spec.name;
   if (owed && owns.length === 0) return `This is your last call. Call ${owed} now.`;
-  const orCommit = owns.length === 0 && reader.settings.commitments;
-  return `This is the last call of this turn. You must answer now${orCommit ? ', or commit to keep working' : ''}.`;
+  return 'This is the last call of this turn. You must answer now.';
 }
 
 /** Not in the system prompt, which must stay as it is when they change between two pieces of work. */
@@ -95,20 +99,19 @@ function addedByFeatures(reader: AgentReader, turn: TurnContext): Note {
   return { [`features ${turn.id}`]: lines.join('\n') };
 }
 
-/** What differs from all that the model has been told in these entries. `dated` is its system prompt's. */
+/** What differs from all that the model has been told in these entries. */
 export function changesSince(
   reader: AgentReader,
   turn: TurnContext,
   entries: readonly Entry[],
-  dated: string | undefined,
 ): Note | undefined {
-  const told: Note = { register: EMPTY_REGISTER, rules: NO_RULES, date: dated ?? '' };
+  const told: Note = { register: EMPTY_REGISTER, rules: NO_RULES };
   for (const entry of entries) if (entry.role === 'note') Object.assign(told, entry.note);
 
   const now: Note = {
     ...((turn.role === 'agent' || turn.role === 'helper') && { rules: rulesNote(reader, turn) }),
     ...(!turn.owed && {
-      date: dateLine(reader.now),
+      ...timeNote(reader, turn.sender, entries),
       ...registerOf(reader, turn),
       ...amendmentHint(reader, turn),
       ...addedByFeatures(reader, turn),

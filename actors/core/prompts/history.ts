@@ -9,7 +9,7 @@ import { refuse } from '../../kernel/refusal.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { ModelMessage } from '../protocols/model.ts';
-import type { Entry, Stretch, TranscriptRow } from '../protocols/rows.ts';
+import type { Entry, Said, Stretch, TranscriptRow } from '../protocols/rows.ts';
 import { sizeOf } from '../tables/transcript.ts';
 
 export type Line = Pick<TranscriptRow, 'offset' | 'entry'>;
@@ -32,12 +32,12 @@ export function linesOf(
   return [...first, ...reads.find('transcript', { thread }, { after: start - 1 })];
 }
 
-function shortened(entry: ModelMessage, most: number, isBrief: boolean): ModelMessage {
+function shortened(entry: Said, most: number, isBrief: boolean): Said {
   if (entry.role === 'user') {
     // A card or a verdict counts only if its author saw all that was asked.
     const terms = isBrief ? entry.text.indexOf(END_OF_TERMS) + END_OF_TERMS.length : 0;
     const whole = terms < END_OF_TERMS.length ? 0 : terms;
-    return { role: 'user', text: entry.text.slice(0, whole) + clip(entry.text.slice(whole), most) };
+    return { ...entry, text: entry.text.slice(0, whole) + clip(entry.text.slice(whole), most) };
   }
   if (entry.role === 'tool')
     return sizeOf(entry) <= most
@@ -137,12 +137,7 @@ export function stretchWithin(
 }
 
 /** What has been said in a thread, within `room` characters, for another model to read. */
-export function recentHistory(
-  reads: Reads,
-  thread: string,
-  opening: number,
-  room: number,
-): ModelMessage[] {
+export function recentHistory(reads: Reads, thread: string, opening: number, room: number): Said[] {
   const present = readDocument(reads, thread, 'stretch') ?? FROM_THE_START;
   const lines = linesOf(reads, thread, present);
   return shownIn(stretchWithin(lines, opening, room), lines).filter(

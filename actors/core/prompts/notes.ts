@@ -8,7 +8,8 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { renderVerdict } from '../../pins/render.ts';
 import { lastVerdictOf, requestOf } from '../../pins/stored.ts';
 import type { ConversationContext } from '../protocols/conversation.ts';
-import type { ModelMessage, Reply } from '../protocols/model.ts';
+import type { Reply } from '../protocols/model.ts';
+import type { Said } from '../protocols/rows.ts';
 import type { Cause } from '../protocols/turn.ts';
 import { readAccount } from '../tables/accounts.ts';
 import { overtakenWarning } from './amending.ts';
@@ -95,8 +96,8 @@ export function nudge(
   return hostNote(lines.join('\n\n'));
 }
 
-export function renderEntry(entry: ModelMessage): string {
-  if (entry.role === 'user') return `user: ${entry.text}`;
+export function renderEntry(entry: Said): string {
+  if (entry.role === 'user') return `${entry.sent?.line ?? 'user:'} ${entry.text}`;
   if (entry.role === 'tool') return `${entry.name} returned: ${JSON.stringify(entry.result)}`;
   const calls = entry.toolCalls.map(
     ({ name, args }) => `\nagent called ${name} ${JSON.stringify(args)}`,
@@ -104,7 +105,7 @@ export function renderEntry(entry: ModelMessage): string {
   return `agent: ${entry.text}${calls.join('')}`;
 }
 
-export function helperBrief(task: string, history: readonly ModelMessage[]): string {
+export function helperBrief(task: string, history: readonly Said[]): string {
   if (history.length === 0) return task;
   const conversation = fence('conversation', history.map(renderEntry).join('\n'));
   return `The conversation of the agent that started you:\n${conversation}\n\n${fence('task', task)}`;

@@ -17,12 +17,35 @@ export interface HostTool {
   run(tx: AgentTransaction, turn: TurnContext, args: Json): HostToolResult;
 }
 
-export function jsonSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+export function jsonSchemaOf(
+  schema: z.ZodType,
+  override?: z.core.ToJSONSchemaParams['override'],
+): ToolSpec['parameters'] {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
     io: 'input',
     unrepresentable: 'any',
+    override,
   });
   return parameters;
+}
+
+/** Every call pays for these words, and a refusal names the bound that was broken. */
+const UNSAID = [
+  'default',
+  'minLength',
+  'maxLength',
+  'minimum',
+  'maximum',
+  'minItems',
+  'maxItems',
+  'pattern',
+  'propertyNames',
+] as const;
+
+function briefSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
+  return jsonSchemaOf(schema, ({ jsonSchema }) => {
+    for (const keyword of UNSAID) delete jsonSchema[keyword];
+  });
 }
 
 /** Models often write `null` for an argument that they mean to leave out. */
@@ -45,7 +68,7 @@ export function hostTool<T>(tool: {
 }): HostTool {
   const { name, description, input } = tool;
   return {
-    spec: { name, description, parameters: jsonSchemaOf(input) },
+    spec: { name, description, parameters: briefSchemaOf(input) },
     run(tx, turn, args) {
       if (typeof args === 'string') {
         return refuse(

@@ -26,7 +26,7 @@ const modelMessageSchema = z.discriminatedUnion('role', [
   z.object({
     role: z.literal('user'),
     text: z.string(),
-    /** Marks the host's note of what has changed: the register, the date. It stays where it is. */
+    /** Marks a note from the host: the register, the time, who wrote next. It stays where it is. */
     volatile: z.boolean().optional(),
   }),
   z.object({

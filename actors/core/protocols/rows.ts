@@ -94,9 +94,14 @@ export interface InboxRow {
 /** What the host has told a model of things that change, by topic. Only what had changed is here. */
 export type Note = Record<string, string>;
 
-export type Entry =
-  /** `boundTo` is a digest of the request that an assistant's `providerData` came from. */
-  (ModelMessage & { boundTo?: string }) | { role: 'note'; note: Note };
+export type Said = ModelMessage & {
+  /** A digest of the request that an assistant's `providerData` came from. */
+  boundTo?: string;
+  /** When a person's message was sent, and how the model is told so. */
+  sent?: { at: number; line: string };
+};
+
+export type Entry = Said | { role: 'note'; note: Note };
 
 /** How a thread is shown since it was last shortened. Entries from `end` on are shown as they are. */
 export interface Stretch {
@@ -116,8 +121,6 @@ export interface TranscriptRow {
   offset: number;
   size: number;
   origin: string;
-  /** Missing for entries of data format 1. */
-  at: number | null;
   entry: Entry;
 }
 

@@ -48,7 +48,7 @@ const coreSettings = {
   turn: z
     .strictObject({
       calls: calls.default(60),
-      conversationCalls: calls.default(4),
+      conversationCalls: calls.default(20),
       seconds: seconds.default(1_800),
       historyTokens: z.int().min(1_000).default(100_000),
       outputTokens: z.int().min(256).default(8_192),

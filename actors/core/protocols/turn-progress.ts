@@ -25,6 +25,13 @@ export function isOutOfToolCalls({ toolCalls, limits }: TurnContext): boolean {
   return toolCalls >= limits.calls * LIMITS.toolCallsPerModelCall;
 }
 
+/** The last call that a question gets. It is offered no tools, so that it must be the answer. */
+export function mustAnswer(turn: TurnContext): boolean {
+  const { role, owns, calls, limits } = turn;
+  const isLast = calls >= limits.calls || isOutOfToolCalls(turn);
+  return role === 'agent' && owns.length === 0 && calls > 1 && isLast;
+}
+
 /** Every commitment that the turn's work counts towards. */
 export function commitmentsOf({ owns, serves }: TurnContext): string[] {
   return [...owns, ...serves];

@@ -10,9 +10,10 @@ import type { Reads } from '../../kernel/tables.ts';
 import { must } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { describeInstant } from '../../time/due.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
 import type { Unread } from '../protocols/conversation.ts';
-import type { ModelMessage } from '../protocols/model.ts';
-import type { InboxRow, MessageRow } from '../protocols/rows.ts';
+import type { InboxRow, MessageRow, Said } from '../protocols/rows.ts';
 import { isGroup } from './audience.ts';
 import { moveMessage } from './messages.ts';
 import { append, type Thread } from './transcript.ts';
@@ -125,7 +126,7 @@ function notesOn({ composition }: AgentReader, message: MessageRow): string[] {
   return notes.map(hostNote);
 }
 
-export function asEntry(reader: AgentReader, item: InboxRow): ModelMessage {
+export function asEntry(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'user' }> {
   if (isFromHost(item)) return { role: 'user', text: hostNote(item.body) };
 
   const { conversation, body: id } = item;
@@ -135,7 +136,14 @@ export function asEntry(reader: AgentReader, item: InboxRow): ModelMessage {
   let said = message.text;
   if (item.kind === 'overheard') said = `${speaker} said, not to you: ${clip(said, 2_000)}`;
   else if (isGroup(reader, conversation)) said = `${speaker} says: ${said}`;
-  return { role: 'user', text: [withoutHostTags(said), ...notesOn(reader, message)].join('\n') };
+
+  const { at, sender } = message;
+  const when = describeInstant(at, zoneAndLocaleOf(reader.settings, sender).timeZone);
+  return {
+    role: 'user',
+    text: [withoutHostTags(said), ...notesOn(reader, message)].join('\n'),
+    sent: { at, line: `From ${speaker}, ${when}:` },
+  };
 }
 
 /** Moves items to the turn's transcript. From here on the turn owes its messages an answer. */

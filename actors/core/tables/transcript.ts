@@ -24,7 +24,8 @@ export interface Thread {
 export const CHARACTERS_PER_TOKEN = 3;
 
 export function sizeOf(entry: Entry): number {
-  return entry.role === 'user' ? entry.text.length + 16 : JSON.stringify(entry).length;
+  if (entry.role !== 'user') return JSON.stringify(entry).length;
+  return entry.text.length + 16 + (entry.sent ? entry.sent.line.length + 16 : 0);
 }
 
 export function endOf(reads: Reads, thread: string): number {
@@ -39,7 +40,6 @@ export function append(tx: AgentTransaction, { thread, origin }: Thread, entry: 
     origin,
     offset,
     size: sizeOf(entry),
-    at: tx.now,
     entry,
   });
 }

@@ -61,8 +61,7 @@ function summarise(
 export const reviewTool = hostTool({
   name: 'review_commitments',
   description:
-    'List the open commitments that the people here may see, or give one in full by its id. ' +
-    'Pass "next" as "after" until it is null; a page may be empty.',
+    'List open commitments, or give one in full by id. Pass next as after until it is null.',
   input: z.object({
     after: z.string().regex(/^\d*$/, { error: 'must be the "next" of an earlier page' }).optional(),
     id: z.string().optional(),
@@ -95,12 +94,11 @@ export const reviewTool = hostTool({
 
 export const linkTool = hostTool({
   name: 'link_resource',
-  description:
-    'Record an issue, file or URL that belongs to a commitment, so that it can be found later. It is not evidence.',
+  description: 'Note an issue, file or URL that belongs to a commitment. Not evidence.',
   input: z.object({
     key: z.string(),
     kind: z.enum(['issue', 'file', 'url']),
-    ref: z.string().trim().min(1).max(2_048).describe('Its id, path or address'),
+    ref: z.string().trim().min(1).max(2_048),
   }),
   run(tx, turn, { key, kind, ref }) {
     const commitment = findOpen(tx, turn, key);
@@ -122,7 +120,7 @@ export const linkTool = hostTool({
 
 const decisionSchema = z.object({
   id: z.string(),
-  version: z.int().describe('As review_commitments gave it'),
+  version: z.int(),
   action: z.enum(['verify', 'cancel', 'close_incomplete']),
   reason: z.string().max(LIMITS.statementCharacters).default('no reason given'),
 });
@@ -171,8 +169,7 @@ function controlled(
 export const resolveTool = hostTool({
   name: 'resolve_commitments',
   description:
-    'Act on reviewed commitments for the person here. "verify" has the work judged as it stands. "cancel" and ' +
-    '"close_incomplete" are only proposals: the host lists them, and the person must send /confirm.',
+    'Act on reviewed commitments. verify has one judged as it stands; the rest are proposals that the person must confirm.',
   input: z.object({ decisions: z.array(decisionSchema).min(1).max(LIMITS.decisions) }),
   run(tx, turn, { decisions }) {
     if (turn.cause !== 'message') return IN_BACKGROUND;

@@ -26,8 +26,6 @@ import { CHOSEN_WAITS } from '../protocols/waits.ts';
 import { takenBy } from '../tables/messages.ts';
 import { occasionOf } from './occasion.ts';
 
-const keyField = z.string().describe('The key of the commitment');
-
 export function findOpen(
   tx: AgentTransaction,
   { conversation }: TurnContext,
@@ -78,18 +76,11 @@ function attempter({ id, role }: TurnContext): Attempter {
 
 export const commitTool = hostTool({
   name: 'commit',
-  description:
-    'Take on work that has been asked of you. Call it before you change anything. It returns at once, so ' +
-    "carry on: an independent writer sets the criteria from the requester's words, and they appear in your register.",
+  description: 'Take on work that was asked of you, then carry on.',
   input: z.object({
-    key: z.string().describe('A short name, such as "fix-login"'),
-    description: textSchema(LIMITS.pinBytes).describe(
-      'The outcome that was asked for, complete in itself',
-    ),
-    due: z
-      .string()
-      .optional()
-      .describe('Only if one was given, in their words: "by Friday", "tomorrow at 3", "2h"'),
+    key: z.string().describe('Such as fix-login'),
+    description: textSchema(LIMITS.pinBytes).describe('The outcome asked for, complete in itself'),
+    due: z.string().optional().describe('Only if one was given, in their words'),
   }),
   run(tx, turn, { key: given, description, due }) {
     const key = commitmentKey(given);
@@ -146,10 +137,8 @@ export const commitTool = hostTool({
 
 export const verifyTool = hostTool({
   name: 'verify_commitment',
-  description:
-    'Ask for a verdict now and keep working; it reaches you at a later step. Seldom needed, since ending ' +
-    'your turn has the work verified anyway. A write after this call voids the verdict.',
-  input: z.object({ key: keyField }),
+  description: 'Get an early verdict. Seldom needed: ending your turn has the work verified.',
+  input: z.object({ key: z.string() }),
   run(tx, turn, { key }) {
     const commitment = findOwned(tx, turn, key);
     if (isRefusal(commitment)) return commitment;
@@ -189,7 +178,7 @@ export const submitTool = hostTool({
   description:
     'Give the verifier your answer for a commitment, in place of any earlier one. It counts only where ' +
     'the text is itself what was asked for. Saying that you did something is not evidence.',
-  input: z.object({ key: keyField, text: textSchema(LIMITS.messageBytes) }),
+  input: z.object({ key: z.string(), text: textSchema(LIMITS.messageBytes) }),
   run(tx, turn, { key, text }) {
     const commitment = findOwned(tx, turn, key);
     if (isRefusal(commitment)) return commitment;
@@ -209,23 +198,22 @@ export const submitTool = hostTool({
 export const waitTool = hostTool({
   name: 'wait_on',
   description:
-    'Record what a commitment is blocked on, then end your turn; you will be woken. For "human_input" or "access" ' +
-    'give a question for the requester. For "external" give until, check or signal. Not for work you could do now.',
+    'Record what blocks a commitment, then end your turn; you will be woken. human_input and access need a question for the requester; external needs until, check or signal.',
   input: z.object({
-    key: keyField,
+    key: z.string(),
     reason: z.enum(CHOSEN_WAITS),
     question: z.string().trim().max(4_000).optional(),
     until: z
       .string()
       .optional()
-      .describe('Such as "10m" or "Monday at 9am". A day without a time means its end'),
-    check: toolCheckSchema.optional().describe('Polled by the host until it passes'),
+      .describe('Such as: in 10m, Monday at 9am. A day alone means its end'),
+    check: toolCheckSchema.optional().describe('Polled until it passes'),
     signal: z
       .string()
       .trim()
       .max(LIMITS.keyCharacters)
       .optional()
-      .describe('A name that an outside system will send'),
+      .describe('Sent by an outside system'),
   }),
   run(tx, turn, { key, reason, question, until, check, signal }) {
     const commitment = findOwned(tx, turn, key);
@@ -266,9 +254,8 @@ export const waitTool = hostTool({
 export const resumeTool = hostTool({
   name: 'resume_commitment',
   description:
-    'Take up an open or escalated commitment in this turn, because its requester has just given a new ' +
-    'direction for it. It uses one of its attempts.',
-  input: z.object({ key: keyField }),
+    'Take up an open or escalated commitment whose requester has just given a new direction.',
+  input: z.object({ key: z.string() }),
   run(tx, turn, { key }) {
     const commitment = findOpen(tx, turn, key);
     if (isRefusal(commitment)) return commitment;

@@ -10,9 +10,7 @@ import { hostTool } from '../protocols/host-tool.ts';
 
 export const pinTool = hostTool({
   name: 'pin',
-  description:
-    'Keep a note in your register, where you will see it on every call. Replaces the note with the same key. ' +
-    'Usual keys are "goal" and "tasks".',
+  description: 'Keep a note that you must not lose in long work. Replaces the one with that key.',
   input: z.object({ key: z.string(), body: z.string() }),
   run(tx, { conversation }, given) {
     const pinned = pin(tx, conversation, given.key, given.body);
@@ -26,7 +24,7 @@ export const pinTool = hostTool({
 
 export const unpinTool = hostTool({
   name: 'unpin',
-  description: 'Drop a note that you pinned, once it no longer applies.',
+  description: 'Drop a note that no longer applies.',
   input: z.object({ key: z.string() }),
   run(tx, { conversation }, given) {
     const unpinned = unpin(tx, conversation, given.key);
@@ -40,10 +38,9 @@ export const unpinTool = hostTool({
 export const spawnTool = hostTool({
   name: 'spawn',
   description:
-    'Start a helper on a self-contained part of the work. It has your tools and spends your allowance. ' +
-    'Returns at once; end your turn and you will be woken with its reply.',
+    'Start a helper with your tools on a self-contained task. End your turn to be woken with its reply.',
   input: z.object({
-    prompt: textSchema(LIMITS.messageBytes).describe('The whole task, and what to reply with'),
+    prompt: textSchema(LIMITS.messageBytes),
     inherit: z.boolean().default(false).describe('Show it this conversation'),
   }),
   run(tx, turn, helperTask) {

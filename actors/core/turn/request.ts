@@ -3,7 +3,7 @@
 import { readDocument } from '../../kernel/documents.ts';
 import { hostNote } from '../../kernel/fence.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { changesSince, dateLine } from '../prompts/changes.ts';
+import { changesSince } from '../prompts/changes.ts';
 import {
   FROM_THE_START,
   type Line,
@@ -15,6 +15,7 @@ import {
 import type { ModelMessage, ModelRequest } from '../protocols/model.ts';
 import type { Entry, Stretch } from '../protocols/rows.ts';
 import type { Shown, TurnContext } from '../protocols/turn.ts';
+import { mustAnswer } from '../protocols/turn-progress.ts';
 import { asEntry, readable } from '../tables/inbox.ts';
 import { CHARACTERS_PER_TOKEN, endOf, sizeOf } from '../tables/transcript.ts';
 import { offeredTools } from '../tools/catalog.ts';
@@ -75,9 +76,16 @@ function nextStretch(
   return { ...stretch, outputTokens: Math.max(less, LEAST_OUTPUT_TOKENS) };
 }
 
-function asMessage(entry: Entry): ModelMessage {
-  if (entry.role !== 'note') return entry;
-  return { role: 'user', text: hostNote(Object.values(entry.note).join('\n')), volatile: true };
+function asMessages(entry: Entry): ModelMessage[] {
+  const fromHost = (text: string): ModelMessage => ({
+    role: 'user',
+    text: hostNote(text),
+    volatile: true,
+  });
+  if (entry.role === 'note') return [fromHost(Object.values(entry.note).join('\n'))];
+
+  const { sent, ...message } = entry;
+  return sent ? [fromHost(sent.line), message] : [message];
 }
 
 export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
@@ -93,19 +101,14 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const stretch = nextStretch(turn, present, lines, weight);
   const entries = stretch ? shownIn(stretch, lines, owed !== null) : whole;
 
-  // The system prompt has the date on which the stretch's history begins, and so stays as it is.
   const { start, outputTokens = Infinity } = stretch ?? present;
-  const began = owed ? null : stored.findLast(({ offset }) => offset <= start)?.at;
-  const dated = typeof began === 'number' ? dateLine(began) : undefined;
-  const note = changesSince(reader, turn, entries, dated);
+  const note = changesSince(reader, turn, entries);
 
   const request = {
     role,
-    system: [reader.composition.roles[role].system(reader, turn), dated]
-      .filter(Boolean)
-      .join('\n\n'),
-    messages: [...entries, ...(note ? [{ role: 'note', note } as const] : [])].map(asMessage),
-    tools: offeredTools(reader, turn),
+    system: reader.composition.roles[role].system(reader, turn),
+    messages: [...entries, ...(note ? [{ role: 'note', note } as const] : [])].flatMap(asMessages),
+    tools: mustAnswer(turn) ? [] : offeredTools(reader, turn),
     maxOutputTokens: Math.min(limits.outputTokens, outputTokens),
     ...(owed && { owedCall: owed.call }),
   };

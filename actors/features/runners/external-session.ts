@@ -6,6 +6,7 @@
 import { startAttempt } from '../../core/commitment/admission.ts';
 import { registerLines } from '../../core/prompts/changes.ts';
 import { nudge } from '../../core/prompts/notes.ts';
+import { stamped } from '../../core/prompts/time.ts';
 import { turnOf } from '../../core/protocols/conversation.ts';
 import type { ToolSpec } from '../../core/protocols/model.ts';
 import type { CommitmentRow, ConversationRow } from '../../core/protocols/rows.ts';
@@ -145,7 +146,7 @@ export function unheard(reader: AgentReader, turn: TurnContext): string[] {
   const unread = readable(reader, conversation, sender).map((item) => asEntry(reader, item));
   return [
     ...asked.map(({ sender, text }) => `${JSON.stringify(sender)} says: ${text}`),
-    ...unread.flatMap((entry) => (entry.role === 'user' ? entry.text : [])),
+    ...unread.map(stamped),
   ];
 }
 

@@ -5,6 +5,7 @@ import { changesSince } from '../../core/prompts/changes.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
 import { renderEntry } from '../../core/prompts/notes.ts';
 import { personaOf } from '../../core/prompts/rules.ts';
+import { stamped } from '../../core/prompts/time.ts';
 import type { ModelMessage } from '../../core/protocols/model.ts';
 import type { Entry } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
@@ -78,12 +79,12 @@ function dialogue(reader: AgentReader, turn: TurnContext, from: number): string[
   const history = entries.slice(0, answered).map(renderEntry).join('\n');
   return [
     history && `So far:\n${fence('conversation', history)}`,
-    ...entries.slice(answered).flatMap((entry) => (entry.role === 'user' ? entry.text : [])),
+    ...entries.slice(answered).flatMap((entry) => (entry.role === 'user' ? stamped(entry) : [])),
   ];
 }
 
 export function registerNote(reader: AgentReader, turn: TurnContext): string {
-  return hostNote(Object.values(changesSince(reader, turn, [], undefined) ?? {}).join('\n'));
+  return hostNote(Object.values(changesSince(reader, turn, []) ?? {}).join('\n'));
 }
 
 /** With a `from` of 0 it is complete in itself. */

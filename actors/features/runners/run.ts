@@ -5,6 +5,7 @@
  */
 
 import { keyFreeIn } from '../../core/commitment/admission.ts';
+import { stamped } from '../../core/prompts/time.ts';
 import type { TokenUsage } from '../../core/protocols/model.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
@@ -169,9 +170,7 @@ export function takeNews(
   turn: TurnContext,
 ): { said: string[]; register: string } {
   const unread = readable(tx, turn.conversation, turn.sender);
-  const said = unread
-    .map((item) => asEntry(tx, item))
-    .flatMap((entry) => (entry.role === 'user' ? entry.text : []));
+  const said = unread.map((item) => stamped(asEntry(tx, item)));
   take(tx, turn, unread);
   return { said, register: registerNote(tx, turn) };
 }
