@@ -139,7 +139,7 @@ test('it hears of a message by asking, or else is run again with it', async () =
   await host.say('And to eve');
   two.open();
   await host.settle();
-  expect(heard).toEqual([expect.stringMatching(/^To bob/), '']);
+  expect(heard).toEqual([expect.stringMatching(/From "ann".*\nTo bob/s), '']);
   expect(host.runs[1].latest).toContain('And to eve');
   expect(await host.commitment()).toMatchObject({
     status: 'completed',

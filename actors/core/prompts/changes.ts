@@ -1,4 +1,4 @@
-/** What a model is told of things that change: its register, the time, and what features add. */
+/** What a model is told of things that change: its register, its limit, and what features add. */
 
 import { fence } from '../../kernel/fence.ts';
 import { clip } from '../../kernel/text.ts';
@@ -11,7 +11,6 @@ import { mustAnswer } from '../protocols/turn-progress.ts';
 import { readRegister } from '../tables/subagents.ts';
 import { amendmentHint } from './amending.ts';
 import { workspaceRules } from './rules.ts';
-import { timeNote } from './time.ts';
 
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
 
@@ -111,7 +110,6 @@ export function changesSince(
   const now: Note = {
     ...((turn.role === 'agent' || turn.role === 'helper') && { rules: rulesNote(reader, turn) }),
     ...(!turn.owed && {
-      ...timeNote(reader, turn.sender, entries),
       ...registerOf(reader, turn),
       ...amendmentHint(reader, turn),
       ...addedByFeatures(reader, turn),

@@ -4,11 +4,13 @@ import { hostNote } from '../../kernel/fence.ts';
 import { MINUTE_MS } from '../../kernel/limits.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { describeInstant } from '../../time/due.ts';
-import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { zoneAndLocaleOf, zoned } from '../../time/zone.ts';
 import type { Entry, Note, Said } from '../protocols/rows.ts';
 
 const STALE_AFTER_MS = 5 * MINUTE_MS;
 const TOPIC = 'time ';
+
+const quarterOf = (at: number): number => Math.floor(at / (15 * MINUTE_MS));
 
 function lastTold(entry: Entry): number[] {
   if (entry.role !== 'note') return entry.sent ? [entry.sent.at] : [];
@@ -17,11 +19,24 @@ function lastTold(entry: Entry): number[] {
   );
 }
 
-export function timeNote(reader: AgentReader, sender: string, entries: readonly Entry[]): Note {
+export function timeLine({ now, settings }: AgentReader, sender: string): string {
+  return `It is now ${describeInstant(now, zoneAndLocaleOf(settings, sender).timeZone)}.`;
+}
+
+export function timeNote(
+  reader: AgentReader,
+  sender: string,
+  entries: readonly Entry[],
+): Note | undefined {
   const { now, settings } = reader;
-  if (entries.flatMap(lastTold).some((at) => Math.abs(now - at) <= STALE_AFTER_MS)) return {};
   const { timeZone } = zoneAndLocaleOf(settings, sender);
-  return { [`${TOPIC}${now}`]: `It is now ${describeInstant(now, timeZone)}.` };
+  const isFresh = (at: number): boolean =>
+    Math.abs(now - at) <= STALE_AFTER_MS &&
+    // Every zone's midnight falls on a quarter of an hour, and working out a date is slow.
+    (quarterOf(at) === quarterOf(now) || zoned(at, timeZone).day === zoned(now, timeZone).day);
+
+  if (entries.flatMap(lastTold).some(isFresh)) return undefined;
+  return { [`${TOPIC}${now}`]: timeLine(reader, sender) };
 }
 
 /** A person's words with the line that goes before them, for a reader that takes one text. */

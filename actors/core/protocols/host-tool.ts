@@ -31,7 +31,6 @@ export function jsonSchemaOf(
 
 /** Every call pays for these words, and a refusal names the bound that was broken. */
 const UNSAID = [
-  'default',
   'minLength',
   'maxLength',
   'minimum',

@@ -12,6 +12,7 @@ import {
   stretchWithin,
   weightOf,
 } from '../prompts/history.ts';
+import { timeNote } from '../prompts/time.ts';
 import type { ModelMessage, ModelRequest } from '../protocols/model.ts';
 import type { Entry, Stretch } from '../protocols/rows.ts';
 import type { Shown, TurnContext } from '../protocols/turn.ts';
@@ -102,7 +103,9 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const entries = stretch ? shownIn(stretch, lines, owed !== null) : whole;
 
   const { start, outputTokens = Infinity } = stretch ?? present;
-  const note = changesSince(reader, turn, entries);
+  const changes = changesSince(reader, turn, entries);
+  const time = owed ? undefined : timeNote(reader, turn.sender, entries);
+  const note = time ? { ...time, ...changes } : changes;
 
   const request = {
     role,

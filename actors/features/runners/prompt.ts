@@ -5,7 +5,7 @@ import { changesSince } from '../../core/prompts/changes.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
 import { renderEntry } from '../../core/prompts/notes.ts';
 import { personaOf } from '../../core/prompts/rules.ts';
-import { stamped } from '../../core/prompts/time.ts';
+import { stamped, timeLine } from '../../core/prompts/time.ts';
 import type { ModelMessage } from '../../core/protocols/model.ts';
 import type { Entry } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
@@ -97,6 +97,7 @@ export function promptFrom(
   const callsTools = reader.runner?.callsTools;
   const opening = callsTools ? [agentSystem(reader, 'agent')] : [personaOf(reader), hostNote(HOST)];
   const closing = [
+    timeLine(reader, turn.sender),
     wasCutOff && INTERRUPTED,
     !callsTools && turn.owns.length > 0 && BLOCKED,
     !callsTools && mayCommit(reader, turn) && COMMIT,
@@ -107,7 +108,7 @@ export function promptFrom(
     ...(from === 0 ? opening : []),
     ...dialogue(reader, turn, from),
     registerNote(reader, turn),
-    closing.length > 0 && hostNote(closing.join('\n\n')),
+    hostNote(closing.join('\n\n')),
   ]
     .filter(Boolean)
     .join('\n\n');
