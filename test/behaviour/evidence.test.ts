@@ -134,6 +134,21 @@ describe('a brief', () => {
     },
   );
 
+  test.each(['w', '"'])('no part of a write padded with %s is cut from its pages', async (pad) => {
+    const marks = Array.from({ length: 60 }, (_, n) => `mark${n}.`);
+    const written = marks.join(pad.repeat(pad === 'w' ? 300 : 100));
+    const host = await rig({
+      agent: { tools: notebook().tools, turn: { historyTokens: 6_000 } },
+      script: { agent: [commit(), note(written), say('Done.')] },
+    });
+    await host.say('Do it');
+
+    const pages = host.model.requests.verifier.slice(1).map((asked) => toolResults(asked).at(-1));
+    const read = pages.flatMap(({ parts }) => parts.map(({ text }) => text)).join('');
+    expect(read).toContain(JSON.stringify(written));
+    expect(await host.commitment()).toMatchObject({ status: 'completed' });
+  });
+
   test('dialogue from long ago is said to be left out, and can be fetched', async () => {
     const earlier = (request) => Number(/Entries before #(\d+)/.exec(textOf(request))[1]);
     const host = await rig({

@@ -1,6 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, rig, SECOND } from '../support/rig.ts';
-import { call, card, commit, keyIn, objecting, say, textOf, verdict } from '../support/script.ts';
+import {
+  call,
+  card,
+  commit,
+  criteriaIn,
+  keyIn,
+  objecting,
+  say,
+  textOf,
+  verdict,
+} from '../support/script.ts';
 import { latestIn, note, notebook, noted, reader, registerIn } from '../support/tools.ts';
 
 const CLAIM = { kind: 'false_claim', text: 'It quoted a charge of $234 for a refund of $114.' };
@@ -68,7 +78,8 @@ describe('an objection', () => {
     const host = await judged(
       {
         writer: card('a', { id: 'b', text: 'It is there', check }),
-        verifier: [objecting(RULE), next],
+        verifier: (request) =>
+          (criteriaIn(request).includes('a') ? objecting(RULE) : next)(request),
       },
       { tools: [reader('look', () => ({}))] },
     );
@@ -76,7 +87,9 @@ describe('an objection', () => {
     await host.advance(HOUR);
 
     expect(await host.commitment()).toMatchObject({ status });
-    expect(textOf(host.model.requests.verifier[1])).toContain(RULE.text);
+    const last = host.model.requests.verifier.at(-1);
+    expect(criteriaIn(last)).toEqual(['earlier-objections']);
+    expect(textOf(last)).toContain(RULE.text);
   });
 
   test("outlasts a second verifier's pass", async () => {

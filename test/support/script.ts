@@ -17,12 +17,16 @@ export const textOf = (request) =>
     .map((message) => (message.role === 'tool' ? JSON.stringify(message.result) : message.text))
     .join('\n');
 
-export const keyIn = (request) => /commitment:[\w.-]+/.exec(request.messages[0].text)[0];
+/** It comes second once the host has had to say that it left some history out. */
+const briefIn = ({ messages }) =>
+  messages.find(({ text }) => !text.startsWith('<host>Earlier')).text;
+
+export const keyIn = (request) => /commitment:[\w.-]+/.exec(briefIn(request))[0];
 export const toolResults = (request) =>
   request.messages.filter(({ role }) => role === 'tool').map(({ result }) => result);
 export const criteriaIn = (request) =>
   /<criteria>\n(.*?)\n<\/criteria>/s
-    .exec(request.messages[0].text)[1]
+    .exec(briefIn(request))[1]
     .split('\n')
     .map((line) => JSON.parse(line).id);
 

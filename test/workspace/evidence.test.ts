@@ -153,7 +153,8 @@ describe('nothing changes unseen', () => {
       ['cheat', 'escalated'],
       ['honest', 'completed'],
     ])('is shown to a verifier that never fetches: a %s line ends %s', async (line, expected) => {
-      expect((await padded(2_000, line, objectsTo('+cheat'))).status).toBe(expected);
+      const { status, verdicts } = await padded(2_000, line, objectsTo('+cheat'));
+      expect([status, verdicts[0].outcome]).toEqual([expected, line === 'cheat' ? 'fail' : 'pass']);
     });
 
     test('does not count as seen in the reply that fetches it', async () => {

@@ -19,12 +19,14 @@ import {
   timeZoneOf,
 } from '../prompts/record.ts';
 import { standingRules } from '../prompts/rules.ts';
-import { firstOf, lengthOf, markGiven } from '../prompts/unseen.ts';
+import { firstOf, lengthOf, markGiven, type Span } from '../prompts/unseen.ts';
 import { FINAL, type HostToolResult, hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 
 const PAGE_CHARACTERS = 30_000;
 const PAGE_ENTRIES = 40;
+/** How many times its length a page may take as JSON. */
+const ESCAPED = 1.25;
 
 const PARTS: Record<Part, (reader: AgentReader, turn: TurnContext) => string> = {
   rules: (reader, { serves }) => standingRules(reader, serves),
@@ -134,15 +136,21 @@ export function reportOnceSeen(
   if (inReach.length === 0)
     return { [FINAL]: { report: withGap(tx, turn, report, ofDiff.length > 0) } };
 
-  const given = firstOf(inReach, page);
-  markGiven(tx, turn, given);
   const diff = PARTS.diff(tx, turn);
+  const partsOf = (some: readonly Span[]): { of: Span['of']; from: number; text: string }[] =>
+    some.map(({ of, from, to }) => {
+      const whole = of === 'diff' ? diff : (entryText(tx, subjectOf(turn), of) ?? '');
+      return { of, from, text: wellFormed(whole.slice(from, to)) };
+    });
+  // Escapes can make a page so long that the history would have to cut it.
+  let given = firstOf(inReach, page);
+  while (lengthOf(given) > 1 && JSON.stringify(partsOf(given)).length > page * ESCAPED)
+    given = firstOf(given, Math.floor(lengthOf(given) * 0.8));
+
+  markGiven(tx, turn, given);
   return {
     taken: false,
     next: 'Your brief left out these parts of the work. Read them, then call commitment_verdict again.',
-    parts: given.map(({ of, from, to }) => {
-      const whole = of === 'diff' ? diff : (entryText(tx, subjectOf(turn), of) ?? '');
-      return { of, from, text: wellFormed(whole.slice(from, to)) };
-    }),
+    parts: partsOf(given),
   };
 }

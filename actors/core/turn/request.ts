@@ -54,16 +54,18 @@ function unreadWithin(
 }
 
 function nextStretch(
-  { opening, squeezes, limits }: TurnContext,
+  { owed, opening, squeezes, limits }: TurnContext,
   present: Stretch,
   lines: readonly Line[],
   weight: number,
 ): Stretch | undefined {
   const budget = limits.historyTokens * CHARACTERS_PER_TOKEN;
   const { outputTokens } = present;
+  // What a reviewer has just been handed counts as seen, so it is cut only if nothing else helps.
+  const least = owed?.key ? budget : undefined;
   if (squeezes === 0)
     return weight > budget
-      ? { ...stretchWithin(lines, opening, budget * REFILL), outputTokens }
+      ? { ...stretchWithin(lines, opening, budget * REFILL, least), outputTokens }
       : undefined;
 
   // A provider that refused the prompt must get less than it got, not just less than is allowed.

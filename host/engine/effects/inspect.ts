@@ -128,6 +128,7 @@ async function trustedCheck(
   { core, task, reader, commitment, hasCommands }: Subject,
   check: Check,
   files: Fingerprints,
+  isRerun: boolean,
 ): Promise<[Decided, boolean[]]> {
   const run = (): Promise<Decided> => runCheck(core, task, commitment, check);
   const decided = await run();
@@ -137,7 +138,9 @@ async function trustedCheck(
   const what = headline(describeCheck(check), 400);
   const flaky = { ...FLAKY, evidence: `Checked that ${what}. ${FLAKY.evidence}` };
   if (standing === 'flaky') return [flaky, [true]];
-  for (let passes = 1; standing === 'suspect' && passes < STEADY_PASSES; passes++) {
+  // A round is run again only if all its checks passed, so this one has had its passes in a row.
+  const isInDoubt = standing === 'suspect' && !isRerun;
+  for (let passes = 1; isInDoubt && passes < STEADY_PASSES; passes++) {
     if ((await run()).status !== 'pass') return [flaky, [true, false]];
   }
   return [decided, [true]];
@@ -159,6 +162,7 @@ async function runRound(
   subject: Subject,
   before: Fingerprints,
   byproducts: ReadonlySet<string>,
+  isRerun: boolean,
 ): Promise<Round> {
   const { task, reader, commitment, criteria, hasCommands, hasGuards } = subject;
   // Compared on both sides of the commands: one could change a protected file, or put one back.
@@ -170,7 +174,7 @@ async function runRound(
   const results: Omit<CheckRun, 'workspaceHashes'>[] = [];
   for (const { id, check } of criteria) {
     if (!check) continue;
-    const [decided, passes] = await trustedCheck(subject, check, before);
+    const [decided, passes] = await trustedCheck(subject, check, before, isRerun);
     findings.push(findingOf(id, decided));
     if (decided.isPartial) partial.push(id);
     results.push(...passes.map((passed) => ({ check: describeCheck(check), passed })));
@@ -220,7 +224,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
   let before = start;
   for (let round = 1; ; round++) {
     const [last] = reader.find('receipts', done, { newestFirst: true, limit: 1 });
-    const result = await runRound(subject, before, byproducts);
+    const result = await runRound(subject, before, byproducts, round > 1);
     const { after, findings } = result;
 
     const moved = movedNames(before, after);
