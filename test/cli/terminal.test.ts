@@ -172,9 +172,6 @@ test('a waived criterion is never ticked in the report', async () => {
   const site = await project({ agent: [...waitFor('human_input'), say('Done.')] });
   await site.run('--check', CHECK);
   await site.pinhold('commitments', 'waive', 'answer-it', 'check', '--reason', 'Ask @ann');
-  await site.records((host, { id, version }) =>
-    host.answerCommitment({ id, version, answer: 'Yes', by: 'operator' }),
-  );
   const { stdout } = await site.run('--report', 'pr.md');
 
   expect(stdout).not.toContain(`✓ \`${CHECK}`);

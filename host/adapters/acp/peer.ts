@@ -1,6 +1,7 @@
 /** One running agent, and the session that it has open. */
 
 import {
+  type AnyMessage,
   type ClientContext,
   client,
   PROTOCOL_VERSION,
@@ -49,15 +50,22 @@ export class Peer {
     this.folder = folder;
     this.program = startProgram(settings, folder);
 
+    // Updates go round the library, which prints an error for each of a kind that it does not know.
+    const readable = this.program.stream.readable.pipeThrough(
+      new TransformStream<AnyMessage, AnyMessage>({
+        transform: (message, rest) => {
+          const params = notificationSchema.safeParse(message).data?.params;
+          if (!params) rest.enqueue(message);
+          else if (params.sessionId === this.#session) this.#updates?.take(params.update);
+        },
+      }),
+    );
     const connection = client({ name: 'pinhold' })
-      .onNotification('session/update', notificationSchema, ({ params }) => {
-        if (params.sessionId === this.#session) this.#updates?.take(params.update);
-      })
       .onRequest(
         'session/request_permission',
         ({ params }) => this.#updates?.permit(params) ?? CANCELLED,
       )
-      .connect(this.program.stream);
+      .connect({ ...this.program.stream, readable });
     this.#agent = connection.agent;
     this.program.failed.addEventListener('abort', () => connection.close());
   }
@@ -159,7 +167,7 @@ export class Peer {
       run.steered.addEventListener('abort', cancel);
 
       const { stopReason } = await this.#answer(answering, endSchema);
-      // The library may hand over the answer before the updates that came with it.
+      // Updates may follow the answer in the same chunk.
       await new Promise(setImmediate);
       this.program.failed.throwIfAborted();
       if (stopReason === 'refusal') throw new Error('its model refused the request');

@@ -36,8 +36,8 @@ const updateSchema = z
   .catch(undefined);
 
 export const notificationSchema = z.object({
-  sessionId: z.string().catch(''),
-  update: updateSchema,
+  method: z.literal('session/update'),
+  params: z.object({ sessionId: z.string(), update: updateSchema }).catch({ sessionId: '' }),
 });
 
 type ToolCallUpdate = z.output<typeof callSchema>;
