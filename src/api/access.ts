@@ -52,6 +52,20 @@ async function assertOwned(
   }
 }
 
+/** As `checkRights`, but another agent's commitment is not found even where only the operator may act. */
+export async function checkRoute(
+  host: Host,
+  caller: Caller,
+  route: Route,
+  { id }: Fields,
+): Promise<void> {
+  const isOverruling =
+    route.rights === 'operator' && route.path.startsWith('/api/commitments/{id}');
+  if (isOverruling && caller.agent !== null && !caller.readOnly)
+    await assertOwned(caller.agent, 'id', host.getCommitment({ id: String(id) }));
+  checkRights(caller, route);
+}
+
 async function limitedToAgent(
   host: Host,
   caller: Caller,

@@ -10,7 +10,7 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
-import { agentFor, checkRights, healthFor, perform } from './access.ts';
+import { agentFor, checkRoute, healthFor, perform } from './access.ts';
 import { mountDashboard } from './dashboard.ts';
 import { PROOF_PATH, proofOf } from './discovery.ts';
 import { type Endpoint, endpointsOf } from './endpoints.ts';
@@ -85,7 +85,7 @@ function mount(app: Hono<Env>, host: Host, endpoint: Endpoint): void {
 
   app.on(method, path.replace(PATH_FIELD, ':$1'), async (c) => {
     const { caller } = c.var;
-    checkRights(caller, endpoint);
+    await checkRoute(host, caller, endpoint, c.req.param());
     const fields = readQuery?.(c.req.queries()) ?? (await bodyFields(c.env.incoming));
     const input = withPath(fields, c.req.param());
     return c.json((await perform(host, caller, endpoint, input)) as object, status);

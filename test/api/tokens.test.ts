@@ -150,6 +150,16 @@ describe('a single-agent token', () => {
     }
   });
 
+  test.each(['amend', 'waive'])('it may not %s a criterion of its own agent', async (action) => {
+    const { api, own } = await twoAgents();
+    const caller = await api.named({ name: 'dana', agent: 'default' });
+    const body = { version: own.version, criterion: 'a', reason: 'To get on' };
+
+    expect(await caller.post(`/api/commitments/${own.id}/${action}`, body)).toMatchObject(
+      refusal(403, 'forbidden', /operator's token/),
+    );
+  });
+
   test('lists, events, health and metrics show its own agent alone', async () => {
     const { api } = await twoAgents();
     await api.host.createAgent({ id: 'copy', like: 'hidden' });
