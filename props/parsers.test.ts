@@ -142,8 +142,8 @@ describe('pin keys', () => {
   /** A register in which every key is taken, and which notes each change. */
   function register() {
     const changes = [];
-    const note = (_, row) => changes.push(row);
-    return { changes, get: () => ({}), count: () => 0, put: note, remove: note, send() {} };
+    const note = (row) => changes.push(row);
+    return { changes, get: () => ({}), count: () => 0, table: () => ({ put: note, remove: note }) };
   }
 
   const fullWidth = (letter) => String.fromCodePoint(letter.codePointAt(0) + 0xfee0);
@@ -187,7 +187,7 @@ describe('pin keys', () => {
   test('any other key is refused with no change, or pinned as one ordinary line', () =>
     holds(fc.oneof(anyText, fc.string({ maxLength: 200, size: 'max' })), (key) => {
       const world = register();
-      const { pinned, error } = pin(world, 'main', key, 'note');
+      const { key: pinned, error } = pin(world, 'main', key, 'note');
       expect(world.changes).toMatchObject(error ? [] : [{ key: key.trim(), kind: 'ordinary' }]);
       if (!error) expect(pinned).toMatch(/^[^\n\r]{1,128}$/);
     }));

@@ -11,6 +11,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { commandIn } from '../actors/core/conversation/commands.ts';
+import { composition } from '../actors/features/composition.ts';
 import { headingOf } from '../actors/features/ledger/note/heading.ts';
 import { fence, hostNote } from '../actors/kernel/fence.ts';
 import { DAY_MS } from '../actors/kernel/limits.ts';
@@ -82,9 +83,9 @@ describe('commands', () => {
   test('a chat command counts in any case and spacing, and only at the start of a message', () => {
     const name = fc.mixedCase(one('clear', 'stop', 'confirm', 'approve', 'link', 'unshare'));
     holds(name, one('', ' ', '\n'), anyText, (said, gap, rest) => {
-      expect(commandIn({ text: `${gap}/${said} ${rest}` })).toBeDefined();
-      expect(commandIn({ text: `${gap}/${said}x${rest}` })).toBeUndefined();
-      expect(commandIn({ text: `Do not /${said} ${rest}` })).toBeUndefined();
+      expect(commandIn({ composition }, `${gap}/${said} ${rest}`)).toBeDefined();
+      expect(commandIn({ composition }, `${gap}/${said}x${rest}`)).toBeUndefined();
+      expect(commandIn({ composition }, `Do not /${said} ${rest}`)).toBeUndefined();
     });
   });
 
@@ -105,8 +106,11 @@ describe('commands', () => {
 
   test('no text can close its fence or speak as the host', () =>
     holds(madeOf('<', '/', '>', ' ', '\n', 'note', 'HOST', 'host', '</note>', '<host>'), (text) => {
-      const tags = hostNote(fence('note', text)).match(/<\s*\/?\s*(note|host)[\s>]/gi);
-      expect(tags).toEqual(['<host>', '<note>', '</note>', '</host>']);
+      const fenced = fence('note', text);
+      const [, name] = /^<(note(?:-\d+)?)[ >]/.exec(fenced);
+      const tags = hostNote(fenced).match(new RegExp(`<[\\s/]*(${name}|host)(?=[\\s/>])`, 'gi'));
+      expect(tags).toEqual(['<host', `<${name}`, `</${name}`, '</host']);
+      expect(fenced.endsWith(`\n</${name}>`)).toBe(true);
     }));
 
   test('numbers and prices on the command line read back, and any other text is refused by flag', () =>

@@ -21,14 +21,14 @@ export const PLANTS: Plant[] = [
     name: 'nobody looks at the workspace again after the verifier',
     caughtBy: ['sound-evidence'],
     file: 'host/engine/effects/inspect.ts',
-    good: 'if (moved.length === 0) return { findings: [] };',
+    good: 'if (moved.length === 0) return confirmUnscanned(subject, now);',
     bad: 'return { findings: [] };',
   },
   {
     name: 'a new key takes unverified damage for its baseline',
     caughtBy: ['sound-evidence'],
     file: 'host/engine/effects/baseline.ts',
-    good: 'workspace.perCommitment ? [] : predecessors(reader, commitment)',
+    good: 'inherits ? predecessors(reader, commitment) : []',
     bad: '[]',
   },
   {
