@@ -8,6 +8,8 @@ export interface Store extends Reads<AllTables> {
   transaction<T>(work: () => T): T;
   /** Inside a transaction. Gives the number of rows touched. */
   apply(change: Change): number;
+  /** Tells of an id that has just been made, which saves looking for rows that name it. */
+  introduce(id: string): void;
 
   /** The earliest timers of hosted agents. */
   nextTimers(limit: number): TimerRow[];
@@ -31,7 +33,7 @@ export interface Store extends Reads<AllTables> {
 }
 
 /** What everything but the step loop has of the store. */
-export type StoreReader = Omit<Store, 'transaction' | 'apply'>;
+export type StoreReader = Omit<Store, 'transaction' | 'apply' | 'introduce'>;
 
 /** The store itself failed, as on a full disk. The step that met it is not at fault. */
 export class StoreFailure extends Error {

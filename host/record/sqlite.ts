@@ -3,10 +3,11 @@
 import Database from 'better-sqlite3';
 import type { Range } from '../../actors/kernel/tables.ts';
 import { writeBackup } from './backup.ts';
+import type { Stored } from './columns.ts';
 import { closeUntouched, isDamage } from './damage.ts';
+import { NewIds } from './new-ids.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { type Reports, reportsOn } from './reports.ts';
-import type { Stored } from './row-cache.ts';
 import { Table } from './table.ts';
 import {
   type AllTables,
@@ -19,21 +20,34 @@ import {
 const ENVIRONMENT_FAULT = /^SQLITE_(FULL|IOERR|BUSY|LOCKED|READONLY|NOMEM|CANTOPEN)/;
 
 export class SqliteStore implements Store {
-  readonly reports: Reports;
+  readonly #reports: Reports;
+  readonly #newIds: NewIds = new NewIds();
   readonly #database: Database.Database;
   readonly #release: () => void;
   readonly #statements: Map<string, Database.Statement> = new Map();
   readonly #tables: Map<TableName, Table> = new Map();
+  #isInTransaction: boolean = false;
   /** Once damage has been met, nothing more is written. */
   #damage: StoreFailure | undefined;
 
   constructor(database: Database.Database, release: () => void) {
-    this.reports = reportsOn(database);
+    this.#reports = reportsOn(database);
     this.#database = database;
     this.#release = release;
   }
 
+  get reports(): Reports {
+    this.#flush();
+    return this.#reports;
+  }
+
+  #flush(): void {
+    for (const table of this.#tables.values()) table.flush();
+  }
+
+  /** For SQL that goes past the tables' buffers, which are therefore written first. */
   #prepared(sql: string): Database.Statement {
+    this.#flush();
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#database.prepare(sql);
@@ -45,7 +59,7 @@ export class SqliteStore implements Store {
   #table(name: TableName): Table {
     let table = this.#tables.get(name);
     if (!table) {
-      table = new Table(this.#database, name);
+      table = new Table(this.#database, name, this.#newIds);
       this.#tables.set(name, table);
     }
     return table;
@@ -55,6 +69,7 @@ export class SqliteStore implements Store {
     if (this.#damage) throw this.#damage;
     try {
       this.#prepared('BEGIN IMMEDIATE').run();
+      this.#isInTransaction = true;
       const result = work();
       this.#prepared('COMMIT').run();
       return result;
@@ -69,15 +84,22 @@ export class SqliteStore implements Store {
       const isEnvironment =
         error instanceof Database.SqliteError && ENVIRONMENT_FAULT.test(error.code);
       throw isEnvironment ? new StoreFailure(error.message, { cause: error }) : error;
+    } finally {
+      this.#isInTransaction = false;
     }
   }
 
   apply(change: Change): number {
+    if (!this.#isInTransaction) return this.transaction(() => this.apply(change));
     const table = this.#table(change.table);
     if (change.op === 'put') return table.put(change.row);
     return change.op === 'patch'
       ? table.patch(change.where, change.fields)
       : table.remove(change.where);
+  }
+
+  introduce(id: string): void {
+    this.#newIds.add(id);
   }
 
   get<N extends TableName>(table: N, where: Partial<AllTables[N]>): AllTables[N] | undefined {

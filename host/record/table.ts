@@ -1,120 +1,48 @@
-/** Reads and writes one table by equality on its columns. */
-
-import type { Database, Statement } from 'better-sqlite3';
-import type { Range } from '../../actors/kernel/tables.ts';
-import { RowCache, type Stored } from './row-cache.ts';
-import type { Shape } from './schema/shape.ts';
-import { SHAPES, type TableName } from './tables.ts';
-
-type Fields = Record<string, unknown>;
-
-interface Column {
-  name: string;
-  kind: 'plain' | 'json' | 'flag';
-  /** The clauses that name it. */
-  sql: Record<'equals' | 'isNull' | 'set' | 'above' | 'below' | 'ascending' | 'descending', string>;
-}
-
-function columnOf({ json, flags }: Shape, name: string): Column {
-  return {
-    name,
-    kind: json?.includes(name) ? 'json' : flags?.includes(name) ? 'flag' : 'plain',
-    sql: {
-      equals: `AND "${name}" = ?`,
-      // A literal IS NULL is what lets SQLite use the partial indexes on open rows.
-      isNull: `AND "${name}" IS NULL`,
-      set: `"${name}" = ?`,
-      above: `AND "${name}" > ?`,
-      below: `AND "${name}" < ?`,
-      // A bare bound LIMIT makes SQLite compile the statement again on every run; the sum does not.
-      ascending: `ORDER BY "${name}" ASC LIMIT ? + 0`,
-      descending: `ORDER BY "${name}" DESC LIMIT ? + 0`,
-    },
-  };
-}
-
-function encode({ kind }: Column, value: unknown): unknown {
-  if (value === null || value === undefined) return null;
-  if (kind === 'json') return JSON.stringify(value);
-  return kind === 'flag' ? Number(value) : value;
-}
-
-function decode({ kind }: Column, value: unknown): unknown {
-  if (kind === 'plain') return value;
-  return kind === 'flag' ? value === 1 : value && JSON.parse(value as string);
-}
-
 /**
- * A statement, reached clause by clause. Each is spelled out and compiled once, as putting its text
- * together on every use would cost about as much as running it. Clauses and column names come from
- * the host's own code. Only values come from outside, and they are bound.
+ * Reads and writes one table by equality on its columns.
+ *
+ * Changes wait in a buffer until the commit, so a row that ten steps touch is written once. A read
+ * that the buffer cannot answer has the table's changes written first. A change that SQLite might
+ * refuse is written at once, so that it fails in the step that made it.
  */
-class Sql {
-  readonly #database: Database;
-  readonly #text: string;
-  readonly #next: Map<string, Sql> = new Map();
-  #statement: Statement | undefined;
 
-  constructor(database: Database, text: string) {
-    this.#database = database;
-    this.#text = text;
-  }
+import type { Database } from 'better-sqlite3';
+import type { Range } from '../../actors/kernel/tables.ts';
+import { type Column, columnsOf, decode, encode, fits, type Stored } from './columns.ts';
+import type { NewIds } from './new-ids.ts';
+import { RowBuffer, type Slot } from './row-buffer.ts';
+import { TableSql, type Terms } from './table-sql.ts';
+import { type Fields, SHAPES, type TableName } from './tables.ts';
 
-  with(clause: string): Sql {
-    let next = this.#next.get(clause);
-    if (!next) {
-      next = new Sql(this.#database, `${this.#text} ${clause}`);
-      this.#next.set(clause, next);
-    }
-    return next;
-  }
+/** `fit` says that every value fits its column, so that the buffer can stand in for SQLite. */
+type Checked = Terms & { fit: boolean };
 
-  get statement(): Statement {
-    if (!this.#statement) {
-      this.#statement = this.#database.prepare(this.#text);
-      if (this.#statement.reader) this.#statement.raw();
-    }
-    return this.#statement;
-  }
-}
-
-function upsert(table: TableName, key: string[], columns: string[]): string {
-  const quoted = (names: string[]): string => names.map((name) => `"${name}"`).join(', ');
-  const insert = `INSERT INTO ${table} VALUES (${columns.map(() => '?').join(', ')})`;
-  if (key.length === 0) return insert;
-
-  const rest = columns
-    .filter((name) => !key.includes(name))
-    .map((name) => `"${name}" = excluded."${name}"`);
-  return `${insert} ON CONFLICT (${quoted(key)}) DO UPDATE SET ${rest.join(', ')}`;
-}
+/** JavaScript and SQLite order text alike, unless it has these. */
+const SURROGATE = /[\ud800-\udfff]/;
 
 export class Table {
   readonly #columns: Column[];
   readonly #byName: Map<string, Column>;
+  readonly #key: Column[];
   readonly #order: Column;
-  readonly #sql: Record<'select' | 'count' | 'upsert' | 'update' | 'delete', Sql>;
-  readonly #cache: RowCache | undefined;
-  readonly #lastRows: RowCache | undefined;
+  readonly #blank: Fields;
+  readonly #sql: TableSql;
+  readonly #buffer: RowBuffer;
 
-  constructor(database: Database, table: TableName) {
-    const { key, order, cached, appendedBy } = SHAPES[table];
-    const names = (database.pragma(`table_info(${table})`) as { name: string }[]).map(
-      ({ name }) => name,
-    );
+  constructor(database: Database, table: TableName, newIds: NewIds) {
+    const shape = SHAPES[table];
+    const columns = columnsOf(database, table, shape);
+    this.#columns = columns;
+    this.#byName = new Map(columns.map((column) => [column.name, column]));
+    this.#blank = Object.fromEntries(columns.map(({ name }) => [name, null]));
 
-    this.#columns = names.map((name) => columnOf(SHAPES[table], name));
-    this.#byName = new Map(this.#columns.map((column) => [column.name, column]));
-    this.#order = this.#column(order);
-    this.#cache = cached ? new RowCache(key, names) : undefined;
-    this.#lastRows = appendedBy ? new RowCache([appendedBy], names) : undefined;
-    this.#sql = {
-      select: new Sql(database, `SELECT * FROM ${table} WHERE 1`),
-      count: new Sql(database, `SELECT count(*) FROM ${table} WHERE 1`),
-      upsert: new Sql(database, upsert(table, key, names)),
-      update: new Sql(database, `UPDATE ${table}`),
-      delete: new Sql(database, `DELETE FROM ${table} WHERE 1`),
-    };
+    const key = shape.key.map((name) => this.#column(name));
+    const groups = (shape.groups ?? []).map((name) => this.#column(name));
+    const closedBy = shape.closedBy ? this.#column(shape.closedBy) : undefined;
+    this.#key = key;
+    this.#order = this.#column(shape.order);
+    this.#sql = new TableSql(database, table, { columns, key, order: this.#order });
+    this.#buffer = new RowBuffer({ key, groups, closedBy }, newIds);
   }
 
   #column(name: string): Column {
@@ -125,106 +53,189 @@ export class Table {
 
   /** Gives a new object each time, so that no reader can change what another sees. */
   decode(stored: Stored): Fields {
-    const row: Fields = {};
-    let index = 0;
-    for (const column of this.#columns) row[column.name] = decode(column, stored[index++]);
+    const row = { ...this.#blank };
+    for (const column of this.#columns) {
+      const value = stored[column.index];
+      if (value !== null || column.kind === 'flag') row[column.name] = decode(column, value);
+    }
     return row;
   }
 
-  /** Adds the filter to the statement, and its values to `values`. */
-  #filter(start: Sql, where: Fields, values: unknown[]): Sql {
-    let sql = start;
-    for (const name in where) {
+  #terms(fields: Fields): Checked {
+    const terms: Checked = { columns: [], values: [], fit: true };
+    for (const name in fields) {
       const column = this.#column(name);
-      const value = where[name];
-      sql = sql.with(value === null ? column.sql.isNull : column.sql.equals);
-      if (value !== null) values.push(encode(column, value));
+      const value = encode(column, fields[name]);
+      terms.columns.push(column);
+      terms.values.push(value);
+      terms.fit &&= fits(column, value);
     }
-    return sql;
+    return terms;
   }
 
-  #read(where: Fields): Stored | undefined {
-    const values: unknown[] = [];
-    const sql = this.#filter(this.#sql.select, where, values).with('LIMIT 1');
-    return sql.statement.get(...values) as Stored | undefined;
+  /** As in SQL, a field that is undefined equals nothing, not even null. */
+  #filter(where: Fields): Checked {
+    const terms = this.#terms(where);
+    for (let index = 0; index < terms.values.length; index++) {
+      if (terms.values[index] !== null || where[terms.columns[index]?.name ?? ''] === null)
+        continue;
+      terms.values[index] = undefined;
+      terms.fit = false;
+    }
+    return terms;
+  }
+
+  #keyOf(part: (column: Column) => unknown): Terms {
+    return { columns: this.#key, values: this.#key.map(part) };
+  }
+
+  /** The slots of the rows that fit, unless that takes a query. A row is fetched by its key. */
+  #select(where: Checked): Slot[] | undefined {
+    if (!where.fit) return undefined;
+    this.#buffer.trim();
+    const slots = this.#buffer.select(where);
+    if (slots || this.#buffer.idIn(where) === undefined) return slots;
+
+    const key = this.#keyOf((column) => where.values[where.columns.indexOf(column)]);
+    this.#buffer.keepRow(key, this.#sql.get(key));
+    return this.#buffer.select(where);
   }
 
   get(where: Fields): Fields | undefined {
-    const stored = this.#cache
-      ? this.#cache.get(where, () => this.#read(where))
-      : this.#read(where);
-    return stored && this.decode(stored);
+    const filter = this.#filter(where);
+    const slots = this.#select(filter);
+    // Among several rows, SQLite's choice of index decides.
+    if (slots && slots.length <= 1) return slots[0] && this.decode(slots[0].row as Stored);
+
+    this.flush();
+    const row = this.#sql.get(filter);
+    if (!row && filter.fit) this.#buffer.keepGroup(filter, []);
+    return row && this.decode(row);
   }
 
-  #readAll(where: Fields, { after, before, limit = -1, newestFirst }: Range): Stored[] {
-    const order = this.#order.sql;
-    const values: unknown[] = [];
-    let sql = this.#filter(this.#sql.select, where, values);
+  /** The rows as SQLite would give them. Nothing, where only SQLite can tell. */
+  #within(slots: Slot[], { after, before, limit = -1, newestFirst }: Range): Stored[] | undefined {
+    const { index, type } = this.#order;
+    if (slots.length === 0) return [];
+    if ((after ?? before) !== undefined && type !== 'INTEGER') return undefined;
+    if (typeof after === 'string' || typeof before === 'string') return undefined;
 
-    if (after !== undefined) {
-      sql = sql.with(order.above);
-      values.push(after);
+    let isSure = true;
+    const rows: Stored[] = [];
+    for (const { row } of slots as { row: Stored }[]) {
+      const place = row[index] as number;
+      if (place === null || (type === 'TEXT' && SURROGATE.test(String(place)))) return undefined;
+      if ((after === undefined || place > after) && (before === undefined || place < before))
+        rows.push(row);
     }
-    if (before !== undefined) {
-      sql = sql.with(order.below);
-      values.push(before);
-    }
-    sql = sql.with(newestFirst ? order.descending : order.ascending);
-    return sql.statement.all(...values, limit) as Stored[];
+    if (rows.length > 1)
+      rows.sort((a, b) => {
+        isSure &&= a[index] !== b[index];
+        return (a[index] as number) < (b[index] as number) === Boolean(newestFirst) ? 1 : -1;
+      });
+    if (!isSure) return undefined;
+    return limit < 0 || rows.length <= limit ? rows : rows.slice(0, limit);
+  }
+
+  #query(filter: Checked, range: Range): Stored[] {
+    this.flush();
+    const rows = this.#sql.find(filter, range);
+    const isWhole = (range.after ?? range.before) === undefined && rows.length !== range.limit;
+    if (isWhole && filter.fit) this.#buffer.keepGroup(filter, rows);
+    return rows;
   }
 
   find(where: Fields, range: Range): Fields[] {
-    const isLast =
-      range.newestFirst && range.limit === 1 && (range.after ?? range.before) === undefined;
-    if (!isLast || !this.#lastRows)
-      return this.#readAll(where, range).map((stored) => this.decode(stored));
-
-    const last = this.#lastRows.get(where, () => this.#readAll(where, range)[0]);
-    return last ? [this.decode(last)] : [];
+    const filter = this.#filter(where);
+    const slots = this.#select(filter);
+    const rows = (slots && this.#within(slots, range)) ?? this.#query(filter, range);
+    return rows.map((row) => this.decode(row));
   }
 
   count(where: Fields): number {
-    const values: unknown[] = [];
-    const sql = this.#filter(this.#sql.count, where, values);
-    return (sql.statement.get(...values) as [number])[0];
+    const filter = this.#filter(where);
+    const slots = this.#select(filter);
+    if (slots) return slots.length;
+
+    this.flush();
+    return this.#sql.count(filter);
   }
 
-  put(row: Fields): number {
-    const stored = this.#columns.map((column) => encode(column, row[column.name]));
-    const { changes } = this.#sql.upsert.statement.run(...stored);
-    this.#cache?.put(row, stored);
-    this.#lastRows?.put(row, stored);
-    return changes;
+  /** For a change that the buffer cannot follow. */
+  #directly(write: () => number): number {
+    this.flush();
+    const changed = write();
+    if (changed > 0) this.#buffer.clear();
+    return changed;
+  }
+
+  #buffered(changed: number): number {
+    if (this.#sql.hasConstraints) this.flush();
+    return changed;
+  }
+
+  put(fields: Fields): number {
+    let fit = this.#key.length > 0;
+    const row = this.#columns.map((column) => {
+      const value = encode(column, fields[column.name]);
+      fit &&= fits(column, value);
+      return value;
+    });
+    if (!fit) return this.#directly(() => this.#sql.put(row));
+
+    this.#buffer.trim();
+    this.#buffer.put(row);
+    return this.#buffered(1);
   }
 
   patch(where: Fields, fields: Fields): number {
-    const values: unknown[] = [];
-    let sql = this.#sql.update;
-    for (const name in fields) {
-      const column = this.#column(name);
-      sql = sql.with(values.length === 0 ? 'SET' : ',').with(column.sql.set);
-      values.push(encode(column, fields[name]));
-    }
+    const [filter, terms] = [this.#filter(where), this.#terms(fields)];
+    const keepsKey = !terms.columns.some((column) => this.#key.includes(column));
+    const slots = terms.fit && keepsKey ? this.#select(filter) : undefined;
+    if (!slots) return this.#directly(() => this.#sql.patch(filter, terms));
 
-    const { changes } = this.#filter(sql.with('WHERE 1'), where, values).statement.run(...values);
-    if (changes > 0) this.#cache?.patched(where, Object.keys(fields), values);
-    this.#lastRows?.clear();
-    return changes;
+    for (const slot of slots) {
+      const row = (slot.row as Stored).slice();
+      let place = 0;
+      for (const { index } of terms.columns) row[index] = terms.values[place++];
+      this.#buffer.change(slot, row);
+    }
+    return this.#buffered(slots.length);
   }
 
   remove(where: Fields): number {
-    if (this.#cache?.isAbsent(where)) return 0;
+    const filter = this.#filter(where);
+    const slots = this.#select(filter);
+    if (!slots) return this.#directly(() => this.#sql.remove(filter));
 
-    const values: unknown[] = [];
-    const { changes } = this.#filter(this.#sql.delete, where, values).statement.run(...values);
-    if (changes > 0) this.#cache?.removed(where);
-    this.#lastRows?.clear();
-    return changes;
+    for (const slot of slots) this.#buffer.change(slot, null);
+    return this.#buffered(slots.length);
   }
 
-  /** After a rollback, since it may remember rows that were never committed. */
+  /** Sets only the columns that differ, since SQLite rewrites each index that a statement names. */
+  readonly #write = ({ row, written, named }: Slot): void => {
+    if (row && !written) {
+      this.#sql.put(row);
+      return;
+    }
+
+    const key = this.#keyOf(({ index }) => named?.[index]);
+    if (!row || !written) {
+      this.#sql.remove(key);
+      return;
+    }
+    const columns = this.#columns.filter(({ index }) => row[index] !== written[index]);
+    if (columns.length > 0)
+      this.#sql.patch(key, { columns, values: columns.map(({ index }) => row[index]) });
+  };
+
+  /** Writes the rows that have changed. */
+  flush(): void {
+    this.#buffer.flush(this.#write);
+  }
+
+  /** After a rollback, since it may hold rows that were never committed. */
   forget(): void {
-    this.#cache?.clear();
-    this.#lastRows?.clear();
+    this.#buffer.clear();
   }
 }

@@ -4,6 +4,7 @@ import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MIGRATIONS } from '../../host/record/migrations.ts';
 import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
+import { RowBuffer } from '../../host/record/row-buffer.ts';
 import { createHost } from '../../src/index.ts';
 import { MINUTE, rig } from '../support/rig.ts';
 import { call, commit, say, scripted, verdict } from '../support/script.ts';
@@ -121,6 +122,9 @@ describe('a migration', () => {
 });
 
 test("no query of a commitment's life reads a whole table, or all of an agent's past", async () => {
+  // So that every read reaches SQLite, as it would after a restart.
+  const select = vi.spyOn(RowBuffer.prototype, 'select').mockReturnValue(undefined);
+  onTestFinished(() => select.mockRestore());
   const post = spyTool('post', 'write', { needsApproval: true });
   const host = await rig({
     agent: { tools: [post] },
@@ -152,7 +156,7 @@ test("no query of a commitment's life reads a whole table, or all of an agent's 
 
   // Indexes on open rows alone, and on their cues, are bounded by the agent's capacity.
   const isUnbounded = ({ detail }) =>
-    /^SCAN \w|\(agent=\?( AND id>\?)?\)|\(id>\?\)/.test(detail) &&
+    /^SCAN (?!sqlite_schema)\w|\(agent=\?( AND id>\?)?\)|\(id>\?\)/.test(detail) &&
     !/INDEX \w+_(open|live|ranked)/.test(detail);
   const slow = statements.flatMap((sql) =>
     database

@@ -130,7 +130,9 @@ export class Step extends StoredAgent implements AgentTransaction {
   }
 
   newId(prefix: string): string {
-    return this.#ids.id(prefix);
+    const id = this.#ids.id(prefix);
+    this.sources.store.introduce(id);
+    return id;
   }
 
   newSecret(): string {

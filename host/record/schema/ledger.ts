@@ -68,10 +68,11 @@ export const SHAPES = {
   },
   obligation_changes: { key: ['obligation', 'version'], order: 'version', keyedOnly: true },
   occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt', keyedOnly: true },
-  cues: { key: ['obligation', 'cue'], order: 'rank' },
+  cues: { key: ['obligation', 'cue'], order: 'rank', groups: ['agent'] },
   obligation_exposures: {
     key: ['obligation', 'conversation'],
     order: 'obligation',
+    groups: ['turn', 'conversation'],
     keyedOnly: true,
   },
   notes: { key: ['id'], order: 'ordinal', json: ['remarks'], flags: ['trusted'] },

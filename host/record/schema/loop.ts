@@ -38,16 +38,15 @@ export const SQL = `
 `;
 
 export const SHAPES = {
-  agents: { key: ['id'], order: 'id', flags: ['hosted'], cached: true },
+  agents: { key: ['id'], order: 'id', flags: ['hosted'] },
   actors: { key: ['id'], order: 'id' },
   journal: { key: [], order: 'id', json: ['moves', 'announcements'] },
-  timers: { key: ['actor', 'key'], order: 'dueAt', json: ['event'] },
+  timers: { key: ['actor', 'key'], order: 'dueAt', groups: ['actor'], json: ['event'] },
   outbox: {
     key: ['actor'],
     order: 'at',
     json: ['effect', 'note'],
     flags: ['parked'],
-    cached: true,
   },
   set_aside: { key: ['actor', 'cause'], order: 'at' },
 } satisfies Record<string, Shape>;

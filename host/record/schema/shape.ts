@@ -7,8 +7,8 @@ export interface Shape {
   keyedOnly?: true;
   json?: string[];
   flags?: string[];
-  /** Set where steps read the same rows again and again by a key that the host made. */
-  cached?: true;
-  /** For rows that are only ever put after the last with this column's value, which is then cached. */
-  appendedBy?: string;
+  /** Columns whose value picks out a few rows that steps ask about again and again. */
+  groups?: string[];
+  /** Set where a group holds only the rows in which this column is null. */
+  closedBy?: string;
 }

@@ -1,0 +1,212 @@
+/**
+ * The rows of one table that are in memory: those that the open transaction has changed, and those
+ * lately read or written. It answers a filter only where it is sure to hold every row that fits.
+ */
+
+import type { Column, Stored } from './columns.ts';
+import type { NewIds } from './new-ids.ts';
+import type { Terms } from './table-sql.ts';
+
+export interface Slot {
+  /** `null` where there is no row with this key. */
+  row: Stored | null;
+  /** What SQLite has, if that is known. */
+  written: Stored | null | undefined;
+  /** The last row that it held, which gives the key to write by. */
+  named: Stored | null;
+}
+
+/** The slots of all rows that share a column's value, or `null` where they are too many to scan. */
+interface Grouping {
+  column: Column;
+  groups: Map<unknown, Slot[] | null>;
+}
+
+export interface Layout {
+  key: Column[];
+  groups: Column[];
+  closedBy: Column | undefined;
+}
+
+const GROUP_ROWS = 64;
+/** Roughly in bytes. Past this, it starts afresh as soon as all its changes are written. */
+const MOST_WEIGHT = 2_000_000;
+const ROW_WEIGHT = 256;
+
+function weightOf(row: Stored | null): number {
+  let weight = ROW_WEIGHT;
+  if (row)
+    for (const value of row) {
+      if (typeof value === 'string' || value instanceof Uint8Array) weight += value.length;
+    }
+  return weight;
+}
+
+function matches(row: Stored, { columns, values }: Terms): boolean {
+  let index = 0;
+  for (const column of columns) if (row[column.index] !== values[index++]) return false;
+  return true;
+}
+
+const valueIn = ({ columns, values }: Terms, column: Column): unknown => {
+  const index = columns.indexOf(column);
+  return index < 0 ? undefined : values[index];
+};
+
+/** The length keeps keys apart whose parts would run together alike. */
+const joined = (id: unknown, part: unknown): unknown =>
+  id === undefined ? part : `${String(id).length} ${id}${part}`;
+
+export class RowBuffer {
+  readonly #key: Column[];
+  readonly #closedBy: Column | undefined;
+  readonly #groupings: Grouping[];
+  readonly #newIds: NewIds;
+  readonly #slots: Map<unknown, Slot> = new Map();
+  #changed: Slot[] = [];
+  #weight: number = 0;
+  /** Every row that names a later id has passed through here, and is still here. */
+  #idsAtStart: number = 0;
+
+  constructor({ key, groups, closedBy }: Layout, newIds: NewIds) {
+    this.#key = key;
+    this.#closedBy = closedBy;
+    this.#groupings = groups.map((column) => ({ column, groups: new Map() }));
+    this.#newIds = newIds;
+  }
+
+  #isNew(value: unknown): boolean {
+    return typeof value === 'string' && this.#newIds.isAfter(this.#idsAtStart, value);
+  }
+
+  /** Nothing, unless the filter holds the whole key. */
+  idIn(where: Terms): unknown {
+    let id: unknown;
+    for (const column of this.#key) {
+      const part = valueIn(where, column);
+      if (part === undefined) return undefined;
+      id = joined(id, part);
+    }
+    return id;
+  }
+
+  #idOf(row: Stored): unknown {
+    let id: unknown;
+    for (const { index } of this.#key) id = joined(id, row[index]);
+    return id;
+  }
+
+  #candidates(where: Terms): readonly Slot[] | undefined {
+    if (!this.#closedBy || valueIn(where, this.#closedBy) === null) {
+      for (const { column, groups } of this.#groupings) {
+        const value = valueIn(where, column);
+        if (value === undefined) continue;
+        const group = groups.get(value);
+        if (group) return group;
+        if (group === undefined && this.#isNew(value)) return [];
+      }
+    }
+
+    const id = this.idIn(where);
+    if (id === undefined) return undefined;
+    const slot = this.#slots.get(id);
+    if (slot) return [slot];
+    return this.#isNew(valueIn(where, this.#key[0] as Column)) ? [] : undefined;
+  }
+
+  /** The slots of the rows that fit, or nothing if SQLite may have others. */
+  select(where: Terms): Slot[] | undefined {
+    return this.#candidates(where)?.filter(({ row }) => row !== null && matches(row, where));
+  }
+
+  #keep(id: unknown, row: Stored | null): Slot {
+    let slot = this.#slots.get(id);
+    if (!slot) {
+      slot = { row, written: row, named: row };
+      this.#slots.set(id, slot);
+      this.#weight += weightOf(row) + (typeof id === 'string' ? id.length : 0);
+    }
+    return slot;
+  }
+
+  /** Takes what SQLite gave for a key that has no slot. */
+  keepRow(key: Terms, row: Stored | undefined): void {
+    this.#keep(this.idIn(key), row ?? null);
+  }
+
+  /** Takes all that SQLite has for a filter, and keeps it if that is a whole group. */
+  keepGroup(where: Terms, rows: readonly Stored[]): void {
+    if (rows.length > GROUP_ROWS || where.columns.length !== (this.#closedBy ? 2 : 1)) return;
+    if (this.#closedBy && valueIn(where, this.#closedBy) !== null) return;
+
+    for (const { column, groups } of this.#groupings) {
+      const value = valueIn(where, column);
+      if (typeof value !== 'string') continue;
+      const slots = rows.map((row) => this.#keep(this.#idOf(row), row));
+      groups.set(value, slots);
+      this.#weight += ROW_WEIGHT + value.length;
+    }
+  }
+
+  put(row: Stored): void {
+    const id = this.#idOf(row);
+    let slot = this.#slots.get(id);
+    if (!slot) {
+      const isNew = this.#isNew(row[(this.#key[0] as Column).index]);
+      slot = { row: null, written: isNew ? null : undefined, named: row };
+      this.#slots.set(id, slot);
+      if (!isNew) this.#changed.push(slot);
+    }
+    this.change(slot, row);
+  }
+
+  change(slot: Slot, row: Stored | null): void {
+    if (slot.row === slot.written) this.#changed.push(slot);
+    const [before, after] = [this.#ifOpen(slot.row), this.#ifOpen(row)];
+    for (const grouping of this.#groupings) {
+      const { index } = grouping.column;
+      this.#move(grouping, slot, before?.[index] ?? null, after?.[index] ?? null);
+    }
+    slot.row = row;
+    slot.named = row ?? slot.named;
+    this.#weight += weightOf(row);
+  }
+
+  #ifOpen(row: Stored | null): Stored | null {
+    return this.#closedBy && row?.[this.#closedBy.index] !== null ? null : row;
+  }
+
+  #move({ groups }: Grouping, slot: Slot, from: unknown, to: unknown): void {
+    if (from === to) return;
+    const left = from === null ? undefined : groups.get(from);
+    left?.splice(left.indexOf(slot), 1);
+    if (to === null) return;
+
+    const group = groups.get(to);
+    if (group === undefined && this.#isNew(to)) groups.set(to, [slot]);
+    else if (group && group.push(slot) > GROUP_ROWS) groups.set(to, null);
+  }
+
+  /** Hands each changed row to `write`, in the order that they were first changed. */
+  flush(write: (slot: Slot) => void): void {
+    if (this.#changed.length === 0) return;
+    for (const slot of this.#changed) {
+      if (slot.row === slot.written) continue;
+      write(slot);
+      slot.written = slot.row;
+    }
+    this.#changed = [];
+  }
+
+  trim(): void {
+    if (this.#weight > MOST_WEIGHT && this.#changed.length === 0) this.clear();
+  }
+
+  clear(): void {
+    this.#slots.clear();
+    for (const { groups } of this.#groupings) groups.clear();
+    this.#changed = [];
+    this.#weight = 0;
+    this.#idsAtStart = this.#newIds.count;
+  }
+}
