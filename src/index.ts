@@ -5,6 +5,7 @@ export type {
   ModelRequest,
   Role,
 } from '../actors/core/protocols/model.ts';
+export type { Notice, VoiceContext, VoiceFunction } from '../actors/core/protocols/notices.ts';
 export type { Spend } from '../actors/core/protocols/rows.ts';
 export type { Json } from '../actors/kernel/json.ts';
 export type { Card, Criterion } from '../actors/pins/cards.ts';

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { settingsProblem } from '../../actors/core/agent/configure.ts';
 import type { ToolFacts } from '../../actors/core/protocols/config.ts';
 import type { Role, SubagentRole } from '../../actors/core/protocols/model.ts';
+import type { VoiceFunction } from '../../actors/core/protocols/notices.ts';
 import type { Settings, SettingsInput } from '../../actors/core/protocols/settings.ts';
 import { RUN_CHECK } from '../../actors/core/tools/catalog.ts';
 import {
@@ -36,9 +37,12 @@ import type { ProtectionOf } from '../adapters/workspace/protection.ts';
 import { runCheckTool } from '../adapters/workspace/run-check.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
+import { guardedVoice, voiceSchema } from './voice.ts';
 
-export interface AgentDefinition extends SettingsInput {
+export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
   id: string;
+  /** How the host words what it tells people. What a function leaves out is said in `plain`. */
+  voice?: Settings['voice'] | VoiceFunction;
   /** For every role that `models` does not name. Defaults to the host's model. */
   model?: Model;
   /** Settings alone apply to the model that the role would have anyway. A `second_verifier` is used only if it is named here. */
@@ -75,6 +79,7 @@ export const runnerSchema = z.union(
 
 const definitionSchema = settingsSchema.extend({
   id: agentIdSchema,
+  voice: voiceSchema.default('technical'),
   model: z.unknown().optional(),
   models: z.partialRecord(z.enum(SUBAGENT_ROLES), z.unknown()).optional(),
   tools: z.union([z.array(z.looseObject({})), z.record(z.string(), z.looseObject({}))]).optional(),
@@ -99,9 +104,10 @@ function settingsOf(definition: AgentDefinition): Settings {
     workspace: _workspace,
     mcp: _mcp,
     runner: _runner,
+    voice,
     ...settings
   } = checkOptions(definitionSchema, definition, `Agent "${String(definition?.id)}"`);
-  return settings;
+  return { ...settings, voice: typeof voice === 'function' ? 'plain' : voice };
 }
 
 /** Checks a definition where it is written, so that a mistake is found before a host starts. */
@@ -236,7 +242,7 @@ export async function resolveAgent(
   around: AgentSurroundings,
 ): Promise<Agent> {
   const settings = settingsOf(definition);
-  const { id } = definition;
+  const { id, voice } = definition;
   const turnRunner = runnerOf(definition);
 
   const folder =
@@ -277,6 +283,7 @@ export async function resolveAgent(
     id,
     composition,
     settings,
+    voiceFunction: typeof voice === 'function' ? guardedVoice(voice, id, around.logger) : undefined,
     models,
     implementations,
     workspace,

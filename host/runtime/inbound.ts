@@ -54,8 +54,8 @@ function takeFromPlatform(
   // The platform is told that the message arrived, so only a notice can tell its sender otherwise.
   if (isRefusal(accepted) && accepted.error.code === 'queue_full' && message.addressed !== 'no') {
     const [oldest] = tx.find('inbox', { conversation: known.id }, { limit: 1 });
-    const text = `Messages are not being taken. ${accepted.error.message}`;
-    notify(tx, known.id, { id: `queue_full:${oldest?.ordinal}`, text, news: false });
+    const notice = { kind: 'queue_full', message: accepted.error.message } as const;
+    notify(tx, known.id, { id: `queue_full:${oldest?.ordinal}`, notice, news: false });
   }
   return accepted;
 }

@@ -11,6 +11,7 @@ import { REASONING_EFFORTS, tuningFields } from '../../host/adapters/models/tuni
 import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
 import { type AgentDefinition, agentIdSchema, runnerSchema } from '../../host/control/agents.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
+import { voiceSchema } from '../../host/control/voice.ts';
 import { retentionSchema } from '../../host/engine/retention.ts';
 import { connectorsSchema } from '../connectors/config.ts';
 import { LOG_LEVELS } from './defaults.ts';
@@ -80,6 +81,7 @@ const modelFields = {
 
 const agentSchema = settingsSchema.extend({
   id: agentIdSchema,
+  voice: voiceSchema.optional(),
   ...modelFields,
   mcp: mcpServersSchema.optional(),
   runner: runnerSchema.optional(),

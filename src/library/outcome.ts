@@ -1,14 +1,15 @@
 /** What has come of one message, read from the store alone so that it survives a restart. */
 
 import { blockOn } from '../../actors/core/agent/block.ts';
+import type { Notice } from '../../actors/core/protocols/notices.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
+import { technically, voiced } from '../../actors/core/tables/notices.ts';
 import {
   heldPermissions,
   type PermissionRequest,
 } from '../../actors/features/runners/permissions.ts';
-import { headline } from '../../actors/kernel/text.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
 import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
@@ -34,25 +35,31 @@ function isPending({ state }: MessageRow): boolean {
 }
 
 /** What a runner is waiting to be allowed, for this message or its work. */
-function permissionAwaited(view: AgentReader, message: MessageRow): string | undefined {
+function permissionAwaited(view: AgentReader, message: MessageRow): Notice | undefined {
   if (!view.runner) return undefined;
   const owns = commitmentIdsOf(view, message);
   const [held] = heldPermissions(view, message.conversation, { id: message.turn, owns });
   if (!held) return undefined;
   const { kind, title } = held.args as PermissionRequest;
-  return `The agent asks permission for "${headline(title)}" (${kind}). An approver must approve or deny ${held.id}.`;
+  return { kind: 'awaiting_permission', call: held.id, title, action: kind };
+}
+
+function obstacleTo(view: AgentReader, message: MessageRow): Notice | undefined {
+  return blockOn(view)?.notice ?? permissionAwaited(view, message);
 }
 
 /** The agent's answer as people see it, or the host's reason why there is none. */
 export function replyTo(view: AgentReader, message: MessageRow): string | undefined {
-  if (isPending(message)) return blockOn(view)?.explanation ?? permissionAwaited(view, message);
+  const say = (notice: Notice | undefined): string | undefined =>
+    notice && (voiced(view, message.conversation, notice) ?? '');
+  if (isPending(message)) return say(obstacleTo(view, message));
 
   if (message.state === 'silent') return '';
   if (message.state === 'withheld') return shownText(message);
 
   const { conversation, reply: ordinal } = message;
   const reply = ordinal === null ? undefined : view.get('messages', { conversation, ordinal });
-  return reply ? shownText(reply) : 'It was stopped before the agent answered.';
+  return reply ? shownText(reply) : say({ kind: 'stopped_unanswered' });
 }
 
 function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
@@ -65,7 +72,8 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
 
 /** Nothing, while the host is still at it. */
 export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | undefined {
-  const paused = blockOn(view)?.explanation ?? permissionAwaited(view, message);
+  const obstacle = obstacleTo(view, message);
+  const paused = obstacle && technically(view, obstacle);
   if (isPending(message) && !paused) return undefined;
 
   const rows = commitmentIdsOf(view, message).flatMap(

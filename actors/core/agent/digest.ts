@@ -1,6 +1,5 @@
 /** The digest: what an agent is stuck on, made from the record and without a model. */
 
-import { count, instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import type { CommitmentStatus } from '../protocols/commitment.ts';
 import { waitReasonOf } from '../protocols/commitment-status.ts';
@@ -50,15 +49,22 @@ export const sendDigest = hostAction<'agent', 'daily' | 'load'>((tx, _, occasion
     startConversation(tx, { conversation: name, from, audience, connector });
 
   // A key is made of the requester's words, so it is shown only to those who could see them.
-  const lines = stuck.slice(0, LINES).map(({ id, key, origin, status, createdAt }) => {
+  const items = stuck.slice(0, LINES).map(({ id, key, origin, status, createdAt }) => {
     const commitment = tx.peek('commitment', id);
-    const reason = commitment && waitReasonOf(commitment);
-    const label = maySee(tx, conversation, origin) ? `${id} ${key}` : id;
-    return `- ${label}: ${status}${reason ? ` on ${reason}` : ''}, opened ${instant(createdAt).slice(0, 10)}`;
+    const waitingFor = (commitment && waitReasonOf(commitment)) ?? null;
+    return {
+      id,
+      key: maySee(tx, conversation, origin) ? key : null,
+      status,
+      waitingFor,
+      createdAt,
+    };
   });
-  if (stuck.length > LINES) lines.push(`- and ${stuck.length - LINES} more`);
 
-  const heading = `Digest for ${agent}: ${count(open.length, 'open commitment')}, ${stuck.length} waiting or escalated.`;
-  const id = `digest:${occasion}:${now}:${tx.nextOrdinal()}`;
-  notify(tx, conversation, { id, text: [heading, ...lines].join('\n'), news: false });
+  notify(tx, conversation, {
+    id: `digest:${occasion}:${now}:${tx.nextOrdinal()}`,
+    notice: { kind: 'digest', agent, open: open.length, stuck: stuck.length, items },
+    extra: tx.voiceFunction && { names: items.filter(({ key }) => key).map(({ id }) => id) },
+    news: false,
+  });
 });

@@ -11,11 +11,15 @@ import { blockOn } from '../agent/block.ts';
 import type { CallContext } from '../protocols/call.ts';
 import type { CallState } from '../protocols/commitment.ts';
 import type { ProviderCall } from '../protocols/model.ts';
+import type { NamedCall } from '../protocols/notices.ts';
 import type { ReceiptRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { mayRead } from '../tables/audience.ts';
 import { leaveResult, readable, tellModel } from '../tables/inbox.ts';
-import { notify } from '../tables/notices.ts';
+import { nameCall, notify } from '../tables/notices.ts';
+import { technicalCall } from '../voice/phrases.ts';
 import { APPROVAL_PENDING, approvalReserve, isAlreadyHeld, writeRefusal } from './authority.ts';
+import { numberRequest } from './requests.ts';
 import { reviewRefusal } from './review.ts';
 
 const OWNER = Symbol();
@@ -63,10 +67,8 @@ export function eraseReceipts(tx: AgentTransaction, origin: string): void {
   tx.table('receipts', OWNER).patch({ origin }, { args: null, result: null, reserves: null });
 }
 
-function describe(tx: AgentTransaction, { id }: CallContext, characters: number): string {
-  const { tool, args } = must(tx.get('receipts', { id }), `Receipt ${id}`);
-  if (readDocument(tx, id, 'withheld')) return `${tool} [withheld]`;
-  return `${tool} ${clip(JSON.stringify(args), characters)}`;
+function named(tx: AgentTransaction, { id }: CallContext): NamedCall {
+  return nameCall(tx, must(tx.get('receipts', { id }), `Receipt ${id}`));
 }
 
 function tellCommitments(
@@ -100,11 +102,7 @@ export const interrupt = hostAction<'call'>((tx, { context }) => tx.interrupt(co
 export const recheckBlock = hostAction<'call'>((tx, { context }) => {
   const block = blockOn(tx);
   if (!block) return tx.send('call', context.id, { type: 'block.lifted' });
-  notify(tx, context.origin, {
-    id: block.notice,
-    text: block.explanation,
-    news: false,
-  });
+  notify(tx, context.origin, { id: block.id, notice: block.notice, news: false });
 });
 
 export const askApproval = hostAction<'call'>((tx, { context, event }) => {
@@ -120,13 +118,18 @@ export const askApproval = hostAction<'call'>((tx, { context, event }) => {
   tellCommitments(tx, context, 'approval');
   answerTurn(tx, context, refuse('approval_pending', APPROVAL_PENDING.error.message + found), true);
 
-  const approvers = tx.settings.approval.approvers.join(', ');
+  const { approvers } = tx.settings.approval;
   notify(tx, origin, {
     id: `approval:${id}`,
     premise: { table: 'receipts', id, status: 'held' },
-    text:
-      `The agent wants to run ${describe(tx, context, 2_000)}. This needs approval from one of: ` +
-      `${approvers}. Answer with /approve ${id} or /deny ${id}.${found}`,
+    notice: {
+      kind: 'approval_needed',
+      call: named(tx, context),
+      approvers,
+      isApproverHere: approvers.some((approver) => mayRead(tx, origin, approver)),
+      number: numberRequest(tx, origin, id),
+      concern: result?.error ?? null,
+    },
     commitment: commitments[0],
     news: false,
   });
@@ -183,10 +186,7 @@ export const askWhatHappened = hostAction<'call'>((tx, args) => {
   notify(tx, origin, {
     id: `uncertain:${id}`,
     premise: { table: 'receipts', id, status: 'uncertain' },
-    text:
-      `${sender}: it is not known whether ${describe(tx, args.context, 300)} took effect (${reason}). ` +
-      'It will not be tried again. Please check, then have an operator record the result: ' +
-      `pinhold commitments record-result ${id} --happened (or --not-happened).`,
+    notice: { kind: 'result_unknown', call: named(tx, args.context), requester: sender, reason },
     commitment: commitments[0],
     news: false,
   });
@@ -244,7 +244,7 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   if (!detached || !wasHeldOrStarted || wasCleared || event.type === 'abandon') return;
   if (readDocument(tx, id, 'withheld')) return;
 
-  const news = `Your call ${describe(tx, context, 300)} ${status === 'refused' ? 'was refused' : status}:\n${fence('result', clip(JSON.stringify(result), 6_000))}`;
+  const news = `Your call ${technicalCall(named(tx, context), 300)} ${status === 'refused' ? 'was refused' : status}:\n${fence('result', clip(JSON.stringify(result), 6_000))}`;
   const hearer = tx.peek('conversation', conversation)?.matches('open') ? conversation : origin;
   // A commitment wakes the model itself. Without one, only a person's decision is worth a turn.
   const wasDecided = tx.get('receipts', { id })?.decidedBy !== null;

@@ -10,19 +10,21 @@ import { assembleCard } from '../../pins/cards.ts';
 import { cardOf, replaceCard, requestOf } from '../../pins/stored.ts';
 import { hearingOf, wordsInHearing } from '../prompts/later-words.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
+import type { Notice } from '../protocols/notices.ts';
 import { tellModel } from '../tables/inbox.ts';
-import { notify } from '../tables/notices.ts';
+import { notify, technically } from '../tables/notices.ts';
+import { named } from './notices.ts';
 
 function tell(
   tx: AgentTransaction,
   context: CommitmentContext,
   occasion: string,
-  text: string,
+  notice: Notice,
 ): void {
   const { id, conversation, origin } = context;
   if (conversation === origin)
-    notify(tx, origin, { id: `${id}:${occasion}`, text, commitment: id });
-  else tellModel(tx, conversation, text);
+    notify(tx, origin, { id: `${id}:${occasion}`, notice, commitment: id });
+  else tellModel(tx, conversation, technically(tx, notice));
 }
 
 /** Gives the words that the writer has read. They can never be put to another. */
@@ -42,7 +44,7 @@ export const openHearing = hostAction<'commitment'>((tx, { context, event }) => 
 export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'subagent.ended');
   if (!event.result || !('card' in event.result)) throw new Error('The writer delivered no card');
-  const { id, key, sender } = context;
+  const { id } = context;
   const request = requestOf(tx, id);
   const card = assembleCard(event.result.card, request);
   writeDocument(tx, context, 'card', card);
@@ -51,15 +53,15 @@ export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
   if (later.length === 0) return;
   const heard = hearingOf(tx, id).read;
   writeDocument(tx, context, 'request', { ...request, words: [...request.words, ...later], heard });
-  const criteria = describeChange({ ...card, criteria: [] }, card);
-  const text = `${sender}: the first criteria of ${key} take in your later words: ${criteria}.`;
-  tell(tx, context, 'amended:1', text);
+  const change = describeChange({ ...card, criteria: [] }, card);
+  const work = named(tx, context);
+  tell(tx, context, 'amended:1', { kind: 'first_criteria_amended', work, change });
 });
 
 /** Turns the writer's answer into the requester's own decision, so that the history names them. */
 export const passOnReading = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'subagent.ended');
-  const { id, key, sender: by, cameWithCard } = context;
+  const { id, sender: by, cameWithCard } = context;
   const result = must(event.result, "The writer's result");
   if ('withdrawn' in result) {
     const reason = `they said "${headline(result.withdrawn, 300)}"`;
@@ -77,36 +79,35 @@ export const passOnReading = hostAction<'commitment'>((tx, { context, event }) =
     return;
   }
 
-  const why = fixed.length > 0 ? ' Those that an operator set, only an operator can change.' : '';
-  const text = `${by}: the criteria of ${key} stay as they are.${why}`;
-  tell(tx, context, `unchanged:${context.writers}`, text);
+  tell(tx, context, `unchanged:${context.writers}`, {
+    kind: 'not_amended',
+    work: named(tx, context),
+    hasFixedCriteria: fixed.length > 0,
+  });
   tx.send('commitment', id, { type: 'card.kept' });
 });
 
 export const keepVersion = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, ['amended', 'overruled']);
-  const { id, key, sender, cardVersion } = context;
+  const { id, cardVersion } = context;
+  const work = named(tx, context);
   const { card, by, reason } = event;
   const change = describeChange(cardOf(tx, id), card);
 
   const occasion = `amended:${cardVersion + 1}`;
   if (event.type === 'amended') {
     replaceCard(tx, context, card, { by, change, words: event.words, reason: null });
-    tell(tx, context, occasion, `${sender}: ${key} is amended as you asked: ${change}.`);
+    tell(tx, context, occasion, { kind: 'amended', work, change });
   } else {
     replaceCard(tx, context, card, { by, change, words: [], reason, criterion: event.criterion });
-    const text = `${sender}: ${key} is amended by ${by}: ${change}. Reason: ${headline(reason, 300)}`;
-    tell(tx, context, occasion, text);
+    tell(tx, context, occasion, { kind: 'amended_by_operator', work, change, by, reason });
   }
 });
 
 export const reportNoAmendment = hostAction<'commitment'>((tx, { context, event }) => {
-  const { id, key, sender, writers } = context;
-  const because = event.type === 'subagent.ended' ? event.problem : 'the work was stopped';
-  const text =
-    `${sender}: ${key} could not be amended (${headline(`${because}`)}), so its criteria stay as they are. ` +
-    `Say it again, or have an operator amend or cancel ${id}.`;
-  tell(tx, context, `unchanged:${writers}`, text);
+  const reason = event.type === 'subagent.ended' ? `${event.problem}` : 'the work was stopped';
+  const work = named(tx, context);
+  tell(tx, context, `unchanged:${context.writers}`, { kind: 'amendment_failed', work, reason });
 });
 
 export const announceCard = hostAction<'commitment'>((tx, { context: { id, key, origin } }) => {

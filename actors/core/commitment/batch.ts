@@ -2,12 +2,17 @@
 
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { DAY_MS } from '../../kernel/limits.ts';
-import { count, headline } from '../../kernel/text.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { NamedWork, Notice } from '../protocols/notices.ts';
 import type { Proposal } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { maySeeWork } from '../tables/audience.ts';
-import { notify } from '../tables/notices.ts';
+import { nameWork, notify } from '../tables/notices.ts';
+
+function named(reads: Reads, { id, key }: Proposal['items'][number]): NamedWork {
+  return nameWork(reads, { id, key, requester: reads.get('commitments', { id })?.requester ?? '' });
+}
 
 /** A model may only propose to end work. The host lists the batch, and a person confirms it. */
 export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal['items']): void {
@@ -25,11 +30,13 @@ export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal
     items,
   });
 
-  const lines = items.map(
-    ({ id, key, action, reason }) => `\n- ${action} ${key} (${id}): ${headline(reason)}`,
-  );
-  const text = `${sender}: the agent proposes to end ${count(items.length, 'commitment')}. Send /confirm to apply this.${lines.join('')}`;
-  notify(tx, origin, { id: `proposal:${id}.${toolCalls}`, text, news: false });
+  const listed = items.map((item) => ({
+    work: named(tx, item),
+    action: item.action,
+    reason: item.reason,
+  }));
+  const notice = { kind: 'ending_proposed', requester: sender, items: listed } as const;
+  notify(tx, origin, { id: `proposal:${id}.${toolCalls}`, notice, news: false });
 }
 
 /** Whatever a person says next instead of `/confirm` declines it, so a later `/confirm` cannot apply it by mistake. */
@@ -43,24 +50,24 @@ export function confirmProposal(
   tx: AgentTransaction,
   conversation: string,
   from: string,
-): string | undefined {
+): Notice | undefined {
   const proposal = readDocument(tx, conversation, 'proposal');
   if (proposal?.sender !== from || tx.now - proposal.at > DAY_MS) return undefined;
 
   removeDocument(tx, conversation, 'proposal');
-  const lines = proposal.items.map(({ id, key, version, action, reason }) => {
-    const row = tx.get('commitments', { id });
-    if (row?.version !== version)
-      return `- ${key}: left as it is, because it has changed (now ${row?.status})`;
+  const items = proposal.items.map((item) => {
+    const { id, version, action, reason } = item;
+    const [row, work] = [tx.get('commitments', { id }), named(tx, item)];
+    if (row?.version !== version) return { work, status: row?.status, changed: true };
 
     const quiet = row.origin === conversation;
     const type = action === 'cancel' ? 'cancelled' : 'closed_incomplete';
     // The reason is told at the origin, and was made of what is said here.
     const told = quiet ? reason : 'confirmed in another conversation';
     tx.send('commitment', id, { type, by: from, reason: told, quiet });
-    return `- ${key}: ${type}`;
+    return { work, status: type, changed: false } as const;
   });
-  return ['Confirmed.', ...lines].join('\n');
+  return { kind: 'ending_confirmed', items };
 }
 
 /** Once the last of a turn's requested verifications has ended, tells how they all came out. */
@@ -72,13 +79,15 @@ export function reportVerifications(tx: AgentTransaction, turn: string): void {
   };
   if (!batch || batch.commitments.some(isRunning)) return;
 
-  const lines = batch.commitments.flatMap((id) => {
+  const items = batch.commitments.flatMap((id) => {
     const row = tx.get('commitments', { id });
     return row && maySeeWork(tx, batch.origin, row)
-      ? `\n- ${row.key}: ${row.status === 'completed' ? 'verified' : `not verified (${row.status})`}`
+      ? { work: nameWork(tx, row), status: row.status }
       : [];
   });
-  if (lines.length === 0) return;
-  const text = `Checked ${count(lines.length, 'commitment')}:${lines.join('')}`;
-  notify(tx, batch.origin, { id: `batch:${turn}.${lines.length}`, text });
+  if (items.length === 0) return;
+  notify(tx, batch.origin, {
+    id: `batch:${turn}.${items.length}`,
+    notice: { kind: 'checked', items },
+  });
 }

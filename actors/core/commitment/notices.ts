@@ -1,105 +1,126 @@
-/** All that the host says to people about a commitment. Between these, background work is quiet. */
+/** All that the host tells people about a commitment. Between these, background work is quiet. */
 
 import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
-import { headline } from '../../kernel/text.ts';
-import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
-import { renderObjections } from '../../pins/render.ts';
+import { type AgentReader, hostAction } from '../../kernel/transaction.ts';
+import { describeCheck } from '../../pins/checks.ts';
 import { cardOf, lastVerdictOf } from '../../pins/stored.ts';
-import type { Finding } from '../../pins/verdicts.ts';
 import type { CommitmentContext, CommitmentStatus } from '../protocols/commitment.ts';
+import type { Judged, NamedWork, Notice } from '../protocols/notices.ts';
 import { type WaitReason, waitFor } from '../protocols/waits.ts';
-import { estimateCaveat, readAccount } from '../tables/accounts.ts';
+import { isEstimate, readAccount } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
-import { notify } from '../tables/notices.ts';
+import { nameWork, notify, technically, voiced } from '../tables/notices.ts';
+import { unmetIn } from '../voice/phrases.ts';
 
-/** All that the last verdict found: what is unmet or objected to, and what is known of the rest. */
 export function unmet(reads: Reads, id: string): string {
-  const { findings = [], objections = [], attempt } = lastVerdictOf(reads, id) ?? {};
-  const list = (title: string, some: Finding[]): string => {
-    const lines = some.map((finding) => `\n- ${finding.id}: ${headline(finding.evidence, 300)}`);
-    return lines.length > 0 ? `\n${title}:${lines.join('')}` : '';
-  };
-
-  const failed = findings.filter(
-    ({ status, by }) => status !== 'pass' && status !== 'waived' && by !== 'nobody',
-  );
-  if (failed.length + objections.length === 0) return '';
-  const met = findings.filter(({ status }) => status === 'pass').map((finding) => finding.id);
-  const open = findings.filter(({ by }) => by === 'nobody');
-  return [
-    list(`Not met when attempt ${attempt} was judged`, failed),
-    objections.length > 0 ? `\nThe verifier objects:\n${renderObjections(objections)}` : '',
-    met.length > 0 ? `\nMet: ${met.join(', ')}.` : '',
-    list('Still open', open),
-  ].join('');
+  return unmetIn(lastVerdictOf(reads, id));
 }
 
-/** An answer given in the background is held back until there is a result to go with it. */
-function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): string {
+export function named(reads: Reads, { id, key, sender }: CommitmentContext): NamedWork {
+  return nameWork(reads, { id, key, requester: sender });
+}
+
+function judged(reads: Reads, { id }: NamedWork): Judged | null {
+  const last = lastVerdictOf(reads, id);
+  return last
+    ? { attempt: last.attempt, findings: last.findings, objections: last.objections }
+    : null;
+}
+
+/** An answer given in the background is kept back until there is a result to go with it. */
+function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): string | null {
   const answer = readDocument(reads, id, 'answer');
-  const isOwed = answer?.attempt === attempts && !answer.delivered;
-  return isOwed ? `\n\nThe agent's answer:\n${answer.text}` : '';
+  return answer?.attempt === attempts && !answer.delivered ? answer.text : null;
 }
 
-function tally(findings: readonly Finding[]): string {
-  const waived = findings.filter(({ status }) => status === 'waived');
-  const { length } = findings;
-  if (waived.length === 0)
-    return length === 1 ? 'its criterion passes' : `all ${length} criteria pass`;
-  const listed = waived.map(({ id, evidence }) => `${id} (${headline(evidence)})`).join(', ');
-  return `criteria passed: ${length - waived.length} of ${length}. Waived and not checked: ${listed}`;
+function closure({ closure }: CommitmentContext): { by: string; reason: string } {
+  return closure ?? { by: 'host', reason: 'no reason given' };
 }
 
-type Wording = (commitment: CommitmentContext, tx: AgentTransaction) => string | undefined;
+type Facts = (work: NamedWork, commitment: CommitmentContext, reads: Reads) => Notice | undefined;
 
-const WORDINGS = {
-  completed: (commitment, tx) => {
-    const { id, key } = commitment;
-    const { summary, findings } = lastVerdictOf(tx, id) ?? { summary: '', findings: [] };
-    return (
-      `Verified: ${key} is complete; ${tally(findings)}. ${summary}`.trim() +
-      undeliveredAnswer(tx, commitment)
-    );
+export type Topic =
+  | 'completed'
+  | 'failed'
+  | 'cancelled'
+  | 'closed_incomplete'
+  | 'escalated'
+  | 'paused'
+  | 'many_waits'
+  | 'review'
+  | WaitReason;
+
+const FACTS: Record<Topic, Facts> = {
+  completed(work, commitment, reads) {
+    const { summary = '', findings = [] } = lastVerdictOf(reads, work.id) ?? {};
+    const answer = undeliveredAnswer(reads, commitment);
+    return { kind: 'verified', work, summary, findings, answer };
   },
-  // A key is made of words, which may be among what is withheld.
-  failed: ({ id, key, closure }, tx) =>
-    `${readDocument(tx, id, 'withheld') ? id : key} has failed and was not verified: ${closure?.reason}.`,
-  cancelled: ({ key, closure }) => `${key} was cancelled by ${closure?.by}: ${closure?.reason}`,
-  closed_incomplete: ({ key, closure }) =>
-    `${key} was closed as incomplete by ${closure?.by}: ${closure?.reason}`,
+  failed: (work, commitment) => ({ kind: 'failed', work, reason: closure(commitment).reason }),
+  cancelled: (work, commitment) => ({ kind: 'cancelled', work, ...closure(commitment) }),
+  closed_incomplete: (work, commitment) => ({
+    kind: 'closed_incomplete',
+    work,
+    ...closure(commitment),
+  }),
 
-  escalated: ({ id, key, sender, escalation }, tx) =>
-    `${sender}: work on ${key} has stopped unverified, because ${escalation}. ` +
-    `Give a new direction here, or have an operator resume or cancel ${id}.${unmet(tx, id)}`,
-  paused: ({ key }) => `${key} is paused, because commitments were turned off for this agent.`,
-  many_waits: ({ id, key, sender, chosenWaits }) =>
-    chosenWaits === LIMITS.chosenWaits
-      ? `${sender}: the agent has chosen to wait on ${key} ${chosenWaits} times without progress. An operator can cancel ${id}.`
-      : undefined,
-  review: ({ id, key, sender }, tx) =>
-    `${sender}: ${key} is up for review and still open.${unmet(tx, id)}`,
-} satisfies Record<string, Wording>;
+  escalated: (work, { escalation }, reads) => ({
+    kind: 'escalated',
+    work,
+    reason: `${escalation}`,
+    verdict: judged(reads, work),
+  }),
+  paused: (work) => ({ kind: 'paused', work }),
+  many_waits: (work, { chosenWaits: times }) =>
+    times === LIMITS.chosenWaits ? { kind: 'many_waits', work, times } : undefined,
+  review: (work, _, reads) => ({ kind: 'review_due', work, verdict: judged(reads, work) }),
 
-export type Topic = keyof typeof WORDINGS | WaitReason;
-
-function wordingOf(
-  tx: AgentTransaction,
-  commitment: CommitmentContext,
-  topic: Topic,
-): string | undefined {
-  const wait = waitFor(topic);
-  if (!wait) return WORDINGS[topic as keyof typeof WORDINGS](commitment, tx);
-  return wait.notice?.(commitment, {
-    used: () => readAccount(tx, commitment.id).used,
-    caveat: () => estimateCaveat(tx, [commitment.id]),
-    criteria: () => cardOf(tx, commitment.id).criteria,
-    unmet: () => unmet(tx, commitment.id),
-    answer: () => undeliveredAnswer(tx, commitment),
-  });
-}
+  human_input(work, commitment, reads) {
+    const { verdict, wait } = commitment;
+    if (verdict?.impasse?.question !== wait?.question)
+      return { kind: 'question', work, question: `${wait?.question}` };
+    const answer = undeliveredAnswer(reads, commitment);
+    return { kind: 'impasse', work, verdict: judged(reads, work), answer };
+  },
+  access: (work, { wait }) => ({ kind: 'access_needed', work, question: `${wait?.question}` }),
+  external(work, { wait }) {
+    if (wait?.signal) return { kind: 'awaiting_signal', work, signal: wait.signal };
+    return wait?.check
+      ? { kind: 'awaiting_check', work, check: describeCheck(wait.check) }
+      : undefined;
+  },
+  // The call's own chart does the telling in these two.
+  approval: () => undefined,
+  uncertain_write: () => undefined,
+  allowance(work, { shortOf }, reads) {
+    const { attempts, calls } = readAccount(reads, work.id).used;
+    const spent = { measure: shortOf ?? 'cost', attempts, calls };
+    const verdict = judged(reads, work);
+    return {
+      kind: 'allowance_spent',
+      work,
+      ...spent,
+      isEstimate: isEstimate(reads, work.id),
+      verdict,
+    };
+  },
+  deadline: (work, { deadline }, reads) => ({
+    kind: 'deadline_passed',
+    work,
+    deadline,
+    verdict: judged(reads, work),
+  }),
+  attestation(work, commitment, reads) {
+    const criteria = cardOf(reads, work.id)
+      .criteria.filter(({ id }) => commitment.verdict?.unattested.includes(id))
+      .map(({ text, attest = 'operator' }) => ({ text, attester: attest }));
+    const answer = undeliveredAnswer(reads, commitment);
+    return { kind: 'confirmation_needed', work, criteria, answer };
+  },
+};
 
 /** For a notice that asks for something, the status in which it is still needed. */
 function neededWhile(topic: Topic): CommitmentStatus | undefined {
@@ -111,25 +132,24 @@ function neededWhile(topic: Topic): CommitmentStatus | undefined {
 const IN_IDS: Partial<Record<Topic, string>> = { human_input: 'question', external: 'dependency' };
 
 export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => {
-  const text = wordingOf(tx, context, topic);
-  if (text === undefined) return;
+  const notice = FACTS[topic](named(tx, context), context, tx);
+  if (notice === undefined) return;
 
   const { id, conversation, origin, message, attempts, interventions } = context;
   // A helper's work that fails is not handed to its parent, so this is the requester's only word of it.
   if (conversation !== origin || context.quiet) {
-    tellModel(tx, conversation, text);
+    tellModel(tx, conversation, technically(tx, notice));
     if (topic !== 'failed') return;
   }
 
   const status = neededWhile(topic);
   const premise = status && ({ table: 'commitments', id, status, attempts } as const);
   const occasion = topic === 'many_waits' ? attempts : `${attempts}.${interventions}`;
-  const news = `The host told the people here: ${headline(text, 600)}`;
   notify(tx, origin, {
     id: `${id}:${IN_IDS[topic] ?? topic}:${occasion}`,
-    text,
+    notice,
     commitment: id,
-    news,
+    news: 'headline',
     premise,
   });
 
@@ -138,20 +158,25 @@ export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => 
 });
 
 /** Goes under a reply while work for the conversation is open, or the turn's own has ended unproved. */
-export function statusLine(reads: Reads, origin: string, turn: string): string | null {
-  const unproved = reads
+export function statusLine(reader: AgentReader, origin: string, turn: string): string | null {
+  const own = reader
     .find('commitment_turns', { turn })
-    .flatMap(({ commitment }) => reads.get('commitments', { id: commitment, origin }) ?? [])
+    .flatMap(({ commitment }) => reader.get('commitments', { id: commitment, origin }) ?? []);
+  const ended = own
     .filter(({ closedAt, status }) => closedAt !== null && status !== 'completed')
-    .map(({ key, status }) => `${key} (${status})`);
+    .map((row) => ({ ...nameWork(reader, row), status: row.status }));
   const where = { origin, closedAt: null };
-  const offers = reads.count('commitments', { ...where, status: 'proposed' });
-  const open = reads
+  const offers = reader.count('commitments', { ...where, status: 'proposed' });
+  const open = reader
     .find('commitments', where, { newestFirst: true, limit: 4 + offers })
-    .filter(({ status }) => status !== 'proposed');
+    .filter(({ status }) => status !== 'proposed')
+    .map((row) => nameWork(reader, row));
+  if (ended.length + open.length === 0) return null;
 
-  const keys = [...unproved, ...open.map(({ key }) => key)];
-  if (keys.length === 0) return null;
-  const shown = `${keys.slice(0, 3).join(', ')}${keys.length > 3 ? ' and more' : ''}`;
-  return `[pinhold] Not verified${open.length > 0 ? ' yet' : ''}: ${shown}.`;
+  const isBeingChecked = own.some(({ id }) =>
+    reader
+      .peek('commitment', id)
+      ?.matches({ active: { work: 'in_progress', wait: 'none', calls: 'none' } }),
+  );
+  return voiced(reader, origin, { kind: 'status_line', open, ended, isBeingChecked });
 }

@@ -10,6 +10,9 @@ import type { Composition, Feature } from '../protocols/feature.ts';
 import { settingsSchemaOf } from '../protocols/settings.ts';
 import { turnChart } from '../turn/chart.ts';
 import { verificationChart } from '../verification/chart.ts';
+import { ANSWER_WORDINGS } from '../voice/answers.ts';
+import { HOST_WORDINGS } from '../voice/host.ts';
+import { WORK_WORDINGS } from '../voice/work.ts';
 import { workspaceChart } from '../workspace/chart.ts';
 import { CORE_ROLES, CORE_TOOLS } from './roles.ts';
 
@@ -26,6 +29,7 @@ const CORE: Feature = {
   ],
   roles: CORE_ROLES,
   commands: CORE_COMMANDS,
+  wordings: { ...WORK_WORDINGS, ...HOST_WORDINGS, ...ANSWER_WORDINGS },
 };
 
 /** Throws if two bring the same name. */
@@ -65,6 +69,10 @@ export function compose(features: readonly Feature[]): Composition {
         ),
       ),
     ),
+    wordings: merged<unknown>(
+      'notice',
+      all.flatMap(({ wordings = {} }) => Object.entries(wordings)),
+    ) as Composition['wordings'],
     hostTools: Object.values(
       merged(
         'tool',

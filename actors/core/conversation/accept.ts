@@ -20,6 +20,7 @@ import { isIn } from '../tables/audience.ts';
 import { startConversation, withMembers } from '../tables/conversations.ts';
 import { post } from '../tables/messages.ts';
 import { answerCommand, commandIn } from './commands.ts';
+import { commandMeant } from './plain-answers.ts';
 import { addressing, enqueue } from './queue.ts';
 
 export const nameSchema = z
@@ -171,8 +172,9 @@ export function acceptMessage(
       tx.count('inbox', { conversation: known.id, kind: 'held' }) >=
       LIMITS.queuedMessages;
   const hasTerms = message.card !== undefined || message.commit !== undefined;
-  const addressed = hasTerms ? 'yes' : addressing(tx, known?.id ?? '', message);
-  const command = addressed === 'yes' && !hasTerms ? commandIn(tx, text) : undefined;
+  const meant = known && !hasTerms ? commandMeant(tx, known.id, message) : undefined;
+  const addressed = hasTerms || meant ? 'yes' : addressing(tx, known?.id ?? '', message);
+  const command = addressed === 'yes' && !hasTerms ? commandIn(tx, meant ?? text) : undefined;
   if (isFull && !command && addressed !== 'no') {
     return refuse(
       'queue_full',

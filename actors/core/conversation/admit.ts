@@ -82,12 +82,9 @@ function workOf(tx: AgentTransaction, message: MessageRow, turn: Attempter): Att
 
     const { code, message: reason } = budget.error;
     tellModel(tx, conversation, `${code}: ${reason}`);
-    const because =
-      code === 'not_allowed'
-        ? 'The offer has lapsed.'
-        : 'The agent is full or has commitments off.';
-    const text = `This request was not recorded as a commitment, so nothing will verify it. ${because}`;
-    notify(tx, conversation, { id: `unrecorded:${id}`, text, news: false });
+    const because = code === 'not_allowed' ? 'offer_lapsed' : 'no_room';
+    const notice = { kind: 'not_recorded', because } as const;
+    notify(tx, conversation, { id: `unrecorded:${id}`, notice, news: false });
     return [];
   });
 }

@@ -5,17 +5,20 @@ import { isRefusal } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { dropOrdinaryPins } from '../../pins/register.ts';
+import { openRequests } from '../call/requests.ts';
 import { confirmProposal } from '../commitment/batch.ts';
 import { attest, decideCall } from '../commitment/decisions.ts';
 import { hasOpenCalls } from '../commitment/evidence.ts';
 import type { Attribution } from '../protocols/commitment.ts';
 import type { Command } from '../protocols/feature.ts';
 import { react } from '../protocols/feature.ts';
+import type { Notice } from '../protocols/notices.ts';
 import type { CommitmentRow, MessageRow } from '../protocols/rows.ts';
 import { dropUnread } from '../tables/inbox.ts';
 import { COMMAND_ANSWER, moveMessage } from '../tables/messages.ts';
-import { notify } from '../tables/notices.ts';
+import { nameWork, notify } from '../tables/notices.ts';
 import { stopTurnAndHelpers } from './open-turn.ts';
+import { callMeant } from './plain-answers.ts';
 
 /** Starts a conversation afresh in this person's name. The record stays. */
 export function clearConversation(
@@ -45,10 +48,10 @@ export function clearConversation(
 
 const clear: Command = (tx, { id, owner }, from) => {
   if (from !== owner && !tx.settings.approval.approvers.includes(from))
-    return `Only ${owner} or an approver can clear this conversation.`;
+    return { kind: 'may_not_clear', owner };
 
   clearConversation(tx, id, { by: from, reason: 'the conversation was cleared' });
-  return 'Cleared. The agent starts afresh here; the record stays.';
+  return { kind: 'cleared' };
 };
 
 /** Work that is being attempted, or that has a call open, is stopped for a person to look at instead. */
@@ -84,14 +87,13 @@ const stop: Command = (tx, { id: conversation }, from) => {
   dropUnread(tx, conversation, ({ kind, sender }) => kind === 'result' || sender === from);
   react(tx, 'unread.dropped', { conversation, sender: from });
   stopTurnAndHelpers(tx, conversation, from);
-  const keys = retracted.map(({ key }) => key).join(', ');
-  return keys === '' ? 'Stopped.' : `Stopped, and cancelled ${keys}.`;
+  return { kind: 'stopped', cancelled: retracted.map((row) => nameWork(tx, row)) };
 };
 
 const commitments: Command = (tx, { id: conversation }) => {
   const open = tx.find('commitments', { conversation, closedAt: null });
-  const lines = open.map(({ key, status, id }) => `${key}: ${status} (${id})`);
-  return lines.length > 0 ? lines.join('\n') : 'Nothing is owed in this conversation.';
+  const items = open.map((row) => ({ work: nameWork(tx, row), status: row.status }));
+  return { kind: 'open_work', items };
 };
 
 const confirm: Command = (tx, { id: conversation }, from, key) => {
@@ -107,23 +109,32 @@ const confirm: Command = (tx, { id: conversation }, from, key) => {
           attest(tx, id, { as: 'requester', accepted: true, by: from, reason: 'confirmed' }),
         ),
     );
-  if (confirmed.length > 0) return `Confirmed: ${confirmed.map((row) => row.key).join(', ')}.`;
+  if (confirmed.length > 0)
+    return { kind: 'confirmed', items: confirmed.map((row) => nameWork(tx, row)) };
 
   const other = readDocument(tx, conversation, 'proposal')?.sender ?? from;
   return other === from
-    ? 'Nothing here awaits your confirmation.'
-    : `Only ${other}, who asked for that work, can confirm ending it.`;
+    ? { kind: 'nothing_to_confirm' }
+    : { kind: 'may_not_confirm', requester: other };
 };
 
 function decide(approved: boolean): Command {
-  return (tx, _, from, argument) => {
-    const [receipt = '', ...words] = argument.split(/\s+/);
+  return (tx, { id: conversation }, from, argument) => {
+    const [given = '', ...words] = argument.split(/\s+/);
+    const isByNumber = tx.settings.voice === 'plain' && /^\d*$/.test(given);
+    const receipt = isByNumber ? (callMeant(tx, conversation, given) ?? '') : given;
+    if (isByNumber && receipt === '' && tx.settings.approval.approvers.includes(from)) {
+      const calls = openRequests(tx, conversation);
+      if (calls.length > 0) return { kind: 'which_call', calls };
+    }
+
     const result = decideCall(tx, receipt, approved, {
       by: from,
       reason: words.join(' ') || 'no reason given',
     });
-    if (isRefusal(result)) return result.error.message;
-    return approved ? 'Approved.' : 'Denied.';
+    return isRefusal(result)
+      ? { kind: 'not_decided', ...result.error }
+      : { kind: 'decided', approved };
   };
 }
 
@@ -147,10 +158,10 @@ export function commandIn(
   return run && { run, argument };
 }
 
-export function answerCommand(tx: AgentTransaction, message: MessageRow, text: string): void {
+export function answerCommand(tx: AgentTransaction, message: MessageRow, notice: Notice): void {
   const reply = notify(tx, message.conversation, {
     id: COMMAND_ANSWER + message.id,
-    text,
+    notice,
     news: false,
   });
   moveMessage(tx, message, 'run as a command', { reply });

@@ -183,8 +183,9 @@ export const abandonTurn = hostAction<'conversation'>((tx, { context, event }) =
     tx.send('commitment', commitment, { type: 'fault', reason: event.reason });
   }
   if (tx.get('messages', { turn, state: 'taken' })) {
-    const text = `The agent could not answer: the host set its turn aside (${event.reason}). Ask again to retry.`;
-    const reply = notify(tx, context.id, { id: turn, text });
+    const reason = `the host set its turn aside (${event.reason})`;
+    const notice = { kind: 'no_answer', reason, hasOpenWork: false } as const;
+    const reply = notify(tx, context.id, { id: turn, notice });
     moveMessage(tx, { turn }, 'turn failed', { reply });
   }
   skipTurn(tx, context, event.reason);

@@ -7,14 +7,18 @@ const COMMITMENTS = `Answer questions directly; reading needs no commitment. Ask
 
 An independent writer pins criteria from the request. When you end your turn, an independent verifier judges the work from your tool results; saying "done" proves nothing. If it falls short you are sent back, so check each criterion first. Never weaken a test, a check or a protected file to pass. Your final answer should stand alone: say plainly what you did, and what you could not.`;
 
+const PLAIN = `The people you talk to know nothing of the host: never mention commitments, keys, pins, criteria or verifiers to them.`;
+
 const HELPER = `You are a helper, started by another agent for one task. No person reads your text. When you have the result, call reply with everything that the other agent needs, and be honest about what you could not do.`;
 
 const HELPER_COMMITMENTS = `If the other agent has committed to this work, you may write without committing again. If a write is refused for want of a commitment, call commit; you can then reply only after the host has verified that work.`;
 
 /** Changes only with the settings, since models bind their reasoning to it. */
 export function agentSystem(config: AgentConfig, role: 'agent' | 'helper'): string {
-  const { commitments } = config.settings;
+  const { commitments, voice } = config.settings;
   const duties =
-    role === 'agent' ? [commitments && COMMITMENTS] : [HELPER, commitments && HELPER_COMMITMENTS];
+    role === 'agent'
+      ? [commitments && COMMITMENTS, voice === 'plain' && PLAIN]
+      : [HELPER, commitments && HELPER_COMMITMENTS];
   return [personaOf(config), HOST, ...duties].filter(Boolean).join('\n\n');
 }

@@ -2,6 +2,7 @@
 
 import type { Composition } from './feature.ts';
 import type { Role, ToolSpec } from './model.ts';
+import type { VoiceFunction } from './notices.ts';
 import type { ToolEffect } from './rows.ts';
 import type { Settings } from './settings.ts';
 
@@ -26,6 +27,8 @@ declare module '../../kernel/transaction.ts' {
   interface AgentConfig {
     composition: Composition;
     settings: Settings;
+    /** The embedder's own wording. It never throws, and gives usable text or nothing. */
+    voiceFunction: VoiceFunction | undefined;
     tools: ReadonlyMap<string, ToolFacts>;
     hasWorkspace: boolean;
     /** The workspace's `AGENTS.md` or the like, as it stands now. Empty if there is none. */

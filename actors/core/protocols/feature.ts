@@ -10,6 +10,7 @@ import type { ActorKind, AgentReader, AgentTransaction } from '../../kernel/tran
 import type { Attribution } from './commitment.ts';
 import type { HostTool } from './host-tool.ts';
 import type { Role } from './model.ts';
+import type { Notice, Notices, Wordings } from './notices.ts';
 import type { ConversationRow, MessageRow } from './rows.ts';
 import type { Overrides, SettingsSchema } from './settings.ts';
 import type { TurnContext } from './turn.ts';
@@ -24,6 +25,8 @@ export interface Feature {
   roles?: Partial<Record<Role, RoleDefinition>>;
   /** What people can tell the host itself, each after a slash. */
   commands?: Record<string, Command>;
+  /** The words for its notices. Give their facts types by adding to `Notices`. */
+  wordings?: Partial<Wordings<Notices>>;
 
   /** Every tool that it has for an agent, and those that one turn is offered. */
   tools?: { all: HostTool[]; offered(reader: AgentReader, turn: TurnContext): HostTool[] };
@@ -103,7 +106,7 @@ export type Command = (
   conversation: ConversationRow,
   from: string,
   argument: string,
-) => string;
+) => Notice;
 
 /** All that sets one role's turns apart from another's. */
 export interface RoleDefinition {
@@ -133,6 +136,7 @@ export interface Composition {
   charts: Record<ActorKind, Chart>;
   roles: Record<Role, RoleDefinition>;
   commands: ReadonlyMap<string, Command>;
+  wordings: Wordings<Notices>;
   /** Every host tool of every role. No other tool may take one of their names. */
   hostTools: readonly HostTool[];
   settingsSchema: SettingsSchema;

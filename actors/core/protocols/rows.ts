@@ -71,6 +71,8 @@ export interface MessageExtra {
   offers?: string[];
   /** The earlier message whose work it directs. */
   steers?: string;
+  /** On a digest in an embedder's words: the commitments whose keys it may hold, for erasure to find. */
+  names?: string[];
 }
 
 /** Something that a conversation's model has yet to read. */

@@ -6,6 +6,7 @@ import { LIMITS } from '../../kernel/limits.ts';
 import { checkSchema } from '../../pins/checks.ts';
 import { timeSettings } from '../../time/settings.ts';
 import type { SubagentRole } from './model.ts';
+import { VOICES } from './notices.ts';
 
 const calls = z.int().min(2).max(120);
 const seconds = z.number().min(60).max(14_400);
@@ -40,6 +41,8 @@ const price = z.strictObject({
 
 const coreSettings = {
   persona: z.string().default(''),
+  /** How the host words what it tells people. */
+  voice: z.enum(VOICES).default('technical'),
   commitments: z.boolean().default(true),
   /** Whether "stop" also cancels that person's idle commitments in the conversation. */
   retraction: z.boolean().default(false),

@@ -172,11 +172,9 @@ export function dayAccount({ agent, now }: AgentReader): string {
   return `${agent}/day/${Math.floor(now / DAY_MS)}`;
 }
 
-/** To follow the news that a cap on these accounts is reached. Empty if every token was counted. */
-export function estimateCaveat(reads: Reads, accounts: readonly string[]): string {
-  return accounts.some((id) => reads.get('accounts', { id })?.estimatedTokens)
-    ? ' Its tokens are an estimate, as the model did not report them all.'
-    : '';
+/** Whether a model left some of the account's tokens unreported. */
+export function isEstimate(reads: Reads, id: string): boolean {
+  return Boolean(reads.get('accounts', { id })?.estimatedTokens);
 }
 
 /** When the daily cap starts afresh. */

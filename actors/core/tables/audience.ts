@@ -18,6 +18,14 @@ export function isIn({ audience }: ConversationRow, person: string): boolean {
   return audience.includes(person) || audience.includes(EVERYONE);
 }
 
+/** Whether the person could be reading it. Anyone on a platform may be among its unlisted readers. */
+export function mayRead(reads: Reads, conversation: string, person: string): boolean {
+  const row = reads.get('conversations', { id: conversation });
+  const platform = `${person.split(':', 1)[0]}:`;
+  const isUnlisted = (one: string): boolean => one.endsWith(READERS) && one.startsWith(platform);
+  return row !== undefined && (isIn(row, person) || row.audience.some(isUnlisted));
+}
+
 /** Every identity of the person who has this one, itself included. */
 function identitiesOf(reader: AgentReader, identity: string): string[] {
   return askFeatures(reader, (feature) => feature.identitiesOf?.(reader, identity)) ?? [identity];

@@ -13,6 +13,7 @@ import { repairNote } from '../prompts/notes.ts';
 import { awaitsCard } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { TokenUsage } from '../protocols/model.ts';
+import type { Notice } from '../protocols/notices.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf, isFlawed } from '../protocols/turn-progress.ts';
@@ -21,9 +22,9 @@ import {
   chargeDay,
   costOf,
   dayAccount,
-  estimateCaveat,
   exhausted,
   isDaySpent,
+  isEstimate,
   NO_SPEND,
   nextUtcMidnight,
   recordSpend,
@@ -128,8 +129,8 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   for (const { code, message } of tx.composition.roles[role].whenDelayed === 'tell'
     ? warnings
     : []) {
-    const notice = `model:${role}:${code}:${nextUtcMidnight(tx.now)}`;
-    notify(tx, origin, { id: notice, text: `About the ${role}'s model: ${message}`, news: false });
+    const id = `model:${role}:${code}:${nextUtcMidnight(tx.now)}`;
+    notify(tx, origin, { id, notice: { kind: 'model_warning', role, message }, news: false });
   }
 
   chargeUsage(tx, context, usage);
@@ -167,37 +168,24 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
   const { id, origin, role, problem } = context;
   if (tx.composition.roles[role].whenDelayed !== 'tell') return;
 
-  const tell = (notice: string, text: string): void => {
-    notify(tx, origin, { id: notice, text, news: false });
+  const tell = (occasion: string, notice: Notice): void => {
+    notify(tx, origin, { id: occasion, notice, news: false });
   };
 
-  if (obstacle === 'worker') {
-    tell(
-      `worker:${id}`,
-      `The ${role} is waiting for a worker. Work carries on once \`pinhold worker\` takes it.`,
-    );
-  } else if (obstacle === 'provider') {
-    tell(
-      `provider:${id}`,
-      `The ${role}'s model is unavailable (${problem}). The host keeps trying.`,
-    );
+  if (obstacle === 'provider') {
+    tell(`provider:${id}`, { kind: 'delayed', role, because: obstacle, problem });
   } else if (obstacle === 'silence' && role !== 'agent') {
     // A slow model is slow at every call, so once a day is enough.
-    tell(
-      `slow:${role}:${nextUtcMidnight(tx.now)}`,
-      `The ${role}'s model is taking over a minute to answer. The host is waiting.`,
-    );
-  } else if (obstacle === 'silence') {
-    tell(
-      `silence:${id}`,
-      `The ${role}'s model has gone quiet. The host is waiting, and will ask again if it stays so.`,
-    );
+    tell(`slow:${role}:${nextUtcMidnight(tx.now)}`, { kind: 'delayed', role, because: 'slow' });
+  } else if (obstacle === 'worker' || obstacle === 'silence') {
+    tell(`${obstacle}:${id}`, { kind: 'delayed', role, because: obstacle });
   } else if (obstacle === 'daily_cap') {
-    const until = instant(nextUtcMidnight(tx.now));
-    tell(
-      `daily_cap:${until}`,
-      `The agent has reached its daily cap. It carries on at ${until}, or once the cap is raised.${estimateCaveat(tx, [dayAccount(tx)])}`,
-    );
+    const until = nextUtcMidnight(tx.now);
+    tell(`daily_cap:${instant(until)}`, {
+      kind: 'daily_cap',
+      until,
+      isEstimate: isEstimate(tx, dayAccount(tx)),
+    });
   } else {
     // The turn that met a bad key gets here before the agent has counted the pause.
     const { pauses } = must(tx.peek('agent', tx.agent), 'The agent').context;
@@ -209,6 +197,6 @@ export const explainWait = hostAction<'turn', Obstacle>((tx, { context, event },
           problem,
           isOutOfCredit: event.failure.kind === 'billing',
         }));
-    if (block) tell(block.notice, block.explanation);
+    if (block) tell(block.id, block.notice);
   }
 });

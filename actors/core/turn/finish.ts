@@ -79,10 +79,10 @@ function respond(
     });
     reply = posted.ordinal;
   } else if (ending !== 'stopped') {
-    const next = owns.length > 0 ? 'What it committed to is still open.' : 'Ask again to retry.';
-    const text = `The agent could not answer: ${explain(ending, turn)}. ${next}`;
+    const reason = explain(ending, turn);
+    const notice = { kind: 'no_answer', reason, hasOpenWork: owns.length > 0 } as const;
     // Follow-ups to one message that all end the same way are one occasion.
-    reply = notify(tx, origin, { id: isAwaited ? id : `${ending}:${turn.message}`, text });
+    reply = notify(tx, origin, { id: isAwaited ? id : `${ending}:${turn.message}`, notice });
   }
 
   const how = ending === 'answered' || ending === 'stopped' ? ending : 'failed';
@@ -140,7 +140,7 @@ function finishInConversation(
   const hasBrokenDown = turn.runner && (ending === 'failed' || ending === 'timed_out');
   const breakdown = hasBrokenDown ? explain(ending, turn) : undefined;
   if (breakdown)
-    notify(tx, turn.origin, { id, text: `The agent broke off: ${breakdown}.`, news: false });
+    notify(tx, turn.origin, { id, notice: { kind: 'broke_off', reason: breakdown }, news: false });
 
   const end = {
     breakdown,

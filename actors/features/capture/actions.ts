@@ -1,5 +1,6 @@
 /** The intake chart's host actions: ask the classifier, then do what was decided. */
 
+import { named } from '../../core/commitment/notices.ts';
 import { questionFor } from '../../core/conversation/questions.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { launchReader } from '../../core/subagents/launch.ts';
@@ -68,8 +69,8 @@ function attach(tx: AgentTransaction, message: MessageRow, commitment: string): 
   requeue(tx, message, { answers: commitment, ...(!isRunning && { ownTurn: true }) });
 
   if (isRunning) {
-    const text = `Noted. The agent is at work on ${work.context.key}, and takes this in at its next step.`;
-    notify(tx, conversation, { id: `noted:${id}`, text, commitment, news: false });
+    const notice = { kind: 'noted', work: named(tx, work.context) } as const;
+    notify(tx, conversation, { id: `noted:${id}`, notice, commitment, news: false });
   }
 }
 

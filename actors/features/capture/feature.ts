@@ -5,6 +5,7 @@ import type { Feature } from '../../core/protocols/feature.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { intakeChart } from './chart.ts';
 import { CLASSIFIER_SYSTEM, classifyTool } from './classifier.ts';
+import { type CaptureNotices, wordings } from './notices.ts';
 import { CAPTURE_MODES, intakeOf } from './protocol.ts';
 import { addressingOf, releaseHeld, screen } from './screen.ts';
 import { captureAfterTurn, discardReadings, dropIntakes, eraseDecisions } from './start.ts';
@@ -41,9 +42,14 @@ function doubtAbout({ extra }: MessageRow): string[] {
   ];
 }
 
+declare module '../../core/protocols/notices.ts' {
+  interface Notices extends CaptureNotices {}
+}
+
 export const capture: Feature = {
   charts: [intakeChart],
   settings,
+  wordings,
   withCommitments: { capture: 'enforce' },
   roles: {
     classifier: {

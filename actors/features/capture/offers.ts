@@ -2,12 +2,11 @@
 
 import { proposeCommitment } from '../../core/commitment/admission.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
-import { notify } from '../../core/tables/notices.ts';
+import { nameWork, notify } from '../../core/tables/notices.ts';
 import { canonical } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
-import type { Reads } from '../../kernel/tables.ts';
-import { headline } from '../../kernel/text.ts';
+import { must, type Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
 import type { IntakeContext, Job } from './protocol.ts';
@@ -76,11 +75,10 @@ export function makeOffer(tx: AgentTransaction, intake: IntakeContext, job: Job)
     });
   if (isRefusal(offer)) return;
 
+  const row = must(tx.get('commitments', { id: offer.id }), 'The offer');
   notify(tx, conversation, {
     id: `${offer.id}:offer:${ordinal}`,
-    text:
-      `${sender}: the agent promised something that is not tracked yet: ${headline(job.summary, 300)}\n` +
-      'Say "yes" to have it done and verified. This offer lapses within a day.',
+    notice: { kind: 'offer', work: nameWork(tx, row), promise: job.summary },
     commitment: offer.id,
     premise: { table: 'commitments', id: offer.id, status: 'proposed' },
   });

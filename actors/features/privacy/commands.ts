@@ -4,6 +4,7 @@ import type { Command } from '../../core/protocols/feature.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { isGroup, isSamePerson } from '../../core/tables/audience.ts';
 import { tellModel } from '../../core/tables/inbox.ts';
+import { nameWork } from '../../core/tables/notices.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS, MINUTE_MS } from '../../kernel/limits.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
@@ -20,6 +21,8 @@ declare module '../../kernel/tables.ts' {
 }
 
 const CODE_CHARACTERS = 12;
+/** The agent's latest commitments, so that a command takes bounded time. */
+const SEARCHED_BY_TITLE = 1_000;
 
 function bareCode(text: string): string {
   return text.toLowerCase().replace(/[^a-z0-9]/g, '');
@@ -36,49 +39,56 @@ export const link: Command = (tx, conversation, from, argument) => {
   if (given === 'off') {
     tx.table('identities', OWNER).remove({ identity: from });
     recheck(tx, { agent });
-    return 'This identity is no longer linked to any other.';
+    return { kind: 'unlinked' };
   }
 
   const holder = given === '' ? undefined : tx.get('identities', { agent, code: given });
   // Used up even by a try that fails, since others may have seen it.
   if (holder) tx.table('identities', OWNER).put({ ...holder, code: null, codeAt: null });
-  if (isGroup(tx, conversation.id))
-    return 'Use /link in a direct chat, where nobody else sees the code.';
+  if (isGroup(tx, conversation.id)) return { kind: 'not_linked', because: 'group' };
 
   if (given === '') {
     const code = bareCode(tx.newSecret()).slice(-CODE_CHARACTERS);
     tx.table('identities', OWNER).put({ ...identityRow(tx, from), code, codeAt: now });
-    const minutes = LIMITS.linkCodeMs / MINUTE_MS;
-    return `From your other account, send this to the agent within ${minutes} minutes: /link ${code}\nWhoever sends it is taken to be you.`;
+    return { kind: 'link_code', code, minutes: LIMITS.linkCodeMs / MINUTE_MS };
   }
   if (!holder || now - (holder.codeAt ?? 0) > LIMITS.linkCodeMs) {
-    return 'That code is wrong, used or too old. Send /link from your other account for a new one.';
+    return { kind: 'not_linked', because: 'bad_code' };
   }
 
   const own = identityRow(tx, from);
   tx.table('identities', OWNER).put(own);
   tx.table('identities', OWNER).patch({ person: own.person }, { person: holder.person });
-  return `Linked: ${from} and ${holder.identity} are one person. Undo it with /link off.`;
+  return { kind: 'linked', identity: from, other: holder.identity };
 };
 
-/** Another person's work is answered for exactly as work that does not exist. */
-function ownWork(tx: AgentTransaction, from: string, id: string): CommitmentRow | undefined {
-  const row = tx.get('commitments', { id, agent: tx.agent });
-  const isOwn = row && isSamePerson(tx, row.requester, from);
-  return isOwn && !readDocument(tx, id, 'withheld') ? row : undefined;
+/**
+ * Another person's work is answered for exactly as work that does not exist. The plain voice shows no
+ * ids, so there words will do that only one title has.
+ */
+function ownWork(tx: AgentTransaction, from: string, given: string): CommitmentRow | undefined {
+  const isOwn = ({ id, requester }: CommitmentRow): boolean =>
+    isSamePerson(tx, requester, from) && !readDocument(tx, id, 'withheld');
+  const row = tx.get('commitments', { id: given, agent: tx.agent });
+  if (row && isOwn(row)) return row;
+  if (tx.settings.voice !== 'plain' || given === '') return undefined;
+
+  const [match, rival] = tx
+    .find('commitments', { agent: tx.agent }, { newestFirst: true, limit: SEARCHED_BY_TITLE })
+    .filter((one) => isOwn(one) && nameWork(tx, one).title.toLowerCase().includes(given));
+  return rival ? undefined : match;
 }
 
-const NOT_YOURS =
-  'You have no commitment with that id. /commitments lists ids, where you asked for the work.';
+const NOT_YOURS = { kind: 'not_shared', because: 'not_found' } as const;
 
 export const share: Command = (tx, { id: conversation }, from, argument) => {
   const row = ownWork(tx, from, argument.toLowerCase());
   if (!row) return NOT_YOURS;
-  if (row.origin === conversation) return 'Send this in the conversation that should see it.';
+  if (row.origin === conversation) return { kind: 'not_shared', because: 'same_conversation' };
 
   tx.table('shares', OWNER).put({ commitment: row.id, conversation, by: from, at: tx.now });
   tellModel(tx, conversation, `${from} shared ${row.id} here. review_commitments shows it.`);
-  return `Shared ${row.id} with everyone here. Take it back with /unshare ${row.id}`;
+  return { kind: 'shared', work: nameWork(tx, row) };
 };
 
 /** Sent where the work was asked for, it takes back every share of it. */
@@ -89,7 +99,7 @@ export const unshare: Command = (tx, { id: conversation }, from, argument) => {
   const isEverywhere = row.origin === conversation;
   tx.table('shares', OWNER).remove({ commitment: row.id, ...(!isEverywhere && { conversation }) });
   recheck(tx, { lender: row.origin, kind: 'commitment', id: row.id });
-  return `${row.id} is no longer shared ${isEverywhere ? 'anywhere' : 'here'}.`;
+  return { kind: 'unshared', id: row.id, isEverywhere };
 };
 
 export function eraseShares(tx: AgentTransaction, commitment: string): void {

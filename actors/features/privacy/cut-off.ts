@@ -150,9 +150,8 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
 
   if (cleared === undefined) {
     rewind(tx, origin, first, span);
-    const withheld = `${replies} ${replies === 1 ? 'reply' : 'replies'}, ${count(work.length, 'commitment')}`;
-    const text = `Some of the agent's work is withheld (${withheld}), because ${reason}. Ask again for what you still need.`;
-    notify(tx, origin, { id: `${NOTICE}${span.before}`, text });
+    const notice = { kind: 'withheld', replies, commitments: work.length, reason } as const;
+    notify(tx, origin, { id: `${NOTICE}${span.before}`, notice });
   }
   forgetBorrowed(tx, origin, { ...span, after: span.after - 1 });
   if (work.length > 0) recheck(tx, { lender: origin });

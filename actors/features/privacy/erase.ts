@@ -67,10 +67,12 @@ function blankDigests(tx: AgentTransaction, origin: string): Set<string> {
 
   const label = new RegExp(`^(- (?:${work.join('|')})) commitment:\\S+(?=: )`, 'gm');
   for (const { id: conversation } of tx.find('conversations', { agent: tx.agent })) {
-    redactMessages(tx, conversation, ({ role, id, text }) => {
-      if (role !== 'notice' || !id.startsWith('digest:') || text.search(label) === -1) return text;
-      blanked.add(id);
-      return text.replace(label, '$1');
+    redactMessages(tx, conversation, ({ role, id, text, extra }) => {
+      if (role !== 'notice' || !id.startsWith('digest:')) return text;
+      const isReworded = extra?.names?.some((name) => work.includes(name));
+      const left = isReworded ? ERASED : text.replace(label, '$1');
+      if (left !== text) blanked.add(id);
+      return left;
     });
   }
   return blanked;

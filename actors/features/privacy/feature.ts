@@ -4,9 +4,15 @@ import type { Feature } from '../../core/protocols/feature.ts';
 import { borrow } from './borrow.ts';
 import { link, share, unshare } from './commands.ts';
 import { recheck } from './cut-off.ts';
+import { type PrivacyNotices, wordings } from './notices.ts';
+
+declare module '../../core/protocols/notices.ts' {
+  interface Notices extends PrivacyNotices {}
+}
 
 export const privacy: Feature = {
   commands: { link, share, unshare },
+  wordings,
 
   identitiesOf(reader, identity) {
     const person = reader.get('identities', { agent: reader.agent, identity })?.person;

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Feature } from '../../core/protocols/feature.ts';
 import { HOUR_MS } from '../../kernel/limits.ts';
 import { runningTurn } from './external-session.ts';
+import { type RunnerNotices, wordings } from './notices.ts';
 import { closeWrite, forgetSession, startRun } from './run.ts';
 
 const outside = z
@@ -17,8 +18,13 @@ declare module '../../core/protocols/settings.ts' {
   }
 }
 
+declare module '../../core/protocols/notices.ts' {
+  interface Notices extends RunnerNotices {}
+}
+
 export const runners: Feature = {
   settings: { outside },
+  wordings,
   silenceMs: ({ settings }) =>
     settings.outside && Math.round(settings.outside.silenceHours * HOUR_MS),
   on: {

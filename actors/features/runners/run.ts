@@ -181,9 +181,7 @@ export function recordReport(tx: AgentTransaction, turn: TurnContext, report: To
 
   const isLoose = owns.length === 0 && tx.settings.commitments;
   if (isLoose && report.status === 'completed' && WRITING_KINDS.includes(report.kind)) {
-    const text =
-      'The agent says that it changed files without committing to the work, so nothing will verify that.';
-    notify(tx, origin, { id: `uncommitted:${id}`, text });
+    notify(tx, origin, { id: `uncommitted:${id}`, notice: { kind: 'uncommitted_changes' } });
   }
 }
 

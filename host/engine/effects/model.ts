@@ -12,6 +12,7 @@ export function modelRunner({
   loop,
   slots,
   observers,
+  logger,
   traceContent,
   agent: agentOf,
 }: Core): Runner {
@@ -51,6 +52,8 @@ export function modelRunner({
             callId: token,
           }),
       );
+      for (const { message: problem } of 'reply' in outcome ? (outcome.reply.warnings ?? []) : [])
+        logger.warn({ agent, turn: actor, problem }, 'model warning');
       return asTurnEvent(outcome, memo);
     });
     await report(event);

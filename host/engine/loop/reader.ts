@@ -30,6 +30,7 @@ export class StoredAgent implements AgentReader {
   readonly now: number;
   readonly composition: Composition;
   readonly #defined: Settings;
+  readonly voiceFunction: AgentConfig['voiceFunction'];
   readonly tools: AgentConfig['tools'];
   readonly hasWorkspace: boolean;
   readonly readWorkspaceRules: AgentConfig['readWorkspaceRules'];
@@ -51,6 +52,7 @@ export class StoredAgent implements AgentReader {
     this.hasOwnWorkspaces = config.hasOwnWorkspaces;
     this.connectors = config.connectors;
     this.commandProblem = config.commandProblem;
+    this.voiceFunction = config.voiceFunction;
     this.tools = config.tools;
     this.hasWorkspace = config.hasWorkspace;
     this.readWorkspaceRules = config.readWorkspaceRules;

@@ -38,7 +38,7 @@ export function erase(step: Step, conversation: string, who: Attribution): Refus
   forgetUnder(step, conversation);
   blankAnnouncements(step, conversation);
 
-  const text = `${who.by} erased the host's record of this conversation: ${who.reason}`;
-  notify(step, conversation, { id: `erased:${step.nextOrdinal()}`, text, news: false });
+  const notice = { kind: 'erased', by: who.by, reason: who.reason } as const;
+  notify(step, conversation, { id: `erased:${step.nextOrdinal()}`, notice, news: false });
   return undefined;
 }

@@ -48,6 +48,8 @@ function definitionOf(world: World, model: ModelFunction): AgentDefinition {
   return {
     ...plan.limits,
     ...settings,
+    // The simulated people and operators go by these words.
+    voice: 'technical',
     ...(checks && { checks: checks.filter((check) => !isCommand(check as never)) }),
     ...(digest && { digest: { ...digest, connector: digest.connector && PLATFORM } }),
     id: AGENT,
