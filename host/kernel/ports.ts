@@ -6,6 +6,9 @@ export type Cancel = () => void;
 
 export interface Clock {
   now(): number;
+  /** Time that is never set, and stands still while the host sleeps. Without it no jump is noticed. */
+  awakeMs?(): number;
+  /** Counts the time that the host is awake. */
   after(ms: number, run: () => void): Cancel;
   /** Runs once the work now in hand, and any input that is ready, has had its turn. */
   soon(run: () => void): void;
@@ -18,10 +21,31 @@ export interface Ids {
   token(): string;
 }
 
+const TICK_MS = 1_000;
+const awake = { ms: 0, readAt: performance.now() };
+
+/**
+ * The system's monotonic clock runs on through a stopped process, and on macOS through sleep. So a
+ * pending `after` reads this at every tick, and a longer gap is time that the host did not have.
+ */
+function awakeMs(): number {
+  const gap = performance.now() - awake.readAt;
+  awake.readAt += gap;
+  if (gap > 0 && gap < 2 * TICK_MS) awake.ms += gap;
+  return awake.ms;
+}
+
 export const systemClock: Clock = {
   now: () => Date.now(),
+  awakeMs,
   after(ms, run) {
-    const timeout = setTimeout(run, ms);
+    const end = awakeMs() + ms;
+    function tick(): void {
+      const left = end - awakeMs();
+      if (left >= 1) timeout = setTimeout(tick, Math.min(left, TICK_MS));
+      else run();
+    }
+    let timeout = setTimeout(tick, Math.min(ms, TICK_MS));
     return () => clearTimeout(timeout);
   },
   soon: (run) => void setImmediate(run),

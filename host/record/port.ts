@@ -13,6 +13,8 @@ export interface Store extends Reads<AllTables> {
 
   /** The earliest timers of hosted agents. */
   nextTimers(limit: number): TimerRow[];
+  /** Their pauses and time limits that end by then. */
+  elapsedTimers(until: number): TimerRow[];
   /** Messages from people, within a span of time, that have had no answer and are not being worked on. */
   unanswered(from: number, to: number): { agent: string; count: number; oldestAt: number }[];
   /** Every agent, with the one that it was made like if it was made at run time. */

@@ -119,14 +119,22 @@ export class SqliteStore implements Store {
   }
 
   nextTimers(limit: number): TimerRow[] {
+    return this.#timers('ORDER BY dueAt LIMIT ? + 0', limit);
+  }
+
+  elapsedTimers(until: number): TimerRow[] {
+    return this.#timers('AND dueAt <= ? AND kind IS NOT NULL', until);
+  }
+
+  #timers(clause: string, value: number): TimerRow[] {
     return this.#prepared(
       `SELECT timers.* FROM timers CROSS JOIN agents ON agents.id = timers.agent
        WHERE agents.hosted AND NOT EXISTS (
          SELECT 1 FROM set_aside WHERE set_aside.actor = timers.actor AND cause = 'snapshot')
-       ORDER BY dueAt LIMIT ? + 0`,
+       ${clause}`,
     )
       .raw()
-      .all(limit)
+      .all(value)
       .map((row) => this.#table('timers').decode(row as Stored) as unknown as TimerRow);
   }
 

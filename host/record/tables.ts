@@ -1,6 +1,7 @@
 /** Every table: the charts' own rows, and those that the step loop keeps for them. */
 
 import type { StateValue } from 'xstate';
+import type { DelayKind } from '../../actors/kernel/delays.ts';
 import type { Json } from '../../actors/kernel/json.ts';
 import type { Rows } from '../../actors/kernel/tables.ts';
 import type { ActorKind, Announcement, Effect } from '../../actors/kernel/transaction.ts';
@@ -57,6 +58,7 @@ export interface TimerRow {
   agent: string;
   dueAt: number;
   event: { type: string };
+  kind: DelayKind | null;
 }
 
 export interface OutboxRow {

@@ -116,7 +116,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     };
   }
 
-  const timers = new Timers(loop, store, clock);
+  const timers = new Timers(loop, store, clock, logger);
   const dispatcher = new Dispatcher(core, bus);
   const runners = {
     model: modelRunner(core),
@@ -181,6 +181,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     async health() {
       const { connected, hasWorkers, waitingJobs } = await dispatcher.status();
       const { description } = bus;
+      timers.followClock();
       return healthOf(core, {
         heartbeatAt: timers.heartbeatAt,
         bus: { description, connected, has_workers: hasWorkers, waiting_jobs: waitingJobs },

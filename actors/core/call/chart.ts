@@ -5,6 +5,7 @@
 
 import { and, assertEvent, assign, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
+import { pause } from '../../kernel/delays.ts';
 import { backoffMs, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { CallContext, CallEvent, CallInput } from '../protocols/call.ts';
@@ -53,7 +54,7 @@ export const callMachine = setup({
   },
   delays: {
     expiry: ({ context }) => context.approvalHours * HOUR_MS,
-    backoff: ({ context }) => backoffMs(context.tries, SECOND_MS / 4, MINUTE_MS),
+    backoff: pause(({ context }) => backoffMs(context.tries, SECOND_MS / 4, MINUTE_MS)),
   },
   actions: {
     vet,

@@ -2,6 +2,7 @@
 
 import { and, assertEvent, assign, not, or, raise, setup, stateIn } from 'xstate';
 import { raiseNow } from '../../kernel/chart.ts';
+import { pause } from '../../kernel/delays.ts';
 import { extended } from '../../kernel/extended.ts';
 import { backoffMs, DAY_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import { count } from '../../kernel/text.ts';
@@ -213,9 +214,10 @@ export const commitmentSetup = setup({
   delays: {
     review: ({ context: { reviewAt, createdAt } }) => (reviewAt ?? 0) - createdAt,
     offer: LIMITS.offerMs,
-    backoff: ({ context: { stalls, nudge } }) =>
+    backoff: pause(({ context: { stalls, nudge } }) =>
       backoffMs(stalls, nudge.firstDelaySeconds * SECOND_MS, nudge.longestDelaySeconds * SECOND_MS),
-    poll: ({ context }) => backoffMs(context.polls + 1, 5 * SECOND_MS, 15 * MINUTE_MS),
+    ),
+    poll: pause(({ context }) => backoffMs(context.polls + 1, 5 * SECOND_MS, 15 * MINUTE_MS)),
     // A wait with no end time lasts until the deadline takes over.
     until: (now) =>
       msUntil(now.context.wait?.until ?? now.context.deadline, now, now.context.createdAt),

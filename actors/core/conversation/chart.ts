@@ -6,6 +6,7 @@
 
 import { assertEvent, assign, raise, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
+import { timeLimit } from '../../kernel/delays.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { type ActionArgs, hostAction, type Timed } from '../../kernel/transaction.ts';
@@ -77,7 +78,7 @@ export const conversationMachine = setup({
       isFree(args.context),
   },
 
-  delays: { helperTask: ({ context }) => context.helperTask?.deadlineMs ?? 0 },
+  delays: { helperTask: timeLimit(({ context }) => context.helperTask?.deadlineMs ?? 0) },
 
   actions: {
     openTurn,

@@ -6,6 +6,7 @@
 
 import { assign, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
+import { pause } from '../../kernel/delays.ts';
 import { backoffMs, LIMITS, SECOND_MS } from '../../kernel/limits.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import type {
@@ -29,11 +30,12 @@ export const deliveryMachine = setup({
       context.partsSent + 1 >= (('parts' in event && event.parts) || context.parts || Infinity),
   },
   delays: {
-    asTold: ({ context, event }) =>
+    asTold: pause(({ context, event }) =>
       Math.max(
         (event.type === 'send.refused' && event.retryAfterMs) || 0,
         backoffMs(context.tries, SECOND_MS, LIMITS.retryDelayMs),
       ),
+    ),
   },
   actions: {
     recordState,

@@ -159,6 +159,8 @@ export type TurnEvent =
   /** `parked`: its effect was stored by a host that never began it. */
   | { type: 'host.started'; parked: boolean }
   | { type: 'time.up' }
+  /** The host has already moved the turn's timers. */
+  | { type: 'clock.jumped'; by: number }
   | { type: 'stop' }
   | Fault;
 

@@ -31,6 +31,7 @@ export const turnMachine = turnSetup.createMachine({
         ],
         // The time that the host was down is not the turn's.
         'host.started': { actions: ['markTime', 'stopClock', 'startClock', 'dropRunner'] },
+        'clock.jumped': { actions: 'moveMark' },
         'outside.finished': 'ended.answered',
         'outside.failed': { target: 'ended.failed', actions: 'setRunnerProblem' },
         'outside.paused': { actions: 'dropRunner' },

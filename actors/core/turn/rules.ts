@@ -1,6 +1,7 @@
 /** The turn chart's guards, delays and updates to its context. */
 
 import { assertEvent, assign, cancel, raise, setup } from 'xstate';
+import { pause, timeLimit } from '../../kernel/delays.ts';
 import { extended } from '../../kernel/extended.ts';
 import { backoffMs, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import { headline } from '../../kernel/text.ts';
@@ -122,14 +123,15 @@ export const turnSetup = setup({
   },
 
   delays: {
-    backoff: (args) =>
+    backoff: pause((args) =>
       Math.max(
         failureOf(args).retryAfterMs ?? 0,
         backoffMs(args.context.retries, SECOND_MS, LIMITS.retryDelayMs),
       ),
-    patience: MINUTE_MS,
-    timeLeft: ({ context }) => Math.max(0, context.limits.ms - context.workedMs),
-    silence: ({ context }) => context.silenceMs ?? context.runner?.silenceMs ?? 0,
+    ),
+    patience: pause(() => MINUTE_MS),
+    timeLeft: timeLimit(({ context }) => Math.max(0, context.limits.ms - context.workedMs)),
+    silence: timeLimit(({ context }) => context.silenceMs ?? context.runner?.silenceMs ?? 0),
     tomorrow: ({ context, event }) => {
       const now = event.at ?? context.markedAt;
       return nextUtcMidnight(now) - now;
@@ -143,6 +145,10 @@ export const turnSetup = setup({
     ...external,
 
     markTime: assign(({ context, event }) => ({ markedAt: event.at ?? context.markedAt })),
+    moveMark: assign(({ context, event }) => {
+      assertEvent(event, 'clock.jumped');
+      return { markedAt: context.markedAt + event.by };
+    }),
     countTime: assign(({ context: { workedMs, markedAt }, event: { at = markedAt } }) => ({
       workedMs: workedMs + Math.max(0, at - markedAt),
       markedAt: at,

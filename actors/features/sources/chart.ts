@@ -5,6 +5,7 @@
 
 import { assign, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
+import { pause } from '../../kernel/delays.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import * as actions from './actions.ts';
 import type {
@@ -32,7 +33,7 @@ export const sourceMachine = setup({
       event.version === context.version &&
       event.scan.coverage === 'complete',
   },
-  delays: { interval: ({ context }) => context.everyMs },
+  delays: { interval: pause(({ context }) => context.everyMs) },
   actions: {
     ...actions,
     setDecision: assign(({ context, event }) =>

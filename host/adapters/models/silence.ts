@@ -1,6 +1,7 @@
 /** Notices a stream on which nothing arrives. */
 
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { type Cancel, systemClock } from '../../kernel/ports.ts';
 import { type ModelCallOptions, ModelError } from './port.ts';
 
 const SILENCE_SECONDS = 120;
@@ -18,9 +19,11 @@ export function watchSilence({ signal, onSilence, tuning }: ModelCallOptions): S
   const seconds = tuning?.silenceSeconds ?? SILENCE_SECONDS;
   const controller = new AbortController();
   let hasBegun = false;
-  let timers: NodeJS.Timeout[] = [];
+  let timers: Cancel[] = [];
 
-  const stop = (): void => timers.forEach(clearTimeout);
+  function stop(): void {
+    for (const cancel of timers) cancel();
+  }
   function heard(isOutput: boolean): void {
     hasBegun ||= isOutput;
     const limit = hasBegun ? seconds : seconds * FIRST_OUTPUT_FACTOR;
@@ -29,8 +32,8 @@ export function watchSilence({ signal, onSilence, tuning }: ModelCallOptions): S
 
     stop();
     timers = [
-      setTimeout(() => onSilence?.(), Math.min(MINUTE_MS, (seconds * SECOND_MS) / 2)),
-      setTimeout(giveUp, limit * SECOND_MS),
+      systemClock.after(Math.min(MINUTE_MS, (seconds * SECOND_MS) / 2), () => onSilence?.()),
+      systemClock.after(limit * SECOND_MS, giveUp),
     ];
   }
 

@@ -8,6 +8,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Gap } from '../../../actors/pins/checks.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { type Cancel, systemClock } from '../../kernel/ports.ts';
 import { BOUNDS } from './limits.ts';
 import type { CommandResult } from './port.ts';
 import { attempt, codeOf } from './tree.ts';
@@ -103,7 +104,7 @@ export function whyNot(
 function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Promise<Ended> {
   const { pid } = child;
   const tail = new Tail();
-  const timers: NodeJS.Timeout[] = [];
+  const timers: Cancel[] = [];
   let timedOut = false;
   let hasExited = false;
   let isStopping = false;
@@ -115,10 +116,11 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
   function stop(): void {
     isStopping = !hasExited;
     signalGroup('SIGTERM');
-    timers.push(setTimeout(() => signalGroup('SIGKILL'), BOUNDS.stopMs));
+    timers.push(systemClock.after(BOUNDS.stopMs, () => signalGroup('SIGKILL')));
   }
   function onTimeUp(): void {
-    timedOut = !hasExited;
+    if (hasExited) return;
+    timedOut = true;
     stop();
   }
   function stopReading(): void {
@@ -126,7 +128,7 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
     child.stderr?.destroy();
   }
 
-  timers.push(setTimeout(onTimeUp, launch.timeoutSeconds * SECOND_MS));
+  timers.push(systemClock.after(launch.timeoutSeconds * SECOND_MS, () => setImmediate(onTimeUp)));
   signal.addEventListener('abort', stop, { once: true });
   child.stdout?.on('data', (chunk) => tail.add(chunk));
   child.stderr?.on('data', (chunk) => tail.add(chunk));
@@ -135,7 +137,7 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
     if (!isStopping) signalGroup('SIGKILL');
     hasExited = true;
     // A daemon that left the group may hold the pipes open for ever.
-    timers.push(setTimeout(() => setImmediate(stopReading), BOUNDS.stopMs));
+    timers.push(systemClock.after(BOUNDS.stopMs, () => setImmediate(stopReading)));
   });
 
   return new Promise<Ended>((resolve, reject) => {
@@ -156,7 +158,7 @@ function supervise(child: ChildProcess, launch: Launch, signal: AbortSignal): Pr
     });
   }).finally(() => {
     signal.removeEventListener('abort', stop);
-    for (const timer of timers) clearTimeout(timer);
+    for (const cancel of timers) cancel();
   });
 }
 

@@ -7,6 +7,7 @@
 
 import type { AnyStateMachine } from 'xstate';
 import { composition } from '../../../actors/features/composition.ts';
+import { type DelayKind, kindOfDelay } from '../../../actors/kernel/delays.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import type { ActorKind } from '../../../actors/kernel/transaction.ts';
 import { type Microstep, ROUTE, Routes, type Segment, type Snapshot } from './routes.ts';
@@ -19,6 +20,7 @@ interface ActionArgs {
 }
 
 export interface Action {
+  delayKind?: DelayKind | null;
   type: string;
   params: unknown;
   info: ActionArgs;
@@ -63,7 +65,12 @@ function follow(
         info = { context, event: info.event };
       } else if (move.kind === 'timer') {
         const params = { ...move.params, delay: evaluate(delays[move.delay], info) };
-        taken.push({ type: 'xstate.raise', params, info });
+        taken.push({
+          type: 'xstate.raise',
+          params,
+          info,
+          delayKind: kindOfDelay(delays[move.delay]),
+        });
       } else {
         taken.push({ type: move.name, params: move.params, info, exec: actions[move.name] });
       }

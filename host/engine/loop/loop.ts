@@ -63,6 +63,8 @@ export class Loop {
 
   /** Why the last commit failed, until one succeeds. */
   trouble: string | undefined;
+  /** What this submits goes ahead of all that is queued. */
+  beforeBatch: (() => void) | undefined;
 
   constructor(options: LoopOptions) {
     this.#options = options;
@@ -132,6 +134,10 @@ export class Loop {
 
   #flush(): void {
     const { store, clock, ids, config } = this.#options;
+    const queued = this.#queue.length;
+    this.beforeBatch?.();
+    if (this.#queue.length > queued) this.#queue = this.#queue.splice(queued).concat(this.#queue);
+
     const batch = this.#queue.splice(0, STEPS_PER_COMMIT);
     const answers: unknown[] = [];
     const results: StepResult[] = [];

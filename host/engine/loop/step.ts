@@ -236,6 +236,14 @@ export class Step extends StoredAgent implements AgentTransaction {
     else this.#remove('timers', input);
   }
 
+  /** Says whether the timer was still set as given. */
+  moveTimer({ actor, key, dueAt }: TimerRow, by: number): boolean {
+    if (!this.get('timers', { actor, key, dueAt })) return false;
+    this.#patch('timers', { actor, key }, { dueAt: dueAt + by });
+    this.#earliestTimer = Math.min(this.#earliestTimer, dueAt + by);
+    return true;
+  }
+
   /** For the host's own inputs, which know an actor only by its id. */
   deliver(id: string, event: AnyEvent): void {
     this.#mailbox.push([id, event]);
@@ -307,12 +315,12 @@ export class Step extends StoredAgent implements AgentTransaction {
     }
   }
 
-  #act(actor: string, { type, params, exec, info }: Action): void {
+  #act(actor: string, { type, params, exec, info, delayKind: kind = null }: Action): void {
     if (type === 'xstate.raise') {
       const { event, id: key = event.type, delay } = params as Raise;
       if (delay === undefined) return;
       const dueAt = this.now + Math.ceil(delay);
-      this.#put('timers', { actor, key, agent: this.agent, dueAt, event });
+      this.#put('timers', { actor, key, agent: this.agent, dueAt, event, kind });
       this.#earliestTimer = Math.min(this.#earliestTimer, dueAt);
     } else if (type === 'xstate.cancel') {
       this.#remove('timers', { actor, key: (params as { sendId: string }).sendId });

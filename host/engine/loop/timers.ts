@@ -1,20 +1,23 @@
 /** Fires stored timers. It sleeps until the earliest one, and never reads more than a page. */
 
+import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Cancel, Clock } from '../../kernel/ports.ts';
 import type { Store } from '../../record/port.ts';
 import type { TimerRow } from '../../record/tables.ts';
+import { clockJumps } from './clock-jumps.ts';
 import type { Loop } from './loop.ts';
 import type { Step } from './step.ts';
 
 const TIMERS_PER_WAKE = 128;
-/** It wakes at least this often, which is its heartbeat and how it notices a changed wall clock. */
+/** It wakes at least this often, which is its heartbeat and how an idle host notices a jump. */
 const LONGEST_SLEEP_MS = 30 * SECOND_MS;
 
 export class Timers {
   readonly #loop: Loop;
   readonly #store: Store;
   readonly #clock: Clock;
+  readonly #jump: () => number;
   #cancel: Cancel | undefined;
   /** When it will next look. Before it starts and while it is firing, nothing brings that forward. */
   #wakeAt: number = -Infinity;
@@ -22,10 +25,12 @@ export class Timers {
 
   heartbeatAt: number | undefined;
 
-  constructor(loop: Loop, store: Store, clock: Clock) {
+  constructor(loop: Loop, store: Store, clock: Clock, logger: Logger) {
     this.#loop = loop;
     this.#store = store;
     this.#clock = clock;
+    this.#jump = clockJumps(loop, store, clock, logger);
+    loop.beforeBatch = () => this.followClock();
     loop.onCommit((batch) => {
       const earliest = Math.min(...batch.map(({ earliestTimer }) => earliestTimer));
       if (earliest < this.#wakeAt) this.#sleepUntil(earliest);
@@ -41,6 +46,14 @@ export class Timers {
     this.#cancel?.();
   }
 
+  /** Makes up for a jump of the clock, if there has been one. */
+  followClock(): void {
+    const by = this.#stopped ? 0 : this.#jump();
+    if (by === 0) return;
+    if (this.heartbeatAt !== undefined) this.heartbeatAt += by;
+    if (this.#wakeAt > -Infinity) this.#sleepUntil(this.#clock.now());
+  }
+
   #sleepUntil(time: number): void {
     if (this.#stopped) return;
     const now = this.#clock.now();
@@ -51,6 +64,8 @@ export class Timers {
 
   #wake(): void {
     if (this.#stopped) return;
+    this.#wakeAt = -Infinity;
+    this.followClock();
     const now = this.#clock.now();
     this.heartbeatAt = now;
 
@@ -60,7 +75,6 @@ export class Timers {
       return;
     }
 
-    this.#wakeAt = -Infinity;
     const due = this.#store.nextTimers(TIMERS_PER_WAKE).filter(({ dueAt }) => dueAt <= now);
     Promise.all(due.map((timer) => this.#fire(timer))).then(
       () => this.#wake(),

@@ -43,6 +43,7 @@ export function virtualClock(start: number = START): VirtualClock {
 
   return {
     now: () => offset + elapsed,
+    awakeMs: () => elapsed,
     after(ms, run) {
       const timer = { at: elapsed + ms, run };
       timers.add(timer);
@@ -118,7 +119,12 @@ export function newLife(clock: Clock): Life {
   }
 
   return {
-    clock: { now: clock.now, soon: (run) => clock.soon(() => isOver || run()), after },
+    clock: {
+      now: clock.now,
+      awakeMs: clock.awakeMs,
+      soon: (run) => clock.soon(() => isOver || run()),
+      after,
+    },
     get isOver() {
       return isOver;
     },

@@ -1,6 +1,7 @@
 /** The obligation chart's guards, delays and updates to its context. */
 
 import { assertEvent, assign, setup } from 'xstate';
+import { pause } from '../../../kernel/delays.ts';
 import { backoffMs, HOUR_MS, MINUTE_MS } from '../../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../../kernel/transaction.ts';
 import { occurrenceAfter } from '../../../time/recurrence.ts';
@@ -101,7 +102,7 @@ export const obligationSetup = setup({
   delays: {
     following: (now) => msUntil(now.context.following ?? 0, now),
     lifetime: (now) => msUntil(expiryOf(now.context).at, now),
-    retry: MINUTE_MS,
+    retry: pause(() => MINUTE_MS),
     chance: (now) =>
       now.context.refusals > 0
         ? backoffMs(now.context.refusals, MINUTE_MS, HOUR_MS)
