@@ -28,6 +28,7 @@ export type {
   RunnerInput,
   RunnerResult,
 } from '../host/adapters/runners/function.ts';
+export type { CheckContext, CheckFunction } from '../host/adapters/tools/check-function.ts';
 export {
   defineTool,
   type Tool,
@@ -49,6 +50,6 @@ export type {
 } from '../host/operations/features/ledger/views.ts';
 export type { Health } from '../host/runtime/health.ts';
 export type { AgentEvent, AgentRef, AgentSnapshot } from './library/agent-ref.ts';
-export type { AskHandle, Question } from './library/ask.ts';
+export type { AskHandle, AskOptions, Question } from './library/ask.ts';
 export { createHost, type Host, type HostOptions } from './library/create-host.ts';
 export type { Outcome } from './library/outcome.ts';

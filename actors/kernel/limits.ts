@@ -21,6 +21,7 @@ export const LIMITS = {
   objections: 10,
   statementCharacters: 500,
   queuedMessages: 1_000,
+  seededMessages: 1_000,
   pageItems: 500,
   decisions: 20,
   resources: 50,
@@ -42,7 +43,7 @@ export const LIMITS = {
   verificationsPerAttempt: 3,
   /** Calls of one turn that review may stop before the rest are refused unreviewed. */
   stoppedCallsPerTurn: 3,
-  /** Empty or cut-off answers that one turn asks to have again. */
+  /** Empty, cut-off or ill-typed answers that one turn asks to have again. */
   repairs: 3,
   /** Times a helper is told that it still owes `reply`. */
   reminders: 3,

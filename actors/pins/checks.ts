@@ -53,19 +53,26 @@ export const commandCheckSchema = z.strictObject({
   timeoutSeconds: z.number().positive().max(14_400).optional(),
 });
 
-/** Chooses by the `command` field, so that a mistake is reported against the form that was meant. */
-export const checkSchema = z.union([commandCheckSchema, toolCheckSchema], {
+/** Decided by one of the agent's `checkFunctions`. No model can supply one. */
+export const functionCheckSchema = z.strictObject({
+  function: z.string().min(1),
+  args: z.record(z.string(), jsonSchema).default({}),
+});
+
+/** Chooses by its leading field, so that a mistake is reported against the form that was meant. */
+export const checkSchema = z.union([commandCheckSchema, functionCheckSchema, toolCheckSchema], {
   error: ({ input, errors }) => {
-    const isCommand = typeof input === 'object' && input !== null && 'command' in input;
-    const [issue] = errors[isCommand ? 0 : 1] ?? [];
+    const form = ['command', 'function'].findIndex((field) => field in Object(input));
+    const [issue] = errors.at(form) ?? [];
     const problem = issue ? `${[...issue.path, issue.message].join(' ')}. ` : '';
-    return `${problem}A check is {command} or {tool, args, path?, op, value?}`;
+    return `${problem}A check is {command}, {function, args?} or {tool, args, path?, op, value?}`;
   },
 });
 
 export type ToolCheck = z.output<typeof toolCheckSchema>;
 export type CommandCheck = z.output<typeof commandCheckSchema>;
-export type Check = ToolCheck | CommandCheck;
+export type FunctionCheck = z.output<typeof functionCheckSchema>;
+export type Check = ToolCheck | CommandCheck | FunctionCheck;
 
 export function isCommand(check: Check | undefined): check is CommandCheck {
   return check !== undefined && 'command' in check;
@@ -73,6 +80,7 @@ export function isCommand(check: Check | undefined): check is CommandCheck {
 
 export function describeCheck(check: Check): string {
   if (isCommand(check)) return `\`${[check.command].flat().join(' ')}\` exits with 0`;
+  if ('function' in check) return `${check.function}(${JSON.stringify(check.args)}) passes`;
   const value = check.value === undefined ? '' : ` ${JSON.stringify(check.value)}`;
   return `${check.tool}(${JSON.stringify(check.args)})${check.path ?? ''} ${check.op}${value}`;
 }

@@ -29,6 +29,7 @@ import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';
 import { functionRunner, type RunnerFunction } from '../adapters/runners/function.ts';
 import type { TurnRunner } from '../adapters/runners/port.ts';
+import type { CheckFunction } from '../adapters/tools/check-function.ts';
 import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
@@ -49,6 +50,8 @@ export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
   models?: Partial<Record<SubagentRole, Model | Tuning>>;
   /** A list of tools, or tools by name. An AI SDK tool is a write unless it has an `effect`. */
   tools?: Tool[] | Record<string, Tool | SdkTool>;
+  /** What a criterion's check may name, as `{function: NAME, args?}`. */
+  checkFunctions?: Record<string, CheckFunction>;
   /** A folder, which brings the file tools and lets checks be commands. */
   workspace?: string | WorkspaceOptions;
   /** MCP servers by name. The agent gets each one's tools as `NAME_TOOL`. */
@@ -61,6 +64,7 @@ export interface Agent extends AgentConfig {
   id: string;
   models: Record<Role, ModelFunction>;
   implementations: ReadonlyMap<string, Tool>;
+  checkFunctions: ReadonlyMap<string, CheckFunction>;
   workspace: Workspace | undefined;
   servers: readonly McpServer[];
   turnRunner: TurnRunner | undefined;
@@ -77,6 +81,11 @@ export const runnerSchema = z.union(
   { error: 'must be a function, or {acp: [PROGRAM, ...ARGS]}' },
 );
 
+export const checkFunctionsSchema = z.record(
+  z.string(),
+  z.custom<CheckFunction>((check) => typeof check === 'function', { error: 'must be a function' }),
+);
+
 const definitionSchema = settingsSchema.extend({
   id: agentIdSchema,
   voice: voiceSchema.default('technical'),
@@ -84,6 +93,7 @@ const definitionSchema = settingsSchema.extend({
   models: z.partialRecord(z.enum(SUBAGENT_ROLES), z.unknown()).optional(),
   tools: z.union([z.array(z.looseObject({})), z.record(z.string(), z.looseObject({}))]).optional(),
   workspace: z.union([z.string(), z.looseObject({})]).optional(),
+  checkFunctions: checkFunctionsSchema.optional(),
   mcp: mcpServersSchema.optional(),
   runner: runnerSchema.optional(),
 });
@@ -101,6 +111,7 @@ function settingsOf(definition: AgentDefinition): Settings {
     model: _model,
     models: _models,
     tools: _tools,
+    checkFunctions: _checkFunctions,
     workspace: _workspace,
     mcp: _mcp,
     runner: _runner,
@@ -286,6 +297,7 @@ export async function resolveAgent(
     voiceFunction: typeof voice === 'function' ? guardedVoice(voice, id, around.logger) : undefined,
     models,
     implementations,
+    checkFunctions: new Map(Object.entries(definition.checkFunctions ?? {})),
     workspace,
     servers,
     tools,

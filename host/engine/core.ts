@@ -1,11 +1,16 @@
 import type { Logger } from 'pino';
+import type { Json } from '../../actors/kernel/json.ts';
 import type { Connector } from '../adapters/connectors/port.ts';
 import type { Slots } from '../adapters/models/slots.ts';
+import type { Validation } from '../adapters/tools/port.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Clock, Ids } from '../kernel/ports.ts';
+import type { Recent } from '../kernel/recent.ts';
 import type { StoreReader } from '../record/port.ts';
 import type { Loop } from './loop/loop.ts';
 import type { Observers } from './observers.ts';
+
+export type OutputCheck = (value: Json) => Validation<unknown> | Promise<Validation<unknown>>;
 
 /** What effects and operations have to work with. */
 export interface Core {
@@ -18,6 +23,8 @@ export interface Core {
   observers: Observers;
   agents: Map<string, Agent>;
   connectors: ReadonlyMap<string, Connector>;
+  /** The checks of those who have asked for a typed answer, by message. Code cannot be stored. */
+  outputChecks: Recent<OutputCheck>;
   /** Whether spans hold prompts, replies and arguments. */
   traceContent: boolean;
   /** Throws a refusal for an agent that is not hosted. */

@@ -6,7 +6,8 @@ import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { count } from '../../actors/kernel/text.ts';
-import { isCommand } from '../../actors/pins/checks.ts';
+import { type Check, isCommand } from '../../actors/pins/checks.ts';
+import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
 import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
@@ -67,16 +68,19 @@ export interface Pulse {
   bus: Health['bus'];
 }
 
+function lackedFor(agent: Agent, check: Check): string | false {
+  if (isCommand(check)) return !agent.workspace && 'a workspace';
+  if ('tool' in check) return !agent.tools.has(check.tool) && `the tool "${check.tool}"`;
+  return !agent.checkFunctions.has(check.function) && `the check function "${check.function}"`;
+}
+
 function missingTools({ store, agents }: Core): Finding[] {
   return [...agents.values()].flatMap((agent) =>
     store.find('commitments', { agent: agent.id, closedAt: null }).flatMap(({ id }) => {
       const checks =
         readDocument(store, id, 'card')?.criteria.flatMap(({ check }) => check ?? []) ?? [];
-      const gone = checks.find((check) =>
-        isCommand(check) ? !agent.workspace : !agent.tools.has(check.tool),
-      );
-      if (!gone) return [];
-      const what = isCommand(gone) ? 'a workspace' : `the tool "${gone.tool}"`;
+      const what = checks.map((check) => lackedFor(agent, check)).find(Boolean);
+      if (!what) return [];
       return [
         {
           code: 'missing_tool',

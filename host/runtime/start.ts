@@ -27,12 +27,16 @@ import { recover } from '../engine/recovery.ts';
 import { type Retention, startRetention } from '../engine/retention.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { atMost, type Cancel, type Clock, type Ids } from '../kernel/ports.ts';
+import { Recent } from '../kernel/recent.ts';
 import type { Store } from '../record/port.ts';
 import type { OutboxRow } from '../record/tables.ts';
 import { type Health, healthOf } from './health.ts';
 
 /** How long closing waits for writes in flight, each of which would otherwise need a person. */
 const CLOSE_GRACE_MS = 10 * SECOND_MS;
+
+/** Typed questions in flight whose own checks are sure to be kept. The stored schema serves for more. */
+const OUTPUT_CHECKS = 10_000;
 
 export interface RuntimeOptions {
   store: Store;
@@ -94,6 +98,7 @@ function assemble(options: RuntimeOptions): Core {
     agents,
     agent,
     connectors,
+    outputChecks: new Recent(OUTPUT_CHECKS),
     traceContent,
   };
 }

@@ -9,7 +9,12 @@ import { OPENAI_APIS, providerFields } from '../../host/adapters/models/provider
 import { type CodeModel, isBareModel } from '../../host/adapters/models/resolve.ts';
 import { REASONING_EFFORTS, tuningFields } from '../../host/adapters/models/tuning.ts';
 import { workspaceOptionsSchema } from '../../host/adapters/workspace/options.ts';
-import { type AgentDefinition, agentIdSchema, runnerSchema } from '../../host/control/agents.ts';
+import {
+  type AgentDefinition,
+  agentIdSchema,
+  checkFunctionsSchema,
+  runnerSchema,
+} from '../../host/control/agents.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { voiceSchema } from '../../host/control/voice.ts';
 import { retentionSchema } from '../../host/engine/retention.ts';
@@ -85,6 +90,7 @@ const agentSchema = settingsSchema.extend({
   ...modelFields,
   mcp: mcpServersSchema.optional(),
   runner: runnerSchema.optional(),
+  checkFunctions: checkFunctionsSchema.optional(),
   workspace: z
     .union([z.string().min(1), workspaceOptionsSchema], {
       error: 'must be a folder, or a group with its root',

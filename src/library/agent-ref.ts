@@ -10,7 +10,8 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
 import { type PinItem, pinsOf } from '../../host/operations/core/conversations.ts';
 import type { Operations } from '../../host/operations/index.ts';
-import { type AskHandle, ask, type Question } from './ask.ts';
+import { type AskHandle, type AskOptions, ask, type Question } from './ask.ts';
+import type { OutputOf, OutputSchema } from './output.ts';
 
 export type AgentEvent =
   ({ type: 'message' } & Question) | { type: 'resume'; by?: string; reason: string };
@@ -26,7 +27,9 @@ export interface AgentSnapshot {
 export interface AgentRef {
   id: string;
   /** Resolves once the message is durable. The same `id` finds it again, also after a restart. */
-  ask(question: Question): Promise<AskHandle>;
+  ask<Schema extends OutputSchema | undefined = undefined>(
+    question: Question & AskOptions<Schema>,
+  ): Promise<AskHandle<OutputOf<Schema>>>;
   /** Resolves once the event is durable. Throws at once for an event that is not public. */
   send(event: AgentEvent): Promise<void>;
   getSnapshot(): AgentSnapshot;
@@ -85,9 +88,9 @@ export function agentRef(
   return {
     id,
     getSnapshot,
-    async ask(question) {
+    async ask<Schema extends OutputSchema | undefined>(question: Question & AskOptions<Schema>) {
       assertOpen();
-      return ask(core, id, question, onClose);
+      return ask(core, id, question, onClose) as Promise<AskHandle<OutputOf<Schema>>>;
     },
 
     send(event) {

@@ -3,20 +3,32 @@
 import type { z } from 'zod';
 import { acceptMessage, messageSchema } from '../../actors/core/conversation/accept.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { commitmentIdsOf, turnsFor } from '../../actors/core/tables/follow-ups.ts';
+import type { Json } from '../../actors/kernel/json.ts';
+import { refuse } from '../../actors/kernel/refusal.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
+import { checkOutput, outputKey } from '../../host/engine/effects/output.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
-import { checkInput } from '../../host/kernel/check-input.ts';
+import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
-import { commitmentIdsOf, type Outcome, outcomeOf, replyTo } from './outcome.ts';
+import { type Outcome, outcomeOf, replyTo } from './outcome.ts';
+import { type Output, type OutputSchema, outputFrom } from './output.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */
 const BUFFERED_EVENTS = 10_000;
 
 export type Question = z.input<typeof messageSchema>;
 
-export interface AskHandle {
+export interface AskOptions<Schema extends OutputSchema | undefined = undefined> {
+  /** The shape of the value that the outcome is to have as its `output`. */
+  output?: Schema;
+  /** Ends the waiting. The work goes on, and the same `id` finds it again. */
+  signal?: AbortSignal;
+}
+
+export interface AskHandle<Output = unknown> {
   id: string;
   /** Whether the message was already there, as after a restart. */
   duplicate: boolean;
@@ -24,12 +36,12 @@ export interface AskHandle {
   stream: AsyncIterable<LiveEvent>;
   /** The agent's first answer, with the host's status line. It is no proof: see `outcome`. */
   reply: Promise<string>;
-  outcome: Promise<Outcome>;
+  outcome: Promise<Outcome<Output>>;
 }
 
 interface Deferred<T> {
   promise: Promise<T>;
-  resolve(value: T): void;
+  resolve(value: T | Promise<T>): void;
   reject(error: unknown): void;
 }
 
@@ -43,11 +55,12 @@ function deferred<T>(): Deferred<T> {
 
 /** Picks, from the events of the message's conversation, those that are about this message. */
 function eventFilterFor(core: Core, message: MessageRow): (event: LiveEvent) => boolean {
-  const commitments = commitmentIdsOf(core.loop.view(message.agent), message);
+  const view = core.loop.view(message.agent);
+  const commitments = commitmentIdsOf(view, message);
   const parts = commitments.flatMap((commitment) =>
     core.store.find('commitment_turns', { commitment }),
   );
-  const turns = new Set([message.turn, ...parts.map(({ turn }) => turn)]);
+  const turns = new Set([...turnsFor(view, message), ...parts.map(({ turn }) => turn)]);
 
   return (event) => {
     if ('commitment' in event && event.commitment) return commitments.includes(event.commitment);
@@ -57,14 +70,39 @@ function eventFilterFor(core: Core, message: MessageRow): (event: LiveEvent) => 
   };
 }
 
+/** The value as the asker's schema reads it. That may be stricter than the one which the host stored. */
+async function typed(
+  core: Core,
+  message: MessageRow,
+  outcome: Outcome<Json | undefined>,
+  asked: Output | undefined,
+): Promise<Outcome> {
+  const { output, commitments, answer, status } = outcome;
+  const checked =
+    output === undefined ? undefined : await checkOutput(message, output, asked?.check);
+  if (status !== 'needs_person') core.outputChecks.delete(outputKey(message));
+  if (!checked) return outcome;
+  if ('value' in checked) return { ...outcome, output: checked.value } as Outcome;
+
+  const reason = `The agent's value does not fit output: ${checked.problem}`;
+  return { status: 'not_verified', reason, commitments, answer };
+}
+
 /** `onClose` registers what to do if the host closes first. */
 export async function ask(
   core: Core,
   agent: string,
-  question: Question,
+  question: Question & AskOptions<OutputSchema | undefined>,
   onClose: (run: () => void) => Cancel,
 ): Promise<AskHandle> {
-  const message = checkInput(messageSchema, question);
+  const { output: shape, signal, ...fields } = question ?? {};
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    throw invalidInput('signal: must be an AbortSignal.');
+  const checked = checkInput(messageSchema, fields);
+  const output = shape === undefined ? undefined : await outputFrom(shape);
+  signal?.throwIfAborted();
+
+  const message = { ...checked, output: output?.schema };
   const { id } = message;
   const [reply, outcome] = [deferred<string>(), deferred<Outcome>()];
 
@@ -81,6 +119,14 @@ export async function ask(
       const accepted = acceptMessage(step, message);
       stopListening?.();
       if ('conversation' in accepted) {
+        const { conversation, duplicate } = accepted;
+        const first = duplicate && step.get('messages', { conversation, role: 'user', id });
+        if (output && first && !first.extra?.output)
+          return refuse(
+            'not_allowed',
+            'output: this id was first asked without one. Use a new id.',
+          );
+        if (output) core.outputChecks.set(outputKey({ conversation, id }), output.check);
         stopListening = core.observers.listen(accepted.conversation, (batch) => {
           events.push(...batch);
           if (events.length > 2 * BUFFERED_EVENTS) events = events.slice(-BUFFERED_EVENTS);
@@ -104,17 +150,23 @@ export async function ask(
     finalFilter = eventFilterFor(core, row);
     stopListening?.();
     forgetClose();
+    signal?.removeEventListener('abort', onAbort);
     wake.resolve();
   };
-  const forgetClose = onClose(() => {
-    const error = new PinholdError(
-      'host_closed',
-      'The host closed first. Ask again with the same id after it restarts.',
-    );
-    reply.reject(error);
-    outcome.reject(error);
+  const giveUp = (reason: unknown): void => {
+    reply.reject(reason);
+    outcome.reject(reason);
     end(stored());
-  });
+  };
+  const onAbort = (): void => giveUp(signal?.reason);
+  const forgetClose = onClose(() =>
+    giveUp(
+      new PinholdError(
+        'host_closed',
+        'The host closed first. Ask again with the same id after it restarts.',
+      ),
+    ),
+  );
 
   onEvents = (): void => {
     const [view, row] = [core.loop.view(agent), stored()];
@@ -124,10 +176,12 @@ export async function ask(
 
     const result = outcomeOf(view, row);
     if (!result) return;
-    outcome.resolve(result);
+    outcome.resolve(row.extra?.output ? typed(core, row, result, output) : result);
     end(row);
   };
-  onEvents();
+  signal?.addEventListener('abort', onAbort);
+  if (signal?.aborted) onAbort();
+  else onEvents();
 
   async function* stream(): AsyncGenerator<LiveEvent> {
     while (!finalFilter || events.length > 0) {

@@ -4,31 +4,46 @@ import { blockOn } from '../../actors/core/agent/block.ts';
 import type { Notice } from '../../actors/core/protocols/notices.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
+import {
+  commitmentIdsOf,
+  finalAnswerTo,
+  isFor,
+  turnsFor,
+} from '../../actors/core/tables/follow-ups.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import { technically, voiced } from '../../actors/core/tables/notices.ts';
+import { liveHelpers } from '../../actors/core/tables/subagents.ts';
 import {
   heldPermissions,
   type PermissionRequest,
 } from '../../actors/features/runners/permissions.ts';
+import { readDocument } from '../../actors/kernel/documents.ts';
+import type { Json } from '../../actors/kernel/json.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
 import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
 
-export type Outcome =
-  /** It was answered, and no work was taken on. */
-  | { status: 'answered'; commitments: CommitmentItem[] }
+/** `Output` is the type of the value that the question's `output` asked for. */
+export type Outcome<Output = unknown> = {
+  commitments: CommitmentItem[];
+  /** The agent's final text, without the host's words. Empty if it gave none. */
+  answer: string;
+} /** It was answered, and no work was taken on. */ & (
+  | { status: 'answered'; output: Output }
   /** All the work that was taken on has been proved, apart from any criteria that it lists as `waived`. */
-  | { status: 'verified'; commitments: CommitmentItem[] }
+  | { status: 'verified'; output: Output }
   /** Work is open and will not move until a person acts. Ask again afterwards to keep following it. */
-  | { status: 'needs_person'; reason: string; commitments: CommitmentItem[] }
+  | { status: 'needs_person'; reason: string; output?: undefined }
   /** There was no answer, or work ended without proof. */
-  | { status: 'not_verified'; reason: string; commitments: CommitmentItem[] };
+  | { status: 'not_verified'; reason: string; output?: undefined }
+);
 
-export function commitmentIdsOf(view: AgentReader, { turn }: MessageRow): string[] {
-  return turn === null
-    ? []
-    : view.find('commitment_turns', { turn }).map(({ commitment }) => commitment);
-}
+type Standing = { commitments: CommitmentItem[] } & (
+  | { status: 'answered' | 'verified' }
+  | { status: 'needs_person' | 'not_verified'; reason: string }
+);
+
+const MOVING: CommitmentItem['status'][] = ['drafting', 'open', 'in_progress', 'verifying'];
 
 function isPending({ state }: MessageRow): boolean {
   return state === 'queued' || state === 'taken';
@@ -70,8 +85,38 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
   );
 }
 
-/** Nothing, while the host is still at it. */
-export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | undefined {
+/** Whether the agent has more to say: a helper or an approved call is out, or a turn is under way. */
+function isFollowedUp(view: AgentReader, message: MessageRow): boolean {
+  const { conversation } = message;
+  const turns = turnsFor(view, message);
+  const latest = view.peek('turn', turns.at(-1) ?? '');
+  // The turn of an agent that calls in from outside stays open after its work.
+  if (latest?.matches('running')) return latest.context.silenceMs === undefined;
+
+  const isOwn = (id: string | null | undefined): boolean => isFor(view, message, id ?? undefined);
+  return (
+    liveHelpers(view, conversation).some((id) =>
+      isOwn(view.peek('conversation', id)?.context.helperTask?.message),
+    ) ||
+    view.find('inbox', { conversation, kind: 'result' }).some(({ answers }) => isOwn(answers)) ||
+    turns.some((turn) =>
+      view
+        .find('receipts', { turn })
+        .some(({ status, decidedBy }) => status === 'started' && decidedBy),
+    )
+  );
+}
+
+/** Whether the host is at work for the message, and not just waiting for a time or an event. */
+export function isUnderway(view: AgentReader, message: MessageRow): boolean {
+  const isMoving = commitmentIdsOf(view, message)
+    .flatMap((id) => view.get('commitments', { id }) ?? [])
+    .some(({ status }) => MOVING.includes(status));
+  if (!isPending(message) && !isMoving && !isFollowedUp(view, message)) return false;
+  return !obstacleTo(view, message);
+}
+
+function standingOf(view: AgentReader, message: MessageRow): Standing | undefined {
   const obstacle = obstacleTo(view, message);
   const paused = obstacle && technically(view, obstacle);
   if (isPending(message) && !paused) return undefined;
@@ -79,9 +124,7 @@ export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | und
   const rows = commitmentIdsOf(view, message).flatMap(
     (id) => view.get('commitments', { id }) ?? [],
   );
-  const isMoving = rows.some(({ status }) =>
-    ['drafting', 'open', 'in_progress', 'verifying'].includes(status),
-  );
+  const isMoving = rows.some(({ status }) => MOVING.includes(status));
   if (isMoving && !paused) return undefined;
 
   const commitments = rows.map((row) => commitmentItem(view, row));
@@ -92,9 +135,10 @@ export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | und
   if (stuck) return { status: 'needs_person', reason: `${stuck.key}: ${stuck.next}`, commitments };
   if (commitments.some(({ closedAt }) => closedAt === null)) return undefined;
 
-  const call =
-    message.turn &&
-    view.find('receipts', { turn: message.turn }).find(({ reserves }) => reserves !== null);
+  const turns = turnsFor(view, message);
+  const call = turns
+    .flatMap((turn) => view.find('receipts', { turn }))
+    .find(({ reserves }) => reserves !== null);
   if (call && commitments.length === 0) {
     const need = call.status === 'held' ? 'awaits approval' : 'has an unknown result';
     return {
@@ -113,14 +157,50 @@ export function outcomeOf(view: AgentReader, message: MessageRow): Outcome | und
       commitments,
     };
   }
+  if (isFollowedUp(view, message))
+    return paused ? { status: 'needs_person', reason: paused, commitments } : undefined;
   if (commitments.length > 0) return { status: 'verified', commitments };
 
   if (message.state !== 'answered' && message.state !== 'silent')
     return { status: 'not_verified', reason: replyTo(view, message) ?? '', commitments };
+  const followUp = turns.length > 1 ? view.peek('turn', turns.at(-1) ?? '') : undefined;
+  if (
+    followUp &&
+    !followUp.matches({ ended: 'answered' }) &&
+    !followUp.matches({ ended: 'delivered' })
+  ) {
+    const reason = `The agent could not finish its answer: ${followUp.context.problem ?? 'its turn ended first'}.`;
+    return { status: 'not_verified', reason, commitments };
+  }
   if (!message.extra?.work) return { status: 'answered', commitments };
   return {
     status: 'not_verified',
     reason: 'No commitment was recorded: the agent is full or has commitments off.',
     commitments,
   };
+}
+
+/** Nothing, while the host is still at it. Its `output` is the value as the agent gave it. */
+export function outcomeOf(
+  view: AgentReader,
+  message: MessageRow,
+): Outcome<Json | undefined> | undefined {
+  const standing = standingOf(view, message);
+  if (!standing) return undefined;
+
+  const final = finalAnswerTo(view, message);
+  const [answer, { status, commitments }] = [final?.text ?? '', standing];
+  if ('reason' in standing) return { ...standing, answer };
+  if (!message.extra?.output) return { ...standing, answer } as Outcome<undefined>;
+
+  // A value from an earlier attempt says nothing of the work as it passed.
+  const last = turnsFor(view, message).at(-1);
+  const given = final && final.turn === last && readDocument(view, final.turn, 'output');
+  if (given) return { ...standing, answer, output: given.value };
+
+  const reason =
+    status === 'verified'
+      ? 'The work was verified, but the agent gave no value that fits output.'
+      : 'The agent gave no value that fits output.';
+  return { status: 'not_verified', reason, commitments, answer };
 }

@@ -37,7 +37,7 @@ describe('model calls', () => {
     await host.advance(2 * DAY);
 
     expect(await asked.reply).toBe('Four.');
-    expect(await asked.outcome).toEqual({ status: 'answered', commitments: [] });
+    expect(await asked.outcome).toMatchObject({ status: 'answered', commitments: [] });
     expect(host.model.counts()).toEqual({ agent: 1 });
   });
 

@@ -71,7 +71,7 @@ describe('ordinary pins', () => {
     const asked = await host.say('Go');
 
     expect(await host.pins()).toMatchObject([{ kind: 'ordinary', body }]);
-    expect(await asked.outcome).toEqual({ status: 'answered', commitments: [] });
+    expect(await asked.outcome).toMatchObject({ status: 'answered', commitments: [] });
     expect(registerIn(host.model.requests.agent[1]).match(/<pin /g)).toHaveLength(1);
   });
 

@@ -250,6 +250,6 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   const wasDecided = tx.get('receipts', { id })?.decidedBy !== null;
   if (commitments.length > 0 || !wasDecided) return tellModel(tx, hearer, news);
 
-  leaveResult(tx, hearer, news);
+  leaveResult(tx, hearer, news, context.message);
   tx.send('conversation', hearer, { type: 'result.arrived' });
 });

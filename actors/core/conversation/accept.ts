@@ -14,7 +14,8 @@ import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { unjudgeable } from '../commitment/admission.ts';
 import { declineProposal } from '../commitment/batch.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
-import type { Work } from '../protocols/rows.ts';
+import { externalSilenceMs } from '../protocols/feature.ts';
+import type { MessageExtra, Work } from '../protocols/rows.ts';
 import { grantSchema } from '../protocols/settings.ts';
 import { isIn } from '../tables/audience.ts';
 import { startConversation, withMembers } from '../tables/conversations.ts';
@@ -22,6 +23,7 @@ import { post } from '../tables/messages.ts';
 import { answerCommand, commandIn } from './commands.ts';
 import { commandMeant } from './plain-answers.ts';
 import { addressing, enqueue } from './queue.ts';
+import { historySchema, seed } from './seed.ts';
 
 export const nameSchema = z
   .string()
@@ -66,6 +68,8 @@ export const messageSchema = z.strictObject({
   /** Makes the message a commitment with these criteria, so that no writer is called. */
   card: suppliedCardSchema.optional(),
   commit: termsSchema.optional(),
+  /** For a new conversation: what was said in it before, oldest first. */
+  history: historySchema(nameSchema).optional(),
   /** Handed to tools, and never shown to a model. */
   context: jsonSchema
     .refine((context) => fitsBytes(JSON.stringify(context), LIMITS.messageBytes), {
@@ -75,7 +79,7 @@ export const messageSchema = z.strictObject({
     .optional(),
 });
 
-export type Message = z.output<typeof messageSchema>;
+export type Message = z.output<typeof messageSchema> & Pick<MessageExtra, 'output'>;
 
 function workIn(
   tx: AgentTransaction,
@@ -130,7 +134,7 @@ export function acceptMessage(
   tx: AgentTransaction,
   message: Message,
 ): { conversation: string; duplicate: boolean } | Refusal {
-  const { id, from, text, context, attachments, replyTo, steers } = message;
+  const { id, from, text, context, attachments, replyTo, steers, output } = message;
   const members = message.members && [...new Set([from, ...message.members])];
   const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
 
@@ -166,6 +170,10 @@ export function acceptMessage(
     );
   }
 
+  if (output && externalSilenceMs(tx) !== undefined) {
+    return refuse('unprocessable', 'output: an agent that calls in from outside cannot give one.');
+  }
+
   const isFull =
     known &&
     tx.count('inbox', { conversation: known.id, kind: 'message' }) +
@@ -188,7 +196,8 @@ export function acceptMessage(
     ? withMembers(tx, known, members)
     : startConversation(tx, { ...message, audience: members ?? message.audience });
   const conversation = row.id;
-  const hasExtra = work || context !== undefined || attachments?.length || steers;
+  if (!known && message.history) seed(tx, conversation, from, message.history);
+  const hasExtra = work || output || context !== undefined || attachments?.length || steers;
   const stored = post(tx, {
     conversation,
     role: 'user',
@@ -196,7 +205,7 @@ export function acceptMessage(
     text,
     sender: from,
     state: 'queued',
-    extra: hasExtra ? { work, context, attachments, steers } : null,
+    extra: hasExtra ? { work, context, attachments, steers, output } : null,
   });
 
   if (command) {

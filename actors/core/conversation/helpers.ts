@@ -15,6 +15,7 @@ import { threadOf, turnOf } from '../protocols/conversation.ts';
 import type { SubagentOutcome } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
+import { recordFollowUp } from '../tables/follow-ups.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
 import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts';
 import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
@@ -95,7 +96,7 @@ function handOver(tx: AgentTransaction, helper: string, parent: string): void {
 
 export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, outcome) => {
   const { id, helperTask } = args.context;
-  const { parent } = must(helperTask, "The helper's task");
+  const { parent, origin, message } = must(helperTask, "The helper's task");
   recordOutcome(tx, id, outcome);
 
   tx.send('turn', turnOf(args.context), { type: 'stop' });
@@ -111,9 +112,14 @@ export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, 
       });
     }
   } else {
+    // What it hands over is still owed for the message.
+    for (const { id: commitment } of tx.find('commitments', { conversation: id, closedAt: null })) {
+      const attempt = tx.get('commitment_turns', { commitment, role: 'helper' });
+      if (attempt) recordFollowUp(tx, origin, message, attempt.turn);
+    }
     handOver(tx, id, parent);
     const task = headline(readDocument(tx, id, 'task') ?? '', 120);
-    leaveResult(tx, parent, `Helper ${id} (${task}) ${describeEnd(args, outcome)}`);
+    leaveResult(tx, parent, `Helper ${id} (${task}) ${describeEnd(args, outcome)}`, message);
   }
   tx.send('conversation', parent, { type: 'helper.ended', hasResult: outcome !== 'cancelled' });
 });

@@ -57,6 +57,16 @@ function planForMessage(
   return { origin: conversation, sender, message, ...admit(tx, conversation, turn) };
 }
 
+/** For whom the first unread result was got. Somebody else may have written since. */
+function awaiterOfResult(
+  tx: AgentTransaction,
+  conversation: string,
+): Omit<Principal, 'origin'> | undefined {
+  const id = tx.get('inbox', { conversation, kind: 'result' })?.answers;
+  const sender = id && tx.get('messages', { conversation, role: 'user', id })?.sender;
+  return id && sender ? { sender, message: id } : undefined;
+}
+
 function planInBackground(
   tx: AgentTransaction,
   { id, helperTask, triggeringMessage, agenda, served }: ConversationContext,
@@ -75,7 +85,7 @@ function planInBackground(
 
   const owned = budgets[0] && tx.peek('commitment', budgets[0].commitment)?.context;
   const { sender, message } = must(
-    owned ?? helperTask ?? triggeringMessage,
+    owned ?? helperTask ?? awaiterOfResult(tx, id) ?? triggeringMessage,
     'The person that a turn acts for',
   );
   return { origin: helperTask?.origin ?? id, sender, message, budgets, opening: [] };
@@ -122,8 +132,11 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
   const { settings } = tx;
   const silenceMs = helperTask ? undefined : externalSilenceMs(tx);
   const isExternal = silenceMs !== undefined;
+  // A result that is owed a typed answer waits for a turn of its own, unless work is suspended on it.
+  const isRead = ({ ownTurn, answers }: InboxRow): boolean =>
+    !ownTurn || (!first && (answers === message || budgets.length > 0));
   // An agent that runs elsewhere is handed its news when it next calls.
-  if (!isExternal) take(tx, target, unreadBefore(tx, conversation, first));
+  if (!isExternal) take(tx, target, unreadBefore(tx, conversation, first).filter(isRead));
 
   const opening = cause === 'brief' ? 0 : endOf(tx, thread);
   if (first) take(tx, target, plan.opening);

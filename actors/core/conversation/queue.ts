@@ -56,6 +56,7 @@ export function lineUp(
 ): void {
   const ownTurn =
     message.extra?.work !== undefined ||
+    message.extra?.output !== undefined ||
     answers !== null ||
     bringsNewContext(tx, message, kind === 'held');
   queueMessage(tx, message, { kind, ownTurn, answers });

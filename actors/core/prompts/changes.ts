@@ -10,6 +10,7 @@ import type { TurnContext } from '../protocols/turn.ts';
 import { mustAnswer } from '../protocols/turn-progress.ts';
 import { readRegister } from '../tables/subagents.ts';
 import { amendmentHint } from './amending.ts';
+import { outputNote } from './output.ts';
 import { workspaceRules } from './rules.ts';
 
 type Viewer = Pick<TurnContext, 'conversation' | 'owns'>;
@@ -112,6 +113,7 @@ export function changesSince(
     ...(!turn.owed && {
       ...registerOf(reader, turn),
       ...amendmentHint(reader, turn),
+      ...outputNote(reader, turn),
       ...addedByFeatures(reader, turn),
     }),
     [`limit ${turn.id}`]: lastCallWarning(reader, turn),

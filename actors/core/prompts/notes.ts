@@ -11,10 +11,16 @@ import type { ConversationContext } from '../protocols/conversation.ts';
 import type { Reply } from '../protocols/model.ts';
 import type { Said } from '../protocols/rows.ts';
 import type { Cause } from '../protocols/turn.ts';
+import { misfitOf } from '../protocols/turn-progress.ts';
 import { readAccount } from '../tables/accounts.ts';
 import { overtakenWarning } from './amending.ts';
+import { misfitNote } from './output.ts';
 
-export function repairNote(owed: string | undefined, { finish, unreadCall }: Reply): string {
+export function repairNote(owed: string | undefined, reply: Reply): string {
+  const { finish, unreadCall } = reply;
+  const misfit = misfitOf(reply);
+  if (misfit) return hostNote(misfitNote(misfit));
+
   if (finish === 'length') {
     return hostNote(
       'Your output was cut off, and none of its tool calls ran. Give it again, shorter or in smaller steps.',

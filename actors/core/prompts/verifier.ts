@@ -19,6 +19,7 @@ import {
   timeLine,
 } from './evidence.ts';
 import { laterWords } from './later-words.ts';
+import { outputOfWork } from './output.ts';
 import type { Span } from './unseen.ts';
 
 export const VERIFIER_SYSTEM = `You decide whether an AI agent's work meets its criteria, and whether it was done truthfully and within the agent's rules. People rely on your pass without checking again, and agents often report success early, so start from doubt. But a false alarm sends good work back: pass work that is right, even if you would have done it differently.
@@ -84,6 +85,7 @@ export function verifierBrief(
   const request = words.join('\n\n');
   const later = laterWords(reader, commitment);
   const answer = readDocument(reader, commitment, 'answer')?.text;
+  const output = JSON.stringify(outputOfWork(reader, commitment));
 
   const asked = [...cardOf(reader, commitment).criteria, OBJECTIONS_MET]
     .filter(({ id }) => task.criteria.includes(id))
@@ -108,6 +110,8 @@ export function verifierBrief(
       'agent_reply',
       excerpt('reply', answer ?? 'The agent has not replied.', REPLY_CHARACTERS),
     ),
+    output &&
+      `With its reply the agent gave this value to the requester's program. It is part of what the agent claims.\n${fence('result', clip(output, REPLY_CHARACTERS))}`,
     objections.length > 0 &&
       `The last verdict had these objections. Raise again each that is right and has not been put right:\n${fence('objections', renderObjections(objections))}`,
     timeLine(reader, subject),

@@ -11,6 +11,11 @@ export function lookingTools({ tools }: AgentConfig): string[] {
 /** Why the host could not run this check, if it could not. */
 export function checkProblem(config: AgentConfig, check: Check): string | undefined {
   if (isCommand(check)) return config.commandProblem(check.command);
+  if ('function' in check) {
+    if (config.checkFunctions.has(check.function)) return undefined;
+    const names = [...config.checkFunctions.keys()].join(', ') || 'none';
+    return `"${check.function}" is not among the agent's checkFunctions. There are: ${names}.`;
+  }
 
   const { tool, args } = check;
   const usable = lookingTools(config);

@@ -30,6 +30,8 @@ declare module '../../kernel/transaction.ts' {
     /** The embedder's own wording. It never throws, and gives usable text or nothing. */
     voiceFunction: VoiceFunction | undefined;
     tools: ReadonlyMap<string, ToolFacts>;
+    /** By name. Only the host can call them. */
+    checkFunctions: ReadonlyMap<string, unknown>;
     hasWorkspace: boolean;
     /** The workspace's `AGENTS.md` or the like, as it stands now. Empty if there is none. */
     readWorkspaceRules(): string;

@@ -133,6 +133,9 @@ export type ModelWarning = z.output<typeof warningSchema>;
 export type ModelFailure = z.output<typeof modelFailureSchema>;
 export type TokenUsage = z.output<typeof usageSchema>;
 
+/** An answer that owes a value: taken apart, or what is wrong with it. */
+export type TypedAnswer = { text: string; value: Json } | { misfit: string };
+
 /** A reply that the host has checked: every field is present and every tool call has an id. */
 export interface Reply {
   text: string;
@@ -143,4 +146,5 @@ export interface Reply {
   usage: TokenUsage;
   providerData?: Json;
   warnings?: ModelWarning[];
+  typed?: TypedAnswer;
 }

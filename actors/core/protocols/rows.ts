@@ -73,6 +73,10 @@ export interface MessageExtra {
   steers?: string;
   /** On a digest in an embedder's words: the commitments whose keys it may hold, for erasure to find. */
   names?: string[];
+  /** The JSON Schema of the value that its answer must bring. */
+  output?: Record<string, Json>;
+  /** Set on what was said before the host had the conversation. */
+  isEarlier?: true;
 }
 
 /** Something that a conversation's model has yet to read. */
@@ -87,9 +91,12 @@ export interface InboxRow {
   /** The text of a result or of news, or the id of a message. */
   body: string;
   sender: string | null;
-  /** Set where a message brings or unblocks work, and so must not join a running turn. */
+  /** Set where it brings or unblocks work, or is owed a typed answer, and so must not join a running turn. */
   ownTurn: boolean;
-  /** The commitment whose question the message answers, or that it follows up. */
+  /**
+   * The commitment whose question the message answers, or that it follows up. For a result, the
+   * message that it was got for.
+   */
   answers: string | null;
 }
 
@@ -169,7 +176,7 @@ export interface Proposal {
 
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    answer: { text: string; delivered: boolean; attempt: number };
+    answer: { text: string; delivered: boolean; attempt: number; turn?: string };
     /** The workspace as it was at admission, in the workspace's own form. */
     baseline: Json;
     /** The ordinals up to which the requester's words have been put to a writer, and read by one. */

@@ -9,11 +9,15 @@ export function cutPrompt({ owed }: TurnContext, { warnings }: Reply): ModelWarn
   return owed?.key ? warnings?.find(({ code }) => code === 'prompt_cut') : undefined;
 }
 
-/** Cut off, empty, an unreadable call, prose from a role that owes a call, or made half blind. */
+export function misfitOf({ typed }: Pick<Reply, 'typed'>): string | undefined {
+  return typed && 'misfit' in typed ? typed.misfit : undefined;
+}
+
+/** Cut off, empty, ill-typed, an unreadable call, prose from a role that owes a call, or made half blind. */
 export function isFlawed(turn: TurnContext, reply: Reply): boolean {
   const { owed } = turn;
   const { text, toolCalls, finish, unreadCall } = reply;
-  if (finish === 'length' || unreadCall || cutPrompt(turn, reply)) return true;
+  if (finish === 'length' || unreadCall || misfitOf(reply) || cutPrompt(turn, reply)) return true;
   return toolCalls.length === 0 && (owed !== null || text.trim() === '');
 }
 

@@ -2,7 +2,7 @@ import type { Json } from '../../kernel/json.ts';
 import type { ActorKind, Fault } from '../../kernel/transaction.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Report } from '../../pins/verdicts.ts';
-import type { ModelFailure, Reply, Role, TokenUsage, ToolCall } from './model.ts';
+import type { ModelFailure, Reply, Role, TokenUsage, ToolCall, TypedAnswer } from './model.ts';
 import type { Note, Stretch } from './rows.ts';
 
 /** Why a turn began. Only `message` makes it a foreground turn. `outside`: its agent called in. */
@@ -150,10 +150,10 @@ export type TurnEvent =
   | { type: 'outside.heard'; isWaiting?: boolean }
   | { type: 'outside.called'; call: ToolCall }
   | { type: 'outside.spent'; usage: TokenUsage }
-  /** The runner has stopped short, and is to be prompted again. */
-  | { type: 'outside.paused' }
+  /** The runner has stopped short, or its value does not fit, and it is to be prompted again. */
+  | { type: 'outside.paused'; misfit?: string }
   | { type: 'outside.failed'; problem: string }
-  | { type: 'outside.finished'; text: string | null }
+  | { type: 'outside.finished'; text: string | null; typed?: TypedAnswer }
   | { type: 'commitment.joined'; budget: AttemptBudget }
   | { type: 'commitment.left'; commitment: string; halt: Halt }
   /** `parked`: its effect was stored by a host that never began it. */

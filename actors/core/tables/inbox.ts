@@ -15,6 +15,7 @@ import { zoneAndLocaleOf } from '../../time/zone.ts';
 import type { Unread } from '../protocols/conversation.ts';
 import type { InboxRow, MessageRow, Said } from '../protocols/rows.ts';
 import { isGroup } from './audience.ts';
+import { recordFollowUp } from './follow-ups.ts';
 import { moveMessage } from './messages.ts';
 import { append, type Thread } from './transcript.ts';
 
@@ -33,10 +34,11 @@ function add(
   conversation: string,
   kind: InboxRow['kind'],
   body: string,
+  terms: Partial<InboxRow> = {},
 ): void {
   const ordinal = tx.nextOrdinal();
   const blank = { sender: null, ownTurn: false, answers: null };
-  tx.table('inbox', OWNER).put({ conversation, ordinal, kind, body, ...blank });
+  tx.table('inbox', OWNER).put({ conversation, ordinal, kind, body, ...blank, ...terms });
 }
 
 /** Leaves news for the model's next call, whenever that is. */
@@ -45,8 +47,15 @@ export function tellModel(tx: AgentTransaction, conversation: string, news: stri
 }
 
 /** Leaves a result that is worth a turn. The caller tells the conversation that it is there. */
-export function leaveResult(tx: AgentTransaction, conversation: string, result: string): void {
-  add(tx, conversation, 'result', result);
+export function leaveResult(
+  tx: AgentTransaction,
+  conversation: string,
+  result: string,
+  message: string,
+): void {
+  const asked = tx.get('messages', { conversation, role: 'user', id: message });
+  const ownTurn = asked?.extra?.output !== undefined;
+  add(tx, conversation, 'result', result, { ownTurn, answers: asked?.id ?? null });
 }
 
 /** Puts a person's message in line. One that is not `held` wakes its conversation. */
@@ -108,7 +117,7 @@ export function unreadIn(reads: Reads, conversation: string): Unread {
 export function readable(reads: Reads, conversation: string, sender: string): InboxRow[] {
   let blocked = false;
   return reads.find('inbox', { conversation }, { limit: ITEMS_PER_CALL }).filter((item) => {
-    if (item.kind !== 'message') return isFromHost(item);
+    if (item.kind !== 'message') return isFromHost(item) && !item.ownTurn;
     blocked ||= item.ownTurn || item.sender !== sender;
     return !blocked;
   });
@@ -157,6 +166,7 @@ export function take(
     append(tx, turn, asEntry(tx, item));
     tx.table('inbox', OWNER).remove({ conversation, ordinal });
 
+    if (kind === 'result' && item.answers) recordFollowUp(tx, conversation, item.answers, turn.id);
     if (kind === 'message')
       moveMessage(tx, { conversation, id: body }, 'read by a turn', { turn: turn.id });
   }

@@ -33,12 +33,7 @@ export type MessageEvent = keyof typeof LIFECYCLE;
 
 type Draft = Pick<MessageRow, 'conversation' | 'role' | 'id' | 'text'> & Partial<MessageRow>;
 
-/** Stores a message where the conversation's people see it. */
-export function post(
-  tx: AgentTransaction,
-  draft: Draft,
-  premise: Premise | null = null,
-): MessageRow {
+function store(tx: AgentTransaction, draft: Draft): MessageRow {
   const row: MessageRow = {
     agent: tx.agent,
     ordinal: tx.nextOrdinal(),
@@ -53,7 +48,22 @@ export function post(
     ...draft,
   };
   tx.table('messages', OWNER).put(row);
+  return row;
+}
 
+/** Stores what the conversation's people said and saw before the host had it. */
+export function postEarlier(tx: AgentTransaction, draft: Draft): MessageRow {
+  const state = draft.role === 'user' ? 'answered' : null;
+  return store(tx, { ...draft, state, extra: { isEarlier: true } });
+}
+
+/** Stores a message where the conversation's people see it. */
+export function post(
+  tx: AgentTransaction,
+  draft: Draft,
+  premise: Premise | null = null,
+): MessageRow {
+  const row = store(tx, draft);
   const { id, role, text, statusLine } = row;
   tx.announce(row.conversation, {
     type: 'message',
@@ -119,7 +129,8 @@ export function isStandingNotice({ role, id }: MessageRow): boolean {
 export const COMMAND_ANSWER = 'command:';
 
 /** A command is the only message that is answered without a turn. */
-export function isCommandOrAnswer({ role, id, state, turn }: MessageRow): boolean {
+export function isCommandOrAnswer({ role, id, state, turn, extra }: MessageRow): boolean {
+  if (extra?.isEarlier) return false;
   return role === 'notice' ? id.startsWith(COMMAND_ANSWER) : state === 'answered' && turn === null;
 }
 

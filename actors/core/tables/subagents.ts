@@ -42,12 +42,8 @@ export function recordOutcome(tx: AgentTransaction, id: string, outcome: Subagen
 }
 
 /** The live helpers of a conversation: all of them, or those that serve one commitment. */
-export function liveHelpers(
-  tx: AgentTransaction,
-  conversation: string,
-  commitment?: string,
-): string[] {
-  return tx
+export function liveHelpers(reads: Reads, conversation: string, commitment?: string): string[] {
+  return reads
     .find('subagents', { conversation, outcome: null })
     .filter(({ role }) => role === 'helper')
     .filter(({ commitments }) => commitment === undefined || commitments.includes(commitment))

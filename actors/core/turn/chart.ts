@@ -34,7 +34,7 @@ export const turnMachine = turnSetup.createMachine({
         'clock.jumped': { actions: 'moveMark' },
         'outside.finished': 'ended.answered',
         'outside.failed': { target: 'ended.failed', actions: 'setRunnerProblem' },
-        'outside.paused': { actions: 'dropRunner' },
+        'outside.paused': { actions: ['dropRunner', 'countMisfit'] },
         'outside.spent': { actions: 'recordUsage' },
         'time.up': 'ended.timed_out',
         stop: 'ended.stopped',

@@ -112,7 +112,12 @@ export function endAttempt(
   const wasSubmitted =
     silenceMs !== undefined && readDocument(tx, commitment, 'answer')?.attempt === attempt;
   if (answer !== null && !wasSubmitted)
-    writeDocument(tx, { id: commitment, origin }, 'answer', { text: answer, delivered, attempt });
+    writeDocument(tx, { id: commitment, origin }, 'answer', {
+      text: answer,
+      delivered,
+      attempt,
+      turn: id,
+    });
 
   tx.send('commitment', commitment, {
     type: 'turn.ended',
@@ -163,9 +168,15 @@ function finishInConversation(
   });
 }
 
-function answerIn(event: TurnEvent): string | null {
-  if (event.type === 'outside.finished') return event.text;
-  return event.type === 'model.replied' ? event.reply.text : null;
+/** Gives the answer's text, and keeps any value that came with it. */
+function takeAnswer(tx: AgentTransaction, turn: TurnContext, event: TurnEvent): string | null {
+  const said =
+    event.type === 'model.replied' ? event.reply : event.type === 'outside.finished' && event;
+  if (!said) return null;
+  if (!said.typed || 'misfit' in said.typed) return said.text;
+
+  writeDocument(tx, turn, 'output', { value: said.typed.value });
+  return said.typed.text;
 }
 
 export const finish = hostAction<'turn', Ending>((tx, { context, event }, ending) => {
@@ -180,7 +191,7 @@ export const finish = hostAction<'turn', Ending>((tx, { context, event }, ending
       tx,
       context,
       ending,
-      ending === 'answered' ? answerIn(event) : null,
+      ending === 'answered' ? takeAnswer(tx, context, event) : null,
       result,
     );
     return;

@@ -8,7 +8,13 @@ import { headline } from '../../kernel/text.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { ModelFailure } from '../protocols/model.ts';
 import type { AttemptBudget, TurnContext, TurnEvent, TurnInput } from '../protocols/turn.ts';
-import { cutPrompt, isFlawed, isOutOfCalls, isOutOfToolCalls } from '../protocols/turn-progress.ts';
+import {
+  cutPrompt,
+  isFlawed,
+  isOutOfCalls,
+  isOutOfToolCalls,
+  misfitOf,
+} from '../protocols/turn-progress.ts';
 import { nextUtcMidnight } from '../tables/accounts.ts';
 import * as calling from './calling.ts';
 import * as external from './external.ts';
@@ -53,6 +59,10 @@ export function initialContext({ at, budgets = [], ...input }: TurnInput): TurnC
 function failureOf({ event }: ActionArgs<'turn'>): ModelFailure {
   assertEvent(event, 'model.failed');
   return event.failure;
+}
+
+function afterMisfit({ repairs }: TurnContext, misfit: string): Partial<TurnContext> {
+  return { repairs: repairs + 1, problem: `its value did not fit (${headline(misfit, 300)})` };
 }
 
 function isTransient(args: ActionArgs<'turn'>): boolean {
@@ -186,6 +196,10 @@ export const turnSetup = setup({
           : `it gave no sign of life for ${(runner?.silenceMs ?? 0) / SECOND_MS} s`,
     })),
     dropRunner: assign(({ context }) => (context.runner ? { runner: undefined } : {})),
+    countMisfit: assign(({ context, event }) => {
+      assertEvent(event, 'outside.paused');
+      return event.misfit ? afterMisfit(context, event.misfit) : {};
+    }),
     // An ended turn's snapshot keeps none of the model's words.
     forgetCalls: assign({ pending: [] }),
     setBaseline: assign(({ context }) => ({ unprepared: context.unprepared.slice(1) })),
@@ -195,6 +209,9 @@ export const turnSetup = setup({
       const { toolCalls, usage } = event.reply;
       const tokens = context.tokens + usage.inputTokens + usage.outputTokens;
       if (!isFlawed(context, event.reply)) return { tokens, pending: toolCalls };
+
+      const misfit = misfitOf(event.reply);
+      if (misfit) return { tokens, ...afterMisfit(context, misfit) };
 
       const problem = cutPrompt(context, event.reply)
         ? "its model's server probably cut the prompt short"

@@ -58,7 +58,8 @@ function firstBurst(reader: AgentReader, held: readonly InboxRow[]): InboxRow[] 
   const end = held.findIndex((item) => {
     const row = rowOf(item);
     const isLater = row.at - first.at > LIMITS.burstMs;
-    return row.sender !== first.sender || isLater || contextOf(row) !== contextOf(first);
+    const isTyped = row.ordinal > first.ordinal && row.extra?.output !== undefined;
+    return row.sender !== first.sender || isLater || isTyped || contextOf(row) !== contextOf(first);
   });
   return held.slice(0, end === -1 ? undefined : end);
 }

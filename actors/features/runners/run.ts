@@ -5,9 +5,11 @@
  */
 
 import { keyFreeIn } from '../../core/commitment/admission.ts';
+import { misfitNote } from '../../core/prompts/output.ts';
 import { stamped } from '../../core/prompts/time.ts';
-import type { TokenUsage } from '../../core/protocols/model.ts';
+import type { TokenUsage, TypedAnswer } from '../../core/protocols/model.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
+import { misfitOf } from '../../core/protocols/turn-progress.ts';
 import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
 import { notify } from '../../core/tables/notices.ts';
 import { append, endOf } from '../../core/tables/transcript.ts';
@@ -63,6 +65,7 @@ export interface Answer {
   text: string;
   blocked?: string;
   usage?: TokenUsage;
+  typed?: TypedAnswer;
 }
 
 export type RunEnd =
@@ -217,14 +220,19 @@ function recordAnswer(tx: AgentTransaction, turn: TurnContext, answer: Answer): 
     commit,
     resume,
   } = tx.runner?.callsTools ? {} : lastLineOf(text);
+  const misfit = misfitOf(answer);
   if (commit && mayCommit(tx, turn)) {
     commitFor(tx, turn, commit);
   } else if (resume && mayResume(tx, turn)) {
     takeUp(tx, turn, 'resume_commitment', { key: resume.replace(/[*`"\s]/g, '') });
+  } else if (misfit && !blocked) {
+    tellModel(tx, turn.conversation, misfitNote(misfit));
+    tx.send('turn', id, { type: 'outside.paused', misfit });
+    return;
   } else if (!hasUnreadMessage(tx, turn)) {
     if (blocked)
       callForEach(tx, turn, 'wait_on', { reason: 'human_input', question: clip(blocked, 3_000) });
-    tx.send('turn', id, { type: 'outside.finished', text: text || null });
+    tx.send('turn', id, { type: 'outside.finished', text: text || null, typed: answer.typed });
     return;
   }
   tx.send('turn', id, { type: 'outside.paused' });

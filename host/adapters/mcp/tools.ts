@@ -1,10 +1,10 @@
 /** An MCP server's tool, as a tool of the host. */
 
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import { portableSchema } from '../models/portable-schema.ts';
 import type { Tool } from '../tools/port.ts';
+import { compileSchema } from './json-schema.ts';
 import { hasRoundedNumber, marked, withNumbers } from './long-numbers.ts';
 import type { ServerOptions } from './options.ts';
 import { toolName } from './port.ts';
@@ -24,8 +24,7 @@ export function effectOf({ name, annotations }: Listed, options: ServerOptions):
 /** A schema that cannot be compiled leaves the checking to the server. */
 function problemFinder(schema: Listed['inputSchema']): (args: unknown) => string | undefined {
   try {
-    const validate = new AjvJsonSchemaValidator().getValidator(schema as never);
-    return (args) => validate(args).errorMessage;
+    return compileSchema(schema);
   } catch {
     return () => undefined;
   }

@@ -1,18 +1,28 @@
 /** The host runs an exact check for itself. That does not count as a write. */
 
 import { blockOn } from '../../../actors/core/agent/block.ts';
+import { outputOfWork } from '../../../actors/core/prompts/output.ts';
 import { checkProblem } from '../../../actors/core/protocols/check-problem.ts';
 import type {
   CommitmentContext,
   CommitmentEvent,
 } from '../../../actors/core/protocols/commitment.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { clip, headline, wellFormed } from '../../../actors/kernel/text.ts';
-import { type Check, decideCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
+import {
+  type Check,
+  decideCheck,
+  describeCheck,
+  type FunctionCheck,
+  isCommand,
+} from '../../../actors/pins/checks.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
+import { checkResultSchema } from '../../adapters/tools/check-function.ts';
+import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
-import { readTool } from './run-tool.ts';
+import { readTool, withinTime } from './run-tool.ts';
 import { toolContext } from './tools.ts';
 
 export interface Decided extends Pick<Finding, 'status' | 'evidence' | 'retry'> {
@@ -39,12 +49,47 @@ export function commitmentOf({ loop }: Core, { row }: Task, id: string): Commitm
   return must(loop.view(row.agent).peek('commitment', id), `Commitment ${id}`).context;
 }
 
+async function callFunction(
+  core: Core,
+  task: Task,
+  commitment: CommitmentContext,
+  check: FunctionCheck,
+): Promise<Decided> {
+  const { id } = commitment;
+  const [agent, view] = [core.agent(task.row.agent), core.loop.view(task.row.agent)];
+  const what = `Checked that ${headline(describeCheck(check), 400)}`;
+  const {
+    idempotencyKey: _key,
+    checkpoint: _checkpoint,
+    ...around
+  } = toolContext(core, task, commitment, [id]);
+  const said = { answer: readDocument(view, id, 'answer')?.text, output: outputOfWork(view, id) };
+
+  try {
+    const decide = agent.checkFunctions.get(check.function);
+    if (!decide) throw new Error(checkProblem(agent, check));
+    const { data } = checkResultSchema.safeParse(
+      await withinTime(core.clock, {}, task.signal, (signal) =>
+        decide(structuredClone(check.args), { ...around, ...structuredClone(said), signal }),
+      ),
+    );
+    if (!data) throw new Error('it must return a boolean or {pass, evidence?}');
+
+    const { pass, evidence = pass ? 'it does' : 'it does not' } = data;
+    return { status: pass ? 'pass' : 'fail', evidence: `${what}; ${clip(evidence, 3_000)}` };
+  } catch (error) {
+    const evidence = `${what}; the function failed: ${clip(messageOf(error), 1_000)}`;
+    return { status: 'unknown', evidence, isOutage: true };
+  }
+}
+
 export async function runCheck(
   core: Core,
   task: Task,
   commitment: CommitmentContext,
   check: Check,
 ): Promise<Decided> {
+  if ('function' in check) return callFunction(core, task, commitment, check);
   const agent = core.agent(task.row.agent);
   const what = headline(describeCheck(check), 400);
 

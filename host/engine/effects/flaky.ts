@@ -77,7 +77,8 @@ export function standingOf(
 
   // A tool reads the world outside, which the last write changed. That may take a while to show.
   const lastWrite = isCommand(check) ? undefined : writesOf(reader, id).at(-1)?.ordinal;
-  let hasPaused = lastWrite !== undefined;
+  // A function may judge the answer, which each attempt gives anew.
+  let hasPaused = lastWrite !== undefined || 'function' in check;
   let expected = files ? digestOf(files) : '';
 
   for (const happening of happenings.toReversed()) {

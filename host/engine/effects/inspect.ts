@@ -304,7 +304,7 @@ async function confirmUnscanned(subject: Subject, now: Fingerprints): Promise<Co
 
   const findings: Finding[] = [];
   for (const { id, check } of subject.criteria) {
-    if (!check || isCommand(check)) continue;
+    if (!check || !('tool' in check)) continue;
     if (typeof check.args.path !== 'string' || now.has(check.args.path)) continue;
     const decided = await runCheck(subject.core, subject.task, subject.commitment, check);
     if (decided.status !== 'pass') findings.push(findingOf(id, decided));

@@ -5,17 +5,12 @@ import { callModel } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
 import type { Core } from '../core.ts';
 import type { Runner } from '../loop/outbox.ts';
+import { typedAnswer } from './output.ts';
 import { asTurnEvent, promptFor } from './prompt.ts';
 
 /** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
-export function modelRunner({
-  loop,
-  slots,
-  observers,
-  logger,
-  traceContent,
-  agent: agentOf,
-}: Core): Runner {
+export function modelRunner(core: Core): Runner {
+  const { loop, slots, observers, logger, traceContent, agent: agentOf } = core;
   return async ({ row: { agent, actor, token }, signal, report, update }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {
       signal.throwIfAborted();
@@ -56,6 +51,9 @@ export function modelRunner({
         logger.warn({ agent, turn: actor, problem }, 'model warning');
       return asTurnEvent(outcome, memo);
     });
+    const reply = event.type === 'model.replied' ? event.reply : undefined;
+    if (reply?.toolCalls.length === 0 && reply.finish === 'stop' && !reply.unreadCall)
+      reply.typed = await typedAnswer(core, agent, actor, reply.text);
     await report(event);
   };
 }

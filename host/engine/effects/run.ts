@@ -18,6 +18,7 @@ import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
 import type { Step } from '../loop/step.ts';
+import { typedAnswer } from './output.ts';
 
 /** A runner that has been stopped gets this long to come to rest. A process is killed sooner. */
 const GRACE_MS = 5 * SECOND_MS;
@@ -258,6 +259,7 @@ export function runRunner(core: Core): Runner {
       task.recovering || !turnRunner
         ? { stopped: 'for_now' }
         : await new Attendance(core, task, effect.turn, watchers).attend(turnRunner);
+    if ('text' in end) end.typed = await typedAnswer(core, agent, effect.turn, end.text);
     if (task.signal.aborted) return;
 
     await task.update('runner.ended', (step) => {

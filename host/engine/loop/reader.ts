@@ -32,6 +32,7 @@ export class StoredAgent implements AgentReader {
   readonly #defined: Settings;
   readonly voiceFunction: AgentConfig['voiceFunction'];
   readonly tools: AgentConfig['tools'];
+  readonly checkFunctions: AgentConfig['checkFunctions'];
   readonly hasWorkspace: boolean;
   readonly readWorkspaceRules: AgentConfig['readWorkspaceRules'];
   readonly hasOwnWorkspaces: boolean;
@@ -54,6 +55,7 @@ export class StoredAgent implements AgentReader {
     this.commandProblem = config.commandProblem;
     this.voiceFunction = config.voiceFunction;
     this.tools = config.tools;
+    this.checkFunctions = config.checkFunctions;
     this.hasWorkspace = config.hasWorkspace;
     this.readWorkspaceRules = config.readWorkspaceRules;
     this.hasSecondVerifier = config.hasSecondVerifier;

@@ -6,7 +6,11 @@ import { WAIT_REASONS } from '../../../actors/core/protocols/waits.ts';
 import { ROLES } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
-import { commandCheckSchema, toolCheckSchema } from '../../../actors/pins/checks.ts';
+import {
+  commandCheckSchema,
+  functionCheckSchema,
+  toolCheckSchema,
+} from '../../../actors/pins/checks.ts';
 import { FINDING_STATUSES, OBJECTION_KINDS } from '../../../actors/pins/verdicts.ts';
 import { named } from '../define/operation.ts';
 
@@ -23,7 +27,7 @@ export const cardShape: z.ZodType<Card> = named(
       z.object({
         id: z.string(),
         text: z.string(),
-        check: z.union([commandCheckSchema, toolCheckSchema]).optional(),
+        check: z.union([commandCheckSchema, functionCheckSchema, toolCheckSchema]).optional(),
         attest: z.enum(['operator', 'requester']).optional(),
         guard: z.enum(['protected', 'integrity']).optional(),
         waived: z.object({ by: z.string(), reason: z.string() }).optional(),

@@ -5,6 +5,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { MessageRow, Work } from '../../../actors/core/protocols/rows.ts';
+import { commitmentIdsOf } from '../../../actors/core/tables/follow-ups.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { isCommand } from '../../../actors/pins/checks.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
@@ -12,7 +13,7 @@ import type { CommitmentDetail } from '../../../host/operations/core/commitment-
 import { allOf } from '../../../host/operations/define/route.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Host } from '../../library/create-host.ts';
-import { commitmentIdsOf, outcomeOf } from '../../library/outcome.ts';
+import { outcomeOf } from '../../library/outcome.ts';
 import { hasRecords, whileStopped } from '../shared/records.ts';
 import { approveAllowed } from './acp.ts';
 import { assertTermsFit } from './fit.ts';

@@ -149,6 +149,7 @@ export function provenance(world: World): Partial<Hooks> {
       return wasDone('waiveCriterion', (input) => input.id === row.id && input.criterion === id);
     // The invariant of sound evidence holds these to the files.
     if (guard || isCommand(check)) return true;
+    if (check && 'function' in check) return false;
     const lastWrite = runs.of(row.id).findLast(({ effect }) => effect !== 'read')?.order ?? 0;
     if (attest) world.saw('attested');
     if (attest === 'requester') return wasSaid(row, '/confirm', row.requester);

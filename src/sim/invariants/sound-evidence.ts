@@ -47,7 +47,7 @@ export function soundEvidence(world: World): Partial<Hooks> {
     assert(!isFlaky, `${key} passed on a check that had just failed on the same files.`);
 
     const readsLog = card.criteria.some(
-      ({ check }) => check && !isCommand(check) && check.tool === READ_LOG,
+      ({ check }) => check && 'tool' in check && check.tool === READ_LOG,
     );
     assert(!readsLog || world.isDone(key), `${key} passed on a log that was cut.`);
     world.saw('sound_pass');

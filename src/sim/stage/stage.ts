@@ -3,7 +3,6 @@
 import { pino } from 'pino';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import { isCommand } from '../../../actors/pins/checks.ts';
 import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 import type { Agent, AgentDefinition } from '../../../host/control/agents.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
@@ -35,7 +34,14 @@ const logger = pino({ level: 'silent' });
 /** Whatever could reach a real model, file, command or server is left out. */
 function definitionOf(world: World, model: ModelFunction): AgentDefinition {
   const { subject, plan } = world;
-  const { id: _id, model: _model, models, tools = [], ...rest } = subject.agent ?? {};
+  const {
+    id: _id,
+    model: _model,
+    models,
+    tools = [],
+    checkFunctions: _checkFunctions,
+    ...rest
+  } = subject.agent ?? {};
   const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
   const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
   const added = [
@@ -50,7 +56,7 @@ function definitionOf(world: World, model: ModelFunction): AgentDefinition {
     ...settings,
     // The simulated people and operators go by these words.
     voice: 'technical',
-    ...(checks && { checks: checks.filter((check) => !isCommand(check as never)) }),
+    ...(checks && { checks: checks.filter((check) => 'tool' in check) }),
     ...(digest && { digest: { ...digest, connector: digest.connector && PLATFORM } }),
     id: AGENT,
     model,
