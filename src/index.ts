@@ -1,3 +1,4 @@
+export type { AttachedFile } from '../actors/core/protocols/attachments.ts';
 export type { CommitmentStatus } from '../actors/core/protocols/commitment.ts';
 export type {
   ModelMessage,
@@ -34,6 +35,7 @@ export {
   type Tool,
   type ToolContext,
   UnknownResult,
+  withAttachments,
 } from '../host/adapters/tools/port.ts';
 export { type AgentDefinition, defineAgent } from '../host/control/agents.ts';
 export type { LiveEvent } from '../host/engine/observers.ts';

@@ -4,7 +4,7 @@ import { LIMITS } from './limits.ts';
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 const isContainer = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null;
+  typeof value === 'object' && value !== null && !ArrayBuffer.isView(value);
 
 /** Walks level by level, so that hostile nesting cannot overflow the stack. */
 export function isTooDeep(value: unknown): boolean {

@@ -12,6 +12,13 @@ export const LIMITS = {
   // What may come in. Past these the input is refused whole.
   messageBytes: 256 * KB,
   bodyBytes: 2 * MB,
+  attachmentBytes: 10 * MB,
+  /** For a message, a tool's result and a model request. In base64 they fit Gemini's 20 MB. */
+  attachmentsBytes: 14 * MB,
+  /** With more in one request, Claude takes only small images. */
+  attachments: 20,
+  /** For a request that has attachments. */
+  uploadBytes: 20 * MB,
   jsonDepth: 64,
   idCharacters: 256,
   keyCharacters: 128,

@@ -1,6 +1,7 @@
 /** From format 1 to format 2. It names nothing of today's charts, so that it outlives them. */
 
 import type { Database } from 'better-sqlite3';
+import * as attachments from './schema/attachments.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -169,6 +170,7 @@ function upgradeMoves(stored: string): string {
 export function toFormat2(database: Database): void {
   database.function('upgrade_snapshot', upgradeSnapshot);
   database.function('upgrade_moves', upgradeMoves);
+  database.exec(attachments.SQL);
   database.exec(`
     ALTER TABLE parts RENAME TO commitment_turns;
     ALTER TABLE sightings RENAME TO obligation_exposures;

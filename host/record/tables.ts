@@ -5,6 +5,7 @@ import type { DelayKind } from '../../actors/kernel/delays.ts';
 import type { Json } from '../../actors/kernel/json.ts';
 import type { Rows } from '../../actors/kernel/tables.ts';
 import type { ActorKind, Announcement, Effect } from '../../actors/kernel/transaction.ts';
+import * as attachments from './schema/attachments.ts';
 import * as chat from './schema/chat.ts';
 import * as ledger from './schema/ledger.ts';
 import * as loop from './schema/loop.ts';
@@ -102,6 +103,7 @@ export type TableName = keyof AllTables;
 export const SHAPES: Record<TableName, Shape> = {
   ...loop.SHAPES,
   ...work.SHAPES,
+  ...attachments.SHAPES,
   ...chat.SHAPES,
   ...ledger.SHAPES,
   ...source.SHAPES,

@@ -12,6 +12,7 @@ import type { Connector, Inbox, Incoming, Reception } from '../adapters/connecto
 import type { Core } from '../engine/core.ts';
 import { checkInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
+import { withUploads } from '../kernel/uploads.ts';
 import { change } from '../operations/define/change.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
@@ -60,24 +61,42 @@ function takeFromPlatform(
   return accepted;
 }
 
+function isStored(
+  { store }: Core,
+  agent: string,
+  { id, conversation: name }: Pick<Message, 'id' | 'conversation'>,
+): boolean {
+  const conversation = store.get('conversations', { agent, name })?.id;
+  return (
+    conversation !== undefined && store.count('messages', { conversation, role: 'user', id }) > 0
+  );
+}
+
 export function inboxFor(core: Core, connector: Connector, ownAgent: string): Inbox {
   const logger = core.logger.child({ connector: connector.name });
   const isAllowed = allowList(connector.allow ?? []);
 
-  async function store({ agent = ownAgent, inReplyTo, ...fields }: Incoming): Promise<Reception> {
+  async function store({
+    agent = ownAgent,
+    inReplyTo,
+    download,
+    ...fields
+  }: Incoming): Promise<Reception> {
     const isWordless = Boolean(fields.attachments?.length) && !fields.text?.trim();
-    const message = checkInput(messageSchema, {
+    const checked = checkInput(messageSchema, {
       ...fields,
       ...(isWordless && { text: '(no text)' }),
       ...(connector.send && { connector: connector.name }),
     });
-    if (!isAllowed(message.from)) {
+    if (!isAllowed(checked.from)) {
       throw new PinholdError(
         'forbidden',
-        `"${message.from}" may not talk to the agent. To let them, add that to the connector's allow list.`,
+        `"${checked.from}" may not talk to the agent. To let them, add that to the connector's allow list.`,
       );
     }
 
+    const isWanted = download && checked.addressed !== 'no' && !isStored(core, agent, checked);
+    const message = withUploads(isWanted ? { ...checked, attachments: await download() } : checked);
     const { duplicate } = await change(core, agent, 'message', (tx) =>
       connector.send ? takeFromPlatform(tx, message, inReplyTo) : acceptMessage(tx, message),
     );

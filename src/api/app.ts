@@ -16,7 +16,7 @@ import { PROOF_PATH, proofOf } from './discovery.ts';
 import { type Endpoint, endpointsOf } from './endpoints.ts';
 import { errorResponse } from './errors.ts';
 import { eventStream } from './event-stream.ts';
-import { bodyFields, queryReader, withPath } from './input.ts';
+import { bodyFields, messageFields, queryReader, withPath } from './input.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type OwnAddresses, originProblem } from './origins.ts';
@@ -82,11 +82,12 @@ function authenticate(tokens: Tokens): MiddlewareHandler<Env> {
 function mount(app: Hono<Env>, host: Host, endpoint: Endpoint): void {
   const { method, path, status } = endpoint;
   const readQuery = method === 'GET' ? queryReader(endpoint.input) : undefined;
+  const readBody = endpoint.name === 'sendMessage' ? messageFields : bodyFields;
 
   app.on(method, path.replace(PATH_FIELD, ':$1'), async (c) => {
     const { caller } = c.var;
     await checkRoute(host, caller, endpoint, c.req.param());
-    const fields = readQuery?.(c.req.queries()) ?? (await bodyFields(c.env.incoming));
+    const fields = readQuery?.(c.req.queries()) ?? (await readBody(c.env.incoming));
     const input = withPath(fields, c.req.param());
     return c.json((await perform(host, caller, endpoint, input)) as object, status);
   });

@@ -2,41 +2,62 @@
 
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
+import { inMegabytes } from '../../actors/core/protocols/attachments.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
 import { decode } from '../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 
-/** A body that is too long is still read this far, as many clients hear nothing until it is sent. */
-const DISCARDED_BYTES = 8 * LIMITS.bodyBytes;
+/** A body that is too long is still read this much further, as many clients hear nothing until it is sent. */
+const DISCARDED_BYTES = 7 * LIMITS.bodyBytes;
 
-export async function bytesOf(request: IncomingMessage): Promise<Buffer> {
+function tooLarge(most: number): PinholdError {
+  const more = most > LIMITS.bodyBytes ? `, or ${inMegabytes(most)} with attachments` : '';
+  return new PinholdError(
+    'too_large',
+    `body: must be at most ${inMegabytes(LIMITS.bodyBytes)}${more}; shorten it or send it in parts.`,
+  );
+}
+
+export async function bytesOf(
+  request: IncomingMessage,
+  most: number = LIMITS.bodyBytes,
+): Promise<Buffer> {
   const chunks: Buffer[] = [];
   const declared = Number(request.headers['content-length'] ?? 0);
   let size = 0;
   try {
-    if (declared <= DISCARDED_BYTES) {
+    if (declared <= most + DISCARDED_BYTES) {
       for await (const chunk of request.iterator({ destroyOnReturn: false })) {
         size += chunk.length;
-        if (size <= LIMITS.bodyBytes) chunks.push(chunk);
-        if (size > DISCARDED_BYTES) break;
+        if (size <= most) chunks.push(chunk);
+        if (size > most + DISCARDED_BYTES) break;
       }
     }
   } catch {
     throw invalidInput('body: it was cut off. Send it again.');
   }
 
-  if (Math.max(size, declared) <= LIMITS.bodyBytes) return Buffer.concat(chunks);
-  throw new PinholdError(
-    'too_large',
-    `body: must be at most ${LIMITS.bodyBytes / 1024 ** 2} MB; shorten it or send it in parts.`,
-  );
+  if (Math.max(size, declared) <= most) return Buffer.concat(chunks);
+  throw tooLarge(most);
 }
 
 /** The content type is ignored. No cookie is a credential here, so a form post can do no harm. */
-export async function bodyFields(request: IncomingMessage): Promise<Fields> {
-  const { text, isGuess } = decode(await bytesOf(request));
+export async function bodyFields(request: IncomingMessage, most?: number): Promise<Fields> {
+  return fieldsIn(await bytesOf(request, most));
+}
+
+/** Only attachments may make a message's body longer than any other. */
+export async function messageFields(request: IncomingMessage): Promise<Fields> {
+  const bytes = await bytesOf(request, LIMITS.uploadBytes);
+  if (bytes.length > LIMITS.bodyBytes && !bytes.includes('"attachments"'))
+    throw tooLarge(LIMITS.uploadBytes);
+  return fieldsIn(bytes);
+}
+
+function fieldsIn(bytes: Buffer): Fields {
+  const { text, isGuess } = decode(bytes);
   if (isGuess) throw invalidInput('body: must be JSON in UTF-8 or UTF-16.');
 
   let body: unknown;

@@ -2,7 +2,7 @@
 
 import type { Role } from '../../actors/core/protocols/model.ts';
 import { composition, SUBAGENT_ROLES } from '../../actors/features/composition.ts';
-import { type ModelFunction, tuned } from '../../host/adapters/models/port.ts';
+import { type ModelFunction, standingFor, tuned } from '../../host/adapters/models/port.ts';
 import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
 import { modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
@@ -83,8 +83,7 @@ function reporting(model: ModelFunction, onFailure: FailureListener): ModelFunct
       throw error;
     }
   };
-  call.contextTokens = model.contextTokens;
-  return call;
+  return standingFor(model, call);
 }
 
 /** The model that plays this role: its own, or else that of the role which it falls back on. */

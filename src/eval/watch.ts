@@ -3,7 +3,12 @@
 import type { ModelFailure } from '../../actors/core/protocols/model.ts';
 import type { Spend } from '../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../actors/core/tables/accounts.ts';
-import { checkReply, ModelError, type ModelFunction } from '../../host/adapters/models/port.ts';
+import {
+  checkReply,
+  ModelError,
+  type ModelFunction,
+  standingFor,
+} from '../../host/adapters/models/port.ts';
 import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { Tuning } from '../../host/adapters/models/tuning.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
@@ -54,8 +59,7 @@ export class Watch {
         throw error;
       }
     };
-    watched.contextTokens = call.contextTokens;
-    return watched;
+    return standingFor(call, watched);
   }
 
   see(event: LiveEvent): void {

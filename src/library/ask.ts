@@ -13,6 +13,7 @@ import type { LiveEvent } from '../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
+import { withUploads } from '../../host/kernel/uploads.ts';
 import { type Outcome, outcomeOf, replyTo } from './outcome.ts';
 import { type Output, type OutputSchema, outputFrom } from './output.ts';
 
@@ -102,7 +103,7 @@ export async function ask(
   const output = shape === undefined ? undefined : await outputFrom(shape);
   signal?.throwIfAborted();
 
-  const message = { ...checked, output: output?.schema };
+  const message = { ...withUploads(checked), output: output?.schema };
   const { id } = message;
   const [reply, outcome] = [deferred<string>(), deferred<Outcome>()];
 

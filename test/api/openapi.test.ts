@@ -14,6 +14,7 @@ import { noteOperations } from '../../host/operations/features/ledger/notes.ts';
 import { runnerOperations } from '../../host/operations/features/runners.ts';
 import { sourceOperations } from '../../host/operations/features/sources.ts';
 import { operations } from '../../host/operations/index.ts';
+import { base64, hashOf, png } from '../attachments/files.ts';
 import { call, say, scripted } from '../support/script.ts';
 import { clientFrom, documentOf, ENDPOINTS, operationsIn } from './described.ts';
 import { folder, once, refundTool, served, until } from './served.ts';
@@ -135,6 +136,10 @@ test('every operation answers as the document says', async () => {
   await invoke('attestCommitment', { id: attested.id, version: amended.version, reason });
   for (const name of ['listMessages', 'listConversations', 'getConversation'])
     await invoke(name, { agent, conversation: 'main' });
+  const photo = png();
+  await api.say({ conversation: 'photos', attachments: [{ ...photo, data: base64(photo) }] });
+  await invoke('listMessages', { agent, conversation: 'photos' });
+  await invoke('getAttachment', { agent, conversation: 'photos', hash: hashOf(photo) });
   const id = await first('listDeliveries', { agent, state: 'failed' });
   await invoke('resolveDelivery', { agent, id, action: 'discard', reason });
 

@@ -58,6 +58,8 @@ async function addLastingWork(cast) {
   await tell('review', `/share ${(await named('signal')).id}`, { audience: ['bob'] });
   await mention('review');
   await tell('identity', '/link');
+  const attachments = [{ name: 'bill.pdf', mediaType: 'application/pdf', data: btoa('%PDF-1.7') }];
+  await tell('attachment', 'Here is the bill', { attachments });
 }
 
 async function addLedger({ run }) {

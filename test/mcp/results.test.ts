@@ -53,7 +53,7 @@ describe.each(['stdio', 'json', 'sse'])('over %s', (mode) => {
     expect((await use('slow', {})).result.text).toMatch(/tasks\/result.*task-1/);
   });
 
-  const image = { type: 'image', mimeType: 'image/png', data: 'AAAA' };
+  const image = { type: 'image', mimeType: 'image/png', data: btoa('\x89PNG\r\n') };
   const blob = { uri: 'a://b', mimeType: 'text/plain', blob: btoa('Hi') };
 
   test.each([
@@ -82,7 +82,7 @@ describe.each(['stdio', 'json', 'sse'])('over %s', (mode) => {
     [
       'an image that the data repeats',
       { content: [image], structuredContent: { image } },
-      { text: '[image (image/png) left out]', image: { ...image, data: '[left out]' } },
+      { text: '[attachment: image/png]', image: { ...image, data: '[left out]' } },
     ],
     [
       'links, resources and unknown kinds',
@@ -98,7 +98,11 @@ describe.each(['stdio', 'json', 'sse'])('over %s', (mode) => {
       },
     ],
   ])('a model reads %s', async (_, given, shown) => {
-    expect(await use('answer', result(given))).toEqual({
+    const { uploads = [], ...outcome } = await use('answer', result(given));
+    expect(uploads.map(({ data }) => data)).toEqual(
+      given.content?.includes(image) ? [image.data] : [],
+    );
+    expect(outcome).toEqual({
       status: 'succeeded',
       result: shown,
       cut: false,

@@ -8,12 +8,14 @@ import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { blockOn } from '../agent/block.ts';
+import type { Attachment } from '../protocols/attachments.ts';
 import type { CallContext } from '../protocols/call.ts';
 import type { CallState } from '../protocols/commitment.ts';
 import type { ProviderCall } from '../protocols/model.ts';
 import type { NamedCall } from '../protocols/notices.ts';
 import type { ReceiptRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { attach, referenceTo } from '../tables/attachments.ts';
 import { mayRead } from '../tables/audience.ts';
 import { leaveResult, readable, tellModel } from '../tables/inbox.ts';
 import { nameCall, notify } from '../tables/notices.ts';
@@ -81,8 +83,15 @@ function tellCommitments(
   }
 }
 
-function answerTurn(tx: AgentTransaction, call: CallContext, result: Json, isError: boolean): void {
-  if (!call.detached) tx.send('turn', call.turn, { type: 'tool.returned', result, isError });
+function answerTurn(
+  tx: AgentTransaction,
+  call: CallContext,
+  result: Json,
+  isError: boolean,
+  attached?: Attachment[],
+): void {
+  if (!call.detached)
+    tx.send('turn', call.turn, { type: 'tool.returned', result, isError, attached });
 }
 
 function reservedRefusal(tx: AgentTransaction, { target }: CallContext): Refusal | undefined {
@@ -236,10 +245,16 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   const { id, conversation, origin, commitments, detached } = context;
   const { status, result, cut } = conclude(args);
 
-  const wasHeldOrStarted = tx.get('receipts', { id })?.status !== 'checking';
+  const receipt = tx.get('receipts', { id });
+  const uploads =
+    (event.type === 'tool.ended' && 'uploads' in event.outcome && event.outcome.uploads) || [];
+  if (receipt) attach(tx, receipt, uploads);
+  const attached = uploads.map(referenceTo);
+
+  const wasHeldOrStarted = receipt?.status !== 'checking';
   tx.table('receipts', OWNER).patch({ id }, { status, result, cut, reserves: null });
   tellCommitments(tx, context, null);
-  answerTurn(tx, context, result, status !== 'succeeded');
+  answerTurn(tx, context, result, status !== 'succeeded', attached);
   const wasCleared = tx.peek('conversation', origin)?.context.resets !== context.resets;
   if (!detached || !wasHeldOrStarted || wasCleared || event.type === 'abandon') return;
   if (readDocument(tx, id, 'withheld')) return;
@@ -248,8 +263,10 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   const hearer = tx.peek('conversation', conversation)?.matches('open') ? conversation : origin;
   // A commitment wakes the model itself. Without one, only a person's decision is worth a turn.
   const wasDecided = tx.get('receipts', { id })?.decidedBy !== null;
-  if (commitments.length > 0 || !wasDecided) return tellModel(tx, hearer, news);
-
-  leaveResult(tx, hearer, news, context.message);
-  tx.send('conversation', hearer, { type: 'result.arrived' });
+  const isWorthATurn = commitments.length === 0 && wasDecided;
+  const ordinal = isWorthATurn
+    ? leaveResult(tx, hearer, news, context.message)
+    : tellModel(tx, hearer, news);
+  attach(tx, { origin, ordinal }, attached);
+  if (isWorthATurn) tx.send('conversation', hearer, { type: 'result.arrived' });
 });

@@ -4,6 +4,7 @@ import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
+import { briefEntry } from '../prompts/attached-evidence.ts';
 import { CALL_CRITERION, callReviewBrief } from '../prompts/call-review.ts';
 import type { CallContext, Review } from '../protocols/call.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
@@ -60,12 +61,13 @@ export const launchReview = hostAction<'call'>((tx, { context }) => {
   const key =
     (commitments[0] && tx.get('commitments', { id: commitments[0] })?.key) || NO_COMMITMENT;
 
+  const work = { key, conversation, origin, sender, message, commitments, accounts };
   launchReviewer(tx, {
     id: reviewerOf(context),
     role: 'verifier',
     parent: { kind: 'call', id },
-    work: { key, conversation, origin, sender, message, commitments, accounts },
-    brief: callReviewBrief(tx, key, { origin, sender, commitments }, receipt),
+    work,
+    brief: briefEntry(tx, 'verifier', work, callReviewBrief(tx, key, work, receipt)),
     criteria: [CALL_CRITERION.id],
     tries: LIMITS.subagentTries - reviewOf(context).tries,
   });

@@ -11,6 +11,7 @@ import type { VerdictRow } from '../../pins/stored.ts';
 import { addVerdict, cardOf, lastVerdictOf, standingObjections } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { amendingBrief } from '../prompts/amending.ts';
+import { briefEntry } from '../prompts/attached-evidence.ts';
 import { isInHearing } from '../prompts/later-words.ts';
 import { writerBrief } from '../prompts/writer.ts';
 import type { CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
@@ -23,12 +24,14 @@ import { isCurrent, needsDiff, verificationOf, writerOf } from './evidence.ts';
 
 export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
   const { id, writerTries } = context;
+  const work = workOf(context);
+  const brief = (isInHearing(tx, id) ? amendingBrief : writerBrief)(tx, context);
   launchReviewer(tx, {
     id: writerOf(context),
     role: 'writer',
     parent: { kind: 'commitment', id },
-    work: workOf(context),
-    brief: (isInHearing(tx, id) ? amendingBrief : writerBrief)(tx, context),
+    work,
+    brief: briefEntry(tx, 'writer', work, brief),
     criteria: [],
     tries: LIMITS.subagentTries - writerTries,
   });

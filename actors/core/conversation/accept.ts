@@ -13,10 +13,12 @@ import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { unjudgeable } from '../commitment/admission.ts';
 import { declineProposal } from '../commitment/batch.ts';
+import { attachmentsSchema, type Upload } from '../protocols/attachments.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import { externalSilenceMs } from '../protocols/feature.ts';
 import type { MessageExtra, Work } from '../protocols/rows.ts';
 import { grantSchema } from '../protocols/settings.ts';
+import { attach } from '../tables/attachments.ts';
 import { isIn } from '../tables/audience.ts';
 import { startConversation, withMembers } from '../tables/conversations.ts';
 import { post } from '../tables/messages.ts';
@@ -63,8 +65,8 @@ export const messageSchema = z.strictObject({
   addressed: z.enum(['yes', 'maybe', 'no']).optional(),
   /** With `connector`: who can read the conversation now, by the platform's word. It replaces the audience. */
   members: z.array(nameSchema).max(10_000).optional(),
-  /** What came with it that the agent cannot read, such as "report.pdf (application/pdf)". */
-  attachments: z.array(z.string().max(512)).max(100).optional(),
+  /** Images and PDFs. Any other file, or a plain name, is only named to the model. */
+  attachments: attachmentsSchema.optional(),
   /** Makes the message a commitment with these criteria, so that no writer is called. */
   card: suppliedCardSchema.optional(),
   commit: termsSchema.optional(),
@@ -79,7 +81,10 @@ export const messageSchema = z.strictObject({
     .optional(),
 });
 
-export type Message = z.output<typeof messageSchema> & Pick<MessageExtra, 'output'>;
+export type Message = Omit<z.output<typeof messageSchema>, 'attachments'> &
+  Pick<MessageExtra, 'output'> & {
+    attachments?: (string | Upload)[];
+  };
 
 function workIn(
   tx: AgentTransaction,
@@ -134,7 +139,8 @@ export function acceptMessage(
   tx: AgentTransaction,
   message: Message,
 ): { conversation: string; duplicate: boolean } | Refusal {
-  const { id, from, text, context, attachments, replyTo, steers, output } = message;
+  const { id, from, text, context, replyTo, steers, output } = message;
+  const attachments = message.attachments?.filter((one) => typeof one === 'string');
   const members = message.members && [...new Set([from, ...message.members])];
   const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
 
@@ -207,6 +213,8 @@ export function acceptMessage(
     state: 'queued',
     extra: hasExtra ? { work, context, attachments, steers, output } : null,
   });
+  const uploads = message.attachments?.filter((one) => typeof one !== 'string') ?? [];
+  attach(tx, { origin: conversation, ordinal: stored.ordinal }, uploads);
 
   if (command) {
     answerCommand(tx, stored, command.run(tx, row, from, command.argument));

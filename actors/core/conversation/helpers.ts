@@ -1,7 +1,7 @@
 /** Helpers: conversations that an agent starts for a task, on its own authority and allowance. */
 
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
-import { fence } from '../../kernel/fence.ts';
+import { fence, hostNote } from '../../kernel/fence.ts';
 import { LIMITS, SECOND_MS } from '../../kernel/limits.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
@@ -11,15 +11,29 @@ import { freeKey } from '../../pins/keys.ts';
 import { dropOrdinaryPins } from '../../pins/register.ts';
 import { recentHistory } from '../prompts/history.ts';
 import { helperBrief } from '../prompts/notes.ts';
+import { eachOnce, firstThatFit, namesOf } from '../protocols/attachments.ts';
 import { threadOf, turnOf } from '../protocols/conversation.ts';
-import type { SubagentOutcome } from '../protocols/rows.ts';
+import type { Said, SubagentOutcome } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
+import { referenceTo } from '../tables/attachments.ts';
 import { recordFollowUp } from '../tables/follow-ups.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
 import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts';
 import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
 import { messageAccount } from './open-turn.ts';
+
+/** No prompt can pass on an image, so those of this turn's messages and of the history go with it. */
+function briefFor(tx: AgentTransaction, turn: TurnContext, task: string, history: Said[]): Said {
+  const text = helperBrief(task, history);
+  const asked = tx
+    .find('transcript', { thread: turn.thread }, { after: turn.opening - 1 })
+    .flatMap(({ entry }) => (entry.role === 'user' ? entry : []));
+  const files = [...history, ...asked].flatMap(({ attached = [] }) => attached.map(referenceTo));
+  const attached = firstThatFit(eachOnce(files.toReversed())).toReversed();
+  if (attached.length === 0) return { role: 'user', text };
+  return { role: 'user', text: `${text}\n${hostNote(`Attached: ${namesOf(attached)}`)}`, attached };
+}
 
 export function startHelper(
   tx: AgentTransaction,
@@ -47,11 +61,7 @@ export function startHelper(
   const budget = (turn.limits.historyTokens * CHARACTERS_PER_TOKEN) / 2;
   const history = inherit ? recentHistory(tx, turn.thread, turn.opening, budget) : [];
   writeDocument(tx, { id, origin }, 'task', prompt);
-  append(
-    tx,
-    { thread: threadOf({ id, resets: 0 }), origin },
-    { role: 'user', text: helperBrief(prompt, history) },
-  );
+  append(tx, { thread: threadOf({ id, resets: 0 }), origin }, briefFor(tx, turn, prompt, history));
   recordLaunch(tx, {
     id,
     conversation: parent,

@@ -10,7 +10,9 @@ import type { Range } from '../../kernel/tables.ts';
 import { clip, count } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { inZone, zoneAndLocaleOf } from '../../time/zone.ts';
+import { type Attachment, namesOf } from '../protocols/attachments.ts';
 import type { MessageRow, ReceiptRow } from '../protocols/rows.ts';
+import { attachmentsWithin } from '../tables/attachments.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import { isCommandOrAnswer } from '../tables/messages.ts';
 
@@ -29,7 +31,10 @@ export interface RecordEntry {
   isOwn: boolean;
   heading: string;
   body: string;
+  attached: Attachment[];
 }
+
+type Words = Omit<RecordEntry, 'attached'>;
 
 type Row = MessageRow | ReceiptRow;
 
@@ -58,7 +63,7 @@ function isDialogue(message: MessageRow): boolean {
   return state !== 'queued' && !(state === 'stopped' && turn === null);
 }
 
-function messageEntry(message: MessageRow): RecordEntry {
+function messageEntry(message: MessageRow): Words {
   const { ordinal: number, at, role, sender, state, turn, text: body } = message;
   const aside = state === 'silent' && turn === null ? ', not to the agent' : '';
   const headings = {
@@ -69,7 +74,7 @@ function messageEntry(message: MessageRow): RecordEntry {
   return { number, at, kind: 'message', isOwn: false, heading: headings[role], body };
 }
 
-function receiptEntry(receipt: ReceiptRow, isOwn: boolean): RecordEntry {
+function receiptEntry(receipt: ReceiptRow, isOwn: boolean): Words {
   const { ordinal: number, at, tool, args, effect, status, result, cut, decidedBy } = receipt;
   const kind = effect === 'read' ? 'read' : 'write';
   const heading = [
@@ -90,14 +95,27 @@ function mayShow(reader: AgentReader, { id, origin, ordinal, turn }: ReceiptRow)
   return !isDerived && !isReviewersLook && !readDocument(reader, id, 'withheld');
 }
 
-function entriesOf(reader: AgentReader, { commitments }: Subject, rows: Row[]): RecordEntry[] {
+function entriesOf(
+  reader: AgentReader,
+  { origin, commitments }: Subject,
+  rows: Row[],
+): RecordEntry[] {
   // Where there is no commitment, there is no other work to tell it from.
   const isOwn = ({ turn }: ReceiptRow): boolean =>
     commitments.length === 0 ||
     commitments.some((commitment) => reader.get('commitment_turns', { commitment, turn }));
-  return rows.flatMap((row) => {
+  const entries = rows.flatMap((row) => {
     if ('tool' in row) return mayShow(reader, row) ? receiptEntry(row, isOwn(row)) : [];
     return isDialogue(row) ? messageEntry(row) : [];
+  });
+  if (entries.length === 0) return [];
+
+  const first = entries.reduce((least, { number }) => Math.min(least, number), Infinity);
+  const attachedAt = attachmentsWithin(reader, origin, { after: first - 1 });
+  return entries.map((entry) => {
+    const attached = attachedAt(entry.number);
+    const listed = attached.length > 0 ? `; attached: ${namesOf(attached)}` : '';
+    return { ...entry, heading: entry.heading + listed, attached };
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Json } from '../../kernel/json.ts';
 import type { Refusal } from '../../kernel/refusal.ts';
 import type { Fault } from '../../kernel/transaction.ts';
+import type { Upload } from './attachments.ts';
 import type { Attribution } from './commitment.ts';
 import type { ToolEffect } from './rows.ts';
 import type { Principal, SubagentEnded } from './turn.ts';
@@ -44,7 +45,7 @@ export interface CallContext extends CallInput {
 }
 
 export type ToolOutcome =
-  | { status: 'succeeded'; result: Json; cut: boolean }
+  | { status: 'succeeded'; result: Json; cut: boolean; uploads?: Upload[] }
   | ({ status: 'failed' } & Refusal)
   /** It may or may not have happened. */
   | { status: 'unknown'; reason: string };

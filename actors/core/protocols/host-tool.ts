@@ -4,13 +4,18 @@ import { z } from 'zod';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, parse, refuse } from '../../kernel/refusal.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { Attachment } from './attachments.ts';
 import type { ToolSpec } from './model.ts';
 import type { FinalCall, TurnContext } from './turn.ts';
 
 /** Marks a result that ends the turn: the call that a sub-agent owed, or an agent's silence. */
 export const FINAL = Symbol('final call');
 
-export type HostToolResult = { [key: string]: Json | undefined } | { [FINAL]: FinalCall };
+/** Marks the attachments that go with a result. */
+export const ATTACHED = Symbol('attachments');
+
+export type HostToolResult =
+  { [key: string]: Json | undefined; [ATTACHED]?: Attachment[] } | { [FINAL]: FinalCall };
 
 export interface HostTool {
   spec: ToolSpec;

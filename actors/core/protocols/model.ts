@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { type Json, jsonSchema } from '../../kernel/json.ts';
+import { modelAttachmentSchema } from './attachments.ts';
 
 /** Who a model call is for. Each role has a `RoleDefinition`, and a feature adds its own here. */
 export interface Roles {
@@ -22,12 +23,16 @@ const toolCallSchema = z.object({
   args: jsonSchema,
 });
 
+/** Only for a model whose `mediaTypes` has their type. */
+const attachments = z.array(modelAttachmentSchema).optional();
+
 const modelMessageSchema = z.discriminatedUnion('role', [
   z.object({
     role: z.literal('user'),
     text: z.string(),
     /** Marks a note from the host: the register, the time, who wrote next. It stays where it is. */
     volatile: z.boolean().optional(),
+    attachments,
   }),
   z.object({
     role: z.literal('assistant'),
@@ -42,6 +47,7 @@ const modelMessageSchema = z.discriminatedUnion('role', [
     name: z.string(),
     result: jsonSchema,
     isError: z.boolean(),
+    attachments,
   }),
 ]);
 
@@ -96,6 +102,8 @@ export const modelReplySchema = z.object({
   finish: z.enum(['stop', 'length']).default('stop'),
   /** The model tried to call a tool in a form that could not be read. Its text is no answer. */
   unreadCall: z.boolean().optional(),
+  /** The hashes of the request's attachments that the model was not shown. */
+  leftOut: z.array(z.string().max(64)).max(100).optional(),
   usage: usageSchema.prefault({}),
   providerData: jsonSchema.optional(),
   warnings: z.array(warningSchema).max(8).optional(),
@@ -143,6 +151,7 @@ export interface Reply {
   providerCalls?: ProviderCall[];
   finish: 'stop' | 'length';
   unreadCall?: boolean;
+  leftOut?: string[];
   usage: TokenUsage;
   providerData?: Json;
   warnings?: ModelWarning[];

@@ -3,6 +3,7 @@
 import type { Json } from '../../kernel/json.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Check } from '../../pins/checks.ts';
+import type { Attachment } from './attachments.ts';
 import type { CommitmentStatus } from './commitment.ts';
 import type { DeliveryState } from './delivery.ts';
 import type { ModelMessage, Role, SubagentRole, TokenUsage } from './model.ts';
@@ -65,6 +66,7 @@ export interface MessageRow {
 /** What came with a message, or was made of it. A feature may add fields. */
 export interface MessageExtra {
   context?: Json;
+  /** The names of those that the host did not keep. */
   attachments?: string[];
   /** Work to open, and offers to take up, when it has its turn. */
   work?: Work;
@@ -108,6 +110,8 @@ export type Said = ModelMessage & {
   boundTo?: string;
   /** When a person's message was sent, and how the model is told so. */
   sent?: { at: number; line: string };
+  /** `isRefused`: this thread's model would not take it. */
+  attached?: (Attachment & { isRefused?: true })[];
 };
 
 export type Entry = Said | { role: 'note'; note: Note };

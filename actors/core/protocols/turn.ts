@@ -2,6 +2,7 @@ import type { Json } from '../../kernel/json.ts';
 import type { ActorKind, Fault } from '../../kernel/transaction.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Report } from '../../pins/verdicts.ts';
+import type { Attachment } from './attachments.ts';
 import type { ModelFailure, Reply, Role, TokenUsage, ToolCall, TypedAnswer } from './model.ts';
 import type { Note, Stretch } from './rows.ts';
 
@@ -127,6 +128,8 @@ export interface Shown {
   stretch?: Stretch;
   /** A digest of the whole request. */
   digest?: string;
+  /** The hashes of the attachments that were sent. */
+  attachments?: string[];
 }
 
 export type TurnEvent =
@@ -145,7 +148,7 @@ export type TurnEvent =
   | { type: 'model.failed'; failure: ModelFailure; canShorten?: boolean }
   /** The call is still open, and nothing has come for a while. */
   | { type: 'model.silent' }
-  | { type: 'tool.returned'; result: Json; isError: boolean }
+  | { type: 'tool.returned'; result: Json; isError: boolean; attached?: Attachment[] }
   | { type: 'final.accepted'; result: FinalCall }
   | { type: 'outside.heard'; isWaiting?: boolean }
   | { type: 'outside.called'; call: ToolCall }

@@ -5,6 +5,7 @@ import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Role, SubagentRole } from '../protocols/model.ts';
+import type { Said } from '../protocols/rows.ts';
 import type { Principal, TurnInput, TurnLimits } from '../protocols/turn.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
 import { recordLaunch } from '../tables/subagents.ts';
@@ -58,7 +59,7 @@ interface Review {
   role: SubagentRole;
   parent: TurnInput['parent'];
   work: Work;
-  brief: string;
+  brief: Said;
   criteria: string[];
   tries: number;
 }
@@ -67,7 +68,7 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
   const { id, role, parent, work, brief, criteria, tries } = review;
   const { key, conversation, origin, sender, message, commitments, accounts } = work;
 
-  append(tx, { thread: id, origin }, { role: 'user', text: brief });
+  append(tx, { thread: id, origin }, brief);
   for (const commitment of commitments) tieTurn(tx, commitment, { id, role });
   recordLaunch(tx, { id, conversation, role, label: key, commitments });
 

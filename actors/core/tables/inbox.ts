@@ -12,8 +12,10 @@ import { clip } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { describeInstant } from '../../time/due.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { namesOf } from '../protocols/attachments.ts';
 import type { Unread } from '../protocols/conversation.ts';
 import type { InboxRow, MessageRow, Said } from '../protocols/rows.ts';
+import { attachmentsAt } from './attachments.ts';
 import { isGroup } from './audience.ts';
 import { recordFollowUp } from './follow-ups.ts';
 import { moveMessage } from './messages.ts';
@@ -35,15 +37,16 @@ function add(
   kind: InboxRow['kind'],
   body: string,
   terms: Partial<InboxRow> = {},
-): void {
+): number {
   const ordinal = tx.nextOrdinal();
   const blank = { sender: null, ownTurn: false, answers: null };
   tx.table('inbox', OWNER).put({ conversation, ordinal, kind, body, ...blank, ...terms });
+  return ordinal;
 }
 
-/** Leaves news for the model's next call, whenever that is. */
-export function tellModel(tx: AgentTransaction, conversation: string, news: string): void {
-  add(tx, conversation, 'news', clip(news, 8_000));
+/** Leaves news for the model's next call, whenever that is. Gives its ordinal. */
+export function tellModel(tx: AgentTransaction, conversation: string, news: string): number {
+  return add(tx, conversation, 'news', clip(news, 8_000));
 }
 
 /** Leaves a result that is worth a turn. The caller tells the conversation that it is there. */
@@ -52,10 +55,10 @@ export function leaveResult(
   conversation: string,
   result: string,
   message: string,
-): void {
+): number {
   const asked = tx.get('messages', { conversation, role: 'user', id: message });
   const ownTurn = asked?.extra?.output !== undefined;
-  add(tx, conversation, 'result', result, { ownTurn, answers: asked?.id ?? null });
+  return add(tx, conversation, 'result', result, { ownTurn, answers: asked?.id ?? null });
 }
 
 /** Puts a person's message in line. One that is not `held` wakes its conversation. */
@@ -135,7 +138,7 @@ function notesOn({ composition }: AgentReader, message: MessageRow): string[] {
   return notes.map(hostNote);
 }
 
-export function asEntry(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'user' }> {
+function wordsOf(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'user' }> {
   if (isFromHost(item)) return { role: 'user', text: hostNote(item.body) };
 
   const { conversation, body: id } = item;
@@ -153,6 +156,15 @@ export function asEntry(reader: AgentReader, item: InboxRow): Extract<Said, { ro
     text: [withoutHostTags(said), ...notesOn(reader, message)].join('\n'),
     sent: { at, line: `From ${speaker}, ${when}:` },
   };
+}
+
+export function asEntry(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'user' }> {
+  const entry = wordsOf(reader, item);
+  const helperTask = reader.peek('conversation', item.conversation)?.context.helperTask;
+  const attached = attachmentsAt(reader, helperTask?.origin ?? item.conversation, item.ordinal);
+  if (attached.length === 0) return entry;
+  const note = hostNote(`Attached: ${namesOf(attached)}`);
+  return { ...entry, text: `${entry.text}\n${note}`, attached };
 }
 
 /** Moves items to the turn's transcript. From here on the turn owes its messages an answer. */

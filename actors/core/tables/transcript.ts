@@ -59,10 +59,22 @@ export function replaceUnanswered(tx: AgentTransaction, thread: string, words: s
 
     const entry: Entry =
       row.entry.role === 'tool'
-        ? { ...row.entry, result: words }
+        ? { ...row.entry, result: words, attached: undefined }
         : { role: 'user', text: hostNote(words) };
     tx.table('transcript', OWNER).patch({ thread, offset: row.offset }, { entry });
     before = row.offset;
+  }
+}
+
+/** What a model would not take it is not sent again, unless it comes again. */
+export function markRefused(tx: AgentTransaction, thread: string, hashes: readonly string[]): void {
+  const isRefused = ({ hash }: { hash: string }): boolean => hashes.includes(hash);
+  for (const { offset, entry } of tx.find('transcript', { thread })) {
+    if (entry.role === 'note' || !entry.attached?.some(isRefused)) continue;
+    const attached = entry.attached.map((file) =>
+      isRefused(file) ? { ...file, isRefused: true as const } : file,
+    );
+    tx.table('transcript', OWNER).patch({ thread, offset }, { entry: { ...entry, attached } });
   }
 }
 

@@ -7,12 +7,14 @@ import { wellFormed } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { cardOf, requestOf } from '../../pins/stored.ts';
 import type { Finding, Report } from '../../pins/verdicts.ts';
+import { hasJustFetched, withoutBlindPasses } from '../prompts/attached-evidence.ts';
 import { type Part, roomFor } from '../prompts/evidence.ts';
 import { laterWords } from '../prompts/later-words.ts';
 import {
   fitted,
   latestEntries,
   ownCalls,
+  type RecordEntry,
   renderEntry,
   renderRecord,
   type Subject,
@@ -20,7 +22,7 @@ import {
 } from '../prompts/record.ts';
 import { standingRules } from '../prompts/rules.ts';
 import { firstOf, lengthOf, markGiven, type Span } from '../prompts/unseen.ts';
-import { FINAL, type HostToolResult, hostTool } from '../protocols/host-tool.ts';
+import { ATTACHED, FINAL, type HostToolResult, hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 
 const PAGE_CHARACTERS = 30_000;
@@ -51,18 +53,23 @@ function pageOf(text: string, from: number, characters: number): HostToolResult 
   };
 }
 
-function entryText(reader: AgentReader, subject: Subject, number: number): string | undefined {
+function entryAt(reader: AgentReader, subject: Subject, number: number): RecordEntry | undefined {
   const range = { after: number - 1, before: number + 1, limit: 1 };
-  const entry =
+  return (
     latestEntries(reader, subject, range).entries[0] ??
-    ownCalls(reader, subject).find((call) => call.number === number);
+    ownCalls(reader, subject).find((call) => call.number === number)
+  );
+}
+
+function entryText(reader: AgentReader, subject: Subject, number: number): string | undefined {
+  const entry = entryAt(reader, subject, number);
   return entry && renderEntry(entry, timeZoneOf(reader, subject));
 }
 
 export const evidenceTool = hostTool({
   name: 'read_evidence',
   description:
-    'Fetch what was shortened or left out: one entry of the record whole, the entries before a number, or one of the other texts.',
+    'Fetch what was shortened or left out: one entry of the record whole with its attachments, the entries before a number, or one of the other texts.',
   input: z.object({
     what: z.enum(['entry', 'entries_before', 'diff', 'rules', 'request', 'reply']),
     number: z.int().optional().describe("The entry's number"),
@@ -83,10 +90,14 @@ export const evidenceTool = hostTool({
     if (of) markGiven(tx, turn, [{ of, from, to: from + characters }]);
     if (what !== 'entry') return pageOf(PARTS[what](tx, turn), from, characters);
 
-    const text = number === undefined ? undefined : entryText(tx, subject, number);
-    return text === undefined
-      ? refuse('not_found', 'number: the record has no such entry. Give one that follows a "#".')
-      : pageOf(text, from, characters);
+    const entry = number === undefined ? undefined : entryAt(tx, subject, number);
+    if (!entry)
+      return refuse(
+        'not_found',
+        'number: the record has no such entry. Give one that follows a "#".',
+      );
+    const page = pageOf(renderEntry(entry, timeZoneOf(tx, subject)), from, characters);
+    return from === 0 ? { ...page, [ATTACHED]: entry.attached } : page;
   },
 });
 
@@ -111,6 +122,8 @@ function withGap(
   return { ...report, findings, summary };
 }
 
+const READ_FIRST = { taken: false, next: 'Read what you have just been given, then report again.' };
+
 /**
  * Ends a verifier's turn with its report, unless that would pass work that it has not seen whole.
  * Then it is given the next page of what its brief left out, and must report again.
@@ -118,15 +131,16 @@ function withGap(
 export function reportOnceSeen(
   tx: AgentTransaction,
   turn: TurnContext,
-  report: Report,
+  submitted: Report,
 ): HostToolResult {
+  if (hasJustFetched(tx, turn)) return READ_FIRST;
+  const report = withoutBlindPasses(tx, turn, submitted);
   const { spans = [], givenAt } = readDocument(tx, turn.id, 'unseen') ?? {};
   const isAgainst =
     report.objections.length > 0 ||
     report.findings.some(({ status }) => status === 'fail' || status === 'blocked');
   if (isAgainst) return { [FINAL]: { report } };
-  if (givenAt === turn.calls)
-    return { taken: false, next: 'Read what you have just been given, then report again.' };
+  if (givenAt === turn.calls) return READ_FIRST;
   if (spans.length === 0) return { [FINAL]: { report } };
 
   const page = Math.floor(roomFor(tx, turn.role) / 2);

@@ -8,6 +8,7 @@ import { instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
 import { recordProviderCall } from '../call/actions.ts';
+import { recordSeen } from '../prompts/attached-evidence.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
 import { awaitsCard } from '../protocols/commitment-status.ts';
@@ -32,7 +33,7 @@ import {
 import { take } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
 import { recordWait } from '../tables/subagents.ts';
-import { append, replaceUnanswered } from '../tables/transcript.ts';
+import { append, markRefused, replaceUnanswered } from '../tables/transcript.ts';
 
 /** A sub-agent that owes a call is bounded by its own call limit. */
 function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): boolean {
@@ -106,13 +107,17 @@ export const recordUsage = hostAction<'turn'>((tx, { context, event }) => {
 export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'model.replied');
   const { origin, conversation, role } = context;
-  const { text, toolCalls, usage, providerData, warnings = [] } = event.reply;
+  const { text, toolCalls, usage, providerData, warnings = [], leftOut = [] } = event.reply;
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
   take(tx, context, read);
   if (event.stretch) writeDocument(tx, { id: context.thread, origin }, 'stretch', event.stretch);
   const note = event.note && stillTellable(tx, context, event.note);
   if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });
+
+  const seen = event.attachments?.filter((hash) => !leftOut.includes(hash));
+  if (seen) recordSeen(tx, context, seen);
+  if (seen && leftOut.length > 0) markRefused(tx, context.thread, leftOut);
 
   for (const call of event.reply.providerCalls ?? []) recordProviderCall(tx, context, call);
   if (!isFlawed(context, event.reply)) {

@@ -14,7 +14,7 @@ import {
 } from '../prompts/history.ts';
 import { timeNote } from '../prompts/time.ts';
 import type { ModelMessage, ModelRequest } from '../protocols/model.ts';
-import type { Entry, Stretch } from '../protocols/rows.ts';
+import type { Entry, Said, Stretch } from '../protocols/rows.ts';
 import type { Shown, TurnContext } from '../protocols/turn.ts';
 import { mustAnswer } from '../protocols/turn-progress.ts';
 import { asEntry, readable } from '../tables/inbox.ts';
@@ -29,7 +29,7 @@ const LEAST_HISTORY = 3_000;
 const LEAST_OUTPUT_TOKENS = 512;
 
 export interface Prompt {
-  request: ModelRequest & { messages: (ModelMessage & { boundTo?: string })[] };
+  request: Omit<ModelRequest, 'messages'> & { messages: Said[] };
   shown: Shown;
   /** Whether it holds anything that another try could leave out. */
   canShorten: boolean;

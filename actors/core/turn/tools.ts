@@ -9,7 +9,7 @@ import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/trans
 import { blockOn } from '../agent/block.ts';
 import { openReceipt } from '../call/actions.ts';
 import { writeRefusal } from '../call/authority.ts';
-import { FINAL } from '../protocols/host-tool.ts';
+import { ATTACHED, FINAL, type HostToolResult } from '../protocols/host-tool.ts';
 import type { ToolCall } from '../protocols/model.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { callInHand, commitmentsOf } from '../protocols/turn-progress.ts';
@@ -82,19 +82,31 @@ export const useTool = hostAction<'turn'>((tx, { context }) => {
   if (FINAL in result) {
     tx.send('turn', turn, { type: 'final.accepted', result: result[FINAL] });
   } else {
+    const { [ATTACHED]: attached, ...fields } = result as Exclude<
+      HostToolResult,
+      { [FINAL]: unknown }
+    >;
     tx.send('turn', turn, {
       type: 'tool.returned',
-      result: result as Json,
+      result: fields as Json,
       isError: isRefusal(result),
+      attached,
     });
   }
 });
 
 export const recordToolResult = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'tool.returned');
-  const { result, isError } = event;
+  const { result, isError, attached } = event;
   const { id: callId, name } = must(context.pending[0], 'The tool call in hand');
-  append(tx, context, { role: 'tool', callId, name, result, isError });
+  append(tx, context, {
+    role: 'tool',
+    callId,
+    name,
+    result,
+    isError,
+    ...(attached?.length && { attached }),
+  });
 
   const { id: turn, origin, role } = context;
   const preview = headline(JSON.stringify(result).slice(0, 400));

@@ -5,6 +5,7 @@ import { hostAction } from '../../kernel/transaction.ts';
 import { cardOf, standingObjections } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
+import { briefEntry } from '../prompts/attached-evidence.ts';
 import { OBJECTIONS_MET, verifierBrief } from '../prompts/verifier.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
 import { launchReviewer, workOf } from '../subagents/launch.ts';
@@ -48,7 +49,7 @@ const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'
       role,
       parent: { kind: 'verification', id },
       work: workOf(work),
-      brief,
+      brief: briefEntry(tx, role, workOf(work), brief),
       criteria,
       tries: LIMITS.subagentTries - tries,
     });

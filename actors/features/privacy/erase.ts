@@ -4,6 +4,7 @@ import { eraseReceipts } from '../../core/call/actions.ts';
 import { eraseCommitmentRow } from '../../core/commitment/project.ts';
 import { eraseDeliveries } from '../../core/delivery/actions.ts';
 import { workspaceOf } from '../../core/protocols/workspace.ts';
+import { eraseAttachments } from '../../core/tables/attachments.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { eraseMessages, redactMessages } from '../../core/tables/messages.ts';
 import { eraseLabels } from '../../core/tables/subagents.ts';
@@ -42,6 +43,7 @@ export function blankRows(tx: AgentTransaction, origin: string): string[] {
   }
   eraseMessages(tx, origin);
   eraseReceipts(tx, origin);
+  eraseAttachments(tx, origin);
   eraseDeliveries(tx, origin);
   eraseTranscripts(tx, origin);
   forgetBorrowed(tx, origin);

@@ -1,6 +1,7 @@
 /** What a runner is told: everything, for a new session, or only what its session has not heard. */
 
 import { agentSystem } from '../../core/prompts/agent.ts';
+import { asSeenBy } from '../../core/prompts/attachments.ts';
 import { changesSince } from '../../core/prompts/changes.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
 import { renderEntry } from '../../core/prompts/notes.ts';
@@ -73,7 +74,7 @@ function dialogue(reader: AgentReader, turn: TurnContext, from: number): string[
   const all = fits
     ? lines.map(({ entry }) => entry)
     : shownIn(stretchWithin(lines, opening, room), lines);
-  const entries = all.filter(isTold);
+  const entries = asSeenBy(all.filter(isTold), []);
 
   const answered = entries.findLastIndex(({ role }) => role !== 'user') + 1;
   const history = entries.slice(0, answered).map(renderEntry).join('\n');

@@ -39,6 +39,8 @@ export const claimSchema = z.object({
   claim: z.string().min(1).max(128),
   /** False for the first claim, and true to keep it. */
   renew: z.boolean(),
+  /** The attachments that its model can be shown. The request has words in place of any other. */
+  mediaTypes: z.array(z.string().max(256)).max(100).optional(),
 });
 
 export const grantSchema = z.discriminatedUnion('status', [

@@ -91,7 +91,10 @@ async function work(
   const { signal } = controller;
   const claim = { v, job, token, claim: ids.token(), renew: false };
 
-  const grant = grantSchema.safeParse(await host.claim(claim));
+  const model = options.modelFor(agent, role);
+  const grant = grantSchema.safeParse(
+    await host.claim({ ...claim, mediaTypes: model.mediaTypes?.slice() }),
+  );
   if (!grant.success) {
     logger.warn(
       { agent, job, problem: describeIssues(grant.error.issues) },
@@ -108,7 +111,7 @@ async function work(
     const tracing = { content: options.traceContent, parent: trace };
     const call = (): Promise<ModelOutcome> =>
       traceModelCall({ agent, actor: job }, request, tracing, (identify) =>
-        callModel(options.modelFor(agent, role), request, {
+        callModel(model, request, {
           signal,
           onText() {},
           identify,

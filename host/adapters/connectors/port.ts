@@ -3,6 +3,7 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import type { messageSchema } from '../../../actors/core/conversation/accept.ts';
+import type { AttachedFile } from '../../../actors/core/protocols/attachments.ts';
 import type { PinholdError } from '../../kernel/errors.ts';
 import { usableDelay } from '../../kernel/ports.ts';
 
@@ -12,6 +13,11 @@ export type Incoming = z.input<typeof messageSchema> & {
   agent?: string;
   /** The platform's id of the message that this one replies to. */
   inReplyTo?: string;
+  /**
+   * Fetches the files that `attachments` names, and gives the list to keep in its place. The host
+   * calls it only for a new message, from someone who is allowed, that may be meant for the agent.
+   */
+  download?(): Promise<(string | AttachedFile)[]>;
 };
 
 /** Each of these is final, so acknowledge the message to the platform. */

@@ -1,6 +1,7 @@
 /** An MCP tool's result: the data that exact checks point into, and all that a model should read. */
 
 import type { CallToolResult } from '@modelcontextprotocol/client';
+import { type AttachedFile, PDF } from '../../../actors/core/protocols/attachments.ts';
 import { canonical, isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { isRecord } from '../models/loose-json.ts';
 import { Presented } from '../tools/port.ts';
@@ -15,6 +16,16 @@ function asText(block: Block): string {
   if (block.type === 'resource_link') return block.uri;
   if (block.type !== 'resource') return `[${block.type} (${block.mimeType}) left out]`;
   return 'text' in block.resource ? block.resource.text : `[${block.resource.uri} left out]`;
+}
+
+function fileIn(block: Block): AttachedFile | undefined {
+  if (block.type === 'image')
+    return { name: block.mimeType, mediaType: block.mimeType, data: block.data };
+  if (block.type !== 'resource' || !('blob' in block.resource)) return undefined;
+
+  const { uri, mimeType: mediaType = '', blob: data } = block.resource;
+  const isForEyes = /^image\//i.test(mediaType) ? !TEXT_TYPE.test(mediaType) : mediaType === PDF;
+  return isForEyes ? { name: uri.slice(0, 200), mediaType, data } : undefined;
 }
 
 /** The same, with what a link or a resource says of itself. */
@@ -84,15 +95,27 @@ export function resultOf({ content = [], structuredContent, isError }: CallToolR
   if (isTooDeep(structured) && !isError) return structured;
 
   const isEcho = structured === undefined ? () => false : echoes(structured);
-  const told = content.flatMap((block) => (isEcho(block) ? [] : inFull(block))).join('\n');
+  const files = isError ? [] : content.map(fileIn);
+  const attachments = files.filter((file) => file !== undefined);
+  const told = content
+    .flatMap((block, at) => {
+      if (files[at]) return `[attachment: ${files[at].name}]`;
+      return isEcho(block) ? [] : inFull(block);
+    })
+    .join('\n');
   if (isError) {
     const reason = [told, JSON.stringify(structured)].filter(Boolean).join('\n');
     throw new Error(reason || 'The server gave no reason.');
   }
   if (structured !== undefined)
-    return new Presented(structured, beside(withoutMedia(structured, content), told));
+    return new Presented(
+      structured,
+      beside(withoutMedia(structured, content), told),
+      [],
+      attachments,
+    );
 
   const text = content.map(asText).join('\n');
   const data = /^\s*[[{]/.test(text) ? jsonIn(text) : undefined;
-  return data ?? new Presented({ text }, { text: told });
+  return data ?? new Presented({ text }, { text: told }, [], attachments);
 }

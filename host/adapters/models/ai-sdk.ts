@@ -5,7 +5,8 @@
 
 import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { mayForceCall } from './dialects.ts';
+import { attachmentsIn, hashesOf, without } from './attachments.ts';
+import { breaksRules, mayForceCall } from './dialects.ts';
 import { asModelError } from './failures.ts';
 import { LiveText } from './live-text.ts';
 import type { ModelCallOptions } from './port.ts';
@@ -131,10 +132,16 @@ async function callOnce(
   return reply;
 }
 
-export function callLanguageModel(
+export async function callLanguageModel(
   model: SdkModel,
   request: ModelRequest,
   options: LanguageModelOptions,
 ): Promise<ModelReply> {
-  return withPortableTools(model, request, (sent) => callOnce(model, sent, options));
+  const leftOut = hashesOf(
+    attachmentsIn(request.messages).filter((file) => breaksRules(model, file)),
+  );
+  const reply = await withPortableTools(model, without(request, leftOut), (sent) =>
+    callOnce(model, sent, options),
+  );
+  return leftOut.length > 0 ? { ...reply, leftOut } : reply;
 }

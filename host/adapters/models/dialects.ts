@@ -1,5 +1,6 @@
 /** What each provider must be told, in its own words, for a call to go as the host means it to. */
 
+import { type ModelAttachment, PDF } from '../../../actors/core/protocols/attachments.ts';
 import type { CallOptions, SdkModel } from './sdk-types.ts';
 import { merged, type ProviderOptions, type ReasoningEffort, type Tuning } from './tuning.ts';
 
@@ -73,4 +74,22 @@ export function mayForceCall(model: SdkModel, { providerOptions: options }: Call
   return (
     THINKS_ONLY_IF_ASKED.test(model.modelId) && (thinkingType(options) ?? 'disabled') === 'disabled'
   );
+}
+
+/** It is the base64 that counts. */
+const CLAUDE_IMAGE_CHARACTERS = 5 * 1024 ** 2;
+
+/** Whether the provider's documented rules say that it would refuse the file. */
+export function breaksRules(model: SdkModel, { mediaType, data }: ModelAttachment): boolean {
+  if (/claude/i.test(model.modelId))
+    return mediaType !== PDF && data.length > CLAUDE_IMAGE_CHARACTERS;
+  return /gemini/i.test(model.modelId) && mediaType === 'image/gif';
+}
+
+/** Chat Completions and Gemini 2 take only text from a tool, and the SDK would send base64 as text. */
+export function takesFilesFromTools(model: SdkModel): boolean {
+  if (model.specificationVersion !== 'v3') return false;
+  const family = familyOf(model);
+  if (family === 'google') return /gemini-[3-9]/.test(model.modelId);
+  return family === 'anthropic' || usesResponsesApi(model);
 }

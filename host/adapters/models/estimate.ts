@@ -2,6 +2,10 @@
 
 import type { ModelRequest, Reply } from '../../../actors/core/protocols/model.ts';
 import { CHARACTERS_PER_TOKEN } from '../../../actors/core/tables/transcript.ts';
+import { attachmentsIn, withoutBytes } from './attachments.ts';
+
+/** About what the providers charge for a large image, or for a page. */
+const ATTACHMENT_TOKENS = 1_600;
 
 function tokensIn(content: unknown): number {
   return Math.ceil(JSON.stringify(content).length / CHARACTERS_PER_TOKEN);
@@ -13,7 +17,9 @@ export function withEstimates(reply: Reply, request: () => ModelRequest): Reply 
   if (usage.inputTokens > 0 && usage.outputTokens > 0) return reply;
 
   const { system, messages, tools } = request();
-  const input = usage.inputTokens > 0 ? 0 : tokensIn([system, messages, tools]);
+  const files = attachmentsIn(messages).length * ATTACHMENT_TOKENS;
+  const input =
+    usage.inputTokens > 0 ? 0 : tokensIn([system, withoutBytes(messages), tools]) + files;
   const output = usage.outputTokens > 0 ? 0 : tokensIn([text, toolCalls, providerData]);
   return {
     ...reply,

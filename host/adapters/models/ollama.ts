@@ -3,16 +3,29 @@
  * context size, and only there can Ollama be told to refuse a long prompt instead of cutting it.
  */
 
+import { withoutDataUrl } from '../../../actors/core/protocols/attachments.ts';
 import { event } from './chat-replies.ts';
 import { rewriteLines } from './http.ts';
 import { type Fields, isRecord, jsonIn, recordsIn } from './loose-json.ts';
 import { merged } from './tuning.ts';
 
+/** Ollama takes a message's images beside its text, in bare base64. */
+function nativeContent(content: unknown): Fields {
+  if (!Array.isArray(content)) return { content: content ?? '' };
+  const parts = recordsIn(content);
+  return {
+    content: parts.flatMap(({ text }) => text ?? []).join('\n\n'),
+    images: parts.flatMap(({ image_url: image }) =>
+      isRecord(image) ? withoutDataUrl(String(image.url)) : [],
+    ),
+  };
+}
+
 function nativeMessages(messages: Fields[]): Fields[] {
   const names = new Map<unknown, unknown>();
   return messages.map(({ role, content, reasoning_content, tool_calls, tool_call_id }) => ({
     role,
-    content: content ?? '',
+    ...nativeContent(content),
     thinking: reasoning_content,
     tool_calls:
       tool_calls &&

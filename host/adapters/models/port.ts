@@ -13,6 +13,7 @@ import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { wellFormed } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, usableDelay } from '../../kernel/ports.ts';
+import { suspects, without } from './attachments.ts';
 import { withEstimates } from './estimate.ts';
 import { merged, type Tuning } from './tuning.ts';
 
@@ -36,6 +37,14 @@ export interface ModelFunction {
   (request: ModelRequest, options: ModelCallOptions): ModelReply | Promise<ModelReply>;
   /** The model's context window, where it is known. */
   contextTokens?: number | undefined;
+  /** The types of attachment that it can be shown. It is told of the others in words. */
+  mediaTypes?: readonly string[] | undefined;
+}
+
+/** For a function that stands in front of a model: gives it what is known of that model. */
+export function standingFor(model: ModelFunction, call: ModelFunction): ModelFunction {
+  const { contextTokens, mediaTypes } = model;
+  return Object.assign(call, { contextTokens, mediaTypes });
 }
 
 /** The model with these settings laid over its own. */
@@ -43,6 +52,7 @@ export function tuned(model: ModelFunction, tuning: Tuning): ModelFunction {
   const call: ModelFunction = (request, options) =>
     model(request, { ...options, tuning: merged(tuning, options.tuning) });
   call.contextTokens = tuning.contextTokens ?? model.contextTokens;
+  call.mediaTypes = tuning.mediaTypes ?? model.mediaTypes;
   return call;
 }
 
@@ -94,8 +104,7 @@ export function checkReply(
   return { reply: withEstimates(reply, request) };
 }
 
-/** Rejects only when aborted. */
-export async function callModel(
+async function callOnce(
   model: ModelFunction,
   request: ModelRequest,
   options: ModelCallOptions & { callId: string },
@@ -121,4 +130,24 @@ export async function callModel(
     }
     return { failure: { kind, message, ...(retryAfterMs !== undefined && { retryAfterMs }) } };
   }
+}
+
+/** Goes on without attachments that the model will not take. Rejects only when aborted. */
+export async function callModel(
+  model: ModelFunction,
+  request: ModelRequest,
+  options: ModelCallOptions & { callId: string },
+): Promise<ModelOutcome> {
+  const first = await callOnce(model, request, options);
+  if ('reply' in first) return first;
+
+  for (const hashes of suspects(request, first.failure)) {
+    const outcome = await callOnce(model, without(request, hashes), options);
+    if ('reply' in outcome) {
+      const leftOut = [...new Set([...hashes, ...(outcome.reply.leftOut ?? [])])];
+      return { reply: { ...outcome.reply, leftOut } };
+    }
+    if (suspects(request, outcome.failure).length === 0) return outcome;
+  }
+  return first;
 }

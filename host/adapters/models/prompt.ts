@@ -1,15 +1,16 @@
 /** A request in the form that the AI SDK's providers take. */
 
+import { type ModelAttachment, PDF } from '../../../actors/core/protocols/attachments.ts';
 import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { withReplayableIds } from './call-ids.ts';
-import { providerOptionsFor, usesResponsesApi } from './dialects.ts';
+import { providerOptionsFor, takesFilesFromTools, usesResponsesApi } from './dialects.ts';
 import { isRecord } from './loose-json.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
 import { replay } from './provider-tools.ts';
 import type { CallOptions, PromptMessage, SdkModel } from './sdk-types.ts';
-import { inTurnOrder } from './turn-order.ts';
+import { inTurnOrder, withFilesAfterResults } from './turn-order.ts';
 
 type Said<Role> = Extract<ModelMessage, { role: Role }>;
 type PartOf<Role> = Exclude<Extract<PromptMessage, { role: Role }>['content'], string>[number];
@@ -65,15 +66,42 @@ function assistantParts(
   return parts;
 }
 
-function resultPart({ callId, name, result, isError }: Said<'tool'>): PartOf<'tool'> {
+/** OpenAI reads a PDF's type from its name, and other providers take only a plain one. */
+function fileName({ name }: ModelAttachment): string {
+  const stem = name.replace(/\.pdf$/i, '').replace(/[^A-Za-z0-9]+/g, '-');
+  return `${stem.slice(0, 60)}.pdf`;
+}
+
+function filePart(file: ModelAttachment): PartOf<'user'> {
+  const { mediaType, data } = file;
+  return { type: 'file', mediaType, data, ...(mediaType === PDF && { filename: fileName(file) }) };
+}
+
+type Output = Extract<PartOf<'tool'>, { type: 'tool-result' }>['output'];
+
+function outputOf({ result, isError, attachments }: Said<'tool'>): Output {
+  const isText = typeof result === 'string' && !isBlank(result);
+  if (attachments) {
+    const files = attachments.map((file) => {
+      const { mediaType, data } = file;
+      return mediaType === PDF
+        ? { type: 'file-data' as const, mediaType, data, filename: fileName(file) }
+        : { type: 'image-data' as const, mediaType, data };
+    });
+    const text = isText ? result : JSON.stringify(result);
+    return { type: 'content', value: [{ type: 'text', text }, ...files] };
+  }
+  return isText
+    ? { type: isError ? 'error-text' : 'text', value: result }
+    : { type: isError ? 'error-json' : 'json', value: result };
+}
+
+function resultPart(message: Said<'tool'>): PartOf<'tool'> {
   return {
     type: 'tool-result',
-    toolCallId: callId,
-    toolName: replayableName(name),
-    output:
-      typeof result === 'string' && !isBlank(result)
-        ? { type: isError ? 'error-text' : 'text', value: result }
-        : { type: isError ? 'error-json' : 'json', value: result },
+    toolCallId: message.callId,
+    toolName: replayableName(message.name),
+    output: outputOf(message),
   };
 }
 
@@ -83,7 +111,8 @@ function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMess
   for (const message of messages) {
     if (message.role === 'user') {
       const text = isBlank(message.text) ? '(empty)' : message.text;
-      prompt.push({ role: 'user', content: [{ type: 'text', text }] });
+      const files = message.attachments?.map(filePart) ?? [];
+      prompt.push({ role: 'user', content: [...files, { type: 'text', text }] });
     } else if (message.role === 'assistant') {
       const content = assistantParts(model, message, replies[replies.indexOf(message) + 1]);
       if (content.length > 0) prompt.push({ role: 'assistant', content });
@@ -99,7 +128,8 @@ function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMess
 
 function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMessage[] {
   const opening: PromptMessage[] = isBlank(system) ? [] : [{ role: 'system', content: system }];
-  const history = convert(model, inTurnOrder(messages));
+  const placed = takesFilesFromTools(model) ? messages : withFilesAfterResults(messages);
+  const history = convert(model, inTurnOrder(placed));
   // Anthropic seeks a cached prefix only 20 blocks back, so the last request's end is marked again.
   const lastEnd = history[history.findLastIndex(({ role }) => role === 'assistant') - 1];
   for (const last of [opening.at(-1), lastEnd, history.at(-1)]) {

@@ -1,6 +1,7 @@
 /** Models named as `PROVIDER:NAME`. */
 
 import { z } from 'zod';
+import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import { callLanguageModel } from './ai-sdk.ts';
 import { chatFetch } from './chat-requests.ts';
@@ -103,7 +104,11 @@ const PROVIDERS: Readonly<Record<string, Provider>> = {
     // Ollama sends nothing while its model writes a tool call, which can take minutes.
     local: {
       url: 'http://localhost:11434',
-      tuning: { contextTokens: 32_768, silenceSeconds: 600 },
+      tuning: {
+        contextTokens: 32_768,
+        silenceSeconds: 600,
+        mediaTypes: ['image/png', 'image/jpeg', 'image/webp'],
+      },
     },
     transport:
       (name) =>
@@ -210,7 +215,7 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
       );
       return callLanguageModel(model, request, { ...call, tuning, secret: apiKey, findings });
     },
-    merged<Tuning>(provider.local?.tuning ?? {}, settings),
+    merged<Tuning>(provider.local?.tuning ?? { mediaTypes: MEDIA_TYPES }, settings),
   );
 }
 

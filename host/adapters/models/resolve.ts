@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import { isRecord } from './loose-json.ts';
@@ -35,10 +36,11 @@ export function modelFunction(
   if (typeof given === 'function') return given;
   if (isBareModel(given)) {
     const findings = {};
-    return async (request, options) => {
+    const call: ModelFunction = async (request, options) => {
       const { callLanguageModel } = await import('./ai-sdk.ts');
       return callLanguageModel(given as SdkModel, request, { ...options, findings });
     };
+    return Object.assign(call, { mediaTypes: MEDIA_TYPES });
   }
 
   if (isRecord(given)) {

@@ -1,6 +1,7 @@
 /** The settings of one role's model, which go with each of its calls. */
 
 import { z } from 'zod';
+import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
 import { type Json, jsonSchema } from '../../../actors/kernel/json.ts';
 import { isRecord } from './loose-json.ts';
 
@@ -24,6 +25,8 @@ export interface Tuning {
   providerOptions?: ProviderOptions | undefined;
   /** The model's context window. Requests are sized to fit it. */
   contextTokens?: number | undefined;
+  /** The types of attachment that the model can be shown. */
+  mediaTypes?: readonly string[] | undefined;
   /** How long a reply that has begun may stall before it is asked for again. */
   silenceSeconds?: number | undefined;
 }
@@ -40,6 +43,7 @@ export const tuningFields = {
     )
     .optional(),
   contextTokens: z.int().min(2_048).optional(),
+  mediaTypes: z.array(z.enum(MEDIA_TYPES)).optional(),
   silenceSeconds: z.number().positive().max(14_400).optional(),
 };
 

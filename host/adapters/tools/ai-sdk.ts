@@ -2,6 +2,7 @@
 
 import { asSchema, type Tool as SdkTool, type ToolExecutionOptions } from 'ai';
 import { z } from 'zod';
+import type { AttachedFile } from '../../../actors/core/protocols/attachments.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { Presented, type Tool, type ToolContext, type Validation } from './port.ts';
@@ -34,7 +35,26 @@ function executionOptions(context: ToolContext): ToolExecutionOptions {
   };
 }
 
-function shownAs(output: Awaited<ReturnType<NonNullable<SdkTool['toModelOutput']>>>): unknown {
+type ModelOutput = Awaited<ReturnType<NonNullable<SdkTool['toModelOutput']>>>;
+type OutputPart = Extract<ModelOutput, { type: 'content' }>['value'][number];
+
+/** The host fetches no address that a tool gives, so a file must come with its data. */
+function fileIn(part: OutputPart): AttachedFile | undefined {
+  if ('data' in part) {
+    const name = ('filename' in part && part.filename) || part.mediaType;
+    return { name, mediaType: part.mediaType, data: part.data };
+  }
+  const [, mediaType] = ('url' in part && /^data:([^;,]*)[^,]*;base64,/i.exec(part.url)) || [];
+  return 'url' in part && mediaType ? { name: mediaType, mediaType, data: part.url } : undefined;
+}
+
+function inWords(part: OutputPart): string {
+  if (part.type === 'text') return part.text;
+  const file = fileIn(part);
+  return file ? `[attachment: ${file.name}]` : `[${part.type} left out]`;
+}
+
+function shownAs(output: ModelOutput): unknown {
   switch (output.type) {
     case 'text':
     case 'json':
@@ -45,9 +65,7 @@ function shownAs(output: Awaited<ReturnType<NonNullable<SdkTool['toModelOutput']
     case 'execution-denied':
       return { error: output.reason ?? 'It was denied.' };
     case 'content':
-      return output.value
-        .map((part) => (part.type === 'text' ? part.text : `[${part.type} left out]`))
-        .join('\n');
+      return output.value.map(inWords).join('\n');
   }
 }
 
@@ -60,7 +78,9 @@ async function present(
 ): Promise<unknown> {
   if (!tool.toModelOutput) return output;
   try {
-    return new Presented(output, shownAs(await tool.toModelOutput({ toolCallId, input, output })));
+    const shown = await tool.toModelOutput({ toolCallId, input, output });
+    const files = shown.type === 'content' ? shown.value.flatMap((part) => fileIn(part) ?? []) : [];
+    return new Presented(output, shownAs(shown), [], files);
   } catch {
     return new Presented(
       output,

@@ -1,6 +1,7 @@
 /** An outside tool: anything that an agent can do beyond its own pins and commitments. */
 
 import { z } from 'zod';
+import type { AttachedFile } from '../../../actors/core/protocols/attachments.ts';
 import type { ObjectionRoute } from '../../../actors/core/protocols/call.ts';
 import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
@@ -85,12 +86,24 @@ export class Presented {
   readonly whole: unknown;
   readonly shown: unknown;
   readonly gaps: readonly Gap[];
+  readonly attachments: readonly AttachedFile[];
 
-  constructor(whole: unknown, shown: unknown, gaps: readonly Gap[] = []) {
+  constructor(
+    whole: unknown,
+    shown: unknown,
+    gaps: readonly Gap[] = [],
+    attachments: readonly AttachedFile[] = [],
+  ) {
     this.whole = whole;
     this.shown = shown;
     this.gaps = gaps;
+    this.attachments = attachments;
   }
+}
+
+/** For a tool to return: its JSON result, with images or PDFs for the model to see. */
+export function withAttachments(result: unknown, attachments: readonly AttachedFile[]): unknown {
+  return new Presented(result, result, [], attachments);
 }
 
 function validation<T>(parsed: z.ZodSafeParseResult<T>): Validation<T> {

@@ -17,6 +17,7 @@ import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { HostEvent } from '../../record/tables.ts';
+import { withoutBytes } from '../models/attachments.ts';
 import type { ModelCallOptions, ModelOutcome } from '../models/port.ts';
 
 /** Trace headers, as they travel from a host to a worker. */
@@ -118,7 +119,7 @@ export function traceModelCall(
     if (content)
       span.setAttribute(
         'pinhold.request',
-        JSON.stringify({ system: request.system, messages: request.messages }),
+        JSON.stringify({ system: request.system, messages: withoutBytes(request.messages) }),
       );
     if ('failure' in outcome) return fail(span, outcome.failure.kind);
 
@@ -149,7 +150,7 @@ export function traceTool(
     if (content)
       span.setAttributes({
         'pinhold.arguments': JSON.stringify(args),
-        'pinhold.result': JSON.stringify(outcome),
+        'pinhold.result': JSON.stringify({ ...outcome, uploads: undefined }),
       });
   });
 }

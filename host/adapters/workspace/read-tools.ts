@@ -11,6 +11,7 @@ import { count, wellFormed } from '../../../actors/kernel/text.ts';
 import { asciiOutline, type Gap, plainText } from '../../../actors/pins/checks.ts';
 import { decode } from '../../kernel/decode.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { mediaTypeOf } from '../../kernel/uploads.ts';
 import { defineTool, Presented, type Tool } from '../tools/port.ts';
 import { explaining, guessNote, isBinary, readBytes, textOf } from './contents.ts';
 import { BOUNDS } from './limits.ts';
@@ -164,11 +165,21 @@ function listFiles(treeFor: TreeFor): Tool {
   });
 }
 
+/** Some PDFs are plain ASCII, and a check may read those as it reads any text. */
+function asAttachment(path: string, mediaType: string, data: Buffer): Presented {
+  const name = path.slice(-200);
+  const facts = { attachment: name, mediaType, bytes: data.length };
+  const file = decode(data);
+  const what = `It is ${mediaType}, which only a model can read`;
+  const whole = isBinary(file) ? facts : { ...facts, content: file.text };
+  const gaps: Gap[] = [{ at: '/content', kind: 'missing', what }];
+  return new Presented(whole, facts, gaps, [{ name, mediaType, data }]);
+}
+
 function readFile(treeFor: TreeFor): Tool {
   return defineTool({
     name: 'read_file',
-    description:
-      'Read a text file in the workspace, whole or a range of its lines. Gives {content}.',
+    description: 'Read a workspace file, whole or some lines. Gives {content}; shows images, PDFs.',
     input: z
       .object({
         path: pathSchema,
@@ -183,7 +194,11 @@ function readFile(treeFor: TreeFor): Tool {
     run: ({ path, startLine, endLine }, context) =>
       explaining(path, async () => {
         const tree = await treeFor(context, 'read');
-        const file = textOf(readBytes(tree.locate(path, 'read'), path), path);
+        const bytes = readBytes(tree.locate(path, 'read'), path);
+        const mediaType = mediaTypeOf(bytes);
+        if (mediaType && !startLine && !endLine) return asAttachment(path, mediaType, bytes);
+
+        const file = textOf(bytes, path);
         const noting = (result: object): object => {
           if (!file.isGuess) return result;
           const what = guessNote(file);

@@ -190,7 +190,7 @@ export class Dispatcher {
     if (!parsed.success)
       return refused(`The claim is malformed: ${describeIssues(parsed.error.issues)}`);
 
-    const { claim, renew, token } = parsed.data;
+    const { claim, renew, token, mediaTypes } = parsed.data;
     const job = this.#jobs.get(parsed.data.job);
     const turn = job && this.#turnOf(job);
     if (!job || !turn || job.ticket.token !== token)
@@ -216,7 +216,7 @@ export class Dispatcher {
     const {
       request,
       memo: { note = null, ...memo },
-    } = promptFor(this.#core.loop.view(job.ticket.agent), turn);
+    } = promptFor(this.#core.loop.view(job.ticket.agent), turn, mediaTypes);
     const mustStore = ++job.tries > 1 || note !== null;
     if (mustStore && !(await this.#storeTries(job, { note }))) return refused('That job is over.');
 

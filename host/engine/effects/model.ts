@@ -18,7 +18,8 @@ export function modelRunner(core: Core): Runner {
       if (blockOn(view)) return { type: 'block.placed' };
 
       const { context: turn } = must(view.peek('turn', actor), `Turn ${actor}`);
-      const { request, memo } = promptFor(view, turn);
+      const model = agentOf(agent).models.agent;
+      const { request, memo } = promptFor(view, turn, model.mediaTypes);
 
       let conversation: string | undefined;
       const onText = (text: string): void => {
@@ -39,7 +40,7 @@ export function modelRunner(core: Core): Runner {
         request,
         { content: traceContent },
         (identify) =>
-          callModel(agentOf(agent).models.agent, request, {
+          callModel(model, request, {
             signal,
             onText,
             onSilence,

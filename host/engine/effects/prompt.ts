@@ -2,11 +2,14 @@
 
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { asSeenBy } from '../../../actors/core/prompts/attachments.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { attachmentsIn, hashesOf } from '../../adapters/models/attachments.ts';
 import type { ModelOutcome } from '../../adapters/models/port.ts';
 
 const offset = z.int().nonnegative();
@@ -25,6 +28,7 @@ const memoSchema = z.object({
     })
     .optional(),
   digest: z.string().optional(),
+  attachments: z.array(z.string()).optional(),
   canShorten: z.boolean().optional(),
 });
 
@@ -48,6 +52,7 @@ function digestOf(tool: ToolSpec): string {
 export function promptFor(
   reader: AgentReader,
   turn: TurnContext,
+  mediaTypes: readonly string[] = [],
 ): { request: ModelRequest; memo: Memo } {
   const { request, shown, canShorten } = buildRequest(reader, turn);
   const hash = createHash('sha256').update(
@@ -55,13 +60,24 @@ export function promptFor(
   );
   const digest = (): string => hash.copy().digest('base64url').slice(0, 22);
 
-  const messages = request.messages.map((entry: ModelMessage & { boundTo?: string }) => {
-    const { boundTo, ...message } = entry;
+  const messages = asSeenBy(request.messages, mediaTypes).map((entry): ModelMessage => {
+    const { boundTo, attached, ...message } = entry;
     if ('providerData' in message && boundTo !== digest()) delete message.providerData;
     hash.update(JSON.stringify(message));
-    return message;
+    if (!attached || message.role === 'assistant') return message;
+
+    hash.update(JSON.stringify(attached));
+    const attachments = attached.map(({ name, mediaType, hash }) => {
+      const { data } = must(reader.get('blobs', { agent: reader.agent, hash }), `Blob ${hash}`);
+      return { name, mediaType, hash, data };
+    });
+    return { ...message, attachments };
   });
-  return { request: { ...request, messages }, memo: { ...shown, digest: digest(), canShorten } };
+  const sent = hashesOf(attachmentsIn(messages));
+  return {
+    request: { ...request, messages },
+    memo: { ...shown, digest: digest(), canShorten, ...(sent.length > 0 && { attachments: sent }) },
+  };
 }
 
 /** A host of data format 1 listed only the ordinals that a call had read. */

@@ -1,5 +1,7 @@
 /** Runs a tool and says what is known of the result: it succeeded, it failed, or nobody can tell. */
 
+import { cannotSee, notedResult } from '../../../actors/core/prompts/attachments.ts';
+import { fileSchema } from '../../../actors/core/protocols/attachments.ts';
 import type { ToolOutcome } from '../../../actors/core/protocols/call.ts';
 import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
@@ -14,6 +16,7 @@ import {
 } from '../../adapters/tools/port.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { abortable, type Clock } from '../../kernel/ports.ts';
+import { uploadsOf } from '../../kernel/uploads.ts';
 import { INTERRUPTED } from '../loop/outbox.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -41,7 +44,7 @@ export function failed(refusal: Refusal): Trouble {
 }
 
 /** The tool did its work, so a result that cannot be kept whole is cut and not called a failure. */
-export function succeeded(given: unknown): Success {
+function resultIn(given: unknown): Success {
   const value = given instanceof Presented ? given.shown : given;
   const cut = (text: string): Success => ({
     status: 'succeeded',
@@ -66,6 +69,21 @@ export function succeeded(given: unknown): Success {
   }
   const result = JSON.parse(text) as Json;
   return isTooDeep(result) ? cut(text) : { status: 'succeeded', result, cut: false };
+}
+
+/** Nor is it a failure if an attachment cannot be kept. The model is told. */
+export function succeeded(given: unknown): Success {
+  const success = resultIn(given);
+  if (!(given instanceof Presented) || given.attachments.length === 0) return success;
+
+  const all = uploadsOf(
+    given.attachments.map(
+      (file) => fileSchema.safeParse(file).data ?? 'one that is not {name, mediaType, data}',
+    ),
+  );
+  const names = all.flatMap((name) => (typeof name === 'string' ? { name } : []));
+  const result = names.length > 0 ? notedResult(success.result, cannotSee(names)) : success.result;
+  return { ...success, result, uploads: all.filter((one) => typeof one !== 'string') };
 }
 
 export async function validArguments(
@@ -164,7 +182,7 @@ export async function readTool(
   if (!('value' in ended)) return ended;
 
   const { value } = ended;
-  const shown = succeeded(value);
+  const shown = resultIn(value);
   if (!(value instanceof Presented)) return { ...shown, shown, gaps: [] };
-  return { ...succeeded(value.whole), shown, gaps: value.gaps };
+  return { ...resultIn(value.whole), shown, gaps: value.gaps };
 }

@@ -4,12 +4,14 @@ import {
   messageSchema,
   nameSchema,
 } from '../../../actors/core/conversation/accept.ts';
+import { attachmentsAt, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
+import { withUploads } from '../../kernel/uploads.ts';
 import { change } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import {
@@ -21,6 +23,11 @@ import {
 } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
 
+const attachmentSchema = named(
+  'Attachment',
+  z.object({ name: z.string(), mediaType: z.string(), hash: z.string(), bytes: z.int() }),
+);
+
 export const shownMessage = named(
   'Message',
   z.object({
@@ -31,6 +38,8 @@ export const shownMessage = named(
     from: z.string().nullable(),
     commitment: z.string().nullable(),
     at: z.iso.datetime(),
+    /** Its images and PDFs, if it has any. */
+    attachments: z.array(attachmentSchema).optional(),
   }),
 );
 
@@ -113,7 +122,8 @@ export const conversationOperations = {
     rights: 'agent',
     input: messageSchema.extend({ agent: z.string() }),
     output: z.object({ id: z.string(), duplicate: z.boolean() }),
-    async run(core, { agent, ...message }) {
+    async run(core, { agent, ...given }) {
+      const message = withUploads(given);
       const { duplicate } = await change(core, agent, 'message', (tx) =>
         acceptMessage(tx, message),
       );
@@ -143,14 +153,42 @@ export const conversationOperations = {
           limit: limit + 1,
         },
       );
-      return pageByOrdinal(rows, { limit }, (row) => ({
-        id: row.id,
-        role: row.role,
-        text: shownText(row),
-        from: row.sender,
-        commitment: row.commitment,
-        at: instant(row.at),
-      }));
+      return pageByOrdinal(rows, { limit }, (row) => {
+        const isShown = row.role === 'user' && row.state !== 'withheld';
+        const attachments = isShown ? attachmentsAt(core.store, conversation, row.ordinal) : [];
+        return {
+          id: row.id,
+          role: row.role,
+          text: shownText(row),
+          from: row.sender,
+          commitment: row.commitment,
+          at: instant(row.at),
+          ...(attachments.length > 0 && { attachments }),
+        };
+      });
+    },
+  }),
+
+  getAttachment: operation({
+    summary: "An image or PDF of one of a conversation's messages, with its bytes in base64.",
+    route: 'GET /api/agents/{agent}/conversations/{conversation}/attachments/{hash}',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), conversation: nameSchema, hash: z.string() }),
+    output: attachmentSchema.extend({ data: z.string() }),
+    run(core, { agent, conversation: name, hash }) {
+      const conversation = conversationId(core, agent, name);
+      const shown = core.store
+        .find('attachments', { agent, hash, origin: conversation })
+        .find(({ ordinal }) => {
+          const message = core.store.get('messages', { conversation, ordinal });
+          return message && message.state !== 'withheld';
+        });
+      const file = orNotFound(
+        shown,
+        'hash: no message here has this attachment. List the messages to find it.',
+      );
+      const { data } = must(core.store.get('blobs', { agent, hash }), `Blob ${hash}`);
+      return { ...referenceTo(file), data };
     },
   }),
 

@@ -1,6 +1,6 @@
 /** Has each conversation of a log judged, and counts what that took. */
 
-import type { ModelFunction } from '../../../host/adapters/models/port.ts';
+import { type ModelFunction, standingFor } from '../../../host/adapters/models/port.ts';
 import { type Batch, type Pace, runAll } from '../pool.ts';
 import { type Baseline, baseline } from './baseline.ts';
 import type { Conversation } from './log.ts';
@@ -51,8 +51,7 @@ async function replayOne(
       usage[role] = { calls: calls + 1, characters: characters + sent };
       return reply;
     };
-    call.contextTokens = model.contextTokens;
-    return call;
+    return standingFor(model, call);
   }
 
   const { id } = conversation;
