@@ -15,7 +15,7 @@ function knob(name, fallback) {
 
 const SEED = knob('PINHOLD_SEED', 1);
 /** Multiplies every property's number of runs. */
-const SCALE = knob('PINHOLD_RUNS', 1);
+export const SCALE = knob('PINHOLD_RUNS', 1);
 
 export const TIMEOUT_MS = 120_000 * SCALE;
 
