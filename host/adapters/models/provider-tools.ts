@@ -17,8 +17,8 @@ const MOST_PAUSES = 3;
 const partSchema = z.custom<Part>((part) => z.object({ type: z.string() }).safeParse(part).success);
 
 /** A reply as it came, in order. `null` stands where one of the host's tool calls was. */
-export const exchangeSchema = z.array(partSchema.nullable());
-export type Exchange = z.output<typeof exchangeSchema>;
+export type Exchange = (Part | null)[];
+export const exchangeSchema: z.ZodType<Exchange> = z.array(partSchema.nullable());
 
 /** Before Gemini 3, and for another provider's tool, Google's package drops all other tools. */
 export function canOffer(model: SdkModel, tool: ToolSpec): boolean {
