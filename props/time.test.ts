@@ -1,9 +1,10 @@
 import fc from 'fast-check';
+import { RRuleTemporal } from 'rrule-temporal';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../actors/kernel/limits.ts';
 import { resolveDue } from '../actors/time/due.ts';
 import { occurrenceAfter, occurrencesBetween, parseSchedule } from '../actors/time/recurrence.ts';
-import { inZone, parseInstant } from '../actors/time/zone.ts';
+import { compactUtc, inZone, parseInstant } from '../actors/time/zone.ts';
 import { anyText, check, one } from './support/check.ts';
 
 const holdsFor = (runs, ...args) => check(fc.property(...args), runs);
@@ -123,6 +124,36 @@ describe('rules', () => {
         expect(occurrenceAfter(schedule, after)).toBe(listed.find((at) => at > after));
       },
     );
+  });
+
+  test('a rule gives the occurrences that rrule-temporal gives', () => {
+    const some = (...parts) => one('', ...parts);
+    const days = some('BYDAY=SU,WE', 'BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1,1', 'BYMONTH=2,12');
+    const ofMonth = one('BYDAY=2MO,-1FR', 'BYMONTHDAY=-1,15', 'BYMONTHDAY=31;BYMONTH=3,4');
+    const skipping = one(...['FORWARD', 'BACKWARD'].map((way) => `RSCALE=GREGORIAN;SKIP=${way}`));
+    const ofYear = one('BYYEARDAY=60,-1', 'BYWEEKNO=2,20;BYDAY=SU', 'BYDAY=20MO');
+    const rules = fc.tuple(
+      fc.oneof(
+        fc.tuple(one('FREQ=YEARLY'), fc.oneof(days, ofMonth, ofYear, skipping)),
+        fc.tuple(one('FREQ=MONTHLY'), fc.oneof(days, ofMonth, skipping)),
+        fc.tuple(one('FREQ=WEEKLY', 'FREQ=DAILY', 'FREQ=HOURLY'), days),
+      ),
+      some('INTERVAL=5'),
+      some('BYMINUTE=0,30'),
+      some('WKST=SU'),
+    );
+    const starts = fc
+      .tuple(fc.integer({ min: 2027, max: 2032 }), one(1, 2, 6, 9), one(12, 29, 30, 31))
+      .map(([year, month, day]) => Date.UTC(year, month, day, 9, 15));
+    return holdsFor(100, rules, starts, (parts, first) => {
+      const rule = [...parts.flat().filter(Boolean), 'COUNT=6'].join(';');
+      const library = new RRuleTemporal({
+        rruleString: `DTSTART:${compactUtc(first)}\nRRULE:${rule}`,
+      });
+      expect(
+        occurrencesBetween(parseSchedule({ rule, first, timeZone: 'UTC' }), 0, Infinity),
+      ).toEqual(library.all().map(({ epochMilliseconds }) => epochMilliseconds));
+    });
   });
 
   test('any text is refused, or is a schedule whose first occurrence can be found', () => {

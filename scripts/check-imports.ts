@@ -14,7 +14,7 @@ const LAYERS = [
   ),
 ];
 
-const PURE_PACKAGES = ['xstate', 'zod', 'rrule-temporal', 'temporal-polyfill'];
+const PURE_PACKAGES = ['xstate', 'zod', 'temporal-polyfill'];
 
 /** Where each driver may be loaded. Its types may be named anywhere outside `actors`. */
 const ADAPTERS: [driver: RegExp, places: string[]][] = [

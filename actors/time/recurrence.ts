@@ -6,21 +6,14 @@
  * that a clock change skips.
  */
 
-import { RRuleTemporal } from 'rrule-temporal';
 import { DAY_MS, SECOND_MS } from '../kernel/limits.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../kernel/refusal.ts';
+import { expand } from './expansion.ts';
+import { badRule, MOST_OCCURRENCES, parseRule, type Rule, ruleText } from './rule.ts';
 import {
-  badRule,
-  MOST_OCCURRENCES,
-  parseRule,
-  type Rule,
-  ruleText,
-  WEEKDAY_CODES,
-} from './rule.ts';
-import {
-  compactUtc,
   instantOf,
   LATEST_MS,
+  offsetAt,
   parseInstant,
   readTimestamp,
   type Timestamp,
@@ -48,67 +41,24 @@ export type Schedule = {
 /** The calendar repeats after 400 years, so no rule is followed further. */
 const HORIZON_MS = 146_097 * DAY_MS;
 
-/** How hard one search may try. A daily rule for a Monday 29 February can need 40 years of days. */
-const SEARCH_LIMITS = { maxIterations: 2 * MOST_OCCURRENCES, maxCandidateEvaluations: 500_000 };
-
-const offsetAt = (at: number, timeZone: string): number =>
-  zoned(at, timeZone).offsetNanoseconds / 1e6;
-
 const wallOf = (at: number, timeZone: string): number => at + offsetAt(at, timeZone);
 
 function placed(wall: number, { start, startWall, timeZone }: Schedule): number {
   // A start in the second of two repeated hours is the one instant that its reading does not give.
   if (wall === startWall) return start;
+  const offset = offsetAt(wall - DAY_MS, timeZone);
+  if (offset === offsetAt(wall + DAY_MS, timeZone)) return wall - offset;
   return zoned(wall, 'UTC').toPlainDateTime().toZonedDateTime(timeZone).epochMilliseconds;
 }
 
-/** Gives `undefined` where the library gave up. */
-function searching<T>(search: () => T): T | undefined {
-  try {
-    return search();
-  } catch (error) {
-    if (error instanceof RangeError || /^Maximum .* exceeded/.test((error as Error).message))
-      return undefined;
-    throw error;
-  }
-}
-
-/** The rule in wall time. It may begin before the schedule does, and go on a little past UNTIL. */
-function expansionOf({ rule, startWall, until, lastWall }: Schedule): RRuleTemporal {
+/** The rule's readings after one, in order. They may go on a little past UNTIL. */
+function readingsAfter(
+  { rule, startWall, until, lastWall }: Schedule,
+  after: number,
+): Generator<number> {
   const parts = new Map(rule.split(';').map((part) => part.split('=') as [string, string]));
-  let anchor = zoned(startWall, 'UTC');
-
-  if (parts.has('BYWEEKNO')) {
-    const weekday = String(WEEKDAY_CODES[anchor.dayOfWeek - 1]);
-    if (!['BYDAY', 'BYMONTHDAY', 'BYYEARDAY'].some((name) => parts.has(name)))
-      parts.set('BYDAY', weekday);
-
-    // A numbered week belongs to the year of its fourth day, so around New Year a start on one of the
-    // rule's days counts INTERVAL from that year. The library would count from the start's own.
-    const intoWeek = (anchor.dayOfWeek + 6 - WEEKDAY_CODES.indexOf(parts.get('WKST') ?? 'MO')) % 7;
-    const isRuleDay = parts.get('BYDAY')?.includes(weekday) ?? true;
-    const { year } = isRuleDay ? anchor.add({ days: 3 - intoWeek }) : anchor;
-    anchor = anchor.with({ year: year - Number(parts.get('INTERVAL') ?? 1), month: 7, day: 1 });
-  }
-
-  parts.delete('COUNT');
-  parts.delete('UNTIL');
   const end = Math.min(lastWall ?? (until ?? Infinity) + DAY_MS, startWall + HORIZON_MS, LATEST_MS);
-  parts.set('UNTIL', compactUtc(end));
-  const rruleString = `DTSTART:${compactUtc(anchor.epochMilliseconds)}\nRRULE:${ruleText(parts)}`;
-  return new RRuleTemporal({ rruleString, ...SEARCH_LIMITS });
-}
-
-/** The rule's readings after one, in order. */
-function* readingsAfter(schedule: Schedule, after: number): Generator<number> {
-  const expansion = searching(() => expansionOf(schedule));
-  let wall: number | undefined = Math.max(after, schedule.startWall - 1);
-  while (true) {
-    const previous: Date = new Date(wall);
-    wall = searching(() => expansion?.next(previous)?.epochMilliseconds);
-    if (wall === undefined) return;
-    yield wall;
-  }
+  return expand(parts, startWall, after, end);
 }
 
 /** The readings as instants, in order. Two that land on one instant give it twice. */
@@ -163,12 +113,11 @@ function untilOf(rule: Rule, timeZone: string): number | null {
   return instantOf({ ...until, date: until.date.add({ days: 1 }) }, timeZone) - 1;
 }
 
-/** Where COUNT ends a rule: `null` past the horizon, and `undefined` if the search gave up. */
-function lastWallOf(schedule: Schedule, count: number): number | null | undefined {
-  const readings: number[] = [];
-  const isWanted = ({ epochMilliseconds: wall }: { epochMilliseconds: number }): boolean =>
-    wall < schedule.startWall || readings.push(wall) < count;
-  return searching(() => expansionOf(schedule).all(isWanted)) && (readings[count - 1] ?? null);
+/** Where COUNT ends a rule, or `null` if that is past the horizon. */
+function lastWallOf(schedule: Schedule, count: number): number | null {
+  let counted = 0;
+  for (const wall of readingsAfter(schedule, -Infinity)) if (++counted === count) return wall;
+  return null;
 }
 
 function isRunaway(rule: Rule, { start, until }: Schedule): boolean {
@@ -228,9 +177,5 @@ export function parseSchedule(given: {
     return refuse('unprocessable', `rule: it never occurs from its start on. ${fix}`);
   }
   if (!rule.has('COUNT')) return { ...schedule, first };
-
-  const lastWall = lastWallOf(schedule, Number(rule.get('COUNT')));
-  if (lastWall === undefined)
-    return badRule('its COUNT lies too far ahead; lower it or leave it out');
-  return { ...schedule, first, lastWall };
+  return { ...schedule, first, lastWall: lastWallOf(schedule, Number(rule.get('COUNT'))) };
 }

@@ -2,7 +2,7 @@
 
 import { Temporal } from 'temporal-polyfill';
 import { z } from 'zod';
-import { HOUR_MS, MINUTE_MS } from '../kernel/limits.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../kernel/limits.ts';
 import { type Refusal, refuse } from '../kernel/refusal.ts';
 import { headline, instant } from '../kernel/text.ts';
 
@@ -42,6 +42,24 @@ export function ifValid<T>(make: () => T): T | undefined {
 
 export function zoned(at: number, timeZone: string): Temporal.ZonedDateTime {
   return Temporal.Instant.fromEpochMilliseconds(Math.floor(at)).toZonedDateTimeISO(timeZone);
+}
+
+const MIDNIGHTS_KEPT = 20_000;
+/** By zone and day. Asking the zone database takes a hundred times as long. */
+const midnightOffsets = new Map<string, number>();
+
+/** How far the zone's clocks are ahead of UTC. No zone changes and changes back within a day. */
+export function offsetAt(at: number, timeZone: string): number {
+  const ask = (when: number): number => zoned(when, timeZone).offsetNanoseconds / 1e6;
+  const atMidnight = (day: number): number => {
+    const key = `${timeZone} ${day}`;
+    if (midnightOffsets.size > MIDNIGHTS_KEPT) midnightOffsets.clear();
+    if (!midnightOffsets.has(key)) midnightOffsets.set(key, ask(day * DAY_MS));
+    return midnightOffsets.get(key) as number;
+  };
+  const day = Math.floor(at / DAY_MS);
+  const offset = atMidnight(day);
+  return offset === atMidnight(day + 1) ? offset : ask(at);
 }
 
 /** An IANA name in any letter case. Gives the name as the zone database spells it. */

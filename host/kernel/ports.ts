@@ -12,6 +12,11 @@ export interface Clock {
   after(ms: number, run: () => void): Cancel;
   /** Runs once the work now in hand, and any input that is ready, has had its turn. */
   soon(run: () => void): void;
+  /**
+   * Begins a slice of long work, and gives a test of whether it is over. Without it such work is
+   * never paused, which keeps a simulation the same from run to run.
+   */
+  slice?(ms: number): () => boolean;
 }
 
 export interface Ids {
@@ -35,7 +40,7 @@ function awakeMs(): number {
   return awake.ms;
 }
 
-export const systemClock: Clock = {
+export const systemClock: Required<Clock> = {
   now: () => Date.now(),
   awakeMs,
   after(ms, run) {
@@ -49,6 +54,10 @@ export const systemClock: Clock = {
     return () => clearTimeout(timeout);
   },
   soon: (run) => void setImmediate(run),
+  slice(ms) {
+    const end = performance.now() + ms;
+    return () => performance.now() >= end;
+  },
 };
 
 export const systemIds: Ids = {

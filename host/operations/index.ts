@@ -2,6 +2,7 @@
 
 import type { z } from 'zod';
 import type { Core } from '../engine/core.ts';
+import { PinholdError } from '../kernel/errors.ts';
 import { agentOperations } from './core/agents.ts';
 import { chartOperations } from './core/charts.ts';
 import { commitmentOperations } from './core/commitments.ts';
@@ -52,7 +53,11 @@ export function bindOperations(core: Core, assertOpen: () => void): Operations {
     name,
     async (input: unknown) => {
       assertOpen();
-      return call(core, input);
+      return call(core, input).catch((error: unknown) => {
+        // Long work may find the store closed between two of its slices.
+        if (!(error instanceof PinholdError)) assertOpen();
+        throw error;
+      });
     },
   ]);
   return Object.fromEntries(bound);

@@ -10,6 +10,7 @@ import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
 import { extended } from '../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
 import { PinholdError } from '../kernel/errors.ts';
+import { journalPage } from '../record/journal-pages.ts';
 import type { HostEvent } from '../record/tables.ts';
 import { cardShape, spendSchema, statusSchema, verdictShape } from './core/commitment-shapes.ts';
 import { shownMessage } from './core/conversations.ts';
@@ -92,8 +93,6 @@ const eventSchema: z.ZodType<StoredEvent> = named(
   ]),
 );
 
-const STEPS_PER_READ = 200;
-
 export const recordOperations = {
   listEvents: operation({
     summary: 'Committed events in the order that they happened.',
@@ -108,8 +107,8 @@ export const recordOperations = {
         .optional(),
     }),
     output: pageSchema(eventSchema),
-    run({ store, observers, agent: agentOf }, { agent, limit, after = '0.0' }) {
-      const where = agent === undefined ? {} : { agent: agentOf(agent).id };
+    *run({ store, observers, agent: agentOf }, { agent, limit, after = '0.0' }) {
+      const only = agent === undefined ? undefined : agentOf(agent).id;
       const [firstStep = 0, lastSeen = 0] = after.split('.').map(Number);
       const [next] = store.find('journal', {}, { after: firstStep - 1, limit: 1 });
       if (firstStep > 0 && !next) {
@@ -120,10 +119,10 @@ export const recordOperations = {
       }
       const events: StoredEvent[] = [];
 
-      for (let step = firstStep - 1; events.length <= limit; ) {
-        const rows = store.find('journal', where, { after: step, limit: STEPS_PER_READ });
-        for (const { id, at, agent, announcements } of rows) {
-          step = id ?? step;
+      let step: number | undefined = firstStep - 1;
+      while (step !== undefined && events.length <= limit) {
+        const page = journalPage(store, only, step);
+        for (const { id, at, agent, announcements } of page.entries) {
           for (const [index, [origin, announcement]] of announcements.entries()) {
             if (id === firstStep && index <= lastSeen) continue;
             const conversation = observers.nameOf(origin);
@@ -132,7 +131,8 @@ export const recordOperations = {
             );
           }
         }
-        if (rows.length < STEPS_PER_READ) break;
+        step = page.next;
+        yield;
       }
       return pageOf(events, limit, ({ cursor }) => cursor);
     },

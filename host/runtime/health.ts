@@ -5,6 +5,7 @@ import { blockOn, HOST } from '../../actors/core/agent/block.ts';
 import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
+import { flatMapped, rowsOf, type Sliced } from '../../actors/kernel/slices.ts';
 import { count } from '../../actors/kernel/text.ts';
 import { type Check, isCommand } from '../../actors/pins/checks.ts';
 import type { Agent } from '../control/agents.ts';
@@ -74,21 +75,20 @@ function lackedFor(agent: Agent, check: Check): string | false {
   return !agent.checkFunctions.has(check.function) && `the check function "${check.function}"`;
 }
 
-function missingTools({ store, agents }: Core): Finding[] {
-  return [...agents.values()].flatMap((agent) =>
-    store.find('commitments', { agent: agent.id, closedAt: null }).flatMap(({ id }) => {
-      const checks =
-        readDocument(store, id, 'card')?.criteria.flatMap(({ check }) => check ?? []) ?? [];
-      const what = checks.map((check) => lackedFor(agent, check)).find(Boolean);
-      if (!what) return [];
-      return [
-        {
-          code: 'missing_tool',
-          message: `The card of ${id} needs ${what}. Restore it, or close the commitment.`,
-        },
-      ];
-    }),
-  );
+function missingTools({ store }: Core, agent: Agent): Sliced<Finding[]> {
+  const open = rowsOf(store, 'commitments', { agent: agent.id, closedAt: null }, 'ordinal');
+  return flatMapped(open, ({ id }) => {
+    const checks =
+      readDocument(store, id, 'card')?.criteria.flatMap(({ check }) => check ?? []) ?? [];
+    const what = checks.map((check) => lackedFor(agent, check)).find(Boolean);
+    if (!what) return [];
+    return [
+      {
+        code: 'missing_tool',
+        message: `The card of ${id} needs ${what}. Restore it, or close the commitment.`,
+      },
+    ];
+  });
 }
 
 /** Messages are answered without a classifier, so nothing else shows that capture has stopped working. */
@@ -120,7 +120,7 @@ function isStillAside({ store, clock }: Core, { actor, cause, at }: SetAsideRow)
   return rows.some(({ id, closedAt }) => closedAt === null && !isSeenTo(id));
 }
 
-export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
+export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Health> {
   const { store, loop } = core;
   const now = core.clock.now();
   const seconds = (ms: number): number => Math.max(0, Math.round(ms / SECOND_MS));
@@ -173,8 +173,13 @@ export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
   for (const { actor, reason } of setAside.slice(0, 10)) {
     problems.push({ code: 'set_aside', message: `Work of ${actor} is set aside: ${reason}.` });
   }
-  problems.push(...missingTools(core).slice(0, 10));
-  warnings.push(...sourceWarnings(core).slice(0, 10));
+  let missing: Finding[] = [];
+  for (const agent of [...core.agents.values()]) {
+    if (missing.length < 10) missing = missing.concat(yield* missingTools(core, agent));
+    yield;
+  }
+  problems.push(...missing.slice(0, 10));
+  warnings.push(...(yield* sourceWarnings(core)).slice(0, 10));
 
   if (bus && !bus.connected) {
     problems.push({
@@ -186,7 +191,7 @@ export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
     (bus.waiting_jobs > 0 ? problems : warnings).push({ code: 'no_worker', message });
   }
 
-  const agents = [...core.agents.values()].map(({ id }) => {
+  const agents = yield* flatMapped([...core.agents.values()], ({ id }) => {
     const { settings } = loop.view(id);
     const stuck = store
       .find('deliveries', { agent: id, closedAt: null })
@@ -200,7 +205,7 @@ export function healthOf(core: Core, { heartbeatAt, bus }: Pulse): Health {
     if (problem !== null)
       warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });
     const open = store.count('commitments', { agent: id, closedAt: null });
-    return { id, paused: problem !== null, open, capacity: settings.openCommitments };
+    return [{ id, paused: problem !== null, open, capacity: settings.openCommitments }];
   });
   for (const { id } of store.find('agents', { hosted: false })) {
     const open = store.count('commitments', { agent: id, closedAt: null });

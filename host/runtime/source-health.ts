@@ -1,8 +1,9 @@
+import type { Sliced } from '../../actors/kernel/slices.ts';
 import type { Core } from '../engine/core.ts';
 import type { Finding } from './health.ts';
 
 /** MCP servers that cannot be reached, and sources that may be missing work. */
-export function sourceWarnings({ agents, store, loop }: Core): Finding[] {
+export function* sourceWarnings({ agents, store, loop }: Core): Sliced<Finding[]> {
   const findings: Finding[] = [];
   for (const { id: agent, servers } of agents.values()) {
     for (const { problem } of servers) {
@@ -16,6 +17,7 @@ export function sourceWarnings({ agents, store, loop }: Core): Finding[] {
       const message = `Agent "${agent}": the last scan of "${name}" was not complete. ${problem}`;
       findings.push({ code: 'source_incomplete', message });
     }
+    yield;
   }
   return findings;
 }

@@ -28,6 +28,7 @@ import { type Retention, startRetention } from '../engine/retention.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { atMost, type Cancel, type Clock, type Ids } from '../kernel/ports.ts';
 import { Recent } from '../kernel/recent.ts';
+import { inSlices } from '../kernel/slices.ts';
 import type { Store } from '../record/port.ts';
 import type { OutboxRow } from '../record/tables.ts';
 import { type Health, healthOf } from './health.ts';
@@ -113,7 +114,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     loop.park();
     return {
       core,
-      health: async () => healthOf(core, { heartbeatAt: undefined, bus: null }),
+      health: () => inSlices(clock, healthOf(core, { heartbeatAt: undefined, bus: null })),
       async close() {
         await Promise.all(options.agents.map((agent) => agent.close()));
         loop.close();
@@ -187,10 +188,13 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       const { connected, hasWorkers, waitingJobs } = await dispatcher.status();
       const { description } = bus;
       timers.followClock();
-      return healthOf(core, {
-        heartbeatAt: timers.heartbeatAt,
-        bus: { description, connected, has_workers: hasWorkers, waiting_jobs: waitingJobs },
-      });
+      return inSlices(
+        clock,
+        healthOf(core, {
+          heartbeatAt: timers.heartbeatAt,
+          bus: { description, connected, has_workers: hasWorkers, waiting_jobs: waitingJobs },
+        }),
+      );
     },
   };
 }

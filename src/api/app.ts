@@ -17,6 +17,7 @@ import { type Endpoint, endpointsOf } from './endpoints.ts';
 import { errorResponse } from './errors.ts';
 import { eventStream } from './event-stream.ts';
 import { bodyFields, messageFields, queryReader, withPath } from './input.ts';
+import { jsonBody } from './json-body.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type OwnAddresses, originProblem } from './origins.ts';
@@ -89,7 +90,8 @@ function mount(app: Hono<Env>, host: Host, endpoint: Endpoint): void {
     await checkRoute(host, caller, endpoint, c.req.param());
     const fields = readQuery?.(c.req.queries()) ?? (await readBody(c.env.incoming));
     const input = withPath(fields, c.req.param());
-    return c.json((await perform(host, caller, endpoint, input)) as object, status);
+    const body = jsonBody(await perform(host, caller, endpoint, input));
+    return c.body(body, status, { 'Content-Type': 'application/json' });
   });
 }
 

@@ -5,6 +5,7 @@ import { partsOf } from '../../actors/features/ledger/note/intake.ts';
 import { passageFinder } from '../../actors/features/ledger/note/passage.ts';
 import { asCalendar } from '../../actors/features/ledger/obligation/calendar.ts';
 import { oneLine } from '../../actors/features/ledger/obligation/names.ts';
+import { atOnce } from '../../actors/kernel/slices.ts';
 import { ledger } from './support.ts';
 
 const SEEDED = { seed: 6, numRuns: 200 };
@@ -64,7 +65,7 @@ test('any statement comes back whole from a calendar whose lines fit in 75 octet
         due: null,
         premises: [],
       };
-      const text = asCalendar([row], 0);
+      const text = atOnce(asCalendar([row], 0));
       for (const line of text.split('\r\n'))
         expect(Buffer.from(line).length).toBeLessThanOrEqual(75);
 

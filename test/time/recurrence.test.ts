@@ -70,6 +70,10 @@ describe('rules', () => {
     ['FREQ=DAILY;UNTIL=20270302', ['03-01', '03-02']],
     ['FREQ=DAILY;UNTIL=20270302T080000Z', ['03-01', '03-02']],
     ['FREQ=DAILY;UNTIL=20270302T080000', ['03-01']],
+    ['FREQ=WEEKLY;BYDAY=MO;BYYEARDAY=-1;COUNT=2', ['2029-12-31', '2035-12-31']],
+    ['FREQ=HOURLY;BYMONTH=2;BYMONTHDAY=29;BYDAY=MO;BYHOUR=9;COUNT=1', ['2044-02-29']],
+    ['FREQ=MONTHLY;BYMONTHDAY=31;RSCALE=GREGORIAN;SKIP=BACKWARD;COUNT=2', ['03-31', '04-30']],
+    ['FREQ=MONTHLY;BYMONTHDAY=31;RSCALE=GREGORIAN;SKIP=FORWARD;COUNT=2', ['03-01', '03-31']],
     ['FREQ=YEARLY;BYWEEKNO=11;COUNT=2', ['03-15', '2028-03-13']],
   ])('%j gives %j', (rule, expected) => {
     expect(dates(rule)).toEqual(expected);
@@ -102,7 +106,7 @@ describe('rules', () => {
     ['FREQ=DAILY;UNTIL=20200101', /before UNTIL/],
     ['FREQ=SECONDLY', /within a minute/],
     ['FREQ=DAILY;COUNT=999999999', /COUNT takes/],
-    ['FREQ=DAILY;BYYEARDAY=366;BYDAY=MO,FR;COUNT=9000', /too far ahead/],
+    ['FREQ=WEEKLY;BYDAY=MO;BYSETPOS=2', /never occurs/],
   ])('%j is refused with its cause', (rule, cause) => {
     expect(schedule(rule).error.message).toMatch(cause);
   });

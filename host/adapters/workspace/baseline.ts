@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { clip } from '../../../actors/kernel/text.ts';
 import { decode } from '../../kernel/decode.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { guessNote, isBinary, readUnchecked } from './contents.ts';
 import { byImportance, renderDiff, shown, type Version } from './diff.ts';
 import { BOUNDS } from './limits.ts';
@@ -14,7 +15,6 @@ import { protectedFiles, protectionOf } from './protect.ts';
 import { bulkFinder, FOLDER, type Outputs, outputsIn, outputsOf, scan, UNSEEN } from './scan.ts';
 import { type Difference, differences, type Fingerprints, pack, STAMP, unpack } from './state.ts';
 import { attempt, type Tree } from './tree.ts';
-import { pacer } from './walk.ts';
 
 const baselineSchema = z.object({ format: z.literal([1, 2]), gzip: z.string() });
 

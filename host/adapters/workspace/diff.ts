@@ -3,9 +3,9 @@
 import { structuredPatch } from 'diff';
 import { GENERATED } from '../../../actors/core/prompts/evidence.ts';
 import { clip, count } from '../../../actors/kernel/text.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { BOUNDS } from './limits.ts';
 import type { Difference } from './state.ts';
-import { pacer } from './walk.ts';
 
 const CONFIGURATION =
   /(^|\/)(package\.json|makefile|justfile|dockerfile|go\.mod|pom\.xml|cmakelists\.txt|conftest\.py|setup\.py|\.[^/]+|[^/]*config[^/]*|[^/]+\.(toml|ini|cfg|gradle|mk|sh))$/i;

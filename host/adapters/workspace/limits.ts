@@ -45,7 +45,4 @@ export const BOUNDS = {
   diffMs: 20_000,
   /** A file system's clock moves in steps, and a second change within one leaves no trace. */
   clockStepMs: 20,
-
-  /** A walk gives the rest of the host a turn this often. */
-  sliceMs: 10,
 } as const;

@@ -4,11 +4,12 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readlinkSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute, posix } from 'node:path';
 import picomatch from 'picomatch';
+import { pacer } from '../../kernel/slices.ts';
 import { hashOf, readUnchecked } from './contents.ts';
 import { BOUNDS } from './limits.ts';
 import type { Fingerprints } from './state.ts';
 import { attempt, isWithin, MANAGED_FOLDERS, realPath, type Tree } from './tree.ts';
-import { type Entry, entriesOf, type Folder, pacer } from './walk.ts';
+import { type Entry, entriesOf, type Folder } from './walk.ts';
 
 interface Rule {
   matches(name: string): boolean;

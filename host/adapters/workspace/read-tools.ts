@@ -11,13 +11,14 @@ import { count, wellFormed } from '../../../actors/kernel/text.ts';
 import { asciiOutline, type Gap, plainText } from '../../../actors/pins/checks.ts';
 import { decode } from '../../kernel/decode.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { mediaTypeOf } from '../../kernel/uploads.ts';
 import { defineTool, Presented, type Tool } from '../tools/port.ts';
 import { explaining, guessNote, isBinary, readBytes, textOf } from './contents.ts';
 import { BOUNDS } from './limits.ts';
 import { type Match, withMatcher } from './matcher.ts';
 import { attempt, isWithin, MANAGED_FOLDERS, realPath, type Tree, type TreeFor } from './tree.ts';
-import { type Entry, entriesOf, type Folder, pacer, walk } from './walk.ts';
+import { type Entry, entriesOf, type Folder, walk } from './walk.ts';
 
 export const pathSchema = z.string().min(1).max(4_096).describe('From the root of the workspace');
 

@@ -1,7 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { sep } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { BOUNDS } from './limits.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { attempt } from './tree.ts';
 
 export interface Entry {
@@ -13,19 +12,6 @@ export interface Entry {
 }
 
 export type Folder = Pick<Entry, 'name' | 'path'>;
-
-/**
- * Small synchronous reads are several times faster than a trip to the thread pool for each, so
- * long jobs use them and await this between files to let the rest of the host run.
- */
-export function pacer(): () => Promise<void> {
-  let since = performance.now();
-  return async () => {
-    if (performance.now() - since < BOUNDS.sliceMs) return;
-    await setImmediate();
-    since = performance.now();
-  };
-}
 
 /** Nothing, if the folder cannot be read. */
 export function entriesOf(folder: Folder): Entry[] | undefined {
@@ -41,7 +27,8 @@ export function entriesOf(folder: Folder): Entry[] | undefined {
 
 /**
  * Visits all that is under a folder, shallowest first, without following links. It enters a folder
- * if `visit` says so, and gives the names of those that it could not read.
+ * if `visit` says so, and gives the names of those that it could not read. Small synchronous reads
+ * are several times faster than a trip to the thread pool for each, so it uses them, in slices.
  */
 export async function walk(start: Folder, visit: (entry: Entry) => boolean): Promise<string[]> {
   const pace = pacer();

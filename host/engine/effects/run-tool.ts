@@ -15,6 +15,7 @@ import {
   UnknownResult,
 } from '../../adapters/tools/port.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
+import { jsonUpTo } from '../../kernel/json-head.ts';
 import { abortable, type Clock } from '../../kernel/ports.ts';
 import { uploadsOf } from '../../kernel/uploads.ts';
 import { INTERRUPTED } from '../loop/outbox.ts';
@@ -53,9 +54,7 @@ function resultIn(given: unknown): Success {
   });
   let text: string;
   try {
-    text =
-      JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? String(field) : field)) ??
-      'null';
+    text = jsonUpTo(value, LIMITS.toolResultBytes);
   } catch (error) {
     return cut(`The result is not JSON: ${messageOf(error)}`);
   }

@@ -2,7 +2,7 @@
  * The step loop. Everything that changes state comes through here, in this order:
  *
  * 1. Inputs queue until the event loop comes round.
- * 2. Each runs as a step, all in one transaction.
+ * 2. Each runs as a step, as many as fit a slice of time, all in one transaction.
  * 3. The transaction commits: one sync to disk for the whole batch.
  * 4. Only then are inputs acknowledged, effects started and observers told.
  */
@@ -20,8 +20,10 @@ import { type Actor, ActorCache } from './actor-cache.ts';
 import { type Sources, StoredAgent } from './reader.ts';
 import { type AnyEvent, Step, type StepResult } from './step.ts';
 
-/** Bounds how long one transaction keeps the event loop from anything else. */
+/** Bounds the work that a rollback wastes. */
 const STEPS_PER_COMMIT = 256;
+/** Bounds how long one transaction keeps the event loop from anything else. */
+const BATCH_MS = 25;
 const RETRY_MS = SECOND_MS;
 
 export interface Input<T> {
@@ -142,6 +144,7 @@ export class Loop {
     const answers: unknown[] = [];
     const results: StepResult[] = [];
     if (batch.length === 0) return;
+    const isOver = clock.slice?.(BATCH_MS);
 
     try {
       store.transaction(() => {
@@ -151,7 +154,9 @@ export class Loop {
           const result = step.finish(input.cause);
           if (result) results.push(result);
           answers.push(answer);
+          if (isOver?.()) break;
         }
+        this.#queue.unshift(...batch.splice(answers.length));
       });
     } catch (error) {
       this.#sources.actors.clear();

@@ -9,7 +9,8 @@ import { clockJumps } from './clock-jumps.ts';
 import type { Loop } from './loop.ts';
 import type { Step } from './step.ts';
 
-const TIMERS_PER_WAKE = 128;
+/** Few enough that a message is not kept waiting behind them. */
+const TIMERS_PER_WAKE = 32;
 /** It wakes at least this often, which is its heartbeat and how an idle host notices a jump. */
 const LONGEST_SLEEP_MS = 30 * SECOND_MS;
 

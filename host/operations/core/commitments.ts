@@ -14,6 +14,7 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { rowsOf, take } from '../../../actors/kernel/slices.ts';
 import { count, textSchema } from '../../../actors/kernel/text.ts';
 import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import { criterionFields } from '../../../actors/pins/cards.ts';
@@ -216,9 +217,12 @@ export const commitmentOperations = {
     commands: {
       'commitments calls': { help: 'tool calls that await approval, or whose result is unknown' },
     },
-    run(core, { agent, status, ...page }) {
+    *run(core, { agent, status, ...page }) {
       const where = { agent: core.agent(agent).id, status };
-      return pageByOrdinal((range) => core.store.find('receipts', where, range), page, receiptItem);
+      const rows = rowsOf(core.store, 'receipts', where, 'ordinal', {
+        after: Number(page.after ?? 0),
+      });
+      return pageByOrdinal(yield* take(rows, page.limit + 1), page, receiptItem);
     },
   }),
 

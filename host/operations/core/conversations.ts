@@ -7,6 +7,7 @@ import {
 import { attachmentsAt, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
+import { rowsOf, take } from '../../../actors/kernel/slices.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -142,16 +143,15 @@ export const conversationOperations = {
       ...ordinalPageFields,
     }),
     output: pageSchema(shownMessage),
-    run(core, { agent, conversation: name, newestFirst, limit, after }) {
+    *run(core, { agent, conversation: name, newestFirst, limit, after }) {
       const conversation = conversationId(core, agent, name);
-      const rows = core.store.find(
-        'messages',
-        { conversation },
-        {
-          ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
-          newestFirst,
-          limit: limit + 1,
-        },
+      const range = {
+        ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
+        newestFirst,
+      };
+      const rows = yield* take(
+        rowsOf(core.store, 'messages', { conversation }, 'ordinal', range),
+        limit + 1,
       );
       return pageByOrdinal(rows, { limit }, (row) => {
         const isShown = row.role === 'user' && row.state !== 'withheld';

@@ -5,7 +5,9 @@ import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.t
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
+import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -71,8 +73,9 @@ function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] 
   return isSeenTo ? undefined : 'commitment_review';
 }
 
-function commitments(view: AgentReader): Found[] {
-  return view.find('commitments', { agent: view.agent, closedAt: null }).flatMap((row) => {
+function commitments(view: AgentReader): Sliced<Found[]> {
+  const open = rowsOf(view, 'commitments', { agent: view.agent, closedAt: null }, 'ordinal');
+  return flatMapped(open, (row) => {
     const { id, origin, ordinal, version } = row;
     const kind = kindOf(view, row);
     if (!kind) return [];
@@ -149,13 +152,13 @@ function obligations(view: AgentReader, reports: Reports): Found[] {
   }));
 }
 
-function needsOf(core: Core, agent: string): Found[] {
+function* needsOf(core: Core, agent: string): Sliced<Found[]> {
   const view = core.loop.view(agent);
   return [
     ...calls(view, 'uncertain'),
     ...sends(view),
     ...calls(view, 'held'),
-    ...commitments(view),
+    ...(yield* commitments(view)),
     ...obligations(view, core.store.reports),
   ];
 }
@@ -173,16 +176,17 @@ export const needOperations = {
     rights: 'agent',
     input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
     output: z.object({ items: z.array(needSchema), next: z.string().nullable(), total: z.int() }),
-    run(core, { agent: only, limit, after = '' }) {
-      const all = (only === undefined ? [...core.agents.keys()] : [only])
-        .flatMap((agent) =>
-          needsOf(core, agent).map((found) => ({
-            ...found,
-            agent,
-            place: sortKeyOf(agent, found),
-          })),
-        )
-        .sort((a, b) => (a.place < b.place ? -1 : 1));
+    *run(core, { agent: only, limit, after = '' }) {
+      // By kind, so that no sort has to go through all the agents' needs at once.
+      const byKind = NEED_KINDS.map((): (Found & { agent: string; place: string })[] => []);
+      for (const agent of only === undefined ? [...core.agents.keys()].sort() : [only]) {
+        for (const found of (yield* needsOf(core, agent)).sort((a, b) => a.ordinal - b.ordinal)) {
+          const place = sortKeyOf(agent, found);
+          byKind[NEED_KINDS.indexOf(found.kind)]?.push(extended(found, { agent, place }));
+        }
+        yield;
+      }
+      const all = byKind.flat();
 
       const page = pageOf(
         all.filter(({ place }) => place > after),

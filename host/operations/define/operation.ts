@@ -1,10 +1,13 @@
 /** An operation is defined once. The library, HTTP API, command line and dashboard are views of it. */
 
+import { isGeneratorObject } from 'node:util/types';
 import type { z } from 'zod';
 import { FEATURES } from '../../../actors/features/composition.ts';
+import type { Sliced } from '../../../actors/kernel/slices.ts';
 import type { Core } from '../../engine/core.ts';
 import { checkInput } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
+import { inSlices } from '../../kernel/slices.ts';
 import type { OperatorCommand } from './command.ts';
 import type { Route } from './route.ts';
 
@@ -18,7 +21,11 @@ interface Definition<Schema extends z.ZodObject, Output, Context> {
   output: z.ZodType<Output>;
   /** By the words after `pinhold`. Help lists them in the order of the table. */
   commands?: Record<string, OperatorCommand<NoInfer<Output>>>;
-  run(context: Context, input: z.output<Schema>): NoInfer<Output> | Promise<NoInfer<Output>>;
+  /** One that may read much is a generator, and is run in slices. */
+  run(
+    context: Context,
+    input: z.output<Schema>,
+  ): NoInfer<Output> | Promise<NoInfer<Output>> | Sliced<NoInfer<Output>>;
 }
 
 export interface Operation<
@@ -43,7 +50,11 @@ export function operation<Schema extends z.ZodObject, Output, Context = Core>({
     method,
     path,
     status,
-    call: async (context, given) => run(context, checkInput(rest.input, given) as z.output<Schema>),
+    async call(context, given) {
+      const result = run(context, checkInput(rest.input, given) as z.output<Schema>);
+      if (!isGeneratorObject(result)) return result as Output;
+      return inSlices((context as Core).clock, result as Sliced<Output>);
+    },
   };
 }
 

@@ -124,6 +124,7 @@ export function newLife(clock: Clock): Life {
       awakeMs: clock.awakeMs,
       soon: (run) => clock.soon(() => isOver || run()),
       after,
+      slice: (ms) => clock.slice?.(ms) ?? (() => false),
     },
     get isOver() {
       return isOver;

@@ -1,6 +1,7 @@
 /** The due list as iCalendar (RFC 5545): an event for each due, and a to-do for what has none. */
 
 import { DAY_MS } from '../../../kernel/limits.ts';
+import type { Sliced } from '../../../kernel/slices.ts';
 import { occurrencesBetween } from '../../../time/recurrence.ts';
 import { compactUtc } from '../../../time/zone.ts';
 import { particulars, sayParties } from './due-list.ts';
@@ -24,6 +25,9 @@ function octetsOf(character: string): number {
 
 /** Never inside a character. */
 function folded(line: string): string {
+  if (/^[ -~]*$/.test(line))
+    return line.slice(0, 1) + line.slice(1).replace(/.{74}(?=.)/g, '$&\r\n ');
+
   let result = '';
   let octets = 0;
   for (const character of line) {
@@ -62,13 +66,13 @@ function duesOf({ due, schedule }: ObligationRow, now: number): (Due | null)[] {
   return [due, ...later.map((at) => dueAt(at, schedule.timeZone))];
 }
 
-export function asCalendar(rows: readonly ObligationRow[], now: number): string {
-  const lines = [
-    'BEGIN:VCALENDAR',
-    'VERSION:2.0',
-    'PRODID:-//Pinhold//Obligations//EN',
-    ...rows.flatMap((row) => duesOf(row, now).flatMap((due) => component(row, due, now))),
-    'END:VCALENDAR',
-  ];
-  return lines.map((line) => `${folded(line)}\r\n`).join('');
+const written = (lines: string[]): string => lines.map((line) => `${folded(line)}\r\n`).join('');
+
+export function* asCalendar(rows: readonly ObligationRow[], now: number): Sliced<string> {
+  let calendar = written(['BEGIN:VCALENDAR', 'VERSION:2.0', 'PRODID:-//Pinhold//Obligations//EN']);
+  for (const row of rows) {
+    calendar += written(duesOf(row, now).flatMap((due) => component(row, due, now)));
+    yield;
+  }
+  return calendar + written(['END:VCALENDAR']);
 }

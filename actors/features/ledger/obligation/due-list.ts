@@ -2,6 +2,7 @@
 
 import { maySee } from '../../../core/tables/audience.ts';
 import { isRefusal, type Refusal } from '../../../kernel/refusal.ts';
+import { flatMapped, rowsOf, type Sliced } from '../../../kernel/slices.ts';
 import type { AgentReader } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';
 import type { ObligationRow } from './kinds.ts';
@@ -31,12 +32,15 @@ export function comparePositions(a: Position, b: Position): number {
   return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
 }
 
-export function dueList(reader: AgentReader): ObligationRow[] {
-  return reader
-    .find('obligations', { agent: reader.agent, closedAt: null })
-    .map((row) => ({ row, position: positionOf(row, reader.now) }))
-    .sort((a, b) => comparePositions(a.position, b.position))
-    .map(({ row }) => row);
+export function* dueList(
+  reader: AgentReader,
+  isWanted: (row: ObligationRow) => boolean,
+): Sliced<ObligationRow[]> {
+  const open = rowsOf(reader, 'obligations', { agent: reader.agent, closedAt: null }, 'ordinal');
+  const placed = yield* flatMapped(open, (row) =>
+    isWanted(row) ? [{ row, position: positionOf(row, reader.now) }] : [],
+  );
+  return placed.sort((a, b) => comparePositions(a.position, b.position)).map(({ row }) => row);
 }
 
 /** A test of whether the people in `here` may see what came from a conversation. It remembers its answers. */

@@ -1,5 +1,6 @@
 /** The due list as Markdown, for an agent's memory file. */
 
+import { flatMapped, type Sliced } from '../../../kernel/slices.ts';
 import { instant } from '../../../kernel/text.ts';
 import { particulars, sayParties, URGENCIES, type Urgency, urgencyOf } from './due-list.ts';
 import type { ObligationRow } from './kinds.ts';
@@ -22,11 +23,14 @@ function item(row: ObligationRow): string {
 }
 
 /** `rows` are in the order of the due list. */
-export function asMarkdown(rows: readonly ObligationRow[], now: number): string {
-  const sections = URGENCIES.flatMap((urgency) => {
-    const items = rows.filter((row) => urgencyOf(row, now) === urgency).map(item);
-    return items.length > 0 ? [`## ${HEADINGS[urgency]}`, items.join('\n')] : [];
-  });
+export function* asMarkdown(rows: readonly ObligationRow[], now: number): Sliced<string> {
+  const sections: string[] = [];
+  for (const urgency of URGENCIES) {
+    const items = yield* flatMapped(rows, (row) =>
+      urgencyOf(row, now) === urgency ? [item(row)] : [],
+    );
+    if (items.length > 0) sections.push(`## ${HEADINGS[urgency]}`, items.join('\n'));
+  }
   const body = sections.length > 0 ? sections : ['Nothing is owed.'];
   return `${['# Obligations', `As of ${instant(now)}.`, ...body].join('\n\n')}\n`;
 }

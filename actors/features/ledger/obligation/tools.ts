@@ -8,6 +8,7 @@ import type { TurnContext } from '../../../core/protocols/turn.ts';
 import { occasionOf } from '../../../core/tools/occasion.ts';
 import type { Json } from '../../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
+import { atOnce, collect, rowsOf } from '../../../kernel/slices.ts';
 import { headline } from '../../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';
@@ -158,12 +159,19 @@ export const listTool = hostTool({
     if (isRefusal(matches)) return matches;
 
     const { status } = filter;
-    const all =
-      status && !OPEN_STATUSES.some((open) => open === status)
-        ? tx.find('obligations', { agent: tx.agent, status }, { newestFirst: true })
-        : dueList(tx);
-    const rows = all.filter(forAgent(tx, turn.origin)).filter(matches);
+    const isSeen = forAgent(tx, turn.origin);
+    const isWanted = (row: ObligationRow): boolean => isSeen(row) && matches(row);
     const end = Number(after || 0) + PAGE_ROWS;
+    const newest = { newestFirst: true };
+    const rows = atOnce(
+      status && !OPEN_STATUSES.some((open) => open === status)
+        ? collect(
+            rowsOf(tx, 'obligations', { agent: tx.agent, status }, 'ordinal', newest),
+            isWanted,
+            end + 1,
+          )
+        : dueList(tx, isWanted),
+    );
     return {
       items: rows.slice(end - PAGE_ROWS, end).map((row) => summarise(tx, turn, row)),
       next: rows.length > end ? String(end) : null,

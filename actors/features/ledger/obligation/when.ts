@@ -1,12 +1,13 @@
 /** The ledger's times: what people say, resolved by the host's own rules. */
 
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
+import { instant } from '../../../kernel/text.ts';
 import type { AgentReader } from '../../../kernel/transaction.ts';
 import { type Occasion, type Due as ResolvedDue, resolveDue } from '../../../time/due.ts';
 import { occurrencesBetween, parseSchedule, type Schedule } from '../../../time/recurrence.ts';
 import {
   instantOf,
-  inZone,
+  offsetAt,
   parseInstant,
   readTimestamp,
   zoneAndLocaleOf,
@@ -38,7 +39,7 @@ export function readDue(field: string, phrase: string, speaker: Speaker): Due | 
 }
 
 export function dueAt(at: number, timeZone: string): Due {
-  const local = inZone(at, timeZone);
+  const local = instant(at + offsetAt(at, timeZone));
   return { date: local.slice(0, 10), time: local.slice(11, 16), timeZone, at, startsAt: at };
 }
 

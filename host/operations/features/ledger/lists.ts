@@ -19,6 +19,7 @@ import {
   reviewFilter,
 } from '../../../../actors/features/ledger/obligation/terms.ts';
 import { speakerOf } from '../../../../actors/features/ledger/obligation/when.ts';
+import { collect, rowsOf } from '../../../../actors/kernel/slices.ts';
 import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
@@ -42,8 +43,6 @@ import {
   obligationSchema,
   pastOccurrenceSchema,
 } from './views.ts';
-
-const ROWS_PER_READ = 500;
 
 const filters = z.strictObject({
   agent: z.string(),
@@ -81,21 +80,13 @@ export const ledgerReads = ofFeature('ledger', {
       ...ordinalPageFields,
     }),
     output: pageSchema(obligationSchema),
-    run(core, { agent, open, limit, after: start, ...filter }) {
+    *run(core, { agent, open, limit, after: start, ...filter }) {
       const view = core.loop.view(agent);
       const matches = filterFor(view, filter);
       const where = { agent, ...((open || filter.review) && { closedAt: null }) };
 
-      const found: ObligationRow[] = [];
-      let after: number | undefined = Number(start ?? 0);
-      while (after !== undefined && found.length <= limit) {
-        const rows: ObligationRow[] = view.find('obligations', where, {
-          after,
-          limit: ROWS_PER_READ,
-        });
-        found.push(...rows.filter(matches));
-        after = rows[ROWS_PER_READ - 1]?.ordinal;
-      }
+      const rows = rowsOf(view, 'obligations', where, 'ordinal', { after: Number(start ?? 0) });
+      const found = yield* collect(rows, matches, limit + 1);
       return pageByOrdinal(found, { limit }, (row) => obligationItem(view, row));
     },
   }),
@@ -112,12 +103,14 @@ export const ledgerReads = ofFeature('ledger', {
         takes: { ...FILTER_FLAGS, '--all': 'closed ones too, oldest first' },
       },
     },
-    run(core, { agent, limit, after, ...filter }) {
+    *run(core, { agent, limit, after, ...filter }) {
       const view = core.loop.view(agent);
       const last = after?.split('.').map(Number) as Position | undefined;
-      const rows = dueList(view)
-        .filter(filterFor(view, filter))
-        .filter((row) => !last || comparePositions(positionOf(row, view.now), last) > 0);
+      const matches = filterFor(view, filter);
+      const rows = yield* dueList(
+        view,
+        (row) => matches(row) && (!last || comparePositions(positionOf(row, view.now), last) > 0),
+      );
       return pageOf(
         rows,
         limit,
@@ -190,12 +183,12 @@ export const ledgerReads = ofFeature('ledger', {
         },
       },
     },
-    run(core, { agent, format, ...filter }) {
+    *run(core, { agent, format, ...filter }) {
       const view = core.loop.view(agent);
       const matches = filterFor(view, filter);
-      const rows = dueList(view).filter((row) => matches(row) && !isWithheld(row));
+      const rows = yield* dueList(view, (row) => matches(row) && !isWithheld(row));
       const { mediaType, render } = FORMATS[format];
-      return { mediaType, text: render(rows, view.now) };
+      return { mediaType, text: yield* render(rows, view.now) };
     },
   }),
 });
