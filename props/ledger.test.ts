@@ -9,7 +9,13 @@ test(
     checkGuarantee('ledger', {
       runs: 10,
       cast,
-      reaches: ['occurrence_satisfied', 'occurrence_waived', 'occurrence_missed', 'note_failed'],
+      reaches: [
+        'occurrence_satisfied',
+        'occurrence_waived',
+        'occurrence_missed',
+        'note_failed',
+        'reminder_sent',
+      ],
     }),
   TIMEOUT_MS,
 );

@@ -19,5 +19,8 @@ export const SUBAGENT_ROLES = ROLES.filter((role) => role !== 'agent');
 export const COMMAND_NAMES = [...composition.commands.keys()];
 
 export function isHostToolName(name: string): boolean {
-  return name === RUN_CHECK || composition.hostTools.some(({ spec }) => spec.name === name);
+  return (
+    name === RUN_CHECK ||
+    composition.hostTools.some(({ spec, givesWay }) => spec.name === name && !givesWay)
+  );
 }

@@ -30,6 +30,8 @@ const TAGS = [
   'message',
   'open_work',
   'offers',
+  'scheduled',
+  'reminder',
 ] as const;
 
 /** The `<` of a tag, also of one that the text breaks off. */

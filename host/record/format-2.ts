@@ -178,6 +178,7 @@ export function toFormat2(database: Database): void {
     ALTER TABLE usage ADD COLUMN cacheWriteTokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE usage ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE accounts ADD COLUMN estimatedTokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE obligations ADD COLUMN reminder INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX exposures_here ON obligation_exposures (conversation);
     ALTER TABLE timers ADD COLUMN kind TEXT;
     ALTER TABLE verdicts ADD COLUMN objections TEXT NOT NULL DEFAULT '[]';

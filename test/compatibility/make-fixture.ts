@@ -83,6 +83,12 @@ async function addLedger({ run }) {
     owedBy: agent,
     act: true,
   });
+  await record('Stretch', {
+    ...daily,
+    due: '2030-01-01T15:00+01:00',
+    owedBy: agent,
+    reminder: true,
+  });
   await run('sendNote', { agent, text: '# Standup\n\nBob will send the figures to Ann.' });
 }
 

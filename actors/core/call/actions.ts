@@ -3,7 +3,7 @@
 import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import type { Json } from '../../kernel/json.ts';
-import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import { type ActionArgs, type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
@@ -15,6 +15,7 @@ import type { ProviderCall } from '../protocols/model.ts';
 import type { NamedCall } from '../protocols/notices.ts';
 import type { ReceiptRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { callInHand } from '../protocols/turn-progress.ts';
 import { attach, referenceTo } from '../tables/attachments.ts';
 import { mayRead } from '../tables/audience.ts';
 import { leaveResult, readable, tellModel } from '../tables/inbox.ts';
@@ -63,6 +64,22 @@ export function recordProviderCall(
   const preview = headline(JSON.stringify(result).slice(0, 400));
   tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args });
   tx.announce(origin, { type: 'tool.returned', turn, role, callId, name, isError, preview });
+}
+
+/** For a host tool whose work can be asked for, and so must be there for a verifier to see. */
+export function withReceipt<T extends Json>(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  run: () => T,
+  kept: (result: T) => Json,
+): T {
+  const { name: tool, args } = must(turn.pending[0], 'The tool call in hand');
+  const id = callInHand(turn);
+  openReceipt(tx, { id, turn: turn.id, origin: turn.origin, tool, args, effect: 'write' });
+  const result = run();
+  const status = isRefusal(result) ? 'refused' : 'succeeded';
+  tx.table('receipts', OWNER).patch({ id }, { status, result: kept(result) });
+  return result;
 }
 
 export function eraseReceipts(tx: AgentTransaction, origin: string): void {

@@ -2,7 +2,6 @@
 
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { extended } from '../../kernel/extended.ts';
-import { DAY_MS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
@@ -19,6 +18,7 @@ import type { AttemptBudget, Principal } from '../protocols/turn.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { affordableCalls, charge, openAccount, reserve, shortfall } from '../tables/accounts.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
+import { usualDeadline } from './deadline.ts';
 
 export interface Attempter {
   id: string;
@@ -177,10 +177,6 @@ function record(
   return { id };
 }
 
-function usualDeadline({ now, settings }: AgentTransaction): number {
-  return now + Math.round(settings.deadlineDays * DAY_MS);
-}
-
 function spawnCommitment(
   tx: AgentTransaction,
   id: string,
@@ -189,7 +185,8 @@ function spawnCommitment(
 ): void {
   const { settings, agent, now } = tx;
   const { key, conversation, origin, sender, message, sponsors = [], card } = opening;
-  const deadline = opening.deadline ?? usualDeadline(tx);
+  const term = opening.deadline === undefined ? usualDeadline(tx) : { deadline: opening.deadline };
+  const { deadline } = term;
   if (tx.hasOwnWorkspaces)
     tx.spawn('workspace', id, { id: workspaceOf(id), commitment: id, at: now, deadline });
   tx.spawn('commitment', agent, {
@@ -201,7 +198,7 @@ function spawnCommitment(
     sender,
     message,
     sponsors,
-    deadline,
+    ...term,
     reviewAt: opening.reviewAt ?? null,
     nudge: settings.nudge,
     hasCard: card !== undefined || !tx.hasModel,
@@ -259,10 +256,10 @@ export function acceptOffer(
   const refusal = capacityRefusal(tx, turn);
   if (refusal) return refusal;
 
-  const { deadline: promised } = offer.context;
-  const deadline = promised > tx.now ? promised : usualDeadline(tx);
+  const { deadline, deadlineKind } = offer.context;
+  const term = deadline > tx.now ? { deadline, deadlineKind } : usualDeadline(tx);
   const reason = 'accepted the offer';
-  tx.send('commitment', id, { type: 'assented', turn: turn.id, deadline, by, reason });
+  tx.send('commitment', id, { type: 'assented', turn: turn.id, ...term, by, reason });
   return reserveAttempt(tx, id, [], turn);
 }
 
@@ -270,12 +267,14 @@ export interface Assignment
   extends Pick<Opening, 'key' | 'conversation' | 'sender' | 'deadline' | 'watcher'> {
   /** All that the agent and the writer are told of the work. */
   text: string;
+  /** An earlier message that asked for it. Its tools run with that message's `context`. */
+  message?: string | undefined;
 }
 
 /** Opens a commitment that no message brought. Its first attempt is a background turn. */
 export function assign(
   tx: AgentTransaction,
-  { text, ...assignment }: Assignment,
+  { text, message = '', ...assignment }: Assignment,
 ): { id: string } | Refusal {
   if (!tx.settings.commitments) return COMMITMENTS_OFF;
 
@@ -284,7 +283,7 @@ export function assign(
     ...assignment,
     key: keyFreeIn(tx, conversation, assignment.key),
     origin: conversation,
-    message: '',
+    message,
     request: { description: clip(text, 2_000), words: [text], heard: tx.nextOrdinal() },
   };
   const recorded = record(tx, opening);

@@ -244,7 +244,8 @@ export const commitmentSetup = setup({
 
     setAssent: assign(({ event }) => {
       assertEvent(event, 'assented');
-      return { turn: event.turn, attempts: 1, deadline: event.deadline };
+      const { turn, deadline, deadlineKind } = event;
+      return { turn, attempts: 1, deadline, deadlineKind };
     }),
     setLapse: assign({ closure: { by: 'host', reason: 'the offer lapsed' }, quiet: true }),
     setLostSource: assign(({ event }) => {
@@ -396,7 +397,8 @@ export const commitmentSetup = setup({
     })),
     moveDeadline: assign(({ context, event }) => {
       assertEvent(event, 'deadline.moved');
-      return { deadline: event.deadline, interventions: context.interventions + 1 };
+      const { deadline, deadlineKind } = event;
+      return { deadline, deadlineKind, interventions: context.interventions + 1 };
     }),
     countIntervention: assign(({ context }) => ({ interventions: context.interventions + 1 })),
     setEscalation: assign(({ event }) => {

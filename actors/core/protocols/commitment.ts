@@ -57,6 +57,8 @@ export interface CommitmentInput extends Principal {
   /** Accounts that pay for its calls besides its own. */
   sponsors: string[];
   deadline: number;
+  /** Left out where a person set it. With `grace`, theirs has given way once, to a wait until it. */
+  deadlineKind?: 'default' | 'grace';
   reviewAt: number | null;
   nudge: Settings['nudge'];
   /** Whether the card came with the request, so that no writer is needed. */
@@ -119,6 +121,8 @@ export interface CommitmentContext
   /** Set when it closes as part of a batch, whose one list tells of it. */
   quiet: boolean;
 }
+
+export type Deadline = Pick<CommitmentInput, 'deadline' | 'deadlineKind'>;
 
 export interface Attribution {
   by: string;
@@ -198,12 +202,12 @@ export type CommitmentEvent =
   | { type: 'attempt.begun' | 'attempt.ended' | 'attempt.settled' | 'verification.dropped' }
 
   // From people.
-  | ({ type: 'assented'; turn: string; deadline: number } & Attribution)
+  | ({ type: 'assented'; turn: string } & Deadline & Attribution)
   | ({ type: 'resumed' } & Attribution)
   | ({ type: 'stopped' } & Attribution)
   | ({ type: 'signalled' } & Attribution)
   | ({ type: 'allowance.raised' } & Attribution)
-  | ({ type: 'deadline.moved'; deadline: number } & Attribution)
+  | ({ type: 'deadline.moved' } & Deadline & Attribution)
   | ({ type: 'attested'; criteria: string[]; accepted: boolean } & Attribution)
   /** The agent asks that the requester's words be read, up to the message with this ordinal. */
   | ({ type: 'amendment.asked'; through: number } & Attribution)

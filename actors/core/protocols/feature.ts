@@ -5,8 +5,10 @@
 
 import type { z } from 'zod';
 import type { Chart } from '../../kernel/chart.ts';
+import type { Json } from '../../kernel/json.ts';
 import type { Range } from '../../kernel/tables.ts';
 import type { ActorKind, AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Due } from '../../time/due.ts';
 import type { Attribution } from './commitment.ts';
 import type { HostTool } from './host-tool.ts';
 import type { Role } from './model.ts';
@@ -32,6 +34,12 @@ export interface Feature {
   tools?: { all: HostTool[]; offered(reader: AgentReader, turn: TurnContext): HostTool[] };
   /** Lines that a turn's model is shown beside its register. */
   promptSection?(reader: AgentReader, turn: TurnContext): string[];
+  /** A paragraph for a role's system prompt. It may change only with the settings. */
+  guidance?(reader: AgentReader, role: Role): string | undefined;
+  /** Lists, by name, of what else the agent owes the person for whom the turn acts. */
+  alsoOwed?(tx: AgentTransaction, turn: TurnContext): Record<string, Json>;
+  /** What the host will say or start in a conversation when its time comes. */
+  scheduled?(reader: AgentReader, conversation: string): Scheduled[];
   /** What it knows about a message that its text does not say, for the model. */
   notesOn?(message: MessageRow): string[];
 
@@ -82,6 +90,14 @@ export interface SourceRef {
   kind: string;
   id: string;
   lender: string;
+}
+
+export interface Scheduled {
+  text: string;
+  due: Due;
+  repeat: string | null;
+  /** The turn that set it, if one did. */
+  turn: string | null;
 }
 
 export type Addressed = 'yes' | 'maybe' | 'no';

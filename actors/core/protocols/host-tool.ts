@@ -19,6 +19,8 @@ export type HostToolResult =
 
 export interface HostTool {
   spec: ToolSpec;
+  /** Set if an agent's own tool may have its name. It must not be offered then. */
+  givesWay?: boolean | undefined;
   run(tx: AgentTransaction, turn: TurnContext, args: Json): HostToolResult;
 }
 
@@ -68,10 +70,12 @@ export function hostTool<T>(tool: {
   name: string;
   description: string;
   input: z.ZodType<T>;
+  givesWay?: boolean;
   run(tx: AgentTransaction, turn: TurnContext, args: T): HostToolResult;
 }): HostTool {
-  const { name, description, input } = tool;
+  const { name, description, input, givesWay } = tool;
   return {
+    givesWay,
     spec: { name, description, parameters: briefSchemaOf(input) },
     run(tx, turn, args) {
       if (typeof args === 'string') {

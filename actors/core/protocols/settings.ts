@@ -67,6 +67,8 @@ const coreSettings = {
   /** Caps on the agent's whole spend in one UTC day. */
   daily: z.strictObject(caps).prefault({}),
   deadlineDays: z.number().positive().max(3_650).default(7),
+  /** A wait moves a deadline that nobody set, up to this long after the work was taken on. */
+  maxDeadlineDays: z.number().positive().max(3_650).default(400),
   openCommitments: z.int().min(1).max(10_000).default(100),
   nudge: z
     .strictObject({

@@ -27,7 +27,7 @@ export function mayRead(reads: Reads, conversation: string, person: string): boo
 }
 
 /** Every identity of the person who has this one, itself included. */
-function identitiesOf(reader: AgentReader, identity: string): string[] {
+export function identitiesOf(reader: AgentReader, identity: string): string[] {
   return askFeatures(reader, (feature) => feature.identitiesOf?.(reader, identity)) ?? [identity];
 }
 

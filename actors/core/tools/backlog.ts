@@ -85,7 +85,9 @@ export const reviewTool = hostTool({
       .find('commitments', { agent: tx.agent, closedAt: null }, { after: Number(after || 0) })
       .filter((row) => maySeeWork(tx, turn.origin, row));
     const page = rows.slice(0, PAGE_ROWS);
+    const others = after ? [] : tx.composition.features.map((one) => one.alsoOwed?.(tx, turn));
     return {
+      ...Object.assign({}, ...others),
       items: page.map((row) => summarise(tx, shown(tx, turn, row))),
       next: rows.length > PAGE_ROWS ? String(page.at(-1)?.ordinal) : null,
     };

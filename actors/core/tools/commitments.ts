@@ -11,10 +11,11 @@ import { toolCheckSchema } from '../../pins/checks.ts';
 import { commitmentKey } from '../../pins/keys.ts';
 import { renderVerdict } from '../../pins/render.ts';
 import { lastVerdictOf } from '../../pins/stored.ts';
-import { describeDue } from '../../time/due.ts';
+import { type Due, describeDue } from '../../time/due.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { type Attempter, openCommitment, startAttempt } from '../commitment/admission.ts';
+import { makeTimeAfter } from '../commitment/deadline.ts';
 import { hasOpenCalls, verdictStands } from '../commitment/evidence.ts';
 import { requestersWords } from '../commitment/words.ts';
 import { wordsSince } from '../prompts/later-words.ts';
@@ -195,6 +196,19 @@ export const submitTool = hostTool({
   },
 });
 
+/** "Due in 2h" and "wait 2h" are one moment, though the first counts from the message and the second from now. */
+function endOfWait(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  { sender, deadline }: CommitmentContext,
+  until: string,
+): Due | Refusal {
+  const time = futureTime('until', until, tx.now, zoneAndLocaleOf(tx.settings, sender));
+  if (isRefusal(time) || time.at <= deadline) return time;
+  const asSaid = futureTime('until', until, tx.now, occasionOf(tx, turn));
+  return !isRefusal(asSaid) && asSaid.at === deadline ? asSaid : time;
+}
+
 export const waitTool = hostTool({
   name: 'wait_on',
   description:
@@ -228,11 +242,12 @@ export const waitTool = hostTool({
         'An external wait needs until, check or signal, so that something can end it.',
       );
     }
-    const place = zoneAndLocaleOf(tx.settings, commitment.sender);
-    const time = isExternal && until ? futureTime('until', until, tx.now, place) : undefined;
+    const time = isExternal && until ? endOfWait(tx, turn, commitment, until) : undefined;
     if (isRefusal(time)) return time;
     const problem = isExternal && check && checkProblem(tx, check);
     if (problem) return refuse('invalid_input', `check: ${problem}`);
+    const tooLate = time && makeTimeAfter(tx, commitment, time);
+    if (tooLate) return tooLate;
 
     const wait = {
       reason,

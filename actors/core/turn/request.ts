@@ -91,6 +91,12 @@ function asMessages(entry: Entry): ModelMessage[] {
   return sent ? [fromHost(sent.line), message] : [message];
 }
 
+function systemOf(reader: AgentReader, turn: TurnContext): string {
+  const { roles, features } = reader.composition;
+  const added = features.flatMap((feature) => feature.guidance?.(reader, turn.role) ?? []);
+  return [roles[turn.role].system(reader, turn), ...added].join('\n\n');
+}
+
 export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const { role, thread, opening, owed, limits, squeezes } = turn;
   const present = readDocument(reader, thread, 'stretch') ?? FROM_THE_START;
@@ -111,7 +117,7 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
 
   const request = {
     role,
-    system: reader.composition.roles[role].system(reader, turn),
+    system: systemOf(reader, turn),
     messages: [...entries, ...(note ? [{ role: 'note', note } as const] : [])].flatMap(asMessages),
     tools: mustAnswer(turn) ? [] : offeredTools(reader, turn),
     maxOutputTokens: Math.min(limits.outputTokens, outputTokens),

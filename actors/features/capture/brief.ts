@@ -7,10 +7,12 @@ import { fence } from '../../kernel/fence.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
+import { describeDue } from '../../time/due.ts';
 import type { IntakeContext } from './protocol.ts';
-import { askedAbout, messageOf } from './stored.ts';
+import { askedAbout, messageOf, scheduledIn } from './stored.ts';
 
 const MESSAGES_BACK = 8;
+const SCHEDULED_SHOWN = 20;
 
 function listWork(reader: AgentReader, ids: readonly string[]): string {
   const lines = ids.flatMap((id) => {
@@ -40,12 +42,19 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
     .filter((message) => message.state !== 'withheld' && !isCommandOrAnswer(message))
     .reverse();
   const work = candidates.map(({ id }) => id);
+  const scheduled = (role === 'agent' ? scheduledIn(reader, conversation) : [])
+    .slice(-SCHEDULED_SHOWN)
+    .map(({ text, due, repeat }) =>
+      JSON.stringify({ text: headline(text, 300), due: describeDue(due), repeat }),
+    );
   const person = JSON.stringify(sender);
 
   return [
     earlier.length > 0 && fence('conversation', earlier.map(renderMessage).join('\n')),
     work.length > 0 && fence('open_work', listWork(reader, work)),
     offers.length > 0 && fence('offers', listWork(reader, offers)),
+    scheduled.length > 0 &&
+      `The host will see to these by itself, so telling of one is no promise:\n${fence('scheduled', scheduled.join('\n'))}`,
     question !== null &&
       `The agent has asked which work this earlier message was about:\n${fence('task', clip(askedAbout(reader, question).text, 2_000))}`,
     intake.mayBeOverheard &&

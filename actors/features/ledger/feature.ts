@@ -1,9 +1,10 @@
-/** The ledger: who owes what to whom by when, recurring duties, and the notes that they are read from. */
+/** The ledger: who owes what to whom by when, recurring duties, reminders, and the notes that they are read from. */
 
 import type { Feature } from '../../core/protocols/feature.ts';
 import { eraseObligationsOf } from './erase.ts';
 import { noteChart } from './note/chart.ts';
 import { READER_SYSTEM, readerTool } from './note/reader.ts';
+import { type LedgerNotices, wordings } from './notices.ts';
 import { obligationChart } from './obligation/chart.ts';
 import { withholdRecorded } from './obligation/exposures.ts';
 import {
@@ -14,11 +15,18 @@ import {
   obligationLines,
 } from './obligation/in-turn.ts';
 import { ledgerSettings } from './obligation/settings.ts';
+import { guidanceFor, owedTo, scheduledIn } from './reminder/owed.ts';
+import { reminderSettings } from './reminder/settings.ts';
+import { REMINDER_TOOLS, reminderTools } from './reminder/tools.ts';
 
 declare module '../../core/protocols/settings.ts' {
   interface FeatureSettings {
     obligations: typeof ledgerSettings;
+    reminders: typeof reminderSettings;
   }
+}
+declare module '../../core/protocols/notices.ts' {
+  interface Notices extends LedgerNotices {}
 }
 declare module '../../core/protocols/model.ts' {
   interface Roles {
@@ -28,7 +36,8 @@ declare module '../../core/protocols/model.ts' {
 
 export const ledger: Feature = {
   charts: [obligationChart, noteChart],
-  settings: { obligations: ledgerSettings },
+  settings: { obligations: ledgerSettings, reminders: reminderSettings },
+  wordings,
   roles: {
     reader: {
       system: () => READER_SYSTEM,
@@ -39,7 +48,13 @@ export const ledger: Feature = {
       hidesArguments: true,
     },
   },
-  tools: { all: LEDGER_TOOLS, offered: ledgerTools },
+  tools: {
+    all: [...REMINDER_TOOLS, ...LEDGER_TOOLS],
+    offered: (reader, turn) => [...reminderTools(reader), ...ledgerTools(reader, turn)],
+  },
+  guidance: guidanceFor,
+  alsoOwed: owedTo,
+  scheduled: scheduledIn,
   promptSection: obligationLines,
 
   on: {

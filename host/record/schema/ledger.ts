@@ -64,7 +64,7 @@ export const SHAPES = {
     key: ['id'],
     order: 'ordinal',
     json: ['schedule', 'due', 'review', 'premises'],
-    flags: ['act', 'erased'],
+    flags: ['act', 'reminder', 'erased'],
   },
   obligation_changes: { key: ['obligation', 'version'], order: 'version', keyedOnly: true },
   occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt', keyedOnly: true },

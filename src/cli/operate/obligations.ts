@@ -28,7 +28,9 @@ export function showObligations(screen: Screen, items: ObligationItem[], none: s
     due: [item.due?.date, item.due?.time].filter(Boolean).join(' '),
     who: item.erased ? '' : headline(sayParties(item), 40),
     what: headline(item.statement, 60),
-    notes: [item.rrule && 'duty', item.act && 'act', ...item.review].filter(Boolean).join(', '),
+    notes: [item.reminder && 'reminder', item.rrule && 'duty', item.act && 'act', ...item.review]
+      .filter(Boolean)
+      .join(', '),
   }));
   showTable(screen, rows, none);
 }

@@ -50,6 +50,19 @@ function gossip({ used, lookedUp, chance, words }: Scene): ModelReply {
   return used.length === 1 && chance(0.2) ? call('pin', { key: 'news', body: text }) : { text };
 }
 
+/** Sets a reminder or a task, or moves or cancels one that it has set. */
+function schedule({ text, pick, chance, name, words }: Scene): ModelReply {
+  const ids = text.match(/(?<="id":")o_\d+/g) ?? [];
+  if (ids.length > 0 && chance(0.5))
+    return call('reminders', { id: pick(ids), ...pick([{ when: '45s' }, { cancel: true }]) });
+  return call('remind', {
+    text: `${name('duty')} ${words()}`,
+    when: pick(['5s', '90s']),
+    repeat: pick(['once', 'every 2 minutes, 3 times']),
+    task: chance(0.3),
+  });
+}
+
 const amendAll = (keys: string[]): ModelReply =>
   calls(...keys.map((key) => call('amend_commitment', { key })));
 
@@ -163,10 +176,12 @@ const AGENTS = {
       ? call(pick(['resume_commitment', 'verify_commitment']), { key: pick(offered) })
       : { text: pick([`${PROMISE}, ${words()}.`, `Which do you mean, ${words()}?`]) },
 
-  /** Says of each duty that it is shown that its occurrence is done, or need not be. */
-  settling: ({ lookedUp, hasWorked, pick, answer }) => {
+  /** Says of each duty that it is shown that its occurrence is done, or need not be. Shown none, it schedules. */
+  settling: (scene) => {
+    const { lookedUp, hasWorked, pick, answer } = scene;
     const duties = [...lookedUp.matchAll(/^- (o_\d+): .*occurrence (\S+)\)$/gm)];
-    if (hasWorked || duties.length === 0) return answer();
+    if (hasWorked) return answer();
+    if (duties.length === 0) return schedule(scene);
     const [, id, occurrence] = pick(duties);
     const action = pick(['satisfy', 'waive']);
     return call('settle_occurrence', { id, occurrence, action, reason: 'I say so' });

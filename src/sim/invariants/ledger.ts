@@ -1,7 +1,11 @@
-/** Each occurrence of a duty ends once, in order and for a reason, and every note is read or fails. */
+/**
+ * Each occurrence of a duty ends once, in order and for a reason, each reminder is sent once and
+ * not early, and every note is read or fails.
+ */
 
 import assert from 'node:assert';
 import type { OccurrenceRow } from '../../../actors/features/ledger/obligation/kinds.ts';
+import { isWithheld } from '../../../actors/features/ledger/obligation/protocol.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import { toolCallsOf } from '../world/record.ts';
@@ -33,6 +37,8 @@ export function ledger(world: World): Partial<Hooks> {
   /** What people and agents have said of occurrences, as action, duty and time. */
   const said = new Set<string>();
   const opened = new Set<string>();
+  /** Reminders that were sent, as id and due. */
+  const sent = new Set<string>();
 
   const hear = (action: unknown, { id, occurrence }: Record<string, unknown>): void =>
     void said.add(`${action} ${id} ${Date.parse(String(occurrence))}`);
@@ -83,6 +89,20 @@ export function ledger(world: World): Partial<Hooks> {
     duty.commitment = undefined;
   }
 
+  function checkSending(id: string): void {
+    const row = tables.get('obligations', { id });
+    const at =
+      (row?.schedule
+        ? tables
+            .find('occurrences', { obligation: id })
+            .findLast(({ outcome }) => outcome === 'satisfied')?.dueAt
+        : row?.due?.startsAt) ?? Infinity;
+    assert(world.now >= at, `The reminder ${id} was sent early.`);
+    assert(!sent.has(`${id} ${at}`), `The reminder ${id} was sent twice for ${instant(at)}.`);
+    sent.add(`${id} ${at}`);
+    world.saw('reminder_sent');
+  }
+
   return {
     onAct: ({ operation, input }) => hear(operation.replace('Occurrence', ''), input),
 
@@ -100,12 +120,17 @@ export function ledger(world: World): Partial<Hooks> {
       }
       for (const [, told] of announcements) {
         if (told.type === 'commitment') checkOpening(told.commitment, told.key);
+        const reminder =
+          told.type === 'message' && told.role === 'agent' && /^reminder:(\w+)/.exec(told.id)?.[1];
+        if (reminder) checkSending(reminder);
         if (told.type === 'note') world.saw(`note_${told.status}`);
       }
     },
 
     whenCalm() {
       const past = (due: number | undefined): boolean => (due ?? Infinity) < world.now - MINUTE_MS;
+      for (const row of tables.find('obligations', { closedAt: null, reminder: true, act: false }))
+        assert(isWithheld(row) || !past(row.due?.at), `The reminder ${row.id} was never sent.`);
       for (const [id, duty] of duties) {
         const row = tables.get('obligations', { id, closedAt: null, erased: false });
         if (!row) continue;

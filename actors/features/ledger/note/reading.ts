@@ -51,6 +51,7 @@ function draftFrom({ tx, note, findPassage, remarks }: Taking, finding: Finding)
     due: isRefusal(due) ? null : due,
     schedule: null,
     act: false,
+    reminder: false,
     leadMs: Math.round(tx.settings.obligations.leadDays * DAY_MS),
     provenance: 'source_observed',
     note: note.id,

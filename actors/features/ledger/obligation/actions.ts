@@ -1,12 +1,18 @@
-/** The obligation chart's host actions: the record of its occurrences, and the commitments that it opens. */
+/** The obligation chart's host actions: the record of its occurrences, and what it sends or opens. */
 
 import { assign } from '../../../core/commitment/admission.ts';
+import { isGroup } from '../../../core/tables/audience.ts';
+import { dropUnread, tellModel } from '../../../core/tables/inbox.ts';
+import { post } from '../../../core/tables/messages.ts';
+import { notify } from '../../../core/tables/notices.ts';
+import { fence } from '../../../kernel/fence.ts';
 import { isRefusal } from '../../../kernel/refusal.ts';
 import { must } from '../../../kernel/tables.ts';
 import { hostAction } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';
 import type { ObligationRow, OccurrenceRow } from './kinds.ts';
 import { occurrencesSoFar } from './lifetime.ts';
+import { LEDGER } from './limits.ts';
 import { setDetails } from './project.ts';
 import type { OccurrenceOutcome } from './protocol.ts';
 import type { Due } from './when.ts';
@@ -56,11 +62,15 @@ function keyFor({ statement }: ObligationRow): string {
   return `commitment:${words.slice(0, 5).join('-').slice(0, 60)}`;
 }
 
-function briefFor({ statement, owedTo, schedule, premises }: ObligationRow, due: Due): string {
+function briefFor(row: ObligationRow, due: Due): string {
+  const { statement, owedTo, schedule, premises, reminder } = row;
   const when = schedule ? 'This is its occurrence of' : 'It is due';
   return [
     statement,
     `This is owed to ${owedTo}. ${when} ${describeDue(due)}.`,
+    ...(reminder
+      ? ['It was scheduled earlier, and is to be done once, now. Schedule nothing.']
+      : []),
     ...premises.map(
       ({ text, state }) =>
         `It was agreed on this premise${state === 'holds' ? '' : ', which has changed'}: ${text}`,
@@ -68,11 +78,38 @@ function briefFor({ statement, owedTo, schedule, premises }: ObligationRow, due:
   ].join('\n');
 }
 
+/** It goes out as the agent's message, since no model's words may pass for the host's. */
+export const sendReminder = hostAction<'obligation'>((tx, { context: { id, due: given } }) => {
+  const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
+  const { origin: conversation, statement, owedTo, version } = row;
+  const due = must(given, 'The due');
+  const message = `reminder:${id}:${version}`;
+  // A sender's name may be a platform's id, which only the technical voice says.
+  const isNamed = tx.settings.voice === 'technical' && isGroup(tx, conversation);
+  const text = isNamed ? `${owedTo}: ${statement}` : statement;
+  post(tx, { conversation, role: 'agent', id: message, text });
+  if (tx.now - due.startsAt > LEDGER.lateMs)
+    notify(tx, conversation, {
+      id: message,
+      notice: { kind: 'reminder_late', dueAt: due.startsAt, timeZone: due.timeZone },
+      news: false,
+    });
+
+  // However often it goes off unanswered, the model is told of the last time only.
+  const news = `The host sent the reminder ${id}, due `;
+  dropUnread(tx, conversation, ({ kind, body }) => kind === 'news' && body.startsWith(news));
+  tellModel(tx, conversation, `${news}${describeDue(due)}:\n${fence('reminder', statement)}`);
+  tx.send('obligation', id, { type: 'reminder.sent' });
+});
+
 export const openCommitment = hostAction<'obligation'>((tx, { context: { id, due } }) => {
   const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
+  const { origin: conversation, turn, reminder } = row;
+  const [asked] = reminder && turn ? tx.find('messages', { turn }, { limit: 1 }) : [];
   const opened = assign(tx, {
     key: keyFor(row),
-    conversation: row.origin,
+    conversation,
+    message: asked?.id,
     sender: row.requester,
     text: briefFor(row, must(due, 'The due')),
     watcher: { kind: 'obligation', id },
@@ -86,10 +123,11 @@ export const openCommitment = hostAction<'obligation'>((tx, { context: { id, due
   }
 });
 
-/** A commitment does not outlive the occurrence that it was opened for. */
+/** A commitment does not outlive the occurrence that it was opened for, unless the agent ended that. */
 export const endCommitment = hostAction<'obligation'>(
   (tx, { context: { id, commitment }, event }) => {
     if (commitment === null || event.type === 'commitment.closed') return;
+    if (event.type === 'closed' && event.leavesCommitment) return;
     tx.send(
       'commitment',
       commitment,

@@ -135,9 +135,15 @@ export const obligationMachine = obligationSetup.createMachine({
             // After downtime an overtaken occurrence stays here until `term` has caught up.
             waiting: {
               always: { guard: 'mayNotAct', target: 'passive' },
-              after: { chance: { guard: 'isStillCurrent', target: 'opening' } },
+              after: {
+                chance: [
+                  { guard: 'isToBeSent', target: 'sending' },
+                  { guard: 'isStillCurrent', target: 'opening' },
+                ],
+              },
               on: { fault: { target: 'waiting', reenter: true, actions: 'countRefusal' } },
             },
+            sending: { entry: 'sendReminder', on: { 'reminder.sent': [...settle('satisfied')] } },
             opening: {
               entry: 'openCommitment',
               on: {

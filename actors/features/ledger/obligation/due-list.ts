@@ -83,8 +83,11 @@ export function matcher(
         row.review.some((reason) => review === 'any' || reason === review)));
 }
 
-export function sayParties(row: Pick<ObligationRow, 'kind' | 'owedBy' | 'owedTo'>): string {
-  const { kind, owedBy, owedTo } = row;
+export function sayParties(
+  row: Pick<ObligationRow, 'kind' | 'owedBy' | 'owedTo' | 'reminder' | 'act'>,
+): string {
+  const { kind, owedBy, owedTo, reminder, act } = row;
+  if (reminder && !act) return `${owedBy} reminds ${owedTo}`;
   return kind === 'meeting' ? `${owedBy} meets ${owedTo}` : `${owedBy} owes ${owedTo}`;
 }
 

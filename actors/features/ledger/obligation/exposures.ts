@@ -35,6 +35,11 @@ export function withholdRecorded(tx: AgentTransaction, origin: string, span: Ran
   const derived = tx
     .find('obligations', { agent: tx.agent, origin }, span)
     .filter(({ turn }) => turn !== null);
+  // A reminder that was moved keeps its words, however much later that was.
+  for (const { reminder, successor: id } of derived) {
+    const moved = reminder && id !== null && tx.get('obligations', { id });
+    if (moved && !derived.some((row) => row.id === id)) derived.push(moved);
+  }
   for (const { id } of derived) {
     tx.send('obligation', id, {
       type: 'questioned',

@@ -50,9 +50,8 @@ const CANDIDATES = 50;
  */
 export function ledgerTools(reader: AgentReader, { origin }: TurnContext): HostTool[] {
   if (keepsLedger(reader)) return LEDGER_TOOLS;
-  return reader.get('obligation_exposures', { conversation: origin })
-    ? [closeTool, occurrenceTool]
-    : [];
+  const exposures = reader.find('obligation_exposures', { conversation: origin });
+  return exposures.some(({ turn }) => turn !== null) ? [closeTool, occurrenceTool] : [];
 }
 
 /** What has been neglected gives way, so that five stale records cannot hide a sixth. */

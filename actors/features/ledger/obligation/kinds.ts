@@ -47,6 +47,8 @@ export interface ObligationRow extends Wording {
   leadMs: number;
   schedule: Schedule | null;
   act: boolean;
+  /** Its statement is sent when it is due, or with `act` is done. Its requester can change it in chat. */
+  reminder: boolean;
   createdAt: number;
 
   status: ObligationStatus;

@@ -1,6 +1,6 @@
 /** The ledger's fixed bounds, with their reasons. */
 
-import { DAY_MS } from '../../../kernel/limits.ts';
+import { DAY_MS, MINUTE_MS } from '../../../kernel/limits.ts';
 
 export const LEDGER = {
   premises: 10,
@@ -13,6 +13,9 @@ export const LEDGER = {
   longestMs: 365 * DAY_MS,
   /** How long a note cannot bring back what was dropped. */
   stayAwayMs: 30 * DAY_MS,
+
+  /** A reminder that goes out later than this says when it was due. */
+  lateMs: 5 * MINUTE_MS,
 
   shownPerTurn: 5,
   /** Showings with no decision, after which a person should look. */

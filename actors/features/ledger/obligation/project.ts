@@ -49,7 +49,8 @@ function cuesOf(row: ObligationRow, context: ObligationContext): Pick<CueRow, 'c
   const byDue = (cue: string) => ({ cue, rank: due?.at ?? UNDATED_RANK });
   const cues = row.premises.map(({ text }) => byDue(CUES.premise(text)));
   if (row.note !== null) cues.push(byDue(CUES.fromNote));
-  if (isWithheld(context)) return cues;
+  // A reminder comes up by itself.
+  if (isWithheld(context) || row.reminder) return cues;
 
   // The agent's own name is in too many messages to single anything out.
   const parties = [row.owedBy, row.owedTo].filter((name) => keyOf(name) !== keyOf(row.agent));
@@ -133,6 +134,7 @@ export function logChange(
 function hostsReason({ context, event }: ActionArgs<'obligation'>, change: string): string {
   if (event.type === 'commitment.opened') return `it was due, so ${event.commitment} was opened`;
   if (event.type === 'commitment.closed') return `${event.commitment} closed as ${event.status}`;
+  if (event.type === 'reminder.sent') return 'it was due, so it was sent';
   if (change === 'neglected') return `it was shown ${LEDGER.neglectAfter} times with no decision`;
   return change === 'missed' ? 'a later occurrence came' : String(context.basis);
 }

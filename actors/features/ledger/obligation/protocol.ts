@@ -59,6 +59,8 @@ export interface ObligationInput {
   due: Due | null;
   schedule: Schedule | null;
   act: boolean;
+  /** Whether its statement is sent when it is due. */
+  isSent?: boolean;
   /** Whether it expires when nobody sees to it. */
   ages: boolean;
   review: ReviewReason[];
@@ -84,7 +86,12 @@ export type ObligationEvent =
   // From people, or from the agent on their word.
   | ({ type: 'acknowledged' } & Attribution)
   | ({ type: 'rescheduled'; due: Due | null } & Attribution)
-  | ({ type: 'closed'; status: ClosedStatus; basis: Basis | null } & Attribution)
+  | ({
+      type: 'closed';
+      status: ClosedStatus;
+      basis: Basis | null;
+      leavesCommitment?: boolean | undefined;
+    } & Attribution)
   | ({ type: 'reopened' } & Attribution)
   | ({ type: 'confirmed' } & Attribution)
   | ({ type: 'satisfied' } & Attribution)
@@ -100,5 +107,6 @@ export type ObligationEvent =
   | { type: 'time.passed' }
   | { type: 'commitment.opened'; commitment: string }
   | { type: 'commitment.refused' }
+  | { type: 'reminder.sent' }
   | CommitmentClosed
   | Fault;

@@ -10,17 +10,17 @@ import { chartRefusal, dutyRefusal, staleness } from './decisions.ts';
 import type { ObligationRow, Wording } from './kinds.ts';
 import { fingerprintOf, isOwedBy, keyOf } from './names.ts';
 import { addObligation, logChange, setDetails } from './project.ts';
-import type { Provenance, ReviewReason } from './protocol.ts';
+import { isWithheld, type Provenance, type ReviewReason } from './protocol.ts';
 import type { Terms } from './terms.ts';
 import { readDue, readSchedule, type Speaker, zoneRefusal } from './when.ts';
 
 export type Draft = Wording &
   Pick<
     ObligationRow,
-    'kind' | 'provenance' | 'note' | 'leadMs' | 'due' | 'schedule' | 'act' | 'review'
+    'kind' | 'provenance' | 'note' | 'leadMs' | 'due' | 'schedule' | 'act' | 'reminder' | 'review'
   >;
 
-export type Home = Pick<ObligationRow, 'origin' | 'requester'> & { turn?: string };
+export type Home = Pick<ObligationRow, 'origin' | 'requester'> & { turn?: string | undefined };
 
 export interface Source {
   provenance: Provenance;
@@ -71,11 +71,12 @@ export function draftOf(
   speaker: Speaker,
 ): Draft | Refusal {
   const { statement, owedBy = reader.agent, owedTo = speaker.name, kind = 'promise' } = terms;
-  const { act = false, leadDays = reader.settings.obligations.leadDays } = terms;
+  const { act = false, reminder = false, leadDays = reader.settings.obligations.leadDays } = terms;
   const when = sourceRefusal(reader, source) ?? timing(reader, terms, speaker);
   if (isRefusal(when)) return when;
 
   if (act && !when.due) return refuse('invalid_input', 'act: needs a due to act at. Give one.');
+  if (reminder && !when.due) return refuse('invalid_input', 'reminder: needs a due. Give one.');
   if (act && !reader.settings.commitments) {
     return refuse('unprocessable', 'act: commitments are off for this agent. Turn them on first.');
   }
@@ -89,6 +90,7 @@ export function draftOf(
     owedTo,
     kind,
     act,
+    reminder,
     review,
     passage: source.passage ?? null,
     premises: premisesOf(terms.premises),
@@ -105,7 +107,7 @@ export function enter(
   home: Home,
   who: Attribution,
 ): ObligationRow {
-  const { due, schedule, act, review, note } = draft;
+  const { due, schedule, act, reminder, review, note } = draft;
   const id = tx.newId('o');
   addObligation(tx, {
     ...draft,
@@ -127,8 +129,9 @@ export function enter(
   });
 
   const isAgentsOwn = note === null && isOwedBy(draft, tx.agent);
-  const ages = !(schedule || act || isAgentsOwn);
-  tx.spawn('obligation', tx.agent, { id, at: tx.now, due, schedule, act, ages, review });
+  const ages = !(schedule || act || reminder || isAgentsOwn);
+  const isSent = reminder && !act;
+  tx.spawn('obligation', tx.agent, { id, at: tx.now, due, schedule, act, isSent, ages, review });
 
   const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
   logChange(tx, row, { event: 'recorded', ...who });
@@ -136,9 +139,18 @@ export function enter(
 }
 
 function isRepeatOf(row: ObligationRow, draft: Draft): boolean {
-  const terms = ({ due, schedule, act, provenance, premises, leadMs }: Draft): string =>
-    JSON.stringify([schedule ?? due?.at, act, provenance, premises, leadMs]);
+  const terms = ({ due, schedule, act, reminder, provenance, premises, leadMs }: Draft): string =>
+    JSON.stringify([schedule ?? due?.at, act, reminder, provenance, premises, leadMs]);
   return row.fingerprint === fingerprintOf(draft) && terms(row) === terms(draft);
+}
+
+export function twinOf(reader: AgentReader, draft: Draft, home: Home): ObligationRow | undefined {
+  return reader
+    .find('obligations', { origin: home.origin, fingerprint: fingerprintOf(draft) })
+    .find(
+      (row) =>
+        row.closedAt === null && isRepeatOf(row, draft) && !(row.reminder && isWithheld(row)),
+    );
 }
 
 /** A repeat of one that is open gives that one, so a call that is made twice records once. */
@@ -148,10 +160,7 @@ export function record(
   home: Home,
   who: Attribution,
 ): ObligationRow | Refusal {
-  const twin = tx
-    .find('obligations', { origin: home.origin, fingerprint: fingerprintOf(draft) })
-    .find((row) => row.closedAt === null && isRepeatOf(row, draft));
-  return twin ?? capacityRefusal(tx) ?? enter(tx, draft, home, who);
+  return twinOf(tx, draft, home) ?? capacityRefusal(tx) ?? enter(tx, draft, home, who);
 }
 
 /** Records the successor and closes `row` in one step. Gives the successor. */
@@ -159,9 +168,13 @@ export function supersede(
   tx: AgentTransaction,
   row: ObligationRow,
   { draft, home }: { draft: Draft; home: Home },
-  decision: Attribution & { version?: number; force_terminate?: boolean },
+  decision: Attribution & {
+    version?: number;
+    force_terminate?: boolean;
+    leavesCommitment?: boolean;
+  },
 ): ObligationRow | Refusal {
-  const { by, reason, version, force_terminate } = decision;
+  const { by, reason, version, force_terminate, leavesCommitment } = decision;
   const earlier = row.successor && tx.get('obligations', { id: row.successor });
   if (earlier && isRepeatOf(earlier, draft)) return earlier;
 
@@ -177,6 +190,7 @@ export function supersede(
     type: 'closed',
     status: 'superseded',
     basis: null,
+    leavesCommitment,
     by,
     reason,
   });
@@ -185,11 +199,12 @@ export function supersede(
 
 /** Unless it says otherwise, a successor has the same parties, and a duty's has its zone and `act`. */
 export function inheriting(row: ObligationRow, terms: Terms): Terms {
-  const { owedBy, owedTo, kind, schedule, act } = row;
+  const { owedBy, owedTo, kind, schedule, act, reminder } = row;
   const staysDuty = schedule !== null && terms.rrule !== undefined;
   return {
     ...terms,
     ...(staysDuty && { timeZone: terms.timeZone ?? schedule.timeZone, act: terms.act ?? act }),
+    ...(reminder && { reminder: terms.reminder ?? true, act: terms.act ?? act }),
     owedBy: terms.owedBy ?? owedBy,
     owedTo: terms.owedTo ?? owedTo,
     kind: terms.kind ?? kind,

@@ -22,7 +22,7 @@ import { dueAt } from './when.ts';
 type Now = ActionArgs<'obligation'>;
 
 function mayAct({ context }: Now): boolean {
-  return context.act && context.due !== null && !isWithheld(context);
+  return (context.act || context.isSent === true) && context.due !== null && !isWithheld(context);
 }
 
 export function initialContext({ at, ...input }: ObligationInput): ObligationContext {
@@ -67,6 +67,7 @@ function outcomeOf({ context, event }: Now): OccurrenceOutcome | undefined {
     if (event.commitment !== context.commitment) return undefined;
     return event.status === 'completed' ? 'satisfied' : 'missed';
   }
+  if (event.type === 'reminder.sent') return 'satisfied';
   if (!context.schedule) return undefined;
   if (event.type === 'waived') return 'waived';
   return context.act ? undefined : 'satisfied';
@@ -88,6 +89,7 @@ export const obligationSetup = setup({
     mayNotAct: (now) => !mayAct(now),
     isOvertaken: (now) => isOvertaken(now.context, timeOf(now)),
     isStillCurrent: (now) => !isOvertaken(now.context, timeOf(now)),
+    isToBeSent: (now) => now.context.isSent === true && !isOvertaken(now.context, timeOf(now)),
     // Stock XState's timer events carry no time, and come when they should.
     hasAgedOut: ({ context, event }) =>
       context.ages && (event.at ?? Infinity) >= expiryOf(context).at,
@@ -132,8 +134,8 @@ export const obligationSetup = setup({
       return { basis: event.basis };
     }),
     setExpiry: assign(({ context }) => ({ basis: expiryOf(context).basis })),
-    setLast: assign(({ context }, outcome: OccurrenceOutcome) => {
-      const satisfied = context.act ? 'evidenced' : 'declared';
+    setLast: assign(({ event }, outcome: OccurrenceOutcome) => {
+      const satisfied = event.type === 'satisfied' ? 'declared' : 'evidenced';
       return { basis: ({ satisfied, waived: 'wont_do', missed: null } as const)[outcome] };
     }),
 

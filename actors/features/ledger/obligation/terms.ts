@@ -56,7 +56,13 @@ export const termsFields = {
   act: z.boolean().optional().describe('Have the host open a commitment each time it is due'),
 };
 
-export type Terms = z.output<z.ZodObject<typeof termsFields>>;
+/** Not among a model's terms: it has `remind`, whose caps these would get around. */
+export const reminderSchema = z
+  .boolean()
+  .optional()
+  .describe('Send the statement to its conversation each time it is due');
+
+export type Terms = z.output<z.ZodObject<typeof termsFields>> & { reminder?: boolean | undefined };
 
 export const versionSchema = z
   .int()

@@ -40,7 +40,7 @@ function hasPerson({ cause, silenceMs }: TurnContext): boolean {
   return cause === 'message' || silenceMs !== undefined;
 }
 
-function signed(tx: AgentTransaction, turn: TurnContext, reason: string): Attribution {
+export function signed(tx: AgentTransaction, turn: TurnContext, reason: string): Attribution {
   return { by: `agent ${tx.agent}${hasPerson(turn) ? ` for ${turn.sender}` : ''}`, reason };
 }
 
@@ -69,6 +69,7 @@ function changeable(tx: AgentTransaction, turn: TurnContext, id: string): Obliga
       `There is no obligation "${headline(id, 80)}" here. Use an id that you were shown.`,
     );
   }
+  if (row.reminder) return refuse('forbidden', `${id} is a reminder. Change it with reminders.`);
   if (!row.act) return row;
   // Changing it would end its commitment, which nothing that an agent calls may do.
   if (row.closedAt === null && row.commitment !== null) {
@@ -92,6 +93,7 @@ function summarise(
     due: due && describeDue(due),
     ...(row.closedAt === null && { urgency: urgencyOf(row, tx.now) }),
     ...(schedule && due && { rrule: schedule.rule, occurrence: inZone(due.at, due.timeZone) }),
+    ...(row.reminder && { reminder: true }),
     ...(row.act && { act: true }),
     ...(premises.length > 0 && { premises: premises.map((premise) => ({ ...premise })) }),
   };

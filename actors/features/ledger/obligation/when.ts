@@ -27,7 +27,7 @@ export function speakerOf(reader: AgentReader, name: string): Speaker {
   return { ...zoneAndLocaleOf(reader.settings, name), name, now: reader.now };
 }
 
-function about(field: string, { error }: Refusal): Refusal {
+export function about(field: string, { error }: Refusal): Refusal {
   return refuse(error.code, `${field}: ${error.message.replace(/^rule: /, '')}`);
 }
 

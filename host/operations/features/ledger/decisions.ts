@@ -110,6 +110,7 @@ export const ledgerDecisions = ofFeature('ledger', {
     input: z.strictObject({
       agent: z.string(),
       ...terms.termsFields,
+      reminder: terms.reminderSchema,
       provenance: z.enum(PROVENANCES).default('user_directed'),
       passage: terms.lineSchema(LEDGER.passageCharacters).optional(),
       trusted: z.boolean().default(true).describe('If false, it is withheld until it is confirmed'),
@@ -125,6 +126,7 @@ export const ledgerDecisions = ofFeature('ledger', {
           ...TERMS_FLAGS,
           ...PLACE_FLAGS,
           ...BY_AND_REASON,
+          '--reminder': 'send it to its conversation each time it is due',
           '--passage <text>': 'the words in which you saw it',
         },
         input: (typed) =>
@@ -238,7 +240,9 @@ export const ledgerDecisions = ofFeature('ledger', {
         const source = { provenance: 'user_directed', trusted: true } as const;
         const draft = draftOf(step, inheriting(row, input), source, speakerOf(step, input.by));
         if (isRefusal(draft)) return draft;
-        const home = { origin: row.origin, requester: requesterIn(step, row.origin, input.by) };
+        // A reminder stays its person's to change.
+        const by = row.reminder ? row.requester : input.by;
+        const home = { origin: row.origin, requester: requesterIn(step, row.origin, by) };
         return supersede(step, row, { draft, home }, input);
       });
       return obligationDetail(core.loop.view(input.agent), id);

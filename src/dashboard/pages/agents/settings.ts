@@ -40,6 +40,8 @@ export const GROUPS: Record<string, Setting[]> = {
   ],
   Limits: [
     amount('openCommitments', 'Open commitments'),
+    amount('reminders.perPerson', 'Reminders of one person'),
+    amount('reminders.tasksPerDay', 'Scheduled tasks of one person a day'),
     amount('turn.calls', 'Model calls in an attempt'),
     amount('turn.conversationCalls', 'Model calls in a reply'),
     amount('turn.seconds', 'Seconds in a turn'),

@@ -29,6 +29,7 @@ const COLUMNS: Column<Row>[] = [
     cell: (row) => (
       <>
         <a href={href('obligation', { agent: row.agent, id: row.id })}>{row.statement}</a>{' '}
+        {row.reminder && <Badge tone="plain">{row.act ? 'Task' : 'Reminder'}</Badge>}{' '}
         {row.rrule && <Badge tone="plain">Duty</Badge>}
         <p class="muted">{partiesOf(row)}</p>
       </>
@@ -55,7 +56,7 @@ export function Obligations({ params: { show = '', party = '' } }: { params: Par
       <Empty title="No obligation matches">{party && 'Give the whole of a name or a role.'}</Empty>
     ) : (
       <Empty title="Nothing is owed">
-        The ledger keeps who owes what to whom, and duties that come round again.
+        The ledger keeps who owes what to whom, reminders, and duties that come round again.
       </Empty>
     );
   const tools = (

@@ -57,7 +57,7 @@ function Terms({ obligation }: { obligation: Obligation }): VNode {
           Due: dueOf(obligation),
           Repeats: rrule && <code>{rrule}</code>,
           'Lead time': obligation.due && count(leadDays, 'day'),
-          'When due': act && 'A commitment is opened',
+          'When due': act ? 'A commitment is opened' : obligation.reminder && 'It is sent',
           'Rests on': premises.map(({ text, state }) => `${text} (${state})`).join('\n'),
           Provenance: words(provenance),
           Passage: passage,

@@ -18,7 +18,8 @@ export function occurrenceOf(at: string): string {
   return `${day.format(new Date(at.slice(0, 10)))}, ${at.slice(11, 16)}`;
 }
 
-export function partiesOf({ kind, owedBy, owedTo }: Row): string {
+export function partiesOf({ kind, owedBy, owedTo, reminder, act }: Row): string {
+  if (reminder && !act) return `${owedBy} reminds ${owedTo}`;
   return kind === 'meeting' ? `${owedBy} and ${owedTo} meet` : `${owedBy} owes ${owedTo}`;
 }
 
