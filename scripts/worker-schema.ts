@@ -6,6 +6,7 @@ import { z } from 'zod';
 import {
   claimSchema,
   grantSchema,
+  handoutSchema,
   PROTOCOL_VERSION,
   resultSchema,
   ticketSchema,
@@ -21,6 +22,7 @@ export function workerSchema(): object {
     ticket: { schema: ticketSchema, description: 'Host to worker: a job is waiting.' },
     claim: { schema: claimSchema, description: 'Worker to host: takes a job, or keeps it.' },
     grant: { schema: grantSchema, description: 'Host to worker: the answer to a claim.' },
+    handout: { schema: handoutSchema, description: 'Host to worker: a job for a free slot.' },
     result: { schema: resultSchema, description: 'Worker to host: how the model call ended.' },
   };
   for (const [id, { schema, description }] of Object.entries(messages))

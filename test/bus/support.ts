@@ -71,11 +71,11 @@ export function fixtures(onFinished = onTestFinished) {
       return { host, ask };
     },
 
-    async worker(nats, script) {
+    async worker(nats, script, slots = 2) {
       const model = scripted(script);
       const bus = await made.bus(nats);
       const ports = { clock: systemClock, ids: systemIds, logger };
-      const worker = await startWorker({ bus, slots: 2, modelFor: () => model, ...ports });
+      const worker = await startWorker({ bus, slots, modelFor: () => model, ...ports });
       onFinished(() => worker.stop());
       return { ...worker, model, bus };
     },

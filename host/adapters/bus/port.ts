@@ -1,11 +1,16 @@
 /** Transport between one host and any number of workers. It may lose, repeat, delay or reorder. */
 
 import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
-import type { Claim, Grant, Result, Ticket } from './protocol.ts';
+import type { Claim, Grant, Handout, Result, Ticket } from './protocol.ts';
 
 /** Messages arrive unchecked. Neither handler rejects because a message is bad. */
 export interface HostHandlers {
   claim(message: unknown): Promise<Grant>;
+  /**
+   * For a bus that knows of a free slot. Says whether the host will grant the job and `send` it.
+   * `send` gives false if no worker has it, and the ticket is then offered again at no cost in tries.
+   */
+  handOut?(ticket: Ticket, send: (handout: Handout) => Promise<boolean>): boolean;
   /** Resolves once the result is committed or of no use. Only then may the bus forget it. */
   result(message: unknown): Promise<void>;
 }

@@ -58,6 +58,14 @@ export const grantSchema = z.discriminatedUnion('status', [
   z.object({ status: z.literal('refused'), reason: z.string() }),
 ]);
 
+/** A claim that the host has made and granted itself, for a worker that offered a slot ahead. */
+export const handoutSchema = z.object({
+  ticket: ticketSchema,
+  /** Renew the claim under this name. */
+  claim: claimSchema.shape.claim,
+  grant: grantSchema,
+});
+
 /** The kinds that the first hosts of this protocol version do not know, and what each is sent as. */
 const SENT_AS = { billing: 'credentials', refused: 'rejected' } as const;
 
@@ -94,4 +102,5 @@ export const resultSchema = z
 export type Ticket = z.output<typeof ticketSchema>;
 export type Claim = z.output<typeof claimSchema>;
 export type Grant = z.output<typeof grantSchema>;
+export type Handout = z.output<typeof handoutSchema>;
 export type Result = z.input<typeof resultSchema>;

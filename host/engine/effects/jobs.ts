@@ -10,6 +10,7 @@ import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
 import {
   claimSchema,
   type Grant,
+  type Handout,
   PROTOCOL_VERSION,
   receivedFailure,
   resultSchema,
@@ -44,6 +45,8 @@ interface Job {
   /** The tries that the store knows of. */
   storedTries: number;
   renewals: number;
+  /** A job is handed out once at most. After that it waits in its queue. */
+  wasHandedOut: boolean;
   /** Whether the turn has been told that no worker has come. */
   unclaimed: boolean;
   cancelTimer: Cancel | undefined;
@@ -67,6 +70,7 @@ export class Dispatcher {
   async open(): Promise<void> {
     this.#end = await this.#bus.host({
       claim: (message) => this.#claim(message),
+      handOut: (ticket, send) => this.#handOut(ticket, send),
       result: (message) => this.#result(message),
     });
     for (const job of this.#jobs.values())
@@ -100,6 +104,7 @@ export class Dispatcher {
         tries,
         storedTries: tries,
         renewals: 0,
+        wasHandedOut: false,
         unclaimed: task.recovering && this.#isAwaitingWorker(agent, actor),
         cancelTimer: undefined,
         end: () => {
@@ -185,7 +190,27 @@ export class Dispatcher {
     await reported;
   }
 
-  async #claim(message: unknown): Promise<Grant> {
+  #handOut(ticket: Ticket, send: (handout: Handout) => Promise<boolean>): boolean {
+    const job = this.#jobs.get(ticket.job);
+    if (!job || job.wasHandedOut || job.unclaimed) return false;
+    job.wasHandedOut = true;
+
+    const claim = this.#core.ids.token();
+    const sent = async (grant: Grant): Promise<void> => {
+      if (grant.status !== 'granted' || (await send({ ticket, claim, grant }))) return;
+      if (this.#jobs.get(ticket.job) !== job || job.holder !== claim) return;
+
+      this.#core.logger.info(this.#log(job), 'job handed back');
+      job.tries--;
+      this.#offer(job);
+    };
+    this.#claim({ ...ticket, claim, renew: false }, true)
+      .then(sent)
+      .catch((error) => this.#core.logger.warn({ err: error }, 'job not handed out'));
+    return true;
+  }
+
+  async #claim(message: unknown, isHandout: boolean = false): Promise<Grant> {
     const parsed = claimSchema.safeParse(message);
     if (!parsed.success)
       return refused(`The claim is malformed: ${describeIssues(parsed.error.issues)}`);
@@ -216,7 +241,13 @@ export class Dispatcher {
     const {
       request,
       memo: { note = null, ...memo },
+      hasAttachments,
     } = promptFor(this.#core.loop.view(job.ticket.agent), turn, mediaTypes);
+    if (isHandout && hasAttachments) {
+      this.#offer(job);
+      return refused('Only its own claim can say which attachments a worker takes.');
+    }
+
     const mustStore = ++job.tries > 1 || note !== null;
     if (mustStore && !(await this.#storeTries(job, { note }))) return refused('That job is over.');
 

@@ -53,7 +53,7 @@ export function promptFor(
   reader: AgentReader,
   turn: TurnContext,
   mediaTypes: readonly string[] = [],
-): { request: ModelRequest; memo: Memo } {
+): { request: ModelRequest; memo: Memo; hasAttachments: boolean } {
   const { request, shown, canShorten } = buildRequest(reader, turn);
   const hash = createHash('sha256').update(
     JSON.stringify([request.system, request.tools.map(digestOf)]),
@@ -76,6 +76,7 @@ export function promptFor(
   const sent = hashesOf(attachmentsIn(messages));
   return {
     request: { ...request, messages },
+    hasAttachments: request.messages.some((message) => 'attached' in message),
     memo: { ...shown, digest: digest(), canShorten, ...(sent.length > 0 && { attachments: sent }) },
   };
 }

@@ -5,6 +5,7 @@ import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import type { HostEnd, HostHandlers } from '../port.ts';
 import type { Grant } from '../protocol.ts';
+import { handOuts } from './handouts.ts';
 import { isApiError } from './layout.ts';
 import type { Link } from './link.ts';
 import { takeResults } from './results.ts';
@@ -53,9 +54,12 @@ export async function openHostEnd(link: Link, handlers: HostHandlers): Promise<H
 
   /** Of a run of failed offers only the first is logged, as every waiting job fails alike. */
   let isFailing = false;
+  const handOut = handOuts(link, handlers);
 
   return {
     offer(ticket, repeats = 0) {
+      if (repeats === 0 && handOut(ticket)) return;
+
       const subject = layout.subjectOf(ticket, copyFor(repeats));
       link.store(subject, { data: Buffer.from(JSON.stringify(ticket)) }).then(
         () => {

@@ -36,6 +36,7 @@ export interface Layout {
   workers: string;
   results: Queue;
   jobs(role: SubagentRole | '*'): Queue;
+  handouts(role: SubagentRole): string;
   subjectOf(ticket: Ticket, copy: number): string;
 }
 
@@ -49,6 +50,7 @@ export function layoutOf(prefix: string): Layout {
       consumer: role,
       subject: `${prefix}.jobs.${role}.*`,
     }),
+    handouts: (role) => `${prefix}.handouts.${role}`,
     subjectOf({ role, job, token }, copy) {
       // Hashed, since an id may hold dots, spaces and wildcards.
       const id = createHash('sha256').update(`${job}\n${token}`).digest('hex').slice(0, 32);

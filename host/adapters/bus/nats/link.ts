@@ -27,6 +27,8 @@ export type Received = Pick<Msg, 'subject' | 'data' | 'headers' | 'reply'>;
 /** The server's own messages have a status. Those of a host or a worker have none. */
 const statusOf = (message: Msg): number => message.headers?.code ?? 0;
 
+export class NobodyListens extends Error {}
+
 export class Link {
   readonly layout: Layout;
   readonly logger: Logger;
@@ -135,6 +137,18 @@ export class Link {
     return () => subscription.unsubscribe();
   }
 
+  /** Listens as one of a queue group. Leaving it still hands over what the server had sent. */
+  join(subject: string, queue: string, onMessage: (message: Msg) => void): () => Promise<void> {
+    const subscription = this.#connection.subscribe(subject, {
+      queue,
+      callback: (error, message) => void (error || onMessage(message)),
+    });
+    return async () => {
+      if (this.isUp) await atMost(systemClock, FLUSH_MS, subscription.drain());
+      subscription.unsubscribe();
+    };
+  }
+
   /** Best effort: every reply and acknowledgement is one whose loss the other side survives. */
   respond(
     to: Received,
@@ -171,7 +185,8 @@ export class Link {
       const inbox = createInbox();
       const unlisten = this.listen(inbox, (reply) => {
         try {
-          if (statusOf(reply) === NO_RESPONDERS) throw new Error(`nobody listens on ${subject}`);
+          if (statusOf(reply) === NO_RESPONDERS)
+            throw new NobodyListens(`nobody listens on ${subject}`);
           timer.refresh();
           if (onReply(reply)) end();
         } catch (error) {
@@ -181,7 +196,8 @@ export class Link {
       const timer = setTimeout(() => end(new Error(`no answer on ${subject}`)), timeoutMs);
       this.#waiting.add(end);
       signal?.addEventListener('abort', abort);
-      this.#connection.publish(subject, JSON.stringify(request), { reply: inbox });
+      const data = request instanceof Uint8Array ? request : JSON.stringify(request);
+      this.#connection.publish(subject, data, { reply: inbox });
     });
   }
 

@@ -11,6 +11,8 @@ import type { Msg } from '@nats-io/transport-node';
 import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf } from '../../../kernel/errors.ts';
 import type { HostLine, WorkerEnd, WorkerHandlers } from '../port.ts';
+import type { Handout } from '../protocol.ts';
+import { offerSlots } from './handouts.ts';
 import { isLaterCopy, type Queue, TICKET_ACK_MS } from './layout.ts';
 import { deliveryOf, type Link } from './link.ts';
 import { join, placeIn } from './parts.ts';
@@ -68,9 +70,18 @@ function lineTo(link: Link): HostLine {
   };
 }
 
+/** A line on which the first claim has been answered already. */
+function granted(line: HostLine, { claim: name, grant }: Handout): HostLine {
+  return {
+    ...line,
+    claim: async (claim) => (claim.renew ? line.claim({ ...claim, claim: name }) : grant),
+  };
+}
+
 export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promise<WorkerEnd> {
   const line = lineTo(link);
-  const lanes: Lane[] = [...new Set(handlers.roles)].map((role) => ({
+  const roles = [...new Set(handlers.roles)];
+  const lanes: Lane[] = roles.map((role) => ({
     queue: link.layout.jobs(role),
     expected: 0,
     pulling: 0,
@@ -100,13 +111,16 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
     return taken;
   }
 
+  const logDropped = (error: unknown): void =>
+    link.logger.debug({ problem: messageOf(error) }, 'ticket dropped');
+
   async function handle(message: Msg): Promise<void> {
     fill();
     try {
       const ticket = link.decode([message]);
       if (ticket !== undefined) await handlers.ticket(ticket, line);
     } catch (error) {
-      link.logger.debug({ problem: messageOf(error) }, 'ticket dropped');
+      logDropped(error);
     }
   }
 
@@ -126,19 +140,33 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
     link.respond(message, { data: '+ACK' });
   }
 
+  const isFree = (): boolean => !isDraining && link.isUp && busySlots.size < handlers.slots;
+
+  function occupy(work: Promise<void>): void {
+    const slot: Promise<void> = work.finally(() => {
+      busySlots.delete(slot);
+      fill();
+    });
+    busySlots.add(slot);
+  }
+
+  const freeSlots = offerSlots(link, roles, (handout) => {
+    if (!isFree()) return false;
+    occupy(handlers.ticket(handout.ticket, granted(line, handout)).catch(logDropped));
+    freeSlots.announce(isFree());
+    return true;
+  });
+
+  /** Tickets that wait in a queue come first. Only a slot that is left over is offered ahead. */
   function fill(): void {
-    while (!isDraining && link.isUp && busySlots.size < handlers.slots) {
+    while (isFree()) {
       const lane = lanes.find(({ expected, needsSweep }) => expected > 0 || needsSweep);
-      if (!lane) return;
+      if (!lane) break;
       // To the back, so that a busy role cannot starve another.
       lanes.push(...lanes.splice(lanes.indexOf(lane), 1));
-
-      const slot: Promise<void> = useSlot(lane).finally(() => {
-        busySlots.delete(slot);
-        fill();
-      });
-      busySlots.add(slot);
+      occupy(useSlot(lane));
     }
+    freeSlots.announce(isFree());
   }
 
   const listeners = [
@@ -174,7 +202,7 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
       isDraining = true;
       clearInterval(sweeps);
       for (const unlisten of listeners) unlisten();
-      await Promise.all(busySlots);
+      await Promise.all([freeSlots.withdraw(), ...busySlots]);
       clearInterval(extensions);
       await link.flush();
     },
