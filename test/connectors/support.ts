@@ -10,7 +10,7 @@ export async function closing(opening) {
 }
 
 /** A real host, in real time, with this connector. `heard` has each message that it handed in. */
-export async function hosting(connector, script = {}) {
+export async function hosting(connector, script = {}, model = scripted(script)) {
   const heard = [];
   const tapped = (inbox) => ({
     ...inbox,
@@ -19,7 +19,6 @@ export async function hosting(connector, script = {}) {
       return inbox.receive(message);
     },
   });
-  const model = scripted(script);
   const tap = {
     ...connector,
     connect: (inbox, connection) => connector.connect(tapped(inbox), connection),

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { CARD, once, served, until, WAIT } from '../api/served.ts';
+import { base64, pdf, png } from '../attachments/files.ts';
 import { call, card, commit, gate, say, verdict } from '../support/script.ts';
 import {
   button,
@@ -50,6 +52,19 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await button(criteria, 'Version 1').click();
     await shows(criteria, /no longer holds.*a holds/s);
     expect(await marks()).toEqual(['Pass', 'Fail']);
+  });
+
+  test("the chat shows a message's image, and saves its PDF", async () => {
+    const { page, say: send } = await open({});
+    const attachments = [png(), pdf()].map((file) => ({ ...file, data: base64(file) }));
+    await send({ conversation: 'dashboard:operator', attachments });
+    await press(link(page, 'Chat'));
+
+    const image = page.getByRole('img', { name: 'photo.png' });
+    await until(async () => expect(await image.evaluate((one) => one.width)).toBe(1));
+    const saving = page.waitForEvent('download');
+    await button(page, 'Save bill.pdf').click();
+    expect(readFileSync(await (await saving).path())).toEqual(pdf().data);
   });
 
   test('by keyboard alone, work is asked for, fails, escalates, is resumed, completes and is stepped back through', async () => {

@@ -3,6 +3,7 @@
 import type { Logger, LogLevel, WebClient } from '@slack/web-api';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
+import { type FetchFile, fetchFrom } from '../platform/files.ts';
 import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
 
 export type SlackCall = <T>(
@@ -78,5 +79,22 @@ export function slackApi(token: string, slackApiUrl: string | undefined): SlackC
     return call(client).catch((error: unknown) => {
       throw explained(error);
     });
+  };
+}
+
+/** A file that was shared from another service has that service's address, which must not get the token. */
+export function slackFiles(token: string, slackApiUrl: string | undefined): FetchFile {
+  const isSlack = (origin: string): boolean =>
+    /^https:\/\/files\.slack(-gov)?\.com$/.test(origin) ||
+    (slackApiUrl !== undefined && origin === new URL(slackApiUrl).origin);
+
+  return async (url, signal) => {
+    if (!isSlack(new URL(url).origin)) throw new Error('It is kept outside Slack.');
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetchFrom('Slack', url, { headers, signal });
+    if (!response.headers.get('content-type')?.startsWith('text/html')) return response;
+
+    await response.body?.cancel();
+    throw new Error(`Slack gave a page in its place. It needs files:read.${FIXES.missing_scope}`);
   };
 }

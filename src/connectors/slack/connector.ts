@@ -23,7 +23,7 @@ import {
   unauthorized,
   withTimeout,
 } from '../platform/wire.ts';
-import { type SlackCall, slackApi, TokenRejected } from './api.ts';
+import { type SlackCall, slackApi, slackFiles, TokenRejected } from './api.ts';
 import { type Bot, SlackEvents } from './events.ts';
 import { ChannelReaders } from './readers.ts';
 import { openSocket } from './socket.ts';
@@ -115,7 +115,7 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
   }
 
   const call = slackApi(botToken, apiUrl);
-  const events = new SlackEvents(name, new ChannelReaders(call));
+  const events = new SlackEvents(name, new ChannelReaders(call), slackFiles(botToken, apiUrl));
   let bot: Bot | undefined;
 
   async function identify(signal?: AbortSignal): Promise<Bot> {

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
-import { headline } from '../../../actors/kernel/text.ts';
 import type { Inbox, Incoming } from '../../../host/adapters/connectors/port.ts';
 import { usesName, withSlash } from '../platform/addressing.ts';
+import { attachmentsFrom, type FetchFile, type Listed } from '../platform/files.ts';
 import { type ChannelReaders, UNKNOWN } from './readers.ts';
 import { plainText } from './text.ts';
 
@@ -19,6 +19,14 @@ const label = z.string().nullish();
 const id = z.string().regex(/^\w+$/);
 const timestamp = z.string().regex(/^\d+\.\d+$/);
 
+const file = z.object({
+  name: label,
+  title: label,
+  mimetype: label,
+  size: z.number().nullish(),
+  url_private: label,
+});
+
 /** Only a person's new message fits: not an edit, a bot's, or one of Slack's own remarks. */
 const messageEvent = z.object({
   type: z.enum(['message', 'app_mention']),
@@ -32,7 +40,7 @@ const messageEvent = z.object({
   thread_ts: timestamp.nullish(),
   parent_user_id: label,
   text: label,
-  files: z.array(z.object({ name: label, title: label, mimetype: label }).catch({})).nullish(),
+  files: z.array(file.catch({})).nullish(),
   attachments: z.array(z.object({ title: label, fallback: label }).catch({})).nullish(),
 });
 
@@ -48,29 +56,31 @@ const callback = z.object({
 
 type MessageEvent = z.output<typeof messageEvent>;
 
-function attachmentsOf({ files, attachments }: MessageEvent): string[] {
+function listedIn({ files, attachments }: MessageEvent): Listed[] {
   return [
-    ...(files ?? []).map(
-      ({ name, title, mimetype }) =>
-        `${name ?? title ?? 'a file'}${mimetype ? ` (${mimetype})` : ''}`,
-    ),
-    ...(attachments ?? []).map(
-      ({ title, fallback }) => `${title ?? fallback ?? 'untitled'} (shared message or preview)`,
-    ),
-  ]
-    .slice(0, 100)
-    .map((name) => headline(name, 500));
+    ...(files ?? []).map(({ name, title, mimetype, size, url_private }) => ({
+      name: name ?? title ?? 'a file',
+      mediaType: mimetype,
+      bytes: size,
+      source: url_private,
+    })),
+    ...(attachments ?? []).map(({ title, fallback }) => ({
+      name: `${title ?? fallback ?? 'untitled'} (shared message or preview)`,
+    })),
+  ];
 }
 
 export class SlackEvents {
   readonly #name: string;
   readonly #readers: ChannelReaders;
+  readonly #fetchFile: FetchFile;
   /** Each channel's last event in hand, so that a slow look-up cannot reorder its messages. */
   readonly #queues: Map<string, Promise<unknown>> = new Map();
 
-  constructor(name: string, readers: ChannelReaders) {
+  constructor(name: string, readers: ChannelReaders, fetchFile: FetchFile) {
     this.#name = name;
     this.#readers = readers;
+    this.#fetchFile = fetchFile;
   }
 
   /** Once it resolves, the event may be acknowledged. */
@@ -132,7 +142,7 @@ export class SlackEvents {
       text: isMeant ? withSlash(text) : text,
       addressed,
       members: [...members],
-      attachments: attachmentsOf(event),
+      ...attachmentsFrom(listedIn(event), this.#fetchFile, inbox.logger),
     };
   }
 }

@@ -3,6 +3,7 @@
 import type { Api } from 'grammy';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
+import { type FetchFile, fetchFrom } from '../platform/files.ts';
 import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
 
 /** The client's types name a stand-in for `AbortSignal`. It takes the real one. */
@@ -52,5 +53,16 @@ export function telegramApi(token: string, apiRoot: string | undefined): Telegra
     return call(api, signal as unknown as Signal).catch((error: unknown) => {
       throw explained(error);
     });
+  };
+}
+
+export function telegramFiles(
+  call: TelegramCall,
+  token: string,
+  apiRoot: string = 'https://api.telegram.org',
+): FetchFile {
+  return async (id, signal) => {
+    const { file_path: path } = await call(signal, (api, inner) => api.getFile(id, inner));
+    return fetchFrom('Telegram', `${apiRoot}/file/bot${token}/${path}`, { signal });
   };
 }

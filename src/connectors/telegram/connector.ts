@@ -6,6 +6,7 @@ import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
+import { attachmentsFrom } from '../platform/files.ts';
 import { spansOf, splitMarkdown } from '../platform/markdown.ts';
 import { type Env, required, type TelegramOptions, telegramOptions } from '../platform/options.ts';
 import {
@@ -16,7 +17,7 @@ import {
   unauthorized,
   withTimeout,
 } from '../platform/wire.ts';
-import { Declined, type TelegramCall, telegramApi } from './api.ts';
+import { Declined, type TelegramCall, telegramApi, telegramFiles } from './api.ts';
 import { GroupMembers } from './members.ts';
 import { type Bot, messageIn } from './updates.ts';
 
@@ -85,6 +86,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
   const token = required('Telegram', env, 'botToken', 'TELEGRAM_BOT_TOKEN', botToken);
   const webhookSecret = createHmac('sha256', token).update('pinhold webhook').digest('hex');
   const call = telegramApi(token, apiUrl);
+  const fetchFile = telegramFiles(call, token, apiUrl);
   const groups = new GroupMembers(call);
   let bot: Bot | undefined;
 
@@ -101,10 +103,14 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
     const heard = messageIn(update, name, bot ?? (await identify()));
     if (!heard) return;
 
-    const { message, sender, group } = heard;
+    const { message, files, sender, group } = heard;
     const earlier = inbox.recall(message.conversation)?.members ?? [];
     const members = group === undefined ? [message.from] : await groups.of(group, sender, earlier);
-    await inbox.receive({ ...message, members });
+    await inbox.receive({
+      ...message,
+      members,
+      ...attachmentsFrom(files, fetchFile, inbox.logger),
+    });
   }
 
   return {

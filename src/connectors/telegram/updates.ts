@@ -1,9 +1,9 @@
 /** Turns Telegram's updates into messages, by whichever way they came. */
 
 import { z } from 'zod';
-import { headline } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { isCommand, usesName, withSlash } from '../platform/addressing.ts';
+import type { Listed } from '../platform/files.ts';
 
 export interface Bot {
   id: number;
@@ -42,7 +42,12 @@ const entities = z
     }),
   )
   .catch([]);
-const file = z.object({ file_name: z.string().optional(), mime_type: z.string().optional() });
+const file = z.object({
+  file_id: z.string().optional(),
+  file_size: z.number().optional(),
+  file_name: z.string().optional(),
+  mime_type: z.string().optional(),
+});
 
 /** An edit is an update of another kind, and does not fit. */
 const updateSchema = z.object({
@@ -64,13 +69,18 @@ const updateSchema = z.object({
 
 type Message = z.output<typeof updateSchema>['message'];
 
-function attachmentsOf(message: Message): string[] {
+function listedIn(message: Record<string, unknown>): Listed[] {
   // An animation comes as a document too.
   return MEDIA.filter((kind) => message[kind] && !(kind === 'document' && message.animation)).map(
     (kind) => {
-      const { file_name: name = kind.replace('_', ' '), mime_type: type } =
-        file.safeParse(message[kind]).data ?? {};
-      return headline(type ? `${name} (${type})` : name, 500);
+      // A photo comes in several sizes, the largest last.
+      const found = file.safeParse([message[kind]].flat().at(-1)).data;
+      return {
+        name: found?.file_name ?? kind.replace('_', ' '),
+        mediaType: kind === 'photo' && found?.file_id ? 'image/jpeg' : found?.mime_type,
+        bytes: found?.file_size,
+        source: found?.file_id,
+      };
     },
   );
 }
@@ -110,6 +120,7 @@ function readText(message: Message, bot: Bot): { text: string; isCalled: boolean
 
 export interface Heard {
   message: Incoming;
+  files: Listed[];
   sender: number;
   /** Absent in a direct chat. */
   group?: number;
@@ -122,8 +133,8 @@ export function messageIn(update: unknown, name: string, bot: Bot): Heard | unde
 
   const { chat, reply_to_message: quoted } = message;
   const { text, isCalled } = readText(message, bot);
-  const attachments = attachmentsOf(message);
-  if (text === '' && attachments.length === 0) return undefined;
+  const files = listedIn(message);
+  if (text === '' && files.length === 0) return undefined;
 
   // Every message in a topic is a reply to the one that opened it.
   const isReply = quoted?.from?.id === bot.id && !quoted.forum_topic_created;
@@ -131,14 +142,21 @@ export function messageIn(update: unknown, name: string, bot: Bot): Heard | unde
   const isMeant = isDirect || isCalled === true || (isReply && !isCalled);
   const topic = message.is_topic_message ? message.message_thread_id : undefined;
 
+  // In a group, that is how one shows the bot what was posted before.
+  if (quoted && isCalled === true && !isDirect) files.push(...listedIn(quoted));
+
   const incoming: Incoming = {
     id: `${chat.id}:${message.message_id}`,
     conversation: [name, chat.id, topic].filter((part) => part !== undefined).join(':'),
     from: `telegram:${message.from.id}`,
     text: isMeant ? withSlash(text) : text,
     addressed: isMeant ? 'yes' : !isCalled && usesName(text, bot.names) ? 'maybe' : 'no',
-    attachments,
     inReplyTo: isReply ? String(quoted.message_id) : undefined,
   };
-  return { message: incoming, sender: message.from.id, group: isDirect ? undefined : chat.id };
+  return {
+    message: incoming,
+    files,
+    sender: message.from.id,
+    group: isDirect ? undefined : chat.id,
+  };
 }

@@ -38,7 +38,7 @@ export async function platformServer({ answer, isSend, busy }) {
     const response = body !== undefined && (await respond(request).catch(() => undefined));
     if (!response) return outgoing.destroy();
     outgoing.writeHead(response.status, Object.fromEntries(response.headers));
-    outgoing.end(await response.text());
+    outgoing.end(Buffer.from(await response.arrayBuffer()));
   });
   const listen = (port) => once(server.listen(port, '127.0.0.1'), 'listening');
   await listen(0);

@@ -40,10 +40,20 @@ export async function fakeSlack() {
   });
   const upstream = emulator.url.replace('localhost', '127.0.0.1');
 
+  const [files, downloads] = [new Map(), []];
+  /** Without a token that may read it, Slack answers with its sign-in page. */
+  function download({ path, headers }) {
+    downloads.push(path);
+    if (headers.authorization !== `Bearer ${SECRETS.botToken}`)
+      return new Response('<html>Sign in</html>', { headers: { 'content-type': 'text/html' } });
+    return new Response(files.get(path), { status: files.has(path) ? 200 : 404 });
+  }
+
   const stage = await platformServer({
     isSend: ({ path }) => path === '/api/chat.postMessage',
     busy: () => json({ ok: false, error: 'ratelimited' }, 429, { 'retry-after': '1' }),
     answer(request) {
+      if (request.path.startsWith('/files-pri/')) return download(request);
       const isSocket = request.path === '/api/apps.connections.open';
       const token = isSocket ? SECRETS.appToken : SECRETS.botToken;
       if (request.headers.authorization !== `Bearer ${token}`)
@@ -81,6 +91,13 @@ export async function fakeSlack() {
     team,
     as,
     live,
+    downloads,
+    /** Keeps a file, and gives it as an event lists it. */
+    file({ name, mediaType, data }) {
+      const path = `/files-pri/${files.size}`;
+      files.set(path, data);
+      return { name, mimetype: mediaType, size: data.length, url_private: stage.url + path };
+    },
     apiUrl: `${stage.url}/api`,
     identity: (name) => `slack:${team}:${ids[name]}`,
 

@@ -24,7 +24,13 @@ export async function fakeTelegram() {
   const ok = (result) => json({ ok: true, result });
   let [pending, lastUpdate] = [[], 0];
 
+  const files = [];
+
   const methods = {
+    getFile: ({ file_id }) =>
+      files[file_id]
+        ? ok({ file_id, file_path: `documents/${file_id}` })
+        : declined(400, 'Bad Request: invalid file_id'),
     getMe: () => ok(BOT),
     getChatMember: ({ user_id }) =>
       ok({ status: stage.gone.includes(user_id) ? 'left' : 'member' }),
@@ -56,6 +62,8 @@ export async function fakeTelegram() {
     isSend: ({ path }) => path.endsWith('/sendMessage'),
     busy: () => declined(429, 'Too Many Requests: retry after 1', { retry_after: 1 }),
     answer({ path, body, signal }) {
+      if (path.startsWith(`/file/bot${TOKEN}/documents/`))
+        return new Response(files[path.split('/').at(-1)]);
       const [, token, method] = /^\/bot(.*)\/(\w+)$/.exec(path);
       if (token !== TOKEN) return declined(401, 'Unauthorized');
       return methods[method](JSON.parse(body || '{}'), signal);
@@ -68,6 +76,7 @@ export async function fakeTelegram() {
     webhook: undefined,
     shown: () => stage.sent.map(({ text }) => text),
     close: stage.goDown,
+    file: ({ data }) => ({ file_id: String(files.push(data) - 1), file_size: data.length }),
 
     /** Queues updates for polling, and gives whether the offset then moved past them. */
     push(...updates) {

@@ -5,13 +5,20 @@ import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { Time } from '../../ui/parts.tsx';
 import { Loaded, Pager } from '../../ui/states.tsx';
+import { Attachment } from './attachments.tsx';
 
 const PAGE_MESSAGES = 50;
 /** A reader who is this near the end is taken along when more comes. */
 const NEAR_END_PX = 60;
 
-function Message({ agent, message }: { agent: string; message: Item<'listMessages'> }): VNode {
-  const { role, from, text, at, commitment } = message;
+interface MessageProps {
+  agent: string;
+  conversation: string;
+  message: Item<'listMessages'>;
+}
+
+function Message({ agent, conversation, message }: MessageProps): VNode {
+  const { role, from, text, at, commitment, attachments = [] } = message;
   return (
     <article class={`message ${role === 'notice' ? 'from-host' : `from-${role}`}`}>
       <header class="row muted small">
@@ -20,6 +27,9 @@ function Message({ agent, message }: { agent: string; message: Item<'listMessage
         {commitment && <a href={href('commitment', { agent, id: commitment })}>Commitment</a>}
       </header>
       <p class="text">{text}</p>
+      {attachments.map((file, position) => (
+        <Attachment key={position} agent={agent} conversation={conversation} file={file} />
+      ))}
     </article>
   );
 }
@@ -58,7 +68,12 @@ export function Messages({ agent, conversation, isBusy }: MessagesProps): VNode 
             items
               .toReversed()
               .map((message) => (
-                <Message key={`${message.role} ${message.id}`} agent={agent} message={message} />
+                <Message
+                  key={`${message.role} ${message.id}`}
+                  agent={agent}
+                  conversation={conversation}
+                  message={message}
+                />
               ))
           }
         </Loaded>
