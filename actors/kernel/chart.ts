@@ -21,6 +21,8 @@ export interface Chart {
   machine: AnyStateMachine;
   /** Runs after each transition and its actions, to bring rows into line with the new state. */
   project: Projection<never> | undefined;
+  /** If given, only these fields of the context outlast the step in which the actor ends. */
+  outlasting?: readonly string[];
 }
 
 /** Tells the chart's other regions, within the transition. The event has the time of its cause. */

@@ -52,7 +52,10 @@ export interface ActorView<K extends ActorKind> {
 export interface AgentReader extends Reads, AgentConfig {
   agent: string;
   now: number;
-  /** Gives `undefined` for an actor that does not exist or whose snapshot is set aside. */
+  /**
+   * Gives `undefined` for an actor that does not exist or whose snapshot is set aside. One that has
+   * ended has only the fields that its chart lists as `outlasting`.
+   */
   peek<K extends ActorKind>(kind: K, id: string): ActorView<K> | undefined;
 }
 

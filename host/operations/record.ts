@@ -9,6 +9,7 @@ import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/pro
 import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
 import { extended } from '../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
+import { inFull } from '../engine/loop/journal.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { journalPage } from '../record/journal-pages.ts';
 import type { HostEvent } from '../record/tables.ts';
@@ -123,8 +124,9 @@ export const recordOperations = {
       while (step !== undefined && events.length <= limit) {
         const page = journalPage(store, only, step);
         for (const { id, at, agent, announcements } of page.entries) {
-          for (const [index, [origin, announcement]] of announcements.entries()) {
+          for (const [index, [origin, stored]] of announcements.entries()) {
             if (id === firstStep && index <= lastSeen) continue;
+            const announcement = inFull(store, origin, stored);
             const conversation = observers.nameOf(origin);
             events.push(
               extended(announcement, { agent, conversation, at, cursor: `${id}.${index}` }),

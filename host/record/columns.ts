@@ -3,6 +3,7 @@
 /** A table's columns, and how a field's value becomes what SQLite holds. */
 
 import type { Database } from 'better-sqlite3';
+import { pack, unpack } from './packed.ts';
 import type { Shape } from './schema/shape.ts';
 
 /** A row as SQLite holds it, in the order of its columns. */
@@ -11,7 +12,7 @@ export type Stored = readonly unknown[];
 export interface Column {
   name: string;
   index: number;
-  kind: 'plain' | 'json' | 'flag';
+  kind: 'plain' | 'json' | 'packed' | 'flag';
   type: string;
   isRequired: boolean;
 }
@@ -23,8 +24,9 @@ interface ColumnInfo {
   pk: number;
 }
 
-function kindOf({ json, flags }: Shape, name: string): Column['kind'] {
+function kindOf({ json, packed, flags }: Shape, name: string): Column['kind'] {
   if (json?.includes(name)) return 'json';
+  if (packed?.includes(name)) return 'packed';
   return flags?.includes(name) ? 'flag' : 'plain';
 }
 
@@ -43,11 +45,13 @@ export function columnsOf(database: Database, table: string, shape: Shape): Colu
 export function encode({ kind }: Column, value: unknown): unknown {
   if (value === null || value === undefined) return null;
   if (kind === 'plain') return value;
+  if (kind === 'packed') return pack(value);
   return kind === 'flag' ? Number(value) : JSON.stringify(value);
 }
 
 export function decode({ kind }: Column, value: unknown): unknown {
   if (kind === 'plain') return value;
+  if (kind === 'packed') return unpack(value as string);
   return kind === 'flag' ? value === 1 : value && JSON.parse(value as string);
 }
 

@@ -190,6 +190,10 @@ export function toFormat2(database: Database): void {
         json_array(json_object('after', 0, 'before', max(ordinal)))
       FROM messages WHERE role = 'notice' AND id LIKE 'withheld:%' GROUP BY conversation;
 
+    DROP INDEX actors_by_parent;
+    CREATE INDEX actors_apart ON actors (parent)
+      WHERE parent <> agent AND instr(id, parent || '.') <> 1;
+
     DROP INDEX actors_foreign;
     UPDATE actors SET snapshot = upgrade_snapshot(kind, snapshot), version = 2 WHERE version = 1;
     CREATE INDEX actors_foreign ON actors (id) WHERE version <> 2;

@@ -4,6 +4,7 @@ import type Database from 'better-sqlite3';
 import type { Role } from '../../actors/core/protocols/model.ts';
 import type { CommitmentRow, Spend } from '../../actors/core/protocols/rows.ts';
 import { HOUR_MS } from '../../actors/kernel/limits.ts';
+import { traceOf, unpack } from './packed.ts';
 import type { ActorRow, JournalRow } from './tables.ts';
 
 /** Without an agent, the whole host. */
@@ -46,7 +47,7 @@ export interface Reports {
   actors(
     query: Slice & { agent: string; kind?: string; parent?: string; live?: boolean },
   ): (ActorRow & { place: number })[];
-  /** The steps between two ids, both excluded, whose moves may name the actor. Newest first. */
+  /** The steps between two ids, both excluded, that moved the actor. Newest first. */
   stepsNaming(query: {
     actor: string;
     after: number;
@@ -68,6 +69,15 @@ function folded(text: unknown): string {
   return String(text).normalize('NFKC').toLowerCase();
 }
 
+function movesActor(moves: unknown, actor: unknown): number {
+  return Number(unpack<JournalRow['moves']>(String(moves)).some(([moved]) => moved === actor));
+}
+
+/** Most children have ids that begin with their parent's, and `actors_apart` has the others. */
+const CHILDREN = `rowid IN (
+  SELECT rowid FROM actors WHERE id > @parent || '.' AND id < @parent || '/' UNION ALL
+  SELECT rowid FROM actors WHERE parent = @parent AND parent <> agent AND instr(id, parent || '.') <> 1)`;
+
 /** The conditions whose values were given. */
 function given(...conditions: [value: unknown, sql: string][]): string {
   return conditions.map(([value, sql]) => (value === undefined ? '' : ` AND ${sql}`)).join('');
@@ -75,6 +85,7 @@ function given(...conditions: [value: unknown, sql: string][]): string {
 
 export function reportsOn(database: Database.Database): Reports {
   database.function('folded', { deterministic: true }, folded);
+  database.function('moves_actor', { deterministic: true }, movesActor);
   const all = <Row>(sql: string, values: object): Row[] =>
     database.prepare(sql).all(values) as Row[];
   const hour = `at / ${HOUR_MS} * ${HOUR_MS} AS hour`;
@@ -149,6 +160,7 @@ export function reportsOn(database: Database.Database): Reports {
         `SELECT rowid AS place, * FROM actors WHERE agent = @agent AND rowid < @before ${given(
           [query.kind, 'kind = @kind'],
           [query.parent, 'parent = @parent'],
+          [query.parent === query.agent ? undefined : query.parent, CHILDREN],
           [live || undefined, 'endedAt IS NULL'],
         )} ORDER BY rowid DESC LIMIT @limit`,
         { ...query, before },
@@ -157,9 +169,9 @@ export function reportsOn(database: Database.Database): Reports {
     stepsNaming: ({ actor, ...query }) =>
       all<{ id: number; at: number; cause: string; moves: string }>(
         `SELECT id, at, cause, moves FROM journal
-         WHERE id > @after AND id < @before AND instr(moves, @needle)
+         WHERE id > @after AND id < @before AND iif(instr(moves, @needle), moves_actor(moves, @actor), 0)
          ORDER BY id DESC LIMIT @limit`,
-        { ...query, needle: `[${JSON.stringify(actor)},` },
-      ).map((step) => ({ ...step, moves: JSON.parse(step.moves) })),
+        { ...query, actor, needle: traceOf(actor) },
+      ).map((step) => ({ ...step, moves: unpack(step.moves) })),
   };
 }

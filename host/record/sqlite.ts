@@ -6,6 +6,7 @@ import { writeBackup } from './backup.ts';
 import type { Stored } from './columns.ts';
 import { closeUntouched, isDamage } from './damage.ts';
 import { NewIds } from './new-ids.ts';
+import { unpack } from './packed.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { type Reports, reportsOn } from './reports.ts';
 import { Table } from './table.ts';
@@ -18,6 +19,15 @@ import {
 } from './tables.ts';
 
 const ENVIRONMENT_FAULT = /^SQLITE_(FULL|IOERR|BUSY|LOCKED|READONLY|NOMEM|CANTOPEN)/;
+
+/** A damaged snapshot is reported when its actor is loaded, and must not keep the host from opening. */
+function likeIn(snapshot: string | null): string | null {
+  try {
+    return unpack<{ context: { like?: string } }>(snapshot ?? '').context.like ?? null;
+  } catch {
+    return null;
+  }
+}
 
 export class SqliteStore implements Store {
   readonly #reports: Reports;
@@ -152,10 +162,11 @@ export class SqliteStore implements Store {
   }
 
   likenesses(): ReturnType<Store['likenesses']> {
-    return this.#prepared(
-      `SELECT id, iif(version = ? AND json_valid(snapshot), snapshot ->> '$.context.like', NULL) AS "like"
+    const rows = this.#prepared(
+      `SELECT id, iif(version = ?, snapshot, NULL) AS snapshot
        FROM agents LEFT JOIN actors USING (id) ORDER BY id`,
-    ).all(SNAPSHOT_VERSION) as ReturnType<Store['likenesses']>;
+    ).all(SNAPSHOT_VERSION) as { id: string; snapshot: string | null }[];
+    return rows.map(({ id, snapshot }) => ({ id, like: likeIn(snapshot) }));
   }
 
   foreignActors(): ReturnType<Store['foreignActors']> {

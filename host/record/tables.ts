@@ -34,12 +34,19 @@ export interface ActorRow {
   kind: ActorKind;
   parent: string | null;
   version: number;
-  /** JSON of `{value, context}`, parsed only once the version is known to fit. */
+  /** `{value, context}`, packed. It is unpacked only once the version is known to fit. */
   snapshot: string;
   endedAt: number | null;
 }
 
 export type HostEvent = Announcement & { agent: string; conversation: string; at: number };
+
+/** An announcement less its words, which are in the row of that message or verdict. */
+export type Reference =
+  | Omit<Extract<Announcement, { type: 'message' }>, 'text'>
+  | (Omit<Extract<Announcement, { type: 'verdict' }>, 'summary' | 'findings'> & {
+      ordinal: number;
+    });
 
 export interface JournalRow {
   /** Given by the store, in order of commit across all agents. */
@@ -50,7 +57,7 @@ export interface JournalRow {
   cause: string;
   /** Each change of state in the step: the actor, the event's type, and the state reached. */
   moves: [string, string, StateValue][];
-  announcements: [origin: string, Announcement][];
+  announcements: [origin: string, Announcement | Reference][];
 }
 
 export interface TimerRow {

@@ -2,6 +2,7 @@
 
 import { createHash, type Hash } from 'node:crypto';
 import { DAY_MS } from '../../actors/kernel/limits.ts';
+import { unpack } from '../../host/record/packed.ts';
 import type { Replay } from './replay.ts';
 import { START } from './world/clock.ts';
 import { type ChartCoverage, chartCoverage } from './world/coverage.ts';
@@ -52,7 +53,7 @@ export interface RunResult extends Omit<Progress, 'runs'> {
 export function resultOf({ counts, digest, tables, now, violation, coverage }: World): RunResult {
   const outcomes = tables.find('commitments').map(({ id, status }) => {
     const snapshot = status === 'waiting' && tables.get('actors', { id })?.snapshot;
-    const reason = snapshot && /"waiting":\{?"(\w+)"/.exec(snapshot)?.[1];
+    const reason = snapshot && /"waiting":\{?"(\w+)"/.exec(JSON.stringify(unpack(snapshot)))?.[1];
     return reason ? `waiting_${reason}` : status;
   });
   const days = Math.max(0, now - START) / DAY_MS;

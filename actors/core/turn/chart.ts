@@ -3,8 +3,8 @@
  * run this chart. Each reply and each tool result is a checkpoint.
  */
 
-import { defineChart } from '../../kernel/chart.ts';
-import type { Ending } from '../protocols/turn.ts';
+import { type Chart, defineChart } from '../../kernel/chart.ts';
+import type { Ending, TurnContext } from '../protocols/turn.ts';
 import { initialContext, turnSetup } from './rules.ts';
 
 const ending = (params: Ending) =>
@@ -244,4 +244,13 @@ export const turnMachine = turnSetup.createMachine({
   },
 });
 
-export const turnChart = defineChart(turnMachine);
+export const turnChart: Chart = {
+  ...defineChart(turnMachine),
+  outlasting: [
+    'message',
+    'thread',
+    'opening',
+    'accounts',
+    'problem',
+  ] satisfies (keyof TurnContext)[],
+};

@@ -1,7 +1,7 @@
 /** One verification of one commitment: exact checks, a model for what is left, and a last look. */
 
 import { assertEvent, assign, setup } from 'xstate';
-import { defineChart } from '../../kernel/chart.ts';
+import { type Chart, defineChart } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
@@ -185,4 +185,7 @@ export const verificationMachine = setup({
   },
 });
 
-export const verificationChart = defineChart(verificationMachine);
+export const verificationChart: Chart = {
+  ...defineChart(verificationMachine),
+  outlasting: ['commitment'] satisfies (keyof VerificationContext)[],
+};

@@ -130,7 +130,8 @@ export class Dispatcher {
   }
 
   #turnOf({ ticket }: Job): TurnContext | undefined {
-    return this.#core.loop.view(ticket.agent).peek('turn', ticket.job)?.context;
+    const turn = this.#core.loop.view(ticket.agent).peek('turn', ticket.job);
+    return turn?.hasTag('ended') ? undefined : turn?.context;
   }
 
   #log(job: Job): object {

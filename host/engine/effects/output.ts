@@ -42,7 +42,10 @@ export async function typedAnswer(
   turnId: string,
   answer: string,
 ): Promise<TypedAnswer | undefined> {
-  const turnNow = () => core.loop.view(agent).peek('turn', turnId)?.context;
+  const turnNow = () => {
+    const turn = core.loop.view(agent).peek('turn', turnId);
+    return turn?.hasTag('ended') ? undefined : turn?.context;
+  };
   const before = turnNow();
   const message = before && outputAskedOf(core.loop.view(agent), before);
   if (!message) return undefined;

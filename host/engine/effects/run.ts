@@ -9,7 +9,6 @@ import { registerNote } from '../../../actors/features/runners/prompt.ts';
 import * as runs from '../../../actors/features/runners/run.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { plainArguments } from '../../adapters/models/port.ts';
 import { type Run, RunnerUnusable, type TurnRunner } from '../../adapters/runners/port.ts';
@@ -161,7 +160,11 @@ class Attendance {
     const prompts = await this.#step('runner.prompted', runs.takePrompts);
     if (!prompts) return undefined;
 
-    const { context: turn } = must(this.#view.peek('turn', this.#turn), 'The turn');
+    const turn = runs.turnAtWork(this.#view, this.#turn);
+    if (!turn) {
+      this.#stop.abort();
+      throw this.#stop.signal.reason;
+    }
     const [commitment, { workspace }] = [turn.owns.at(-1), this.#core.agent(agent)];
     const { signal } = this.#stop;
     const name = observers.nameOf(turn.origin);

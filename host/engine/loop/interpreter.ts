@@ -10,6 +10,7 @@ import { composition } from '../../../actors/features/composition.ts';
 import { type DelayKind, kindOfDelay } from '../../../actors/kernel/delays.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import type { ActorKind } from '../../../actors/kernel/transaction.ts';
+import { pack, unpack } from '../../record/packed.ts';
 import { type Microstep, ROUTE, Routes, type Segment, type Snapshot } from './routes.ts';
 
 export type { Snapshot };
@@ -107,12 +108,20 @@ export function watchMicrosteps(watcher: (microsteps: readonly Microstep[]) => v
   return () => void watchers.delete(watcher);
 }
 
+/** All that is kept of an actor that has ended. */
+export function stubOf(kind: ActorKind, snapshot: Snapshot): Snapshot {
+  const { outlasting } = composition.charts[kind];
+  if (!outlasting) return snapshot;
+  const context = Object.fromEntries(outlasting.map((name) => [name, snapshot.context[name]]));
+  return { ...snapshot, context };
+}
+
 export function persist({ value, context }: Snapshot): string {
-  return JSON.stringify({ value, context });
+  return pack({ value, context });
 }
 
 /** Throws if the stored state is not one of the chart's. */
 export function restore(kind: ActorKind, stored: string): Snapshot {
-  const { value, context = {} } = JSON.parse(stored);
+  const { value, context = {} } = unpack<Pick<Snapshot, 'value' | 'context'>>(stored);
   return { ...routesOf(kind).blank(value), context };
 }

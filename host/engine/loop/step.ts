@@ -20,11 +20,10 @@ import type {
   Rewrite,
 } from '../../../actors/kernel/transaction.ts';
 import type { Ids } from '../../kernel/ports.ts';
-import type { EngineTables, Fields, TimerRow } from '../../record/tables.ts';
+import type { EngineTables, Fields, Reference, TimerRow } from '../../record/tables.ts';
 import {
   type AgentRow,
   type Change,
-  type JournalRow,
   type OutboxRow,
   SHAPES,
   SNAPSHOT_VERSION,
@@ -37,8 +36,10 @@ import {
   begin,
   persist,
   type Snapshot,
+  stubOf,
   type Transition,
 } from './interpreter.ts';
+import { abridged, isReference, movesOf, withoutWords } from './journal.ts';
 import { type Sources, StoredAgent } from './reader.ts';
 
 export type AnyEvent = { type: string };
@@ -59,17 +60,6 @@ export interface StepResult {
 const JOURNAL_ROWS_PER_READ = 500;
 
 type Raise = { event: AnyEvent; id?: string; delay?: number };
-
-/** A `hostCheck` that gave its usual answer is part of the move that led to it. */
-function movesOf(transitions: StepResult['transitions']): JournalRow['moves'] {
-  const moves: JournalRow['moves'] = [];
-  for (const { actor, event } of transitions) {
-    const asked = 'isUsual' in event && moves.findLast(([id]) => id === actor.id);
-    if (asked) asked[2] = actor.snapshot.value;
-    else moves.push([actor.id, event.type, actor.snapshot.value]);
-  }
-  return moves;
-}
 
 export class Step extends StoredAgent implements AgentTransaction {
   readonly #ids: Ids;
@@ -201,10 +191,11 @@ export class Step extends StoredAgent implements AgentTransaction {
 
   /** Each journal entry keeps its place, so cursors stay good. */
   rewriteAnnouncements(since: number, rewrite: Rewrite): void {
-    const rewritten = (all: JournalRow['announcements']): JournalRow['announcements'] =>
-      all.flatMap(([origin, before]) => {
-        const after = rewrite(origin, before);
-        return after ? [[origin, after]] : [];
+    // A reference can only stay or go, as the words in its row are that row's owner's to change.
+    const rewritten = <T extends Announcement | Reference>(all: [string, T][]) =>
+      all.flatMap(([origin, before]): [string, T | Announcement][] => {
+        const after = rewrite(origin, withoutWords(before));
+        return after ? [[origin, isReference(before) ? before : after]] : [];
       });
     this.#announcements.splice(0, Infinity, ...rewritten(this.#announcements));
 
@@ -340,8 +331,9 @@ export class Step extends StoredAgent implements AgentTransaction {
     this.runToRest();
     for (const { actor, isNew } of this.#touched.values()) {
       const { id, agent, kind, parent } = actor;
-      const snapshot = persist(actor.snapshot);
       const endedAt = actor.snapshot.hasTag('ended') ? this.now : null;
+      const kept = endedAt === null ? actor.snapshot : stubOf(kind, actor.snapshot);
+      const snapshot = persist(kept);
 
       if (isNew)
         this.#put('actors', {
@@ -354,7 +346,7 @@ export class Step extends StoredAgent implements AgentTransaction {
           endedAt,
         });
       else this.#patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
-      this.sources.actors.keep(actor);
+      this.sources.actors.keep({ id, agent, kind, parent, snapshot: kept });
     }
     if (this.#changes.length + this.#announcements.length === 0) return undefined;
 
@@ -367,7 +359,10 @@ export class Step extends StoredAgent implements AgentTransaction {
       at,
       cause,
       moves: movesOf(this.#transitions),
-      announcements: this.#announcements,
+      announcements: this.#announcements.map(([origin, said]) => [
+        origin,
+        abridged(this, origin, said),
+      ]),
     });
 
     const where = { id: agent, seq: this.#before.seq };

@@ -40,7 +40,7 @@ export const SQL = `
 export const SHAPES = {
   agents: { key: ['id'], order: 'id', flags: ['hosted'] },
   actors: { key: ['id'], order: 'id' },
-  journal: { key: [], order: 'id', json: ['moves', 'announcements'] },
+  journal: { key: [], order: 'id', packed: ['moves', 'announcements'] },
   timers: { key: ['actor', 'key'], order: 'dueAt', groups: ['actor'], json: ['event'] },
   outbox: {
     key: ['actor'],

@@ -6,6 +6,8 @@ export interface Shape {
   /** Set where the rows have no `agent` column, and belong to an agent only through their key. */
   keyedOnly?: true;
   json?: string[];
+  /** Like `json`, but smaller, and closed to SQLite's JSON functions. */
+  packed?: string[];
   flags?: string[];
   /** Columns whose value picks out a few rows that steps ask about again and again. */
   groups?: string[];

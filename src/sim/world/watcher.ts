@@ -1,6 +1,7 @@
 /** How an invariant watches a run. Each hook throws if the invariant is broken. */
 
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
+import type { Announcement } from '../../../actors/kernel/transaction.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import type { Act, ModelCall, RunRecord, Send, ToolRun } from './record.ts';
@@ -25,9 +26,14 @@ export interface Violation {
   message: string;
 }
 
+/** A journal entry, with the words that it only refers to. */
+export type FullEntry = Omit<JournalRow, 'announcements'> & {
+  announcements: [origin: string, Announcement][];
+};
+
 export interface Hooks {
   /** After each committed step, with what it changed. The world's tables are as it left them. */
-  onStep(entry: JournalRow, changes: readonly Change[]): void;
+  onStep(entry: FullEntry, changes: readonly Change[]): void;
   onCall(call: ModelCall): void;
   onReply(call: ModelCall): void;
   onRead(read: ToolRun): void;

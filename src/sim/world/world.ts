@@ -6,9 +6,11 @@ import type { CommitmentContext } from '../../../actors/core/protocols/commitmen
 import type { Settings } from '../../../actors/core/protocols/settings.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
+import { inFull } from '../../../host/engine/loop/journal.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Ids } from '../../../host/kernel/ports.ts';
 import { IN_MEMORY, openStore } from '../../../host/record/open.ts';
+import { unpack } from '../../../host/record/packed.ts';
 import type { Store } from '../../../host/record/port.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
@@ -21,7 +23,7 @@ import { Mirror } from './mirror.ts';
 import type { RunRecord } from './record.ts';
 import type { Subject } from './subject.ts';
 import { Tracker } from './tracker.ts';
-import type { Hooks, Run, Violation, Watcher } from './watcher.ts';
+import type { FullEntry, Hooks, Run, Violation, Watcher } from './watcher.ts';
 
 export const AGENT = 'default';
 
@@ -115,7 +117,7 @@ export class World implements Run {
 
   /** An actor's state and context as they were committed, read without the host's code. */
   snapshotOf<K extends keyof Snapshots>(kind: K, id: string): Snapshots[K] {
-    return JSON.parse(must(this.tables.get('actors', { id }), `The ${kind} ${id}`).snapshot);
+    return unpack(must(this.tables.get('actors', { id }), `The ${kind} ${id}`).snapshot);
   }
 
   get agent(): Snapshots['agent'] {
@@ -221,7 +223,14 @@ export class World implements Run {
       this.tables.apply(change);
       if (change.table !== 'journal' || change.op !== 'put') continue;
 
-      const entry = change.row as unknown as JournalRow;
+      const row = change.row as unknown as JournalRow;
+      const entry: FullEntry = {
+        ...row,
+        announcements: row.announcements.map(([origin, stored]) => [
+          origin,
+          inFull(this.tables, origin, stored),
+        ]),
+      };
       this.counts.steps++;
       this.counts.events += entry.moves.length;
       this.digest.update(JSON.stringify(entry));
@@ -231,7 +240,7 @@ export class World implements Run {
     }
   }
 
-  #narrate({ announcements }: JournalRow): void {
+  #narrate({ announcements }: FullEntry): void {
     for (const [origin, told] of announcements) {
       if (told.type === 'commitment') {
         const { commitment, version, key, status } = told;
