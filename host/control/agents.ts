@@ -38,6 +38,13 @@ import type { ProtectionOf } from '../adapters/workspace/protection.ts';
 import { runCheckTool } from '../adapters/workspace/run-check.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
+import {
+  type Helper,
+  type HelperDefinition,
+  helpersProblem,
+  namedHelpersSchema,
+  resolveHelpers,
+} from './named-helpers.ts';
 import { guardedVoice, voiceSchema } from './voice.ts';
 
 export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
@@ -52,6 +59,8 @@ export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
   tools?: Tool[] | Record<string, Tool | SdkTool>;
   /** What a criterion's check may name, as `{function: NAME, args?}`. */
   checkFunctions?: Record<string, CheckFunction>;
+  /** The helpers that it may start, in place of copies of itself. */
+  namedHelpers?: Record<string, HelperDefinition>;
   /** A folder, which brings the file tools and lets checks be commands. */
   workspace?: string | WorkspaceOptions;
   /** MCP servers by name. The agent gets each one's tools as `NAME_TOOL`. */
@@ -65,6 +74,7 @@ export interface Agent extends AgentConfig {
   models: Record<Role, ModelFunction>;
   implementations: ReadonlyMap<string, Tool>;
   checkFunctions: ReadonlyMap<string, CheckFunction>;
+  namedHelpers: ReadonlyMap<string, Helper>;
   workspace: Workspace | undefined;
   servers: readonly McpServer[];
   turnRunner: TurnRunner | undefined;
@@ -94,6 +104,7 @@ const definitionSchema = settingsSchema.extend({
   tools: z.union([z.array(z.looseObject({})), z.record(z.string(), z.looseObject({}))]).optional(),
   workspace: z.union([z.string(), z.looseObject({})]).optional(),
   checkFunctions: checkFunctionsSchema.optional(),
+  namedHelpers: namedHelpersSchema(z.unknown()).optional(),
   mcp: mcpServersSchema.optional(),
   runner: runnerSchema.optional(),
 });
@@ -111,6 +122,7 @@ function settingsOf(definition: AgentDefinition): Settings {
     model: _model,
     models: _models,
     tools: _tools,
+    namedHelpers: _namedHelpers,
     checkFunctions: _checkFunctions,
     workspace: _workspace,
     mcp: _mcp,
@@ -287,6 +299,7 @@ export async function resolveAgent(
   }
 
   const models = modelsOf(definition, around.model);
+  const namedHelpers = resolveHelpers(id, definition.namedHelpers ?? {}, models.helper);
   const tools = new Map([...implementations].map(([name, tool]) => [name, factsOf(tool)]));
   const servers = await addServers(definition, around, implementations, tools);
 
@@ -297,6 +310,7 @@ export async function resolveAgent(
     voiceFunction: typeof voice === 'function' ? guardedVoice(voice, id, around.logger) : undefined,
     models,
     implementations,
+    namedHelpers,
     checkFunctions: new Map(Object.entries(definition.checkFunctions ?? {})),
     workspace,
     servers,
@@ -316,7 +330,8 @@ export async function resolveAgent(
     hasSecondVerifier: definition.models?.second_verifier !== undefined,
   };
 
-  const problem = settingsProblem(agent, settings);
+  const problem =
+    settingsProblem(agent, settings) ?? helpersProblem(namedHelpers, [...tools.keys()], servers);
   if (!problem) return agent;
 
   await agent.close();

@@ -161,8 +161,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     await recover(core, outbox);
     await dispatcher.open();
     if (workers > 0) {
-      const modelFor = (agent: string, role: keyof Agent['models']) =>
-        core.agent(agent).models[role];
+      const modelFor = (agent: string, role: keyof Agent['models'], helper = '') =>
+        core.agent(agent).namedHelpers.get(helper)?.model ?? core.agent(agent).models[role];
       worker = await startWorker({
         bus,
         slots: workers,

@@ -110,6 +110,22 @@ export function modelFor(
   return tuned(withSettings, { contextTokens: setup.flags.contextTokens });
 }
 
+/** Nothing, for a helper that has the model of its role. */
+export function helperModel(
+  setup: Setup,
+  agent: AgentConfig,
+  name: string,
+  onFailure: FailureListener,
+): ModelFunction | undefined {
+  const setting = agent.namedHelpers?.[name]?.model;
+  if (!setting) return undefined;
+
+  const field = `${setup.file}: agent "${agent.id}": namedHelpers.${name}.model`;
+  return namesModel({ field, setting })
+    ? reporting(build(setup, agent, { field, setting }), onFailure)
+    : modelFunction(field, setting as ModelGroup, modelFor(setup, agent, 'helper', onFailure));
+}
+
 /** Whether a model, or any setting of one, is given for this very role. */
 export function hasOwnModel(setup: Setup, agent: AgentConfig, role: Role): boolean {
   return choicesFor(setup, agent, role).length > 0;
@@ -153,6 +169,15 @@ export function definitionsOf(setup: Setup, onFailure: FailureListener): AgentDe
       role,
       modelFor(setup, agent, role, onFailure),
     ]);
-    return { ...agent, model, models: Object.fromEntries(models) };
+    const helpers = Object.entries(agent.namedHelpers ?? {}).map(([name, helper]) => [
+      name,
+      { ...helper, model: helperModel(setup, agent, name, onFailure) },
+    ]);
+    return {
+      ...agent,
+      model,
+      models: Object.fromEntries(models),
+      namedHelpers: Object.fromEntries(helpers),
+    };
   });
 }

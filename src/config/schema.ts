@@ -15,6 +15,7 @@ import {
   checkFunctionsSchema,
   runnerSchema,
 } from '../../host/control/agents.ts';
+import { namedHelpersSchema } from '../../host/control/named-helpers.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { voiceSchema } from '../../host/control/voice.ts';
 import { retentionSchema } from '../../host/engine/retention.ts';
@@ -90,6 +91,7 @@ const agentSchema = settingsSchema.extend({
   ...modelFields,
   mcp: mcpServersSchema.optional(),
   runner: runnerSchema.optional(),
+  namedHelpers: namedHelpersSchema(modelSchema).optional(),
   checkFunctions: checkFunctionsSchema.optional(),
   workspace: z
     .union([z.string().min(1), workspaceOptionsSchema], {

@@ -28,9 +28,10 @@ export interface Setup extends Omit<Config, 'agents' | 'data'> {
 
 const UNUSED: Record<Purpose, RegExp | undefined> = {
   host: undefined,
-  worker: /^(tokens?|connectors|agents\.\d+\.(workspace|persona|checks|mcp|runner))$/,
+  worker:
+    /^(tokens?|connectors|agents\.\d+\.(workspace|(namedHelpers\.[^.]+\.)?persona|checks|mcp|runner))$/,
   records:
-    /^(tokens?|nats|connectors\.\d+\.(?!(type|name)$).*|(agents\.\d+\.)?models?|agents\.\d+\.mcp\.[^.]+\.(env|headers)|agents\.\d+\.runner\.env)$/,
+    /^(tokens?|nats|connectors\.\d+\.(?!(type|name)$).*|(agents\.\d+\.(namedHelpers\.[^.]+\.)?)?models?|agents\.\d+\.mcp\.[^.]+\.(env|headers)|agents\.\d+\.runner\.env)$/,
 };
 
 export function rootOf({ workspace }: AgentConfig): string | undefined {

@@ -11,6 +11,7 @@ import { WRITER_SYSTEM } from '../prompts/writer.ts';
 import type { RoleDefinition } from '../protocols/feature.ts';
 import type { HostTool } from '../protocols/host-tool.ts';
 import type { Role } from '../protocols/model.ts';
+import { namedHelperOf } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { isGroup } from '../tables/audience.ts';
 import { amendTool, withdrawnTool } from '../tools/amend.ts';
@@ -18,7 +19,7 @@ import { linkTool, resolveTool, reviewTool } from '../tools/backlog.ts';
 import { commitTool, resumeTool, submitTool, verifyTool, waitTool } from '../tools/commitments.ts';
 import { evidenceTool } from '../tools/evidence.ts';
 import { cardTool, replyTool, silenceTool, verdictTool } from '../tools/final-calls.ts';
-import { pinTool, spawnTool, unpinTool } from '../tools/register.ts';
+import { pinTool, spawnTool, spawnToolOf, unpinTool } from '../tools/register.ts';
 
 const REGISTER = [pinTool, unpinTool];
 const WORK = [commitTool, verifyTool, waitTool, linkTool];
@@ -30,7 +31,7 @@ function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): H
 
   return [
     ...REGISTER,
-    ...(reader.runner ? [] : [spawnTool]),
+    ...(reader.runner ? [] : [spawnToolOf(reader)]),
     ...(commitments ? [...WORK, amendTool, resumeTool, reviewTool, resolveTool] : []),
     ...(isGroup(reader, origin) ? [silenceTool] : []),
   ];
@@ -90,8 +91,13 @@ export const CORE_ROLES = {
   verifier,
   second_verifier: { ...verifier, modelOf: 'verifier' },
   helper: {
-    system: (reader) => agentSystem(reader, 'helper'),
-    hostTools: ({ settings }) => [...REGISTER, spawnTool, ...(settings.commitments ? WORK : [])],
+    system: (reader, { conversation }) =>
+      agentSystem(reader, 'helper', namedHelperOf(reader, conversation)?.persona),
+    hostTools: (reader) => [
+      ...REGISTER,
+      spawnToolOf(reader),
+      ...(reader.settings.commitments ? WORK : []),
+    ],
     owes: replyTool,
     agentTools: 'all',
     whenDelayed: 'tell',

@@ -13,6 +13,7 @@ import { recentHistory } from '../prompts/history.ts';
 import { helperBrief } from '../prompts/notes.ts';
 import { eachOnce, firstThatFit, namesOf } from '../protocols/attachments.ts';
 import { threadOf, turnOf } from '../protocols/conversation.ts';
+import { helperNamesOf } from '../protocols/named-helpers.ts';
 import type { Said, SubagentOutcome } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
@@ -38,7 +39,7 @@ function briefFor(tx: AgentTransaction, turn: TurnContext, task: string, history
 export function startHelper(
   tx: AgentTransaction,
   turn: TurnContext,
-  { prompt, inherit }: { prompt: string; inherit: boolean },
+  { prompt, inherit, helper: name }: { prompt: string; inherit: boolean; helper?: string },
 ): { helper: string } | Refusal {
   const { conversation: parent, origin, sender, message } = turn;
   const { helpers, turn: limits } = tx.settings;
@@ -66,16 +67,27 @@ export function startHelper(
     id,
     conversation: parent,
     role: 'helper',
-    label: headline(prompt),
+    label: headline(name ? `${name}: ${prompt}` : prompt),
     commitments: serves,
   });
 
   const accounts = turn.accounts.length > 0 ? turn.accounts : [messageAccount(tx, turn.id)];
   const deadlineMs = limits.seconds * SECOND_MS;
+  const names = [...helperNamesOf(tx, parent), ...(name ? [name] : [])];
   tx.send('conversation', parent, { type: 'helper.started' });
   tx.spawn('conversation', parent, {
     id,
-    helperTask: { parent, origin, sender, message, depth, serves, accounts, deadlineMs },
+    helperTask: {
+      parent,
+      origin,
+      sender,
+      message,
+      depth,
+      serves,
+      accounts,
+      deadlineMs,
+      ...(names.length > 0 && { names }),
+    },
   });
   return { helper: id };
 }

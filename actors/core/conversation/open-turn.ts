@@ -157,6 +157,7 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
   for (const commitment of serves) tieTurn(tx, commitment, turn);
 
   const isLoose = !first && !helperTask && budgets.length === 0;
+  const named = tx.namedHelpers.get(helperTask?.names?.at(-1) ?? '');
   const isTalk = !helperTask && settings.commitments;
   tx.spawn(
     'turn',
@@ -172,7 +173,7 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
       thread,
       opening,
       limits: turnLimits(
-        tx,
+        named ? { settings, contextTokens: { helper: named.contextTokens } } : tx,
         turn.role,
         isTalk ? settings.turn.conversationCalls : settings.turn.calls,
       ),

@@ -14,11 +14,15 @@ const HELPER = `You are a helper, started by another agent for one task. No pers
 const HELPER_COMMITMENTS = `If the other agent has committed to this work, you may write without committing again. If a write is refused for want of a commitment, call commit; you can then reply only after the host has verified that work.`;
 
 /** Changes only with the settings, since models bind their reasoning to it. */
-export function agentSystem(config: AgentConfig, role: 'agent' | 'helper'): string {
+export function agentSystem(
+  config: AgentConfig,
+  role: 'agent' | 'helper',
+  persona = personaOf(config),
+): string {
   const { commitments, voice } = config.settings;
   const duties =
     role === 'agent'
       ? [commitments && COMMITMENTS, voice === 'plain' && PLAIN]
       : [HELPER, commitments && HELPER_COMMITMENTS];
-  return [personaOf(config), HOST, ...duties].filter(Boolean).join('\n\n');
+  return [persona.trim(), HOST, ...duties].filter(Boolean).join('\n\n');
 }

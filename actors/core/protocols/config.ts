@@ -4,7 +4,7 @@ import type { Composition } from './feature.ts';
 import type { Role, ToolSpec } from './model.ts';
 import type { VoiceFunction } from './notices.ts';
 import type { ToolEffect } from './rows.ts';
-import type { Settings } from './settings.ts';
+import type { Price, Settings } from './settings.ts';
 
 export interface ToolFacts {
   spec: ToolSpec;
@@ -23,6 +23,18 @@ export interface RunnerFacts {
   silenceMs: number;
 }
 
+export interface NamedHelper {
+  /** What it is for. The agent chooses by this. */
+  description: string;
+  /** In place of the agent's. */
+  persona?: string;
+  /** The names of those of the agent's tools that it may use. */
+  tools: string[];
+  /** Per million tokens, in place of the `helper` role's. */
+  price?: Price;
+  contextTokens?: number;
+}
+
 declare module '../../kernel/transaction.ts' {
   interface AgentConfig {
     composition: Composition;
@@ -32,6 +44,8 @@ declare module '../../kernel/transaction.ts' {
     tools: ReadonlyMap<string, ToolFacts>;
     /** By name. Only the host can call them. */
     checkFunctions: ReadonlyMap<string, unknown>;
+    /** Where there are any, the agent has no other helpers. */
+    namedHelpers: ReadonlyMap<string, NamedHelper>;
     hasWorkspace: boolean;
     /** The workspace's `AGENTS.md` or the like, as it stands now. Empty if there is none. */
     readWorkspaceRules(): string;

@@ -22,6 +22,8 @@ export interface HelperTask extends Principal {
   serves: string[];
   accounts: string[];
   deadlineMs: number;
+  /** For a named helper: the names of those above it, and then its own. */
+  names?: string[];
 }
 
 export interface ConversationInput {

@@ -32,7 +32,7 @@ export const grantSchema = z.strictObject({
 });
 
 /** Per million tokens. */
-const price = z.strictObject({
+export const priceSchema = z.strictObject({
   input: z.number().nonnegative(),
   output: z.number().nonnegative(),
   cachedInput: z.number().nonnegative().optional(),
@@ -110,7 +110,10 @@ const coreSettings = {
 // biome-ignore lint/suspicious/noEmptyInterface: see above
 export interface FeatureSettings {}
 
-type Prices = { agent: typeof price } & Record<SubagentRole, z.ZodOptional<typeof price>>;
+type Prices = { agent: typeof priceSchema } & Record<
+  SubagentRole,
+  z.ZodOptional<typeof priceSchema>
+>;
 
 export type SettingsSchema = z.ZodObject<
   typeof coreSettings & { [Name in keyof FeatureSettings]: FeatureSettings[Name] } & {
@@ -121,13 +124,17 @@ export type SettingsSchema = z.ZodObject<
 >;
 
 export function settingsSchemaOf(roles: readonly string[], added: z.ZodRawShape): SettingsSchema {
-  const byRole = roles.map((role) => [role, role === 'agent' ? price : price.optional()]);
+  const byRole = roles.map((role) => [
+    role,
+    role === 'agent' ? priceSchema : priceSchema.optional(),
+  ]);
   const prices = z.strictObject(Object.fromEntries(byRole)).optional();
   return z.strictObject({ ...coreSettings, prices, ...added }) as unknown as SettingsSchema;
 }
 
 export type Settings = z.output<SettingsSchema>;
 export type SettingsInput = z.input<SettingsSchema>;
+export type Price = z.output<typeof priceSchema>;
 export type Grant = z.output<typeof grantSchema>;
 
 /** Settings changed at run time. */

@@ -13,7 +13,7 @@ import { append } from '../tables/transcript.ts';
 
 /** Of a model's window, half is for history, a quarter for output, and the rest for instructions and tools. */
 export function turnLimits(
-  { settings: { turn }, contextTokens }: AgentReader,
+  { settings: { turn }, contextTokens }: Pick<AgentReader, 'settings' | 'contextTokens'>,
   role: Role,
   calls: number,
   seconds = turn.seconds,

@@ -62,7 +62,11 @@ export function addSpend(a: Spend, b: Spend): Spend {
   };
 }
 
-export function costOf({ prices }: Settings, role: Role, usage: TokenUsage): number {
+export function costOf(
+  { prices }: Pick<Settings, 'prices'>,
+  role: Role,
+  usage: TokenUsage,
+): number {
   if (!prices) return 0;
   const price = prices[role] ?? prices.agent;
   const { input, output, cachedInput = input, cacheWrite = input * CACHE_WRITE_RATE } = price;

@@ -6,6 +6,7 @@ import { isCommand } from '../../pins/checks.ts';
 import { lookingTools } from '../protocols/check-problem.ts';
 import type { HostTool } from '../protocols/host-tool.ts';
 import type { ToolSpec } from '../protocols/model.ts';
+import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
 
@@ -44,9 +45,9 @@ function hasCommandCheck(reader: AgentReader, turn: TurnContext): boolean {
 function outsideTools(reader: AgentReader, turn: TurnContext): string[] {
   const { agentTools } = reader.composition.roles[turn.role];
   if (agentTools !== 'all') return agentTools === 'read_only' ? lookingTools(reader) : [];
-  return [...reader.tools.keys()].filter(
-    (name) => name !== RUN_CHECK || hasCommandCheck(reader, turn),
-  );
+  return [...reader.tools.keys()]
+    .filter((name) => name !== RUN_CHECK || hasCommandCheck(reader, turn))
+    .filter((name) => turn.role !== 'helper' || mayUse(reader, turn.conversation, name));
 }
 
 export function offeredTools(reader: AgentReader, turn: TurnContext): ToolSpec[] {

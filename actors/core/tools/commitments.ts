@@ -22,6 +22,7 @@ import { wordsSince } from '../prompts/later-words.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import { hostTool } from '../protocols/host-tool.ts';
+import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { CHOSEN_WAITS } from '../protocols/waits.ts';
 import { takenBy } from '../tables/messages.ts';
@@ -244,6 +245,8 @@ export const waitTool = hostTool({
     }
     const time = isExternal && until ? endOfWait(tx, turn, commitment, until) : undefined;
     if (isRefusal(time)) return time;
+    if (isExternal && check && !mayUse(tx, turn.conversation, check.tool))
+      return refuse('invalid_input', 'check: it must use a tool that you have.');
     const problem = isExternal && check && checkProblem(tx, check);
     if (problem) return refuse('invalid_input', `check: ${problem}`);
     const tooLate = time && makeTimeAfter(tx, commitment, time);

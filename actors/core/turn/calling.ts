@@ -14,6 +14,7 @@ import { repairNote } from '../prompts/notes.ts';
 import { awaitsCard } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { TokenUsage } from '../protocols/model.ts';
+import { namedHelperOf } from '../protocols/named-helpers.ts';
 import type { Notice } from '../protocols/notices.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
@@ -83,7 +84,8 @@ export const dropCall = hostAction<'turn'>((tx, { context }) => tx.withdraw(cont
 function chargeUsage(tx: AgentTransaction, context: TurnContext, usage: TokenUsage): void {
   const { id, origin, role, accounts } = context;
   const tokens = usage.inputTokens + usage.outputTokens;
-  const cost = costOf(tx.settings, role, usage);
+  const price = role === 'helper' && namedHelperOf(tx, context.conversation)?.price;
+  const cost = costOf(price ? { prices: { agent: price } } : tx.settings, role, usage);
   const amounts = { tokens, cost, estimatedTokens: usage.estimatedTokens };
   recordSpend(tx, context, { ...usage, calls: 0, cost });
   charge(tx, accounts, amounts);

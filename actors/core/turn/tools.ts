@@ -11,6 +11,7 @@ import { openReceipt } from '../call/actions.ts';
 import { writeRefusal } from '../call/authority.ts';
 import { ATTACHED, FINAL, type HostToolResult } from '../protocols/host-tool.ts';
 import type { ToolCall } from '../protocols/model.ts';
+import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { callInHand, commitmentsOf } from '../protocols/turn-progress.ts';
 import { append } from '../tables/transcript.ts';
@@ -23,7 +24,9 @@ function startCall(
   { name, args }: ToolCall,
 ): Refusal | undefined {
   const { agentTools } = tx.composition.roles[turn.role];
-  const tool = agentTools === 'none' ? undefined : tx.tools.get(name);
+  const isBarred =
+    agentTools === 'none' || (turn.role === 'helper' && !mayUse(tx, turn.conversation, name));
+  const tool = isBarred ? undefined : tx.tools.get(name);
   if (!tool) {
     const names = offeredTools(tx, turn).map((spec) => spec.name);
     return refuse(

@@ -31,6 +31,8 @@ export const ticketSchema = z.object({
   ...header,
   agent: z.string(),
   role: z.enum(SUBAGENT_ROLES),
+  /** The name of the helper that the call is for, which may have a model of its own. */
+  helper: z.string().optional(),
 });
 
 export const claimSchema = z.object({

@@ -27,7 +27,7 @@ export interface WorkerOptions {
   bus: Bus;
   slots: number;
   roles?: readonly SubagentRole[];
-  modelFor(agent: string, role: SubagentRole): ModelFunction;
+  modelFor(agent: string, role: SubagentRole, helper?: string): ModelFunction;
   /** The host's cap on model calls, for a worker inside a host. */
   cap?: Slots;
   /** Whether spans hold prompts and replies. */
@@ -87,11 +87,11 @@ async function work(
   controller: AbortController,
 ): Promise<void> {
   const { clock, ids, logger, cap } = options;
-  const { v, job, token, agent, role } = ticket;
+  const { v, job, token, agent, role, helper } = ticket;
   const { signal } = controller;
   const claim = { v, job, token, claim: ids.token(), renew: false };
 
-  const model = options.modelFor(agent, role);
+  const model = options.modelFor(agent, role, helper);
   const grant = grantSchema.safeParse(
     await host.claim({ ...claim, mediaTypes: model.mediaTypes?.slice() }),
   );

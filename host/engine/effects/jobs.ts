@@ -2,6 +2,7 @@
 
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
+import { helperNamesOf } from '../../../actors/core/protocols/named-helpers.ts';
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { LIMITS, MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
@@ -94,12 +95,22 @@ export class Dispatcher {
       const { agent, actor, token, effect, tries } = task.row;
       if (effect.kind !== 'job') throw new Error('Only jobs go to workers');
 
-      const commitment = this.#core.loop.view(agent).peek('turn', actor)?.context.serves[0];
+      const view = this.#core.loop.view(agent);
+      const turn = view.peek('turn', actor)?.context;
+      const commitment = turn?.serves[0];
+      const helper = turn?.role === 'helper' && helperNamesOf(view, turn.conversation).at(-1);
       const span = traceJob({ agent, actor, commitment }, effect.role);
       const job: Job = {
         task,
         trace: span.carrier,
-        ticket: { v: PROTOCOL_VERSION, job: actor, token, agent, role: effect.role },
+        ticket: {
+          v: PROTOCOL_VERSION,
+          job: actor,
+          token,
+          agent,
+          role: effect.role,
+          ...(helper && { helper }),
+        },
         holder: undefined,
         tries,
         storedTries: tries,

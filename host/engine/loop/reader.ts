@@ -33,6 +33,7 @@ export class StoredAgent implements AgentReader {
   readonly voiceFunction: AgentConfig['voiceFunction'];
   readonly tools: AgentConfig['tools'];
   readonly checkFunctions: AgentConfig['checkFunctions'];
+  readonly namedHelpers: AgentConfig['namedHelpers'];
   readonly hasWorkspace: boolean;
   readonly readWorkspaceRules: AgentConfig['readWorkspaceRules'];
   readonly hasOwnWorkspaces: boolean;
@@ -56,6 +57,7 @@ export class StoredAgent implements AgentReader {
     this.voiceFunction = config.voiceFunction;
     this.tools = config.tools;
     this.checkFunctions = config.checkFunctions;
+    this.namedHelpers = config.namedHelpers;
     this.hasWorkspace = config.hasWorkspace;
     this.readWorkspaceRules = config.readWorkspaceRules;
     this.hasSecondVerifier = config.hasSecondVerifier;

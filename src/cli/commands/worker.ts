@@ -11,7 +11,7 @@ import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { systemClock, systemIds } from '../../../host/kernel/ports.ts';
 import { openBus } from '../../../host/runtime/open-bus.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
-import { type FailureListener, modelFor, noModel } from '../../config/models.ts';
+import { type FailureListener, helperModel, modelFor, noModel } from '../../config/models.ts';
 import { type AgentConfig, anyCase } from '../../config/schema.ts';
 import { loadSetup, type Setup } from '../../config/setup.ts';
 import { Screen } from '../output/screen.ts';
@@ -75,6 +75,13 @@ export async function worker(flags: RawFlags): Promise<number> {
   const byAgent = new Map(
     setup.agents.map((agent) => [agent.id, roleModels(setup, agent, onFailure)]),
   );
+  const byHelper = new Map(
+    setup.agents.flatMap((agent) =>
+      Object.keys(agent.namedHelpers ?? {}).map(
+        (name) => [`${agent.id} ${name}`, helperModel(setup, agent, name, onFailure)] as const,
+      ),
+    ),
+  );
 
   const playable = SUBAGENT_ROLES.filter((role) =>
     [shared, ...byAgent.values()].some((models) => models[role]),
@@ -90,7 +97,10 @@ export async function worker(flags: RawFlags): Promise<number> {
       bus,
       slots,
       roles,
-      modelFor: (agent, role) => (byAgent.get(agent) ?? shared)[role] ?? missingModel(agent),
+      modelFor: (agent, role, helper = '') =>
+        byHelper.get(`${agent} ${helper}`) ??
+        (byAgent.get(agent) ?? shared)[role] ??
+        missingModel(agent),
       traceContent: setup.traceContent,
       clock: systemClock,
       ids: systemIds,

@@ -30,7 +30,9 @@ export async function whileStopped<T>(
 ): Promise<T> {
   const { openHost } = await import('../../library/create-host.ts');
   const { data, secrets } = setup;
-  const agents = setup.agents.map(({ model: _model, models: _models, ...agent }) => agent);
+  const agents = setup.agents.map(
+    ({ model: _model, models: _models, namedHelpers: _helpers, ...agent }) => agent,
+  );
   const options = {
     data,
     secrets,

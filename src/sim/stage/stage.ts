@@ -40,6 +40,7 @@ function definitionOf(world: World, model: ModelFunction): AgentDefinition {
     models,
     tools = [],
     checkFunctions: _checkFunctions,
+    namedHelpers: _namedHelpers,
     ...rest
   } = subject.agent ?? {};
   const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
