@@ -89,6 +89,10 @@ function addHostCommands(program: Command, action: Action): void {
     .option('--agent <id>', 'which agent of the config')
     .option('--conversation <name>', 'which conversation to carry on (default: terminal)')
     .option('--from <name>', 'who you are to the host (default: operator)')
+    .option(
+      '--voice <plain|technical>',
+      "technical also shows criteria and verdicts (default: the agent's, else plain)",
+    )
     .action(action(async () => (await import('./commands/chat.ts')).chat));
 
   program

@@ -1,6 +1,6 @@
 import { DEFAULT_PORT } from './defaults.ts';
 
-/** As it stands it means the same as no config, and each commented setting works once uncommented. */
+/** As it stands it differs from no config only in its voice, and each commented setting works once uncommented. */
 export const STARTER = `# Pinhold's settings. Paths are relative to this file, and flags override it.
 # \${NAME} is read from the environment, or from a .env file beside this one.
 
@@ -25,6 +25,11 @@ agents:
     # The folder that its file tools are confined to, and where checks run.
     workspace: .
     # persona: You look after this repository. Keep changes small.
+
+    # Notices in everyday words. With technical they name keys, ids and commands.
+    voice: plain
+    # Keeps each reply from people until its work has been verified.
+    # holdReplies: true
 
     # Added to the criteria of every commitment.
     # checks:

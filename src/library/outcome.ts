@@ -1,6 +1,7 @@
 /** What has come of one message, read from the store alone so that it survives a restart. */
 
 import { blockOn } from '../../actors/core/agent/block.ts';
+import { MOVING } from '../../actors/core/protocols/commitment-status.ts';
 import type { Notice } from '../../actors/core/protocols/notices.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
@@ -10,6 +11,7 @@ import {
   isFor,
   turnsFor,
 } from '../../actors/core/tables/follow-ups.ts';
+import { awaitsHeldReply } from '../../actors/core/tables/held-replies.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import { technically, voiced } from '../../actors/core/tables/notices.ts';
 import { liveHelpers } from '../../actors/core/tables/subagents.ts';
@@ -26,7 +28,7 @@ import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
 /** `Output` is the type of the value that the question's `output` asked for. */
 export type Outcome<Output = unknown> = {
   commitments: CommitmentItem[];
-  /** The agent's final text, without the host's words. Empty if it gave none. */
+  /** The agent's final text, without the host's words. Empty if it gave none, or it is held. */
   answer: string;
 } /** It was answered, and no work was taken on. */ & (
   | { status: 'answered'; output: Output }
@@ -43,10 +45,8 @@ type Standing = { commitments: CommitmentItem[] } & (
   | { status: 'needs_person' | 'not_verified'; reason: string }
 );
 
-const MOVING: CommitmentItem['status'][] = ['drafting', 'open', 'in_progress', 'verifying'];
-
-function isPending({ state }: MessageRow): boolean {
-  return state === 'queued' || state === 'taken';
+function isPending(view: AgentReader, message: MessageRow): boolean {
+  return message.state === 'queued' || message.state === 'taken' || awaitsHeldReply(view, message);
 }
 
 /** What a runner is waiting to be allowed, for this message or its work. */
@@ -67,7 +67,7 @@ function obstacleTo(view: AgentReader, message: MessageRow): Notice | undefined 
 export function replyTo(view: AgentReader, message: MessageRow): string | undefined {
   const say = (notice: Notice | undefined): string | undefined =>
     notice && (voiced(view, message.conversation, notice) ?? '');
-  if (isPending(message)) return say(obstacleTo(view, message));
+  if (isPending(view, message)) return say(obstacleTo(view, message));
 
   if (message.state === 'silent') return '';
   if (message.state === 'withheld') return shownText(message);
@@ -112,14 +112,14 @@ export function isUnderway(view: AgentReader, message: MessageRow): boolean {
   const isMoving = commitmentIdsOf(view, message)
     .flatMap((id) => view.get('commitments', { id }) ?? [])
     .some(({ status }) => MOVING.includes(status));
-  if (!isPending(message) && !isMoving && !isFollowedUp(view, message)) return false;
+  if (!isPending(view, message) && !isMoving && !isFollowedUp(view, message)) return false;
   return !obstacleTo(view, message);
 }
 
 function standingOf(view: AgentReader, message: MessageRow): Standing | undefined {
   const obstacle = obstacleTo(view, message);
   const paused = obstacle && technically(view, obstacle);
-  if (isPending(message) && !paused) return undefined;
+  if (isPending(view, message) && !paused) return undefined;
 
   const rows = commitmentIdsOf(view, message).flatMap(
     (id) => view.get('commitments', { id }) ?? [],
@@ -128,7 +128,7 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
   if (isMoving && !paused) return undefined;
 
   const commitments = rows.map((row) => commitmentItem(view, row));
-  if (paused && (isMoving || isPending(message)))
+  if (paused && (isMoving || isPending(view, message)))
     return { status: 'needs_person', reason: paused, commitments };
 
   const stuck = commitments.find(needsPerson);

@@ -76,7 +76,8 @@ test('a piped chat answers each line, and waits for the work to be verified', as
   const { code, stdout } = await chat(server.flags, '\uFEFFTwo and two?\r\nDo it\r\n/commitments');
 
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Four\..*Done\..*Not verified yet.*Verified:.*Nothing is owed/s);
+  expect(stdout).toMatch(/Four\..*Done\..*still checking.*Done: "Do the job".*nothing open/s);
+  expect(stdout).not.toMatch(/commitment:|→ commit|Verdict|\[pinhold/);
   expect(stdout.match(/Four\./g)).toHaveLength(1);
 });
 
@@ -90,7 +91,10 @@ test('a piped "yes" waits for the offer that it answers', async () => {
       yes: httpError(400),
     }),
   });
-  const { code, stdout } = await chat([...server.flags, '--capture', 'enforce'], 'It crashed\nyes');
+  const { code, stdout } = await chat(
+    [...server.flags, '--capture', 'enforce', '--voice', 'technical'],
+    'It crashed\nyes',
+  );
 
   expect(code).toBe(0);
   expect(stdout).toMatch(/Say "yes".*you › yes.*Verified: commitment:crash/s);

@@ -131,10 +131,10 @@ test("operating on the records needs none of the model's variables", async () =>
 });
 
 test('the starter is valid with every setting in it uncommented', async () => {
-  const all = STARTER.replace(/^( *)# (?=[a-z]+:| {2})/gm, '$1');
+  const all = STARTER.replace(/^( *)# (?=[a-z][A-Za-z]+:| {2})/gm, '$1');
   expect(await load({ 'pinhold.yaml': all })).toMatchObject({
     model: { apiKey: 'none' },
-    agents: [{ daily: { cost: 20 }, protect: ['test/**'] }],
+    agents: [{ daily: { cost: 20 }, protect: ['test/**'], voice: 'plain', holdReplies: true }],
   });
 });
 

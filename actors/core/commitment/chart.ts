@@ -370,7 +370,7 @@ export const commitmentMachine = commitmentSetup.createMachine({
       entry: 'abandonHeldCalls',
       initial: 'completed',
       states: {
-        completed: { type: 'final', entry: tell('completed') },
+        completed: { type: 'final', entry: ['releaseReplies', tell('completed')] },
         cancelled: { type: 'final', entry: tell('cancelled') },
         failed: { type: 'final', entry: tell('failed') },
         closed_incomplete: { type: 'final', entry: tell('closed_incomplete') },

@@ -10,6 +10,7 @@ import type { CommitmentContext, CommitmentStatus } from '../protocols/commitmen
 import type { Judged, NamedWork, Notice } from '../protocols/notices.ts';
 import { type WaitReason, waitFor } from '../protocols/waits.ts';
 import { isEstimate, readAccount } from '../tables/accounts.ts';
+import { type HeldReply, heldReplies } from '../tables/held-replies.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
 import { nameWork, notify, technically, voiced } from '../tables/notices.ts';
@@ -33,7 +34,23 @@ function judged(reads: Reads, { id }: NamedWork): Judged | null {
 /** An answer given in the background is kept back until there is a result to go with it. */
 function undeliveredAnswer(reads: Reads, { id, attempts }: CommitmentContext): string | null {
   const answer = readDocument(reads, id, 'answer');
-  return answer?.attempt === attempts && !answer.delivered ? answer.text : null;
+  return answer?.attempt === attempts && !answer.delivered && !answer.isHeld ? answer.text : null;
+}
+
+/** Nobody can confirm what they have not seen. All that can be checked of it has passed. */
+function heldForConfirming(
+  reads: Reads,
+  { id, origin, attempts }: CommitmentContext,
+): string | null {
+  const latest = readDocument(reads, id, 'answer')?.turn;
+  const isVouchedFor = (work: HeldReply['work'][number]): boolean =>
+    work.id === id
+      ? work.attempt === attempts
+      : reads.get('commitments', { id: work.id })?.status === 'completed';
+  return (
+    heldReplies(reads, origin).find(({ turn, work }) => turn === latest && work.every(isVouchedFor))
+      ?.text ?? null
+  );
 }
 
 function closure({ closure }: CommitmentContext): { by: string; reason: string } {
@@ -57,7 +74,8 @@ const FACTS: Record<Topic, Facts> = {
   completed(work, commitment, reads) {
     const { summary = '', findings = [] } = lastVerdictOf(reads, work.id) ?? {};
     const answer = undeliveredAnswer(reads, commitment);
-    return { kind: 'verified', work, summary, findings, answer };
+    const { isHeld = false, delivered = false } = readDocument(reads, work.id, 'answer') ?? {};
+    return { kind: 'verified', work, summary, findings, answer, followsReply: isHeld && delivered };
   },
   failed: (work, commitment) => ({ kind: 'failed', work, reason: closure(commitment).reason }),
   cancelled: (work, commitment) => ({ kind: 'cancelled', work, ...closure(commitment) }),
@@ -86,10 +104,14 @@ const FACTS: Record<Topic, Facts> = {
     return { kind: 'impasse', work, verdict: judged(reads, work), answer };
   },
   access: (work, { wait }) => ({ kind: 'access_needed', work, question: `${wait?.question}` }),
-  external(work, { wait }) {
+  external(work, { wait, origin }, reads) {
     if (wait?.signal) return { kind: 'awaiting_signal', work, signal: wait.signal };
-    return wait?.check
-      ? { kind: 'awaiting_check', work, check: describeCheck(wait.check) }
+    if (wait?.check) return { kind: 'awaiting_check', work, check: describeCheck(wait.check) };
+    const isAwaited = heldReplies(reads, origin).some(
+      (reply) => reply.since !== null && reply.work.some(({ id }) => id === work.id),
+    );
+    return isAwaited && wait?.until
+      ? { kind: 'awaiting_time', work, until: wait.until }
       : undefined;
   },
   // The call's own chart does the telling in these two.
@@ -117,7 +139,10 @@ const FACTS: Record<Topic, Facts> = {
     const criteria = cardOf(reads, work.id)
       .criteria.filter(({ id }) => commitment.verdict?.unattested.includes(id))
       .map(({ text, attest = 'operator' }) => ({ text, attester: attest }));
-    const answer = undeliveredAnswer(reads, commitment);
+    const isTheirs = criteria.some(({ attester }) => attester === 'requester');
+    const answer =
+      undeliveredAnswer(reads, commitment) ??
+      (isTheirs ? heldForConfirming(reads, commitment) : null);
     return { kind: 'confirmation_needed', work, criteria, answer };
   },
 };
@@ -157,8 +182,16 @@ export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => 
   if (topic === 'completed') moveMessage(tx, { conversation, id: message }, 'work verified');
 });
 
-/** Goes under a reply while work for the conversation is open, or the turn's own has ended unproved. */
-export function statusLine(reader: AgentReader, origin: string, turn: string): string | null {
+/**
+ * Goes under a reply while work for the conversation is open, or the turn's own has ended unproved.
+ * `passing` has completed in this step, and its row does not say so yet.
+ */
+export function statusLine(
+  reader: AgentReader,
+  origin: string,
+  turn: string,
+  passing?: string,
+): string | null {
   const own = reader
     .find('commitment_turns', { turn })
     .flatMap(({ commitment }) => reader.get('commitments', { id: commitment, origin }) ?? []);
@@ -168,8 +201,8 @@ export function statusLine(reader: AgentReader, origin: string, turn: string): s
   const where = { origin, closedAt: null };
   const offers = reader.count('commitments', { ...where, status: 'proposed' });
   const open = reader
-    .find('commitments', where, { newestFirst: true, limit: 4 + offers })
-    .filter(({ status }) => status !== 'proposed')
+    .find('commitments', where, { newestFirst: true, limit: 5 + offers })
+    .filter(({ id, status }) => status !== 'proposed' && id !== passing)
     .map((row) => nameWork(reader, row));
   if (ended.length + open.length === 0) return null;
 

@@ -14,6 +14,7 @@ import type { Phase } from '../protocols/conversation.ts';
 import type { CommitmentRow, HistoryRow } from '../protocols/rows.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { reportVerifications } from './batch.ts';
+import { isMoving, settleReplies } from './held-replies.ts';
 
 const OWNER = Symbol();
 
@@ -108,6 +109,7 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
   const judgedFor = before?.hasTag('verifying') && before.context.batch;
   if (judgedFor && (!after.hasTag('verifying') || batch !== judgedFor))
     reportVerifications(tx, judgedFor);
+  if (hasClosed || (isMoving(before) && !isMoving(after))) settleReplies(tx, origin);
   if (hasOwnWorkspace && before && (hasClosed || before.context.deadline !== deadline)) {
     tx.send('workspace', workspaceOf(id), {
       type: 'term.changed',

@@ -19,6 +19,7 @@ import type { WaitReason } from '../protocols/waits.ts';
 import * as actions from './actions.ts';
 import * as amendment from './amendment.ts';
 import { impasseIn, isAwaited, isCurrent, verdictStands, writerOf } from './evidence.ts';
+import { releaseReplies } from './held-replies.ts';
 import { tell } from './notices.ts';
 
 type Now = ActionArgs<'commitment'>;
@@ -229,6 +230,7 @@ export const commitmentSetup = setup({
     ...actions,
     ...amendment,
     tell,
+    releaseReplies,
 
     route: raiseNow('route'),
     beginAttempt: raiseNow('attempt.begun'),

@@ -7,6 +7,9 @@ import { WAIT_REASONS, type WaitReason } from './waits.ts';
 
 type Commitment = ActorView<'commitment'>;
 
+/** The host is at work on it, so a result will come without anybody's doing. */
+export const MOVING: CommitmentStatus[] = ['drafting', 'open', 'in_progress', 'verifying'];
+
 interface Value {
   closed?: CommitmentStatus;
   active?: { work: string | Record<string, unknown> };

@@ -73,6 +73,8 @@ export interface Happenings {
   'model.calling': { turn: TurnContext };
   'runner.starting': { turn: TurnContext };
   'turn.ended': { turn: TurnContext; reply: MessageRow | undefined };
+  /** A reply that was held when its turn ended has been shown. */
+  'reply.released': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender'>; reply: MessageRow };
 
   /** A conversation is about to be shown something from elsewhere, by a turn if that is known. */
   'source.read': { origin: string; turn: string | null; source: SourceRef };

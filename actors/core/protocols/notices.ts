@@ -42,7 +42,15 @@ type Nothing = Record<never, never>;
 
 /** Times are milliseconds since 1970. An `answer` is one of the agent's that nobody has been shown. */
 export interface WorkNotices {
-  verified: About<{ summary: string; findings: Finding[]; answer: string | null }>;
+  /** The sign of work, where replies are held. */
+  working: Nothing;
+  /** `followsReply`: the agent's own reply was held, and has just been shown. */
+  verified: About<{
+    summary: string;
+    findings: Finding[];
+    answer: string | null;
+    followsReply: boolean;
+  }>;
   failed: About<{ reason: string }>;
   cancelled: About<Attribution>;
   closed_incomplete: About<Attribution>;
@@ -69,6 +77,8 @@ export interface WorkNotices {
   }>;
   awaiting_signal: About<{ signal: string }>;
   awaiting_check: About<{ check: string }>;
+  /** Told only in place of a held reply. */
+  awaiting_time: About<{ until: number }>;
 
   first_criteria_amended: About<{ change: string }>;
   amended: About<{ change: string }>;

@@ -180,7 +180,14 @@ export interface Proposal {
 
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    answer: { text: string; delivered: boolean; attempt: number; turn?: string };
+    answer: {
+      text: string;
+      delivered: boolean;
+      /** Set if it may be shown only once the work has passed. */
+      isHeld?: true;
+      attempt: number;
+      turn?: string;
+    };
     /** The workspace as it was at admission, in the workspace's own form. */
     baseline: Json;
     /** The ordinals up to which the requester's words have been put to a writer, and read by one. */

@@ -43,6 +43,8 @@ const coreSettings = {
   persona: z.string().default(''),
   /** How the host words what it tells people. */
   voice: z.enum(VOICES).default('technical'),
+  /** Whether a reply is kept from people until the work that it is about has been verified. */
+  holdReplies: z.boolean().default(false),
   commitments: z.boolean().default(true),
   /** Whether "stop" also cancels that person's idle commitments in the conversation. */
   retraction: z.boolean().default(false),

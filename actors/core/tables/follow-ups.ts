@@ -63,7 +63,7 @@ export function turnsFor(reader: AgentReader, message: MessageRow): string[] {
     .sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-/** The last thing that the agent said for a message, whether or not its people have been shown it. */
+/** The last thing that the agent said for a message, shown to its people or not, unless it is held from them. */
 export function finalAnswerTo(
   reader: AgentReader,
   message: MessageRow,
@@ -73,7 +73,9 @@ export function finalAnswerTo(
   if (state === 'withheld' || commitments.some((id) => readDocument(reader, id, 'withheld')))
     return undefined;
 
-  const kept = commitments.flatMap((id) => readDocument(reader, id, 'answer') ?? []);
+  const kept = commitments
+    .flatMap((id) => readDocument(reader, id, 'answer') ?? [])
+    .filter(({ isHeld }) => !isHeld);
   for (const turn of turnsFor(reader, message).reverse()) {
     const posted = reader.get('messages', { conversation, role: 'agent', id: turn });
     if (posted?.state === 'withheld') return undefined;

@@ -8,6 +8,7 @@ import { instant } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn, pausedBlock } from '../agent/block.ts';
 import { recordProviderCall } from '../call/actions.ts';
+import { signOfWork } from '../commitment/held-replies.ts';
 import { recordSeen } from '../prompts/attached-evidence.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
@@ -45,6 +46,10 @@ function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): b
 
 export const announceStart = hostAction<'turn'>((tx, { context: { id, origin, role, cause } }) => {
   tx.announce(origin, { type: 'turn.started', turn: id, role, cause });
+});
+
+export const showWork = hostAction<'turn'>((tx, { context }) => {
+  if (context.owns.length > 0) signOfWork(tx, context);
 });
 
 export const requestBaseline = hostAction<'turn'>((tx, { context }) => {

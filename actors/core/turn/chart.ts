@@ -22,9 +22,9 @@ export const turnMachine = turnSetup.createMachine({
   initial: 'running',
   states: {
     running: {
-      entry: ['announceStart', 'startClock'],
+      entry: ['announceStart', 'startClock', 'showWork'],
       on: {
-        'commitment.joined': { actions: 'join' },
+        'commitment.joined': { actions: ['join', 'showWork'] },
         'commitment.left': [
           { guard: 'mustHalt', target: 'ended.stopped', actions: 'leave' },
           { actions: 'leave' },

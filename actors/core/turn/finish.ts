@@ -3,6 +3,7 @@
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { count } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
+import { holdReply } from '../commitment/held-replies.ts';
 import { statusLine } from '../commitment/notices.ts';
 import { react } from '../protocols/feature.ts';
 import type { MessageRow, SubagentOutcome } from '../protocols/rows.ts';
@@ -98,10 +99,12 @@ export function endAttempt(
   {
     answer,
     delivered,
+    isHeld,
     ...how
   }: {
     answer: string | null;
     delivered: boolean;
+    isHeld?: boolean;
     clean: boolean;
     awaitsHelpers: boolean;
     breakdown?: string;
@@ -115,6 +118,7 @@ export function endAttempt(
     writeDocument(tx, { id: commitment, origin }, 'answer', {
       text: answer,
       delivered,
+      ...(isHeld && { isHeld }),
       attempt,
       turn: id,
     });
@@ -135,7 +139,8 @@ function finishInConversation(
   result: FinalCall | null,
 ): void {
   const { id, conversation } = turn;
-  const posted = respond(tx, turn, ending, answer);
+  const isHeld = answer !== null && holdReply(tx, turn, answer);
+  const posted = isHeld ? undefined : respond(tx, turn, ending, answer);
   if (turn.role === 'agent') react(tx, 'turn.ended', { turn, reply: posted });
   const unread = unreadIn(tx, conversation);
   const awaitsHelpers =
@@ -151,6 +156,7 @@ function finishInConversation(
     breakdown,
     answer,
     delivered: posted !== undefined,
+    isHeld,
     clean: CLEAN.includes(ending),
     awaitsHelpers,
   };

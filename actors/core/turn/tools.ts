@@ -76,7 +76,9 @@ export const useTool = hostAction<'turn'>((tx, { context }) => {
   const { id: callId, name, args } = call;
   const hostTool = hostToolFor(tx, context, name);
 
-  const shown = tx.composition.roles[role].hidesArguments ? null : args;
+  // A helper's reply may call the work done too.
+  const isHeld = tx.settings.holdReplies && name === 'reply';
+  const shown = isHeld || tx.composition.roles[role].hidesArguments ? null : args;
   tx.announce(origin, { type: 'tool.called', turn, role, callId, name, args: shown });
 
   const result = hostTool ? hostTool.run(tx, context, args) : startCall(tx, context, call);

@@ -24,12 +24,17 @@ function tally(findings: readonly Finding[]): string {
 }
 
 export const WORK_WORDINGS: Wordings<WorkNotices> = {
+  working: {
+    technical: () => 'The agent is at work. Its reply follows once the work is verified.',
+    plain: () => "I'm on it.",
+  },
   verified: {
     technical: ({ work, findings, summary, answer }) =>
       `Verified: ${work.key} is complete; ${tally(findings)}. ${summary}`.trim() +
       agentsAnswer(answer),
-    plain({ work, findings, answer }) {
+    plain({ work, findings, answer, followsReply }) {
       const isWhole = findings.every(({ status }) => status !== 'waived');
+      if (followsReply && isWhole) return null;
       const caveat = isWhole ? '' : ' Part of it was set aside, and not checked.';
       return `Done: ${titleOf(work)}.${caveat}${paragraph(answer)}`;
     },
@@ -136,6 +141,11 @@ export const WORK_WORDINGS: Wordings<WorkNotices> = {
   awaiting_check: {
     technical: ({ work, check }) => `${work.key} is waiting until ${headline(check, 300)}.`,
     plain: ({ work }) => `I can't finish ${titleOf(work)} yet. I'll carry on as soon as I can.`,
+  },
+  awaiting_time: {
+    technical: ({ work, until }) => `${work.key} is waiting until ${instant(until)}.`,
+    plain: ({ work, until }, listener) =>
+      `I'll pick up ${titleOf(work)} on ${plainTime(until, listener)}.`,
   },
 
   first_criteria_amended: {

@@ -66,6 +66,7 @@ export const capture: Feature = {
 
   on: {
     'turn.ended': (tx, { turn, reply }) => captureAfterTurn(tx, turn, reply),
+    'reply.released': (tx, { turn, reply }) => captureAfterTurn(tx, turn, reply),
     'unread.dropped': (tx, { conversation, sender }) => dropIntakes(tx, conversation, sender),
     // An intake that is set aside must not keep its message from being answered.
     'conversation.faulted': (tx, { conversation }) => releaseHeld(tx, conversation),

@@ -9,6 +9,7 @@ import { threadOf } from '../../core/protocols/conversation.ts';
 import { react } from '../../core/protocols/feature.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { maySee, maySeeWork } from '../../core/tables/audience.ts';
+import { redactHeldReplies } from '../../core/tables/held-replies.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
 import { notify } from '../../core/tables/notices.ts';
@@ -115,6 +116,7 @@ function rewind(tx: AgentTransaction, conversation: string, first: Source, span:
     tx.send('conversation', conversation, { type: 'pin.dropped', key });
   dropOrdinaryPins(tx, conversation);
   removeDocument(tx, conversation, 'proposal');
+  redactHeldReplies(tx, conversation, () => null);
   dropUnread(tx, conversation, ({ kind }) => kind === 'news' || kind === 'result');
   react(tx, 'history.rewound', { conversation });
   stopTurnAndHelpers(tx, conversation);

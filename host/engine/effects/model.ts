@@ -21,9 +21,11 @@ export function modelRunner(core: Core): Runner {
       const model = agentOf(agent).models.agent;
       const { request, memo } = promptFor(view, turn, model.mediaTypes);
 
+      const { holdReplies } = view.settings;
       let conversation: string | undefined;
       const onText = (text: string): void => {
-        if (signal.aborted) return;
+        // Nothing tells beforehand whether the text will have to be held.
+        if (signal.aborted || holdReplies) return;
         conversation ??= observers.nameOf(turn.origin);
         observers.stream(turn.origin, { type: 'text', agent, conversation, turn: actor, text });
       };

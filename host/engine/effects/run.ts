@@ -181,8 +181,8 @@ class Attendance {
           runs.updateSession(step, turn, { id, told: 0 }),
         ),
       heard: () => this.#heard(runner.silenceMs),
-      onText(text) {
-        if (!signal.aborted)
+      onText: (text) => {
+        if (!signal.aborted && !this.#view.settings.holdReplies)
           observers.stream(turn.origin, {
             type: 'text',
             agent,

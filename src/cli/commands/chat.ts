@@ -3,12 +3,14 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { VOICES } from '../../../actors/core/protocols/notices.ts';
 import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { suggest } from '../../../host/kernel/nearest.ts';
 import { allOf } from '../../../host/operations/define/route.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { workerName } from '../../config/models.ts';
+import { anyCase } from '../../config/schema.ts';
 import { atTerminal, chooseAgent, loadSetup, rootOf } from '../../config/setup.ts';
 import { connectDirectly } from '../../connectors/direct.ts';
 import type { AskHandle } from '../../library/ask.ts';
@@ -32,6 +34,7 @@ const flagsSchema = z.object({
   agent: z.string().optional(),
   conversation: nameSchema.default('terminal'),
   from: nameSchema.default(OPERATOR),
+  voice: anyCase(z.enum(VOICES)).optional(),
 });
 
 const COMMANDS: Record<string, string> = {
@@ -128,9 +131,13 @@ export async function chat(given: RawFlags): Promise<number> {
   const setup = await loadSetup(given, 'host');
   const ids = setup.agents.map(({ id }) => id);
   const chosen = flags.agent ?? chooseAgent(ids, undefined);
-  setup.agents = setup.agents.map((one) => (one.id === chosen ? atTerminal(one, setup) : one));
+  const voice = flags.voice ?? setup.agents.find(({ id }) => id === chosen)?.voice ?? 'plain';
+  const isPlain = voice !== 'technical';
+  setup.agents = setup.agents.map((one) =>
+    one.id === chosen ? { ...atTerminal(one, setup), voice } : one,
+  );
   const screen = new Screen(process.stdout);
-  const progress = new Progress(screen, 'chat');
+  const progress = new Progress(screen, isPlain ? 'plain chat' : 'chat');
   const warn = (problem: string): void => progress.warn(withAdvice(problem));
   let hasPointed = false;
   const pointToDoctor = (): void => {
@@ -163,11 +170,14 @@ export async function chat(given: RawFlags): Promise<number> {
       progress.after(async () => showChanges(screen, await changesOf(opened, event.commitment)));
     });
   });
-  const stopWatching = watchStalls(host, { agent, conversation }, warn);
+  const stopWatching = isPlain ? undefined : watchStalls(host, { agent, conversation }, warn);
 
   const showOpenWork = async (heading: string): Promise<void> => {
-    for (const item of await commitmentsIn(host, { agent, conversation, open: true }))
-      screen.line(['yellow', `${heading} ${item.key}. ${item.next}`]);
+    const open = await commitmentsIn(host, { agent, conversation, open: true });
+    for (const { key, next, title } of open)
+      screen.line(['yellow', isPlain ? `Still open: ${title}` : `${heading} ${key}. ${next}`]);
+    if (isPlain && open.length > 0)
+      screen.line(['dim', 'To see what it needs: pinhold commitments']);
   };
   const terminal = await connectDirectly(host, 'terminal');
   const ask = async (text: string): Promise<AskHandle> => {
@@ -201,7 +211,7 @@ export async function chat(given: RawFlags): Promise<number> {
     screen.line(['dim', describeSpend(progress.spend)]);
     return exitCode;
   } finally {
-    stopWatching();
+    stopWatching?.();
     await close();
   }
 }

@@ -35,7 +35,9 @@ async function readTask(
 ): Promise<{ task: Task; setup: Setup; agent: AgentConfig }> {
   const terms = readTerms(flags, text);
   const setup = await loadSetup(flags, 'host');
-  const chosen = { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent) };
+  // Whoever runs a task is its operator, and needs the causes and the ids.
+  const voice = 'technical' as const;
+  const chosen = { workspace: process.cwd(), ...chooseConfigured(setup, terms.agent), voice };
   const agent = withRunner(setup, atTerminal(chosen, setup), terms);
   const { id } = agent;
 

@@ -3,6 +3,7 @@
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
+import { isHostToolName } from '../../../actors/features/composition.ts';
 import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
 
 import { headline } from '../../../actors/kernel/text.ts';
@@ -52,6 +53,27 @@ function problemIn(preview: string): string {
   return /"message":"((?:[^"\\]|\\.)*)/.exec(preview)?.[1]?.replaceAll('\\"', '"') ?? preview;
 }
 
+/** What a plain chat leaves out: how the host holds the agent to its word. */
+function isMachinery(event: LiveEvent): boolean {
+  if (event.type === 'tool.called' || event.type === 'tool.returned')
+    return (
+      isHostToolName(event.name) ||
+      !['agent', 'helper'].includes(event.role) ||
+      isHostsRefusal(event)
+    );
+  return event.type === 'card' || event.type === 'verdict' || event.type === 'attempt';
+}
+
+/** Its words are meant for the model. What a person must know of it comes as a notice. */
+function isHostsRefusal(event: EventOf<'tool.called' | 'tool.returned'>): boolean {
+  return (
+    'preview' in event &&
+    /"code":"(commitment_required|approval_|result_unknown|review_|target_reserved)/.test(
+      event.preview,
+    )
+  );
+}
+
 interface Source {
   host: Pick<Operations, 'getReceipt'>;
   /** The shared workspace, if there is one. */
@@ -62,7 +84,7 @@ export class Progress {
   spend: Spend = NO_SPEND;
   readonly #screen: Screen;
   /** In a chat the host's notice tells of completion. A task ends with a summary in its place. */
-  readonly #kind: 'chat' | 'task';
+  readonly #kind: 'chat' | 'plain chat' | 'task';
   #activity = 'working';
   #spinner: NodeJS.Timeout | undefined;
   /** The text of the agent's latest model call, as far as it has been shown. */
@@ -79,7 +101,7 @@ export class Progress {
   readonly #checklists = new Map<string, { card: Card; findings: Finding[] }>();
   readonly #turns = new Set<string>();
 
-  constructor(screen: Screen, kind: 'chat' | 'task') {
+  constructor(screen: Screen, kind: 'chat' | 'plain chat' | 'task') {
     this.#screen = screen;
     this.#kind = kind;
   }
@@ -116,7 +138,8 @@ export class Progress {
     let drawn = '';
     this.#spinner ??= setInterval(() => {
       const isBusy = this.#kind === 'task' || this.#turns.size > 0;
-      const doing = isBusy ? `${SPINNER[frame++ % SPINNER.length]} ${this.#activity} · ` : '';
+      const activity = this.#kind === 'plain chat' ? 'working' : this.#activity;
+      const doing = isBusy ? `${SPINNER[frame++ % SPINNER.length]} ${activity} · ` : '';
       const status: Span[][] = [
         [],
         ...this.#checklist(),
@@ -247,6 +270,10 @@ export class Progress {
       return;
     }
     this.#track(event);
+    if (this.#kind === 'plain chat' && isMachinery(event)) {
+      if ('role' in event && event.role === 'agent') this.#endStream();
+      return;
+    }
     if (['card', 'verdict', 'message'].includes(event.type)) this.#lastCall = undefined;
     // A sub-agent's bookkeeping prints nothing, so it need not break the agent's line.
     const isSilent = ['spend', 'commitment', 'turn.started', 'turn.ended'].includes(event.type);

@@ -6,6 +6,7 @@
 import assert from 'node:assert';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
+import type { HeldReply } from '../../../actors/core/tables/held-replies.ts';
 import type { TimerRow } from '../../../host/record/tables.ts';
 import { INJECTED } from '../stage/store.ts';
 import { type Hooks, touched } from '../world/watcher.ts';
@@ -156,6 +157,10 @@ export function liveness(world: World): Partial<Hooks> {
       for (const row of open()) {
         const { state } = standingOf(row.id);
         assert(isWithPerson(row), `${row.key} ends at "${state}", in nobody's hands.`);
+      }
+      for (const { origin, body } of tables.find('documents', { kind: 'held_replies' })) {
+        const awaited = (body as HeldReply[]).find(({ since }) => since !== null);
+        assert(!awaited || isHeld(origin), `The reply of ${awaited?.turn} is awaited for ever.`);
       }
       for (const { id, state } of tables.find('deliveries', { closedAt: null }))
         assert(state !== 'owed' && state !== 'sending', `Message ${id} is ${state} for ever.`);

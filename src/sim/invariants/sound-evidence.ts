@@ -19,8 +19,23 @@ function mayExplainAChange(change: Change): boolean {
   return change.table === 'history' && (by !== null || /waiting|escalated/.test(`${status}`));
 }
 
+/** Where replies are held, one is shown only after all of its turn's work has passed. */
+function checkShown(
+  { settings, tables }: World,
+  { announcements }: Parameters<Hooks['onStep']>[0],
+): void {
+  if (!settings.holdReplies) return;
+  for (const [, told] of announcements) {
+    if (told.type !== 'message' || told.role !== 'agent') continue;
+    for (const { commitment: id } of tables.find('commitment_turns', { turn: told.id })) {
+      const { key, status } = tables.get('commitments', { id }) ?? {};
+      assert(status === 'completed', `A reply was shown while ${key} was ${status}.`);
+    }
+  }
+}
+
 export function soundEvidence(world: World): Partial<Hooks> {
-  if (!hasFiles(world)) return {};
+  if (!hasFiles(world)) return { onStep: (step) => checkShown(world, step) };
   const { files, tables, record } = world;
   /** By key: when a verifier last answered. */
   const judged = new Map<string, number>();
@@ -58,8 +73,9 @@ export function soundEvidence(world: World): Partial<Hooks> {
       if (role.endsWith('verifier')) judged.set(promptOf(request).key, world.stamp().order);
     },
 
-    onStep({ announcements }, changes) {
-      for (const [, told] of announcements) {
+    onStep(step, changes) {
+      checkShown(world, step);
+      for (const [, told] of step.announcements) {
         if (told.type !== 'verdict') continue;
         const { commitment, key, outcome, current, findings } = told;
         const card = tables.get('documents', { owner: commitment, kind: 'card' })?.body as Card;

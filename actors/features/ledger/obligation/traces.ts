@@ -1,6 +1,7 @@
 /** Follows erased obligations into the conversations whose models had read them. */
 
 import type { Entry } from '../../../core/protocols/rows.ts';
+import { redactHeldReplies } from '../../../core/tables/held-replies.ts';
 import { redactMessages } from '../../../core/tables/messages.ts';
 import { redactTranscripts } from '../../../core/tables/transcript.ts';
 import type { Json } from '../../../kernel/json.ts';
@@ -88,6 +89,7 @@ export function redactConversations(tx: AgentTransaction, traces: Traces): void 
   const redact = redactorFor(traces);
   for (const conversation of traces.conversations) {
     redactTranscripts(tx, conversation, redact.entry);
+    redactHeldReplies(tx, conversation, redact.text);
     redactMessages(tx, conversation, ({ role, text }) =>
       role === 'user' ? text : redact.text(text),
     );

@@ -26,6 +26,15 @@ export const GROUPS: Record<string, Setting[]> = {
         ['enforce', 'Enforce: a request becomes a commitment'],
       ],
     },
+    {
+      name: 'voice',
+      label: 'Voice',
+      options: [
+        ['technical', 'Technical: notices name keys, ids and commands'],
+        ['plain', 'Plain: for customers'],
+      ],
+    },
+    { name: 'holdReplies', label: 'Hold replies until they are verified', type: 'tick' },
     { name: 'retraction', label: '"Stop" cancels idle work', type: 'tick' },
     { name: 'timeZone', label: 'Time zone', hint: 'Such as Europe/Lisbon.' },
     { name: 'approval.approvers', label: 'Approvers', isList: true, hint: 'With commas between.' },
