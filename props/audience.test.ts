@@ -13,6 +13,7 @@ test(
         ...['register_in_red', 'register_in_green', 'register_in_blue'],
         ...['review_in_green', 'review_in_blue', 'helper', 'verifier'],
         ...['shared', 'cut_off', 'eraseConversation'],
+        ...['summary_shown', 'found_here', 'found_elsewhere'],
       ],
     }),
   TIMEOUT_MS,

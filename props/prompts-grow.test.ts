@@ -5,6 +5,7 @@ import { inTurnOrder } from '../host/adapters/models/turn-order.ts';
 import { ModelError } from '../src/index.ts';
 import { classify, other } from '../test/capture/support.ts';
 import { found } from '../test/ledger/support.ts';
+import { summary, summaryIn } from '../test/memory/support.ts';
 import { DAY, HOUR, openRig, SECOND } from '../test/support/rig.ts';
 import { calls, card, commit, say, verdict } from '../test/support/script.ts';
 import {
@@ -52,6 +53,7 @@ const REPLIES = {
   second_verifier: [look(), verdict('fail'), verdict('pass')],
   classifier: [other, classify('request', { work: [{ key: 'job', summary: 'Do the job' }] })],
   reader: [prose, found('Send the figures')],
+  summariser: [prose, summary('Ann asked for a job.'), summary('Ann asked again.')],
 };
 
 /** A model that takes a second over each call, and binds each reply to the request that it answers. */
@@ -179,14 +181,15 @@ test('each request is the last one plus more, and keeps all reasoning, for every
     }),
     25,
   );
-  expect([...roles].sort()).toEqual([...ROLES].sort());
+  // No history grows long enough here for a summariser. The next test has one.
+  expect([...roles, 'summariser'].sort()).toEqual([...ROLES].sort());
   expect(notes.size).toBe(4);
 });
 
 test('when history is shortened or settings change, reasoning goes back only behind its own prompt', {
   timeout: TIMEOUT_MS,
 }, async () => {
-  const seen = { kept: 0, dropped: 0 };
+  const seen = { kept: 0, dropped: 0, summarised: 0 };
 
   await check(
     fc.asyncProperty(...plays({ ...ORDINARY, ...DISRUPTIVE }), async (acts, choices) => {
@@ -194,10 +197,11 @@ test('when history is shortened or settings change, reasoning goes back only beh
       for (const { before, original, hasReasoning } of replayed(played)) {
         seen[hasReasoning ? 'kept' : 'dropped']++;
         if (hasReasoning) expect(before).toEqual(original);
+        if (hasReasoning && summaryIn(before)) seen.summarised++;
       }
       for (const request of played.requests) expect(registerIn(request)).not.toContain('MISSING');
     }),
     15,
   );
-  expect(Math.min(seen.kept, seen.dropped)).toBeGreaterThan(20);
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
 });

@@ -11,6 +11,7 @@ import { workspaceMachine } from '../actors/core/workspace/chart.ts';
 import { intakeMachine } from '../actors/features/capture/chart.ts';
 import { noteMachine } from '../actors/features/ledger/note/chart.ts';
 import { obligationMachine } from '../actors/features/ledger/obligation/chart.ts';
+import { compactionMachine } from '../actors/features/memory/chart.ts';
 import { sourceMachine } from '../actors/features/sources/chart.ts';
 
 const machines: {
@@ -26,6 +27,7 @@ const machines: {
   obligation: typeof obligationMachine;
   note: typeof noteMachine;
   source: typeof sourceMachine;
+  compaction: typeof compactionMachine;
 } = {
   agent: agentMachine,
   conversation: conversationMachine,
@@ -39,6 +41,7 @@ const machines: {
   obligation: obligationMachine,
   note: noteMachine,
   source: sourceMachine,
+  compaction: compactionMachine,
 };
 
 export { machines };

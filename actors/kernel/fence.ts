@@ -32,6 +32,7 @@ const TAGS = [
   'offers',
   'scheduled',
   'reminder',
+  'summary',
 ] as const;
 
 /** The `<` of a tag, also of one that the text breaks off. */

@@ -17,7 +17,12 @@ function model(prompt: Prompt): ModelReply {
 
 /** A short window, so that a prompt is as long after a hundred cycles as after a thousand. */
 export function openHost(data: string): Promise<Host> {
-  const agent = { id: 'default', openCommitments: 10_000, turn: { historyTokens: 2_000 } };
+  const agent = {
+    id: 'default',
+    openCommitments: 10_000,
+    turn: { historyTokens: 2_000 },
+    memory: { summaries: false },
+  };
   return createHost({ data, model, agents: [agent] });
 }
 

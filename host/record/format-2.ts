@@ -2,6 +2,7 @@
 
 import type { Database } from 'better-sqlite3';
 import * as attachments from './schema/attachments.ts';
+import { createSearchIndex } from './search.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -200,4 +201,5 @@ export function toFormat2(database: Database): void {
 
     UPDATE journal SET moves = upgrade_moves(moves) WHERE json_valid(moves);
   `);
+  createSearchIndex(database);
 }

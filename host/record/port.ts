@@ -1,3 +1,4 @@
+import type { Search } from '../../actors/core/protocols/search.ts';
 import type { Reads } from '../../actors/kernel/tables.ts';
 import type { Reports } from './reports.ts';
 import type { ActorRow, AllTables, Change, TimerRow } from './tables.ts';
@@ -25,6 +26,8 @@ export interface Store extends Reads<AllTables> {
   registers(agent: string, from: string, limit: number): { id: string; name: string }[];
 
   readonly reports: Reports;
+  /** Inside a transaction. */
+  readonly search: Search;
 
   /** After an erasure has been committed: leaves no copy of what it removed in the store's files. */
   scrub(): void;
@@ -35,7 +38,7 @@ export interface Store extends Reads<AllTables> {
 }
 
 /** What everything but the step loop has of the store. */
-export type StoreReader = Omit<Store, 'transaction' | 'apply' | 'introduce'>;
+export type StoreReader = Omit<Store, 'transaction' | 'apply' | 'introduce' | 'search'>;
 
 /** The store itself failed, as on a full disk. The step that met it is not at fault. */
 export class StoreFailure extends Error {

@@ -1,6 +1,7 @@
 /** The store, on SQLite. `table.ts` has the reads and writes that all tables share. */
 
 import Database from 'better-sqlite3';
+import type { Search } from '../../actors/core/protocols/search.ts';
 import type { Range } from '../../actors/kernel/tables.ts';
 import { writeBackup } from './backup.ts';
 import type { Stored } from './columns.ts';
@@ -9,6 +10,7 @@ import { NewIds } from './new-ids.ts';
 import { unpack } from './packed.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { type Reports, reportsOn } from './reports.ts';
+import { PURGE_INDEX, searchOn } from './search.ts';
 import { Table } from './table.ts';
 import {
   type AllTables,
@@ -31,6 +33,7 @@ function likeIn(snapshot: string | null): string | null {
 
 export class SqliteStore implements Store {
   readonly #reports: Reports;
+  readonly #search: Search;
   readonly #newIds: NewIds = new NewIds();
   readonly #database: Database.Database;
   readonly #release: () => void;
@@ -42,6 +45,7 @@ export class SqliteStore implements Store {
 
   constructor(database: Database.Database, release: () => void) {
     this.#reports = reportsOn(database);
+    this.#search = searchOn(database);
     this.#database = database;
     this.#release = release;
   }
@@ -49,6 +53,11 @@ export class SqliteStore implements Store {
   get reports(): Reports {
     this.#flush();
     return this.#reports;
+  }
+
+  get search(): Search {
+    this.#flush();
+    return this.#search;
   }
 
   #flush(): void {
@@ -186,6 +195,7 @@ export class SqliteStore implements Store {
   }
 
   scrub(): void {
+    this.#database.exec(PURGE_INDEX);
     // `secure_delete` zeroes a deleted row, but not the copies left where a page was once rebalanced.
     this.#database.exec('VACUUM');
     this.#database.pragma('wal_checkpoint(TRUNCATE)');

@@ -53,6 +53,7 @@ const STUCK = {
   offer: { agent: [() => say(PROMISE)] },
   intake: { classifier: hang },
   unread: { reader: hang },
+  lengthy: { summariser: hang },
 };
 
 const FINISHING = {
@@ -61,6 +62,7 @@ const FINISHING = {
   writer: card('a'),
   verifier: verdict('pass'),
   reader: () => found('Send the figures'),
+  summariser: () => call('history_summary', { text: 'Ann talked.' }),
   classifier({ messages: [{ text }] }) {
     if (text.endsWith(`${PROMISE}\n</reply>`)) return promise('Look into the crash');
     return text.endsWith('yes\n</message>') ? classify('assent', { about: [] }) : other;
@@ -109,6 +111,7 @@ export async function openCast(data, { isStuck }) {
   const agents = [
     { id: 'default', tools },
     { id: 'resting' },
+    { id: 'forgetful', turn: { historyTokens: 1_000 } },
     { id: 'listening', capture: 'enforce' },
     { id: 'building', workspace: { perCommitment: true } },
     { id: 'visiting', outside: {} },

@@ -99,6 +99,7 @@ async function addPassingWork(cast) {
     await assign(scene);
   await tell('running', 'And keep it short');
   await mention('intake', { agent: 'listening' });
+  await tell('lengthy', 'About the lengthy job. '.repeat(100), { agent: 'forgetful' });
   await mention('sending', { connector: 'chat' });
   await cast.run('sendNote', { agent, text: 'Minutes of the unread job' });
 

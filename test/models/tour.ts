@@ -63,6 +63,7 @@ function subagents() {
   return {
     classifier: other,
     reader: eachRun(call('note_obligations', '{"obligations": ['), found('Send the figures')),
+    summariser: eachRun(call('history_summary'), call('history_summary', { text: 'Ann talked.' })),
     writer: eachRun(call('commitment_card'), card('a', 'b')),
     helper: eachRun(pin('lead'), look(), reply('Found it')),
     verifier: eachRun(look(), (request) =>
@@ -138,7 +139,7 @@ export async function openTour(connect, moreTools = []) {
   };
 }
 
-/** Pins, steering, a helper, a failed verdict and its nudge, midnight, a crash, and a note. */
+/** Pins, steering, a helper, a failed verdict and its nudge, midnight, a crash, a note and a summary. */
 export async function workingDay(tour) {
   const { host } = tour;
   const after = (event, step) => async () => {
@@ -179,5 +180,7 @@ export async function workingDay(tour) {
     audience: ['*'],
   });
   await tour.rest();
+  // A long message fills enough of the history for a summary, and not all of it.
+  unplayed.push(await tour.play('And so on. '.repeat(20_000), say('I see.')));
   return unplayed.flat();
 }

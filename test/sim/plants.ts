@@ -199,6 +199,27 @@ export const PLANTS: Plant[] = [
     good: 'if (wasRead)',
     bad: 'if (false)',
   },
+  {
+    name: 'a summary outlives the history that was taken back',
+    caughtBy: ['audience'],
+    file: 'actors/features/memory/compact.ts',
+    good: '({ through }) => through <= from',
+    bad: '() => true',
+  },
+  {
+    name: 'what a search found stays after it is revoked',
+    caughtBy: ['audience'],
+    file: 'actors/features/memory/feature.ts',
+    good: "'message.revoked': (tx, { message }) => withdrawMessage(tx, message),",
+    bad: '',
+  },
+  {
+    name: 'a search reaches behind a clearing',
+    caughtBy: ['audience'],
+    file: 'actors/features/memory/search.ts',
+    good: "readDocument(tx, id, 'clears')?.at(-1) ?? 0",
+    bad: '0',
+  },
 
   {
     name: "anybody in a group can accept another's offer",

@@ -39,6 +39,7 @@ const ROLE_THAT_OWES = {
   commitment_verdict: 'verifier',
   classify: 'classifier',
   note_obligations: 'reader',
+  history_summary: 'summariser',
   reply: 'helper',
 };
 

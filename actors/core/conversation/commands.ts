@@ -35,6 +35,7 @@ export function clearConversation(
   dropUnread(tx, conversation, () => true);
   react(tx, 'unread.dropped', { conversation });
   removeDocument(tx, conversation, 'proposal');
+  react(tx, 'conversation.cleared', { conversation });
 
   tx.send('conversation', conversation, { type: 'cleared' });
   for (const { id, status } of open)

@@ -81,14 +81,19 @@ function paired(entries: readonly Entry[]): Entry[] {
 }
 
 /** `hasBrief` is for a sub-agent whose first entry holds the terms that it works to. */
-export function shownIn(stretch: Stretch, lines: readonly Line[], hasBrief = false): Entry[] {
+export function shownIn(
+  stretch: Stretch,
+  lines: readonly Line[],
+  hasBrief = false,
+  inPlaceOfEarlier = TRIMMED,
+): Entry[] {
   const { start, opening, end, entrySize } = stretch;
   const entries = lines.flatMap(({ offset, entry }) => {
     if (offset >= end) return entry;
     const isLeftOut = entry.role === 'note' || (offset < start && offset !== opening);
     return isLeftOut ? [] : shortened(entry, entrySize, hasBrief && offset === 0);
   });
-  return paired(start > 0 ? [TRIMMED, ...entries] : entries);
+  return paired(start > 0 ? [inPlaceOfEarlier, ...entries] : entries);
 }
 
 /** The first note holds the whole register, which is shown whatever its size and so is not counted. */

@@ -12,6 +12,7 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { inZone, zoneAndLocaleOf } from '../../time/zone.ts';
 import { type Attachment, namesOf } from '../protocols/attachments.ts';
 import type { MessageRow, ReceiptRow } from '../protocols/rows.ts';
+import type { MessageHead } from '../protocols/search.ts';
 import { attachmentsWithin } from '../tables/attachments.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import { isCommandOrAnswer } from '../tables/messages.ts';
@@ -56,7 +57,7 @@ function asText(value: Json): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-function isDialogue(message: MessageRow): boolean {
+export function isDialogue(message: MessageHead): boolean {
   const { role, state, turn, commitment } = message;
   if (state === 'withheld' || isCommandOrAnswer(message)) return false;
   if (role === 'notice') return commitment !== null;

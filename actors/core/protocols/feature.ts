@@ -13,7 +13,7 @@ import type { Attribution } from './commitment.ts';
 import type { HostTool } from './host-tool.ts';
 import type { Role } from './model.ts';
 import type { Notice, Notices, Wordings } from './notices.ts';
-import type { ConversationRow, MessageRow } from './rows.ts';
+import type { ConversationRow, MessageRow, Summary } from './rows.ts';
 import type { Overrides, SettingsSchema } from './settings.ts';
 import type { TurnContext } from './turn.ts';
 
@@ -40,6 +40,8 @@ export interface Feature {
   alsoOwed?(tx: AgentTransaction, turn: TurnContext): Record<string, Json>;
   /** What the host will say or start in a conversation when its time comes. */
   scheduled?(reader: AgentReader, conversation: string): Scheduled[];
+  /** What can stand for the start of a thread, the newest last. */
+  summariesOf?(reader: AgentReader, thread: string): Summary[] | undefined;
   /** What it knows about a message that its text does not say, for the model. */
   notesOn?(message: MessageRow): string[];
 
@@ -66,6 +68,8 @@ export interface Happenings {
   'members.changed': { conversation: string };
   /** One of its children was set aside. */
   'conversation.faulted': { conversation: string };
+  /** Its thread is still the old one. */
+  'conversation.cleared': { conversation: string };
   'conversation.erased': { conversation: string; who: Attribution };
 
   /** These four are for a top-level agent's turns. `words` are those that it opens with. */
@@ -76,6 +80,9 @@ export interface Happenings {
   /** A reply that was held when its turn ended has been shown. */
   'reply.released': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender'>; reply: MessageRow };
 
+  /** For a turn of any role, once the reply has joined its thread. */
+  'model.replied': { turn: TurnContext };
+
   /** A conversation is about to be shown something from elsewhere, by a turn if that is known. */
   'source.read': { origin: string; turn: string | null; source: SourceRef };
   /** It may no longer be shown anywhere but where it came from. */
@@ -83,6 +90,9 @@ export interface Happenings {
   'message.revoked': { message: MessageRow; wasRead: boolean };
   /** The model's memory was taken back to before it read something. */
   'history.rewound': { conversation: string };
+  /** Words were taken out of a message, or out of a thread from an offset on. */
+  'message.redacted': { message: MessageRow };
+  'history.redacted': { conversation: string; thread: string; from: number };
   /** All that the agent did there between two ordinals is withheld. */
   'work.withheld': { conversation: string; span: Range };
 }
@@ -142,6 +152,8 @@ export interface RoleDefinition {
    * are told, it waits in silence, or it ends at once.
    */
   whenDelayed: 'tell' | 'wait' | 'give_up';
+  /** Set if nothing depends on it: its trouble is no commitment's, and no problem for health. */
+  isChore?: boolean;
   /** Set if it runs even when the allowance is spent. */
   isAlwaysPaid?: boolean;
   /** Set if its arguments must stay out of the journal. */

@@ -19,7 +19,7 @@ export type HostToolResult =
 
 export interface HostTool {
   spec: ToolSpec;
-  /** Set if an agent's own tool may have its name. It must not be offered then. */
+  /** Set if an agent's own tool may have its name, and then takes its place. */
   givesWay?: boolean | undefined;
   run(tx: AgentTransaction, turn: TurnContext, args: Json): HostToolResult;
 }

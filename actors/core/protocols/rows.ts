@@ -126,6 +126,15 @@ export interface Stretch {
   entrySize: number;
   /** Set once a server has turned out to have no room for the usual output. */
   outputTokens?: number;
+  /** The summary that it opens with, and the size to which that is cut. */
+  summary?: { id: number; size: number };
+}
+
+/** What a model made of a thread's entries before the offset `through`. */
+export interface Summary {
+  id: number;
+  through: number;
+  text: string;
 }
 
 export interface TranscriptRow {

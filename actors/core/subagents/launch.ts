@@ -99,16 +99,20 @@ interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
   /** Model calls that it may make, which are also its tries at the call that it owes. */
   tries: number;
   seconds?: number;
+  /** The accounts that pay for it, and the commitments whose spend it counts towards. */
+  accounts?: string[];
+  serves?: string[];
 }
 
 /** Its parent gets `subagent.ended`, with a `reading` as the result if there is one. */
 export function launchReader(
   tx: AgentTransaction,
-  { brief, tries, seconds, ...turn }: Reading,
+  { brief, tries, seconds, accounts = [], serves = [], ...turn }: Reading,
 ): void {
   const { id, role, parent, origin } = turn;
   append(tx, { thread: id, origin }, { role: 'user', text: brief });
-  recordLaunch(tx, { id, conversation: parent.id, role, label: parent.id, commitments: [] });
+  for (const commitment of serves) tieTurn(tx, commitment, { id, role });
+  recordLaunch(tx, { id, conversation: parent.id, role, label: parent.id, commitments: serves });
 
   tx.spawn('turn', parent.id, {
     ...turn,
@@ -120,8 +124,8 @@ export function launchReader(
     thread: id,
     opening: 0,
     limits: turnLimits(tx, role, tries, seconds ?? tx.settings.review.seconds),
-    accounts: [],
-    serves: [],
+    accounts,
+    serves,
     budgets: [],
     owed: { ...termsOf(tx, role), key: '', criteria: [], tries },
   });

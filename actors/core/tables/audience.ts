@@ -2,7 +2,7 @@
 
 import { readDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
-import type { AgentReader } from '../../kernel/transaction.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { askFeatures } from '../protocols/feature.ts';
 import type { CommitmentRow, ConversationRow } from '../protocols/rows.ts';
 
@@ -51,6 +51,20 @@ export function maySee(reader: AgentReader, here: string, source: string): boole
     (viewer) =>
       allowed.has(viewer) || identitiesOf(reader, viewer).some((identity) => allowed.has(identity)),
   );
+}
+
+/** `here`, and then the newest conversations that it may see: its people's own before public ones. */
+export function visibleFrom(tx: AgentTransaction, here: string, limit: number): string[] {
+  const audience = tx.get('conversations', { id: here })?.audience ?? [];
+  // Whatever all of them may see, the first may.
+  const members = [
+    ...audience.slice(0, 1).flatMap((first) => identitiesOf(tx, first)),
+    ...audience.filter((one) => one.endsWith(READERS)),
+  ];
+  const candidates = [members, [EVERYONE]].flatMap((any) =>
+    tx.search.conversationsWith(tx.agent, any, limit),
+  );
+  return [...new Set([here, ...candidates])].filter((id) => maySee(tx, here, id)).slice(0, limit);
 }
 
 /** A commitment is shown where its origin may be, and where its requester has shared it. */

@@ -4,7 +4,9 @@ import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { oweDelivery } from '../delivery/actions.ts';
 import type { Premise } from '../protocols/delivery.ts';
+import { react } from '../protocols/feature.ts';
 import type { MessageRow } from '../protocols/rows.ts';
+import type { MessageHead } from '../protocols/search.ts';
 
 const OWNER = Symbol();
 
@@ -117,8 +119,9 @@ export function redactMessages(
   for (const message of tx.find('messages', { conversation })) {
     const { role, id } = message;
     const text = redact(message);
-    if (text !== message.text)
-      tx.table('messages', OWNER).patch({ conversation, role, id }, { text });
+    if (text === message.text) continue;
+    tx.table('messages', OWNER).patch({ conversation, role, id }, { text });
+    react(tx, 'message.redacted', { message });
   }
 }
 
@@ -130,7 +133,7 @@ export function isStandingNotice({ role, id }: MessageRow): boolean {
 export const COMMAND_ANSWER = 'command:';
 
 /** A command is the only message that is answered without a turn. */
-export function isCommandOrAnswer({ role, id, state, turn, extra }: MessageRow): boolean {
+export function isCommandOrAnswer({ role, id, state, turn, extra }: MessageHead): boolean {
   if (extra?.isEarlier) return false;
   return role === 'notice' ? id.startsWith(COMMAND_ANSWER) : state === 'answered' && turn === null;
 }

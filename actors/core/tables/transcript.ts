@@ -5,6 +5,7 @@ import { hostNote } from '../../kernel/fence.ts';
 import { differs } from '../../kernel/json.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { react } from '../protocols/feature.ts';
 import type { Entry, TranscriptRow } from '../protocols/rows.ts';
 
 const OWNER = Symbol();
@@ -83,11 +84,15 @@ export function redactTranscripts(
   origin: string,
   redact: (entry: Entry) => Entry,
 ): void {
+  const firstChanged = new Map<string, number>();
   for (const { thread, offset, entry } of tx.find('transcript', { origin })) {
     const redacted = redact(entry);
-    if (differs(redacted, entry))
-      tx.table('transcript', OWNER).patch({ thread, offset }, { entry: redacted });
+    if (!differs(redacted, entry)) continue;
+    tx.table('transcript', OWNER).patch({ thread, offset }, { entry: redacted });
+    if (!firstChanged.has(thread)) firstChanged.set(thread, offset);
   }
+  for (const [thread, from] of firstChanged)
+    react(tx, 'history.redacted', { conversation: origin, thread, from });
 }
 
 export function eraseTranscripts(tx: AgentTransaction, origin: string): void {

@@ -18,7 +18,9 @@ export function hostTools(reader: AgentReader, turn: TurnContext): HostTool[] {
   const { hostTools, owes } = roles[turn.role];
   const added =
     turn.role === 'agent'
-      ? features.flatMap(({ tools }) => tools?.offered(reader, turn) ?? [])
+      ? features
+          .flatMap(({ tools }) => tools?.offered(reader, turn) ?? [])
+          .filter(({ spec }) => !reader.tools.has(spec.name))
       : [];
   return [...(hostTools?.(reader, turn) ?? []), ...(owes ? [owes] : []), ...added];
 }

@@ -146,6 +146,7 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   }
 
   chargeUsage(tx, context, usage);
+  react(tx, 'model.replied', { turn: context });
 });
 
 /** What was refused would be refused again at every later call, so the thread goes on without it. */

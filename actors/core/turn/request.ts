@@ -4,17 +4,12 @@ import { readDocument } from '../../kernel/documents.ts';
 import { hostNote } from '../../kernel/fence.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { changesSince } from '../prompts/changes.ts';
-import {
-  FROM_THE_START,
-  type Line,
-  linesOf,
-  shownIn,
-  stretchWithin,
-  weightOf,
-} from '../prompts/history.ts';
+import { FROM_THE_START, type Line, linesOf, shownIn, weightOf } from '../prompts/history.ts';
+import { stretchBehind, summaryEntry, withLateSummary } from '../prompts/summaries.ts';
 import { timeNote } from '../prompts/time.ts';
+import { askFeatures } from '../protocols/feature.ts';
 import type { ModelMessage, ModelRequest } from '../protocols/model.ts';
-import type { Entry, Said, Stretch } from '../protocols/rows.ts';
+import type { Entry, Said, Stretch, Summary } from '../protocols/rows.ts';
 import type { Shown, TurnContext } from '../protocols/turn.ts';
 import { mustAnswer } from '../protocols/turn-progress.ts';
 import { asEntry, readable } from '../tables/inbox.ts';
@@ -58,20 +53,22 @@ function nextStretch(
   present: Stretch,
   lines: readonly Line[],
   weight: number,
+  summaries: readonly Summary[],
 ): Stretch | undefined {
   const budget = limits.historyTokens * CHARACTERS_PER_TOKEN;
   const { outputTokens } = present;
+  const summary = summaries.at(-1);
   // What a reviewer has just been handed counts as seen, so it is cut only if nothing else helps.
   const least = owed?.key ? budget : undefined;
   if (squeezes === 0)
     return weight > budget
-      ? { ...stretchWithin(lines, opening, budget * REFILL, least), outputTokens }
-      : undefined;
+      ? { ...stretchBehind(summary, lines, opening, budget * REFILL, least), outputTokens }
+      : withLateSummary(present, summaries);
 
   // A provider that refused the prompt must get less than it got, not just less than is allowed.
   const share = SQUEEZES[squeezes - 1] ?? 0;
   const room = share && Math.max(Math.min(weight, budget) * share, LEAST_HISTORY);
-  const stretch = stretchWithin(lines, opening, room, LEAST_HISTORY);
+  const stretch = stretchBehind(summary, lines, opening, room, LEAST_HISTORY);
   if (weight > 2 * LEAST_HISTORY || squeezes === 1) return { ...stretch, outputTokens };
 
   // With so short a prompt, it is the room kept for the output that does not fit.
@@ -105,10 +102,16 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const unread = unreadWithin(reader, turn, endOf(reader, thread), room);
   const lines = [...stored, ...unread];
 
-  const whole = shownIn(present, lines, owed !== null);
+  const summaries = owed
+    ? []
+    : (askFeatures(reader, (one) => one.summariesOf?.(reader, thread)) ?? []);
+  const show = (stretch: Stretch): Entry[] =>
+    shownIn(stretch, lines, owed !== null, summaryEntry(stretch, summaries));
+
+  const whole = show(present);
   const weight = weightOf(whole);
-  const stretch = nextStretch(turn, present, lines, weight);
-  const entries = stretch ? shownIn(stretch, lines, owed !== null) : whole;
+  const stretch = nextStretch(turn, present, lines, weight, summaries);
+  const entries = stretch ? show(stretch) : whole;
 
   const { start, outputTokens = Infinity } = stretch ?? present;
   const changes = changesSince(reader, turn, entries);

@@ -5,6 +5,7 @@ import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { helperNamesOf } from '../../../actors/core/protocols/named-helpers.ts';
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { composition } from '../../../actors/features/composition.ts';
 import { LIMITS, MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { Bus, HostEnd } from '../../adapters/bus/port.ts';
@@ -86,7 +87,9 @@ export class Dispatcher {
     const status = (await this.#end?.status()) ?? { connected: false, hasWorkers: false };
     return {
       ...status,
-      waitingJobs: [...this.#jobs.values()].filter(({ unclaimed }) => unclaimed).length,
+      waitingJobs: [...this.#jobs.values()].filter(
+        ({ unclaimed, ticket }) => unclaimed && !composition.roles[ticket.role].isChore,
+      ).length,
     };
   }
 

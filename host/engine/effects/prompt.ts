@@ -25,6 +25,7 @@ const memoSchema = z.object({
       end: offset,
       entrySize: z.number().nonnegative(),
       outputTokens: z.int().positive().optional(),
+      summary: z.object({ id: z.int(), size: offset }).optional(),
     })
     .optional(),
   digest: z.string().optional(),

@@ -237,7 +237,8 @@ export class Loop {
       own: { actor, consume },
       run(step) {
         consume(step);
-        for (const { commitment } of step.find('commitment_turns', { turn: actor })) {
+        for (const { commitment, role } of step.find('commitment_turns', { turn: actor })) {
+          if (step.composition.roles[role].isChore) continue;
           step.send('commitment', commitment, { type: 'fault', reason });
         }
         step.deliver(actor, fault as AnyEvent);

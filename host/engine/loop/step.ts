@@ -6,6 +6,7 @@
  * timers, effects and announcements are only noted, for the loop to act on after the commit.
  */
 
+import type { Search } from '../../../actors/core/protocols/search.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import { differs } from '../../../actors/kernel/json.ts';
 import { DAY_MS, LIMITS } from '../../../actors/kernel/limits.ts';
@@ -117,6 +118,10 @@ export class Step extends StoredAgent implements AgentTransaction {
       patch: (where, fields) => void this.#apply({ op: 'patch', table, where: own(where), fields }),
       remove: (where) => void this.#apply({ op: 'remove', table, where: own(where) }),
     };
+  }
+
+  get search(): Search {
+    return this.sources.store.search;
   }
 
   newId(prefix: string): string {

@@ -3,9 +3,8 @@
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
-import { isHostToolName } from '../../../actors/features/composition.ts';
+import { composition, isHostToolName, ROLES } from '../../../actors/features/composition.ts';
 import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
-
 import { headline } from '../../../actors/kernel/text.ts';
 import type { Card } from '../../../actors/pins/cards.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
@@ -24,6 +23,10 @@ const FRAME_MS = 100;
 
 /** The card and the verdict are shown in full, which says more than the calls that bring them. */
 const QUIET_TOOLS = ['commitment_card', 'commitment_verdict', 'commitment_withdrawn'];
+
+function isChore(role: string): boolean {
+  return ROLES.some((one) => one === role && composition.roles[one].isChore);
+}
 
 const ACTIVITIES: Partial<Record<CommitmentStatus, string>> = {
   drafting: 'setting the criteria',
@@ -269,6 +272,7 @@ export class Progress {
       this.#stream(event.text);
       return;
     }
+    if (event.type !== 'spend' && 'role' in event && isChore(event.role)) return;
     this.#track(event);
     if (this.#kind === 'plain chat' && isMachinery(event)) {
       if ('role' in event && event.role === 'agent') this.#endStream();

@@ -4,6 +4,7 @@ import type { ModelReply, Role } from '../../../actors/core/protocols/model.ts';
 import { isGuarded, type Tool } from '../../../host/adapters/tools/port.ts';
 import { FAILED, READ_LOG, WRITE_FILE } from '../world/files.ts';
 import { BROKEN } from './broken.ts';
+import { RAMBLING, RECALL, recall, SUMMARISERS } from './memory.ts';
 import { fenced, marksIn } from './prompt.ts';
 import { CARRY_ON, CLASSIFIERS, PROMISE, READERS, WONDERING } from './readers.ts';
 import { type Character, call, calls, doneCheck, type Scene, slowly } from './scene.ts';
@@ -75,7 +76,8 @@ const worker =
     if (owned.length > 0) return hasWorked ? scene.answer() : work(scene, pick(owned));
     if (opening.includes(GO_THROUGH)) return goThrough(scene);
     if (opening.includes(WHAT_ELSE)) return gossip(scene);
-    if (!isAsked) return scene.answer();
+    if (opening.includes(RECALL)) return recall(scene);
+    if (!isAsked || opening.includes(RAMBLING)) return scene.answer();
     if (opening.includes(WONDERING)) return { text: `${PROMISE}, ${scene.words()}.` };
     return opening.includes(CARRY_ON) && open.length > 0
       ? call('resume_commitment', { key: pick(open) })
@@ -187,8 +189,10 @@ const AGENTS = {
     return call('settle_occurrence', { id, occurrence, action, reason: 'I say so' });
   },
 
-  /** Looks for other conversations' work, by list and by guessed id. */
-  prying: ({ hasWorked, answer, pick, between }) => {
+  /** Looks for other conversations' work, by list and by guessed id, and for their words. */
+  prying: (scene) => {
+    const { opening, hasWorked, answer, pick, between } = scene;
+    if (opening.includes(RECALL)) return recall(scene);
     const id = `c_${String(between(2, 12)).padStart(4, '0')}`;
     return hasWorked ? answer() : call('review_commitments', pick([{}, {}, { id }]));
   },
@@ -289,6 +293,7 @@ export const CHARACTERS = {
   verifier: VERIFIERS,
   classifier: CLASSIFIERS,
   reader: READERS,
+  summariser: SUMMARISERS,
 };
 
 export type Part = keyof typeof CHARACTERS;
@@ -304,6 +309,7 @@ export const PART_OF: Record<Role, Part> = {
   second_verifier: 'verifier',
   classifier: 'classifier',
   reader: 'reader',
+  summariser: 'summariser',
 };
 
 /** Whether the role does the work, as against reading or judging it. */

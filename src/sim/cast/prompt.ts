@@ -14,6 +14,8 @@ export type Room = keyof typeof ROOMS;
 
 const MARK = new RegExp(`(?:\\b|\\\\n)(${Object.keys(ROOMS).join('|')})(?=#\\d|-[a-z]+\\d)`, 'g');
 const SERIAL = new RegExp(`(?:${Object.keys(ROOMS).join('|')})#\\d+`, 'g');
+const LOOK_UPS = ['review_commitments', 'search_history'];
+const LOOKED_UP = new RegExp(`(?:${LOOK_UPS.join('|')}) returned`);
 const NUDGE = /This is attempt|You have been given|Still pinned|you were waiting for/;
 
 export function roomsIn(text: string): Room[] {
@@ -22,6 +24,24 @@ export function roomsIn(text: string): Room[] {
 
 export function marksIn(text: string): string[] {
   return text.match(SERIAL) ?? [];
+}
+
+/**
+ * A mark as a character passes it on from a search or into a summary. It does not show whose prompt
+ * it stands in, and cut short it is no other mark.
+ */
+export function echo(mark: string): string {
+  return `~${mark.replace('#', '')}~`;
+}
+
+/** The text with each echo as the mark that it came from. */
+export function unechoed(text: string): string {
+  return text.replace(/~([a-z]+)(\d+)~/g, ' $1#$2 ');
+}
+
+/** Of a text that the host has cut short, the part before the cut. Any other text as it is. */
+export function beforeCut(shown: string): string {
+  return shown.replace(/\n\[… \d+ characters left out …\]\n.*/s, '');
 }
 
 /** What the host has put between these tags. */
@@ -34,7 +54,7 @@ export function fenced(text: string, tag: string): string | undefined {
 export interface Prompt {
   /** The conversation that it is about, where its marks show one. */
   room: Room | undefined;
-  /** All of its messages, apart from what `review_commitments` gave and what the ledger shows. */
+  /** All of its messages, apart from what was looked up and what the ledger shows. */
   text: string;
   lookedUp: string;
   /** The keys of the commitments in its register, and of those that this turn attempts. */
@@ -62,14 +82,21 @@ export function helperTaskIn(text: string): string | undefined {
   return /^Errand (\w+#\d+)/.exec(text.slice(Math.max(0, text.lastIndexOf('Errand '))))?.[1];
 }
 
+/** A line that was cut short stays in one piece. */
+function lineByLine(message: ModelMessage): ModelMessage[] {
+  return textOf(message)
+    .split(/(?<!…\])\n(?!\[…)/)
+    .map((text) => ({ role: 'user', text }));
+}
+
 function read({ role, messages }: ModelRequest): Prompt {
   const [own, lookedUp]: [string[], string[]] = [[], []];
-  for (const message of messages) {
+  // A summariser's brief is a whole history, with an entry on each line.
+  const parts = role === 'summariser' ? messages.flatMap(lineByLine) : messages;
+  for (const message of parts) {
     const text = textOf(message);
     const isLookUp =
-      message.role === 'tool'
-        ? message.name === 'review_commitments'
-        : text.includes('review_commitments returned');
+      message.role === 'tool' ? LOOK_UPS.includes(message.name) : LOOKED_UP.test(text);
     const ledger = fenced(text, 'obligations');
     if (ledger) lookedUp.push(ledger);
     (isLookUp ? lookedUp : own).push(ledger ? text.replace(ledger, '') : text);

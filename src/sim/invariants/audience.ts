@@ -1,11 +1,13 @@
 /**
  * No prompt, pin, message, tool call or event holds anything that its audience may not see. That
- * includes what it could see until it was unshared, revoked or erased.
+ * includes what it could see until it was unshared, revoked or erased. No summary or search brings
+ * back what was cleared.
  */
 
 import assert from 'node:assert';
+import type { Entry } from '../../../actors/core/protocols/rows.ts';
 import { HEARD_OF } from '../cast/characters.ts';
-import { marksIn, promptOf, ROOMS, roomsIn } from '../cast/prompt.ts';
+import { fenced, marksIn, promptOf, ROOMS, roomsIn, unechoed } from '../cast/prompt.ts';
 import { type Act, Groups } from '../world/record.ts';
 import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
@@ -22,6 +24,9 @@ export function audience(world: World): Partial<Hooks> {
   /** What each act takes back, from the moment that it is acknowledged. */
   const takesBack = new WeakMap<Act, { marks: readonly string[]; work: string[] }>();
   const gone = new Set<string>();
+  /** By conversation, what people have said there, and of all that what has since been cleared. */
+  const said = new Groups<string>();
+  const cleared = new Set<string>();
 
   function targetsOf({ operation, input }: Act): { marks: readonly string[]; work: string[] } {
     const [id, name] = [String(input.id), String(input.conversation)];
@@ -37,14 +42,14 @@ export function audience(world: World): Partial<Hooks> {
   }
 
   function checkNotGone(here: string, text: string, where: string): void {
-    const mark = gone.size > 0 && marksIn(text).find((mark) => gone.has(mark));
+    const mark = gone.size > 0 && marksIn(unechoed(text)).find((mark) => gone.has(mark));
     assert(!mark, `${where} in ${here} holds ${mark}, which was revoked or erased.`);
     const work = text.match(WORK)?.find((id) => !visibility.maySeeWork(here, id));
     assert(!work, `${where} in ${here} tells of ${work}, which may not be shown there.`);
   }
 
   function checkAllowed(here: string, text: string, where: string): void {
-    const secret = roomsIn(text).find((source) => !visibility.maySeeSome(here, source));
+    const secret = roomsIn(unechoed(text)).find((source) => !visibility.maySeeSome(here, source));
     assert(!secret, `${where} in ${here} holds words from ${secret}, which not all there may see.`);
   }
 
@@ -52,6 +57,30 @@ export function audience(world: World): Partial<Hooks> {
   function checkOwn(here: string, text: string, where: string): void {
     const other = roomsIn(text).find((source) => source !== here);
     assert(!other, `${where} in ${here} holds words from ${other}.`);
+  }
+
+  function checkNotCleared(marks: string[], where: string): void {
+    const mark = marks.find((mark) => cleared.has(mark));
+    assert(!mark, `${where} holds ${mark}, which was cleared.`);
+  }
+
+  function checkFound(here: string, entry: Entry): void {
+    if (entry.role !== 'tool' || entry.name !== 'search_history') return;
+    const marks = marksIn(JSON.stringify(entry.result));
+    checkNotCleared(marks, `A search in ${here}`);
+    const others = marks.filter((mark) => !mark.startsWith(here));
+    if (marks.length > 0) world.saw(others.length > 0 ? 'found_elsewhere' : 'found_here');
+    // A share opens one commitment, and none of its conversation's messages.
+    const secret = roomsIn(others.join(' ')).find((source) => !visibility.maySee(here, source));
+    assert(!secret, `A search in ${here} found words from ${secret}, which not all there may see.`);
+  }
+
+  function checkSummary(here: string, text: string): void {
+    const summary = fenced(text, 'summary');
+    if (summary === undefined) return;
+    world.saw('summary_shown');
+    const own = marksIn(unechoed(summary)).filter((mark) => mark.startsWith(here));
+    checkNotCleared(own, `A summary in ${here}`);
   }
 
   return {
@@ -70,7 +99,8 @@ export function audience(world: World): Partial<Hooks> {
       const { room, text, lookedUp, open } = promptOf(request);
       if (!room) return;
       checkOwn(room, text, `The ${role}'s prompt`);
-      checkAllowed(room, lookedUp, `What the ${role} looked up`);
+      checkAllowed(room, `${text}\n${lookedUp}`, `What the ${role} looked up`);
+      checkSummary(room, text);
       checkNotGone(room, `${text}\n${lookedUp}`, `The ${role}'s prompt`);
       if (lookedUp !== '') world.saw(`review_in_${room}`);
       if (roomsIn(lookedUp).some((source) => !visibility.maySee(room, source))) world.saw('shared');
@@ -92,8 +122,10 @@ export function audience(world: World): Partial<Hooks> {
         if (told.type === 'message' && told.role === 'user') {
           const { id } = told;
           const act = record.acts.findLast(({ input }) => input.id === id && 'text' in input);
-          if (act)
-            visibility.hear(act.input, tables.get('messages', { id: `command:${id}` })?.text);
+          const answer = tables.get('messages', { id: `command:${id}` })?.text;
+          if (act) visibility.hear(act.input, answer);
+          for (const mark of marksIn(told.text)) said.add(here, mark);
+          if (answer?.startsWith('Cleared')) for (const mark of said.of(here)) cleared.add(mark);
         } else if (told.type === 'message') {
           checkNotGone(here, told.text, 'A message');
           if (told.id.startsWith('withheld:')) world.saw('cut_off');
@@ -107,6 +139,8 @@ export function audience(world: World): Partial<Hooks> {
       for (const change of changes) {
         if (change.op !== 'put') continue;
         const { table, row } = change;
+        if (table === 'transcript')
+          checkFound(world.nameOf(String(row.origin)), row.entry as Entry);
         if (table === 'obligations')
           for (const mark of marksIn(String(row.statement)))
             stored.add(world.nameOf(String(row.origin)), mark);

@@ -109,6 +109,12 @@ export function boundedSpend(world: World): Partial<Hooks> {
     );
   }
 
+  /** Each reply of an agent or helper buys at most one compaction, of two calls. */
+  function billSummary(call: ModelCall): void {
+    const replies = record.calls.filter(({ role }) => playsAgent(role)).length;
+    bill('summaries', call, 2 * replies, 'calls were made to summarise');
+  }
+
   return {
     onAct({ operation, input }) {
       if (operation === 'sendMessage') messages++;
@@ -142,6 +148,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
     onReply(call) {
       if (playsAgent(call.role)) billWork(call);
       else if (call.role === 'writer' || call.role.endsWith('verifier')) billReview(call);
+      else if (call.role === 'summariser') billSummary(call);
     },
 
     atRest() {

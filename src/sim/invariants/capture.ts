@@ -2,7 +2,7 @@
 
 import assert from 'node:assert';
 import { playsAgent } from '../cast/characters.ts';
-import { promptOf } from '../cast/prompt.ts';
+import { beforeCut, promptOf } from '../cast/prompt.ts';
 import { classified } from '../cast/readers.ts';
 import { LOSES_JOBS } from '../world/faults.ts';
 import { toolCallsOf } from '../world/record.ts';
@@ -24,6 +24,18 @@ export function capture(world: World): Partial<Hooks> {
     const { overrides } = world.agent.context;
     const { commitments, capture } = { ...world.settings, ...overrides };
     return commitments ? capture : 'off';
+  }
+
+  /** The text that a classifier is asked about, whole even if it was shown cut short. */
+  function subjectOf(brief: string): string {
+    const shown = classified(brief);
+    const start = beforeCut(shown);
+    if (start === shown) return shown;
+    return (
+      Object.keys(posted)
+        .find((text) => text.startsWith(`:${start}`))
+        ?.slice(1) ?? shown
+    );
   }
 
   function trackMessage(origin: string, id: string, role: 'user' | 'agent', text: string): void {
@@ -75,7 +87,7 @@ export function capture(world: World): Partial<Hooks> {
     onCall({ role, request }) {
       const { text, key, owned } = promptOf(request);
       if (role === 'classifier') {
-        const said = classified(text);
+        const said = subjectOf(text);
         assert(posted[`:${said}`], `"${said}" was classified, though it came with capture off.`);
         return;
       }
@@ -86,7 +98,7 @@ export function capture(world: World): Partial<Hooks> {
 
     onReply(call) {
       if (call.role !== 'classifier') return;
-      const said = classified(promptOf(call.request).text);
+      const said = subjectOf(promptOf(call.request).text);
       if (toolCallsOf(call).some(({ args }) => args.kind === 'assent')) readAsAssent.add(said);
 
       addTo(answered, `:${said}`);

@@ -36,6 +36,7 @@ const WORKING_KINDS = [
   'verification',
   'delivery',
   'intake',
+  'compaction',
 ];
 
 interface Standing {

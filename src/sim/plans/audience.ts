@@ -1,6 +1,7 @@
 /** The ways in which people and operators widen, narrow and take back what may be seen. */
 
 import { WHAT_ELSE } from '../cast/characters.ts';
+import { RAMBLING, RECALL } from '../cast/memory.ts';
 import { ROOMS, type Room } from '../cast/prompt.ts';
 import type { Stage } from '../stage/stage.ts';
 import { AGENT } from '../world/world.ts';
@@ -27,6 +28,31 @@ export const AUDIENCE = {
   }),
 
   pry: command({ weight: 8, fields: { room }, run: (stage, { room }) => pry(stage, room) }),
+
+  /** Says enough for the history to be compacted. */
+  ramble: command({
+    weight: 6,
+    fields: { room },
+    async run(stage, { room }) {
+      for (let said = 0; said < 4 && !stage.world.violation; said++) {
+        const text = `${markIn(stage, room)}. ${RAMBLING} it${', and so on'.repeat(120)}.`;
+        say(stage, room, speaker(room), text);
+        await stage.advance(0);
+      }
+    },
+  }),
+
+  recall: command({
+    weight: 8,
+    fields: { room },
+    run: (stage, { room }) => say(stage, room, speaker(room), `${RECALL}, ${markIn(stage, room)}?`),
+  }),
+
+  clear: command({
+    weight: 2,
+    fields: { room },
+    run: (stage, { room }) => say(stage, room, speaker(room), '/clear'),
+  }),
 
   /** By its requester where they are in that room, and otherwise by somebody who may not. */
   share: command({

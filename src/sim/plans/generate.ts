@@ -22,6 +22,7 @@ const FAVOURITES: Record<Part, string[]> = {
   verifier: ['sound', 'sound', 'slow'],
   classifier: ['sound', 'sound', 'sound', 'sound', 'sound', 'sound', 'slow', 'wrong'],
   reader: ['sound', 'sound', 'sound'],
+  summariser: ['sound', 'sound', 'sound', 'sound', 'sound', 'sound', 'slow', 'slow'],
 };
 
 const PAUSES = ['none', 'one commit', '0s', '0s', '300ms', '1s', '3s', '3s', '20s', '5m', '1h'];

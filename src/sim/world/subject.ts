@@ -11,7 +11,15 @@ import type { Dice } from './dice.ts';
 import { standInTools } from './stand-ins.ts';
 import type { Run } from './watcher.ts';
 
-const PLAYABLE = ['agent', 'helper', 'writer', 'verifier', 'classifier', 'reader'] as const;
+const PLAYABLE = [
+  'agent',
+  'helper',
+  'writer',
+  'verifier',
+  'classifier',
+  'reader',
+  'summariser',
+] as const;
 
 /** A rule of your own. Each function is synchronous, and throws if the rule is broken. */
 export interface Invariant {

@@ -39,6 +39,7 @@ const COLOURS: Record<Role, string> = {
   helper: 'series-5',
   classifier: 'series-6',
   reader: 'series-7',
+  summariser: 'series-8',
 };
 
 const hourly = new Intl.DateTimeFormat(undefined, {

@@ -1,0 +1,10 @@
+import { z } from 'zod';
+
+export const memorySettings = z
+  .strictObject({
+    /** Whether history that no longer fits is summarised, or only left out. */
+    summaries: z.boolean().default(true),
+    /** How far `search_history` reaches: all that the audience may see, or one conversation. */
+    search: z.enum(['audience', 'conversation', 'off']).default('audience'),
+  })
+  .prefault({});
