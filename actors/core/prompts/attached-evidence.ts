@@ -108,7 +108,11 @@ export function withoutBlindPasses(
   const mayMatter = missed.some(({ hash }) =>
     reader.get('attachments', { agent: reader.agent, hash, origin, isSeen: true }),
   );
-  const evidence = `The verifier could not see ${names}, so it cannot vouch for this. An operator can give it a model and worker that take attachments, or look and waive this criterion.`;
+  // A customer may be read the evidence, so the advice for an operator goes in the summary.
+  const evidence = `This cannot be confirmed, because whoever checked it could not see ${names}.`;
+  const advice = mayMatter
+    ? ' Give it a model and worker that take attachments, or look and waive.'
+    : '';
   const findings = report.findings.map(
     (found): Finding =>
       mayMatter && found.status === 'pass' ? { ...found, status: 'blocked', evidence } : found,
@@ -116,6 +120,6 @@ export function withoutBlindPasses(
   return {
     ...report,
     findings,
-    summary: `${report.summary} [The verifier could not see ${names}.]`,
+    summary: `${report.summary} [The verifier could not see ${names}.${advice}]`,
   };
 }
