@@ -3,7 +3,7 @@ import { simulate } from '../../src/sim/index.ts';
 import { waitOn } from '../host/fixtures.ts';
 import { HOUR, MINUTE } from '../support/rig.ts';
 import { call, calls, card, commit, gate, keyIn, say, textOf, verdict } from '../support/script.ts';
-import { release, reply, spawn } from '../support/tools.ts';
+import { release, reply, spawn, verify } from '../support/tools.ts';
 import { desk, refundJob, TITLE } from './support.ts';
 
 const ON_IT = "I'm on it.";
@@ -132,6 +132,22 @@ test('a reply about two jobs is not shown when only one passes', async () => {
 
   expect(host.sent).toEqual([ON_IT, `Done: ${TITLE}.`, await asked.reply]);
   expect(await asked.reply).toMatch(/^I had to stop working on "Do the job"/);
+});
+
+test('nor when, in the background, one passes and the other is called off before it is written', async () => {
+  const [last, gated] = [gate(say(LIE)), gate(verdict('pass'))];
+  const agent = [refundJob(), say('Soon.'), commit('other'), verify('refund-7'), last];
+  const host = await holding({ agent, verifier: [verdict('fail'), gated] });
+  await host.tell('Refund me');
+  await host.advance(MINUTE);
+  await host.operate('cancelCommitment', {}, 1);
+  await release(host, gated, last);
+
+  expect((await host.commitments()).map(({ status }) => status)).toEqual([
+    'completed',
+    'cancelled',
+  ]);
+  expect(await host.seen()).not.toContain(LIE);
 });
 
 test('a reply outlasts a verifier that gave out, and is shown when the work passes after all', async () => {

@@ -84,6 +84,14 @@ test("a time is told in the requester's zone", async () => {
   );
 });
 
+test('scheduled work is named without what the model is told of it', async () => {
+  const task = call('remind', { text: 'Summarise the news', when: 'in 1 hour', task: true });
+  const host = await desk({ script: { agent: [task, say('Will do.'), say('All quiet.')] } });
+  await host.tell('News in an hour, please');
+  await host.advance(DAY);
+  expect(host.sent).toEqual(['Will do.', 'Done: "Summarise the news".\n\nAll quiet.']);
+});
+
 describe('an approver', () => {
   const script = { agent: [refundJob(), refund(7), say('Anything else?'), say('Done.')] };
 

@@ -56,10 +56,12 @@ export function signOfWork(tx: AgentTransaction, { id, origin }: TurnContext): n
 /** Gives `false` for a reply that may go out at once. */
 export function holdReply(tx: AgentTransaction, turn: TurnContext, text: string): boolean {
   const ids = tx.settings.holdReplies && turn.role === 'agent' ? workAtStake(tx, turn) : [];
+  if (ids.length === 0) return false;
+
   const { id, origin, sender, owns, cause } = turn;
   const since = takenBy(tx, id)[0]?.ordinal ?? null;
-  const isForNobody = since === null && owns.length === 0 && cause !== 'result';
-  if (ids.length === 0 || isForNobody) return false;
+  // Nobody waits on it, and no verdict on it is to come.
+  if (since === null && owns.length === 0 && cause !== 'result') return true;
 
   // A verifier reads only the latest answer for its work.
   const earlier = heldReplies(tx, origin).map((reply) =>

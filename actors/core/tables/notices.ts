@@ -20,7 +20,9 @@ export function nameWork(
   // A key is made of words, which may be among what is withheld.
   if (readDocument(reads, id, 'withheld')) return { id, key: id, title: '', requester };
   const description = readDocument(reads, id, 'request')?.description ?? '';
-  const title = headline(description, TITLE_CHARACTERS).replace(/\.$/, '');
+  // Scheduled and assigned work has ids and dates for the model after its first line.
+  const [first = ''] = description.trim().split('\n', 1);
+  const title = headline(first, TITLE_CHARACTERS).replace(/\.$/, '');
   return { id, key, title, requester };
 }
 
