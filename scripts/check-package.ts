@@ -61,7 +61,14 @@ function useFrom(name: string, source: string): void {
   writeFileSync(join(project, 'entries.ts'), entries.join(''));
   writeFileSync(
     join(project, 'additions.ts'),
-    `import type { LiveEvent, Role } from 'pinhold';
+    `import type { AgentRef, LiveEvent, Question, Role } from 'pinhold';
+import { z } from 'zod';
+export async function typed(agent: AgentRef, question: Question): Promise<number | undefined> {
+  const { output } = await (await agent.ask({ ...question, output: z.object({ n: z.int() }) })).outcome;
+  // @ts-expect-error: the schema has no such field.
+  output?.other;
+  return output?.n;
+}
 export const added: [LiveEvent['type'][], Role[]] = [['message', 'source'], ['classifier']];`,
   );
   copyFileSync(join(root, 'examples', 'embed.ts'), join(project, 'embed.ts'));

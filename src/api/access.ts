@@ -9,6 +9,7 @@ import type { AgentItem } from '../../host/operations/core/agents.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
 import type { AgentHealth, Health } from '../../host/runtime/health.ts';
+import type { ChatRequest } from '../library/chat-request.ts';
 import type { Host } from '../library/create-host.ts';
 import type { Endpoint } from './endpoints.ts';
 
@@ -20,7 +21,10 @@ function forbidden(message: string): PinholdError {
 }
 
 /** Decided before the body is read. */
-export function checkRights({ isOperator, readOnly }: Caller, { method, rights }: Route): void {
+export function checkRights(
+  { isOperator, readOnly }: Caller,
+  { method, rights }: Pick<Route, 'method' | 'rights'>,
+): void {
   if (isOperator) return;
   if (readOnly && method !== 'GET')
     throw forbidden('This token is read-only. Use one that may write.');
@@ -101,9 +105,18 @@ function checkMessageRights({ name }: Caller, { agent: _, ...message }: Fields):
   if (connector !== undefined) {
     throw forbidden("connector: speaking on an outside platform needs the operator's token.");
   }
-  if (DECISION.test(text) && from !== name) {
+  if (DECISION.test(text)) checkDecider(name, from);
+}
+
+function checkDecider(name: string, from: unknown): void {
+  if (from !== name)
     throw forbidden(`from: this token may approve, deny or confirm only as "${name}".`);
-  }
+}
+
+export function checkChatRights(caller: Caller, request: ChatRequest, from: unknown): void {
+  const decides =
+    'said' in request ? DECISION.test(request.said.text) : request.decisions.length > 0;
+  if (decides && !caller.isOperator) checkDecider(caller.name, from);
 }
 
 function inCallersName({ name }: Caller, input: Fields): Fields {

@@ -10,11 +10,12 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
+import { errorResponse } from '../library/error-response.ts';
 import { agentFor, checkRoute, healthFor, perform } from './access.ts';
+import { mountChat } from './chat.ts';
 import { mountDashboard } from './dashboard.ts';
 import { PROOF_PATH, proofOf } from './discovery.ts';
 import { type Endpoint, endpointsOf } from './endpoints.ts';
-import { errorResponse } from './errors.ts';
 import { eventStream } from './event-stream.ts';
 import { bodyFields, messageFields, queryReader, withPath } from './input.ts';
 import { jsonBody } from './json-body.ts';
@@ -114,6 +115,7 @@ export function createApp(parts: AppParts): Hono<Env> {
   app.use(METRICS_PATH, authenticate(tokens));
   app.use('/mcp', authenticate(tokens));
   mountMcp(app, parts);
+  mountChat(app, parts);
 
   // Ahead of the endpoints, where it would be taken for a commitment's id.
   app.get(HEALTH_PATH, async (c) => {

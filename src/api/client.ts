@@ -12,8 +12,8 @@ import { pathFields, requestFor } from '../../host/operations/define/route.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import { operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
+import { errorSchema } from '../library/error-response.ts';
 import { type Discovery, discover, PROOF_PATH, proofOf } from './discovery.ts';
-import { errorSchema } from './errors.ts';
 import { HEALTH_PATH } from './routes.ts';
 
 export type Client = Operations & { health(): Promise<Health> };

@@ -4,8 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, extname, join } from 'node:path';
 import type { Hono } from 'hono';
+import { errorResponse } from '../library/error-response.ts';
 import type { AppParts, Env } from './app.ts';
-import { errorResponse } from './errors.ts';
 
 const POLICY = [
   "default-src 'none'",

@@ -1,14 +1,25 @@
 /** The OpenAPI 3.1 document, made from the schemas that check each request. */
 
 import { z } from 'zod';
+import { messageSchema } from '../../actors/core/conversation/accept.ts';
 import { callerSchema } from '../../host/control/tokens.ts';
 import { NAMED } from '../../host/operations/define/operation.ts';
 import { pathFields } from '../../host/operations/define/route.ts';
 import { agentHealthSchema, healthSchema } from '../../host/runtime/health.ts';
+import { chatBodySchema, uiMessageSchema } from '../library/chat-request.ts';
+import { errorSchema } from '../library/error-response.ts';
 import type { Endpoint } from './endpoints.ts';
-import { errorSchema } from './errors.ts';
 import { describeInput } from './input.ts';
-import { CALLER_PATH, EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH } from './routes.ts';
+import {
+  CALLER_PATH,
+  CHAT_MESSAGES_PATH,
+  CHAT_PATH,
+  CHAT_STREAM_PATH,
+  EVENTS_PATH,
+  HEALTH_PATH,
+  METRICS_PATH,
+  OPENAPI_PATH,
+} from './routes.ts';
 
 const REFUSALS = {
   400: 'The input is invalid. The message names the field.',
@@ -55,6 +66,7 @@ function components(endpoints: Endpoint[]): object {
   for (const [schema, id] of NAMED) all.add(schema, { id });
   for (const endpoint of endpoints) all.add(endpoint.output, { id: answerId(endpoint) });
   all.add(errorSchema, { id: 'Error' }).add(callerSchema, { id: 'Caller' });
+  all.add(z.object({ messages: z.array(uiMessageSchema) }), { id: 'ChatMessages' });
   all.add(z.union([healthSchema, agentHealthSchema]), { id: 'HealthResponse' });
 
   const { schemas } = z.toJSONSchema(all, { io: 'input', uri: pointer });
@@ -97,7 +109,39 @@ function describe(endpoint: Endpoint): object {
   };
 }
 
+const UI_STREAM = plain("The AI SDK's UI message stream.", 'text/event-stream');
+
+function field(name: string, place: 'path' | 'query'): object {
+  return { name, in: place, required: place === 'path', schema: { type: 'string' } };
+}
+
+const OF_A_CHAT = [field('agent', 'path'), field('id', 'path'), field('from', 'query')];
+
+function describeChat(): object {
+  const more = messageSchema.pick({ from: true, context: true, audience: true }).partial();
+  const schema = describeInput(chatBodySchema.extend(more.shape));
+  return {
+    operationId: 'chat',
+    summary: "Answer what the AI SDK's useChat sends.",
+    parameters: [field('agent', 'path')],
+    requestBody: { required: true, content: { 'application/json': { schema } } },
+    responses: { 200: UI_STREAM, ...refusals(OF_WRITES) },
+  };
+}
+
 const OTHER_READS = {
+  [CHAT_STREAM_PATH]: {
+    operationId: 'resumeChat',
+    summary: "A chat's response that is under way, from its start.",
+    parameters: OF_A_CHAT,
+    responses: { 200: UI_STREAM, 204: { description: 'There is none.' }, ...refusals(OF_READS) },
+  },
+  [CHAT_MESSAGES_PATH]: {
+    operationId: 'chatMessages',
+    summary: "A conversation as the AI SDK's UI messages.",
+    parameters: OF_A_CHAT,
+    responses: { 200: json('Done.', 'ChatMessages'), ...refusals(OF_READS) },
+  },
   [HEALTH_PATH]: {
     operationId: 'getHealth',
     summary: 'Whether the host is keeping its promises.',
@@ -153,6 +197,7 @@ export function openApiDocument(endpoints: Endpoint[]): object {
     paths[path] = { ...paths[path], [method.toLowerCase()]: describe(endpoint) };
   }
   for (const [path, get] of Object.entries(OTHER_READS)) paths[path] = { get };
+  paths[CHAT_PATH] = { post: describeChat() };
 
   return {
     openapi: '3.1.0',

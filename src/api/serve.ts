@@ -22,9 +22,9 @@ import { IN_MEMORY } from '../../host/record/open.ts';
 import { originSchema } from '../config/origin.ts';
 import { connectDirectly } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
+import { errorResponse } from '../library/error-response.ts';
 import { createApp } from './app.ts';
 import { announce } from './discovery.ts';
-import { errorResponse } from './errors.ts';
 
 /** How long closing waits for requests in flight, and for readers to take what they were sent. */
 const CLOSE_GRACE_MS = 3 * SECOND_MS;

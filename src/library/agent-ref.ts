@@ -7,10 +7,10 @@ import { LIMITS } from '../../actors/kernel/limits.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
 import { type PinItem, pinsOf } from '../../host/operations/core/conversations.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import { type AskHandle, type AskOptions, ask, type Question } from './ask.ts';
+import { type Chat, chatOf, type Lifetime } from './chat.ts';
 import type { OutputOf, OutputSchema } from './output.ts';
 
 export type AgentEvent =
@@ -24,7 +24,7 @@ export interface AgentSnapshot {
   matches(value: StateValue): boolean;
 }
 
-export interface AgentRef {
+export interface AgentRef extends Chat {
   id: string;
   /** Resolves once the message is durable. The same `id` finds it again, also after a restart. */
   ask<Schema extends OutputSchema | undefined = undefined>(
@@ -35,11 +35,6 @@ export interface AgentRef {
   getSnapshot(): AgentSnapshot;
   /** Called after each commit that holds a step of this agent, and completed when the host closes. */
   subscribe(observer: Observer<AgentSnapshot> | ((snapshot: AgentSnapshot) => void)): Subscription;
-}
-
-interface Lifetime {
-  assertOpen(): void;
-  onClose(run: () => void): Cancel;
 }
 
 export function agentRef(
@@ -86,6 +81,7 @@ export function agentRef(
   }
 
   return {
+    ...chatOf(core, id, { onClose, assertOpen }),
     id,
     getSnapshot,
     async ask<Schema extends OutputSchema | undefined>(question: Question & AskOptions<Schema>) {

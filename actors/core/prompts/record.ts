@@ -88,7 +88,7 @@ function receiptEntry(receipt: ReceiptRow, isOwn: boolean): Words {
   return { number, at, kind, isOwn, heading: heading.filter(Boolean).join('; '), body };
 }
 
-function mayShow(reader: AgentReader, { id, origin, ordinal, turn }: ReceiptRow): boolean {
+export function mayShow(reader: AgentReader, { id, origin, ordinal, turn }: ReceiptRow): boolean {
   const isDerived = readDocument(reader, origin, 'withheld_spans')?.some(
     ({ after, before }) => ordinal > after && ordinal < before,
   );

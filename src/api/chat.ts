@@ -1,0 +1,58 @@
+/** The routes that the AI SDK's `useChat` talks to. */
+
+import type { Context, Hono } from 'hono';
+import { z } from 'zod';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import { PATH_FIELD } from '../../host/operations/define/route.ts';
+import type { AgentRef } from '../library/agent-ref.ts';
+import type { ChatOptions } from '../library/chat.ts';
+import { readChatRequest } from '../library/chat-request.ts';
+import { agentFor, checkChatRights, checkRights } from './access.ts';
+import type { AppParts, Env } from './app.ts';
+import { bodyFields } from './input.ts';
+import { CHAT_MESSAGES_PATH, CHAT_PATH, CHAT_STREAM_PATH } from './routes.ts';
+
+const readerQuery = z.strictObject({ from: z.string().optional() });
+
+export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): void {
+  const route = (path: string): string => path.replace(PATH_FIELD, ':$1');
+  const agentOf = (c: Context<Env>): AgentRef =>
+    host.agent(agentFor(host, c.var.caller, c.req.param('agent') ?? ''));
+
+  /** A token may read all of its agent's conversations. By default it does so as their first member. */
+  async function readerOf(
+    c: Context<Env>,
+    { id: agent }: AgentRef,
+  ): Promise<[string, { from: string }]> {
+    const conversation = c.req.param('id') ?? '';
+    const { from } = checkInput(readerQuery, c.req.query());
+    if (from) return [conversation, { from }];
+    const found = await host.getConversation({ agent, conversation }).catch((error: unknown) => {
+      if (!(error instanceof PinholdError && error.code === 'not_found')) throw error;
+    });
+    return [conversation, { from: found?.audience[0] ?? c.var.caller.name }];
+  }
+
+  app.post(route(CHAT_PATH), async (c) => {
+    const { caller } = c.var;
+    checkRights(caller, { method: 'POST', rights: 'agent' });
+    const agent = agentOf(c);
+    const body = await bodyFields(c.env.incoming, LIMITS.uploadBytes);
+    const { from = caller.name, context, audience } = body;
+    checkChatRights(caller, readChatRequest(body), from);
+    return agent.chat(body, { from, context, audience, signal } as ChatOptions);
+  });
+
+  app.get(route(CHAT_STREAM_PATH), async (c) => {
+    const agent = agentOf(c);
+    const [id, reader] = await readerOf(c, agent);
+    return agent.resumeChat(id, { ...reader, signal });
+  });
+
+  app.get(route(CHAT_MESSAGES_PATH), async (c) => {
+    const agent = agentOf(c);
+    return c.json({ messages: await agent.chatMessages(...(await readerOf(c, agent))) } as object);
+  });
+}

@@ -1,0 +1,301 @@
+/** An agent behind the AI SDK's `useChat`: sending, deciding on a call, resuming, and the history. */
+
+import { z } from 'zod';
+import { decideCall } from '../../actors/core/commitment/decisions.ts';
+import { acceptMessage, messageSchema, nameSchema } from '../../actors/core/conversation/accept.ts';
+import { firstThatFit } from '../../actors/core/protocols/attachments.ts';
+import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { attachmentsAt } from '../../actors/core/tables/attachments.ts';
+import { isIn } from '../../actors/core/tables/audience.ts';
+import { readDocument } from '../../actors/kernel/documents.ts';
+import { LIMITS } from '../../actors/kernel/limits.ts';
+import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
+import type { Range } from '../../actors/kernel/tables.ts';
+import type { AgentReader } from '../../actors/kernel/transaction.ts';
+import type { Core } from '../../host/engine/core.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import type { Cancel } from '../../host/kernel/ports.ts';
+import { Recent } from '../../host/kernel/recent.ts';
+import { withUploads } from '../../host/kernel/uploads.ts';
+import { change } from '../../host/operations/define/change.ts';
+import type { Question } from './ask.ts';
+import {
+  type ChatMessage,
+  commitmentParts,
+  type Held,
+  inOrder,
+  messageRepliedToBy,
+  type Part,
+  partsWithin,
+  personsMessage,
+  replyIdOf,
+} from './chat-parts.ts';
+import { type ChatRequest, readChatRequest } from './chat-request.ts';
+import { ChatStream } from './chat-stream.ts';
+import { errorResponse } from './error-response.ts';
+import { isUnderway, outcomeOf } from './outcome.ts';
+
+export interface ChatOptions extends Pick<Question, 'from' | 'context' | 'audience' | 'history'> {
+  /** Ends the stream. The work goes on. */
+  signal?: AbortSignal;
+}
+
+export interface Chat {
+  /** Answers the body that `useChat` posts. A refusal is a response too, as the HTTP API gives it. */
+  chat(body: unknown, options: ChatOptions): Promise<Response>;
+  /** Answers `useChat`'s request to resume: the latest response from its start, or 204. */
+  resumeChat(id: string, options: Pick<ChatOptions, 'from' | 'signal'>): Promise<Response>;
+  /** The conversation so far, for `useChat` to start from. */
+  chatMessages(id: string, options: Pick<ChatOptions, 'from'>): Promise<ChatMessage[]>;
+}
+
+export interface Lifetime {
+  assertOpen(): void;
+  onClose(run: () => void): Cancel;
+}
+
+interface Reading {
+  held?: Held;
+  /** All that comes after this ordinal is shown, even if somebody has written since the message. */
+  since?: number;
+  /** Whether it also waits for the work of other messages. */
+  followsAll?: boolean;
+}
+
+const signalSchema = z.instanceof(AbortSignal).optional();
+const optionsSchema = messageSchema
+  .pick({ from: true, context: true, audience: true, history: true })
+  .extend({ signal: signalSchema });
+const readerSchema = z.strictObject({ id: nameSchema, from: nameSchema, signal: signalSchema });
+
+/** People who are forgotten here get 204 on resuming, and find the rest in the history. */
+const UNFINISHED_READS = 10_000;
+/** The latest messages whose work a resumed stream waits for. */
+const FOLLOWED_MESSAGES = 20;
+const BROKEN_OFF = 'The response was broken off. The work goes on: resume to follow it.';
+
+function clearedAt(view: AgentReader, conversation: string): number {
+  return readDocument(view, conversation, 'clears')?.at(-1) ?? 0;
+}
+
+/** The latest of people's messages since the conversation was cleared, newest first. */
+function latestSaid(view: AgentReader, conversation: string, limit: number): MessageRow[] {
+  const range = { after: clearedAt(view, conversation), newestFirst: true, limit };
+  return view.find('messages', { conversation, role: 'user' }, range);
+}
+
+function latestOrdinal(view: AgentReader, origin: string): number {
+  const range = { newestFirst: true, limit: 1 };
+  const [message] = view.find('messages', { conversation: origin }, range);
+  const [receipt] = view.find('receipts', { origin }, range);
+  return Math.max(message?.ordinal ?? 0, receipt?.ordinal ?? 0);
+}
+
+/** The agent's message is all that came between the person's and the next, and any `more`. */
+function replyParts(
+  view: AgentReader,
+  message: MessageRow,
+  reader: string,
+  more: Range[] = [],
+): Part[] {
+  const { conversation, ordinal: after } = message;
+  const [next] = view.find('messages', { conversation, role: 'user' }, { after, limit: 1 });
+  const ranges = [{ after, before: next?.ordinal }, ...(next ? more : [])];
+  return inOrder([
+    ...commitmentParts(view, message),
+    ...ranges.flatMap((range) => partsWithin(view, conversation, range, reader)),
+  ]);
+}
+
+function isBusyWithAny(view: AgentReader, conversation: string): boolean {
+  return latestSaid(view, conversation, FOLLOWED_MESSAGES).some((one) => isUnderway(view, one));
+}
+
+function historyOf(view: AgentReader, conversation: string, reader: string): ChatMessage[] {
+  const newest = latestSaid(view, conversation, LIMITS.pageItems);
+  const files = firstThatFit(
+    newest
+      .filter(({ state }) => state !== 'withheld')
+      .flatMap(({ ordinal }) =>
+        attachmentsAt(view, conversation, ordinal).map((file) => ({ ...file, ordinal })),
+      ),
+  );
+  const filesOf = (message: MessageRow): Part[] =>
+    files
+      .filter(({ ordinal }) => ordinal === message.ordinal)
+      .map(({ name: filename, mediaType, hash }) => {
+        const url = `data:${mediaType};base64,${view.get('blobs', { agent: view.agent, hash })?.data}`;
+        return { type: 'file', filename, mediaType, url };
+      });
+
+  // A seeded conversation may begin with the agent's words.
+  const start = { after: clearedAt(view, conversation), before: newest.at(-1)?.ordinal };
+  const isWhole = newest.length < LIMITS.pageItems && start.after === 0;
+  const opening = isWhole ? inOrder(partsWithin(view, conversation, start, reader)) : [];
+  const all = newest.toReversed().flatMap((message): ChatMessage[] => [
+    personsMessage(message, filesOf(message)),
+    {
+      id: replyIdOf(message),
+      role: 'assistant',
+      metadata: { outcome: outcomeOf(view, message)?.status },
+      parts: replyParts(view, message, reader),
+    },
+  ]);
+  return [{ id: 'opening', role: 'assistant', parts: opening } as ChatMessage, ...all].filter(
+    ({ parts }) => parts.length > 0,
+  );
+}
+
+export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifetime): Chat {
+  /** Who was last shown a response that had not ended. It may end before they resume. */
+  const unfinished = new Recent<true>(UNFINISHED_READS);
+  const view = (): AgentReader => core.loop.view(agent);
+
+  function conversationFor(name: string, from: string): string | undefined {
+    const row = view().get('conversations', { agent, name });
+    if (!row || isIn(row, from)) return row?.id;
+    throw new PinholdError('forbidden', `from: "${from}" is not in this conversation's audience.`);
+  }
+
+  function open(
+    conversation: string,
+    message: string,
+    { from, signal }: Pick<ChatOptions, 'from' | 'signal'>,
+    {
+      held = new Map(),
+      since = latestOrdinal(view(), conversation),
+      followsAll = false,
+    }: Reading = {},
+  ): ChatStream {
+    const breakOff = (): void => stream.breakOff(BROKEN_OFF);
+    const stream = new ChatStream(core, {
+      ...{ agent, conversation, message, held },
+      parts(now, row) {
+        const reply = row.reply === null ? [] : [{ after: row.reply - 1, before: row.reply + 1 }];
+        return replyParts(now, row, from, [{ after: since }, ...reply]);
+      },
+      isBusy: (now, row) => (followsAll ? isBusyWithAny(now, conversation) : isUnderway(now, row)),
+      onEnd(wasFinished) {
+        forget();
+        signal?.removeEventListener('abort', breakOff);
+        if (wasFinished) unfinished.delete(`${conversation} ${from}`);
+        else unfinished.set(`${conversation} ${from}`, true);
+      },
+    });
+    const forget = onClose(breakOff);
+    signal?.addEventListener('abort', breakOff);
+    return stream;
+  }
+
+  function respond(stream: ChatStream, signal: AbortSignal | undefined): Response {
+    if (signal?.aborted) stream.breakOff(BROKEN_OFF);
+    else stream.update();
+    return stream.response;
+  }
+
+  async function send(
+    { conversation: name, said }: Extract<ChatRequest, { said: object }>,
+    { signal, ...fields }: z.output<typeof optionsSchema>,
+  ): Promise<Response> {
+    const message = withUploads(
+      checkInput(messageSchema, { ...said, ...fields, conversation: name }),
+    );
+    const { id, from, text } = message;
+
+    // A step may be run again, if another in its batch fails.
+    let stream: ChatStream | undefined;
+    const opened = await change(core, agent, 'message', (step) => {
+      stream?.breakOff(BROKEN_OFF);
+      const accepted = acceptMessage(step, message);
+      if (isRefusal(accepted)) return accepted;
+
+      const { conversation, duplicate } = accepted;
+      const first = duplicate && step.get('messages', { conversation, role: 'user', id });
+      if (first && (first.text !== text || first.ordinal < clearedAt(step, conversation)))
+        return refuse(
+          'not_allowed',
+          'messages: what was said cannot be changed. Send a new message.',
+        );
+      stream = open(conversation, id, { from, signal });
+      return stream;
+    }).catch((error: unknown) => {
+      stream?.breakOff(BROKEN_OFF);
+      throw error;
+    });
+    return respond(opened, signal);
+  }
+
+  async function carryOn(
+    { conversation: name, continues, decisions, held }: Extract<ChatRequest, { held: Held }>,
+    { from, signal }: z.output<typeof optionsSchema>,
+  ): Promise<Response> {
+    const conversation = conversationFor(name, from);
+    const id = messageRepliedToBy(continues);
+    const message = conversation && view().get('messages', { conversation, role: 'user', id });
+    if (
+      !message ||
+      replyIdOf(message) !== continues ||
+      message.ordinal < clearedAt(view(), conversation)
+    )
+      throw new PinholdError('not_found', `messages: the agent has no "${continues}" here.`);
+
+    const since = latestOrdinal(view(), conversation);
+    await change(core, agent, 'approval', (step) => {
+      for (const { receipt, approved, reason } of decisions) {
+        // One that was decided elsewhere, or has expired, is shown as it stands.
+        if (!step.get('receipts', { id: receipt, origin: conversation, status: 'held' })) continue;
+        const decided = decideCall(step, receipt, approved, { by: from, reason });
+        if (isRefusal(decided) && decided.error.code === 'forbidden') return decided;
+      }
+      return true;
+    });
+    return respond(
+      open(conversation, id, { from, signal }, { held, since, followsAll: true }),
+      signal,
+    );
+  }
+
+  async function answering(work: () => Promise<Response>): Promise<Response> {
+    try {
+      assertOpen();
+      return await work();
+    } catch (error) {
+      if (error instanceof PinholdError) return errorResponse(error.code, error.message);
+      throw error;
+    }
+  }
+
+  return {
+    chat: (body, given) =>
+      answering(() => {
+        const [request, options] = [readChatRequest(body), checkInput(optionsSchema, given)];
+        return 'said' in request ? send(request, options) : carryOn(request, options);
+      }),
+
+    resumeChat: (name, given) =>
+      answering(async () => {
+        const { from, signal } = checkInput(readerSchema, { ...given, id: name });
+        const conversation = conversationFor(name, from);
+        const [latest] = conversation ? latestSaid(view(), conversation, 1) : [];
+        const hasMore =
+          latest &&
+          (unfinished.get(`${conversation} ${from}`) || isBusyWithAny(view(), latest.conversation));
+        if (!hasMore) return new Response(null, { status: 204 });
+        return respond(
+          open(latest.conversation, latest.id, { from, signal }, { followsAll: true }),
+          signal,
+        );
+      }),
+
+    async chatMessages(name, given) {
+      assertOpen();
+      const { from } = checkInput(readerSchema, { ...given, id: name });
+      const conversation = conversationFor(name, from);
+      if (!conversation) return [];
+      if (isBusyWithAny(view(), conversation)) unfinished.set(`${conversation} ${from}`, true);
+      else unfinished.delete(`${conversation} ${from}`);
+      return historyOf(view(), conversation, from);
+    },
+  };
+}
