@@ -38,6 +38,7 @@ export {
   withAttachments,
 } from '../host/adapters/tools/port.ts';
 export { type AgentDefinition, defineAgent } from '../host/control/agents.ts';
+export { type Restored, type RestoreOptions, restore } from '../host/control/backups.ts';
 export type { HelperDefinition } from '../host/control/named-helpers.ts';
 export type { LiveEvent } from '../host/engine/observers.ts';
 export { PinholdError } from '../host/kernel/errors.ts';

@@ -14,6 +14,9 @@ export interface DocumentRow {
   body: unknown;
 }
 
+/** The origin of documents that each note a chore which a restarted host must take up. */
+export const UNFINISHED = 'unfinished';
+
 const OWNER = Symbol();
 
 declare module './tables.ts' {
@@ -41,4 +44,22 @@ export function writeDocument<K extends keyof Documents>(
 
 export function removeDocument(tx: AgentTransaction, owner: string, kind: keyof Documents): void {
   tx.table('documents', OWNER).remove({ owner, kind });
+}
+
+export function removeDocumentsOf(tx: AgentTransaction, owner: string): void {
+  tx.table('documents', OWNER).remove({ owner });
+}
+
+/** Goes kind by kind, so that it reads none of the many that may be kept. */
+export function removeDocumentsFrom(
+  tx: AgentTransaction,
+  origin: string,
+  kept: readonly (keyof Documents)[],
+): void {
+  for (let after = ''; ; ) {
+    const kind = tx.find('documents', { origin }, { after, limit: 1 })[0]?.kind;
+    if (kind === undefined) return;
+    if (!kept.includes(kind)) tx.table('documents', OWNER).remove({ origin, kind });
+    after = kind;
+  }
 }

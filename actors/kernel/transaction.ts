@@ -13,6 +13,7 @@
 // biome-ignore-all lint/suspicious/noEmptyInterface: see above
 
 import type { AnyActorRef, StateValue } from 'xstate';
+import type { Sliced } from './slices.ts';
 import type { Reads, Rows, TableHandle, Tables } from './tables.ts';
 
 /** By kind of actor: `{ context, event, input }`. */
@@ -86,8 +87,23 @@ export interface AgentTransaction extends AgentReader {
   interrupt(actor: string): void;
 
   announce(origin: string, announcement: Announcement): void;
-  /** For erasure: goes through all that the agent has announced since a time, this step included. */
-  rewriteAnnouncements(since: number, rewrite: Rewrite): void;
+  /**
+   * For erasure: goes through what the agent has announced in this step, and in a few entries of the
+   * journal after an id. Gives the id to go on after, unless there was no entry left.
+   */
+  rewriteAnnouncements(after: number, rewrite: Rewrite): number | undefined;
+  /** Of a conversation's threads that have their first entry, the next in order of name. */
+  nextThread(origin: string, after: string): string | undefined;
+}
+
+/** Goes through all that the agent has announced after an id, and gives the last id. */
+export function* rewriteJournal(tx: AgentTransaction, rewrite: Rewrite, after = 0): Sliced<number> {
+  for (let last = after; ; ) {
+    const next = tx.rewriteAnnouncements(last, rewrite);
+    if (next === undefined) return last;
+    last = next;
+    yield;
+  }
 }
 
 export interface ActionArgs<K extends ActorKind> {

@@ -10,6 +10,7 @@ import { readPrivate, writePrivate } from './private-file.ts';
 
 const OPERATOR_TOKEN_FILE = 'operator-token';
 const TOKENS_FILE = 'tokens.json';
+export const TOKEN_FILES = [OPERATOR_TOKEN_FILE, TOKENS_FILE];
 
 /** Every request is compared with each of them. */
 const MOST_TOKENS = 1_000;

@@ -15,6 +15,8 @@ export type OutputCheck = (value: Json) => Validation<unknown> | Promise<Validat
 /** What effects and operations have to work with. */
 export interface Core {
   store: StoreReader;
+  /** The data folder, unless the host keeps nothing. */
+  data: string | undefined;
   clock: Clock;
   ids: Ids;
   logger: Logger;

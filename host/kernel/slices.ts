@@ -6,7 +6,8 @@ import { type Clock, systemClock } from './ports.ts';
 /** Several slices and a commit may share one turn of the event loop. */
 const SLICE_MS = 10;
 
-const nextTurn = (clock: Clock): Promise<void> => new Promise((resolve) => clock.soon(resolve));
+export const nextTurn = (clock: Clock): Promise<void> =>
+  new Promise((resolve) => clock.soon(resolve));
 
 /** Runs `work` until it ends or the slice is over. */
 export function runSlice<T>(clock: Clock, work: Sliced<T>): IteratorResult<void, T> {

@@ -9,6 +9,7 @@ import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/pro
 import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
 import { extended } from '../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
+import { copyIntoBackup } from '../control/backups.ts';
 import { inFull } from '../engine/loop/journal.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { journalPage } from '../record/journal-pages.ts';
@@ -157,11 +158,19 @@ export const recordOperations = {
       "Copy the database into a new folder on the host's machine while work goes on. That folder opens as a data folder.",
     route: 'POST /api/host/backup',
     rights: 'operator',
-    input: z.strictObject({ path: z.string().min(1) }),
+    input: z.strictObject({
+      path: z.string().min(1),
+      tokens: z.boolean().default(false).describe('Also the tokens that the host has made'),
+      workspaces: z
+        .boolean()
+        .default(false)
+        .describe("Also the agents' and commitments' workspaces"),
+    }),
     output: z.object({ path: z.string(), bytes: z.int() }),
-    async run({ store }, { path }) {
+    async run(core, { path, ...wanted }) {
       const folder = resolve(path);
-      return { path: folder, bytes: await store.backup(folder) };
+      const bytes = await core.store.backup(folder, () => copyIntoBackup(core, folder, wanted));
+      return { path: folder, bytes };
     },
   }),
 };

@@ -13,7 +13,7 @@ export function isDamage(error: unknown): error is InstanceType<Database.SqliteE
 const damage = (problem: string): Error => new Database.SqliteError(problem, 'SQLITE_CORRUPT');
 
 /** Makes the file if there is none, and otherwise throws if it is damaged. */
-export function ensureSound(file: string): void {
+export function ensureSound(file: string, checkedBytes: number = CHECKED_BYTES): void {
   if (!existsSync(file)) {
     // It gets its name once it has a header, so an empty file is never one that a crash left.
     new Database(`${file}.new`).exec('PRAGMA journal_mode = WAL').close();
@@ -23,7 +23,7 @@ export function ensureSound(file: string): void {
 
   const { size } = statSync(file);
   if (size === 0) throw damage('its file is empty');
-  if (size > CHECKED_BYTES) return;
+  if (size > checkedBytes) return;
 
   const reader = new Database(file, { readonly: true });
   try {

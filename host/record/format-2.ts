@@ -185,6 +185,19 @@ export function toFormat2(database: Database): void {
     ALTER TABLE verdicts ADD COLUMN objections TEXT NOT NULL DEFAULT '[]';
     CREATE INDEX receipts_here ON receipts (origin, ordinal);
 
+    -- So that erasing a conversation reads only its own rows.
+    CREATE INDEX commitments_here ON commitments (origin, ordinal);
+    -- Without closedAt among its columns, SQLite would now pass it over.
+    DROP INDEX commitments_open_for;
+    CREATE INDEX commitments_open_for ON commitments (origin, closedAt, ordinal) WHERE closedAt IS NULL;
+    CREATE INDEX documents_here ON documents (origin, kind);
+    CREATE INDEX threads_here ON transcript (origin, thread) WHERE NOT "offset";
+
+    INSERT INTO documents (owner, kind, origin, body)
+      SELECT id, 'closed_baseline', 'unfinished', json_object('agent', agent) FROM commitments
+      WHERE closedAt IS NOT NULL AND EXISTS (
+        SELECT 1 FROM documents WHERE owner = commitments.id AND kind = 'baseline');
+
     -- Format 1 kept only where a cut-off ended, so all that came before it counts as derived.
     INSERT INTO documents (owner, kind, origin, body)
       SELECT conversation, 'withheld_spans', conversation,

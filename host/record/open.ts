@@ -36,6 +36,14 @@ function lock(folder: string): () => void {
   }
 }
 
+/** Makes the folder if need be, and locks it. Gives the way to let it go. */
+export function claimFolder(folder: string): () => void {
+  const isNew = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined;
+  // The folder often lies in a working tree, and holds conversations and the operator's token.
+  if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n');
+  return lock(folder);
+}
+
 function migrate(
   database: Database.Database,
   folder: string,
@@ -78,7 +86,7 @@ export function explainStoreError(error: unknown, folder: string): unknown {
   return cause instanceof Database.SqliteError ? explained(cause, folder) : error;
 }
 
-function explained(error: unknown, folder: string): PinholdError {
+export function explained(error: unknown, folder: string): PinholdError {
   if (error instanceof PinholdError) return error;
   if (isDamage(error)) {
     const advice = 'It is untouched. Restore a backup, or choose another folder.';
@@ -105,10 +113,7 @@ export function openStore(folder: string, migrations: readonly Migration[] = MIG
   let database: Database.Database | undefined;
   try {
     if (folder !== IN_MEMORY) {
-      const isNew = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined;
-      // The folder often lies in a working tree, and holds conversations and the operator's token.
-      if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n');
-      release = lock(folder);
+      release = claimFolder(folder);
       ensureSound(join(folder, DATABASE_FILE));
     }
     database = new Database(folder === IN_MEMORY ? IN_MEMORY : join(folder, DATABASE_FILE));

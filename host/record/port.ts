@@ -24,16 +24,18 @@ export interface Store extends Reads<AllTables> {
   foreignActors(): Pick<ActorRow, 'id' | 'agent'>[];
   /** An agent's conversations that have a pin or a running sub-agent, in order of id. */
   registers(agent: string, from: string, limit: number): { id: string; name: string }[];
+  /** Of a conversation's threads that have their first entry, the next in order of name. */
+  nextThread(origin: string, after: string): string | undefined;
 
   readonly reports: Reports;
   /** Inside a transaction. */
   readonly search: Search;
 
   /** After an erasure has been committed: leaves no copy of what it removed in the store's files. */
-  scrub(): void;
+  scrub(): Promise<void>;
 
   /** Copies a consistent state into `folder` without holding up commits. Gives its size in bytes. */
-  backup(folder: string): Promise<number>;
+  backup(folder: string, alongside?: () => Promise<void>): Promise<number>;
   close(): void;
 }
 

@@ -8,6 +8,7 @@
 
 import type { Database, Statement } from 'better-sqlite3';
 import type { MessageHead, Search } from '../../actors/core/protocols/search.ts';
+import type { Sliced } from '../../actors/kernel/slices.ts';
 import { wordsOf } from '../../actors/kernel/words.ts';
 
 /** Together these bound the text that one batch has to index. */
@@ -49,8 +50,21 @@ const TRIGGERS = `
   CREATE TEMP TRIGGER message_removed AFTER DELETE ON main.messages WHEN old.rowid <= ${MARK}
   BEGIN ${FORGET} UPDATE message_words_mark SET through = ${NEWEST} WHERE through > ${NEWEST}; END;`;
 
+const PAGES_PER_MERGE = 32;
+
 /** The words of a deleted message are never found, but stay in the file until this has run. */
-export const PURGE_INDEX = `INSERT INTO message_words (message_words) VALUES ('optimize')`;
+export function* purgeIndex(database: Database): Sliced {
+  const changes = database.prepare<[], number>('SELECT total_changes()').pluck();
+  function merged(pages: number): boolean {
+    const before = changes.get() ?? 0;
+    database.exec(`INSERT INTO message_words (message_words, rank) VALUES ('merge', ${pages})`);
+    return (changes.get() ?? 0) - before > 1;
+  }
+
+  // A negative size begins a merge of everything. The first may only finish one from before the deletion.
+  for (let round = 0; round < 2; round++)
+    for (let pages = -PAGES_PER_MERGE; merged(pages); pages = PAGES_PER_MERGE) yield;
+}
 
 function defineWords(database: Database): void {
   database.function('words_of', (text: string) => wordsOf(text).join(' '));

@@ -10,7 +10,8 @@ import { NewIds } from './new-ids.ts';
 import { unpack } from './packed.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { type Reports, reportsOn } from './reports.ts';
-import { PURGE_INDEX, searchOn } from './search.ts';
+import { Scrubber } from './scrub.ts';
+import { searchOn } from './search.ts';
 import { Table } from './table.ts';
 import {
   type AllTables,
@@ -36,6 +37,7 @@ export class SqliteStore implements Store {
   readonly #search: Search;
   readonly #newIds: NewIds = new NewIds();
   readonly #database: Database.Database;
+  readonly #scrubber: Scrubber;
   readonly #release: () => void;
   readonly #statements: Map<string, Database.Statement> = new Map();
   readonly #tables: Map<TableName, Table> = new Map();
@@ -47,6 +49,7 @@ export class SqliteStore implements Store {
     this.#reports = reportsOn(database);
     this.#search = searchOn(database);
     this.#database = database;
+    this.#scrubber = new Scrubber(database);
     this.#release = release;
   }
 
@@ -194,20 +197,24 @@ export class SqliteStore implements Store {
     ).all(agent, from, agent, from, limit) as ReturnType<Store['registers']>;
   }
 
-  scrub(): void {
-    this.#database.exec(PURGE_INDEX);
-    // `secure_delete` zeroes a deleted row, but not the copies left where a page was once rebalanced.
-    this.#database.exec('VACUUM');
-    this.#database.pragma('wal_checkpoint(TRUNCATE)');
+  nextThread(origin: string, after: string): string | undefined {
+    const sql = `SELECT thread FROM transcript
+      WHERE origin = ? AND thread > ? AND NOT "offset" ORDER BY thread LIMIT 1`;
+    return this.#prepared(sql).pluck().get(origin, after) as string | undefined;
   }
 
-  backup(folder: string): Promise<number> {
-    return writeBackup(folder, (file) => this.#database.backup(file));
+  scrub(): Promise<void> {
+    return this.#damage ? Promise.reject(this.#damage) : this.#scrubber.scrub();
+  }
+
+  backup(folder: string, alongside?: () => Promise<void>): Promise<number> {
+    return writeBackup(folder, (file) => this.#database.backup(file), alongside);
   }
 
   close(): void {
     if (this.#damage) closeUntouched(this.#database);
     else this.#database.close();
+    this.#scrubber.close();
     this.#release();
   }
 }

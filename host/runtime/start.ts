@@ -10,6 +10,7 @@ import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
 import { baselineRunner } from '../engine/effects/baseline.ts';
 import { pollRunner } from '../engine/effects/checks.ts';
+import { releaseBaselines } from '../engine/effects/closed-baselines.ts';
 import { confirmRunner, inspectRunner } from '../engine/effects/inspect.ts';
 import { Dispatcher } from '../engine/effects/jobs.ts';
 import { modelRunner } from '../engine/effects/model.ts';
@@ -29,6 +30,7 @@ import { PinholdError } from '../kernel/errors.ts';
 import { atMost, type Cancel, type Clock, type Ids } from '../kernel/ports.ts';
 import { Recent } from '../kernel/recent.ts';
 import { inSlices } from '../kernel/slices.ts';
+import { resumeErasures } from '../operations/features/erasure.ts';
 import type { Store } from '../record/port.ts';
 import type { OutboxRow } from '../record/tables.ts';
 import { type Health, healthOf } from './health.ts';
@@ -41,6 +43,7 @@ const OUTPUT_CHECKS = 10_000;
 
 export interface RuntimeOptions {
   store: Store;
+  data?: string;
   clock: Clock;
   ids: Ids;
   logger: Logger;
@@ -90,6 +93,7 @@ function assemble(options: RuntimeOptions): Core {
   loop.onCommit((batch) => observers.committed(batch));
   return {
     store,
+    data: options.data,
     clock,
     ids,
     logger,
@@ -141,6 +145,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   };
   const outbox = new Outbox(loop, runners, logger);
   let worker: Worker | undefined;
+  let stopReleasing: (() => Promise<void>) | undefined;
   let stopRetention: Cancel | undefined;
 
   const isWrite = ({ actor, effect }: OutboxRow): boolean =>
@@ -153,6 +158,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     await dispatcher.close();
     await Promise.all([worker?.stop(), atMost(clock, CLOSE_GRACE_MS, outbox.drain(isWrite))]);
     await outbox.drain(() => false);
+    if (stopReleasing) await atMost(clock, CLOSE_GRACE_MS, stopReleasing());
     await Promise.all(options.agents.map((agent) => agent.close()));
     loop.close();
   }
@@ -175,6 +181,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
       });
     }
     timers.start();
+    stopReleasing = releaseBaselines(core);
+    void resumeErasures(core);
     if (options.retention) stopRetention = startRetention(core, options.retention);
   } catch (error) {
     await close();

@@ -18,7 +18,7 @@ import {
 import { namedHelpersSchema } from '../../host/control/named-helpers.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { voiceSchema } from '../../host/control/voice.ts';
-import { retentionSchema } from '../../host/engine/retention.ts';
+import { termSchema } from '../../host/engine/retention.ts';
 import { connectorsSchema } from '../connectors/config.ts';
 import { LOG_LEVELS } from './defaults.ts';
 import { originSchema } from './origin.ts';
@@ -109,6 +109,8 @@ const agentSchema = settingsSchema.extend({
     .optional(),
 });
 
+const term = numeric(termSchema).optional();
+
 export const configSchema = z.strictObject({
   ...hostFields,
   ...modelFields,
@@ -117,7 +119,9 @@ export const configSchema = z.strictObject({
   origins: z.array(originSchema).optional(),
   connectors: connectorsSchema.optional(),
   traceContent: z.boolean().optional(),
-  retention: z.strictObject({ journalDays: numeric(retentionSchema.shape.journalDays) }).optional(),
+  retention: z
+    .strictObject({ days: term, journalDays: term, workDays: term, conversationDays: term })
+    .optional(),
   modelCalls: numeric(z.int().min(1).max(4_096)).optional(),
   agents: z
     .array(agentSchema, { error: 'must be a list, each entry beginning with "- id: NAME"' })

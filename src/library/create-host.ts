@@ -49,7 +49,7 @@ export interface HostOptions {
   waitForDataSeconds?: number;
   /** Puts prompts, replies and tool arguments into OpenTelemetry spans. */
   traceContent?: boolean;
-  /** How long the journal of closed work is kept. Default: for good. */
+  /** How long closed work, messages and the journal are kept. Default: for good. */
   retention?: Retention;
   logger?: Logger;
   /** Gets XState's inspection events for every actor, once each step is committed. They hold message text. */
@@ -259,6 +259,7 @@ export async function openHost(
 
     const runtime = await startRuntime({
       store,
+      data,
       clock,
       ids,
       logger,

@@ -150,10 +150,13 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
 
   const unproved = commitments.find(({ status }) => status !== 'completed');
   if (unproved) {
-    const closure = view.peek('commitment', unproved.id)?.context.closure;
+    const { id: commitment, version } = unproved;
+    const closure =
+      view.peek('commitment', commitment)?.context.closure ??
+      view.get('history', { commitment, version });
     return {
       status: 'not_verified',
-      reason: `${unproved.key} is ${unproved.status}: ${closure?.reason}`,
+      reason: `${unproved.key} is ${unproved.status}: ${closure?.reason ?? 'its reason is no longer kept'}`,
       commitments,
     };
   }

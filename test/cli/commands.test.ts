@@ -157,7 +157,7 @@ describe('an operator', () => {
     await set('commitments=off');
     expect((await set('commitments=on')).error.message).toMatch(/^--pending-work: .*"start-fresh"/);
     expect(await set('commitments=on', '--pending-work', 'resume')).toMatchObject({ code: 0 });
-    expect(await json('backup', 'copy')).toMatchObject({ code: 0 });
+    expect(await json('backup', 'copy', '--tokens')).toMatchObject({ code: 0 });
     expect((await host.kill('SIGTERM')).code).toBe(0);
 
     expect(await json('health')).toMatchObject({ code: 1, problems: [{ code: 'no_heartbeat' }] });
@@ -178,7 +178,8 @@ describe('an operator', () => {
     expect(shown.stdout).toMatch(/cancelled +ann: not needed/);
     expect(shown.stdout).toMatch(/version 1 of 2.*a holds.*version 2 of 2.*It is there/s);
     expect(shown.stdout).not.toContain('stands still');
-    expect((await site.json('commitments', '--data', 'copy')).items).toMatchObject([
+    expect(await site.json('restore', 'copy', '--data', 'anew')).toMatchObject({ code: 0 });
+    expect((await site.json('commitments', '--data', 'anew')).items).toMatchObject([
       { status: 'waiting' },
     ]);
   });

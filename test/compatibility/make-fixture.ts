@@ -109,7 +109,7 @@ async function addPassingWork(cast) {
   await cast.run('enableSource', { ...source, reason });
 
   // Empties the write-ahead log, so that it holds only the last commits and stays small.
-  cast.store.scrub();
+  await cast.store.scrub();
   const visit = { agent: 'visiting', conversation: 'visit', from: 'ann', name: 'commit' };
   await cast.run('callOutsideTool', { ...visit, args: { key: 'visit', description: 'Visit' } });
 }

@@ -47,7 +47,7 @@ test('a cycle keeps few bytes', async () => {
     .prepare(`SELECT sum(payload) FROM dbstat WHERE name <> 'sqlite_schema'`)
     .pluck()
     .get();
-  expect(bytes / cycles).toBeLessThanOrEqual(9_000);
+  expect(bytes / cycles).toBeLessThanOrEqual(9_200);
 });
 
 test('events are read back as subscribers heard them, though the journal holds no message or finding', async () => {

@@ -17,7 +17,7 @@ export function storeOnDisk() {
     readdirSync(folder)
       .map((name) => readFileSync(join(folder, name), 'latin1'))
       .join('');
-  return { store, files };
+  return { store, files, folder };
 }
 
 const latest = (request) =>

@@ -82,8 +82,12 @@ export function withReceipt<T extends Json>(
   return result;
 }
 
-export function eraseReceipts(tx: AgentTransaction, origin: string): void {
-  tx.table('receipts', OWNER).patch({ origin }, { args: null, result: null, reserves: null });
+export function eraseReceipt(tx: AgentTransaction, id: string): void {
+  tx.table('receipts', OWNER).patch({ id }, { args: null, result: null, reserves: null });
+}
+
+export function removeReceipt(tx: AgentTransaction, id: string): void {
+  tx.table('receipts', OWNER).remove({ id });
 }
 
 function named(tx: AgentTransaction, { id }: CallContext): NamedCall {

@@ -4,6 +4,7 @@
  */
 
 import type { Transition } from '../../kernel/chart.ts';
+import { UNFINISHED, writeDocument } from '../../kernel/documents.ts';
 import { must } from '../../kernel/tables.ts';
 import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
 import { projectPin } from '../../pins/register.ts';
@@ -118,6 +119,9 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
     });
   }
 
+  if (hasClosed && tx.count('documents', { owner: id, kind: 'baseline' }) > 0)
+    writeDocument(tx, { id, origin: UNFINISHED }, 'closed_baseline', { agent: tx.agent });
+
   const { watcher } = after.context;
   if (hasClosed && watcher) {
     const closed: CommitmentClosed = {
@@ -144,4 +148,10 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
 export function eraseCommitmentRow(tx: AgentTransaction, id: string): void {
   tx.table('commitments', OWNER).patch({ id }, { key: 'commitment:erased' });
   tx.table('history', OWNER).patch({ commitment: id }, { reason: null });
+}
+
+/** Keeps people's decisions, and the entry that closed it. */
+export function trimHistory(tx: AgentTransaction, commitment: string): void {
+  for (const { version, by } of tx.find('history', { commitment }).slice(0, -1))
+    if (by === null) tx.table('history', OWNER).remove({ commitment, version });
 }

@@ -26,10 +26,14 @@ export function oweDelivery(
   tx.spawn('delivery', conversation, { id, conversation, premise });
 }
 
-export function eraseDeliveries(tx: AgentTransaction, conversation: string): void {
+export function eraseDelivery(tx: AgentTransaction, id: string): void {
   const deliveries = tx.table('deliveries', OWNER);
-  deliveries.patch({ conversation }, { problem: null });
-  deliveries.patch({ conversation, closedAt: null }, { state: 'withdrawn', closedAt: tx.now });
+  deliveries.patch({ id }, { problem: null });
+  deliveries.patch({ id, closedAt: null }, { state: 'withdrawn', closedAt: tx.now });
+}
+
+export function removeDelivery(tx: AgentTransaction, id: string): void {
+  tx.table('deliveries', OWNER).remove({ id });
 }
 
 /** Stores the state, then lets the first message that is still to be sent go ahead. */

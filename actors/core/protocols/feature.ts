@@ -6,6 +6,7 @@
 import type { z } from 'zod';
 import type { Chart } from '../../kernel/chart.ts';
 import type { Json } from '../../kernel/json.ts';
+import type { Sliced } from '../../kernel/slices.ts';
 import type { Range } from '../../kernel/tables.ts';
 import type { ActorKind, AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { Due } from '../../time/due.ts';
@@ -58,6 +59,18 @@ export interface Feature {
   /** For an agent whose turns are taken outside the host: how long it may go without calling in. */
   silenceMs?(reader: AgentReader): number | undefined;
 
+  /** Erases what it has from a conversation, where that is too much for `conversation.erased`. */
+  erase?(tx: AgentTransaction, conversation: string, who: Attribution): Sliced;
+  /** Takes up erasures that have left a document under `UNFINISHED`. */
+  finishErasing?(tx: AgentTransaction): Sliced;
+  /**
+   * For retention, by kind of actor: removes what one keeps of work that closed before `cutoff`, and
+   * says whether its sub-agents may go too.
+   */
+  expire?: Partial<
+    Record<ActorKind, (tx: AgentTransaction, id: string, cutoff: number) => Sliced<boolean>>
+  >;
+
   on?: { [E in keyof Happenings]?: (tx: AgentTransaction, what: Happenings[E]) => void };
 }
 
@@ -71,6 +84,8 @@ export interface Happenings {
   /** Its thread is still the old one. */
   'conversation.cleared': { conversation: string };
   'conversation.erased': { conversation: string; who: Attribution };
+  /** Retention has removed an actor that had ended. */
+  'actor.expired': { kind: ActorKind; id: string };
 
   /** These four are for a top-level agent's turns. `words` are those that it opens with. */
   'turn.opening': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender' | 'cause'>; words: string };

@@ -199,6 +199,10 @@ declare module '../../kernel/documents.ts' {
     };
     /** The workspace as it was at admission, in the workspace's own form. */
     baseline: Json;
+    /** Says that a closed commitment still has its baseline. */
+    closed_baseline: { agent: string };
+    /** The diff against the baseline when the commitment closed. */
+    changes: { gzip: string };
     /** The ordinals up to which the requester's words have been put to a writer, and read by one. */
     hearing: { asked: number; read: number };
     workspace_rules: string;

@@ -84,6 +84,14 @@ export function openAccount(tx: AgentTransaction, id: string, limit: Partial<Amo
     tx.table('accounts', OWNER).put({ id, limit, used: NOTHING, reserved: 0, estimatedTokens: 0 });
 }
 
+export function closeAccount(tx: AgentTransaction, id: string): void {
+  tx.table('accounts', OWNER).remove({ id });
+}
+
+export function forgetSpend(tx: AgentTransaction, turn: string): void {
+  tx.table('usage', OWNER).remove({ turn });
+}
+
 export function readAccount(reads: Reads, id: string): Account {
   return must(reads.get('accounts', { id }), `Account ${id}`);
 }

@@ -3,6 +3,7 @@
  * under its ordinal, so whoever may see that may see them. The bytes go with the last reference.
  */
 
+import type { Sliced } from '../../kernel/slices.ts';
 import type { Range, Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { Attachment, Upload } from '../protocols/attachments.ts';
@@ -73,11 +74,17 @@ export function markSeen(tx: AgentTransaction, origin: string, hash: string): vo
   tx.table('attachments', OWNER).patch({ origin, hash, isSeen: false }, { isSeen: true });
 }
 
-export function eraseAttachments(tx: AgentTransaction, origin: string): void {
-  const hashes = new Set(tx.find('attachments', { origin }).map(({ hash }) => hash));
-  tx.table('attachments', OWNER).remove({ origin });
-  for (const hash of hashes) {
-    if (!tx.get('attachments', { agent: tx.agent, hash }))
-      tx.table('blobs', OWNER).remove({ hash });
+export function* removeAttachments(
+  tx: AgentTransaction,
+  where: { origin: string; ordinal?: number },
+  range: Range = {},
+): Sliced {
+  for (;;) {
+    const [row] = tx.find('attachments', where, { ...range, limit: 1 });
+    if (!row) return;
+    const { agent, ordinal, position, hash } = row;
+    tx.table('attachments', OWNER).remove({ ordinal, position });
+    if (!tx.get('attachments', { agent, hash })) tx.table('blobs', OWNER).remove({ hash });
+    yield;
   }
 }

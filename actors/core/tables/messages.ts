@@ -1,6 +1,7 @@
 /** What the people in a conversation see. This module owns each message, and how far it has come. */
 
-import type { Reads } from '../../kernel/tables.ts';
+import { paged, type Sliced } from '../../kernel/slices.ts';
+import type { Range, Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { oweDelivery } from '../delivery/actions.ts';
 import type { Premise } from '../protocols/delivery.ts';
@@ -111,17 +112,21 @@ export function annotate(
   tx.table('messages', OWNER).patch({ conversation, role, id }, notes);
 }
 
-export function redactMessages(
+export function* redactMessages(
   tx: AgentTransaction,
-  conversation: string,
+  where: Pick<MessageRow, 'conversation'> & Partial<Pick<MessageRow, 'role'>>,
   redact: (message: MessageRow) => string,
-): void {
-  for (const message of tx.find('messages', { conversation })) {
-    const { role, id } = message;
-    const text = redact(message);
-    if (text === message.text) continue;
-    tx.table('messages', OWNER).patch({ conversation, role, id }, { text });
-    react(tx, 'message.redacted', { message });
+  range?: Range,
+): Sliced {
+  for (const page of paged((rest) => tx.find('messages', where, rest), 'ordinal', range)) {
+    for (const message of page) {
+      const { conversation, role, id } = message;
+      const text = redact(message);
+      if (text === message.text) continue;
+      tx.table('messages', OWNER).patch({ conversation, role, id }, { text });
+      react(tx, 'message.redacted', { message });
+    }
+    yield;
   }
 }
 
@@ -138,16 +143,20 @@ export function isCommandOrAnswer({ role, id, state, turn, extra }: MessageHead)
   return role === 'notice' ? id.startsWith(COMMAND_ANSWER) : state === 'answered' && turn === null;
 }
 
-export function eraseMessages(tx: AgentTransaction, conversation: string): void {
-  const messages = tx.table('messages', OWNER);
-  // A notice is told once under its id, so those that may be needed again give theirs up.
-  for (const notice of tx
-    .find('messages', { conversation, role: 'notice' })
-    .filter(isStandingNotice)) {
-    messages.remove({ conversation, role: 'notice', id: notice.id });
-    messages.put({ ...notice, id: `retired:${notice.ordinal}` });
+export function removeMessage(tx: AgentTransaction, { conversation, role, id }: Key): void {
+  tx.table('messages', OWNER).remove({ conversation, role, id });
+}
+
+export function eraseMessage(tx: AgentTransaction, message: MessageRow): void {
+  const { conversation, role, id, ordinal } = message;
+  const blank = { text: '', statusLine: null, extra: null, state: 'withheld' } as const;
+  if (!isStandingNotice(message)) {
+    tx.table('messages', OWNER).patch({ conversation, role, id }, blank);
+    return;
   }
-  messages.patch({ conversation }, { text: '', statusLine: null, extra: null, state: 'withheld' });
+  // A notice is told once under its id, so one that may be needed again gives that up.
+  removeMessage(tx, message);
+  tx.table('messages', OWNER).put({ ...message, ...blank, id: `retired:${ordinal}` });
 }
 
 /** The messages that a turn has read and owes an answer, oldest first. */

@@ -50,8 +50,12 @@ export function liveHelpers(reads: Reads, conversation: string, commitment?: str
     .map(({ id }) => id);
 }
 
-export function eraseLabels(tx: AgentTransaction, conversation: string): void {
-  tx.table('subagents', OWNER).patch({ conversation }, { label: ERASED });
+export function eraseLabel(tx: AgentTransaction, id: string): void {
+  tx.table('subagents', OWNER).patch({ id }, { label: ERASED });
+}
+
+export function removeSubagent(tx: AgentTransaction, id: string): void {
+  tx.table('subagents', OWNER).remove({ id });
 }
 
 /** Every slot of a conversation's register: its pins, and the list of its running sub-agents. */

@@ -3,8 +3,10 @@
 import { removeDocument } from '../../kernel/documents.ts';
 import { hostNote } from '../../kernel/fence.ts';
 import { differs } from '../../kernel/json.ts';
-import type { Reads } from '../../kernel/tables.ts';
+import { paged, rowsOf, type Sliced } from '../../kernel/slices.ts';
+import type { Range, Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import { threadOf } from '../protocols/conversation.ts';
 import { react } from '../protocols/feature.ts';
 import type { Entry, TranscriptRow } from '../protocols/rows.ts';
 
@@ -79,22 +81,41 @@ export function markRefused(tx: AgentTransaction, thread: string, hashes: readon
   }
 }
 
-export function redactTranscripts(
+/** Its own, which retention may have taken the start of, and then its sub-agents'. */
+export function* threadsOf(tx: AgentTransaction, origin: string): Generator<string> {
+  const last = tx.peek('conversation', origin)?.context.resets ?? -1;
+  const own = Array.from({ length: last + 1 }, (_, resets) => threadOf({ id: origin, resets }));
+  yield* own;
+  for (let thread = tx.nextThread(origin, ''); thread; thread = tx.nextThread(origin, thread))
+    if (!own.includes(thread)) yield thread;
+}
+
+export function* redactTranscripts(
   tx: AgentTransaction,
   origin: string,
   redact: (entry: Entry) => Entry,
-): void {
-  const firstChanged = new Map<string, number>();
-  for (const { thread, offset, entry } of tx.find('transcript', { origin })) {
-    const redacted = redact(entry);
-    if (!differs(redacted, entry)) continue;
-    tx.table('transcript', OWNER).patch({ thread, offset }, { entry: redacted });
-    if (!firstChanged.has(thread)) firstChanged.set(thread, offset);
+): Sliced {
+  for (const thread of threadsOf(tx, origin)) {
+    for (const page of paged((rest) => tx.find('transcript', { thread }, rest), 'offset')) {
+      for (const { offset, entry } of page) {
+        const redacted = redact(entry);
+        if (!differs(redacted, entry)) continue;
+        tx.table('transcript', OWNER).patch({ thread, offset }, { entry: redacted });
+        react(tx, 'history.redacted', { conversation: origin, thread, from: offset });
+      }
+      yield;
+    }
   }
-  for (const [thread, from] of firstChanged)
-    react(tx, 'history.redacted', { conversation: origin, thread, from });
 }
 
-export function eraseTranscripts(tx: AgentTransaction, origin: string): void {
-  tx.table('transcript', OWNER).remove({ origin });
+export function* removeEntries(
+  tx: AgentTransaction,
+  thread: string,
+  range: Range = {},
+  mayGo: (offset: number) => boolean = () => true,
+): Sliced {
+  for (const { offset } of rowsOf(tx, 'transcript', { thread }, 'offset', range)) {
+    if (mayGo(offset)) tx.table('transcript', OWNER).remove({ thread, offset });
+    yield;
+  }
 }

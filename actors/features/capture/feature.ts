@@ -8,7 +8,13 @@ import { CLASSIFIER_SYSTEM, classifyTool } from './classifier.ts';
 import { type CaptureNotices, wordings } from './notices.ts';
 import { CAPTURE_MODES, intakeOf } from './protocol.ts';
 import { addressingOf, releaseHeld, screen } from './screen.ts';
-import { captureAfterTurn, discardReadings, dropIntakes, eraseDecisions } from './start.ts';
+import {
+  captureAfterTurn,
+  discardReadings,
+  dropIntakes,
+  eraseDecisions,
+  removeCapture,
+} from './start.ts';
 
 const settings = {
   /** Whether a classifier turns requests into commitments, and promises into offers. */
@@ -75,6 +81,9 @@ export const capture: Feature = {
       tx.send('intake', intakeOf(conversation, ordinal), { type: 'dropped' });
       releaseHeld(tx, conversation);
       if (!wasRead) discardReadings(tx, conversation);
+    },
+    'actor.expired'(tx, { kind, id }) {
+      if (kind === 'intake') removeCapture(tx, id);
     },
     'conversation.erased': (tx, { conversation }) => eraseDecisions(tx, conversation),
   },

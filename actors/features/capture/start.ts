@@ -71,6 +71,10 @@ export function recordIntake(tx: AgentTransaction, id: string, fields: Partial<C
   tx.table('captures', OWNER).patch({ id }, fields);
 }
 
+export function removeCapture(tx: AgentTransaction, id: string): void {
+  tx.table('captures', OWNER).remove({ id });
+}
+
 export function eraseDecisions(tx: AgentTransaction, conversation: string): void {
   tx.table('captures', OWNER).patch({ conversation }, { decision: null, problem: null });
 }

@@ -1,15 +1,17 @@
 /** Erasure. An obligation's words go; that it existed, and who closed it and when, remains. */
 
 import type { Attribution } from '../../core/protocols/commitment.ts';
+import { paged, ROWS_PER_PAGE, type Sliced } from '../../kernel/slices.ts';
 import { ERASED } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { NoteRow } from './note/protocol.ts';
-import { eraseMentionsOf, removeNote } from './note/stored.ts';
+import { eraseMentionsOf, removeMention, removeNote } from './note/stored.ts';
 import { eraseExposures } from './obligation/exposures.ts';
 import type { ObligationRow, Wording } from './obligation/kinds.ts';
 import { fingerprintOf } from './obligation/names.ts';
 import { reword } from './obligation/project.ts';
-import { noTraces, redactConversations, type Traces } from './obligation/traces.ts';
+import { OBLIGATION_STATUSES } from './obligation/protocol.ts';
+import { leaveTraces, noTraces, type Traces } from './obligation/traces.ts';
 
 const BLANK: Wording = { statement: ERASED, owedBy: '', owedTo: '', passage: null, premises: [] };
 
@@ -19,9 +21,8 @@ function wordsOf({ statement, passage, premises }: Wording): string[] {
 
 /** Adds what the row is about to lose to the traces. */
 function follow(tx: AgentTransaction, row: ObligationRow, left: Wording, traces: Traces): void {
-  const { id, statement, createdAt } = row;
+  const { id, statement } = row;
   if (statement !== left.statement) traces.obligations.add(id);
-  traces.since = Math.min(traces.since, createdAt);
   for (const words of wordsOf(row)) if (!wordsOf(left).includes(words)) traces.words.add(words);
   for (const { conversation } of tx.find('obligation_exposures', { obligation: id }))
     traces.conversations.add(conversation);
@@ -77,30 +78,51 @@ function withdraw(
 }
 
 /** Erases the note, and the obligations that only it supports. Gives their ids. */
-export function eraseNote(tx: AgentTransaction, note: NoteRow, who: Attribution): string[] {
-  const traces = noTraces(tx.now);
-  const mentions = tx.find('mentions', { note: note.id });
+export function* eraseNote(
+  tx: AgentTransaction,
+  note: NoteRow,
+  who: Attribution,
+): Sliced<string[]> {
+  const erased: string[] = [];
+  const traces = noTraces();
+  for (;;) {
+    const mentions = tx.find('mentions', { note: note.id }, { limit: ROWS_PER_PAGE });
+    for (const { obligation } of mentions) {
+      removeMention(tx, obligation, note.id);
+      if (withdraw(tx, note, obligation, who, traces)) erased.push(obligation);
+    }
+    leaveTraces(tx, traces);
+    if (mentions.length < ROWS_PER_PAGE) break;
+    yield;
+  }
   removeNote(tx, note);
-  const erased = mentions
-    .map(({ obligation }) => obligation)
-    .filter((id) => withdraw(tx, note, id, who, traces));
 
   // A reader that is at work on another note was briefed with what has just been erased.
   for (const { id } of tx.find('notes', { origin: note.origin, status: 'reading' }))
     tx.send('note', id, { type: 'brief.outdated' });
-  redactConversations(tx, traces);
   return erased;
 }
 
 /** Erases the notes and obligations that came from a conversation. */
-export function eraseObligationsOf(
+export function* eraseObligationsOf(
   tx: AgentTransaction,
-  conversation: string,
+  origin: string,
   who: Attribution,
-): void {
-  const traces = noTraces(tx.now);
-  for (const note of tx.find('notes', { origin: conversation })) removeNote(tx, note);
-  for (const row of tx.find('obligations', { origin: conversation, erased: false }))
-    eraseObligation(tx, row, who, traces);
-  redactConversations(tx, traces);
+): Sliced {
+  for (const note of tx.find('notes', { origin })) {
+    removeNote(tx, note);
+    yield;
+  }
+  // By status, as their index has them.
+  for (const status of OBLIGATION_STATUSES) {
+    const where = { origin, status, erased: false };
+    for (const page of paged((rest) => tx.find('obligations', where, rest), 'ordinal')) {
+      const traces = noTraces();
+      for (const row of page) eraseObligation(tx, row, who, traces);
+      // That conversation loses all of its words anyway.
+      traces.conversations.delete(origin);
+      leaveTraces(tx, traces);
+      yield;
+    }
+  }
 }

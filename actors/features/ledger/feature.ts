@@ -2,6 +2,7 @@
 
 import type { Feature } from '../../core/protocols/feature.ts';
 import { eraseObligationsOf } from './erase.ts';
+import { expireNote, expireObligation } from './expire.ts';
 import { noteChart } from './note/chart.ts';
 import { READER_SYSTEM, readerTool } from './note/reader.ts';
 import { type LedgerNotices, wordings } from './notices.ts';
@@ -15,6 +16,7 @@ import {
   obligationLines,
 } from './obligation/in-turn.ts';
 import { ledgerSettings } from './obligation/settings.ts';
+import { followTraces } from './obligation/traces.ts';
 import { guidanceFor, owedTo, scheduledIn } from './reminder/owed.ts';
 import { reminderSettings } from './reminder/settings.ts';
 import { REMINDER_TOOLS, reminderTools } from './reminder/tools.ts';
@@ -57,10 +59,13 @@ export const ledger: Feature = {
   scheduled: scheduledIn,
   promptSection: obligationLines,
 
+  erase: eraseObligationsOf,
+  finishErasing: followTraces,
+  expire: { obligation: expireObligation, note: expireNote },
+
   on: {
     'turn.opening': (tx, { turn, words }) => chooseObligations(tx, turn, words),
     'model.calling': (tx, { turn }) => addNamedObligations(tx, turn),
     'work.withheld': (tx, { conversation, span }) => withholdRecorded(tx, conversation, span),
-    'conversation.erased': (tx, { conversation, who }) => eraseObligationsOf(tx, conversation, who),
   },
 };

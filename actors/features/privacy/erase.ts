@@ -1,21 +1,17 @@
 /** Erasing a conversation: its words go, and who closed what, and when, stays. */
 
-import { eraseReceipts } from '../../core/call/actions.ts';
 import { eraseCommitmentRow } from '../../core/commitment/project.ts';
-import { eraseDeliveries } from '../../core/delivery/actions.ts';
+import type { MessageRow } from '../../core/protocols/rows.ts';
 import { workspaceOf } from '../../core/protocols/workspace.ts';
-import { eraseAttachments } from '../../core/tables/attachments.ts';
-import { dropUnread } from '../../core/tables/inbox.ts';
-import { eraseMessages, redactMessages } from '../../core/tables/messages.ts';
-import { eraseLabels } from '../../core/tables/subagents.ts';
-import { eraseTranscripts } from '../../core/tables/transcript.ts';
-import { removeDocument, writeDocument } from '../../kernel/documents.ts';
+import { redactMessages } from '../../core/tables/messages.ts';
+import { removeDocumentsOf, writeDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import { rowsOf, type Sliced } from '../../kernel/slices.ts';
+import type { Range } from '../../kernel/tables.ts';
 import { ERASED } from '../../kernel/text.ts';
-import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { AgentTransaction, Rewrite } from '../../kernel/transaction.ts';
 import type { Request } from '../../pins/stored.ts';
 import { eraseVerdicts } from '../../pins/stored.ts';
-import { forgetBorrowed } from './borrow.ts';
 import { eraseShares } from './commands.ts';
 
 const NO_REQUEST: Request = { description: ERASED, words: [], heard: 0, checks: [], protect: [] };
@@ -31,59 +27,62 @@ export function erasureRefusal(tx: AgentTransaction, origin: string): Refusal | 
   return refuse('not_allowed', `The write ${open.id} has no result yet. ${next}.`);
 }
 
-/** For a conversation that has been cleared and is at rest. Gives the ids of its commitments and helpers. */
-export function blankRows(tx: AgentTransaction, origin: string): string[] {
-  const { agent } = tx;
-  const work = tx.find('commitments', { agent, origin }).map(({ id }) => id);
-  const helpers = tx.find('documents', { origin, kind: 'task' }).map(({ owner }) => owner);
-
-  for (const conversation of [origin, ...helpers]) {
-    dropUnread(tx, conversation, () => true);
-    eraseLabels(tx, conversation);
-  }
-  eraseMessages(tx, origin);
-  eraseReceipts(tx, origin);
-  eraseAttachments(tx, origin);
-  eraseDeliveries(tx, origin);
-  eraseTranscripts(tx, origin);
-  forgetBorrowed(tx, origin);
-  for (const { owner, kind } of tx.find('documents', { origin }))
-    if (kind !== 'clears') removeDocument(tx, owner, kind);
-
-  for (const id of work) {
-    eraseCommitmentRow(tx, id);
-    eraseVerdicts(tx, id);
-    eraseShares(tx, id);
-    writeDocument(tx, { id, origin }, 'request', NO_REQUEST);
-    writeDocument(tx, { id, origin }, 'withheld', 'its conversation was erased');
-    if (tx.hasOwnWorkspaces) tx.send('workspace', workspaceOf(id), { type: 'erased' });
-  }
-  return [...work, ...helpers];
+/** For one that has closed. */
+export function blankCommitment(tx: AgentTransaction, work: { id: string; origin: string }): void {
+  const { id } = work;
+  removeDocumentsOf(tx, id);
+  eraseCommitmentRow(tx, id);
+  eraseVerdicts(tx, id);
+  eraseShares(tx, id);
+  writeDocument(tx, work, 'request', NO_REQUEST);
+  writeDocument(tx, work, 'withheld', 'its conversation was erased');
+  if (tx.hasOwnWorkspaces) tx.send('workspace', workspaceOf(id), { type: 'erased' });
 }
 
-/** A digest names work by its key, which is made of the requester's words. Gives those that did. */
-function blankDigests(tx: AgentTransaction, origin: string): Set<string> {
-  const blanked = new Set<string>();
-  const work = tx.find('commitments', { agent: tx.agent, origin }).map(({ id }) => id);
-  if (work.length === 0) return blanked;
+const LABEL = /^- (\S+) commitment:\S+(?=: )/gm;
 
-  const label = new RegExp(`^(- (?:${work.join('|')})) commitment:\\S+(?=: )`, 'gm');
-  for (const { id: conversation } of tx.find('conversations', { agent: tx.agent })) {
-    redactMessages(tx, conversation, ({ role, id, text, extra }) => {
-      if (role !== 'notice' || !id.startsWith('digest:')) return text;
-      const isReworded = extra?.names?.some((name) => work.includes(name));
-      const left = isReworded ? ERASED : text.replace(label, '$1');
-      if (left !== text) blanked.add(id);
-      return left;
-    });
-  }
-  return blanked;
+function isDigest({ role, id }: Pick<MessageRow, 'role' | 'id'>): boolean {
+  return role === 'notice' && id.startsWith('digest:');
 }
 
-/** Takes the conversation's events off the record, and the digests that named its work. */
-export function blankAnnouncements(tx: AgentTransaction, conversation: string): void {
-  const digests = blankDigests(tx, conversation);
-  tx.rewriteAnnouncements(-Infinity, (origin, said) =>
-    origin === conversation || (said.type === 'message' && digests.has(said.id)) ? null : said,
-  );
+/** A digest names work by its key, which is made of the requester's words. */
+function withoutKeys(
+  tx: AgentTransaction,
+  origin: string,
+  { text, extra }: Pick<MessageRow, 'text' | 'extra'>,
+): string {
+  const isErased = (id: string): boolean => tx.get('commitments', { id })?.origin === origin;
+  if (extra?.names?.some(isErased)) return ERASED;
+  return text.replace(LABEL, (line, id: string) => (isErased(id) ? `- ${id}` : line));
+}
+
+export function blankDigestsIn(
+  tx: AgentTransaction,
+  conversation: string,
+  origin: string,
+  range?: Range,
+): Sliced {
+  const blank = (row: MessageRow): string =>
+    isDigest(row) ? withoutKeys(tx, origin, row) : row.text;
+  return redactMessages(tx, { conversation, role: 'notice' }, blank, range);
+}
+
+export function* blankDigests(tx: AgentTransaction, origin: string): Sliced {
+  if (tx.find('commitments', { origin }, { limit: 1 }).length === 0) return;
+  // No index has one agent's conversations in this order.
+  for (const { id, agent } of rowsOf(tx, 'conversations', {}, 'id')) {
+    if (agent === tx.agent) yield* blankDigestsIn(tx, id, origin);
+    yield;
+  }
+}
+
+/** Takes the conversation's events off the record, and the digests that still name its work. */
+export function withoutEventsOf(tx: AgentTransaction, erased: string): Rewrite {
+  return (origin, said) => {
+    if (origin === erased) return null;
+    if (said.type !== 'message' || !isDigest(said)) return said;
+    const row = tx.get('messages', { conversation: origin, role: 'notice', id: said.id });
+    const digest = { text: said.text || (row?.text ?? ''), extra: row?.extra ?? null };
+    return withoutKeys(tx, erased, digest) === digest.text ? said : null;
+  };
 }

@@ -153,6 +153,16 @@ export async function takeBaseline(
   return { format: 2, gzip: await pack(stored) };
 }
 
+export async function thinned(tree: Tree, baseline: Json): Promise<Json> {
+  const { format, gzip } = baselineSchema.parse(baseline);
+  const before = await open(baseline);
+  const changes = changesSince(before, await scanWith(tree, before.outputs));
+  const changed = new Set(changes.map(({ name }) => name));
+  const stored = await unpack<Stored>(gzip);
+  const texts = stored.texts.filter(([name]) => changed.has(name));
+  return { format, gzip: await pack({ ...stored, texts }) };
+}
+
 /** A folder that came or went is told by what is in it, unless it is empty. */
 function withoutFullFolders(changes: Difference[]): Difference[] {
   return changes.filter(

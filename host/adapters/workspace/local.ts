@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Tool } from '../tools/port.ts';
-import { compareWith, takeBaseline, touchedIn } from './baseline.ts';
+import { compareWith, takeBaseline, thinned, touchedIn } from './baseline.ts';
 import { commandTools, type SiteFor } from './commands.ts';
 import { runDeclared } from './launcher.ts';
 import { moveTools } from './move-tools.ts';
@@ -28,10 +28,13 @@ import { findSandbox } from './sandbox.ts';
 import { steadyFiles } from './scan.ts';
 import { shellTool } from './shell-tool.ts';
 import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts';
-import { Trees } from './trees.ts';
+import { copyTree, Trees } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
-type Checks = Pick<Workspace, 'runCommand' | 'scan' | 'baseline' | 'compare' | 'touched'>;
+type Checks = Pick<
+  Workspace,
+  'runCommand' | 'scan' | 'baseline' | 'compare' | 'touched' | 'thinned'
+>;
 
 const UNPROTECTED: ProtectionOf = () => ({ protect: [], baseline: undefined });
 
@@ -114,6 +117,7 @@ function checksOn(
     },
     scan: async (by) => steadyFiles(await open(), by, settings.volatile ?? []),
     baseline: async (protect, unverified = []) => takeBaseline(await open(), protect, unverified),
+    thinned: async (baseline) => thinned(await open(), baseline),
     touched: async (baseline, protect) => touchedIn(await open(), baseline, protect),
     compare: async (...what) => compareWith(await open(), ...what),
   };
@@ -129,6 +133,8 @@ async function shared(options: SharedWorkspaceOptions, fittings: Fittings): Prom
     ...checksOn(open, options),
     rules: () => rulesAt(root, host),
     folder: async () => root,
+    copyTo: (folder, backup) =>
+      copyTree(new Tree(root, { ...host, secrets: [...host.secrets, backup] }), folder),
     perCommitment: false,
     of: (id) => ({ ...workspace, ...checksOn(open, options, () => [protectionOf(id)]) }),
     checkpoint: async () => {},

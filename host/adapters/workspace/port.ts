@@ -46,11 +46,15 @@ export interface Workspace {
     protect: readonly string[],
     byproducts?: ReadonlySet<string>,
   ): Promise<Comparison>;
+  /** The baseline with the text of only those files that have changed since. */
+  thinned(baseline: Json): Promise<Json>;
   /** That part of a comparison alone, which costs far less. */
   touched(baseline: Json, protect: readonly string[]): Promise<Comparison['touched']>;
 
   /** Where it is on disk, for a runner. Missing where only its commitments have folders. */
   folder?(): Promise<string>;
+  /** Copies that folder into a backup, without the host's own files or the backup itself. */
+  copyTo?(folder: string, backup: string): Promise<void>;
 
   /** Whether each commitment has a tree of its own. If not, `checkpoint` and `discard` do nothing. */
   readonly perCommitment: boolean;

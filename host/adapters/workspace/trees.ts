@@ -10,6 +10,11 @@ import { type HostFiles, Tree } from './tree.ts';
 
 const COPIES_AT_ONCE = 16;
 
+/** Work may go on in a tree while it is copied, and remove a file that has been listed. */
+function unlessGone(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'ENOENT' || existsSync(error.path ?? '')) throw error;
+}
+
 /** Unlike `fs.cp`, it flushes what it writes and passes over the sockets and pipes of dead runs. */
 async function copyFolder(
   from: string,
@@ -28,7 +33,7 @@ async function copyFolder(
     const batch = files.slice(at, at + COPIES_AT_ONCE);
     // All must have ended before a failed copy is cleared away.
     const copies = await Promise.allSettled(
-      batch.map(({ name }) => copyFile(join(from, name), join(to, name), source)),
+      batch.map(({ name }) => copyFile(join(from, name), join(to, name), source).catch(unlessGone)),
     );
     for (const copy of copies) if (copy.status === 'rejected') throw copy.reason;
     signal?.throwIfAborted();
@@ -36,10 +41,15 @@ async function copyFolder(
 
   for (const entry of entries) {
     const [path, copy] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.isDirectory()) await copyFolder(path, copy, source, signal);
-    if (entry.isSymbolicLink()) await fs.symlink(await fs.readlink(path), copy);
+    if (entry.isDirectory()) await copyFolder(path, copy, source, signal).catch(unlessGone);
+    if (entry.isSymbolicLink())
+      await fs.readlink(path).then((target) => fs.symlink(target, copy), unlessGone);
   }
   await flushFolder(to);
+}
+
+export function copyTree(source: Tree, to: string): Promise<void> {
+  return copyFolder(source.root, to, source);
 }
 
 async function copyFile(from: string, to: string, source: Tree): Promise<void> {

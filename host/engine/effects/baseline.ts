@@ -17,15 +17,19 @@ import { commitmentOf } from './checks.ts';
 const RECENT = 1_000;
 
 /** The last with a baseline took over from those before it, apart from what they have done since. */
-function predecessors(reader: AgentReader, id: string): string[] {
+export function predecessors(reader: AgentReader, id?: string): string[] {
   const recent = reader
     .find('commitments', { agent: reader.agent }, { newestFirst: true, limit: RECENT })
     .filter((row) => row.id !== id);
+  const has = (owner: string, kind: 'baseline' | 'changes'): boolean =>
+    reader.count('documents', { owner, kind }) > 0;
   // Work that only tracks its changes vouches for none.
-  const hasBaseline = (row: { id: string }): boolean =>
-    reader.count('documents', { owner: row.id, kind: 'baseline' }) > 0 &&
-    (!requestOf(reader, row.id).trackChanges || isGuarded(reader, row.id));
-  const last = recent.find(hasBaseline);
+  const vouches = (id: string): boolean =>
+    !requestOf(reader, id).trackChanges || isGuarded(reader, id);
+  const hasBaseline = ({ id }: CommitmentRow): boolean => has(id, 'baseline') && vouches(id);
+  const last = recent.find(
+    (row) => hasBaseline(row) || (has(row.id, 'changes') && vouches(row.id)),
+  );
   if (!last) return [];
 
   const hasWorkedSince = ({ id: commitment, status }: CommitmentRow): boolean => {

@@ -7,7 +7,6 @@ import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/
 import type { Note } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
-import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { attachmentsIn, hashesOf } from '../../adapters/models/attachments.ts';
 import type { ModelOutcome } from '../../adapters/models/port.ts';
@@ -68,9 +67,10 @@ export function promptFor(
     if (!attached || message.role === 'assistant') return message;
 
     hash.update(JSON.stringify(attached));
-    const attachments = attached.map(({ name, mediaType, hash }) => {
-      const { data } = must(reader.get('blobs', { agent: reader.agent, hash }), `Blob ${hash}`);
-      return { name, mediaType, hash, data };
+    const attachments = attached.flatMap(({ name, mediaType, hash }) => {
+      // Retention may have removed a file that the history still names.
+      const data = reader.get('blobs', { agent: reader.agent, hash })?.data;
+      return data === undefined ? [] : { name, mediaType, hash, data };
     });
     return { ...message, attachments };
   });

@@ -9,7 +9,7 @@
 import type { Search } from '../../../actors/core/protocols/search.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import { differs } from '../../../actors/kernel/json.ts';
-import { DAY_MS, LIMITS } from '../../../actors/kernel/limits.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
 import type { Rows, TableHandle, Tables } from '../../../actors/kernel/tables.ts';
 import type {
   ActorKind,
@@ -21,6 +21,7 @@ import type {
   Rewrite,
 } from '../../../actors/kernel/transaction.ts';
 import type { Ids } from '../../kernel/ports.ts';
+import { journalPage } from '../../record/journal-pages.ts';
 import type { EngineTables, Fields, Reference, TimerRow } from '../../record/tables.ts';
 import {
   type AgentRow,
@@ -57,8 +58,6 @@ export interface StepResult {
   /** Each actor as each event left it, in order. */
   transitions: { actor: Actor; event: AnyEvent }[];
 }
-
-const JOURNAL_ROWS_PER_READ = 500;
 
 type Raise = { event: AnyEvent; id?: string; delay?: number };
 
@@ -195,7 +194,7 @@ export class Step extends StoredAgent implements AgentTransaction {
   }
 
   /** Each journal entry keeps its place, so cursors stay good. */
-  rewriteAnnouncements(since: number, rewrite: Rewrite): void {
+  rewriteAnnouncements(afterId: number, rewrite: Rewrite): number | undefined {
     // A reference can only stay or go, as the words in its row are that row's owner's to change.
     const rewritten = <T extends Announcement | Reference>(all: [string, T][]) =>
       all.flatMap(([origin, before]): [string, T | Announcement][] => {
@@ -204,19 +203,16 @@ export class Step extends StoredAgent implements AgentTransaction {
       });
     this.#announcements.splice(0, Infinity, ...rewritten(this.#announcements));
 
-    for (let before = Number.MAX_SAFE_INTEGER; ; ) {
-      const range = { before, newestFirst: true, limit: JOURNAL_ROWS_PER_READ };
-      const rows = this.find('journal', { agent: this.agent }, range);
-      for (const { id, announcements: stored } of rows) {
-        const announcements = rewritten(stored);
-        if (differs(announcements, stored)) this.#patch('journal', { id }, { announcements });
-      }
-
-      // A day's margin allows for a clock that was put back.
-      const oldest = rows.at(-1);
-      if (!oldest?.id || oldest.at < since - DAY_MS) return;
-      before = oldest.id;
+    const { entries, next } = journalPage(this, this.agent, afterId);
+    for (const { id, announcements: stored } of entries) {
+      const announcements = rewritten(stored);
+      if (differs(announcements, stored)) this.#patch('journal', { id }, { announcements });
     }
+    return next;
+  }
+
+  nextThread(origin: string, after: string): string | undefined {
+    return this.sources.store.nextThread(origin, after);
   }
 
   /** Keeps what a running effect has to remember across a crash. */

@@ -8,8 +8,6 @@ import {
 } from '../../../actors/core/protocols/commitment.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
-import { workspaceOf } from '../../../actors/core/protocols/workspace.ts';
-import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
@@ -20,6 +18,7 @@ import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import { criterionFields } from '../../../actors/pins/cards.ts';
 import { checkSchema } from '../../../actors/pins/checks.ts';
 import type { Core } from '../../engine/core.ts';
+import { changesOf } from '../../engine/effects/closed-baselines.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
 import { attribution, change } from '../define/change.ts';
 import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
@@ -171,7 +170,8 @@ export const commitmentOperations = {
   }),
 
   getChanges: operation({
-    summary: 'How the workspace now differs from what it was when the commitment began.',
+    summary:
+      'How the workspace differs from what it was when the commitment began: now, or when it closed.',
     route: 'GET /api/commitments/{id}/changes',
     rights: 'commitment',
     input: z.strictObject({ id: z.string() }),
@@ -181,17 +181,9 @@ export const commitmentOperations = {
         .nullable()
         .describe('As a verifier is shown it, or null with nothing to compare'),
     }),
-    async run(core, { id }) {
-      const { agent } = commitmentRow(core, id);
-      const view = core.loop.view(agent);
-      const { workspace } = core.agent(agent);
-      const baseline = readDocument(view, id, 'baseline');
-      const isDiscarded =
-        workspace?.perCommitment &&
-        !view.peek('workspace', workspaceOf(id))?.matches({ held: 'kept' });
-      if (!workspace || baseline === undefined || isDiscarded) return { diff: null };
-      return { diff: (await workspace.of(id).compare(baseline, [])).diff };
-    },
+    run: async (core, { id }) => ({
+      diff: await changesOf(core, commitmentRow(core, id).agent, id),
+    }),
   }),
 
   getReceipt: operation({

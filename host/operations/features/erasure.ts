@@ -1,44 +1,203 @@
-/** Erases a conversation in one step: from the charts' rows, their snapshots and the journal. */
+/**
+ * Erases a conversation: from the charts' rows, their snapshots and the journal.
+ *
+ * The first step stops all that goes on there. What that leaves behind is erased over as many steps
+ * as it takes. The last step does the same, at once, to whatever has come in the meantime.
+ */
 
+import { eraseReceipt } from '../../../actors/core/call/actions.ts';
 import { clearConversation } from '../../../actors/core/conversation/commands.ts';
+import { eraseDelivery } from '../../../actors/core/delivery/actions.ts';
 import type { Attribution } from '../../../actors/core/protocols/commitment.ts';
+import { threadOf } from '../../../actors/core/protocols/conversation.ts';
 import { react } from '../../../actors/core/protocols/feature.ts';
+import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
+import { dropUnread } from '../../../actors/core/tables/inbox.ts';
+import { eraseMessage } from '../../../actors/core/tables/messages.ts';
 import { notify } from '../../../actors/core/tables/notices.ts';
+import { eraseLabel } from '../../../actors/core/tables/subagents.ts';
+import { threadsOf } from '../../../actors/core/tables/transcript.ts';
+import { forgetBorrowed } from '../../../actors/features/privacy/borrow.ts';
 import { recheck } from '../../../actors/features/privacy/cut-off.ts';
 import {
-  blankAnnouncements,
-  blankRows,
+  blankCommitment,
+  blankDigests,
+  blankDigestsIn,
   erasureRefusal,
+  withoutEventsOf,
 } from '../../../actors/features/privacy/erase.ts';
+import {
+  readDocument,
+  removeDocument,
+  removeDocumentsFrom,
+  UNFINISHED,
+  writeDocument,
+} from '../../../actors/kernel/documents.ts';
 import type { Refusal } from '../../../actors/kernel/refusal.ts';
+import { atOnce, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
+import type { Range } from '../../../actors/kernel/tables.ts';
+import { rewriteJournal } from '../../../actors/kernel/transaction.ts';
+import type { Core } from '../../engine/core.ts';
+import { actorsUnder, forgetActor, forgetThread } from '../../engine/expiry/forget.ts';
+import { inSteps } from '../../engine/loop/in-steps.ts';
 import type { Step } from '../../engine/loop/step.ts';
+import { messageOf, unlessRefused } from '../../kernel/errors.ts';
 
-/** An actor's id begins with that of the conversation or commitment that it works for. */
-function forgetUnder(step: Step, id: string): void {
-  for (const actor of step.find('actors', {}, { after: `${id}.`, before: `${id}/` })) {
-    if (actor.kind !== 'workspace') step.forget(actor.id);
+declare module '../../../actors/kernel/documents.ts' {
+  interface Documents {
+    /** Kept by a conversation while it is being erased. */
+    erasure: { agent: string; who: Attribution };
   }
 }
 
-export function erase(step: Step, conversation: string, who: Attribution): Refusal | undefined {
-  const refusal = erasureRefusal(step, conversation);
-  if (refusal) return refusal;
-
+function* stop(step: Step, conversation: string, who: Attribution): Sliced {
   recheck(step, { lender: conversation }, () => false);
   clearConversation(step, conversation, who);
+  for (const feature of step.composition.features)
+    if (feature.erase) yield* feature.erase(step, conversation, who);
+  step.runToRest();
+
+  for (const { id } of step.find('deliveries', { conversation, closedAt: null })) {
+    step.forget(id);
+    eraseDelivery(step, id);
+  }
+}
+
+function* finishErasing(step: Step): Sliced {
+  for (const feature of step.composition.features)
+    if (feature.finishErasing) yield* feature.finishErasing(step);
+}
+
+/** With `endedBy`, it leaves those that were live after that time. */
+function* forgetUnder(step: Step, id: string, endedBy?: number): Sliced {
+  for (const actor of actorsUnder(step, id)) {
+    if (endedBy === undefined || (actor.endedAt ?? Infinity) <= endedBy) {
+      eraseLabel(step, actor.id);
+      yield* forgetActor(step, actor);
+    }
+    yield;
+  }
+}
+
+/** What came within a span of ordinals, and has since been stopped. */
+function* blank(step: Step, origin: string, span: Range, endedBy?: number): Sliced {
+  const { agent } = step;
+  const resets = step.peek('conversation', origin)?.context.resets ?? 0;
+  for (const { owner: id } of step.find('documents', { origin, kind: 'task' })) {
+    if (endedBy !== undefined && step.get('actors', { id, endedAt: null })) continue;
+    dropUnread(step, id, () => true);
+    eraseLabel(step, id);
+    yield* forgetUnder(step, id, endedBy);
+    // What is still live under it is found again through its task.
+    if (endedBy === undefined || actorsUnder(step, id).next().done)
+      yield* forgetActor(step, { id, kind: 'conversation' });
+  }
+  for (const work of rowsOf(step, 'commitments', { origin }, 'ordinal', span)) {
+    yield* forgetUnder(step, work.id);
+    blankCommitment(step, work);
+    step.forget(work.id);
+    yield;
+  }
+
+  yield* forgetUnder(step, origin, endedBy);
+  for (let earlier = 0; earlier < resets; earlier++)
+    yield* forgetThread(step, threadOf({ id: origin, resets: earlier }));
+  yield* removeAttachments(step, { origin }, span);
+  for (const { id } of rowsOf(step, 'receipts', { origin }, 'ordinal', span)) {
+    eraseReceipt(step, id);
+    yield;
+  }
+  for (const message of rowsOf(step, 'messages', { conversation: origin }, 'ordinal', span)) {
+    eraseMessage(step, message);
+    const delivery = step.get('deliveries', { agent, ordinal: message.ordinal });
+    if (delivery) eraseDelivery(step, delivery.id);
+    yield;
+  }
+}
+
+function* eraseTheRest(
+  step: Step,
+  conversation: string,
+  who: Attribution,
+  from: { ordinal: number; entry: number },
+): Sliced {
+  yield* stop(step, conversation, who);
   react(step, 'conversation.erased', { conversation, who });
   step.runToRest();
 
-  const deliveries = step.find('deliveries', { conversation, closedAt: null });
-  for (const { id } of deliveries) step.forget(id);
-  for (const id of blankRows(step, conversation)) {
-    forgetUnder(step, id);
-    step.forget(id);
-  }
-  forgetUnder(step, conversation);
-  blankAnnouncements(step, conversation);
+  const span = { after: from.ordinal };
+  dropUnread(step, conversation, () => true);
+  yield* blank(step, conversation, span);
+  // These two go by origin, and so also find what no actor accounts for.
+  for (const thread of threadsOf(step, conversation)) yield* forgetThread(step, thread);
+  removeDocumentsFrom(step, conversation, ['clears', 'request', 'withheld']);
+  forgetBorrowed(step, conversation);
+
+  yield* rewriteJournal(step, withoutEventsOf(step, conversation), from.entry);
+  const name = step.settings.digest?.conversation;
+  const digests = name && step.get('conversations', { agent: step.agent, name });
+  if (digests) yield* blankDigestsIn(step, digests.id, conversation, span);
 
   const notice = { kind: 'erased', by: who.by, reason: who.reason } as const;
   notify(step, conversation, { id: `erased:${step.nextOrdinal()}`, notice, news: false });
-  return undefined;
+}
+
+function* erase(step: Step, conversation: string, who: Attribution): Sliced<Refusal | undefined> {
+  let refusal = erasureRefusal(step, conversation);
+  if (!refusal) {
+    const unfinished = { id: conversation, origin: UNFINISHED };
+    writeDocument(step, unfinished, 'erasure', { agent: step.agent, who });
+
+    const [ordinal, at] = [step.nextOrdinal(), step.now];
+    yield* stop(step, conversation, who);
+    yield* blank(step, conversation, { before: ordinal }, at);
+    const entry = yield* rewriteJournal(step, withoutEventsOf(step, conversation));
+    yield* blankDigests(step, conversation);
+
+    refusal = erasureRefusal(step, conversation);
+    if (!refusal) atOnce(eraseTheRest(step, conversation, who, { ordinal, entry }));
+  }
+  removeDocument(step, conversation, 'erasure');
+  return refusal;
+}
+
+/** Runs an erasure, then what it has left to do in other conversations, and then clears the files. */
+export async function erasing<T>(
+  core: Core,
+  agent: string,
+  cause: string,
+  run: (step: Step) => Sliced<T | Refusal>,
+): Promise<T> {
+  core.agent(agent);
+  const result = await inSteps(core, agent, cause, run);
+  await inSteps(core, agent, cause, finishErasing);
+  const erased = unlessRefused(result);
+  await core.store.scrub();
+  return erased;
+}
+
+export function eraseConversation(
+  core: Core,
+  agent: string,
+  conversation: string,
+  who: Attribution,
+): Promise<undefined> {
+  return erasing(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
+}
+
+/** Takes up the erasures that an earlier host did not finish. */
+export async function resumeErasures(core: Core): Promise<void> {
+  const { store, agents, logger } = core;
+  for (const kind of ['erasure', 'redaction'] as const) {
+    for (const { owner } of store.find('documents', { origin: UNFINISHED, kind })) {
+      try {
+        const left = readDocument(store, owner, kind);
+        if (!left || !agents.has(left.agent)) continue;
+        if ('who' in left) await eraseConversation(core, left.agent, owner, left.who);
+        else await erasing(core, left.agent, 'erase_note', finishErasing);
+      } catch (error) {
+        logger.error({ problem: messageOf(error) }, 'erasure not finished');
+      }
+    }
+  }
 }

@@ -6,7 +6,7 @@ import * as revoke from '../../../actors/features/privacy/revoke.ts';
 import { conversationId } from '../core/conversations.ts';
 import { attribution, change } from '../define/change.ts';
 import { ofFeature, operation } from '../define/operation.ts';
-import { erase } from './erasure.ts';
+import { eraseConversation } from './erasure.ts';
 
 export const privacyOperations = ofFeature('privacy', {
   revokeMaterial: operation({
@@ -38,8 +38,7 @@ export const privacyOperations = ofFeature('privacy', {
     output: z.object({ erased: z.literal(true) }),
     async run(core, { agent, conversation: name, ...who }) {
       const conversation = conversationId(core, agent, name);
-      await change(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
-      core.store.scrub();
+      await eraseConversation(core, agent, conversation, who);
       return { erased: true as const };
     },
   }),

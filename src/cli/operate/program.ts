@@ -41,8 +41,17 @@ export function addOperatorCommands(program: Command, action: Action): void {
     .command('backup')
     .description('copy the records while work goes on')
     .argument('<path>', 'a new folder, which then opens with --data')
+    .option('--tokens', 'also the tokens that the host has made')
+    .option('--workspaces', "also the agents' and commitments' workspaces")
     .option('--json', 'print JSON')
     .action(action(async () => (await import('./backup.ts')).backup));
+
+  program
+    .command('restore')
+    .description('make the data folder anew from a backup')
+    .argument('<backup>', 'a folder that `pinhold backup` made')
+    .option('--json', 'print JSON')
+    .action(action(async () => (await import('./backup.ts')).restore));
 
   addGroup(program, 'obligations');
 }

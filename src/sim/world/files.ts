@@ -108,6 +108,7 @@ export function sharedFiles(world: World, life: Life, commitment = ''): Workspac
       };
       return { test: before('test'), source: before('source') };
     },
+    thinned: async (baseline) => baseline,
     touched: async (baseline) => touchedSince(baseline),
     compare: async (baseline) => ({
       touched: touchedSince(baseline),

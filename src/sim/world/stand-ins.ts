@@ -57,6 +57,7 @@ export function emptyWorkspace(world: World, life: Life): Workspace {
     runCommand: async () => ({ exitCode: null, output: 'The simulator runs no commands.' }),
     scan: async () => new Map(),
     baseline: async () => null,
+    thinned: async (baseline) => baseline,
     touched: async () => [],
     compare: async () => ({ touched: [], diff: '' }),
     checkpoint: () => world.addLatency(life, 'workspace'),

@@ -37,9 +37,17 @@ export function eraseMentionsOf(tx: AgentTransaction, obligation: string): void 
   tx.table('mentions', OWNER).remove({ obligation });
 }
 
+export function removeMention(tx: AgentTransaction, obligation: string, note: string): void {
+  tx.table('mentions', OWNER).remove({ obligation, note });
+}
+
+export function removeText(tx: AgentTransaction, note: string): void {
+  tx.table('note_parts', OWNER).remove({ note });
+}
+
 export function removeNote(tx: AgentTransaction, { id }: NoteRow): void {
   tx.table('mentions', OWNER).remove({ note: id });
-  tx.table('note_parts', OWNER).remove({ note: id });
+  removeText(tx, id);
   tx.table('notes', OWNER).remove({ id });
   tx.send('note', id, { type: 'erased' });
 }

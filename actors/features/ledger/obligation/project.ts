@@ -115,6 +115,10 @@ export function reword(
   if (wording.erased) tx.table('cues', OWNER).remove({ obligation: id });
 }
 
+export function removeChange(tx: AgentTransaction, obligation: string, version: number): void {
+  tx.table('obligation_changes', OWNER).remove({ obligation, version });
+}
+
 /** Adds the row's present version to its history, and tells observers. */
 export function logChange(
   tx: AgentTransaction,

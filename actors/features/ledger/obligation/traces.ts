@@ -4,10 +4,21 @@ import type { Entry } from '../../../core/protocols/rows.ts';
 import { redactHeldReplies } from '../../../core/tables/held-replies.ts';
 import { redactMessages } from '../../../core/tables/messages.ts';
 import { redactTranscripts } from '../../../core/tables/transcript.ts';
+import {
+  readDocument,
+  removeDocument,
+  UNFINISHED,
+  writeDocument,
+} from '../../../kernel/documents.ts';
 import type { Json } from '../../../kernel/json.ts';
 import { differs } from '../../../kernel/json.ts';
+import type { Sliced } from '../../../kernel/slices.ts';
 import { ERASED } from '../../../kernel/text.ts';
-import type { AgentTransaction, Announcement } from '../../../kernel/transaction.ts';
+import {
+  type AgentTransaction,
+  type Announcement,
+  rewriteJournal,
+} from '../../../kernel/transaction.ts';
 
 /** Shorter words than these would be found in text that has nothing to do with them. */
 const LEAST_CHARACTERS = 8;
@@ -16,12 +27,17 @@ export interface Traces {
   obligations: Set<string>;
   words: Set<string>;
   conversations: Set<string>;
-  /** Nothing from before this time can hold any of it. */
-  since: number;
 }
 
-export function noTraces(now: number): Traces {
-  return { obligations: new Set(), words: new Set(), conversations: new Set(), since: now };
+export function noTraces(): Traces {
+  return { obligations: new Set(), words: new Set(), conversations: new Set() };
+}
+
+declare module '../../../kernel/documents.ts' {
+  interface Documents {
+    /** Kept by an agent: the traces that are yet to be followed. */
+    redaction: { agent: string } & Record<keyof Traces, string[]>;
+  }
 }
 
 export interface Redactor {
@@ -82,19 +98,43 @@ export function redactorFor({ obligations, words }: Traces): Redactor {
   };
 }
 
-/** Takes the erased words out of transcripts, replies and past events. */
-export function redactConversations(tx: AgentTransaction, traces: Traces): void {
+/** Adds to what `followTraces` has to do. */
+export function leaveTraces(tx: AgentTransaction, traces: Traces): void {
   if (traces.conversations.size === 0) return;
+  const { agent } = tx;
+  const earlier = readDocument(tx, agent, 'redaction');
+  const all = (what: keyof Traces): string[] => [
+    ...new Set([...(earlier?.[what] ?? []), ...traces[what]]),
+  ];
+  writeDocument(tx, { id: agent, origin: UNFINISHED }, 'redaction', {
+    agent,
+    obligations: all('obligations'),
+    words: all('words'),
+    conversations: all('conversations'),
+  });
+}
 
-  const redact = redactorFor(traces);
-  for (const conversation of traces.conversations) {
-    redactTranscripts(tx, conversation, redact.entry);
-    redactHeldReplies(tx, conversation, redact.text);
-    redactMessages(tx, conversation, ({ role, text }) =>
-      role === 'user' ? text : redact.text(text),
+/** Takes the erased words out of transcripts, replies and past events. */
+export function* followTraces(tx: AgentTransaction): Sliced {
+  for (;;) {
+    const left = readDocument(tx, tx.agent, 'redaction');
+    if (!left) return;
+
+    const conversations = new Set(left.conversations);
+    const [obligations, words] = [new Set(left.obligations), new Set(left.words)];
+    const redact = redactorFor({ obligations, words, conversations });
+    for (const conversation of conversations) {
+      yield* redactTranscripts(tx, conversation, redact.entry);
+      redactHeldReplies(tx, conversation, redact.text);
+      yield* redactMessages(tx, { conversation }, ({ role, text }) =>
+        role === 'user' ? text : redact.text(text),
+      );
+    }
+    yield* rewriteJournal(tx, (origin, event) =>
+      conversations.has(origin) ? redact.announcement(event) : event,
     );
+    // Another erasure may have added to them.
+    if (!differs(readDocument(tx, tx.agent, 'redaction'), left))
+      removeDocument(tx, tx.agent, 'redaction');
   }
-  tx.rewriteAnnouncements(traces.since, (origin, event) =>
-    traces.conversations.has(origin) ? redact.announcement(event) : event,
-  );
 }

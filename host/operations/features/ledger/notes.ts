@@ -16,6 +16,7 @@ import { attribution, change, until } from '../../define/change.ts';
 import { BY_AND_REASON } from '../../define/command.ts';
 import { ofFeature, operation, orNotFound } from '../../define/operation.ts';
 import { ordinalPageFields, pageByOrdinal, pageSchema } from '../../define/pages.ts';
+import { erasing } from '../erasure.ts';
 import { PLACE_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields } from './place.ts';
 import { noteDetail, noteDetailSchema, noteItem, noteSchema } from './views.ts';
@@ -157,13 +158,12 @@ export const noteOperations = ofFeature('ledger', {
       },
     },
     async run(core, { agent, id, ...who }) {
-      const erased = await change(core, agent, 'erase_note', (step) => {
+      const erased = await erasing(core, agent, 'erase_note', function* (step) {
         const note = step.get('notes', { id, agent });
         // A repeat scrubs again, in case the host stopped between the commit and the scrub.
         if (!note) return step.peek('note', id) ? [] : noNote(id);
-        return erasure.eraseNote(step, note, who);
+        return yield* erasure.eraseNote(step, note, who);
       });
-      core.store.scrub();
       return { id, erased };
     },
   }),
