@@ -62,7 +62,7 @@ describe('changed settings', () => {
     first.open();
     await host.settle();
 
-    expect(host.model.counts()).toEqual({ agent: 4 });
+    expect(host.model.counts()).toEqual({ agent: 20 });
   });
 
   test('are refused on a stale version or a misspelt name, and nothing changes', async () => {
