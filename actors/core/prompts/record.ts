@@ -80,7 +80,7 @@ function receiptEntry(receipt: ReceiptRow, isOwn: boolean): Words {
   const kind = effect === 'read' ? 'read' : 'write';
   const heading = [
     `${kind} ${tool} ${OUTCOMES[status]}`,
-    kind === 'write' && !isOwn && 'for other work',
+    kind === 'write' && !isOwn && 'not part of this work',
     decidedBy !== null && `decided by ${JSON.stringify(decidedBy)}`,
     cut && 'its result was too large, and the host kept only part',
   ];

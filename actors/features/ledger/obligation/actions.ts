@@ -68,9 +68,7 @@ function briefFor(row: ObligationRow, due: Due): string {
   return [
     statement,
     `This is owed to ${owedTo}. ${when} ${describeDue(due)}.`,
-    ...(reminder
-      ? ['It was scheduled earlier, and is to be done once, now. Schedule nothing.']
-      : []),
+    ...(reminder ? ['The schedule is already set, and this is one run of it.'] : []),
     ...premises.map(
       ({ text, state }) =>
         `It was agreed on this premise${state === 'holds' ? '' : ', which has changed'}: ${text}`,

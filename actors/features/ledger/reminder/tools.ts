@@ -117,7 +117,7 @@ export const remindTool = hostTool({
     'Have text sent here word for word at a later time. Needs no commit or wait_on. With task, you are given text as work to do then, such as a daily summary.',
   input: z.object({
     text: statementSchema,
-    when: phrase.min(1).describe('Such as: Friday at 9am, in 2h'),
+    when: phrase.min(1).describe('The first time, such as: Friday at 9am, in 2h'),
     repeat: phrase.optional().describe('Such as: every weekday, or an RRULE'),
     task: z.boolean().optional(),
   }),
