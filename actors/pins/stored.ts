@@ -98,7 +98,7 @@ export function addVerdict(
   tx: AgentTransaction,
   verdict: Omit<VerdictRow, 'ordinal' | 'at'>,
 ): void {
-  tx.table('verdicts', OWNER).put({ ...verdict, ordinal: tx.nextOrdinal(), at: tx.now });
+  tx.table('verdicts', OWNER).put({ ordinal: tx.nextOrdinal(), at: tx.now, ...verdict });
 }
 
 export function eraseVerdicts(tx: AgentTransaction, commitment: string): void {

@@ -9,6 +9,7 @@ import { readDay, weekdayName } from './day.ts';
 import { parseDuration } from './duration.ts';
 import { doubtAbout } from './lookalikes.ts';
 import { readSpan } from './span.ts';
+import { wallClock } from './wall-clock.ts';
 import { plainWords } from './words.ts';
 import {
   ifValid,
@@ -196,17 +197,12 @@ function read(text: string, { now, timeZone, locale }: Occasion): Reading {
   );
 }
 
-function wallClock(at: number, timeZone: string): { date: string; time: string } {
-  const local = zoned(at, timeZone).toPlainDateTime().toString({ smallestUnit: 'minute' });
-  const [date = '', time = ''] = local.split('T');
-  return { date, time };
-}
-
 function dueOf(reading: Reading, timeZone: string): Due | Refusal {
   if (isRefusal(reading)) return reading;
   if (typeof reading !== 'number')
     return { date: reading.toString(), time: null, timeZone, at: lastMomentOf(reading, timeZone) };
-  return { ...wallClock(reading, timeZone), timeZone, at: reading };
+  const { date, time } = wallClock(reading, timeZone);
+  return { date, time, timeZone, at: reading };
 }
 
 /** A due that has already passed is given as it is; whether that will do is for the caller to say. */
@@ -229,12 +225,16 @@ export function resolveDue(phrase: string, occasion: Occasion): Due | Refusal {
 }
 
 /** "Friday 2027-03-05 at 15:00 (Europe/Berlin)". The weekday lets a person spot a misreading. */
-export function describeDue({ date, time, timeZone }: Omit<Due, 'at'>): string {
-  const weekday = weekdayName(Temporal.PlainDate.from(date));
+function worded(weekday: string, { date, time, timeZone }: Omit<Due, 'at'>): string {
   return `${weekday} ${date}${time ? ` at ${time}` : ', end of day'} (${timeZone})`;
+}
+
+export function describeDue(due: Omit<Due, 'at'>): string {
+  return worded(weekdayName(Temporal.PlainDate.from(due.date)), due);
 }
 
 /** An instant, worded as a due is. */
 export function describeInstant(at: number, timeZone: string): string {
-  return describeDue({ ...wallClock(at, timeZone), timeZone });
+  const { weekday, date, time } = wallClock(at, timeZone);
+  return worded(weekday, { date, time, timeZone });
 }

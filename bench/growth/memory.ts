@@ -2,23 +2,34 @@
 
 import { createHost } from '../../dist/src/index.js';
 import { cycleOn, instantModel } from '../support/job.ts';
-import { MB, repeat } from '../support/measure.ts';
+import { MB, median, repeat } from '../support/measure.ts';
 import { answerParent } from '../support/processes.ts';
 import { type Figure, many, type PartOptions, scaled } from './index.ts';
+
+const READINGS = 20;
+
+type Usage = Pick<NodeJS.MemoryUsage, 'heapUsed' | 'rss'>;
 
 await answerParent(async ({ folder: data, scale }: PartOptions): Promise<Figure[]> => {
   const host = await createHost({ data, model: instantModel });
   const tenth = scaled(10_000, scale);
 
-  async function after(cycles: number): Promise<NodeJS.MemoryUsage> {
-    await repeat(cycles, () => cycleOn(host));
-    globalThis.gc?.();
-    return process.memoryUsage();
+  /** The store's buffers fill and empty, so it is the median of readings over the last tenth. */
+  async function after(cycles: number): Promise<Usage> {
+    await repeat(cycles - tenth, () => cycleOn(host));
+    const readings: Usage[] = [];
+    while (readings.length < READINGS) {
+      await repeat(tenth / READINGS, () => cycleOn(host));
+      globalThis.gc?.();
+      readings.push(process.memoryUsage());
+    }
+    const of = (kind: keyof Usage): number => median(readings.map((reading) => reading[kind]));
+    return { heapUsed: of('heapUsed'), rss: of('rss') };
   }
   const [early, late] = [await after(tenth), await after(9 * tenth)];
   await host.close();
 
-  const figure = (name: string, kind: 'heapUsed' | 'rss'): Figure => ({
+  const figure = (name: string, kind: keyof Usage): Figure => ({
     what: `${name} after ${many(10 * tenth)} cycles, over after ${many(tenth)}`,
     value: late[kind] / early[kind],
     unit: '×',

@@ -8,7 +8,7 @@ const BLOCKED = 'Please do this once I say which';
 const KEY = 'commitment:blocked';
 
 function model(prompt: Prompt): ModelReply {
-  const [first] = prompt.messages;
+  const first = prompt.messages.find((entry) => entry.role === 'user' && !entry.volatile);
   if (first?.role !== 'user' || first.text !== BLOCKED) return instantModel(prompt);
   return hasToolResult(prompt)
     ? { text: 'I have asked.' }
@@ -38,7 +38,13 @@ export async function addWaiting(host: Host, count: number): Promise<void> {
   const { agents } = host;
   const card = { key: KEY, summary: 'Do it', criteria: CRITERIA };
   await repeat(count, async (index) => {
-    const question = { id: 'm', conversation: `w${index}`, from: 'bench', text: BLOCKED, card };
+    const question = {
+      id: 'm',
+      conversation: `waiting_no${index}`,
+      from: 'bench',
+      text: BLOCKED,
+      card,
+    };
     const asked = await host.agent(agents[index % agents.length] as string).ask(question);
     const status = (await asked.outcome).commitments[0]?.status;
     if (status !== 'waiting') throw new Error(`A commitment is ${status}, not waiting.`);

@@ -3,9 +3,11 @@
 import { join } from 'node:path';
 import { MB, median } from '../support/measure.ts';
 import { answerParent, inNewProcess } from '../support/processes.ts';
+import { copyWaiting } from './copies.ts';
 import { type Figure, many, type PartOptions, scaled } from './index.ts';
 import { addAgents, addWaiting, openHost } from './stock.ts';
 
+const EACH = 100;
 const RESTARTS = 5;
 /** Longer than the timers' heartbeat. */
 const IDLE_SECONDS = 40;
@@ -23,13 +25,31 @@ function restart(data: string, idleSeconds = 0): Promise<Restart> {
   ]);
 }
 
+/** A copy must be real work: it waits, and goes on once it has its answer. */
+async function checkCopies(data: string): Promise<void> {
+  const host = await openHost(data);
+  const { items } = await host.listCommitments({ agent: 'default', status: 'waiting', limit: 500 });
+  const copy = items.find(({ id }) => id.split('_').length > 2);
+  if (!copy || items.length !== EACH) throw new Error(`${items.length} of ${EACH} are waiting.`);
+
+  const { status } = await host.answerCommitment({
+    id: copy.id,
+    version: copy.version,
+    answer: 'The first',
+  });
+  await host.close();
+  if (status === 'waiting') throw new Error('A copied commitment did not take its answer.');
+}
+
 await answerParent(async ({ folder, scale }: PartOptions): Promise<Figure[]> => {
-  const [commitments, agents] = [scaled(100_000, scale), scaled(10_000, scale)];
+  const agents = scaled(10_000, scale);
+  const commitments = agents * EACH;
   const [full, empty] = [join(folder, 'full'), join(folder, 'empty')];
   const host = await openHost(full);
   await addAgents(host, agents);
-  await addWaiting(host, commitments);
+  await addWaiting(host, agents);
   await host.close();
+  copyWaiting(full, EACH - 1);
 
   const times = { full: [] as number[], empty: [] as number[] };
   for (let round = 0; round < RESTARTS; round++) {
@@ -39,6 +59,7 @@ await answerParent(async ({ folder, scale }: PartOptions): Promise<Figure[]> => 
   const [fullMs, emptyMs] = [median(times.full), median(times.empty)];
   const idle = await restart(full, IDLE_SECONDS);
   if (idle.agents !== agents) throw new Error(`${idle.agents} of ${agents} agents came back.`);
+  await checkCopies(full);
 
   return [
     {

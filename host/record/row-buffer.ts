@@ -28,6 +28,8 @@ export interface Layout {
   closedBy: Column | undefined;
 }
 
+const NONE: readonly Slot[] = [];
+
 const GROUP_ROWS = 64;
 /** Roughly in bytes. Past this, it starts afresh as soon as all its changes are written. */
 const MOST_WEIGHT = 2_000_000;
@@ -103,7 +105,7 @@ export class RowBuffer {
         if (value === undefined) continue;
         const group = groups.get(value);
         if (group) return group;
-        if (group === undefined && this.#isNew(value)) return [];
+        if (group === undefined && this.#isNew(value)) return NONE;
       }
     }
 
@@ -111,12 +113,14 @@ export class RowBuffer {
     if (id === undefined) return undefined;
     const slot = this.#slots.get(id);
     if (slot) return [slot];
-    return this.#isNew(valueIn(where, this.#key[0] as Column)) ? [] : undefined;
+    return this.#isNew(valueIn(where, this.#key[0] as Column)) ? NONE : undefined;
   }
 
-  /** The slots of the rows that fit, or nothing if SQLite may have others. */
-  select(where: Terms): Slot[] | undefined {
-    return this.#candidates(where)?.filter(({ row }) => row !== null && matches(row, where));
+  /** The slots of the rows that fit, or nothing if SQLite may have others. Good until a change. */
+  select(where: Terms): readonly Slot[] | undefined {
+    const candidates = this.#candidates(where);
+    const isMatch = ({ row }: Slot): boolean => row !== null && matches(row, where);
+    return candidates?.every(isMatch) ? candidates : candidates?.filter(isMatch);
   }
 
   #keep(id: unknown, row: Stored | null): Slot {
@@ -162,7 +166,8 @@ export class RowBuffer {
 
   change(slot: Slot, row: Stored | null): void {
     if (slot.row === slot.written) this.#changed.push(slot);
-    const [before, after] = [this.#ifOpen(slot.row), this.#ifOpen(row)];
+    const before = this.#ifOpen(slot.row);
+    const after = this.#ifOpen(row);
     for (const grouping of this.#groupings) {
       const { index } = grouping.column;
       this.#move(grouping, slot, before?.[index] ?? null, after?.[index] ?? null);

@@ -17,6 +17,12 @@ import { type Fields, SHAPES, type TableName } from './tables.ts';
 /** `fit` says that every value fits its column, so that the buffer can stand in for SQLite. */
 type Checked = Terms & { fit: boolean };
 
+/** The columns of a filter or patch. Each list is made once, as a step asks hundreds of times. */
+interface ColumnList {
+  columns: Column[];
+  next: Map<string, ColumnList>;
+}
+
 /** JavaScript and SQLite order text alike, unless it has these. */
 const SURROGATE = /[\ud800-\udfff]/;
 
@@ -25,6 +31,7 @@ export class Table {
   readonly #byName: Map<string, Column>;
   readonly #key: Column[];
   readonly #order: Column;
+  readonly #noColumns: ColumnList = { columns: [], next: new Map() };
   readonly #blank: Fields;
   readonly #sql: TableSql;
   readonly #buffer: RowBuffer;
@@ -61,28 +68,27 @@ export class Table {
     return row;
   }
 
-  #terms(fields: Fields): Checked {
-    const terms: Checked = { columns: [], values: [], fit: true };
+  /** In a filter, as in SQL, a field that is undefined equals nothing, not even null. */
+  #terms(fields: Fields, isFilter: boolean): Checked {
+    const values = Object.values(fields);
+    let list = this.#noColumns;
+    let index = 0;
+    let fit = true;
     for (const name in fields) {
-      const column = this.#column(name);
-      const value = encode(column, fields[name]);
-      terms.columns.push(column);
-      terms.values.push(value);
-      terms.fit &&= fits(column, value);
+      list = list.next.get(name) ?? this.#longer(list, name);
+      const column = list.columns[index] as Column;
+      const given = values[index];
+      const value = isFilter && given === undefined ? given : encode(column, given);
+      values[index++] = value;
+      fit &&= fits(column, value);
     }
-    return terms;
+    return { columns: list.columns, values, fit };
   }
 
-  /** As in SQL, a field that is undefined equals nothing, not even null. */
-  #filter(where: Fields): Checked {
-    const terms = this.#terms(where);
-    for (let index = 0; index < terms.values.length; index++) {
-      if (terms.values[index] !== null || where[terms.columns[index]?.name ?? ''] === null)
-        continue;
-      terms.values[index] = undefined;
-      terms.fit = false;
-    }
-    return terms;
+  #longer({ columns, next }: ColumnList, name: string): ColumnList {
+    const list = { columns: [...columns, this.#column(name)], next: new Map() };
+    next.set(name, list);
+    return list;
   }
 
   #keyOf(part: (column: Column) => unknown): Terms {
@@ -90,7 +96,7 @@ export class Table {
   }
 
   /** The slots of the rows that fit, unless that takes a query. A row is fetched by its key. */
-  #select(where: Checked): Slot[] | undefined {
+  #select(where: Checked): readonly Slot[] | undefined {
     if (!where.fit) return undefined;
     this.#buffer.trim();
     const slots = this.#buffer.select(where);
@@ -102,7 +108,7 @@ export class Table {
   }
 
   get(where: Fields): Fields | undefined {
-    const filter = this.#filter(where);
+    const filter = this.#terms(where, true);
     const slots = this.#select(filter);
     // Among several rows, SQLite's choice of index decides.
     if (slots && slots.length <= 1) return slots[0] && this.decode(slots[0].row as Stored);
@@ -114,26 +120,33 @@ export class Table {
   }
 
   /** The rows as SQLite would give them. Nothing, where only SQLite can tell. */
-  #within(slots: Slot[], { after, before, limit = -1, newestFirst }: Range): Stored[] | undefined {
+  #within(
+    slots: readonly Slot[],
+    { after, before, limit = -1, newestFirst }: Range,
+  ): Stored[] | undefined {
     const { index, type } = this.#order;
     if (slots.length === 0) return [];
     if ((after ?? before) !== undefined && type !== 'INTEGER') return undefined;
     if (typeof after === 'string' || typeof before === 'string') return undefined;
 
-    let isSure = true;
+    let isInOrder = true;
     const rows: Stored[] = [];
-    for (const { row } of slots as { row: Stored }[]) {
-      const place = row[index] as number;
+    const placeOf = (row: Stored): number => row[index] as number;
+    for (const slot of slots) {
+      const row = slot.row as Stored;
+      const place = placeOf(row);
       if (place === null || (type === 'TEXT' && SURROGATE.test(String(place)))) return undefined;
-      if ((after === undefined || place > after) && (before === undefined || place < before))
-        rows.push(row);
+      if ((after !== undefined && place <= after) || (before !== undefined && place >= before))
+        continue;
+      isInOrder &&= rows.length === 0 || placeOf(rows.at(-1) as Stored) < place;
+      rows.push(row);
     }
-    if (rows.length > 1)
-      rows.sort((a, b) => {
-        isSure &&= a[index] !== b[index];
-        return (a[index] as number) < (b[index] as number) === Boolean(newestFirst) ? 1 : -1;
-      });
-    if (!isSure) return undefined;
+
+    if (!isInOrder) {
+      if (new Set(rows.map(placeOf)).size < rows.length) return undefined;
+      rows.sort((a, b) => (placeOf(a) < placeOf(b) ? -1 : 1));
+    }
+    if (newestFirst) rows.reverse();
     return limit < 0 || rows.length <= limit ? rows : rows.slice(0, limit);
   }
 
@@ -146,15 +159,16 @@ export class Table {
   }
 
   find(where: Fields, range: Range): Fields[] {
-    const filter = this.#filter(where);
+    const filter = this.#terms(where, true);
     const slots = this.#select(filter);
     const rows = (slots && this.#within(slots, range)) ?? this.#query(filter, range);
     return rows.map((row) => this.decode(row));
   }
 
   count(where: Fields): number {
-    const filter = this.#filter(where);
-    const slots = this.#select(filter);
+    const filter = this.#terms(where, true);
+    // It fetches no row, as a count is how to ask whether a long one exists.
+    const slots = filter.fit && this.#buffer.select(filter);
     if (slots) return slots.length;
 
     this.flush();
@@ -189,9 +203,9 @@ export class Table {
   }
 
   patch(where: Fields, fields: Fields): number {
-    const [filter, terms] = [this.#filter(where), this.#terms(fields)];
+    const [filter, terms] = [this.#terms(where, true), this.#terms(fields, false)];
     const keepsKey = !terms.columns.some((column) => this.#key.includes(column));
-    const slots = terms.fit && keepsKey ? this.#select(filter) : undefined;
+    const slots = terms.fit && keepsKey ? this.#select(filter)?.slice() : undefined;
     if (!slots) return this.#directly(() => this.#sql.patch(filter, terms));
 
     for (const slot of slots) {
@@ -204,8 +218,8 @@ export class Table {
   }
 
   remove(where: Fields): number {
-    const filter = this.#filter(where);
-    const slots = this.#select(filter);
+    const filter = this.#terms(where, true);
+    const slots = this.#select(filter)?.slice();
     if (!slots) return this.#directly(() => this.#sql.remove(filter));
 
     for (const slot of slots) this.#buffer.change(slot, null);

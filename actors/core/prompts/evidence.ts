@@ -3,7 +3,7 @@
 import { fence } from '../../kernel/fence.ts';
 import { headline, wellFormed } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { zoned } from '../../time/zone.ts';
+import { wallClock } from '../../time/wall-clock.ts';
 import type { Role } from '../protocols/model.ts';
 import { turnLimits } from '../subagents/launch.ts';
 import { CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
@@ -35,8 +35,6 @@ const BRIEF_SHARE = 0.6;
 const ENTRIES_AROUND = 120;
 /** Characters that are worth paying for unasked, even where there is room for more. */
 const WORTH = { dialogue: 30_000, ownReads: 60_000, otherReads: 24_000, otherWrites: 24_000 };
-
-const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
 
 export type Part = 'rules' | 'request' | 'reply' | 'diff';
 
@@ -104,7 +102,7 @@ function cutWrites(all: RecordEntry[], shown: RecordEntry[], timeZone: string): 
 
 export function timeLine(reader: AgentReader, subject: Subject): string {
   const timeZone = timeZoneOf(reader, subject);
-  const weekday = WEEKDAYS[zoned(reader.now, timeZone).dayOfWeek - 1];
+  const { weekday } = wallClock(reader.now, timeZone);
   const requester = JSON.stringify(subject.sender);
   return `The requester is ${requester}. It is now ${weekday} ${localTime(reader.now, timeZone)} in their zone, ${timeZone}, which the record's times are in too.`;
 }
@@ -134,7 +132,7 @@ function gather(
   { heard = 0, quoted = {} }: Wanted,
 ): { all: RecordEntry[]; earlier: number[] } {
   const pages = [{ before: heard + 1 }, { after: heard }].map((range) =>
-    latestEntries(reader, subject, { ...range, limit: ENTRIES_AROUND }),
+    latestEntries(reader, subject, { limit: ENTRIES_AROUND, ...range }),
   );
   const found = [...pages.flatMap(({ entries }) => entries), ...ownCalls(reader, subject)];
 

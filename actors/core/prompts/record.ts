@@ -5,11 +5,13 @@
  */
 
 import { readDocument } from '../../kernel/documents.ts';
+import { extended } from '../../kernel/extended.ts';
 import type { Json } from '../../kernel/json.ts';
 import type { Range } from '../../kernel/tables.ts';
 import { clip, count } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { inZone, zoneAndLocaleOf } from '../../time/zone.ts';
+import { wallClock } from '../../time/wall-clock.ts';
+import { zoneAndLocaleOf } from '../../time/zone.ts';
 import { type Attachment, namesOf } from '../protocols/attachments.ts';
 import type { MessageRow, ReceiptRow } from '../protocols/rows.ts';
 import type { MessageHead } from '../protocols/search.ts';
@@ -116,7 +118,7 @@ function entriesOf(
   return entries.map((entry) => {
     const attached = attachedAt(entry.number);
     const listed = attached.length > 0 ? `; attached: ${namesOf(attached)}` : '';
-    return { ...entry, heading: entry.heading + listed, attached };
+    return extended(entry, { heading: entry.heading + listed, attached });
   });
 }
 
@@ -189,7 +191,8 @@ export function timeZoneOf(reader: AgentReader, { sender }: Subject): string {
 }
 
 export function localTime(at: number, timeZone: string): string {
-  return inZone(at, timeZone).slice(0, 16).replace('T', ' ');
+  const { date, time } = wallClock(at, timeZone);
+  return `${date} ${time}`;
 }
 
 /** Only the host's own lines begin with `[#`, so no text can pass for an entry. */

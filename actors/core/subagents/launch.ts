@@ -89,7 +89,7 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
     accounts,
     serves: commitments,
     budgets: [],
-    owed: { ...termsOf(tx, role), key, criteria, tries },
+    owed: { key, criteria, tries, ...termsOf(tx, role) },
   });
 }
 

@@ -137,13 +137,7 @@ export function shortfall(
 }
 
 export function charge(tx: AgentTransaction, accounts: readonly string[], amounts: Charge): void {
-  const {
-    attempts,
-    calls,
-    tokens,
-    cost,
-    estimatedTokens: estimated = 0,
-  } = { ...NOTHING, ...amounts };
+  const { attempts = 0, calls = 0, tokens = 0, cost = 0, estimatedTokens: estimated = 0 } = amounts;
   for (const id of accounts) {
     const { used, reserved, limit, estimatedTokens } = readAccount(tx, id);
     tx.table('accounts', OWNER).put({

@@ -92,7 +92,7 @@ function chargeUsage(tx: AgentTransaction, context: TurnContext, usage: TokenUsa
   const price = role === 'helper' && namedHelperOf(tx, context.conversation)?.price;
   const cost = costOf(price ? { prices: { agent: price } } : tx.settings, role, usage);
   const amounts = { tokens, cost, estimatedTokens: usage.estimatedTokens };
-  recordSpend(tx, context, { ...usage, calls: 0, cost });
+  recordSpend(tx, context, extended(usage, { calls: 0, cost }));
   charge(tx, accounts, amounts);
   chargeDay(tx, amounts);
 

@@ -1,14 +1,25 @@
 /** Caps must hold on a model that counts nothing, so what it leaves out is worked out from lengths. */
 
-import type { ModelRequest, Reply } from '../../../actors/core/protocols/model.ts';
+import type { ModelRequest, Reply, ToolSpec } from '../../../actors/core/protocols/model.ts';
 import { CHARACTERS_PER_TOKEN } from '../../../actors/core/tables/transcript.ts';
 import { attachmentsIn, withoutBytes } from './attachments.ts';
 
 /** About what the providers charge for a large image, or for a page. */
 const ATTACHMENT_TOKENS = 1_600;
 
-function tokensIn(content: unknown): number {
-  return Math.ceil(JSON.stringify(content).length / CHARACTERS_PER_TOKEN);
+/** Tools are most of a short request, and the same from call to call. */
+const toolLengths = new WeakMap<ToolSpec, number>();
+
+function lengthOf(tool: ToolSpec): number {
+  const length = toolLengths.get(tool) ?? JSON.stringify(tool).length;
+  toolLengths.set(tool, length);
+  return length;
+}
+
+function tokensIn(content: unknown, tools: readonly ToolSpec[] = []): number {
+  const commas = Math.max(0, tools.length - 1);
+  const ofTools = tools.reduce((sum, tool) => sum + lengthOf(tool), commas);
+  return Math.ceil((JSON.stringify(content).length + ofTools) / CHARACTERS_PER_TOKEN);
 }
 
 /** A count of 0 is taken as missing: no prompt is empty, and some servers send zeros for "unknown". */
@@ -19,7 +30,7 @@ export function withEstimates(reply: Reply, request: () => ModelRequest): Reply 
   const { system, messages, tools } = request();
   const files = attachmentsIn(messages).length * ATTACHMENT_TOKENS;
   const input =
-    usage.inputTokens > 0 ? 0 : tokensIn([system, withoutBytes(messages), tools]) + files;
+    usage.inputTokens > 0 ? 0 : tokensIn([system, withoutBytes(messages), []], tools) + files;
   const output = usage.outputTokens > 0 ? 0 : tokensIn([text, toolCalls, providerData]);
   return {
     ...reply,

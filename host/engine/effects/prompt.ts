@@ -78,7 +78,7 @@ export function promptFor(
   return {
     request: { ...request, messages },
     hasAttachments: request.messages.some((message) => 'attached' in message),
-    memo: { ...shown, digest: digest(), canShorten, ...(sent.length > 0 && { attachments: sent }) },
+    memo: { digest: digest(), canShorten, ...shown, ...(sent.length > 0 && { attachments: sent }) },
   };
 }
 

@@ -8,7 +8,6 @@
 import type { AnyStateMachine } from 'xstate';
 import { composition } from '../../../actors/features/composition.ts';
 import { type DelayKind, kindOfDelay } from '../../../actors/kernel/delays.ts';
-import { extended } from '../../../actors/kernel/extended.ts';
 import type { ActorKind } from '../../../actors/kernel/transaction.ts';
 import { pack, unpack } from '../../record/packed.ts';
 import { type Microstep, ROUTE, Routes, type Segment, type Snapshot } from './routes.ts';
@@ -62,7 +61,9 @@ function follow(
       turnTo(move.on);
       if (move.kind === 'assign') {
         const { assignment } = actions[move.name] as unknown as { assignment: unknown };
-        const context = extended(info.context, evaluate<object>(assignment, info, move.params));
+        // Not `extended`: V8 would make so large an object a hash table, which is slow to copy and read.
+        const changes = evaluate<object>(assignment, info, move.params);
+        const context = Object.assign({ ...info.context }, changes);
         info = { context, event: info.event };
       } else if (move.kind === 'timer') {
         const params = { ...move.params, delay: evaluate(delays[move.delay], info) };
