@@ -5,6 +5,7 @@ const rethink = { type: 'change_mind' };
 const overrule = { type: 'overrule' };
 const confirm = { type: 'follow_up', text: '/confirm' };
 const attest = { type: 'decide', decision: 'attest' };
+const resume = { type: 'decide', decision: 'resume' };
 const throwing = (pause, skip = 0) => ({ type: 'fault', fault: 'step_throws', skip, pause });
 const assign = (card, more = {}) => ({ type: 'assign', card, ...more });
 
@@ -16,6 +17,10 @@ const waiting = (...commands) => ({ cast: { agent: 'waiting' }, commands });
 const amending = (writer, ...commands) => ({
   cast: { agent: 'waiting', writer },
   commands: [assign('judged'), rethink, ...commands],
+});
+const stalled = (...commands) => ({
+  cast: { writer: 'slow' },
+  commands: [ask, throwing('1m'), ...commands],
 });
 const withFiles = (...commands) => ({
   cast: { writer: 'attesting', verifier: ['sound', 'sound', 'sound', 'overtaken'] },
@@ -29,6 +34,18 @@ export const RARE_PLANS = {
     type: 'wait',
     pause: '1h',
   }),
+  'active: signalled': {
+    cast: { agent: ['waiting', 'waiting', 'silent'] },
+    commands: [
+      ...['red', 'green', 'blue'].map((room) => assign('judged', { room })),
+      { type: 'signal' },
+    ],
+  },
+  'active.card.drafting: fault → stalled': stalled(),
+  'active.card.stalled: escalation.lifted → drafting': stalled(resume),
+  'active.card.stalled: amendment.asked → drafting': stalled(rethink),
+  'active.card.amending: fault → pinned': amending('slow', throwing('1m')),
+  'active.work.waiting.access: resumed → routing': waiting(ask, resume),
   'active.card.amending: overruled → amending': amending('silent', overrule),
   'active.card.amending: stopped → pinned': amending('silent', { type: 'order', text: 'stop' }),
   'active.card.amending: amendment.asked → amending': amending('silent', rethink),

@@ -141,7 +141,7 @@ function search(tx: AgentTransaction, turn: TurnContext, words: string[]): Recor
 
 export const searchTool = hostTool({
   name: 'search_history',
-  description: 'Search past messages and chats by keyword.',
+  description: 'Find past messages by keyword.',
   givesWay: true,
   input: z.object({ query: z.string() }),
   run(tx, turn, { query }) {
