@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { storeOnDisk } from '../privacy/support.ts';
-import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
+import { DAY, HOUR, hasFeature, MINUTE, rig } from '../support/rig.ts';
 import {
   call,
   card,
@@ -354,7 +354,7 @@ describe('an operator', () => {
 });
 
 describe('old versions', () => {
-  test('are erased with their conversation', async () => {
+  test.runIf(hasFeature('privacy'))('are erased with their conversation', async () => {
     const { store, files } = storeOnDisk();
     const host = await working({ ports: { store } });
     await host.say(KEEP);
@@ -365,12 +365,15 @@ describe('old versions', () => {
     expect(files()).not.toContain('tsconfig');
   });
 
-  test('are withheld with the words that waiting work was amended on', async () => {
-    const host = await working({ first: [sleep], writer: [hang] });
-    await host.say(KEEP);
-    const revoked = { agent: 'default', conversation: 'main', kind: 'message', id: 'm2' };
-    await host.host.revokeMaterial(revoked);
+  test.runIf(hasFeature('privacy'))(
+    'are withheld with the words that waiting work was amended on',
+    async () => {
+      const host = await working({ first: [sleep], writer: [hang] });
+      await host.say(KEEP);
+      const revoked = { agent: 'default', conversation: 'main', kind: 'message', id: 'm2' };
+      await host.host.revokeMaterial(revoked);
 
-    expect(await host.commitment()).toMatchObject({ status: 'failed' });
-  });
+      expect(await host.commitment()).toMatchObject({ status: 'failed' });
+    },
+  );
 });

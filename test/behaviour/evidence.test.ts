@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool } from '../../src/index.ts';
-import { rig, SECOND } from '../support/rig.ts';
+import { hasFeature, rig, SECOND } from '../support/rig.ts';
 import { call, calls, card, commit, say, textOf, toolResults, verdict } from '../support/script.ts';
 import { codesIn, note, notebook, reader } from '../support/tools.ts';
 
@@ -167,7 +167,7 @@ describe('a brief', () => {
   });
 });
 
-describe('what may no longer be shown', () => {
+describe.runIf(hasFeature('privacy'))('what may no longer be shown', () => {
   const everything = calls(
     fetch('entries_before'),
     ...Array.from({ length: 30 }, (_, number) => fetch('entry', { number })),

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { inSteps } from '../../host/engine/loop/in-steps.ts';
 import { jsonUpTo } from '../../host/kernel/json-head.ts';
 import { jsonBody } from '../../src/api/json-body.ts';
-import { rig } from '../support/rig.ts';
+import { hasFeature, rig } from '../support/rig.ts';
 
 /** Every slice is over as soon as it has begun. */
 async function hurried(settings) {
@@ -12,28 +12,31 @@ async function hurried(settings) {
   return opened;
 }
 
-test('another agent is answered while a long export is under way, which comes out the same', async () => {
-  const opened = await rig({ options: { agents: [{ id: 'default' }, { id: 'other' }] } });
-  const { host, clock } = opened;
-  for (let count = 0; count < 40; count++) {
-    const terms = {
-      statement: `Duty ${count}`,
-      owedBy: 'ann',
-      owedTo: 'bob',
-      rrule: 'FREQ=WEEKLY',
-    };
-    await host.recordObligation({ agent: 'default', ...terms, due: '2030-02-01T09:00:00Z' });
-  }
-  const whole = await host.exportDue({ agent: 'default', format: 'icalendar' });
+test.runIf(hasFeature('ledger'))(
+  'another agent is answered while a long export is under way, which comes out the same',
+  async () => {
+    const opened = await rig({ options: { agents: [{ id: 'default' }, { id: 'other' }] } });
+    const { host, clock } = opened;
+    for (let count = 0; count < 40; count++) {
+      const terms = {
+        statement: `Duty ${count}`,
+        owedBy: 'ann',
+        owedTo: 'bob',
+        rrule: 'FREQ=WEEKLY',
+      };
+      await host.recordObligation({ agent: 'default', ...terms, due: '2030-02-01T09:00:00Z' });
+    }
+    const whole = await host.exportDue({ agent: 'default', format: 'icalendar' });
 
-  clock.slice = () => () => true;
-  const exported = host.exportDue({ agent: 'default', format: 'icalendar' });
-  const asked = await host
-    .agent('other')
-    .ask({ id: 'm', conversation: 'c', from: 'x', text: 'Hi' });
-  expect(await Promise.race([exported, asked.outcome])).toMatchObject({ status: 'answered' });
-  expect(await exported).toEqual(whole);
-});
+    clock.slice = () => () => true;
+    const exported = host.exportDue({ agent: 'default', format: 'icalendar' });
+    const asked = await host
+      .agent('other')
+      .ask({ id: 'm', conversation: 'c', from: 'x', text: 'Hi' });
+    expect(await Promise.race([exported, asked.outcome])).toMatchObject({ status: 'answered' });
+    expect(await exported).toEqual(whole);
+  },
+);
 
 test('a batch ends with its slice, and the steps that are left follow in order', async () => {
   const { core } = await hurried();

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { splitAnswer } from '../../actors/core/prompts/output.ts';
 import { defineTool } from '../../src/index.ts';
-import { rig } from '../support/rig.ts';
+import { hasFeature, rig } from '../support/rig.ts';
 import { call, commit, gate, say, textOf, verdict } from '../support/script.ts';
 
 const output = z.object({ cents: z.int().positive() });
@@ -146,7 +146,7 @@ describe('output', () => {
     expect(textOf(t.model.requests.verifier[1])).toContain('{"cents":4200}');
   });
 
-  test('is asked of a runner too', async () => {
+  test.runIf(hasFeature('runners'))('is asked of a runner too', async () => {
     const prompts = [];
     const runner = ({ prompt }) => (prompts.push(prompt) < 2 ? say('42') : giving({ cents: 42 }));
     const t = await rig({ agent: { runner } });

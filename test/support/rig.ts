@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { FEATURES } from '../../actors/features/composition.ts';
 import { openStore } from '../../host/record/open.ts';
 import { openHost } from '../../src/library/create-host.ts';
 import { type Life, newLife, virtualClock } from '../../src/sim/world/clock.ts';
@@ -87,6 +88,9 @@ export async function rig({ faults = false, ...settings } = {}) {
   });
   return opened;
 }
+
+/** For `runIf`, on a test among the core's that needs a feature. Only `check:features` leaves any out. */
+export const hasFeature = (name) => name in FEATURES;
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
