@@ -15,6 +15,8 @@ const each = {
   hookTimeout: 60_000,
   restoreMocks: true,
   unstubEnvs: true,
+  // The simulator makes much garbage that lives only for a step.
+  execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=32'],
 };
 
 export default defineConfig({

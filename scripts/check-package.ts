@@ -3,13 +3,24 @@
  * commit), and uses each copy as a stranger would: the command, every entry point, and the types.
  */
 
-import { spawnSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import {
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 
 const COMMAND_MS = 240_000;
+/** The browser's files, and the two that run a program when they are loaded. */
+const NOT_LIBRARY = /^dashboard|cli.main\.js$|simulate.job\.js$/;
 
 const root = dirname(import.meta.dirname);
 const scratch = mkdtempSync(join(tmpdir(), 'pinhold-package-'));
@@ -17,28 +28,34 @@ const manifestIn = (folder: string) =>
   JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
 const manifest = manifestIn(root);
 
-function run(cwd: string, program: string, ...args: string[]): string {
-  const { status, stdout, stderr, error } = spawnSync(program, args, {
-    cwd,
-    encoding: 'utf8',
-    timeout: COMMAND_MS,
-  });
-  if (status === 0) return stdout;
-  const command = [program, ...args].join(' ');
-  throw new Error(`\`${command}\` failed in ${cwd}: ${error?.message ?? ''}\n${stdout}${stderr}`);
+async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
+  try {
+    return (await promisify(execFile)(program, args, { cwd, timeout: COMMAND_MS })).stdout;
+  } catch (error) {
+    const { message, stdout } = error as Error & { stdout: string };
+    throw new Error(`In ${cwd}: ${message}\n${stdout}`);
+  }
+}
+
+/** The tests start a bundle, so this is where each published file is seen to find its imports. */
+function importsOfAll(dist: string): string {
+  return readdirSync(dist, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.js') && !NOT_LIBRARY.test(path))
+    .map((path) => `import ${JSON.stringify(pathToFileURL(join(dist, path)))};\n`)
+    .join('');
 }
 
 /** Offers the checkout's SQLite binary as a prebuilt one, which saves compiling it for each install. */
-function lendSqlite(): void {
+async function lendSqlite(): Promise<void> {
   const folder = join(root, 'node_modules', 'better-sqlite3');
   const { platform, arch, versions } = process;
   const { version } = manifestIn(folder);
   const name = `better-sqlite3-v${version}-node-v${versions.modules}-${platform}-${arch}.tar.gz`;
-  run(folder, 'tar', '-czf', join(scratch, name), 'build/Release/better_sqlite3.node');
+  await run(folder, 'tar', '-czf', join(scratch, name), 'build/Release/better_sqlite3.node');
   process.env.npm_config_better_sqlite3_local_prebuilds = scratch;
 }
 
-function useFrom(name: string, source: string): void {
+async function useFrom(name: string, source: string): Promise<void> {
   const began = Date.now();
   const project = join(scratch, name);
   mkdirSync(project);
@@ -46,14 +63,25 @@ function useFrom(name: string, source: string): void {
   writeFileSync(join(project, 'package.json'), JSON.stringify(own));
 
   const nodeTypes = `@types/node@${manifest.devDependencies['@types/node']}`;
-  run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', source, nodeTypes);
+  await run(
+    project,
+    'npm',
+    'install',
+    '--prefer-offline',
+    '--no-audit',
+    '--no-fund',
+    source,
+    nodeTypes,
+  );
 
-  const demo = run(project, join(project, 'node_modules', '.bin', 'pinhold'), 'demo');
+  const demo = await run(project, join(project, 'node_modules', '.bin', 'pinhold'), 'demo');
   if (!/scripted/i.test(demo) || !/verified/i.test(demo))
     throw new Error(`The demo did not end in verified work:\n${demo}`);
 
+  const dist = join(project, 'node_modules', manifest.name, 'dist');
   // It throws if the package came without its dashboard.
-  readFileSync(join(project, 'node_modules', manifest.name, 'dist', 'dashboard', 'index.html'));
+  readFileSync(join(dist, 'dashboard', 'index.html'));
+  writeFileSync(join(project, 'all.js'), importsOfAll(dist));
 
   const entries = Object.keys(manifest.exports)
     .filter((entry) => !entry.endsWith('.json'))
@@ -75,21 +103,30 @@ export const added: [LiveEvent['type'][], Role[]] = [['message', 'source'], ['cl
 
   const compilerOptions = { strict: true, module: 'nodenext', types: ['node'], skipLibCheck: true };
   writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
-  run(project, join(root, 'node_modules', '.bin', 'tsc'));
-  for (const program of ['entries.js', 'embed.js']) run(project, process.execPath, program);
+  await run(project, join(root, 'node_modules', '.bin', 'tsc'));
+  for (const program of ['entries.js', 'embed.js', 'all.js'])
+    await run(project, process.execPath, program);
 
   const seconds = Math.round((Date.now() - began) / 1_000);
   console.log(`From ${name}: the demo, the entry points and the types work (${seconds} s).`);
 }
 
+async function useFromPack(): Promise<void> {
+  await run(root, 'npm', 'pack', '--pack-destination', scratch);
+  await useFrom('pack', join(scratch, `${manifest.name}-${manifest.version}.tgz`));
+}
+
 try {
-  lendSqlite();
-  run(root, 'npm', 'pack', '--pack-destination', scratch);
-  useFrom('pack', join(scratch, `${manifest.name}-${manifest.version}.tgz`));
-  useFrom('git', `git+${pathToFileURL(root)}`);
-} catch (error) {
-  console.error(error instanceof Error ? error.message : error);
-  process.exitCode = 1;
+  await lendSqlite();
+  const ends = await Promise.allSettled([
+    useFromPack(),
+    useFrom('git', `git+${pathToFileURL(root)}`),
+  ]);
+  for (const end of ends) {
+    if (end.status === 'fulfilled') continue;
+    console.error(end.reason instanceof Error ? end.reason.message : end.reason);
+    process.exitCode = 1;
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

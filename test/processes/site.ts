@@ -9,6 +9,8 @@ import { findNatsServer } from '../../host/adapters/bus/nats/find-server.ts';
 
 const TOKEN = 'the-operator-token-for-tests';
 const PATIENCE_MS = 45_000;
+/** Spares a short-lived process most of its garbage collections. */
+const NODE = [process.execPath, '--min-semi-space-size=16'];
 
 /** Polls until `probe` stops throwing, and gives its value. */
 export async function eventually(probe, patienceMs = PATIENCE_MS) {
@@ -25,7 +27,7 @@ export async function eventually(probe, patienceMs = PATIENCE_MS) {
 
 /** `under` is a command that sets something up and then becomes Node, such as `prlimit`. */
 function launch(home, cwd, args, env, under) {
-  const [program, ...rest] = [...under, process.execPath, join(home, 'dist/src/cli/main.js')];
+  const [program, ...rest] = [...under, ...NODE, join(home, 'dist/src/cli/main.js')];
   const child = spawn(program, [...rest, ...args], {
     cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
