@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { SHAPES } from '../../host/record/tables.ts';
+import { waitOn } from '../host/fixtures.ts';
 import { found, ledger } from '../ledger/support.ts';
 import { DAY, HOUR, rig } from '../support/rig.ts';
 import { call, calls, card, commit, say, textOf } from '../support/script.ts';
 import { look, note, notebook, reply, spawn } from '../support/tools.ts';
-import { waitOn } from './fixtures.ts';
 
 const MARKER = 'zanzibar';
 const PICTURE = {
