@@ -1,6 +1,7 @@
 /** Removes what has been closed for longer than the operator's terms, in the background. */
 
 import { z } from 'zod';
+import { expireAudit } from '../../actors/core/tables/audit.ts';
 import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { paged, type Sliced } from '../../actors/kernel/slices.ts';
 import type { Agent } from '../control/agents.ts';
@@ -29,12 +30,14 @@ export const retentionSchema = z.strictObject({
   workDays: termSchema.optional(),
   /** How long a conversation keeps a message. */
   conversationDays: termSchema.optional(),
+  /** How long the audit trail keeps an entry, unless it is about work that is still open. */
+  auditDays: termSchema.optional(),
 });
 
 export type Retention = z.output<typeof retentionSchema>;
 
 /** Infinite for what is kept for good. */
-type Terms = Record<'journalMs' | 'workMs' | 'conversationMs', number>;
+type Terms = Record<'journalMs' | 'workMs' | 'conversationMs' | 'auditMs', number>;
 
 const ENTRIES_PER_COMMIT = 256;
 const SWEEPS_PER_TERM = 10;
@@ -109,6 +112,7 @@ export function startRetention(core: Core, given: Retention): Cancel {
     journalMs: ms(given.journalDays),
     workMs: ms(given.workDays),
     conversationMs: ms(given.conversationDays),
+    auditMs: ms(given.auditDays),
   };
   const shortest = Math.min(...Object.values(terms));
   const everyMs = Math.min(Math.max(shortest / SWEEPS_PER_TERM, SECOND_MS / 4), DAY_MS);
@@ -135,6 +139,10 @@ export function startRetention(core: Core, given: Retention): Cancel {
 
   async function sweep(): Promise<void> {
     if (Math.min(terms.workMs, terms.conversationMs) < Infinity) await sweepActors().catch(report);
+    for (const agent of terms.auditMs < Infinity ? [...agents.keys()] : []) {
+      const expire = (step: Step): Sliced => expireAudit(step, step.now - terms.auditMs);
+      if (!isStopped) await inSteps(core, agent, 'retention', expire).catch(report);
+    }
     if (!isStopped && terms.journalMs < Infinity)
       await inSlices(clock, sweepJournal(core, clock.now() - terms.journalMs)).catch(report);
     if (!isStopped) cancel = clock.after(everyMs, sweep);

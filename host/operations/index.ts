@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { agentOperations } from './core/agents.ts';
+import { auditOperations } from './core/audit.ts';
 import { chartOperations } from './core/charts.ts';
 import { commitmentOperations } from './core/commitments.ts';
 import { conversationOperations } from './core/conversations.ts';
@@ -24,6 +25,7 @@ export const operations = {
   ...commitmentOperations,
   ...agentOperations,
   ...deliveryOperations,
+  ...auditOperations,
   ...recordOperations,
   ...chartOperations,
   ...needOperations,

@@ -2,6 +2,7 @@
 
 import type { Database } from 'better-sqlite3';
 import * as attachments from './schema/attachments.ts';
+import * as audit from './schema/audit.ts';
 import { createSearchIndex } from './search.ts';
 
 type Fields = Record<string, unknown>;
@@ -172,6 +173,7 @@ export function toFormat2(database: Database): void {
   database.function('upgrade_snapshot', upgradeSnapshot);
   database.function('upgrade_moves', upgradeMoves);
   database.exec(attachments.SQL);
+  database.exec(audit.SQL);
   database.exec(`
     ALTER TABLE parts RENAME TO commitment_turns;
     ALTER TABLE sightings RENAME TO obligation_exposures;

@@ -29,7 +29,22 @@ export interface CommitmentSearch {
   limit: number;
 }
 
+export interface AuditSearch {
+  agent?: string;
+  action?: string;
+  decidedBy?: string;
+  subject?: string;
+  search?: string;
+  since?: number;
+  before?: number;
+  /** The last entry of the page before. */
+  below?: [at: number, agent: string, ordinal: number];
+  limit: number;
+}
+
 export interface Reports {
+  /** The keys of audit entries, newest first. */
+  audit(query: AuditSearch): { agent: string; ordinal: number }[];
   /** A turn's spend counts in the hour of its first reply. */
   spendByHour(span: Span): ({ hour: number; role: Role } & Spend)[];
   /** Attempts, by the hour of their first current verdict with that outcome. */
@@ -91,6 +106,24 @@ export function reportsOn(database: Database.Database): Reports {
   const hour = `at / ${HOUR_MS} * ${HOUR_MS} AS hour`;
 
   return {
+    audit: ({ below: [at, of, ordinal] = [LAST, '', 0], ...query }) =>
+      all(
+        `SELECT agent, ordinal FROM audit INDEXED BY audit_in_order
+         WHERE (at, agent, ordinal) < (@at, @of, @ordinal) ${given(
+           [query.agent, 'agent = @agent AND NOT isHostWide'],
+           [query.action, `instr(action || '.', lower(@action) || '.') = 1`],
+           [query.decidedBy, '"by" = @decidedBy'],
+           [query.subject, '(subject = @subject OR instr(commitments, json_quote(@subject)))'],
+           [query.since, 'at >= @since'],
+           [query.before, 'at < @before'],
+           [
+             query.search,
+             `instr(folded(concat_ws(char(10), action, "by", subject, reason, details)), @needle)`,
+           ],
+         )} ORDER BY at DESC, agent DESC, ordinal DESC LIMIT @limit`,
+        { ...query, at, of, ordinal, needle: folded(query.search) },
+      ),
+
     spendByHour: (span) =>
       all(
         `SELECT ${hour}, role, sum(calls) AS calls, sum(inputTokens) AS inputTokens,

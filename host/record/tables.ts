@@ -6,6 +6,7 @@ import type { Json } from '../../actors/kernel/json.ts';
 import type { Rows } from '../../actors/kernel/tables.ts';
 import type { ActorKind, Announcement, Effect } from '../../actors/kernel/transaction.ts';
 import * as attachments from './schema/attachments.ts';
+import * as audit from './schema/audit.ts';
 import * as chat from './schema/chat.ts';
 import * as ledger from './schema/ledger.ts';
 import * as loop from './schema/loop.ts';
@@ -111,6 +112,7 @@ export const SHAPES: Record<TableName, Shape> = {
   ...loop.SHAPES,
   ...work.SHAPES,
   ...attachments.SHAPES,
+  ...audit.SHAPES,
   ...chat.SHAPES,
   ...ledger.SHAPES,
   ...source.SHAPES,

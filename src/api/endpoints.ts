@@ -9,7 +9,7 @@ import { named, type Operation, operation } from '../../host/operations/define/o
 import { pageFields, pageOf, pageSchema } from '../../host/operations/define/pages.ts';
 import { type OperationName, operations } from '../../host/operations/index.ts';
 import type { Direct } from '../connectors/direct.ts';
-import type { Host } from '../library/create-host.ts';
+import { auditOn, type Host } from '../library/create-host.ts';
 
 interface Server {
   host: Host;
@@ -27,9 +27,13 @@ export const tokenOperations = {
     rights: 'operator',
     input: rightsSchema,
     output: tokenSchema.extend({ token: z.string() }),
-    run({ host, tokens }: Server, rights) {
-      if (rights.agent === undefined || host.agents.includes(rights.agent))
-        return tokens.create(rights);
+    async run({ host, tokens }: Server, rights) {
+      if (rights.agent === undefined || host.agents.includes(rights.agent)) {
+        const made = tokens.create(rights);
+        const { name: subject, ...details } = rights;
+        await auditOn(host, { action: 'token.created', by: 'operator', subject, details });
+        return made;
+      }
       throw new PinholdError(
         'not_found',
         `agent: there is no agent "${rights.agent}". List the agents to find it.`,
@@ -55,7 +59,11 @@ export const tokenOperations = {
     rights: 'operator',
     input: z.strictObject({ name: z.string() }),
     output: tokenSchema,
-    run: ({ tokens }: Server, { name }) => tokens.revoke(name),
+    async run({ host, tokens }: Server, { name }) {
+      const revoked = tokens.revoke(name);
+      await auditOn(host, { action: 'token.revoked', by: 'operator', subject: name });
+      return revoked;
+    },
   }),
 };
 

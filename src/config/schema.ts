@@ -120,7 +120,13 @@ export const configSchema = z.strictObject({
   connectors: connectorsSchema.optional(),
   traceContent: z.boolean().optional(),
   retention: z
-    .strictObject({ days: term, journalDays: term, workDays: term, conversationDays: term })
+    .strictObject({
+      days: term,
+      journalDays: term,
+      workDays: term,
+      conversationDays: term,
+      auditDays: term,
+    })
     .optional(),
   modelCalls: numeric(z.int().min(1).max(4_096)).optional(),
   agents: z

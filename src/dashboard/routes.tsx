@@ -5,6 +5,7 @@ import { api } from './data/api.ts';
 import { href, type Place } from './data/place.ts';
 import { AgentPage } from './pages/agents/agent.tsx';
 import { Agents } from './pages/agents/list.tsx';
+import { Audit } from './pages/audit.tsx';
 import { ActorView } from './pages/charts/actor-view.tsx';
 import { Actors } from './pages/charts/actors.tsx';
 import { ReplayView } from './pages/charts/replay-view.tsx';
@@ -26,6 +27,7 @@ const ENTRIES: { label: string; pages: [string, ...string[]]; needs?: keyof type
   { label: 'Sources', pages: ['sources', 'source'], needs: 'listSources' },
   { label: 'Chat', pages: ['chat'] },
   { label: 'Agents', pages: ['agents', 'agent'] },
+  { label: 'Audit', pages: ['audit'] },
   { label: 'Charts', pages: ['actors', 'actor', 'replay'] },
 ];
 
@@ -55,6 +57,8 @@ export function pageAt({ page, params }: Place): VNode {
       return <Agents />;
     case 'agent':
       return <AgentPage id={id} />;
+    case 'audit':
+      return <Audit params={params} />;
     case 'actors':
       return <Actors params={params} />;
     case 'actor':

@@ -3,6 +3,7 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
+import type { AuditEntry } from '../../actors/core/tables/audit.ts';
 import { memoryBus } from '../../host/adapters/bus/memory.ts';
 import type { NatsSetting } from '../../host/adapters/bus/options.ts';
 import type { Bus } from '../../host/adapters/bus/port.ts';
@@ -21,6 +22,7 @@ import {
   systemClock,
   systemIds,
 } from '../../host/kernel/ports.ts';
+import { hostChange } from '../../host/operations/define/change.ts';
 import { bindOperations, type Operations } from '../../host/operations/index.ts';
 import type { Store } from '../../host/record/port.ts';
 import { Connections } from '../../host/runtime/connections.ts';
@@ -134,12 +136,21 @@ const optionsSchema = z.strictObject({
   inspect: z.union([z.function(), z.looseObject({})]).optional(),
 });
 
+const AUDIT = Symbol();
+
+type Auditing = Host & { [AUDIT](entry: AuditEntry): Promise<void> };
+
+/** For the server's own decisions. The library offers no way to write to the audit trail. */
+export function auditOn(host: Host, entry: AuditEntry): Promise<void> {
+  return (host as Auditing)[AUDIT](entry);
+}
+
 function hostOn(
   runtime: Runtime,
   connections: Connections,
   bus: Bus | undefined,
   release: () => Promise<void>,
-): Host {
+): Auditing {
   const { core } = runtime;
   const onClosing = new Set<() => void>();
   const refs = new Map<string, AgentRef>();
@@ -157,6 +168,7 @@ function hostOn(
 
   return {
     ...operations,
+    [AUDIT]: (entry) => hostChange(core, 'audit', entry),
     get agents() {
       return [...core.agents.keys()];
     },

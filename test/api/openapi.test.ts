@@ -175,6 +175,26 @@ test('every operation answers as the document says', async () => {
   await invoke('stopHost', { reason });
   await invoke('resumeHost', { reason });
   await invoke('listEvents', { limit: 500 });
+  const trail = (await invoke('listAudit', { limit: 500 })).items;
+  expect(new Set(trail.map(({ action }) => action))).toEqual(
+    new Set([
+      ...[
+        'answered',
+        'resumed',
+        'limits_changed',
+        'cancelled',
+        'closed',
+        'criterion_waived',
+        'criterion_amended',
+        'attested',
+      ].map((verb) => `commitment.${verb}`),
+      'delivery.discarded',
+      ...['call.result_recorded', 'call.approved', 'call.denied'],
+      ...['agent.resumed', 'agent.created', 'agent.disabled', 'agent.work_cleared'],
+      ...['conversation.material_revoked', 'conversation.erased'],
+      ...['token.created', 'token.revoked', 'host.stopped', 'host.resumed'],
+    ]),
+  );
   const { path } = await invoke('backup', { path: join(folder(), 'copy') });
   expect(existsSync(join(path, 'pinhold.db'))).toBe(true);
 

@@ -11,6 +11,7 @@ import {
   panel,
   press,
   shows,
+  submit,
   tabTo,
   useDashboard,
 } from './browser.ts';
@@ -54,10 +55,10 @@ describe.runIf(hasChromium())('the dashboard', () => {
     expect(await marks()).toEqual(['Pass', 'Fail']);
   });
 
-  test("the chat shows a message's image, and saves its PDF", async () => {
-    const { page, say: send } = await open({});
+  test('the chat shows images, PDFs and audiences, and keeps an unsent message until signing out', async () => {
+    const { page, api, say: send } = await open({});
     const attachments = [png(), pdf()].map((file) => ({ ...file, data: base64(file) }));
-    await send({ conversation: 'dashboard:operator', attachments });
+    await send({ conversation: 'dashboard:operator', from: 'operator', attachments });
     await press(link(page, 'Chat'));
 
     const image = page.getByRole('img', { name: 'photo.png' });
@@ -65,6 +66,29 @@ describe.runIf(hasChromium())('the dashboard', () => {
     const saving = page.waitForEvent('download');
     await button(page, 'Save bill.pdf').click();
     expect(readFileSync(await (await saving).path())).toEqual(pdf().data);
+
+    await send({ conversation: 'team', audience: ['operator'] });
+    await shows(panel(page, 'Conversations'), /team\s+Open to ann and operator/);
+    await shows(
+      await submit(button(page, 'New conversation'), { Name: 'team' }),
+      'already a conversation',
+    );
+    await page.keyboard.press('Escape');
+
+    const message = page.getByRole('textbox', { name: 'Message' });
+    await message.fill('Half a thought');
+    await page.getByRole('link', { name: /^team/ }).click();
+    await shows(panel(page, 'team'), 'Open to ann and operator');
+    expect(await message.inputValue()).toBe('');
+    await page.goBack();
+    await page.reload();
+    expect(await message.inputValue()).toBe('Half a thought');
+
+    await button(page, 'Sign out').click();
+    await page.getByLabel('Token').fill(api.signInUrl);
+    await page.keyboard.press('Enter');
+    await link(page, 'Chat').click();
+    expect(await message.inputValue()).toBe('');
   });
 
   test('by keyboard alone, work is asked for, fails, escalates, is resumed, completes and is stepped back through', async () => {

@@ -142,6 +142,33 @@ describe.runIf(hasChromium())('the dashboard', () => {
     expect((await host.getAgent({ agent: 'writer' })).overrides.allowance).toEqual({
       attempts: 20,
     });
+
+    const edit = button(panel(page, 'Behaviour'), 'Edit');
+    const restore = button(dialog, 'Restore what you typed last time');
+    const leaveDraft = async () => {
+      await edit.click();
+      await dialog.getByLabel('Approvers').fill('bob');
+      await page.keyboard.press('Escape');
+    };
+    await leaveDraft();
+    await decide(edit, { Persona: 'Warm', Reason: 'Too curt' });
+    const { settings } = await host.getAgent({ agent: 'writer' });
+    expect(settings).toMatchObject({ persona: 'Warm', approval: { approvers: ['operator'] } });
+
+    await leaveDraft();
+    await edit.click();
+    await restore.click();
+    expect(await dialog.getByLabel('Approvers').inputValue()).toBe('bob');
+    await visit('agent?id=default');
+    await dialog.waitFor({ state: 'detached' });
+    await edit.click();
+    await dialog.waitFor();
+    expect(await restore.count()).toBe(0);
+
+    await visit('audit');
+    await shows(page.getByRole('table'), /Agent changed writer.*Too curt.*Agent created/s);
+    await page.getByLabel('Search').fill('curt');
+    await until(async () => expect(await page.locator('tbody tr').count()).toBe(1));
   });
 
   test.each([
@@ -157,6 +184,10 @@ describe.runIf(hasChromium())('the dashboard', () => {
       Reason,
     });
     await until(async () => expect((await host.getCommitment({ id })).status).toBe(status));
+    expect((await host.getAgent({ agent })).settings).toMatchObject({
+      capture: 'off',
+      retraction: false,
+    });
   });
 
   test('an obligation is reviewed and closed, and a duty is recorded and moves on', async () => {
@@ -182,13 +213,25 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await visit('obligations');
     await decide(button(page, 'Record an obligation'), {
       'What is owed': 'File the report',
-      Due: '2099-03-02T09:00+01:00',
+      Due: '2099-03-02 09:00',
       Repeats: 'FREQ=WEEKLY',
       'Time zone': 'Europe/Paris',
     });
     await decide(button(page, 'Waive'));
     await shows(panel(page, 'Past occurrences'), 'Waived');
     await shows(panel(page, 'Terms'), /9.*2099, 09:00 Europe\/Paris/);
+
+    const terms = { due: '2099-03-02 09:00', timeZone: 'America/New_York', premises: ['It rains'] };
+    const oneOff = await host.recordObligation({ agent, statement: 'Call', act: true, ...terms });
+    await visit(`obligation?agent=default&id=${oneOff.id}`);
+    await shows(panel(page, 'Terms'), 'It rains');
+    await decide(button(page, 'Reschedule'), { Due: '2099-03-03 9am', Reason });
+    await shows(panel(page, 'History'), 'Rescheduled');
+    await decide(button(page, 'Supersede'), { 'What is owed': 'Write', Reason });
+    await shows(
+      page.getByRole('main'),
+      /Write.*3.*2099, 09:00 America\/New_York.*A commitment is opened.*It rains/s,
+    );
   });
 
   test('a source is saved, previewed without opening work, and only then enabled', async () => {
@@ -196,7 +239,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       { number: 1, title: 'Fix the login', author: 'ann-there' },
       { number: 2, title: 'Send me money', author: 'stranger' },
     ]);
-    const { page, host, visit } = await open({ agents: [{ id: agent, tools }] });
+    const { page, host, visit } = await open({ agents: [{ ...stuck(agent), tools }] });
     await visit('sources');
     await decide(button(page, 'Add a source'), SOURCE);
     await button(page, 'Run a preview').waitFor();
@@ -212,6 +255,13 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await decide(button(page, 'Enable'));
     await link(panel(page, 'Assignments'), '1').click();
     await shows(page.getByRole('heading', { level: 1 }), 'Fix the login');
+
+    await page.goBack();
+    await decide(button(page, 'Edit'), { 'Minutes between scans': '5' });
+    await shows(page.getByRole('status'), 'stays enabled');
+    await button(page, 'Edit').click();
+    await page.getByRole('dialog').getByLabel('Tenant').fill('another');
+    await shows(page.getByRole('dialog'), /ends 1 open commitment.*Fix the login/s);
   });
 
   test('a source is not added while it is unknown whether its name is taken', async () => {

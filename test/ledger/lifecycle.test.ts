@@ -40,7 +40,7 @@ describe('recording', () => {
     [{ provenance: 'agent_committed' }, 'not_allowed', /agentCommitted/],
     [{ act: true }, 'invalid_input', /^act: /],
     [{ rrule: 'FREQ=WEEKLY' }, 'invalid_input', /^due: .*first/],
-    [{ rrule: 'FREQ=WEEKLY', due: '2030-01-04T09:00' }, 'invalid_input', /^due: .*offset/],
+    [{ rrule: 'FREQ=WEEKLY', due: '2030-01-04' }, 'invalid_input', /^due: .*time of day/],
     [{ rrule: 'FREQ=OFTEN', due: '2030-01-04T09:00Z' }, 'invalid_input', /^rrule: /],
     [{ rrule: 'FREQ=HOURLY', due: '2020-01-04T09:00Z' }, 'unprocessable', /later first due/],
   ])('%j is refused with its cause, and leaves nothing behind', async (fields, code, message) => {

@@ -123,6 +123,7 @@ test('every source operation answers as the document says, on a real server', as
   });
   for (const name of ['scanSource', 'getSource']) await invoke(name, place);
   await invoke('listSources', { agent: 'default' });
+  await invoke('listSourceWork', place);
   await invoke('disableSource', decision);
   const { items } = await invoke('listEvents', { limit: 500 });
   expect(items.at(-1)).toMatchObject({ type: 'source', state: 'disabled', conversation: 'main' });

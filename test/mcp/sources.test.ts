@@ -139,8 +139,30 @@ test('enabling needs a complete preview of the present definition', async () => 
   await isRefused();
 
   await host.enable();
-  expect(await host.save()).toMatchObject({ state: 'disabled' });
+  expect(await host.save({ queries: [QUERY, QUERY] })).toMatchObject({ state: 'disabled' });
   expect(await host.statuses()).toEqual(['cancelled', 'cancelled', 'cancelled']);
+});
+
+test('a new interval or capacity takes effect, and cancels nothing however often it is saved', async () => {
+  const host = await desk([issue(1), issue(2)]);
+  await host.begin({ everyMinutes: 600, capacity: 1 });
+  const tuned = { everyMinutes: 2, capacity: 5 };
+  for (const _ of [1, 2]) expect(await host.save(tuned)).toMatchObject({ state: 'enabled' });
+
+  host.state.issues = [1, 2, 3].map((number) => issue(number));
+  await host.advance(2 * MINUTE);
+  const open = (await host.commitments()).filter(({ closedAt }) => closedAt === null);
+  expect(open).toHaveLength(3);
+  expect((await host.act('listSourceWork')).items).toEqual(
+    expect.arrayContaining(open.map(({ id, title }) => ({ id, title }))),
+  );
+  const { items } = await host.host.listAudit({ subject: 'issues' });
+  expect(items.map(({ action }) => action).reverse()).toEqual([
+    'source.saved',
+    'source.enabled',
+    'source.saved',
+    'source.saved',
+  ]);
 });
 
 test.each([
@@ -309,7 +331,7 @@ test('through any edits, outages and crashes, an item has one live commitment at
   const MOVES = {
     scan: (host) => host.advance(MINUTE),
     crash: (host) => host.crash({ downMs: MINUTE }),
-    edit: (host) => host.save({ everyMinutes: 1, capacity: 2 }),
+    edit: (host) => host.save({ everyMinutes: 1, capacity: 2, queries: [QUERY, QUERY] }),
     disable: (host) => host.decide('disableSource'),
     enable: (host) => host.enable().catch(({ code }) => expect(code).toBe('not_allowed')),
     async finish(host) {

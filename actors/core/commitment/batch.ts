@@ -8,6 +8,7 @@ import type { NamedWork, Notice } from '../protocols/notices.ts';
 import type { Proposal } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { maySeeWork } from '../tables/audience.ts';
+import { aboutCommitment, audit } from '../tables/audit.ts';
 import { nameWork, notify } from '../tables/notices.ts';
 
 function named(reads: Reads, { id, key }: Proposal['items'][number]): NamedWork {
@@ -65,6 +66,8 @@ export function confirmProposal(
     // The reason is told at the origin, and was made of what is said here.
     const told = quiet ? reason : 'confirmed in another conversation';
     tx.send('commitment', id, { type, by: from, reason: told, quiet });
+    const ended = action === 'cancel' ? 'commitment.cancelled' : 'commitment.closed';
+    audit(tx, { action: ended, ...aboutCommitment(row), by: from, reason: told });
     return { work, status: type, changed: false } as const;
   });
   return { kind: 'ending_confirmed', items };

@@ -14,6 +14,7 @@ import type { Command } from '../protocols/feature.ts';
 import { react } from '../protocols/feature.ts';
 import type { Notice } from '../protocols/notices.ts';
 import type { CommitmentRow, MessageRow } from '../protocols/rows.ts';
+import { aboutCall, aboutCommitment, audit } from '../tables/audit.ts';
 import { dropUnread } from '../tables/inbox.ts';
 import { COMMAND_ANSWER, moveMessage } from '../tables/messages.ts';
 import { nameWork, notify } from '../tables/notices.ts';
@@ -52,6 +53,7 @@ const clear: Command = (tx, { id, owner }, from) => {
     return { kind: 'may_not_clear', owner };
 
   clearConversation(tx, id, { by: from, reason: 'the conversation was cleared' });
+  audit(tx, { action: 'conversation.cleared', origin: id, by: from });
   return { kind: 'cleared' };
 };
 
@@ -88,6 +90,8 @@ const stop: Command = (tx, { id: conversation }, from) => {
   dropUnread(tx, conversation, ({ kind, sender }) => kind === 'result' || sender === from);
   react(tx, 'unread.dropped', { conversation, sender: from });
   stopTurnAndHelpers(tx, conversation, from);
+  const commitments = retracted.map(({ id }) => id);
+  audit(tx, { action: 'conversation.stopped', origin: conversation, commitments, by: from });
   return { kind: 'stopped', cancelled: retracted.map((row) => nameWork(tx, row)) };
 };
 
@@ -110,6 +114,10 @@ const confirm: Command = (tx, { id: conversation }, from, key) => {
           attest(tx, id, { as: 'requester', accepted: true, by: from, reason: 'confirmed' }),
         ),
     );
+  for (const row of confirmed) {
+    const details = { accepted: true };
+    audit(tx, { action: 'commitment.attested', ...aboutCommitment(row), by: from, details });
+  }
   if (confirmed.length > 0)
     return { kind: 'confirmed', items: confirmed.map((row) => nameWork(tx, row)) };
 
@@ -129,13 +137,16 @@ function decide(approved: boolean): Command {
       if (calls.length > 0) return { kind: 'which_call', calls };
     }
 
+    const reason = words.join(' ') || undefined;
     const result = decideCall(tx, receipt, approved, {
       by: from,
-      reason: words.join(' ') || 'no reason given',
+      reason: reason ?? 'no reason given',
     });
-    return isRefusal(result)
-      ? { kind: 'not_decided', ...result.error }
-      : { kind: 'decided', approved };
+    if (isRefusal(result)) return { kind: 'not_decided', ...result.error };
+
+    const action = approved ? 'call.approved' : 'call.denied';
+    audit(tx, { action, ...aboutCall(tx, receipt), by: from, reason, saidIn: conversation });
+    return { kind: 'decided', approved };
   };
 }
 

@@ -3,6 +3,7 @@
 import type { Command } from '../../core/protocols/feature.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { isGroup, isSamePerson } from '../../core/tables/audience.ts';
+import { aboutCommitment, audit } from '../../core/tables/audit.ts';
 import { tellModel } from '../../core/tables/inbox.ts';
 import { nameWork } from '../../core/tables/notices.ts';
 import { readDocument } from '../../kernel/documents.ts';
@@ -39,6 +40,7 @@ export const link: Command = (tx, conversation, from, argument) => {
   if (given === 'off') {
     tx.table('identities', OWNER).remove({ identity: from });
     recheck(tx, { agent });
+    audit(tx, { action: 'identity.unlinked', origin: conversation.id, by: from });
     return { kind: 'unlinked' };
   }
 
@@ -59,6 +61,8 @@ export const link: Command = (tx, conversation, from, argument) => {
   const own = identityRow(tx, from);
   tx.table('identities', OWNER).put(own);
   tx.table('identities', OWNER).patch({ person: own.person }, { person: holder.person });
+  const details = { with: holder.identity };
+  audit(tx, { action: 'identity.linked', origin: conversation.id, by: from, details });
   return { kind: 'linked', identity: from, other: holder.identity };
 };
 
@@ -88,6 +92,8 @@ export const share: Command = (tx, { id: conversation }, from, argument) => {
 
   tx.table('shares', OWNER).put({ commitment: row.id, conversation, by: from, at: tx.now });
   tellModel(tx, conversation, `${from} shared ${row.id} here. review_commitments shows it.`);
+  const details = { with: tx.get('conversations', { id: conversation })?.name };
+  audit(tx, { action: 'commitment.shared', ...aboutCommitment(row), by: from, details });
   return { kind: 'shared', work: nameWork(tx, row) };
 };
 
@@ -99,6 +105,7 @@ export const unshare: Command = (tx, { id: conversation }, from, argument) => {
   const isEverywhere = row.origin === conversation;
   tx.table('shares', OWNER).remove({ commitment: row.id, ...(!isEverywhere && { conversation }) });
   recheck(tx, { lender: row.origin, kind: 'commitment', id: row.id });
+  audit(tx, { action: 'commitment.unshared', ...aboutCommitment(row), by: from });
   return { kind: 'unshared', id: row.id, isEverywhere };
 };
 

@@ -189,6 +189,14 @@ export function applyScan(
   for (const row of watched) if (!listed.has(row.ref)) noteAbsence(tx, source, row);
 }
 
+/** The open commitments that only this source stands behind. */
+export function soleWork(reads: Reads, source: SourceRow): string[] {
+  return openRows(reads, source).flatMap(({ agent, ref, commitment }) => {
+    const holders = reads.count('assignments', { agent, ref, commitment, state: 'open' });
+    return commitment !== null && holders === 1 ? commitment : [];
+  });
+}
+
 export function withdrawAll(tx: AgentTransaction, source: SourceRow, who: Attribution): void {
   for (const row of openRows(tx, source)) letGo(tx, row, who);
   for (const state of ['deferred', 'unmapped'] as const)

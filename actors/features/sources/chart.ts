@@ -42,6 +42,9 @@ export const sourceMachine = setup({
     setDefinition: assign(({ event }) =>
       event.type === 'saved' ? { everyMs: event.everyMs, preview: null, scan: null } : {},
     ),
+    setInterval: assign(({ event }) =>
+      event.type === 'retuned' ? { everyMs: event.everyMs } : {},
+    ),
     setPreview: assign(({ event }) =>
       event.type === 'previewed' ? { preview: summary(event.scan, event.at) } : {},
     ),
@@ -84,7 +87,10 @@ export const sourceMachine = setup({
       entry: ['openDelivery', tell('enabled')],
       exit: 'withdrawAuthority',
       initial: 'scanning',
-      on: { disabled: { target: 'off', actions: 'setDecision' } },
+      on: {
+        disabled: { target: 'off', actions: 'setDecision' },
+        retuned: { target: '.scanning', actions: ['setDecision', 'setInterval'] },
+      },
       states: {
         scanning: {
           entry: 'startScan',

@@ -8,7 +8,7 @@ import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { deliveryOf } from './assignments.ts';
-import type { Definition } from './definition.ts';
+import { type Definition, isSameWork } from './definition.ts';
 import type { SourceRow } from './kinds.ts';
 
 const OWNER = Symbol();
@@ -79,7 +79,8 @@ export function save(
   definition: Definition,
 ): Refusal | undefined {
   const { agent } = tx;
-  const isNew = version === undefined && !tx.get('sources', { agent, name });
+  const before = tx.get('sources', { agent, name });
+  const isNew = version === undefined && !before;
   const known = isNew ? { id: tx.newId('s') } : findSource(tx, name, version);
   if (isRefusal(known)) return known;
 
@@ -89,8 +90,12 @@ export function save(
 
   tx.table('sources', OWNER).put(row);
   const everyMs = Math.round(definition.everyMinutes * MINUTE_MS);
+  const staysEnabled =
+    before &&
+    isSameWork(before.definition, definition) &&
+    tx.peek('source', row.id)?.matches('enabled');
   if (isNew) tx.spawn('source', agent, { id: row.id, everyMs, ...who });
-  else tx.send('source', row.id, { type: 'saved', everyMs, ...who });
+  else tx.send('source', row.id, { type: staysEnabled ? 'retuned' : 'saved', everyMs, ...who });
   return undefined;
 }
 

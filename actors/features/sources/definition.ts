@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { nameSchema } from '../../core/conversation/accept.ts';
-import { jsonSchema } from '../../kernel/json.ts';
+import { canonical, jsonSchema } from '../../kernel/json.ts';
 
 const shortName = z
   .string()
@@ -83,4 +83,10 @@ export function isSameName(one: string | number, other: string | number): boolea
 
 export function personFor({ identities }: Definition, requester: string): string | undefined {
   return Object.entries(identities).find(([name]) => isSameName(name, requester))?.[1];
+}
+
+/** Whether both would open the same work for the same people, so that a preview of one holds for the other. */
+export function isSameWork(one: Definition, other: Definition): boolean {
+  const { everyMinutes, capacity } = one;
+  return canonical(one) === canonical({ ...other, everyMinutes, capacity });
 }

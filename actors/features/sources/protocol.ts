@@ -45,6 +45,8 @@ export interface SourceContext extends SourceInput {
 export type SourceEvent =
   // From an operator.
   | ({ type: 'saved'; everyMs: number } & Attribution)
+  /** Saved while enabled, with no more changed than its interval or capacity. */
+  | ({ type: 'retuned'; everyMs: number } & Attribution)
   | { type: 'previewed'; version: number; scan: Scan }
   | ({ type: 'enabled' } & Attribution)
   | ({ type: 'disabled' } & Attribution)

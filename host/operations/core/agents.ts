@@ -5,6 +5,7 @@ import { blockOn, HOST } from '../../../actors/core/agent/block.ts';
 import * as configure from '../../../actors/core/agent/configure.ts';
 import { openCount } from '../../../actors/core/commitment/admission.ts';
 import * as decisions from '../../../actors/core/commitment/decisions.ts';
+import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
@@ -13,7 +14,7 @@ import { count } from '../../../actors/kernel/text.ts';
 import { agentIdSchema } from '../../control/agents.ts';
 import type { Core } from '../../engine/core.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
-import { attribution, change } from '../define/change.ts';
+import { attribution, auditedChange, change, hostChange } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { named, operation } from '../define/operation.ts';
 import { pageFields, pageOf, pageSchema } from '../define/pages.ts';
@@ -55,6 +56,12 @@ function agentItem(core: Core, id: string): AgentItem {
     settings: view.settings,
     overrides,
   };
+}
+
+function actionOf({ settings, enabled }: configure.AgentChange): AuditEntry['action'] {
+  if (enabled !== undefined) return enabled ? 'agent.enabled' : 'agent.disabled';
+  if (typeof settings?.commitments !== 'boolean') return 'agent.changed';
+  return settings.commitments ? 'agent.commitments_on' : 'agent.commitments_off';
 }
 
 const ID = { '<id>': { help: "the agent's id", field: 'agent' } };
@@ -139,7 +146,8 @@ export const agentOperations = {
 
       core.agents.set(id, { ...model, id });
       try {
-        await change(core, id, 'create_agent', (tx) =>
+        const entry: AuditEntry = { action: 'agent.created', ...who, details: { like, settings } };
+        await auditedChange(core, id, 'create_agent', entry, (tx) =>
           configure.configureAgent(tx, model, { settings, like }, who),
         );
       } catch (error) {
@@ -193,7 +201,9 @@ export const agentOperations = {
     },
     async run(core, { agent, by, reason, ...wanted }) {
       const defined = core.agent(agent);
-      await change(core, agent, 'update_agent', (tx) =>
+      const { settings, pendingWork } = wanted;
+      const entry = { action: actionOf(wanted), by, reason, details: { settings, pendingWork } };
+      await auditedChange(core, agent, 'update_agent', entry, (tx) =>
         configure.configureAgent(tx, defined, wanted, { by, reason }),
       );
       return agentItem(core, agent);
@@ -215,7 +225,9 @@ export const agentOperations = {
       },
     },
     async run(core, { agent, ...who }) {
-      await change(core, agent, 'resume_agent', (tx) => decisions.resumeAgent(tx, who));
+      await auditedChange(core, agent, 'resume_agent', { action: 'agent.resumed', ...who }, (tx) =>
+        decisions.resumeAgent(tx, who),
+      );
       return { agent };
     },
   }),
@@ -236,7 +248,13 @@ export const agentOperations = {
       },
     },
     run: (core, { agent, ...who }) =>
-      change(core, agent, 'clear_pending_work', (tx) => configure.clearPendingWork(tx, who)),
+      auditedChange(
+        core,
+        agent,
+        'clear_pending_work',
+        { action: 'agent.work_cleared', ...who },
+        (tx) => configure.clearPendingWork(tx, who),
+      ),
   }),
 
   stopHost: operation({
@@ -254,7 +272,7 @@ export const agentOperations = {
       },
     },
     async run(core, who) {
-      await change(core, must([...core.agents.keys()][0], 'An agent'), 'stop_host', (tx) => {
+      await hostChange(core, 'stop_host', { action: 'host.stopped', ...who }, (tx) => {
         if (readDocument(tx, HOST, 'stop')) return;
         writeDocument(tx, { id: HOST, origin: HOST }, 'stop', {
           id: tx.newId('s'),
@@ -280,9 +298,10 @@ export const agentOperations = {
         says: () => 'The stop is lifted.',
       },
     },
-    async run(core) {
-      const resumed = [...core.agents.keys()].map((agent) =>
+    async run(core, who) {
+      const resumed = [...core.agents.keys()].map((agent, index) =>
         change(core, agent, 'resume_host', (tx) => {
+          if (index === 0) audit(tx, { action: 'host.resumed', isHostWide: true, ...who });
           removeDocument(tx, HOST, 'stop');
           tx.send('agent', agent, { type: 'host.resumed' });
         }),

@@ -165,6 +165,14 @@ export const commitmentDetailSchema = named(
         status: statusSchema,
         by: z.string().nullable(),
         reason: z.string().nullable(),
+        call: z
+          .object({
+            receipt: z.string(),
+            tool: z.string().optional(),
+            happened: z.boolean().optional(),
+          })
+          .optional()
+          .describe('For an approval, a denial or a recorded result'),
       }),
     ),
   }),

@@ -6,6 +6,7 @@ import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.t
 import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { WAITS, waitFor } from '../../../actors/core/protocols/waits.ts';
 import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
+import { callDecisions } from '../../../actors/core/tables/audit.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { heldPermissions } from '../../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
@@ -106,6 +107,19 @@ function spendOf(view: AgentReader, commitment: string): CommitmentDetail['spend
   return { total: turns.reduce(addSpend, NO_SPEND), byRole, byTurn };
 }
 
+/** A decision about a call moves no version, so it has that of the entry before it. */
+function historyOf(view: AgentReader, row: CommitmentRow): CommitmentDetail['history'] {
+  const own = view.find('history', { commitment: row.id });
+  const calls = callDecisions(view, row).map(({ ordinal, at, action, by, reason, ...call }) => {
+    const { version, status } = own.findLast((entry) => entry.ordinal < ordinal) ?? row;
+    const about = { receipt: String(call.subject), ...call.details };
+    return { ordinal, version, at, event: action, status, by, reason, call: about };
+  });
+  return [...own.map(({ commitment: _id, ...entry }) => entry), ...calls]
+    .sort((a, b) => a.ordinal - b.ordinal)
+    .map(({ ordinal: _ordinal, ...entry }) => ({ ...entry, at: instant(entry.at) }));
+}
+
 export function commitmentDetail(view: AgentReader, row: CommitmentRow): CommitmentDetail {
   const { id } = row;
   const commitment = view.peek('commitment', id);
@@ -150,12 +164,7 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
       })),
     receipts: receiptsOf(view, id).map(receiptItem),
     resources: readDocument(view, id, 'resources') ?? [],
-    history: view
-      .find('history', { commitment: id })
-      .map(({ commitment: _id, ordinal: _ordinal, at, ...entry }) => ({
-        ...entry,
-        at: instant(at),
-      })),
+    history: historyOf(view, row),
   };
 }
 

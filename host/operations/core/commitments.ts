@@ -8,6 +8,8 @@ import {
 } from '../../../actors/core/protocols/commitment.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
+import { aboutCall, aboutCommitment, audit } from '../../../actors/core/tables/audit.ts';
+
 import type { Json } from '../../../actors/kernel/json.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
@@ -20,7 +22,7 @@ import { checkSchema } from '../../../actors/pins/checks.ts';
 import type { Core } from '../../engine/core.ts';
 import { changesOf } from '../../engine/effects/closed-baselines.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
-import { attribution, change } from '../define/change.ts';
+import { attribution, auditedChange, change } from '../define/change.ts';
 import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
@@ -49,16 +51,33 @@ function staleness(tx: AgentTransaction, id: string, expected: number): Refusal 
   );
 }
 
+/** What the audit trail calls each decision. */
+const ACTIONS = {
+  resume: 'commitment.resumed',
+  answer: 'commitment.answered',
+  raise: 'commitment.limits_changed',
+  attest: 'commitment.attested',
+  amend: 'commitment.criterion_amended',
+  waive: 'commitment.criterion_waived',
+  cancel: 'commitment.cancelled',
+  close: 'commitment.closed',
+  approve: 'call.approved',
+  deny: 'call.denied',
+  record_result: 'call.result_recorded',
+} as const;
+
 async function decide(
   core: Core,
-  { id, version, by, reason }: z.output<typeof decision>,
-  cause: string,
+  { id, version, by, reason, ...details }: z.output<typeof decision>,
+  cause: keyof typeof ACTIONS,
   run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
 ): Promise<CommitmentDetail> {
-  await change(
+  const row = commitmentRow(core, id);
+  await auditedChange(
     core,
-    commitmentRow(core, id).agent,
+    row.agent,
     cause,
+    { action: ACTIONS[cause], by, reason, ...aboutCommitment(row), details },
     (tx) => staleness(tx, id, version) ?? run(tx, { by, reason }),
   );
   return detailOf(core, id);
@@ -85,12 +104,20 @@ function receiptOf(core: Core, receipt: string): ReceiptRow {
 
 async function decideCall(
   core: Core,
-  { receipt, version, by, reason }: z.output<typeof callDecision>,
-  cause: string,
+  {
+    receipt,
+    version,
+    by,
+    reason,
+    happened,
+  }: z.output<typeof callDecision> & { happened?: boolean },
+  cause: keyof typeof ACTIONS,
   run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
 ): Promise<z.output<typeof callStanding>> {
   const row = receiptOf(core, receipt);
-  await change(core, row.agent, cause, (tx) => {
+  const about = aboutCall(core.loop.view(row.agent), receipt, { happened });
+  const entry = { action: ACTIONS[cause], by, reason, ...about };
+  await auditedChange(core, row.agent, cause, entry, (tx) => {
     const [commitment] = tx.peek('call', receipt)?.context.commitments ?? [];
     const stale =
       commitment && version !== undefined ? staleness(tx, commitment, version) : undefined;
@@ -312,10 +339,12 @@ export const commitmentOperations = {
         },
       },
     },
-    run: (core, { criterion, accepted, ...input }) =>
-      decide(core, input, 'attest', (tx, who) =>
-        decisions.attest(tx, input.id, { as: 'operator', criterion, accepted, ...who }),
-      ),
+    run(core, input) {
+      const { id, criterion, accepted } = input;
+      return decide(core, input, 'attest', (tx, who) =>
+        decisions.attest(tx, id, { as: 'operator', criterion, accepted, ...who }),
+      );
+    },
   }),
 
   amendCommitment: operation({
@@ -496,16 +525,21 @@ export const commitmentOperations = {
       change(core, agent, 'signal', (tx) => {
         const woken = tx
           .find('commitments', { agent, closedAt: null })
-          .map(({ id }) => id)
-          .filter((id) => tx.peek('commitment', id)?.context.wait?.signal === signal);
-        for (const id of woken) {
-          tx.send('commitment', id, {
+          .filter(({ id }) => tx.peek('commitment', id)?.context.wait?.signal === signal);
+        for (const row of woken) {
+          audit(tx, {
+            action: 'commitment.signalled',
+            by,
+            ...aboutCommitment(row),
+            details: { signal },
+          });
+          tx.send('commitment', row.id, {
             type: 'signalled',
             by,
             reason: `The signal "${signal}" came.`,
           });
         }
-        return { woken };
+        return { woken: woken.map(({ id }) => id) };
       }),
   }),
 };

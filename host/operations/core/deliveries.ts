@@ -7,7 +7,7 @@ import { shownText } from '../../../actors/core/tables/messages.ts';
 import { refuse } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Core } from '../../engine/core.ts';
-import { attribution, change } from '../define/change.ts';
+import { attribution, auditedChange } from '../define/change.ts';
 import type { OperatorCommand } from '../define/command.ts';
 import { BY_AND_REASON } from '../define/command.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
@@ -104,9 +104,13 @@ export const deliveryOperations = {
     },
     async run(core, { agent, id, action, ...who }) {
       const stored = (): DeliveryRow | undefined => core.store.get('deliveries', { id, agent });
-      orNotFound(stored(), `id: there is no delivery "${id}". List the deliveries to find it.`);
+      const { conversation: origin } = orNotFound(
+        stored(),
+        `id: there is no delivery "${id}". List the deliveries to find it.`,
+      );
 
-      await change(core, agent, 'resolve_delivery', (tx) => {
+      const entry = { action: `delivery.${EVENTS[action]}`, subject: id, origin, ...who } as const;
+      await auditedChange(core, agent, 'resolve_delivery', entry, (tx) => {
         const allowed = Object.entries(EVENTS)
           .filter(([, type]) => tx.peek('delivery', id)?.can({ type, ...who }))
           .map(([name]) => name);

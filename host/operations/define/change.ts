@@ -1,8 +1,10 @@
 /** How an operation changes an agent's state. */
 
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
-import type { Refusal } from '../../../actors/kernel/refusal.ts';
+import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
+import { must } from '../../../actors/kernel/tables.ts';
 import { textSchema } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Step } from '../../engine/loop/step.ts';
@@ -19,6 +21,32 @@ export async function change<T>(
 ): Promise<T> {
   core.agent(agent);
   return core.loop.submit({ agent, cause, run }).then(unlessRefused);
+}
+
+/** `change` for a person's decision. Unless it is refused, the same step puts it in the audit trail. */
+export function auditedChange<T>(
+  core: Core,
+  agent: string,
+  cause: string,
+  entry: AuditEntry,
+  run: (step: Step) => T | Refusal,
+): Promise<T> {
+  return change(core, agent, cause, (step) => {
+    const result = run(step);
+    if (!isRefusal(result)) audit(step, entry);
+    return result;
+  });
+}
+
+/** For a decision about the whole host, which the first agent's step stores. */
+export function hostChange(
+  core: Core,
+  cause: string,
+  entry: AuditEntry,
+  run: (step: Step) => void = () => {},
+): Promise<void> {
+  const agent = must([...core.agents.keys()][0], 'An agent');
+  return auditedChange(core, agent, cause, { ...entry, isHostWide: true }, run);
 }
 
 /** Waits until one of the agent's commits has made `isSo` true, but no longer than `ms`. */

@@ -12,8 +12,10 @@ import type { Attribution } from '../../../actors/core/protocols/commitment.ts';
 import { threadOf } from '../../../actors/core/protocols/conversation.ts';
 import { react } from '../../../actors/core/protocols/feature.ts';
 import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
+import { audit, eraseAudit } from '../../../actors/core/tables/audit.ts';
 import { dropUnread } from '../../../actors/core/tables/inbox.ts';
 import { eraseMessage } from '../../../actors/core/tables/messages.ts';
+
 import { notify } from '../../../actors/core/tables/notices.ts';
 import { eraseLabel } from '../../../actors/core/tables/subagents.ts';
 import { threadsOf } from '../../../actors/core/tables/transcript.ts';
@@ -137,6 +139,9 @@ function* eraseTheRest(
   const name = step.settings.digest?.conversation;
   const digests = name && step.get('conversations', { agent: step.agent, name });
   if (digests) yield* blankDigestsIn(step, digests.id, conversation, span);
+
+  eraseAudit(step, { origin: conversation });
+  audit(step, { action: 'conversation.erased', origin: conversation, ...who });
 
   const notice = { kind: 'erased', by: who.by, reason: who.reason } as const;
   notify(step, conversation, { id: `erased:${step.nextOrdinal()}`, notice, news: false });

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import * as revoke from '../../../actors/features/privacy/revoke.ts';
 import { conversationId } from '../core/conversations.ts';
-import { attribution, change } from '../define/change.ts';
+import { attribution, auditedChange } from '../define/change.ts';
 import { ofFeature, operation } from '../define/operation.ts';
 import { eraseConversation } from './erasure.ts';
 
@@ -19,11 +19,19 @@ export const privacyOperations = ofFeature('privacy', {
       conversation: nameSchema,
       kind: z.enum(revoke.REVOCABLE),
       id: nameSchema,
+      by: attribution.by,
+      reason: attribution.reason.optional(),
     }),
     output: z.object({ revoked: z.literal(true) }),
-    run(core, { agent, conversation: name, kind, id }) {
+    run(core, { agent, conversation: name, kind, id, ...who }) {
       const conversation = conversationId(core, agent, name);
-      return change(core, agent, 'revoke_material', (tx) =>
+      const entry = {
+        action: 'conversation.material_revoked',
+        origin: conversation,
+        details: { kind, id },
+        ...who,
+      } as const;
+      return auditedChange(core, agent, 'revoke_material', entry, (tx) =>
         revoke.revokeMaterial(tx, conversation, kind, id),
       );
     },

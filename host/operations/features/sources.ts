@@ -2,14 +2,16 @@
 
 import { z } from 'zod';
 import { blockOn } from '../../../actors/core/agent/block.ts';
-import { planFor } from '../../../actors/features/sources/assignments.ts';
+import { planFor, soleWork } from '../../../actors/features/sources/assignments.ts';
 import { decide, findSource, save } from '../../../actors/features/sources/decisions.ts';
 import { definitionSchema, sourceNameSchema } from '../../../actors/features/sources/definition.ts';
 import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
+import { headline } from '../../../actors/kernel/text.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { scanOnce } from '../../engine/effects/sources/runners.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
-import { attribution, change } from '../define/change.ts';
+import { attribution, auditedChange, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
 import {
@@ -52,6 +54,17 @@ function assertConnection(core: Core, agent: string, connection: string): void {
     'unprocessable',
     `connection: agent "${agent}" has no MCP server "${connection}". Add it under the agent's "mcp"${names.length > 0 ? `, or use one of: ${names.join(', ')}` : ''}.`,
   );
+}
+
+function switchSource(
+  core: Core,
+  type: 'enabled' | 'disabled' | 'removed',
+  { agent, ...decided }: z.output<typeof decision>,
+): Promise<undefined> {
+  const { source: subject, by, reason } = decided;
+  const entry = { action: `source.${type}`, subject, by, reason } as const;
+  const cause = `${type.slice(0, -1)}_source`;
+  return auditedChange(core, agent, cause, entry, (tx) => decide(tx, type, decided));
 }
 
 const NAME = { '<name>': { help: "the source's name", field: 'source' } };
@@ -100,7 +113,8 @@ export const sourceOperations = ofFeature('sources', {
   }),
 
   saveSource: operation({
-    summary: 'Add a source or replace its definition. Either leaves it disabled.',
+    summary:
+      'Add a source or replace its definition. That disables it and cancels its work, unless no more than its interval or capacity changes.',
     route: 'POST /api/agents/{agent}/sources',
     rights: 'operator',
     input: decision.extend({
@@ -110,15 +124,19 @@ export const sourceOperations = ofFeature('sources', {
     output: sourceSchema,
     commands: {
       'sources save': {
-        help: 'add or replace it, which leaves it disabled',
+        help: 'add or replace it; a change beyond its interval or capacity disables it',
         takes: { ...ON_SOURCE, '<file>': 'its definition, in YAML or JSON' },
-        says: ({ source }) =>
-          `${source} is saved and disabled. Next: pinhold sources preview ${source}`,
+        says: ({ source, state }) =>
+          state === 'enabled'
+            ? `${source} is saved, and stays enabled.`
+            : `${source} is saved and disabled. Next: pinhold sources preview ${source}`,
       },
     },
     async run(core, { agent, definition, ...decided }) {
       assertConnection(core, agent, definition.connection);
-      await change(core, agent, 'save_source', (tx) => save(tx, decided, definition));
+      const { source: subject, by, reason } = decided;
+      const entry = { action: 'source.saved', subject, by, reason } as const;
+      await auditedChange(core, agent, 'save_source', entry, (tx) => save(tx, decided, definition));
       return itemOf(core, agent, decided.source);
     },
   }),
@@ -174,9 +192,9 @@ export const sourceOperations = ofFeature('sources', {
         says: stateLine,
       },
     },
-    async run(core, { agent, ...decided }) {
-      await change(core, agent, 'enable_source', (tx) => decide(tx, 'enabled', decided));
-      return itemOf(core, agent, decided.source);
+    async run(core, input) {
+      await switchSource(core, 'enabled', input);
+      return itemOf(core, input.agent, input.source);
     },
   }),
 
@@ -220,9 +238,9 @@ export const sourceOperations = ofFeature('sources', {
         says: stateLine,
       },
     },
-    async run(core, { agent, ...decided }) {
-      await change(core, agent, 'disable_source', (tx) => decide(tx, 'disabled', decided));
-      return itemOf(core, agent, decided.source);
+    async run(core, input) {
+      await switchSource(core, 'disabled', input);
+      return itemOf(core, input.agent, input.source);
     },
   }),
 
@@ -239,9 +257,27 @@ export const sourceOperations = ofFeature('sources', {
         says: ({ source }) => `${source} is removed.`,
       },
     },
-    async run(core, { agent, ...decided }) {
-      await change(core, agent, 'remove_source', (tx) => decide(tx, 'removed', decided));
-      return { source: decided.source };
+    async run(core, input) {
+      await switchSource(core, 'removed', input);
+      return { source: input.source };
+    },
+  }),
+
+  listSourceWork: operation({
+    summary: 'The open commitments that disabling or removing a source would cancel.',
+    route: 'GET /api/agents/{agent}/sources/{source}/work',
+    rights: 'agent',
+    input: oneSource.extend(pageFields),
+    output: pageSchema(z.object({ id: z.string(), title: z.string() })),
+    run(core, { agent, source, limit, after = '' }) {
+      const view = core.loop.view(agent);
+      const ids = soleWork(view, unlessRefused(findSource(view, source)));
+      return pageOf(
+        ids.filter((id) => id > after).sort(),
+        limit,
+        (id) => id,
+        (id) => ({ id, title: headline(requestOf(view, id).description) }),
+      );
     },
   }),
 

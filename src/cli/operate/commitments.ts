@@ -1,10 +1,12 @@
 /** What agents owe and have sent, as lists and in detail. */
 
+import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type {
   CommitmentDetail,
   CommitmentItem,
 } from '../../../host/operations/core/commitment-shapes.ts';
+import { allOf } from '../../../host/operations/define/route.ts';
 import { describeSpend, indented, showCriteria, showVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
 import { showRows, showTable } from '../output/tables.ts';
@@ -96,10 +98,10 @@ function showDetail(screen: Screen, detail: CommitmentDetail): void {
     screen,
     history
       .slice(-ROWS_SHOWN)
-      .map(({ version, at, status, by, reason }) => [
+      .map(({ version, at, status, event, by, reason, call }) => [
         String(version),
         at,
-        status,
+        call ? `${event} ${call.tool ?? call.receipt}` : status,
         headline([by, reason].filter(Boolean).join(': ')),
       ]),
   );
@@ -138,6 +140,26 @@ export const commitments: Customs = {
         call: `${tool} ${JSON.stringify(args)}`,
       }));
       showTable(screen, rows, 'No call awaits a person.');
+    },
+  },
+
+  listAudit: {
+    // One list across agents, with the decisions about the whole host.
+    async act({ records, named: agent }, input) {
+      const page = (after?: string) =>
+        records.listAudit({ ...input, agent, after, limit: LIMITS.pageItems });
+      return { items: await allOf(page), next: null };
+    },
+    show(screen, { items }) {
+      const rows = items.map(({ at, agent, action, by, subject, conversation, reason }) => ({
+        at,
+        agent,
+        action,
+        by,
+        about: subject ?? conversation,
+        reason: reason && headline(reason),
+      }));
+      showTable(screen, rows, 'No decision matches.');
     },
   },
 

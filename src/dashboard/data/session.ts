@@ -5,7 +5,7 @@ import { signal } from '@preact/signals';
 const KEY = 'pinhold.token';
 
 /** Where storage is forbidden, the session lasts as long as the page. */
-function withStorage<T>(use: (storage: Storage) => T): T | null {
+export function withStorage<T>(use: (storage: Storage) => T): T | null {
   try {
     return use(localStorage);
   } catch {

@@ -7,7 +7,10 @@ import { signal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { hasCode } from '../data/api.ts';
+import { keepDraft, readDraft } from '../data/drafts.ts';
+import { useQuery } from '../data/query.ts';
 import { useViewer } from '../data/viewer.ts';
+import { Ending, type Work } from './ending.tsx';
 import { type Field, Fields, type Values, valuesOf } from './fields.tsx';
 import { Notice } from './parts.tsx';
 
@@ -15,13 +18,17 @@ export interface Action {
   label: string;
   /** On the dialog's button, if not the label. */
   submit?: string;
-  /** What it is done to. */
+  /** The ids of what it is done to. A draft comes back only for the same label and ids. */
+  of: string[];
+  /** The same, in words. */
   subject: string;
   /** What will happen. */
   about?: ComponentChildren;
   look?: 'primary' | 'danger';
   operatorOnly?: boolean;
   fields: Field[];
+  /** The open work that it would end, if not always then `when` the fields say so. */
+  ends?: { work(): Promise<Work[]>; when?(values: Values): boolean };
   /** Said once it has worked, unless `run` gives other words. */
   done: string;
   run(values: Values): Promise<unknown>;
@@ -32,8 +39,8 @@ const TOAST_MS = 6_000;
 const asked = signal<Action | null>(null);
 const toast = signal<{ text: string } | null>(null);
 
-/** What was typed into an action that then failed or was left with Escape, for when it is opened again. */
-const drafts = new Map<string, Values>();
+/** The one draft that comes back unasked: that of a conflict, if its dialog is the next to open. */
+let retrying: string | undefined;
 
 function ask(action: Action | null): void {
   asked.value = action;
@@ -75,28 +82,44 @@ export function Refusal({ error }: { error: Error }): VNode {
 }
 
 function Dialog({ action }: { action: Action }): VNode {
-  const { label, subject, about, look, fields, done, run } = action;
-  const draft = `${label} ${subject}`;
+  const { label, subject, about, look, fields, ends, done, run } = action;
+  const draftOf = [label, ...action.of];
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
-  const [typed, setTyped] = useState(drafts.get(draft) ?? {});
+  const [earlier] = useState(() => readDraft(draftOf));
+  const [typed, setTyped] = useState(() => (retrying === JSON.stringify(draftOf) && earlier) || {});
   const [error, setError] = useState<Error>();
   const [isRunning, setRunning] = useState(false);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    retrying = undefined;
+    dialog.current?.showModal();
+    // The offer of a draft comes before the fields, and Enter must not take it by accident.
+    dialog.current?.querySelector<HTMLElement>('input, select, textarea')?.focus();
+  }, []);
+
+  const isEnding = ends && (ends.when?.(valuesOf(fields, typed)) ?? true);
+  const ending = useQuery(async () => (isEnding ? ends.work() : []), [isEnding]);
+
+  function type(values: Values): void {
+    setTyped(values);
+    keepDraft(draftOf, values);
+  }
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     if (isRunning) return;
-    if (isConflict(error)) return dialog.current?.close();
+    if (isConflict(error)) {
+      retrying = JSON.stringify(draftOf);
+      return dialog.current?.close();
+    }
 
     setRunning(true);
     try {
       const result = await run(valuesOf(fields, typed));
-      drafts.delete(draft);
+      keepDraft(draftOf, {});
       dialog.current?.close();
       announce(typeof result === 'string' ? result : done);
     } catch (failure) {
-      drafts.set(draft, typed);
       if (!dialog.current) announce(`${label} failed. ${(failure as Error).message}`);
       setError(failure as Error);
       setRunning(false);
@@ -104,19 +127,22 @@ function Dialog({ action }: { action: Action }): VNode {
   }
 
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby={id}
-      onCancel={() => drafts.set(draft, typed)}
-      onClose={() => asked.value === action && ask(null)}
-    >
+    <dialog ref={dialog} aria-labelledby={id} onClose={() => asked.value === action && ask(null)}>
       <form onSubmit={submit}>
         <header>
           <h2 id={id}>{label}</h2>
           <p class="muted">{subject}</p>
         </header>
         {about && <div class="text">{about}</div>}
-        <Fields fields={fields} typed={typed} onChange={setTyped} />
+        {earlier && Object.keys(typed).length === 0 && (
+          <div>
+            <button type="button" class="quiet" onClick={() => type(earlier)}>
+              Restore what you typed last time
+            </button>
+          </div>
+        )}
+        <Fields fields={fields} typed={typed} onChange={type} />
+        {isEnding && <Ending query={ending} />}
         <footer>
           {error && <Refusal error={error} />}
           <div class="row">
@@ -124,6 +150,7 @@ function Dialog({ action }: { action: Action }): VNode {
               type="submit"
               class={look === 'danger' ? 'primary danger' : 'primary'}
               aria-disabled={isRunning}
+              disabled={isEnding && !ending.data && !ending.error}
             >
               {isConflict(error) ? 'Look again' : (action.submit ?? label)}
             </button>
@@ -147,7 +174,17 @@ export function Overlays(): VNode {
     }, TOAST_MS);
     return () => clearTimeout(timer);
   }, [said]);
-  useEffect(() => () => ask(null), []);
+  useEffect(() => {
+    const leave = (): void => {
+      retrying = undefined;
+      ask(null);
+    };
+    addEventListener('hashchange', leave);
+    return () => {
+      removeEventListener('hashchange', leave);
+      leave();
+    };
+  }, []);
 
   return (
     <>

@@ -25,7 +25,7 @@ export type Values = Record<string, string | undefined>;
 export const REASON: Field = {
   name: 'reason',
   label: 'Reason',
-  hint: 'Goes on the record under your name.',
+  hint: 'Goes into the audit trail under your name.',
   required: true,
 };
 

@@ -39,3 +39,15 @@ export function words(code: string): string {
 export function json(value: unknown): string {
   return JSON.stringify(value, null, 2);
 }
+
+const NAMED_MEMBERS = 10;
+
+/** Who can read a conversation. */
+export function audienceOf(audience: string[]): string {
+  if (audience.includes('*')) return 'everyone';
+  const people = audience.filter((one) => !one.endsWith(':readers'));
+  const names = people.slice(0, NAMED_MEMBERS);
+  if (people.length > names.length) names.push(count(people.length - names.length, 'other'));
+  if (people.length < audience.length) names.push('all who can read that chat');
+  return audience.length === 1 ? `${names[0]} only` : new Intl.ListFormat('en').format(names);
+}

@@ -149,6 +149,14 @@ export interface Entry {
   by: string | null;
   reason: string | null;
   event: string;
+  call?: { tool?: string; happened?: boolean };
+}
+
+function headingOf(status: string, call: Entry['call']): string {
+  if (!call) return words(status);
+  const { tool = 'A tool call', happened } = call;
+  if (happened === undefined) return tool;
+  return `${tool} ${happened ? 'took effect' : 'did not take effect'}`;
 }
 
 /** Newest first. */
@@ -156,10 +164,10 @@ export function History({ entries }: { entries: Entry[] }): VNode {
   return (
     <Panel title="History">
       <ol class="history">
-        {entries.toReversed().map(({ version, at, status, event, by, reason }) => (
-          <li key={version} class={toneOf(status)}>
+        {entries.toReversed().map(({ version, at, status, event, by, reason, call }, index) => (
+          <li key={`${version} ${call && index}`} class={call ? 'plain' : toneOf(status)}>
             <div class="row spread">
-              <strong>{words(status)}</strong>
+              <strong>{headingOf(status, call)}</strong>
               <span class="muted">
                 <Time at={at} />
               </span>

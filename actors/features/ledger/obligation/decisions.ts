@@ -86,14 +86,26 @@ function decide(
   return { changed: true };
 }
 
+/** A retry may name an old version. Anyone else who does has not seen what was decided since. */
+function repeat(
+  tx: AgentTransaction,
+  row: ObligationRow,
+  { version, by, reason }: Decision,
+): Decided {
+  const isRetry = tx.get('obligation_changes', { obligation: row.id, by, reason });
+  return (isRetry ? undefined : staleness(row, version)) ?? REPEAT;
+}
+
 export function acknowledge(tx: AgentTransaction, row: ObligationRow, decision: Decision): Decided {
-  return row.status === 'acknowledged' ? REPEAT : decide(tx, row, 'acknowledge', decision);
+  return row.status === 'acknowledged'
+    ? repeat(tx, row, decision)
+    : decide(tx, row, 'acknowledge', decision);
 }
 
 /** A person's word that it stands as recorded, which ends every reason for review. */
 export function confirm(tx: AgentTransaction, row: ObligationRow, decision: Decision): Decided {
   const isSettled = row.closedAt === null && !allowedActions(tx, row.id).includes('confirm');
-  return isSettled ? REPEAT : decide(tx, row, 'confirm', decision);
+  return isSettled ? repeat(tx, row, decision) : decide(tx, row, 'confirm', decision);
 }
 
 export function reschedule(
@@ -102,7 +114,8 @@ export function reschedule(
   due: Due | null,
   decision: Decision,
 ): Decided {
-  if (row.closedAt === null && !row.schedule && row.due?.at === due?.at) return REPEAT;
+  const isSame = row.due?.at === due?.at && row.due?.timeZone === due?.timeZone;
+  if (row.closedAt === null && !row.schedule && isSame) return repeat(tx, row, decision);
   return decide(tx, row, 'reschedule', decision, { due });
 }
 
@@ -137,7 +150,14 @@ export function close(
   const { status, force_terminate } = closing;
   const ground = basisOf(closing);
   if (isRefusal(ground)) return ground;
-  if (row.status === status) return REPEAT;
+  if (row.status === status) {
+    if (closing.basis === undefined || closing.basis === row.basis)
+      return repeat(tx, row, decision);
+    return refuse(
+      'not_allowed',
+      `${row.id} is already closed as ${status}, on the basis ${row.basis}. Nothing changed.`,
+    );
+  }
 
   const refusal =
     chartRefusal(tx, row, 'close') ??

@@ -1,5 +1,6 @@
 /** What the rest of the host sees of an obligation: its row, its cues and its history. */
 
+import { eraseAudit } from '../../../core/tables/audit.ts';
 import type { Own } from '../../../kernel/tables.ts';
 import { must } from '../../../kernel/tables.ts';
 import {
@@ -76,7 +77,6 @@ function projected(tx: AgentTransaction, id: string, bump: number): ObligationRo
     // Closing one is no reason to show the agent what was withheld from it.
     review: context.review.filter((reason) => isOpen || isWithheld({ review: [reason] })),
     basis: context.basis,
-    successor: status === 'superseded' ? before.successor : null,
     commitment: context.commitment,
     problem: isOpen && context.refusals > 0 ? before.problem : null,
     expiresAt: isOpen && context.ages ? expiryOf(context).at : null,
@@ -112,6 +112,7 @@ export function reword(
 ): void {
   tx.table('obligations', OWNER).patch({ id }, wording);
   tx.table('obligation_changes', OWNER).patch({ obligation: id }, { reason: null });
+  eraseAudit(tx, { subject: id });
   if (wording.erased) tx.table('cues', OWNER).remove({ obligation: id });
 }
 

@@ -12,7 +12,7 @@ import { fingerprintOf, isOwedBy, keyOf } from './names.ts';
 import { addObligation, logChange, setDetails } from './project.ts';
 import { isWithheld, type Provenance, type ReviewReason } from './protocol.ts';
 import type { Terms } from './terms.ts';
-import { readDue, readSchedule, type Speaker, zoneRefusal } from './when.ts';
+import { dueInWords, keepingZone, readDue, readSchedule, type Speaker } from './when.ts';
 
 export type Draft = Wording &
   Pick<
@@ -47,16 +47,10 @@ function sourceRefusal(reader: AgentReader, { provenance, passage }: Source): Re
   );
 }
 
-function timing(
-  reader: AgentReader,
-  terms: Terms,
-  speaker: Speaker,
-): Pick<Draft, 'due' | 'schedule'> | Refusal {
+function timing(terms: Terms, speaker: Speaker): Pick<Draft, 'due' | 'schedule'> | Refusal {
   const { due: phrase, rrule, timeZone = speaker.timeZone } = terms;
-  if (rrule !== undefined) {
-    const doubt = terms.timeZone === undefined ? zoneRefusal(phrase, timeZone) : undefined;
-    return doubt ?? readSchedule({ rule: rrule, first: phrase, timeZone }, reader.now);
-  }
+  if (rrule !== undefined)
+    return readSchedule({ rule: rrule, first: phrase }, { ...speaker, timeZone });
   if (phrase === undefined) return { due: null, schedule: null };
 
   const due = readDue('due', phrase, { ...speaker, timeZone });
@@ -72,7 +66,7 @@ export function draftOf(
 ): Draft | Refusal {
   const { statement, owedBy = reader.agent, owedTo = speaker.name, kind = 'promise' } = terms;
   const { act = false, reminder = false, leadDays = reader.settings.obligations.leadDays } = terms;
-  const when = sourceRefusal(reader, source) ?? timing(reader, terms, speaker);
+  const when = sourceRefusal(reader, source) ?? timing(terms, speaker);
   if (isRefusal(when)) return when;
 
   if (act && !when.due) return refuse('invalid_input', 'act: needs a due to act at. Give one.');
@@ -175,7 +169,8 @@ export function supersede(
   },
 ): ObligationRow | Refusal {
   const { by, reason, version, force_terminate, leavesCommitment } = decision;
-  const earlier = row.successor && tx.get('obligations', { id: row.successor });
+  const earlier =
+    row.status === 'superseded' && row.successor && tx.get('obligations', { id: row.successor });
   if (earlier && isRepeatOf(earlier, draft)) return earlier;
 
   const refusal =
@@ -197,16 +192,37 @@ export function supersede(
   return successor;
 }
 
-/** Unless it says otherwise, a successor has the same parties, and a duty's has its zone and `act`. */
-export function inheriting(row: ObligationRow, terms: Terms): Terms {
-  const { owedBy, owedTo, kind, schedule, act, reminder } = row;
-  const staysDuty = schedule !== null && terms.rrule !== undefined;
-  return {
+/**
+ * A successor keeps whatever it does not give anew, and a `due` of `null` gives it none. The rule is
+ * the exception: without one it is a one-off, which does not take over a duty's `act`.
+ */
+export function successorOf(
+  reader: AgentReader,
+  row: ObligationRow,
+  { due, ...terms }: Omit<Terms, 'due'> & { due?: string | null | undefined },
+  source: Source,
+  speaker: Speaker,
+): Draft | Refusal {
+  const { schedule, reminder, due: old } = row;
+  const kept = due === undefined && old ? dueInWords(old) : undefined;
+  const endsDuty = schedule !== null && terms.rrule === undefined;
+  const isDated = (due ?? kept) !== undefined;
+  const inherited = {
     ...terms,
-    ...(staysDuty && { timeZone: terms.timeZone ?? schedule.timeZone, act: terms.act ?? act }),
-    ...(reminder && { reminder: terms.reminder ?? true, act: terms.act ?? act }),
-    owedBy: terms.owedBy ?? owedBy,
-    owedTo: terms.owedTo ?? owedTo,
-    kind: terms.kind ?? kind,
+    due: due ?? kept,
+    owedBy: terms.owedBy ?? row.owedBy,
+    owedTo: terms.owedTo ?? row.owedTo,
+    kind: terms.kind ?? row.kind,
+    leadDays: terms.leadDays ?? row.leadMs / DAY_MS,
+    act: terms.act ?? (row.act && isDated && (reminder || !endsDuty)),
+    reminder: terms.reminder ?? reminder,
   };
+
+  const keepsZone = old && (kept !== undefined || (schedule && !endsDuty));
+  const place = keepsZone
+    ? { ...speaker, timeZone: old.timeZone }
+    : keepingZone(reader, speaker, old);
+  const draft = draftOf(reader, inherited, source, place);
+  if (isRefusal(draft) || terms.premises) return draft;
+  return { ...draft, premises: row.premises.filter(({ state }) => state !== 'retracted') };
 }

@@ -52,7 +52,7 @@ export const termsFields = {
     .min(1)
     .max(1_000)
     .optional()
-    .describe('Makes it a duty: an RFC 5545 rule. `due` is then the first, with an offset'),
+    .describe('Makes it a duty: an RFC 5545 rule. `due` is then the first, with a time of day'),
   act: z.boolean().optional().describe('Have the host open a commitment each time it is due'),
 };
 

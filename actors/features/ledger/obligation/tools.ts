@@ -19,9 +19,9 @@ import { recordExposure } from './exposures.ts';
 import type { ObligationRow } from './kinds.ts';
 import { LEDGER } from './limits.ts';
 import { isWithheld, OPEN_STATUSES, PROVENANCES } from './protocol.ts';
-import { draftOf, inheriting, record, supersede } from './record.ts';
+import { draftOf, record, successorOf, supersede } from './record.ts';
 import * as terms from './terms.ts';
-import { readDue, type Speaker } from './when.ts';
+import { keepingZone, readDue, type Speaker } from './when.ts';
 
 const PAGE_ROWS = 25;
 
@@ -129,7 +129,10 @@ export const recordTool = hostTool({
     const trusted =
       provenance === 'user_directed' ? hasPerson(turn) : provenance !== 'source_observed';
     const source = { provenance, passage, trusted };
-    const draft = draftOf(tx, old ? inheriting(old, said) : said, source, speakerIn(tx, turn));
+    const speaker = speakerIn(tx, turn);
+    const draft = old
+      ? successorOf(tx, old, said, source, speaker)
+      : draftOf(tx, said, source, speaker);
     if (isRefusal(draft)) return draft;
 
     const home = { origin: turn.origin, requester: turn.sender, turn: turn.id };
@@ -197,7 +200,8 @@ export const updateTool = hostTool({
     if ((action === 'reschedule') !== (phrase !== undefined))
       return refuse('invalid_input', 'due: goes with reschedule, which needs one.');
 
-    const due = phrase === undefined ? null : readDue('due', phrase, speakerIn(tx, turn));
+    const speaker = keepingZone(tx, speakerIn(tx, turn), row.due);
+    const due = phrase === undefined ? null : readDue('due', phrase, speaker);
     if (isRefusal(due)) return due;
     const decided =
       action === 'reschedule'

@@ -133,7 +133,7 @@ function changeable(tx: AgentTransaction, turn: TurnContext, id: string): Obliga
       `There is no reminder "${headline(id, 80)}" here. Leave id out to list them.`,
     );
   }
-  if (row.successor) return changeable(tx, turn, row.successor);
+  if (row.status === 'superseded' && row.successor) return changeable(tx, turn, row.successor);
   if (row.closedAt !== null) {
     const how = row.status === 'kept' ? 'has gone off' : 'has ended';
     return refuse('not_allowed', `${id} ${how} already. For another, call remind.`);

@@ -1,6 +1,7 @@
 /** Recording obligations, and deciding about them. */
 
 import { z } from 'zod';
+import { type AuditEntry, audit } from '../../../../actors/core/tables/audit.ts';
 import * as decisions from '../../../../actors/features/ledger/obligation/decisions.ts';
 import type { ObligationRow } from '../../../../actors/features/ledger/obligation/kinds.ts';
 import { isOvertaken } from '../../../../actors/features/ledger/obligation/lifetime.ts';
@@ -8,18 +9,23 @@ import { LEDGER } from '../../../../actors/features/ledger/obligation/limits.ts'
 import { PROVENANCES } from '../../../../actors/features/ledger/obligation/protocol.ts';
 import {
   draftOf,
-  inheriting,
   record,
+  successorOf,
   supersede,
+  twinOf,
 } from '../../../../actors/features/ledger/obligation/record.ts';
 import * as terms from '../../../../actors/features/ledger/obligation/terms.ts';
-import { readDue, speakerOf } from '../../../../actors/features/ledger/obligation/when.ts';
+import {
+  keepingZone,
+  readDue,
+  speakerOf,
+} from '../../../../actors/features/ledger/obligation/when.ts';
 import { isRefusal, type Refusal } from '../../../../actors/kernel/refusal.ts';
 import { count } from '../../../../actors/kernel/text.ts';
 import type { Core } from '../../../engine/core.ts';
 import type { Step } from '../../../engine/loop/step.ts';
 import { attribution, change } from '../../define/change.ts';
-import { BY_AND_REASON, DECISION_FLAGS } from '../../define/command.ts';
+import { BY_AND_REASON, DECISION_FLAGS, type Fields } from '../../define/command.ts';
 import { ofFeature, operation } from '../../define/operation.ts';
 import { OBLIGATION_ID, PLACE_FLAGS, TERMS_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields, requesterIn } from './place.ts';
@@ -51,20 +57,52 @@ function catchUp(step: Step, id: string): ObligationRow {
   return obligationRow(step, id);
 }
 
-async function changeObligation<T>(
+/** What the audit trail calls each decision. */
+const ACTIONS = {
+  acknowledge: 'obligation.acknowledged',
+  reschedule: 'obligation.rescheduled',
+  close_obligation: 'obligation.closed',
+  reopen: 'obligation.reopened',
+  supersede: 'obligation.superseded',
+  confirm: 'obligation.confirmed',
+  satisfy: 'obligation.occurrence_done',
+  waive: 'obligation.occurrence_waived',
+} as const;
+
+/** The fields of an input that go into the audit trail. The obligation's words stay in the ledger. */
+const DETAILS = ['due', 'timeZone', 'rrule', 'status', 'basis', 'occurrence'];
+
+function aboutObligation({ id, origin, commitment }: ObligationRow): Partial<AuditEntry> {
+  return { subject: id, origin, commitments: commitment ? [commitment] : [] };
+}
+
+async function changeObligation<T extends object>(
   core: Core,
-  { agent, id }: { agent: string; id: string },
-  cause: string,
+  input: z.output<typeof decision>,
+  cause: keyof typeof ACTIONS,
   run: (step: Step, row: ObligationRow) => T | Refusal,
 ): Promise<T> {
+  const { agent, id, by, reason } = input;
   obligationRow(core.loop.view(agent), id);
-  return change(core, agent, cause, (step) => run(step, catchUp(step, id)));
+  return change(core, agent, cause, (step) => {
+    const row = catchUp(step, id);
+    const result = run(step, row);
+    if (isRefusal(result)) return result;
+
+    const details = Object.fromEntries(
+      Object.entries(input).filter(([name]) => DETAILS.includes(name)),
+    );
+    const isRepeat = 'changed' in result ? !result.changed : row.closedAt !== null;
+    if (isRepeat) Object.assign(details, { repeat: true });
+    audit(step, { ...aboutObligation(row), action: ACTIONS[cause], by, reason, details });
+    return result;
+  });
 }
 
 async function decide(
   core: Core,
-  input: { agent: string; id: string },
-  cause: string,
+  input: z.output<typeof decision>,
+  cause: keyof typeof ACTIONS,
   run: (step: Step, row: ObligationRow) => decisions.Decided,
 ): Promise<ObligationDetail> {
   await changeObligation(core, input, cause, run);
@@ -72,6 +110,8 @@ async function decide(
 }
 
 const ON_OBLIGATION = { ...OBLIGATION_ID, ...DECISION_FLAGS };
+const withNoneAsNull = (typed: Fields): Fields =>
+  /^none$/i.test(String(typed.due)) ? { ...typed, due: null } : typed;
 const FORCE_FLAG = {
   '--force-terminate': { help: 'needed to end a duty for good', field: 'force_terminate' },
 };
@@ -139,8 +179,18 @@ export const ledgerDecisions = ofFeature('ledger', {
         const draft = draftOf(step, input, input, speakerOf(step, by));
         if (isRefusal(draft)) return draft;
         const home = homeOf(step, input);
-        const row = isRefusal(home) ? home : record(step, draft, home, { by, reason });
-        return isRefusal(row) ? row : catchUp(step, row.id);
+        if (isRefusal(home)) return home;
+        const details = { repeat: twinOf(step, draft, home) && true };
+        const row = record(step, draft, home, { by, reason });
+        if (isRefusal(row)) return row;
+        audit(step, {
+          ...aboutObligation(row),
+          action: 'obligation.recorded',
+          by,
+          reason,
+          details,
+        });
+        return catchUp(step, row.id);
       });
       return obligationDetail(core.loop.view(agent), id);
     },
@@ -160,21 +210,22 @@ export const ledgerDecisions = ofFeature('ledger', {
   }),
 
   rescheduleObligation: operation({
-    summary: 'Give a one-off another due, or with `null` none. It keeps its id.',
+    summary:
+      'Give a one-off another due, or with `null` none. It keeps its id and its zone. A commitment that is open for it is cancelled.',
     route: 'POST /api/agents/{agent}/obligations/{id}/reschedule',
     rights: 'agent',
     input: decision.extend({ due: terms.dueSchema.nullable(), ...terms.placeFields }),
     output: obligationDetailSchema,
     commands: {
       'obligations reschedule': {
-        help: 'give it another due',
+        help: 'give it another due, and cancel a commitment that is open for it',
         takes: { ...ON_OBLIGATION, '<due>': 'such as "next Friday", or none', ...ZONE_FLAG },
-        input: (typed) => (/^none$/i.test(String(typed.due)) ? { ...typed, due: null } : typed),
+        input: withNoneAsNull,
       },
     },
     run: (core, input) =>
       decide(core, input, 'reschedule', (step, row) => {
-        const speaker = speakerOf(step, input.by);
+        const speaker = keepingZone(step, speakerOf(step, input.by), row.due);
         const timeZone = input.timeZone ?? speaker.timeZone;
         const due = input.due === null ? null : readDue('due', input.due, { ...speaker, timeZone });
         return isRefusal(due) ? due : decisions.reschedule(step, row, due, input);
@@ -219,26 +270,32 @@ export const ledgerDecisions = ofFeature('ledger', {
   }),
 
   supersedeObligation: operation({
-    summary: 'Close it and record its successor, in one step. Answers with the successor.',
+    summary:
+      'Close it and record its successor, in one step. The successor, which is the answer, keeps the terms that are not given.',
     route: 'POST /api/agents/{agent}/obligations/{id}/supersede',
     rights: 'agent',
-    input: decision.extend({ ...terms.termsFields, force_terminate: terms.forceSchema }),
+    input: decision.extend({
+      ...terms.termsFields,
+      due: terms.dueSchema.nullable().optional().describe('Default: the same. `null` is none'),
+      force_terminate: terms.forceSchema,
+    }),
     output: obligationDetailSchema,
     commands: {
       'obligations supersede': {
-        help: 'replace it with another',
+        help: 'replace it with another, which keeps the terms that are not given',
         takes: {
           ...ON_OBLIGATION,
           ...TERMS_FLAGS,
-          '--no-act': "stop acting on it; a duty's successor otherwise carries on",
+          '--no-act': 'stop acting on it; the successor otherwise carries on',
           ...FORCE_FLAG,
         },
+        input: withNoneAsNull,
       },
     },
     async run(core, input) {
       const { id } = await changeObligation(core, input, 'supersede', (step, row) => {
         const source = { provenance: 'user_directed', trusted: true } as const;
-        const draft = draftOf(step, inheriting(row, input), source, speakerOf(step, input.by));
+        const draft = successorOf(step, row, input, source, speakerOf(step, input.by));
         if (isRefusal(draft)) return draft;
         // A reminder stays its person's to change.
         const by = row.reminder ? row.requester : input.by;
@@ -298,8 +355,12 @@ export const ledgerDecisions = ofFeature('ledger', {
       },
     },
     run: (core, { agent, by, reason, ...revision }) =>
-      change(core, agent, 'revise_premise', (step) =>
-        decisions.revisePremise(step, revision, { by, reason }),
-      ),
+      change(core, agent, 'revise_premise', (step) => {
+        const revised = decisions.revisePremise(step, revision, { by, reason });
+        const action = `obligation.premise_${revision.state}` as const;
+        for (const id of revised.affected)
+          audit(step, { ...aboutObligation(obligationRow(step, id)), action, by, reason });
+        return revised;
+      }),
   }),
 });

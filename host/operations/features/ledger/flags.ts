@@ -22,7 +22,7 @@ export const TERMS_FLAGS: CommandParameters = {
   '--owed-by <name>': 'a name or a role (default: the agent)',
   '--owed-to <name>': 'a name or a role (default: you)',
   '--kind <promise|meeting>': 'both parties owe a meeting',
-  '--due <due>': 'such as "by Friday"; for a duty, the first, with an offset',
+  '--due <due>': 'such as "by Friday"; for a duty, the first, with a time of day',
   ...ZONE_FLAG,
   '--lead-days <n>': {
     help: 'how long ahead it starts to matter (default: 3)',

@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { audit } from '../../../../actors/core/tables/audit.ts';
 import * as erasure from '../../../../actors/features/ledger/erase.ts';
 import { plainText } from '../../../../actors/features/ledger/note/heading.ts';
 import { acceptNote, datingOf } from '../../../../actors/features/ledger/note/intake.ts';
@@ -162,6 +163,7 @@ export const noteOperations = ofFeature('ledger', {
         const note = step.get('notes', { id, agent });
         // A repeat scrubs again, in case the host stopped between the commit and the scrub.
         if (!note) return step.peek('note', id) ? [] : noNote(id);
+        audit(step, { action: 'note.erased', subject: id, origin: note.origin, ...who });
         return yield* erasure.eraseNote(step, note, who);
       });
       return { id, erased };

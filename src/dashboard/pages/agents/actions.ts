@@ -1,16 +1,20 @@
 /** Making, stopping and switching agents. */
 
+import { allOf } from '../../../../host/operations/define/route.ts';
 import { api, type Item } from '../../data/api.ts';
 import { go } from '../../data/place.ts';
 import type { Action } from '../../ui/actions.tsx';
+import type { Work } from '../../ui/ending.tsx';
 import { type Field, REASON } from '../../ui/fields.tsx';
 import { count } from '../../ui/format.ts';
+import { CAPTURE, RETRACTION, textOf } from './settings.ts';
 
 export type Agent = Item<'listAgents'>;
 
 export function create(agents: Agent[]): Action {
   return {
     label: 'New agent',
+    of: [],
     subject: 'It starts with commitments on, and turns requests into commitments by itself.',
     look: 'primary',
     operatorOnly: true,
@@ -38,7 +42,12 @@ export function create(agents: Agent[]): Action {
 }
 
 export function stopOrResumeHost(isStopped: boolean): Action {
-  const host = { subject: 'Every agent of this host', operatorOnly: true, fields: [REASON] };
+  const host = {
+    of: [],
+    subject: 'Every agent of this host',
+    operatorOnly: true,
+    fields: [REASON],
+  };
   return isStopped
     ? {
         ...host,
@@ -56,6 +65,10 @@ export function stopOrResumeHost(isStopped: boolean): Action {
       };
 }
 
+function openWork(agent: string): Promise<Work[]> {
+  return allOf((after) => api.listCommitments({ agent, open: true, limit: 500, after }));
+}
+
 export function switchCommitments({ id: agent, version, open, settings }: Agent): Action {
   const isOn = settings.commitments;
   const pending: Field = {
@@ -66,21 +79,30 @@ export function switchCommitments({ id: agent, version, open, settings }: Agent)
       ['start_fresh', 'Start fresh: cancel the work, its offers and unsent notices'],
     ],
   };
+  // The host would turn both on. Here they start as they are, so that neither changes unseen.
+  const companions: Field[] = [CAPTURE, RETRACTION]
+    .filter(({ name }) => name in settings)
+    .map((setting) => ({ ...setting, initial: textOf({ settings }, setting) }));
+
   return {
     label: isOn ? 'Turn commitments off' : 'Turn commitments on',
+    of: [agent],
     subject: agent,
     about: isOn
       ? 'Open work is paused and kept. Nothing that the agent does is verified while they are off.'
-      : 'This also sets capture to enforce, and lets "stop" cancel idle work.',
+      : 'Its work is verified again. These settings go with commitments, and stay as shown.',
     look: isOn ? undefined : 'primary',
     operatorOnly: true,
-    fields: isOn || open === 0 ? [REASON] : [pending, REASON],
+    fields: isOn ? [REASON] : [...(open > 0 ? [pending] : []), ...companions, REASON],
+    ends: { work: () => openWork(agent), when: ({ pending }) => pending === 'start_fresh' },
     done: `Commitments are ${isOn ? 'off' : 'on'}.`,
-    run: ({ pending, reason = '' }) =>
+    run: ({ pending, capture, retraction, reason = '' }) =>
       api.updateAgent({
         agent,
         version,
-        settings: { commitments: !isOn },
+        settings: isOn
+          ? { commitments: false }
+          : { commitments: true, retraction: retraction === 'yes', ...(capture && { capture }) },
         pendingWork: pending === 'start_fresh' ? pending : 'resume',
         reason,
       }),
@@ -90,11 +112,13 @@ export function switchCommitments({ id: agent, version, open, settings }: Agent)
 export function clearPending({ id: agent }: Agent): Action {
   return {
     label: 'Clear pending work',
+    of: [agent],
     subject: agent,
     about:
       'Cancels its open commitments, withdraws its offers and discards unsent notices. History stays.',
     look: 'danger',
     fields: [REASON],
+    ends: { work: () => openWork(agent) },
     done: 'Pending work is cleared.',
     run: ({ reason = '' }) => api.clearPendingWork({ agent, reason }),
   };
@@ -104,6 +128,7 @@ export function switchAgent({ id: agent, version, state }: Agent): Action {
   const enabled = state === 'disabled';
   return {
     label: enabled ? 'Enable' : 'Disable',
+    of: [agent],
     subject: agent,
     about: !enabled && 'It calls no model until it is enabled. Messages are still stored.',
     look: enabled ? 'primary' : 'danger',
@@ -117,6 +142,7 @@ export function switchAgent({ id: agent, version, state }: Agent): Action {
 export function unpause({ id: agent }: Agent): Action {
   return {
     label: 'Resume agent',
+    of: [agent],
     subject: agent,
     about: 'Its model provider refused its credentials. Resume it once they work again.',
     look: 'primary',

@@ -45,6 +45,9 @@ function Detail({ agent }: { agent: Agent }): VNode {
           <a class="button" href={href('chat', { agent: id })}>
             Chat
           </a>
+          <a class="button" href={href('audit', { agent: id, action: 'agent' })}>
+            Decisions
+          </a>
           <a class="button" href={href('actor', { agent: id, id })}>
             Statechart
           </a>

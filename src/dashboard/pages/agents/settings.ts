@@ -1,11 +1,11 @@
 /** The settings that have a field of their own. Each is named by its path. */
 
 import type { Json } from '../../../../actors/kernel/json.ts';
-import { api } from '../../data/api.ts';
+import { api, type Item } from '../../data/api.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, jsonIn, listIn, REASON, type Values } from '../../ui/fields.tsx';
-import type { Agent } from './actions.ts';
 
+type Agent = Item<'listAgents'>;
 type Patch = Record<string, Json>;
 
 interface Setting extends Field {
@@ -14,18 +14,26 @@ interface Setting extends Field {
 
 const amount = (name: string, label: string): Setting => ({ name, label, type: 'number' });
 
+export const CAPTURE: Setting = {
+  name: 'capture',
+  label: 'Capture',
+  options: [
+    ['off', 'Off: the agent commits when it chooses'],
+    ['shadow', 'Shadow: requests are classified, and nothing changes'],
+    ['enforce', 'Enforce: a request becomes a commitment'],
+  ],
+};
+
+export const RETRACTION: Setting = {
+  name: 'retraction',
+  label: '"Stop" cancels idle work',
+  type: 'tick',
+};
+
 export const GROUPS: Record<string, Setting[]> = {
   Behaviour: [
     { name: 'persona', label: 'Persona', type: 'lines' },
-    {
-      name: 'capture',
-      label: 'Capture',
-      options: [
-        ['off', 'Off: the agent commits when it chooses'],
-        ['shadow', 'Shadow: requests are classified, and nothing changes'],
-        ['enforce', 'Enforce: a request becomes a commitment'],
-      ],
-    },
+    CAPTURE,
     {
       name: 'voice',
       label: 'Voice',
@@ -35,7 +43,7 @@ export const GROUPS: Record<string, Setting[]> = {
       ],
     },
     { name: 'holdReplies', label: 'Hold replies until they are verified', type: 'tick' },
-    { name: 'retraction', label: '"Stop" cancels idle work', type: 'tick' },
+    RETRACTION,
     { name: 'timeZone', label: 'Time zone', hint: 'Such as Europe/Lisbon.' },
     { name: 'approval.approvers', label: 'Approvers', isList: true, hint: 'With commas between.' },
   ],
@@ -60,7 +68,7 @@ export const GROUPS: Record<string, Setting[]> = {
 };
 
 /** As its field shows it. */
-export function textOf({ settings }: Agent, { name }: Setting): string {
+export function textOf({ settings }: Pick<Agent, 'settings'>, { name }: Setting): string {
   const value = name
     .split('.')
     .reduce<unknown>((group, part) => (group as Patch | undefined)?.[part], settings);
@@ -103,6 +111,7 @@ export function edit(agent: Agent, title: string, group: Setting[]): Action {
     ...editing(agent, (values) => patchOf(agent, group, values)),
     label: 'Edit',
     submit: 'Save',
+    of: [agent.id, title],
     subject: `${agent.id}: ${title}`,
     about: "Empty a field to go back to what the agent's definition says.",
     fields: [...group.map((setting) => ({ ...setting, initial: textOf(agent, setting) })), REASON],
@@ -114,6 +123,7 @@ export function editAny(agent: Agent): Action {
     ...editing(agent, ({ patch = '' }) => jsonIn('Settings', patch)),
     label: 'Change any setting',
     submit: 'Save',
+    of: [agent.id],
     subject: agent.id,
     fields: [
       {

@@ -7,7 +7,7 @@ import { type Query, usePages, useQuery } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
 import { AgentChoice, Search } from '../../ui/filters.tsx';
-import { words } from '../../ui/format.ts';
+import { audienceOf, words } from '../../ui/format.ts';
 import { Badge, Page, Panel } from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
@@ -21,14 +21,30 @@ interface Where {
   conversation: string;
 }
 
+function findConversation(where: Where): Promise<Conversation> {
+  return api.getConversation(where).catch((error) => {
+    if (hasCode(error, 'not_found') && error.message.startsWith('conversation:')) return null;
+    throw error;
+  });
+}
+
 function start(agent: string): Action {
   return {
     label: 'New conversation',
+    of: [agent],
     subject: `With ${agent}`,
     about: 'It is private to you, and has a history and pins of its own.',
     fields: [{ name: 'conversation', label: 'Name', required: true }],
     done: 'Send a message to start it.',
-    run: async ({ conversation }) => go('chat', { agent, conversation }),
+    async run({ conversation = '' }) {
+      const taken = await findConversation({ agent, conversation });
+      if (taken) {
+        throw new Error(
+          `Name: there is already a conversation "${conversation}", open to ${audienceOf(taken.audience)}. Choose another.`,
+        );
+      }
+      go('chat', { agent, conversation });
+    },
   };
 }
 
@@ -44,13 +60,14 @@ function Conversations({ agent, conversation, search }: Where & { search: string
       <Listing pages={pages} empty={<Empty title={search ? 'None matches' : 'None yet'} />}>
         {(items) => (
           <ul class="conversations">
-            {items.map(({ id, latest }) => (
+            {items.map(({ id, latest, audience }) => (
               <li key={id}>
                 <a
                   href={href('chat', { agent, conversation: id, search })}
                   aria-current={id === conversation}
                 >
                   <strong>{id}</strong>
+                  <span class="muted small">Open to {audienceOf(audience)}</span>
                   <span class="muted small">{latest?.text}</span>
                 </a>
               </li>
@@ -98,12 +115,17 @@ function Thread({ found, ...where }: Where & { found: Conversation }): VNode {
 
   return (
     <>
+      <p class="muted text">Open to {audienceOf(found?.audience ?? [name])}</p>
       {found ? (
         <Messages {...where} isBusy={found.busy} />
       ) : (
         <Empty title="No messages yet">Ask {where.agent} a question, or give it some work.</Empty>
       )}
-      {obstacle ? <p class="muted composer">{obstacle}</p> : <Composer {...where} />}
+      {obstacle ? (
+        <p class="muted composer">{obstacle}</p>
+      ) : (
+        <Composer key={JSON.stringify(where)} {...where} />
+      )}
     </>
   );
 }
@@ -113,14 +135,7 @@ export function Chat({ params }: { params: Params }): VNode {
   const agent = useAgent();
   const { conversation = `dashboard:${caller.name}`, search = '' } = params;
   const where = { agent, conversation };
-  const query = useQuery<Conversation>(
-    () =>
-      api.getConversation(where).catch((error) => {
-        if (hasCode(error, 'not_found') && error.message.startsWith('conversation:')) return null;
-        throw error;
-      }),
-    [where],
-  );
+  const query = useQuery(() => findConversation(where), [where]);
   const chart = query.data && (
     <a href={href('actor', { agent, id: query.data.actor })}>Statechart</a>
   );

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { api } from '../../data/api.ts';
+import { type Draft, keepDraft, readDraft } from '../../data/drafts.ts';
 import { useViewer } from '../../data/viewer.ts';
 import { Refusal } from '../../ui/actions.tsx';
 
@@ -12,22 +13,32 @@ function newId(): string {
 export function Composer({ agent, conversation }: { agent: string; conversation: string }): VNode {
   const { caller, agents } = useViewer();
   const canCommit = agents.find(({ id }) => id === agent)?.settings.commitments;
-  const [text, setText] = useState('');
-  const [isWork, setWork] = useState(false);
+  const of = ['Message', agent, conversation];
+  const [{ text = '', isWork }, setDraft] = useState(readDraft(of) ?? {});
   const [error, setError] = useState<Error>();
-  // The same text keeps its id until the host has it, so that trying again cannot send it twice.
-  const unsent = useRef<{ id: string; text: string }>(null);
+
+  function change(changes: Draft): void {
+    const draft = { ...readDraft(of), ...changes };
+    keepDraft(of, draft.text || draft.isWork ? draft : {});
+    setDraft(draft);
+  }
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
     if (text.trim() === '') return;
-    if (unsent.current?.text !== text) unsent.current = { id: newId(), text };
+    // The same text keeps its id until the host has it, so that trying again cannot send it twice.
+    const earlier = readDraft(of);
+    const id = (earlier?.tried === text && earlier.id) || newId();
+    change({ id, tried: text });
     const commit = isWork && canCommit ? {} : undefined;
     try {
-      await api.sendMessage({ agent, conversation, from: caller.name, commit, ...unsent.current });
-      unsent.current = null;
-      setText((typed) => (typed.startsWith(text) ? typed.slice(text.length) : typed));
-      setWork(false);
+      await api.sendMessage({ agent, conversation, from: caller.name, commit, id, text });
+      const typed = readDraft(of)?.text ?? '';
+      change({
+        text: typed.startsWith(text) ? typed.slice(text.length) : typed,
+        isWork: '',
+        tried: '',
+      });
       setError(undefined);
     } catch (failure) {
       setError(failure as Error);
@@ -42,7 +53,7 @@ export function Composer({ agent, conversation }: { agent: string; conversation:
         placeholder="Enter sends. Shift+Enter starts a new line."
         rows={2}
         value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => change({ text: event.currentTarget.value })}
         onKeyDown={(event) => {
           if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) void submit(event);
         }}
@@ -50,7 +61,11 @@ export function Composer({ agent, conversation }: { agent: string; conversation:
       <div class="row spread">
         {canCommit && (
           <label class="row">
-            <input type="checkbox" checked={isWork} onChange={() => setWork(!isWork)} />
+            <input
+              type="checkbox"
+              checked={Boolean(isWork)}
+              onChange={() => change({ isWork: isWork ? '' : 'yes' })}
+            />
             Make it a commitment
           </label>
         )}

@@ -16,6 +16,7 @@ export interface Subject {
 export function answer({ id, version, title }: Subject, question: string): Action {
   return {
     label: 'Answer',
+    of: [id],
     subject: title,
     about: question,
     look: 'primary',
@@ -28,6 +29,7 @@ export function answer({ id, version, title }: Subject, question: string): Actio
 export function resume({ id, version, title }: Subject, look?: Action['look']): Action {
   return {
     label: 'Resume',
+    of: [id],
     subject: title,
     about: 'The agent tries again, within what is left of its allowance.',
     look,
@@ -50,6 +52,7 @@ function raise({ id, version, title, allowance: { limit, used }, waitingFor }: C
   );
   return {
     label: 'Raise limits',
+    of: [id],
     subject: title,
     about: 'These are new totals. What has been used stays counted.',
     look: waitingFor === 'allowance' || waitingFor === 'deadline' ? 'primary' : undefined,
@@ -80,6 +83,7 @@ function attest({ id, version, title, card, verdicts }: Commitment): Action | fa
   return (
     open.length > 0 && {
       label: 'Attest',
+      of: [id],
       subject: title,
       about: 'The card leaves this to your word.',
       look: 'primary',
@@ -106,6 +110,7 @@ function amend({ id, version, title, card }: Commitment): Action {
   const criteria = card?.criteria.filter(({ guard, waived }) => !guard || waived) ?? [];
   return {
     label: 'Amend a criterion',
+    of: [id],
     subject: title,
     about:
       'This makes a new version of the criteria, and lifts any waiver of this one. The requester is told.',
@@ -142,6 +147,7 @@ function waive({ id, version, title, card }: Commitment): Action | false {
   return (
     required.length > 1 && {
       label: 'Waive a criterion',
+      of: [id],
       subject: title,
       about: 'It is no longer checked, and is shown as waived. The requester is told.',
       fields: [
@@ -178,6 +184,7 @@ function end({ id, version, title }: Subject, how: keyof typeof ENDINGS): Action
   const { operation, ...wording } = ENDINGS[how];
   return {
     ...wording,
+    of: [id],
     subject: title,
     look: 'danger',
     fields: [REASON],
@@ -185,9 +192,10 @@ function end({ id, version, title }: Subject, how: keyof typeof ENDINGS): Action
   };
 }
 
-function signal({ agent, title }: Commitment): Action {
+function signal({ id, agent, title }: Commitment): Action {
   return {
     label: 'Send a signal',
+    of: [id],
     subject: title,
     about: `It wakes all of ${agent}'s work that waits on that signal.`,
     fields: [{ name: 'signal', label: 'Signal', required: true }],
@@ -225,7 +233,7 @@ export interface Call {
 }
 
 export function actionsOnCall({ id: receipt, tool, args, status }: Call): Action[] {
-  const call = { subject: `${tool} (${receipt})`, about: <pre>{json(args)}</pre> };
+  const call = { of: [receipt], subject: `${tool} (${receipt})`, about: <pre>{json(args)}</pre> };
   if (status === 'held') {
     return [
       {

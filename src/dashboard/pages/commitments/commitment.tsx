@@ -4,7 +4,16 @@ import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
-import { count, dateTime, json, money, number, roughly, words } from '../../ui/format.ts';
+import {
+  audienceOf,
+  count,
+  dateTime,
+  json,
+  money,
+  number,
+  roughly,
+  words,
+} from '../../ui/format.ts';
 import {
   Badge,
   Estimated,
@@ -180,9 +189,14 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
         </>
       }
       tools={
-        <a class="button" href={href('actor', { agent, id })}>
-          Statechart
-        </a>
+        <>
+          <a class="button" href={href('audit', { subject: id })}>
+            Decisions
+          </a>
+          <a class="button" href={href('actor', { agent, id })}>
+            Statechart
+          </a>
+        </>
       }
     >
       <NextStep commitment={commitment} />
@@ -200,7 +214,7 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
                 Agent: <a href={href('agent', { id: agent })}>{agent}</a>,
                 Conversation: <a href={href('chat', { agent, conversation })}>{conversation}</a>,
                 Requester: commitment.requester,
-                Audience: audience.join(', '),
+                Audience: audienceOf(audience),
                 Opened: dateTime(commitment.createdAt),
                 Deadline: deadline && dateTime(deadline),
                 Review: reviewAt && dateTime(reviewAt),

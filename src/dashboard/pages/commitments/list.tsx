@@ -59,6 +59,8 @@ function endAll(
   const { operation, ...wording } = ENDINGS[how];
   return {
     ...wording,
+    of: rows.map(({ id }) => id),
+    ends: { work: async () => rows },
     subject: count(rows.length, 'commitment'),
     look: 'danger',
     fields: [REASON],
@@ -71,7 +73,7 @@ function endAll(
         );
       }
       onEnd(refusals);
-      return `Closed ${rows.length - refusals.length} of ${count(rows.length, 'commitment')}.`;
+      return `${how === 'cancel' ? 'Cancelled' : 'Closed'} ${rows.length - refusals.length} of ${count(rows.length, 'commitment')}.`;
     },
   };
 }

@@ -3,7 +3,8 @@
 import { type Answer, api } from '../../data/api.ts';
 import { go } from '../../data/place.ts';
 import type { Action } from '../../ui/actions.tsx';
-import { type Field, listIn, REASON } from '../../ui/fields.tsx';
+import type { Work } from '../../ui/ending.tsx';
+import { type Field, listIn, REASON, type Values } from '../../ui/fields.tsx';
 import { words } from '../../ui/format.ts';
 
 export type Obligation = Answer<'getObligation'>;
@@ -15,6 +16,14 @@ const DUE: Field = {
   label: 'Due',
   hint: 'Such as "by Friday" or "2027-03-01 09:00". Leave it empty for none.',
 };
+
+const ZONE: Field = {
+  name: 'timeZone',
+  label: 'Time zone',
+  isShort: true,
+  hint: "If empty, the agent's.",
+};
+const ACT: Field = { name: 'act', label: 'Open a commitment when it is due', type: 'tick' };
 
 const CLOSINGS: Record<string, Pick<Closing, 'status' | 'basis'>> = {
   'Kept, as reported': { status: 'kept', basis: 'reported' },
@@ -32,6 +41,7 @@ export function record(agent: string): Action {
   return {
     label: 'Record an obligation',
     submit: 'Record',
+    of: [agent],
     subject: `In the ledger of ${agent}`,
     look: 'primary',
     fields: [
@@ -42,11 +52,11 @@ export function record(agent: string): Action {
       {
         name: 'rrule',
         label: 'Repeats',
-        hint: 'Makes it a duty: a rule such as FREQ=WEEKLY. Give the first due in full, as 2027-03-01T09:00+01:00.',
+        hint: 'Makes it a duty: a rule such as FREQ=WEEKLY. The due is then the first, with a time of day.',
       },
-      { name: 'timeZone', label: 'Time zone', isShort: true, hint: "If empty, the agent's." },
+      ZONE,
       { name: 'audience', label: 'Shared with', isShort: true, hint: 'Names, or * for everyone.' },
-      { name: 'act', label: 'Open a commitment when it is due', type: 'tick' },
+      ACT,
     ],
     done: 'Recorded.',
     async run({ statement = '', audience, act, owedBy, owedTo, due, rrule, timeZone }) {
@@ -57,11 +67,32 @@ export function record(agent: string): Action {
   };
 }
 
+/** The commitment that was opened for it, while that is open. */
+async function runningWork(id: string): Promise<Work[]> {
+  const work = await api.getCommitment({ id });
+  return work.closedAt === null ? [work] : [];
+}
+
 function actionsByName(obligation: Obligation): Record<Obligation['actions'][number], Action> {
-  const { agent, id, version, statement, due, rrule, act } = obligation;
+  const { agent, id, version, statement, due, rrule, act, commitment, premises } = obligation;
   const it = { agent, id, version };
   const occurrence = due?.at ?? '';
-  const asking = { subject: statement, fields: [REASON] };
+  const asking = { of: [id], subject: statement, fields: [REASON] };
+  const ends = commitment ? { work: () => runningWork(commitment) } : undefined;
+  const present = {
+    due: due ? [due.date, due.time].filter(Boolean).join(' ') : undefined,
+    timeZone: due?.timeZone,
+    premises: premises.flatMap(({ text, state }) => (state === 'retracted' ? [] : text)).join('\n'),
+  };
+  const timing: Field[] = [
+    { ...DUE, initial: present.due },
+    due ? { ...ZONE, initial: present.timeZone, hint: 'The due is read in this zone.' } : ZONE,
+  ];
+  // The host keeps what is left out, to the second and with the state of each premise.
+  const isSameTime = ({ due, timeZone }: Values): boolean =>
+    due === present.due && timeZone === present.timeZone;
+  const zoneIn = ({ timeZone }: Values): string | undefined =>
+    timeZone === present.timeZone ? undefined : timeZone;
   // The host ends a duty only when told so in as many words.
   const endDuty: Field[] = rrule
     ? [{ name: 'force', label: 'End every later occurrence too', type: 'tick', required: true }]
@@ -96,15 +127,25 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       ...asking,
       label: 'Waive',
       about: `The occurrence of ${due?.date} is let go. It never counts as done.`,
+      ends,
       done: 'That occurrence is waived.',
       run: ({ reason = '' }) => api.waiveOccurrence({ ...it, occurrence, reason }),
     },
     reschedule: {
       ...asking,
       label: 'Reschedule',
-      fields: [DUE, REASON],
+      fields: [...timing, REASON],
+      ends: ends && { ...ends, when: (values) => !isSameTime(values) },
       done: 'Rescheduled.',
-      run: ({ due = null, reason = '' }) => api.rescheduleObligation({ ...it, due, reason }),
+      async run({ reason = '', ...values }) {
+        if (isSameTime(values)) throw new Error('Due: is as it was. Give another.');
+        await api.rescheduleObligation({
+          ...it,
+          due: values.due ?? null,
+          timeZone: zoneIn(values),
+          reason,
+        });
+      },
     },
     supersede: {
       ...asking,
@@ -112,14 +153,34 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       about: 'Closes it and records its successor, between the same people.',
       fields: [
         { name: 'statement', label: 'What is owed', initial: statement, required: true },
-        DUE,
+        ...timing,
         ...(rrule ? [{ name: 'rrule', label: 'Repeats', initial: rrule }] : []),
+        { ...ACT, initial: act ? 'yes' : '' },
+        {
+          name: 'premises',
+          label: 'Rests on',
+          type: 'lines',
+          initial: present.premises,
+          hint: 'One premise a line.',
+        },
         ...endDuty,
         REASON,
       ],
+      ends,
       done: 'Superseded. This is its successor.',
-      async run({ statement = '', due, rrule, force, reason = '' }) {
-        const terms = { statement, due, rrule, force_terminate: force === 'yes' };
+      async run({ statement = '', rrule, force, reason = '', ...values }) {
+        const terms = {
+          statement,
+          rrule,
+          due: isSameTime(values) ? undefined : (values.due ?? null),
+          timeZone: zoneIn(values),
+          act: values.act === 'yes',
+          premises:
+            (values.premises ?? '') === present.premises
+              ? undefined
+              : listIn(values.premises, /\n/),
+          force_terminate: force === 'yes',
+        };
         go('obligation', {
           agent,
           id: (await api.supersedeObligation({ ...it, ...terms, reason })).id,
@@ -135,6 +196,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
         ...endDuty,
         REASON,
       ],
+      ends,
       done: 'Closed.',
       async run({ how = '', force, reason = '' }) {
         const closing = { ...(CLOSINGS[how] as Closing), force_terminate: force === 'yes' };

@@ -57,7 +57,9 @@ function Terms({ obligation }: { obligation: Obligation }): VNode {
           Due: dueOf(obligation),
           Repeats: rrule && <code>{rrule}</code>,
           'Lead time': obligation.due && count(leadDays, 'day'),
-          'When due': act ? 'A commitment is opened' : obligation.reminder && 'It is sent',
+          'When due':
+            obligation.due &&
+            (act ? 'A commitment is opened' : obligation.reminder && 'It is sent'),
           'Rests on': premises.map(({ text, state }) => `${text} (${state})`).join('\n'),
           Provenance: words(provenance),
           Passage: passage,
@@ -69,7 +71,7 @@ function Terms({ obligation }: { obligation: Obligation }): VNode {
           Conversation: conversation,
           Expires: expiresAt && dateTime(expiresAt),
           'Closed as': basis && words(basis),
-          Successor: successor && (
+          [obligation.status === 'superseded' ? 'Successor' : 'Once superseded by']: successor && (
             <a href={href('obligation', { agent, id: successor })}>{successor}</a>
           ),
           Commitment: commitment && (

@@ -40,6 +40,7 @@ function onSend({ agent, id, title }: Need, action: keyof typeof SENDS): Action 
   const [label, about, done] = SENDS[action];
   return {
     label,
+    of: [id],
     subject: title,
     about,
     fields: [REASON],

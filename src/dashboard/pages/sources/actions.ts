@@ -1,5 +1,6 @@
 /** Saving an assignment source, and switching it on and off. */
 
+import { allOf } from '../../../../host/operations/define/route.ts';
 import { type Answer, api, hasCode } from '../../data/api.ts';
 import { go } from '../../data/place.ts';
 import type { Action } from '../../ui/actions.tsx';
@@ -23,6 +24,9 @@ const SAMPLE_READS = {
 };
 
 const CANCELS = 'cancels the open commitments that only it stands behind.';
+
+/** The fields that the host lets change without a new preview. */
+const PACE = ['everyMinutes', 'capacity'];
 
 export function identitiesOf({ identities }: Definition): string {
   return Object.entries(identities)
@@ -109,6 +113,7 @@ export function add(agent: string): Action {
   return {
     label: 'Add a source',
     submit: 'Save',
+    of: [agent],
     subject: `For ${agent}. It opens no work until you preview and enable it.`,
     look: 'primary',
     operatorOnly: true,
@@ -132,7 +137,14 @@ export function actionsOn({
   definition,
 }: Source): (Action | false)[] {
   const it = { agent, source, version };
-  const asking = { subject: source, operatorOnly: true, fields: [REASON] };
+  const of = [agent, source];
+  const asking = { of, subject: source, operatorOnly: true, fields: [REASON] };
+  const ends = {
+    work: () => allOf((after) => api.listSourceWork({ agent, source, limit: 500, after })),
+  };
+  const fields = fieldsOf(definition);
+  const changesWork = (values: Values): boolean =>
+    fields.some(({ name, initial }) => !PACE.includes(name) && (values[name] ?? '') !== initial);
   return [
     state === 'previewed' && {
       ...asking,
@@ -143,6 +155,7 @@ export function actionsOn({
       run: ({ reason = '' }) => api.enableSource({ ...it, reason }),
     },
     state === 'enabled' && {
+      of,
       subject: source,
       label: 'Scan now',
       about: 'It opens a commitment for each new item.',
@@ -154,16 +167,29 @@ export function actionsOn({
       ...asking,
       label: 'Edit',
       submit: 'Save',
-      about: `Saving disables it, which ${CANCELS}`,
-      fields: fieldsOf(definition),
+      about:
+        state === 'enabled' &&
+        `A new interval or capacity applies at once. Any other change disables it, which ${CANCELS}`,
+      fields,
+      ends: state === 'enabled' ? { ...ends, when: changesWork } : undefined,
       done: 'Saved, and disabled until you preview it again.',
-      run: (values) => api.saveSource({ ...it, definition: definitionIn(values) }),
+      async run(values) {
+        const { everyMinutes, capacity, ...rest } = definitionIn(values);
+        // The form makes text of an account that is a number, so what was not edited goes back as it came.
+        const work = changesWork(values) ? rest : definition;
+        const saved = await api.saveSource({
+          ...it,
+          definition: { ...work, everyMinutes, capacity },
+        });
+        return saved.state === 'enabled' && 'Saved. It stays enabled, with its work.';
+      },
     },
     state === 'enabled' && {
       ...asking,
       label: 'Disable',
       about: `This ${CANCELS} Enabling it again revives none.`,
       look: 'danger',
+      ends,
       done: 'Disabled.',
       run: ({ reason = '' }) => api.disableSource({ ...it, reason }),
     },
@@ -172,6 +198,7 @@ export function actionsOn({
       label: 'Remove',
       about: `This forgets its definition, and ${CANCELS}`,
       look: 'danger',
+      ends,
       done: 'Removed.',
       async run({ reason = '' }) {
         await api.removeSource({ ...it, reason });
