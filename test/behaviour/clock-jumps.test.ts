@@ -90,3 +90,15 @@ test('a command is not timed out by the time that the host was frozen', async ()
 
   expect(await ended).toMatchObject({ how: 'exited', exitCode: 0 });
 });
+
+test('a card that comes after the deadline, ahead of its timer, still stops the turn', async () => {
+  const writer = gate(card('a'));
+  const host = await rig({ script: { agent: hang, writer } });
+  const asked = await host.say('Do it', { commit: { deadline: '1s' } });
+  host.clock.skew(SECOND - 1);
+  await host.advance(1);
+  writer.open();
+  await host.settle();
+
+  expect(await asked.outcome).toMatchObject({ commitments: [{ waitingFor: 'deadline' }] });
+}, 5_000);

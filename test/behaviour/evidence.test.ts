@@ -134,6 +134,22 @@ describe('a brief', () => {
     },
   );
 
+  test('pages that would not fit into one call are refused, and none is shortened', async () => {
+    const page = (from) => call('read_evidence', { what: 'reply', from });
+    const host = await rig({
+      agent: { turn: { historyTokens: 6_000 } },
+      script: {
+        agent: [commit(), say('w'.repeat(30_000))],
+        verifier: [calls(...[0, 1, 2, 3, 4, 5, 6, 7].map(page)), verdict('fail')],
+      },
+    });
+    await host.say('Do it');
+
+    const results = toolResults(host.model.requests.verifier[1]).map((one) => JSON.stringify(one));
+    expect(results.at(-1)).toContain('no room for more');
+    expect(results[0]).not.toMatch(/no room|characters left out/);
+  });
+
   test.each(['w', '"'])('no part of a write padded with %s is cut from its pages', async (pad) => {
     const marks = Array.from({ length: 60 }, (_, n) => `mark${n}.`);
     const written = marks.join(pad.repeat(pad === 'w' ? 300 : 100));

@@ -60,7 +60,9 @@ export const releaseAttempt = hostAction<'commitment'>((tx, { context, event }) 
   release(tx, id, event.type === 'turn.ended' ? event.clean : event.type !== 'fault');
   if (event.type === 'turn.ended') return;
 
-  const halt = HALTS[event.type] ?? 'always';
+  // A card that comes just after the deadline, ahead of its timer, ends the attempt as the timer would.
+  const isTooLate = event.type === 'subagent.ended' && tx.now >= context.deadline;
+  const halt = isTooLate ? 'always' : (HALTS[event.type] ?? 'always');
   if (turn) tx.send('turn', turn, { type: 'commitment.left', commitment: id, halt });
   for (const helper of liveHelpers(tx, conversation, id)) {
     tx.send('conversation', helper, { type: 'dismissed' });

@@ -54,6 +54,13 @@ export function truncate(tx: AgentTransaction, thread: string, from: number): vo
     tx.table('transcript', OWNER).remove({ thread, offset });
 }
 
+/** The size of all that has joined the thread since the model last spoke. */
+export function unansweredSize(reads: Reads, thread: string): number {
+  const rows = reads.find('transcript', { thread });
+  const fresh = rows.slice(rows.findLastIndex(({ entry }) => entry.role === 'assistant') + 1);
+  return fresh.reduce((sum, { size }) => sum + size, 0);
+}
+
 /** Puts these words in place of each message and result since the model last spoke. */
 export function replaceUnanswered(tx: AgentTransaction, thread: string, words: string): void {
   for (let before = Number.MAX_SAFE_INTEGER; ; ) {
