@@ -69,6 +69,10 @@ function takingUp(reader: AgentReader, commitment: string): string[] {
     lines.push(
       `Next: ${stalls} attempts in a row have made no progress, so try another approach. Work out why it fails before you change more. If you are blocked, call wait_on.`,
     );
+  } else if (!verdict) {
+    lines.push(
+      'Next: it has not been judged yet. Do whatever is left, repeat no write that succeeded, and give your final answer. If you are blocked, call wait_on.',
+    );
   } else {
     lines.push(
       'Next: do what the unmet criteria need, check the result yourself, then end your turn. If you are blocked, call wait_on.',
