@@ -81,6 +81,10 @@ describe.each(FIXTURES)('%s', (fixture) => {
       verdicts: [{ outcome: 'pass' }],
     });
 
+    const { id: completed } = details.find(({ key }) => key === 'commitment:completed');
+    const { items: moves } = await host.listMoves({ agent, id: completed });
+    expect([moves.at(-1).event, moves[0].value]).toEqual(['spawned', { closed: 'completed' }]);
+
     for (const { agent, name: conversation } of store.find('conversations', {}))
       await host.listMessages({ agent, conversation });
     const { items: obligations } = await host.listObligations({ agent });
