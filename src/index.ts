@@ -52,10 +52,10 @@ export type {
   ObligationDetail,
   ObligationItem,
 } from '../host/operations/features/ledger/views.ts';
+export type { Outcome } from '../host/operations/outcome.ts';
 export type { Health } from '../host/runtime/health.ts';
 export type { AgentEvent, AgentRef, AgentSnapshot } from './library/agent-ref.ts';
 export type { AskHandle, AskOptions, Question } from './library/ask.ts';
 export type { ChatOptions } from './library/chat.ts';
 export type { ChatMessage } from './library/chat-parts.ts';
 export { createHost, type Host, type HostOptions } from './library/create-host.ts';
-export type { Outcome } from './library/outcome.ts';

@@ -18,10 +18,12 @@ import { noteOperations } from './features/ledger/notes.ts';
 import { privacyOperations } from './features/privacy.ts';
 import { runnerOperations } from './features/runners.ts';
 import { sourceOperations } from './features/sources.ts';
+import { outcomeOperations } from './outcome.ts';
 import { recordOperations } from './record.ts';
 
 export const operations = {
   ...conversationOperations,
+  ...outcomeOperations,
   ...commitmentOperations,
   ...agentOperations,
   ...deliveryOperations,

@@ -10,6 +10,7 @@ import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
 import type { AgentReader, AgentTransaction } from '../../actors/kernel/transaction.ts';
 import type { Connector, Inbox, Incoming, Reception } from '../adapters/connectors/port.ts';
 import type { Core } from '../engine/core.ts';
+import { assertUsableOutput } from '../engine/effects/output.ts';
 import { checkInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { withUploads } from '../kernel/uploads.ts';
@@ -95,6 +96,7 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
       );
     }
 
+    if (checked.output) await assertUsableOutput(checked.output);
     const isWanted = download && checked.addressed !== 'no' && !isStored(core, agent, checked);
     const message = withUploads(isWanted ? { ...checked, attachments: await download() } : checked);
     const { duplicate } = await change(core, agent, 'message', (tx) =>

@@ -9,12 +9,8 @@ import type { AgentItem } from '../../host/operations/core/agents.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
 import type { AgentHealth, Health } from '../../host/runtime/health.ts';
-import type { ChatRequest } from '../library/chat-request.ts';
 import type { Host } from '../library/create-host.ts';
 import type { Endpoint } from './endpoints.ts';
-
-/** The chat commands that record a decision under the sender's name. */
-const DECISION = /^\s*\/(approve|deny|confirm)(\s|$)/i;
 
 function forbidden(message: string): PinholdError {
   return new PinholdError('forbidden', message);
@@ -94,8 +90,8 @@ async function limitedToAgent(
   }
 }
 
-function checkMessageRights({ name }: Caller, { agent: _, ...message }: Fields): void {
-  const { from, text, card, commit, connector } = checkInput(messageSchema, message);
+function checkMessageRights({ agent: _, ...message }: Fields): void {
+  const { card, commit, connector } = checkInput(messageSchema, message);
   const checks = [...(commit?.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
   if (checks.some(isCommand)) {
     throw forbidden(
@@ -105,18 +101,11 @@ function checkMessageRights({ name }: Caller, { agent: _, ...message }: Fields):
   if (connector !== undefined) {
     throw forbidden("connector: speaking on an outside platform needs the operator's token.");
   }
-  if (DECISION.test(text)) checkDecider(name, from);
 }
 
-function checkDecider(name: string, from: unknown): void {
-  if (from !== name)
-    throw forbidden(`from: this token may approve, deny or confirm only as "${name}".`);
-}
-
-export function checkChatRights(caller: Caller, request: ChatRequest, from: unknown): void {
-  const decides =
-    'said' in request ? DECISION.test(request.said.text) : request.decisions.length > 0;
-  if (decides && !caller.isOperator) checkDecider(caller.name, from);
+/** What a message means is known only in its step: "yes" approves straight after a request. */
+export function decidingRights({ isOperator, name }: Caller, from: unknown): { mayDecide?: false } {
+  return isOperator || from === name ? {} : { mayDecide: false };
 }
 
 function inCallersName({ name }: Caller, input: Fields): Fields {
@@ -141,7 +130,10 @@ export async function perform(
   if (caller.isOperator) return endpoint.run(given);
 
   const input = await limitedToAgent(host, caller, endpoint, given);
-  if (endpoint.name === 'sendMessage') checkMessageRights(caller, input);
+  if (endpoint.name === 'sendMessage') {
+    checkMessageRights(input);
+    return endpoint.run({ ...input, ...decidingRights(caller, input.from) });
+  }
   const isAttributed = 'by' in endpoint.input.shape;
   const answer = await endpoint.run(isAttributed ? inCallersName(caller, input) : input);
 

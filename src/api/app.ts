@@ -27,7 +27,8 @@ import { mountWebhooks } from './webhooks.ts';
 
 export interface Env {
   Bindings: HttpBindings;
-  Variables: { caller: Caller };
+  /** `mayRead` says whether the request's token is still valid. */
+  Variables: { caller: Caller; mayRead: () => boolean };
 }
 
 export interface AppParts {
@@ -76,6 +77,7 @@ function authenticate(tokens: Tokens): MiddlewareHandler<Env> {
       );
     }
     c.set('caller', caller);
+    c.set('mayRead', () => tokens.identify(secretIn(c)) !== undefined);
     c.env.outgoing.setHeader('Cache-Control', 'no-store');
     return next();
   };
@@ -130,7 +132,7 @@ export function createApp(parts: AppParts): Hono<Env> {
       agent: agentFor(host, c.var.caller, agent || undefined),
       // A client that reconnects repeats its first URL, so the header is the later word.
       after: c.req.header('last-event-id') || after || undefined,
-      mayRead: () => tokens.identify(secretIn(c)) !== undefined,
+      mayRead: c.var.mayRead,
       closing,
       logger,
     });

@@ -8,13 +8,26 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { AgentRef } from '../library/agent-ref.ts';
 import type { ChatOptions } from '../library/chat.ts';
-import { readChatRequest } from '../library/chat-request.ts';
-import { agentFor, checkChatRights, checkRights } from './access.ts';
+import { brokenOff } from '../library/chat-stream.ts';
+import { agentFor, checkRights, decidingRights } from './access.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
 import { CHAT_MESSAGES_PATH, CHAT_PATH, CHAT_STREAM_PATH } from './routes.ts';
 
 const readerQuery = z.strictObject({ from: z.string().optional() });
+
+/** A stream can last for hours, so its token is checked again before each frame. */
+function whileAllowed({ var: { mayRead } }: Context<Env>, response: Response): Response {
+  if (!response.ok || !response.body) return response;
+  const gate = new TransformStream<Uint8Array, Uint8Array>({
+    transform(frame, controller) {
+      if (mayRead()) return controller.enqueue(frame);
+      controller.enqueue(brokenOff('The token is no longer valid.'));
+      controller.terminate();
+    },
+  });
+  return new Response(response.body.pipeThrough(gate), response);
+}
 
 export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): void {
   const route = (path: string): string => path.replace(PATH_FIELD, ':$1');
@@ -40,15 +53,15 @@ export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): 
     checkRights(caller, { method: 'POST', rights: 'agent' });
     const agent = agentOf(c);
     const body = await bodyFields(c.env.incoming, LIMITS.uploadBytes);
-    const { from = caller.name, context, audience } = body;
-    checkChatRights(caller, readChatRequest(body), from);
-    return agent.chat(body, { from, context, audience, signal } as ChatOptions);
+    const { from = caller.name, context, audience, output } = body;
+    const options = { from, context, audience, output, signal, ...decidingRights(caller, from) };
+    return whileAllowed(c, await agent.chat(body, options as ChatOptions));
   });
 
   app.get(route(CHAT_STREAM_PATH), async (c) => {
     const agent = agentOf(c);
     const [id, reader] = await readerOf(c, agent);
-    return agent.resumeChat(id, { ...reader, signal });
+    return whileAllowed(c, await agent.resumeChat(id, { ...reader, signal }));
   });
 
   app.get(route(CHAT_MESSAGES_PATH), async (c) => {

@@ -54,7 +54,7 @@ export const tokenOperations = {
   }),
 
   revokeToken: operation({
-    summary: 'Revoke a named token. Its event streams get nothing more.',
+    summary: 'Revoke a named token. Its streams get nothing more.',
     route: 'DELETE /api/tokens/{name}',
     rights: 'operator',
     input: z.strictObject({ name: z.string() }),

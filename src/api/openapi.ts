@@ -118,7 +118,9 @@ function field(name: string, place: 'path' | 'query'): object {
 const OF_A_CHAT = [field('agent', 'path'), field('id', 'path'), field('from', 'query')];
 
 function describeChat(): object {
-  const more = messageSchema.pick({ from: true, context: true, audience: true }).partial();
+  const more = messageSchema
+    .pick({ from: true, context: true, audience: true, output: true })
+    .partial();
   const schema = describeInput(chatBodySchema.extend(more.shape));
   return {
     operationId: 'chat',

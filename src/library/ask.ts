@@ -5,7 +5,6 @@ import { acceptMessage, messageSchema } from '../../actors/core/conversation/acc
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { commitmentIdsOf, turnsFor } from '../../actors/core/tables/follow-ups.ts';
 import type { Json } from '../../actors/kernel/json.ts';
-import { refuse } from '../../actors/kernel/refusal.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { checkOutput, outputKey } from '../../host/engine/effects/output.ts';
@@ -14,13 +13,13 @@ import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
 import { withUploads } from '../../host/kernel/uploads.ts';
-import { type Outcome, outcomeOf, replyTo } from './outcome.ts';
+import { type Outcome, outcomeOf, replyTo } from '../../host/operations/outcome.ts';
 import { type Output, type OutputSchema, outputFrom } from './output.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */
 const BUFFERED_EVENTS = 10_000;
 
-export type Question = z.input<typeof messageSchema>;
+export type Question = Omit<z.input<typeof messageSchema>, 'output'>;
 
 export interface AskOptions<Schema extends OutputSchema | undefined = undefined> {
   /** The shape of the value that the outcome is to have as its `output`. */
@@ -120,13 +119,7 @@ export async function ask(
       const accepted = acceptMessage(step, message);
       stopListening?.();
       if ('conversation' in accepted) {
-        const { conversation, duplicate } = accepted;
-        const first = duplicate && step.get('messages', { conversation, role: 'user', id });
-        if (output && first && !first.extra?.output)
-          return refuse(
-            'not_allowed',
-            'output: this id was first asked without one. Use a new id.',
-          );
+        const { conversation } = accepted;
         if (output) core.outputChecks.set(outputKey({ conversation, id }), output.check);
         stopListening = core.observers.listen(accepted.conversation, (batch) => {
           events.push(...batch);

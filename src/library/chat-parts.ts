@@ -16,7 +16,7 @@ import type { Refusal } from '../../actors/kernel/refusal.ts';
 import type { Range } from '../../actors/kernel/tables.ts';
 import { instant } from '../../actors/kernel/text.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import type { Outcome } from './outcome.ts';
+import type { Outcome } from '../../host/operations/outcome.ts';
 
 /** For `useChat<ChatMessage>()`. */
 export type ChatMessage = UIMessage<

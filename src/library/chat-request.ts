@@ -37,7 +37,7 @@ export const chatBodySchema = z.looseObject({
 export interface Decision {
   receipt: string;
   approved: boolean;
-  reason: string;
+  reason: string | undefined;
 }
 
 export type ChatRequest = { conversation: string } & (
@@ -67,7 +67,7 @@ export function readChatRequest(body: unknown): ChatRequest {
         ? {
             receipt: approval.id,
             approved: approval.approved,
-            reason: approval.reason?.trim().slice(0, 2_000) || 'no reason given',
+            reason: approval.reason?.trim().slice(0, 2_000) || undefined,
           }
         : [],
     );

@@ -8,8 +8,8 @@ import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { Core } from '../../host/engine/core.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
+import { outcomeOf } from '../../host/operations/outcome.ts';
 import { type Held, identify, type Part, replyIdOf } from './chat-parts.ts';
-import { outcomeOf } from './outcome.ts';
 
 /** Well within the minute after which proxies commonly drop a silent connection. */
 const KEEP_ALIVE_MS = 15 * SECOND_MS;
@@ -27,9 +27,16 @@ export interface Subject {
   /** The id of the person's message that the stream answers. */
   message: string;
   held: Held;
+  /** A platform's people can leave a conversation while they read it. */
+  mayRead(view: AgentReader): boolean;
   parts(view: AgentReader, message: MessageRow): Part[];
   isBusy(view: AgentReader, message: MessageRow): boolean;
   onEnd(wasFinished: boolean): void;
+}
+
+/** The frames that end a stream with an error. */
+export function brokenOff(errorText: string): Uint8Array {
+  return Buffer.from(`data: ${JSON.stringify({ type: 'error', errorText })}\n\ndata: [DONE]\n\n`);
 }
 
 function chunksOf(part: Part, key: string, isNew: boolean): UIMessageChunk[] {
@@ -176,6 +183,10 @@ export class ChatStream {
     const view = this.#core.loop.view(agent);
     const message = view.get('messages', { conversation, role: 'user', id });
     if (!message || !this.#controller) return;
+    if (!this.#subject.mayRead(view)) {
+      this.breakOff("You are no longer in this conversation's audience.");
+      return;
+    }
 
     if (!this.#hasStarted) {
       this.#hasStarted = true;
@@ -189,9 +200,11 @@ export class ChatStream {
       if (!isBetweenCalls || !('turn' in event && 'role' in event) || event.role !== 'agent')
         continue;
       this.#closeLive(parts);
-      // An attempt in the background is heard of only with its result.
+      // An attempt in the background is heard of only with its result, and a typed answer
+      // only once its value has been taken out.
       const turn = view.peek('turn', event.turn);
       const isHeard =
+        !message.extra?.output &&
         turn?.matches('running') &&
         (turn.context.cause === 'message' || turn.context.owns.length === 0);
       this.#speaker =

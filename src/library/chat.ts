@@ -3,23 +3,27 @@
 import { z } from 'zod';
 import { decideCall } from '../../actors/core/commitment/decisions.ts';
 import { acceptMessage, messageSchema, nameSchema } from '../../actors/core/conversation/accept.ts';
+import { mayNotDecide } from '../../actors/core/conversation/commands.ts';
 import { firstThatFit } from '../../actors/core/protocols/attachments.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { attachmentsAt } from '../../actors/core/tables/attachments.ts';
-import { isIn } from '../../actors/core/tables/audience.ts';
+import { isIn, mayRead } from '../../actors/core/tables/audience.ts';
+import { aboutCall, audit } from '../../actors/core/tables/audit.ts';
+import { isCommandOrAnswer } from '../../actors/core/tables/messages.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
 import type { Range } from '../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import type { Core } from '../../host/engine/core.ts';
+import { assertUsableOutput } from '../../host/engine/effects/output.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
 import { Recent } from '../../host/kernel/recent.ts';
 import { withUploads } from '../../host/kernel/uploads.ts';
 import { change } from '../../host/operations/define/change.ts';
-import type { Question } from './ask.ts';
+import { isUnderway, outcomeOf } from '../../host/operations/outcome.ts';
 import {
   type ChatMessage,
   commitmentParts,
@@ -34,9 +38,12 @@ import {
 import { type ChatRequest, readChatRequest } from './chat-request.ts';
 import { ChatStream } from './chat-stream.ts';
 import { errorResponse } from './error-response.ts';
-import { isUnderway, outcomeOf } from './outcome.ts';
 
-export interface ChatOptions extends Pick<Question, 'from' | 'context' | 'audience' | 'history'> {
+export interface ChatOptions
+  extends Pick<
+    z.input<typeof messageSchema>,
+    'from' | 'context' | 'audience' | 'history' | 'output' | 'mayDecide'
+  > {
   /** Ends the stream. The work goes on. */
   signal?: AbortSignal;
 }
@@ -65,7 +72,7 @@ interface Reading {
 
 const signalSchema = z.instanceof(AbortSignal).optional();
 const optionsSchema = messageSchema
-  .pick({ from: true, context: true, audience: true, history: true })
+  .pick({ from: true, context: true, audience: true, history: true, output: true, mayDecide: true })
   .extend({ signal: signalSchema });
 const readerSchema = z.strictObject({ id: nameSchema, from: nameSchema, signal: signalSchema });
 
@@ -175,7 +182,12 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
         const reply = row.reply === null ? [] : [{ after: row.reply - 1, before: row.reply + 1 }];
         return replyParts(now, row, from, [{ after: since }, ...reply]);
       },
-      isBusy: (now, row) => (followsAll ? isBusyWithAny(now, conversation) : isUnderway(now, row)),
+      mayRead: (now) => mayRead(now, conversation, from),
+      // A command, such as "approve", has no work of its own but may set other work going.
+      isBusy: (now, row) =>
+        followsAll || isCommandOrAnswer(row)
+          ? isBusyWithAny(now, conversation)
+          : isUnderway(now, row),
       onEnd(wasFinished) {
         forget();
         signal?.removeEventListener('abort', breakOff);
@@ -201,7 +213,8 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
     const message = withUploads(
       checkInput(messageSchema, { ...said, ...fields, conversation: name }),
     );
-    const { id, from, text } = message;
+    const { id, from, text, output } = message;
+    if (output) await assertUsableOutput(output);
 
     // A step may be run again, if another in its batch fails.
     let stream: ChatStream | undefined;
@@ -228,7 +241,7 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
 
   async function carryOn(
     { conversation: name, continues, decisions, held }: Extract<ChatRequest, { held: Held }>,
-    { from, signal }: z.output<typeof optionsSchema>,
+    { from, signal, mayDecide = true }: z.output<typeof optionsSchema>,
   ): Promise<Response> {
     const conversation = conversationFor(name, from);
     const id = messageRepliedToBy(continues);
@@ -242,11 +255,18 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
 
     const since = latestOrdinal(view(), conversation);
     await change(core, agent, 'approval', (step) => {
+      if (decisions.length > 0 && !mayDecide) return mayNotDecide(from);
       for (const { receipt, approved, reason } of decisions) {
         // One that was decided elsewhere, or has expired, is shown as it stands.
         if (!step.get('receipts', { id: receipt, origin: conversation, status: 'held' })) continue;
-        const decided = decideCall(step, receipt, approved, { by: from, reason });
+        const decided = decideCall(step, receipt, approved, {
+          by: from,
+          reason: reason ?? 'no reason given',
+        });
         if (isRefusal(decided) && decided.error.code === 'forbidden') return decided;
+        if (isRefusal(decided)) continue;
+        const action = approved ? 'call.approved' : 'call.denied';
+        audit(step, { action, ...aboutCall(step, receipt), by: from, reason });
       }
       return true;
     });

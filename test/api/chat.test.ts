@@ -7,6 +7,7 @@ import {
   validateUIMessages,
 } from 'ai';
 import { describe, expect, test } from 'vitest';
+import { base64, png } from '../attachments/files.ts';
 import { rig } from '../support/rig.ts';
 import { call, commit, gate, say, scripted, verdict } from '../support/script.ts';
 import { refundTool, refusal, served, until } from './served.ts';
@@ -29,10 +30,12 @@ function client(transport, messages = []) {
 }
 
 /** A page of the embedder's own server, as it is after a load. */
-async function page(t, from = 'ann') {
+async function page(t, from = 'ann', options = {}) {
   const agent = () => t.host.agent('default');
   const fetch = (_, { body }) =>
-    body ? agent().chat(JSON.parse(body), { from }) : agent().resumeChat('main', { from });
+    body
+      ? agent().chat(JSON.parse(body), { from, ...options })
+      : agent().resumeChat('main', { from });
   return client({ fetch }, await agent().chatMessages('main', { from }));
 }
 
@@ -62,6 +65,8 @@ const streaming =
     return typeof reply === 'function' ? reply(request) : reply;
   };
 
+const CENTS = { properties: { cents: { type: 'integer' } }, required: ['cents'] };
+const TYPED = 'Refunded.\n```json\n{"cents": 42}\n```';
 const REFUND = [commit(), call('refund', { order: '7' }), say('It needs approval.')];
 const approvalIn = (chat, index = -1) =>
   chat.messages.at(index).parts.find((part) => part.approval).approval;
@@ -114,6 +119,9 @@ describe('useChat', () => {
     expect(shown(chat)).toEqual(whole);
     expect(chat.lastMessage.parts[1]).toMatchObject({ input: { order: '7' }, output: 1 });
     expect(runs).toHaveLength(1);
+    expect((await t.host.listAudit({})).items).toMatchObject([
+      { action: 'call.approved', by: 'ann' },
+    ]);
 
     const reloaded = await page(t);
     expect(reloaded.messages.map(({ id }) => id)).toEqual(chat.messages.map(({ id }) => id));
@@ -195,6 +203,52 @@ describe('useChat', () => {
     expect(JSON.stringify([chat.messages, (await page(t)).messages])).not.toContain('false done');
   });
 
+  test('holds a typed reply about a photo through a restart and an approval in words', async () => {
+    const script = { agent: [...REFUND, say('Untyped.'), streaming([TYPED])] };
+    const model = Object.assign(scripted(script), { mediaTypes: ['image/png'] });
+    const [tools, approval] = [[refundTool().tool], { approvers: ['ann'] }];
+    const t = await rig({ model, agent: { tools, approval, holdReplies: true, voice: 'plain' } });
+    const photo = base64(png());
+    const files = [{ type: 'file', mediaType: 'image/png', url: `data:image/png;base64,${photo}` }];
+    const first = await page(t, 'ann', { output: CENTS });
+    await ended(t, first.sendMessage({ text: 'It came broken', files }));
+    await t.crash();
+
+    const chat = await page(t);
+    await ended(t, chat.sendMessage({ text: 'approve' }));
+    expect(shown(chat)).toEqual(['Thanks, going ahead.', 'Refunded.']);
+    expect(JSON.stringify(chat.messages)).not.toMatch(/It needs approval|Untyped|cents/);
+    expect(JSON.stringify(model.requests.verifier)).toContain(photo);
+    const { id } = chat.messages[0];
+    expect(await t.host.getOutcome({ agent: 'default', conversation: 'main', id })).toMatchObject({
+      status: 'verified',
+      answer: 'Refunded.',
+      output: { cents: 42 },
+    });
+  });
+
+  test('does not stream the value of a typed answer', async () => {
+    const t = await rig({ script: { agent: streaming([TYPED]) } });
+    const chat = await page(t, 'ann', { output: CENTS });
+    await ended(t, chat.sendMessage({ text: 'How much?' }));
+    expect(shown(chat)).toEqual(['Refunded.']);
+  });
+
+  test('stops for somebody who has left the conversation', async () => {
+    const slow = gate(say('For Ann alone.'));
+    const connectors = [{ name: 'chat', send: async () => ({ messageId: 'p' }) }];
+    const t = await rig({ script: { agent: slow }, options: { connectors } });
+    await t.say('Hi', { connector: 'chat', members: ['bob'] });
+    const chat = await page(t, 'bob');
+    const resumed = chat.resumeStream();
+    await reach(t, () => chat.status !== 'ready');
+    await t.say('Bob has gone', { connector: 'chat', members: [] });
+    slow.open();
+    await ended(t, resumed);
+    expect(chat.error.message).toContain('no longer in');
+    expect(JSON.stringify(chat.messages)).not.toContain('For Ann');
+  });
+
   test('hands files to the agent, and leaves out of the history what was revoked', async () => {
     const t = await rig({ model: Object.assign(scripted(), { mediaTypes: ['application/pdf'] }) });
     const chat = await page(t);
@@ -248,4 +302,64 @@ test('the routes serve the same client, within the rights of its token', async (
   await resumed;
   expect(shown(reloaded).at(-1)).toBe('Refunded.');
   expect((await api.get(`${path}/unknown/stream`)).status).toBe(204);
+});
+
+test('a stream gets nothing more once its token is revoked', async () => {
+  const slow = gate(say('Not for the revoked.'));
+  const api = await served({ script: { agent: slow } });
+  const headers = { authorization: `Bearer ${(await api.named({ name: 'app' })).token}` };
+  const chat = client({ api: `${api.api.url}/api/agents/default/chat`, headers });
+  const sent = chat.sendMessage({ text: 'Hi' });
+  await until(() => expect(api.model.counts()).toEqual({ agent: 1 }));
+
+  await api.delete('/api/tokens/app');
+  slow.open();
+  await sent;
+  expect(chat.error.message).toContain('no longer valid');
+  expect(JSON.stringify(chat.messages)).not.toContain('revoked');
+});
+
+test("a named token cannot decide in another's name by plain words, on either route", async () => {
+  const { tool, runs } = refundTool();
+  const api = await served({
+    script: { agent: [...REFUND, say('Noted.')] },
+    agents: [{ id: 'default', tools: [tool], voice: 'plain', approval: { approvers: ['ann'] } }],
+  });
+  const question = { id: 'q', conversation: 'main', from: 'ann', text: 'Refund order 7' };
+  await (await api.host.agent('default').ask(question)).outcome;
+
+  const app = await api.named({ name: 'app' });
+  const refused = refusal(403, 'forbidden', /^from: /);
+  const messages = [{ id: 'c', role: 'user', parts: [{ type: 'text', text: 'Approved!' }] }];
+  expect(await app.say({ text: 'approve', mayDecide: true })).toMatchObject(refused);
+  expect(
+    await app.post('/api/agents/default/chat', { id: 'main', from: 'ann', messages }),
+  ).toMatchObject(refused);
+  expect((await app.say({ text: 'yes', conversation: 'other' })).status).toBe(202);
+  expect(runs).toEqual([]);
+
+  await (await api.named({ name: 'ann' })).say({ text: 'approve' });
+  await until(() => expect(runs).toHaveLength(1));
+});
+
+test('a typed result is asked for and read over HTTP', async () => {
+  const slow = gate(say(TYPED));
+  const api = await served({ script: { agent: [say('Untyped.'), slow] } });
+  const outcomeOf = (id) =>
+    api.get(`/api/agents/default/conversations/main/messages/${id}/outcome`);
+  for (const output of ['number', { type: 'nmber' }])
+    expect(await api.say({ output })).toMatchObject(
+      refusal(400, 'invalid_input', /^output: must be a JSON Schema/),
+    );
+
+  await api.say({ id: 'q', output: CENTS });
+  expect((await outcomeOf('q')).body).toEqual({ status: 'pending', answer: '', commitments: [] });
+  slow.open();
+  await until(async () =>
+    expect((await outcomeOf('q')).body).toMatchObject({
+      status: 'answered',
+      output: { cents: 42 },
+    }),
+  );
+  expect(await outcomeOf('other')).toMatchObject(refusal(404, 'not_found', /^id: /));
 });

@@ -136,6 +136,7 @@ test('every operation answers as the document says', async () => {
   await invoke('attestCommitment', { id: attested.id, version: amended.version, reason });
   for (const name of ['listMessages', 'listConversations', 'getConversation'])
     await invoke(name, { agent, conversation: 'main' });
+  await invoke('getOutcome', { agent, conversation: 'main', id: 'm' });
   const photo = png();
   await api.say({ conversation: 'photos', attachments: [{ ...photo, data: base64(photo) }] });
   await invoke('listMessages', { agent, conversation: 'photos' });

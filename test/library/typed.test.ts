@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { splitAnswer } from '../../actors/core/prompts/output.ts';
 import { defineTool } from '../../src/index.ts';
+import { spyTool } from '../host/fixtures.ts';
 import { hasFeature, rig } from '../support/rig.ts';
 import { call, commit, gate, say, textOf, verdict } from '../support/script.ts';
 
@@ -35,6 +36,19 @@ describe('the answer', () => {
     const t = await rig({ script: { agent, helper: found } });
     const asked = await t.say('Refund it');
     expect(await asked.outcome).toMatchObject({ status: 'verified', answer: 'Refunded.' });
+  });
+
+  test("is not yet given while a helper's call awaits approval", async () => {
+    const refund = spyTool('refund', 'write', { needsApproval: true });
+    const agent = [spawn, say('Checking.'), say('It awaits approval.'), say('Refunded.')];
+    const script = { agent, helper: [call('refund'), found] };
+    const t = await rig({ script, agent: { tools: [refund], commitments: false } });
+    const outcome = async () => (await t.say('Refund it', { id: 'q' })).outcome;
+    expect(await outcome()).toMatchObject({ status: 'needs_person' });
+
+    const { items } = await t.host.listReceipts({ agent: 'default', status: 'held' });
+    await t.host.approveCall({ receipt: items[0].id, reason: 'fine' });
+    expect(await outcome()).toMatchObject({ status: 'answered', answer: 'Refunded.' });
   });
 
   test('does not count as given when the turn after the helper fails', async () => {

@@ -150,6 +150,23 @@ test('nor when, in the background, one passes and the other is called off before
   expect(await host.seen()).not.toContain(LIE);
 });
 
+test.each([
+  ['was called off', [spawn(), refundJob()], reply('Seen.')],
+  ['the helper left waiting', [spawn()], [refundJob(), refund, say('It waits.')]],
+])("nor is a reply to a helper's late result, about work that %s", async (how, steps, played) => {
+  const first = gate([played].flat()[0]);
+  const helper = [first, ...[played].flat().slice(1)];
+  const script = { agent: [...steps, say('Soon.'), lie], helper };
+  const host = await holding(script, { needsApproval: true });
+  await host.tell('Refund me');
+  if (how === 'was called off') await host.operate('cancelCommitment');
+  await release(host, first);
+
+  expect(host.model.counts().agent).toBe(steps.length + 2);
+  expect(host.sent.at(-1)).toMatch(/called off|has to approve/);
+  expect(await host.seen()).not.toContain(LIE);
+});
+
 test('a reply outlasts a verifier that gave out, and is shown when the work passes after all', async () => {
   const verifier = [say('Hm.'), say('Hm.'), say('Hm.'), verdict('pass')];
   const host = await holding({ agent: [refundJob(), say('Sent $42.')], verifier });

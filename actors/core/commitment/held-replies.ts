@@ -14,6 +14,7 @@ import { MOVING, statusOf } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { MessageRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { commitmentIdsOf } from '../tables/follow-ups.ts';
 import { type HeldReply, heldReplies, keepHeldReplies } from '../tables/held-replies.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { moveMessage, post, takenBy } from '../tables/messages.ts';
@@ -37,14 +38,24 @@ function isCompleted(reader: AgentReader, id: string): boolean {
   return reader.peek('commitment', id)?.matches({ closed: 'completed' }) === true;
 }
 
-/** The turn's own unproved work. A turn with none may still be asked "is it done?" by the same person. */
-function workAtStake(reader: AgentReader, { id: turn, origin, sender }: TurnContext): string[] {
-  const own = reader.find('commitment_turns', { turn }).map(({ commitment }) => commitment);
-  if (own.length > 0) return own.filter((id) => !isCompleted(reader, id));
-  return reader
+/**
+ * The turn's own unproved work. A turn with none may still be asked "is it done?" by the same
+ * person, or read a helper's late result for a request whose work waits or has ended unproved.
+ */
+function workAtStake(reader: AgentReader, turn: TurnContext): string[] {
+  const { origin, sender, cause, message: id } = turn;
+  const isUnproved = (work: string): boolean => !isCompleted(reader, work);
+  const own = reader.find('commitment_turns', { turn: turn.id });
+  if (own.length > 0) return own.map(({ commitment }) => commitment).filter(isUnproved);
+
+  const moving = reader
     .find('commitments', { origin, closedAt: null, requester: sender })
-    .map(({ id }) => id)
-    .filter((id) => isMoving(reader.peek('commitment', id)));
+    .map((row) => row.id)
+    .filter((work) => isMoving(reader.peek('commitment', work)));
+  const request =
+    cause === 'result' && reader.get('messages', { conversation: origin, role: 'user', id });
+  const requested = request ? commitmentIdsOf(reader, request).filter(isUnproved) : [];
+  return [...new Set([...moving, ...requested])];
 }
 
 /** Once for a turn, and only if somebody waits on it. */

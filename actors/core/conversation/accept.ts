@@ -16,13 +16,13 @@ import { declineProposal } from '../commitment/batch.ts';
 import { attachmentsSchema, type Upload } from '../protocols/attachments.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import { externalSilenceMs } from '../protocols/feature.ts';
-import type { MessageExtra, Work } from '../protocols/rows.ts';
+import type { Work } from '../protocols/rows.ts';
 import { grantSchema } from '../protocols/settings.ts';
 import { attach } from '../tables/attachments.ts';
 import { isIn } from '../tables/audience.ts';
 import { startConversation, withMembers } from '../tables/conversations.ts';
 import { post } from '../tables/messages.ts';
-import { answerCommand, commandIn } from './commands.ts';
+import { answerCommand, commandIn, mayNotDecide } from './commands.ts';
 import { commandMeant } from './plain-answers.ts';
 import { addressing, enqueue } from './queue.ts';
 import { historySchema, seed } from './seed.ts';
@@ -44,6 +44,13 @@ const termsSchema = z.strictObject({
   /** Notes the workspace first even if nothing guards it, so that its changes can be listed. */
   trackChanges: z.boolean().optional(),
 });
+
+function small<Schema extends z.ZodType>(schema: Schema): Schema {
+  return schema.refine((value) => fitsBytes(JSON.stringify(value), LIMITS.messageBytes), {
+    error: `must be at most ${LIMITS.messageBytes / 1024} KB as JSON`,
+    params: { code: 'too_large' },
+  });
+}
 
 export const messageSchema = z.strictObject({
   id: nameSchema,
@@ -73,18 +80,16 @@ export const messageSchema = z.strictObject({
   /** For a new conversation: what was said in it before, oldest first. */
   history: historySchema(nameSchema).optional(),
   /** Handed to tools, and never shown to a model. */
-  context: jsonSchema
-    .refine((context) => fitsBytes(JSON.stringify(context), LIMITS.messageBytes), {
-      error: `must be at most ${LIMITS.messageBytes / 1024} KB as JSON`,
-      params: { code: 'too_large' },
-    })
-    .optional(),
+  context: small(jsonSchema).optional(),
+  /** A JSON Schema for the value that the outcome is to have. */
+  output: small(z.record(z.string(), jsonSchema, { error: 'must be a JSON Schema' })).optional(),
+  /** `false` refuses it if it would approve, deny or confirm, as where `from` is not proved. */
+  mayDecide: z.boolean().optional(),
 });
 
-export type Message = Omit<z.output<typeof messageSchema>, 'attachments'> &
-  Pick<MessageExtra, 'output'> & {
-    attachments?: (string | Upload)[];
-  };
+export type Message = Omit<z.output<typeof messageSchema>, 'attachments'> & {
+  attachments?: (string | Upload)[];
+};
 
 function workIn(
   tx: AgentTransaction,
@@ -159,8 +164,10 @@ export function acceptMessage(
         `from: "${from}" is not in this conversation's audience. Use another conversation.`,
       );
     }
-    if (tx.count('messages', { conversation, role: 'user', id }) > 0)
-      return { conversation, duplicate: true };
+    const first = tx.get('messages', { conversation, role: 'user', id });
+    if (first && output && !first.extra?.output && first.state !== 'withheld')
+      return refuse('not_allowed', 'output: this id was first asked without one. Use a new id.');
+    if (first) return { conversation, duplicate: true };
     if (!tx.peek('conversation', conversation)) {
       return refuse(
         'not_allowed',
@@ -189,6 +196,7 @@ export function acceptMessage(
   const meant = known && !hasTerms ? commandMeant(tx, known.id, message) : undefined;
   const addressed = hasTerms || meant ? 'yes' : addressing(tx, known?.id ?? '', message);
   const command = addressed === 'yes' && !hasTerms ? commandIn(tx, meant ?? text) : undefined;
+  if (command?.decides && message.mayDecide === false) return mayNotDecide(from);
   if (isFull && !command && addressed !== 'no') {
     return refuse(
       'queue_full',

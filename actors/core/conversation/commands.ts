@@ -1,7 +1,7 @@
 /** Commands that the host runs for the authenticated sender. No model sees or can send one. */
 
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
-import { isRefusal } from '../../kernel/refusal.ts';
+import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { dropOrdinaryPins } from '../../pins/register.ts';
@@ -159,15 +159,25 @@ export const CORE_COMMANDS: Record<string, Command> = {
   deny: decide(false),
 };
 
+/** These record a decision under the sender's name. */
+const DECISIONS = ['approve', 'deny', 'confirm'];
+
+export function mayNotDecide(from: string): Refusal {
+  return refuse(
+    'forbidden',
+    `from: this caller may not approve, deny or confirm as "${from}". A named token does so only under its own name.`,
+  );
+}
+
 /** The command that the text is, if it is one. */
 export function commandIn(
   { composition }: AgentReader,
   text: string,
-): { run: Command; argument: string } | undefined {
+): { run: Command; argument: string; decides: boolean } | undefined {
   const said = /^stop[.!]*$/i.test(text.trim()) ? '/stop' : text.trim();
   const [, name = '', argument = ''] = /^\/([a-z]+)(?:\s+(.*))?$/is.exec(said) ?? [];
   const run = composition.commands.get(name.toLowerCase());
-  return run && { run, argument };
+  return run && { run, argument, decides: DECISIONS.includes(name.toLowerCase()) };
 }
 
 export function answerCommand(tx: AgentTransaction, message: MessageRow, notice: Notice): void {

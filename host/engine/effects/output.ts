@@ -5,6 +5,7 @@ import type { TypedAnswer } from '../../../actors/core/protocols/model.ts';
 import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { headline } from '../../../actors/kernel/text.ts';
+import { invalidInput } from '../../kernel/check-input.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core, OutputCheck } from '../core.ts';
 
@@ -18,6 +19,12 @@ export async function jsonSchemaCheck(schema: object): Promise<OutputCheck> {
     const problem = problemWith(value);
     return problem === undefined ? { value } : { problem };
   };
+}
+
+export async function assertUsableOutput(schema: object): Promise<void> {
+  await jsonSchemaCheck(schema).catch((error: unknown) => {
+    throw invalidInput(`output: must be a JSON Schema (${messageOf(error)}).`);
+  });
 }
 
 /** With the asker's own check. After a restart, and until it asks again, with the stored schema. */

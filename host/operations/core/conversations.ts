@@ -12,6 +12,7 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
+import { assertUsableOutput } from '../../engine/effects/output.ts';
 import { withUploads } from '../../kernel/uploads.ts';
 import { change } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
@@ -124,6 +125,7 @@ export const conversationOperations = {
     input: messageSchema.extend({ agent: z.string() }),
     output: z.object({ id: z.string(), duplicate: z.boolean() }),
     async run(core, { agent, ...given }) {
+      if (given.output) await assertUsableOutput(given.output);
       const message = withUploads(given);
       const { duplicate } = await change(core, agent, 'message', (tx) =>
         acceptMessage(tx, message),

@@ -1,9 +1,11 @@
 /** What has come of one message, read from the store alone so that it survives a restart. */
 
+import { z } from 'zod';
 import { blockOn } from '../../actors/core/agent/block.ts';
+import { nameSchema } from '../../actors/core/conversation/accept.ts';
 import { MOVING } from '../../actors/core/protocols/commitment-status.ts';
 import type { Notice } from '../../actors/core/protocols/notices.ts';
-import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import type { CommitmentRow, MessageRow, ReceiptRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
 import {
   commitmentIdsOf,
@@ -20,10 +22,12 @@ import {
   type PermissionRequest,
 } from '../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
-import type { Json } from '../../actors/kernel/json.ts';
+import { type Json, jsonSchema } from '../../actors/kernel/json.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import type { CommitmentItem } from '../../host/operations/core/commitment-shapes.ts';
-import { commitmentItem } from '../../host/operations/core/commitment-view.ts';
+import { type CommitmentItem, commitmentSchema } from './core/commitment-shapes.ts';
+import { commitmentItem } from './core/commitment-view.ts';
+import { conversationId } from './core/conversations.ts';
+import { operation, orNotFound } from './define/operation.ts';
 
 /** `Output` is the type of the value that the question's `output` asked for. */
 export type Outcome<Output = unknown> = {
@@ -44,6 +48,10 @@ type Standing = { commitments: CommitmentItem[] } & (
   | { status: 'answered' | 'verified' }
   | { status: 'needs_person' | 'not_verified'; reason: string }
 );
+
+function commitmentsOf(view: AgentReader, message: MessageRow): CommitmentRow[] {
+  return commitmentIdsOf(view, message).flatMap((id) => view.get('commitments', { id }) ?? []);
+}
 
 function isPending(view: AgentReader, message: MessageRow): boolean {
   return message.state === 'queued' || message.state === 'taken' || awaitsHeldReply(view, message);
@@ -85,6 +93,19 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
   );
 }
 
+/** The calls for a message that have yet to end, its helpers' among them. */
+function openCallsFor(view: AgentReader, message: MessageRow): ReceiptRow[] {
+  const { agent, conversation: origin, ordinal: after } = message;
+  const open = (['held', 'started', 'uncertain'] as const).flatMap((status) =>
+    view.find('receipts', { agent, status, origin }, { after }),
+  );
+  const turns = open.length > 0 ? turnsFor(view, message) : [];
+  return open.filter(
+    ({ id, turn }) =>
+      turns.includes(turn) || isFor(view, message, view.peek('call', id)?.context.message),
+  );
+}
+
 /** Whether the agent has more to say: a helper or an approved call is out, or a turn is under way. */
 function isFollowedUp(view: AgentReader, message: MessageRow): boolean {
   const { conversation } = message;
@@ -99,19 +120,13 @@ function isFollowedUp(view: AgentReader, message: MessageRow): boolean {
       isOwn(view.peek('conversation', id)?.context.helperTask?.message),
     ) ||
     view.find('inbox', { conversation, kind: 'result' }).some(({ answers }) => isOwn(answers)) ||
-    turns.some((turn) =>
-      view
-        .find('receipts', { turn })
-        .some(({ status, decidedBy }) => status === 'started' && decidedBy),
-    )
+    openCallsFor(view, message).some(({ status, decidedBy }) => status === 'started' && decidedBy)
   );
 }
 
 /** Whether the host is at work for the message, and not just waiting for a time or an event. */
 export function isUnderway(view: AgentReader, message: MessageRow): boolean {
-  const isMoving = commitmentIdsOf(view, message)
-    .flatMap((id) => view.get('commitments', { id }) ?? [])
-    .some(({ status }) => MOVING.includes(status));
+  const isMoving = commitmentsOf(view, message).some(({ status }) => MOVING.includes(status));
   if (!isPending(view, message) && !isMoving && !isFollowedUp(view, message)) return false;
   return !obstacleTo(view, message);
 }
@@ -121,9 +136,7 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
   const paused = obstacle && technically(view, obstacle);
   if (isPending(view, message) && !paused) return undefined;
 
-  const rows = commitmentIdsOf(view, message).flatMap(
-    (id) => view.get('commitments', { id }) ?? [],
-  );
+  const rows = commitmentsOf(view, message);
   const isMoving = rows.some(({ status }) => MOVING.includes(status));
   if (isMoving && !paused) return undefined;
 
@@ -135,10 +148,7 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
   if (stuck) return { status: 'needs_person', reason: `${stuck.key}: ${stuck.next}`, commitments };
   if (commitments.some(({ closedAt }) => closedAt === null)) return undefined;
 
-  const turns = turnsFor(view, message);
-  const call = turns
-    .flatMap((turn) => view.find('receipts', { turn }))
-    .find(({ reserves }) => reserves !== null);
+  const call = openCallsFor(view, message).find(({ reserves }) => reserves !== null);
   if (call && commitments.length === 0) {
     const need = call.status === 'held' ? 'awaits approval' : 'has an unknown result';
     return {
@@ -166,6 +176,7 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
 
   if (message.state !== 'answered' && message.state !== 'silent')
     return { status: 'not_verified', reason: replyTo(view, message) ?? '', commitments };
+  const turns = turnsFor(view, message);
   const followUp = turns.length > 1 ? view.peek('turn', turns.at(-1) ?? '') : undefined;
   if (
     followUp &&
@@ -207,3 +218,32 @@ export function outcomeOf(
       : 'The agent gave no value that fits output.';
   return { status: 'not_verified', reason, commitments, answer };
 }
+
+export const outcomeOperations = {
+  getOutcome: operation({
+    summary: "What has come of a person's message so far.",
+    route: 'GET /api/agents/{agent}/conversations/{conversation}/messages/{id}/outcome',
+    rights: 'agent',
+    input: z.strictObject({ agent: z.string(), conversation: nameSchema, id: nameSchema }),
+    output: z.object({
+      status: z.enum(['pending', 'answered', 'verified', 'needs_person', 'not_verified']),
+      reason: z.string().optional(),
+      answer: z.string().describe("The agent's final text. Empty if there is none to show"),
+      output: jsonSchema.optional().describe('The value that the message asked for'),
+      commitments: z.array(commitmentSchema),
+    }),
+    run(core, { agent, conversation: name, id }) {
+      const conversation = conversationId(core, agent, name);
+      const view = core.loop.view(agent);
+      const message = orNotFound(
+        view.get('messages', { conversation, role: 'user', id }),
+        `id: nobody sent a message "${id}" here. Give the id that it was sent with.`,
+      );
+      const outcome = outcomeOf(view, message);
+      if (outcome) return outcome;
+
+      const commitments = commitmentsOf(view, message).map((row) => commitmentItem(view, row));
+      return { status: 'pending' as const, answer: '', commitments };
+    },
+  }),
+};
