@@ -259,6 +259,18 @@ describe('a bad card', () => {
     expect(await host.commitment()).toMatchObject({ status: 'completed' });
   });
 
+  test('an outage that outlasts the retries is given as the reason for stopping', async () => {
+    const host = await rig({
+      script: { agent: DONE, writer: () => new ModelError('outage', '503') },
+    });
+    await host.say('Do it');
+    await host.advance(3 * HOUR);
+
+    const reason = expect.stringMatching(/because its criteria could not be written, .*503/);
+    expect(await host.commitment()).toMatchObject({ status: 'escalated', next: reason });
+    expect(await host.notices()).toContainEqual(reason);
+  });
+
   test('an outage that outlasts a wait does not stop the work once the card is written', async () => {
     let isDown = true;
     const ask = call('wait_on', { key: 'job', reason: 'human_input', question: 'Which one?' });

@@ -62,7 +62,7 @@ const card = state({
           { guard: 'isFromEarlierWriter' },
           { guard: 'bringsCard', target: 'pinned', actions: ['keepCard', 'announceCard'] },
           { guard: 'bringsResult', actions: 'passOnReading' },
-          { guard: 'isWriterUnreachable', target: 'stalled' },
+          { guard: 'isWriterUnreachable', target: 'stalled', actions: 'setWriterOutage' },
           { guard: 'writerHasTriesLeft', target: 'drafting', reenter: true, actions: 'countTries' },
           { target: '#closed.failed', actions: 'setNoCard' },
         ],
