@@ -3,6 +3,7 @@
 import { cpus } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { describeBlocks, measureBlocks, quickBlocks, SCENES, summaryOf } from './blocks/index.ts';
 import { commitsPerCycle } from './cycles/budgets.ts';
 import { compare, describe, installPeers, ratiosOf, sdkOverheadMs } from './cycles/compare.ts';
 import { CONTENDERS, type Contender } from './cycles/contender.ts';
@@ -10,7 +11,13 @@ import { describeGrowth, measureGrowth, PARTS } from './growth/index.ts';
 import { inNewFolder, ROOT } from './support/processes.ts';
 
 const USAGE = `Usage: npm run bench -- [--quick] [--rounds N] [--seconds N] [--dir FOLDER] [--json]
-       npm run bench -- growth [${PARTS.join('|')}]... [--scale FRACTION] [--dir FOLDER] [--json]`;
+       npm run bench -- growth [${PARTS.join('|')}]... [--scale FRACTION] [--dir FOLDER] [--json]
+       npm run bench -- blocks [${Object.keys(SCENES).join('|')}]... [--scale FRACTION] [--dir FOLDER] [--json]`;
+
+const COMMANDS = new Map([
+  ['growth', PARTS],
+  ['blocks', Object.keys(SCENES)],
+]);
 
 const machine = `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`;
 
@@ -34,13 +41,15 @@ function readOptions() {
   });
   const { json, quick, rounds = quick ? '1' : '3', seconds = quick ? '1' : '4' } = values;
   const [command, ...parts] = positionals;
-  const unknown = command === 'growth' ? parts.find((part) => !PARTS.includes(part)) : command;
+  const known = COMMANDS.get(command ?? '');
+  const unknown = known ? parts.find((part) => !known.includes(part)) : command;
   if (unknown !== undefined) throw new Error(`There is no measurement "${unknown}".`);
 
   return {
     json,
     quick,
-    growth: command && (parts.length > 0 ? parts : PARTS),
+    command,
+    parts: parts.length > 0 ? parts : (known ?? []),
     rounds: Math.ceil(positive('rounds', rounds)),
     seconds: positive('seconds', seconds),
     scale: positive('scale', values.scale),
@@ -63,15 +72,30 @@ async function cycles(options: Options): Promise<[object, string]> {
   ];
 }
 
-async function growth(parts: string[], options: Options): Promise<[object, string]> {
-  const figures = await measureGrowth(parts, options);
+async function growth(options: Options): Promise<[object, string]> {
+  const figures = await measureGrowth(options.parts, options);
   return [{ scale: options.scale, growth: figures }, describeGrowth(figures)];
+}
+
+async function blocks(options: Options): Promise<[object, string]> {
+  const { parts, scale } = options;
+  const measured = await measureBlocks(parts, options);
+  const isWhole = parts.length === Object.keys(SCENES).length;
+  return [{ scale, blocks: measured }, describeBlocks(measured, isWhole)];
+}
+
+async function measure(options: Options): Promise<[object, string]> {
+  if (options.command) return options.command === 'growth' ? growth(options) : blocks(options);
+  const [data, text] = await cycles(options);
+  if (!options.quick) return [data, text];
+  const small = await quickBlocks(options.dir);
+  return [{ ...data, blocks: small }, `${text}\nFar below the limits: ${summaryOf(small)}`];
 }
 
 let options: Options | undefined;
 try {
   options = readOptions();
-  const [data, text] = await (options.growth ? growth(options.growth, options) : cycles(options));
+  const [data, text] = await measure(options);
   console.log(options.json ? JSON.stringify({ ...data, machine }) : `${machine}\n\n${text}`);
 } catch (error) {
   console.error((error as Error).message);

@@ -7,7 +7,7 @@ import { repeat } from '../support/measure.ts';
 const BLOCKED = 'Please do this once I say which';
 const KEY = 'commitment:blocked';
 
-function model(prompt: Prompt): ModelReply {
+export function waitingModel(prompt: Prompt): ModelReply {
   const first = prompt.messages.find((entry) => entry.role === 'user' && !entry.volatile);
   if (first?.role !== 'user' || first.text !== BLOCKED) return instantModel(prompt);
   return hasToolResult(prompt)
@@ -23,7 +23,7 @@ export function openHost(data: string): Promise<Host> {
     turn: { historyTokens: 2_000 },
     memory: { summaries: false },
   };
-  return createHost({ data, model, agents: [agent] });
+  return createHost({ data, model: waitingModel, agents: [agent] });
 }
 
 /** Brings the host up to `count` agents, all with the first one's settings. */

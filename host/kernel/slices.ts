@@ -10,11 +10,17 @@ export const nextTurn = (clock: Clock): Promise<void> =>
   new Promise((resolve) => clock.soon(resolve));
 
 /** Runs `work` until it ends or the slice is over. */
-export function runSlice<T>(clock: Clock, work: Sliced<T>): IteratorResult<void, T> {
+export function runSlice<T>(
+  clock: Clock,
+  work: Sliced<T>,
+  atPause?: () => void,
+): IteratorResult<void, T> {
   const isOver = clock.slice?.(SLICE_MS);
   for (;;) {
     const next = work.next();
-    if (next.done || isOver?.()) return next;
+    if (next.done) return next;
+    atPause?.();
+    if (isOver?.()) return next;
   }
 }
 

@@ -33,7 +33,8 @@ export async function inSteps<T>(
       run(step) {
         running = step;
         if (++runs > 1 || !work) work = start(current);
-        return runSlice(clock, work);
+        // The events that it has sent count towards the slice too.
+        return runSlice(clock, work, () => step.runToRest());
       },
     });
     if (next.done) return next.value;

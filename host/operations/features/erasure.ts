@@ -1,7 +1,7 @@
 /**
  * Erases a conversation: from the charts' rows, their snapshots and the journal.
  *
- * The first step stops all that goes on there. What that leaves behind is erased over as many steps
+ * It begins by stopping all that goes on there. What that leaves behind is erased over as many steps
  * as it takes. The last step does the same, at once, to whatever has come in the meantime.
  */
 
@@ -52,11 +52,14 @@ declare module '../../../actors/kernel/documents.ts' {
   }
 }
 
-function* stop(step: Step, conversation: string, who: Attribution): Sliced {
+function* eraseInFeatures(step: Step, conversation: string, who: Attribution): Sliced {
   recheck(step, { lender: conversation }, () => false);
-  clearConversation(step, conversation, who);
   for (const feature of step.composition.features)
     if (feature.erase) yield* feature.erase(step, conversation, who);
+}
+
+function stop(step: Step, conversation: string, who: Attribution): void {
+  clearConversation(step, conversation, who);
   step.runToRest();
 
   for (const { id } of step.find('deliveries', { conversation, closedAt: null })) {
@@ -123,7 +126,8 @@ function* eraseTheRest(
   who: Attribution,
   from: { ordinal: number; entry: number },
 ): Sliced {
-  yield* stop(step, conversation, who);
+  yield* eraseInFeatures(step, conversation, who);
+  stop(step, conversation, who);
   react(step, 'conversation.erased', { conversation, who });
   step.runToRest();
 
@@ -147,22 +151,28 @@ function* eraseTheRest(
   notify(step, conversation, { id: `erased:${step.nextOrdinal()}`, notice, news: false });
 }
 
-function* erase(step: Step, conversation: string, who: Attribution): Sliced<Refusal | undefined> {
+/** A write may begin at any pause until the conversation is stopped, and again once it has a new message. */
+function* eraseUnlessRefused(
+  step: Step,
+  conversation: string,
+  who: Attribution,
+): Sliced<Refusal | undefined> {
   let refusal = erasureRefusal(step, conversation);
-  if (!refusal) {
-    const unfinished = { id: conversation, origin: UNFINISHED };
-    writeDocument(step, unfinished, 'erasure', { agent: step.agent, who });
+  if (refusal) return refusal;
+  const unfinished = { id: conversation, origin: UNFINISHED };
+  writeDocument(step, unfinished, 'erasure', { agent: step.agent, who });
+  yield* eraseInFeatures(step, conversation, who);
 
-    const [ordinal, at] = [step.nextOrdinal(), step.now];
-    yield* stop(step, conversation, who);
-    yield* blank(step, conversation, { before: ordinal }, at);
-    const entry = yield* rewriteJournal(step, withoutEventsOf(step, conversation));
-    yield* blankDigests(step, conversation);
+  refusal = erasureRefusal(step, conversation);
+  if (refusal) return refusal;
+  stop(step, conversation, who);
+  const ordinal = step.nextOrdinal();
+  yield* blank(step, conversation, { before: ordinal }, step.now);
+  const entry = yield* rewriteJournal(step, withoutEventsOf(step, conversation));
+  yield* blankDigests(step, conversation);
 
-    refusal = erasureRefusal(step, conversation);
-    if (!refusal) atOnce(eraseTheRest(step, conversation, who, { ordinal, entry }));
-  }
-  removeDocument(step, conversation, 'erasure');
+  refusal = erasureRefusal(step, conversation);
+  if (!refusal) atOnce(eraseTheRest(step, conversation, who, { ordinal, entry }));
   return refusal;
 }
 
@@ -187,7 +197,11 @@ export function eraseConversation(
   conversation: string,
   who: Attribution,
 ): Promise<undefined> {
-  return erasing(core, agent, 'erase_conversation', (step) => erase(step, conversation, who));
+  return erasing(core, agent, 'erase_conversation', function* (step) {
+    const refusal = yield* eraseUnlessRefused(step, conversation, who);
+    removeDocument(step, conversation, 'erasure');
+    return refusal;
+  });
 }
 
 /** Takes up the erasures that an earlier host did not finish. */

@@ -2,6 +2,7 @@
 
 import type { Attribution } from '../../../core/protocols/commitment.ts';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
+import type { Sliced } from '../../../kernel/slices.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
 import { inZone } from '../../../time/zone.ts';
 import { capacityRefusal } from './capacity.ts';
@@ -204,11 +205,12 @@ export function settleOccurrence(
 }
 
 /** Tells every open obligation that rests on the premise. None is closed by it. */
-export function revisePremise(
+export function* revisePremise(
   tx: AgentTransaction,
   { premise, state }: { premise: string; state: 'changed' | 'retracted' },
   who: Attribution,
-): { affected: string[] } {
+  onEach: (id: string) => void,
+): Sliced<{ affected: string[] }> {
   const affected: string[] = [];
   for (const { obligation: id } of tx.find('cues', {
     agent: tx.agent,
@@ -225,7 +227,9 @@ export function revisePremise(
         ? { type: 'premise.changed', ...who }
         : { type: 'questioned', because: 'premise_retracted', ...who },
     );
+    onEach(id);
     affected.push(id);
+    yield;
   }
   return { affected };
 }

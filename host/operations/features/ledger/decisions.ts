@@ -23,6 +23,7 @@ import {
 import { isRefusal, type Refusal } from '../../../../actors/kernel/refusal.ts';
 import { count } from '../../../../actors/kernel/text.ts';
 import type { Core } from '../../../engine/core.ts';
+import { inSteps } from '../../../engine/loop/in-steps.ts';
 import type { Step } from '../../../engine/loop/step.ts';
 import { attribution, change } from '../../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS, type Fields } from '../../define/command.ts';
@@ -355,12 +356,11 @@ export const ledgerDecisions = ofFeature('ledger', {
       },
     },
     run: (core, { agent, by, reason, ...revision }) =>
-      change(core, agent, 'revise_premise', (step) => {
-        const revised = decisions.revisePremise(step, revision, { by, reason });
+      inSteps(core, core.agent(agent).id, 'revise_premise', (step) => {
         const action = `obligation.premise_${revision.state}` as const;
-        for (const id of revised.affected)
-          audit(step, { ...aboutObligation(obligationRow(step, id)), action, by, reason });
-        return revised;
+        return decisions.revisePremise(step, revision, { by, reason }, (id) =>
+          audit(step, { ...aboutObligation(obligationRow(step, id)), action, by, reason }),
+        );
       }),
   }),
 });
