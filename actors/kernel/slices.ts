@@ -8,7 +8,7 @@ import type { Range, Reads, Rows } from './tables.ts';
 export type Sliced<T = void> = Generator<void, T, void>;
 
 /** A row may hold a megabyte. */
-export const ROWS_PER_PAGE = 16;
+export const ROWS_PER_PAGE = 8;
 
 /** For a part that nothing may come between. */
 export function atOnce<T>(work: Sliced<T>): T {

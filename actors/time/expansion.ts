@@ -19,7 +19,7 @@ interface Month {
 /** The days from the first up to the second. */
 type Span = [number, number];
 
-const mod = (value: number, base: number): number => ((value % base) + base) % base;
+const mod = (value: number, base: number): number => value - Math.floor(value / base) * base;
 const ascending = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
 
 const dayOf = (wall: number): number => Math.floor(wall / DAY_MS);
@@ -116,6 +116,8 @@ function dayPicker(rule: Rule, start: number): (period: Span) => number[] {
   };
 }
 
+const NEVER: number[] = [];
+
 const CLOCK = [
   { frequency: 'DAILY', part: '', ms: DAY_MS, count: 1 },
   { frequency: 'HOURLY', part: 'BYHOUR', ms: HOUR_MS, count: 24 },
@@ -142,11 +144,12 @@ function timePicker(rule: Rule, startWall: number): (day: number) => number[] {
     : offsets;
   const filters = hands.slice(0, level + 1).filter(({ values }) => values);
   const everyMs = unitMs * Number(rule.get('INTERVAL') ?? 1);
+  const origin = startWall - mod(startWall, unitMs);
   const byPhase = new Map<number, number[]>();
 
   return (day) => {
-    const phase = mod(startWall - mod(startWall, unitMs) - day * DAY_MS, everyMs);
-    if (phase >= DAY_MS) return [];
+    const phase = mod(origin - day * DAY_MS, everyMs);
+    if (phase >= DAY_MS) return NEVER;
     let times = byPhase.get(phase);
     if (times) return times;
 
@@ -208,7 +211,9 @@ export function* expand(
   const placesBySize = new Map<number, number[]>();
 
   const allOf = (days: number[]): [day: number, times: number[]][] =>
-    days.filter((day) => day >= dayOf(last)).map((day) => [day, timesOn(day)]);
+    days
+      .filter((day) => day >= dayOf(last) && timesOn(day).length > 0)
+      .map((day) => [day, timesOn(day)]);
 
   function pickedOf(days: number[], positions: Set<number>): ReturnType<typeof allOf> {
     const times = timesOn(start);

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { defineTool, ModelError, type ModelReply, UnknownResult } from '../../dist/src/index.js';
 import { many } from '../growth/index.ts';
 import { addAgents, addWaiting, waitingModel } from '../growth/stock.ts';
-import { call, hasToolResult, type Prompt } from '../support/job.ts';
+import { CRITERIA, call, instantModel, KEY, type Prompt } from '../support/job.ts';
 import { type Scene, until } from './stage.ts';
 
 const agent = 'default';
@@ -38,9 +38,12 @@ export const decisions: Scene = async (stage) => {
     },
   });
   const model = (prompt: Prompt): ModelReply => {
-    const to = /^Pay (\w+)/m.exec(JSON.stringify(prompt.messages).replaceAll('"', '\n'))?.[1];
+    const to = /Pay (ann|bob)/.exec(JSON.stringify(prompt.messages))?.[1];
     if (!to) return waitingModel(prompt);
-    return hasToolResult(prompt) ? { text: 'Asked.' } : call('pay', { to });
+    if (prompt.role !== 'agent') return instantModel(prompt);
+    return prompt.messages.some(({ role }) => role === 'tool')
+      ? { text: 'Asked.' }
+      : call('pay', { to });
   };
   const post = { name: 'post', send: () => Promise.reject(new Error('The line went dead.')) };
   const host = await stage.open({
@@ -51,12 +54,12 @@ export const decisions: Scene = async (stage) => {
 
   const open = Math.max(stage.upTo(100), 10);
   await addWaiting(host, open - 3);
-  const criteria = Array.from({ length: 20 }, (_, n) => ({
+  const seen = Array.from({ length: 19 }, (_, n) => ({
     id: `c${n}`,
     text: 'It holds',
     attest: true,
   }));
-  const card = { key: 'commitment:pay', summary: 'Pay', criteria };
+  const card = { key: KEY, summary: 'Pay', criteria: [...CRITERIA, ...seen] };
   for (const to of ['ann', 'bob']) {
     const question = { id: 'm', conversation: to, from: 'ann', text: `Pay ${to}`, card };
     await (await host.agent(agent).ask(question)).outcome;

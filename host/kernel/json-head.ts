@@ -3,6 +3,18 @@
  * which begins as the whole would. The cost follows `most`, and not the size of the value.
  */
 export function jsonUpTo(value: unknown, most: number): string {
+  // Each item of a list costs a call even once there is no room, so long lists are first cut short.
+  for (let items = Math.ceil(most / 32) + 1; ; items *= 4) {
+    const text = attempt(value, most, items);
+    if (text !== undefined) return text;
+  }
+}
+
+const CUT = Symbol();
+
+/** Nothing, if a list that was cut to so many `items` turns out to have had room for more. */
+function attempt(value: unknown, most: number, items: number): string | undefined {
+  let isTooShort = false;
   /** Counted down by no more than has been written. */
   let room = most + 1;
 
@@ -14,6 +26,7 @@ export function jsonUpTo(value: unknown, most: number): string {
 
   function within(this: unknown, name: string, field: unknown): unknown {
     if (room <= 0) return undefined;
+    isTooShort ||= field === CUT;
     if (field === undefined || typeof field === 'function' || typeof field === 'symbol')
       return field;
     const isInList = Array.isArray(this);
@@ -29,12 +42,13 @@ export function jsonUpTo(value: unknown, most: number): string {
       return field;
     }
     if (Array.isArray(field)) {
-      const items = field.length > most / 2 + 1 ? field.slice(0, most / 2 + 1) : field;
-      return items.some(isLong) ? items.map(cut) : items;
+      const kept = field.length > items ? [...field.slice(0, items), CUT] : field;
+      return kept.some(isLong) ? kept.map(cut) : kept;
     }
     if (ArrayBuffer.isView(field) || !Object.values(field).some(isLong)) return field;
     return Object.fromEntries(Object.entries(field).map(([key, one]) => [key, cut(one)]));
   }
 
-  return JSON.stringify(cut(value), within) ?? 'null';
+  const text = JSON.stringify(cut(value), within) ?? 'null';
+  return isTooShort ? undefined : text;
 }

@@ -4,6 +4,7 @@ import type Database from 'better-sqlite3';
 import type { Role } from '../../actors/core/protocols/model.ts';
 import type { CommitmentRow, Spend } from '../../actors/core/protocols/rows.ts';
 import { HOUR_MS } from '../../actors/kernel/limits.ts';
+import type { Sliced } from '../../actors/kernel/slices.ts';
 import { traceOf, unpack } from './packed.ts';
 import type { ActorRow, JournalRow } from './tables.ts';
 
@@ -55,21 +56,26 @@ export interface Reports {
     before?: [at: number, commitment: string, ordinal: number];
     limit: number;
   }): { at: number; commitment: string; ordinal: number }[];
-  commitments(query: CommitmentSearch): CommitmentRow[];
+  commitments(query: CommitmentSearch): Sliced<CommitmentRow[]>;
   obligationsToReview(agent: string): { id: string; origin: string; ordinal: number }[];
   /** `place` is the ordinal of its latest message. */
-  conversations(query: Slice & { agent: string; search?: string }): { id: string; place: number }[];
+  conversations(
+    query: Slice & { agent: string; search?: string },
+  ): Sliced<{ id: string; place: number }[]>;
   actors(
     query: Slice & { agent: string; kind?: string; parent?: string; live?: boolean },
-  ): (ActorRow & { place: number })[];
+  ): Sliced<(ActorRow & { place: number })[]>;
   /** The steps between two ids, both excluded, that moved the actor. Newest first. */
   stepsNaming(query: {
     actor: string;
     after: number;
     before: number;
     limit: number;
-  }): (Pick<JournalRow, 'at' | 'cause' | 'moves'> & { id: number })[];
+  }): Sliced<(Pick<JournalRow, 'at' | 'cause' | 'moves'> & { id: number })[]>;
 }
+
+/** A search that no index serves looks at so many rows between pauses. */
+const ROWS_PER_WINDOW = 500;
 
 const LAST = Number.MAX_SAFE_INTEGER;
 
@@ -104,6 +110,47 @@ export function reportsOn(database: Database.Database): Reports {
   const all = <Row>(sql: string, values: object): Row[] =>
     database.prepare(sql).all(values) as Row[];
   const hour = `at / ${HOUR_MS} * ${HOUR_MS} AS hour`;
+
+  /**
+   * Conditions that each take in the next few rows of `source`, a table with a WHERE clause, in the
+   * order of a column that is indexed. Each comes with the values for it.
+   */
+  function* windows(
+    source: string,
+    column: string,
+    values: object,
+    from: number | string,
+    isDescending = false,
+  ): Generator<[condition: string, values: object]> {
+    const [past, within, order] = isDescending ? ['<', '>=', 'DESC'] : ['>', '<=', 'ASC'];
+    const edge = database
+      .prepare(`SELECT ${column} FROM ${source} AND ${column} ${past} @from
+      ORDER BY ${column} ${order} LIMIT 1 OFFSET ${ROWS_PER_WINDOW}`)
+      .pluck();
+    for (let bounds: { from: unknown } = { from }; bounds.from !== undefined; ) {
+      const to = edge.get({ ...values, ...bounds });
+      yield [
+        `${column} ${past} @from ${given([to, `${column} ${within} @to`])}`,
+        { ...values, ...bounds, to },
+      ];
+      bounds = { from: to };
+    }
+  }
+
+  /** The first `limit` rows that the statement gives, over all the windows. */
+  function* firstIn<Row>(
+    through: Iterable<[string, object]>,
+    limit: number,
+    sql: (window: string) => string,
+  ): Sliced<Row[]> {
+    const rows: Row[] = [];
+    for (const [window, values] of through) {
+      if (rows.push(...all<Row>(`${sql(window)} LIMIT ${limit - rows.length}`, values)) >= limit)
+        break;
+      yield;
+    }
+    return rows;
+  }
 
   return {
     audit: ({ below: [at, of, ordinal] = [LAST, '', 0], ...query }) =>
@@ -154,22 +201,25 @@ export function reportsOn(database: Database.Database): Reports {
         { ...query, at, commitment, ordinal },
       ),
 
-    commitments: ({ open, newestFirst, ...query }) =>
-      all(
-        `SELECT * FROM commitments WHERE agent = @agent ${given(
-          [query.status, 'status = @status'],
-          [open || undefined, 'closedAt IS NULL'],
-          [query.after, `ordinal ${newestFirst ? '<' : '>'} @after`],
-          [
-            query.search,
-            `instr(folded(concat_ws(char(10), id, key, requester,
+    commitments({ open, newestFirst, after = newestFirst ? LAST : 0, ...query }) {
+      const source = `commitments WHERE agent = @agent ${open ? 'AND closedAt IS NULL' : ''}`;
+      const values = { ...query, needle: folded(query.search) };
+      return firstIn(
+        windows(source, 'ordinal', values, after, newestFirst),
+        query.limit,
+        (window) =>
+          `SELECT * FROM ${source} AND ${window} ${given(
+            [query.status, 'status = @status'],
+            [
+              query.search,
+              `instr(folded(concat_ws(char(10), id, key, requester,
                (SELECT name FROM conversations WHERE conversations.id = commitments.origin),
                (SELECT body ->> 'description' FROM documents
                 WHERE owner = commitments.id AND kind = 'request'))), @needle)`,
-          ],
-        )} ORDER BY ordinal ${newestFirst ? 'DESC' : 'ASC'} LIMIT @limit`,
-        { ...query, needle: folded(query.search) },
-      ),
+            ],
+          )} ORDER BY ordinal ${newestFirst ? 'DESC' : 'ASC'}`,
+      );
+    },
 
     obligationsToReview: (agent) =>
       all(
@@ -178,33 +228,50 @@ export function reportsOn(database: Database.Database): Reports {
         { agent },
       ),
 
-    conversations: ({ before = LAST, ...query }) =>
-      all(
-        `SELECT id, (SELECT max(ordinal) FROM messages WHERE conversation = conversations.id) AS place
-         FROM conversations
-         WHERE agent = @agent AND place < @before
-           ${given([query.search, 'instr(folded(name), @needle)'])}
-         ORDER BY place DESC LIMIT @limit`,
-        { ...query, before, needle: folded(query.search) },
-      ),
+    *conversations({ before = LAST, ...query }) {
+      const source = 'conversations WHERE agent = @agent';
+      const asked = { ...query, before, needle: folded(query.search) };
+      let latest: { id: string; place: number }[] = [];
+      for (const [window, values] of windows(source, 'name', asked, '')) {
+        const found = all<(typeof latest)[number]>(
+          `SELECT id, (SELECT max(ordinal) FROM messages WHERE conversation = conversations.id) AS place
+           FROM ${source} AND ${window} AND place < @before
+             ${given([query.search, 'instr(folded(name), @needle)'])}`,
+          values,
+        );
+        latest = [...latest, ...found].sort((a, b) => b.place - a.place).slice(0, query.limit);
+        yield;
+      }
+      return latest;
+    },
 
-    actors: ({ before = LAST, live, ...query }) =>
-      all(
-        `SELECT rowid AS place, * FROM actors WHERE agent = @agent AND rowid < @before ${given(
-          [query.kind, 'kind = @kind'],
-          [query.parent, 'parent = @parent'],
-          [query.parent === query.agent ? undefined : query.parent, CHILDREN],
-          [live || undefined, 'endedAt IS NULL'],
-        )} ORDER BY rowid DESC LIMIT @limit`,
-        { ...query, before },
-      ),
+    actors({ before = LAST, live, ...query }) {
+      const isIndexed = live || (query.parent ?? query.agent) !== query.agent;
+      const through: Iterable<[string, object]> = isIndexed
+        ? [['rowid < @before', { ...query, before }]]
+        : windows('actors WHERE 1', 'rowid', query, before, true);
+      return firstIn(
+        through,
+        query.limit,
+        (window) =>
+          `SELECT rowid AS place, * FROM actors WHERE agent = @agent AND ${window} ${given(
+            [query.kind, 'kind = @kind'],
+            [query.parent, 'parent = @parent'],
+            [query.parent === query.agent ? undefined : query.parent, CHILDREN],
+            [live || undefined, 'endedAt IS NULL'],
+          )} ORDER BY rowid DESC`,
+      );
+    },
 
-    stepsNaming: ({ actor, ...query }) =>
-      all<{ id: number; at: number; cause: string; moves: string }>(
-        `SELECT id, at, cause, moves FROM journal
-         WHERE id > @after AND id < @before AND iif(instr(moves, @needle), moves_actor(moves, @actor), 0)
-         ORDER BY id DESC LIMIT @limit`,
-        { ...query, actor, needle: traceOf(actor) },
-      ).map((step) => ({ ...step, moves: unpack(step.moves) })),
+    *stepsNaming({ actor, after, before, limit }) {
+      const source = 'journal WHERE id > @after';
+      const steps = yield* firstIn<{ id: number; at: number; cause: string; moves: string }>(
+        windows(source, 'id', { actor, after, needle: traceOf(actor) }, before, true),
+        limit,
+        (window) => `SELECT id, at, cause, moves FROM journal WHERE ${window} AND id > @after
+          AND iif(instr(moves, @needle), moves_actor(moves, @actor), 0) ORDER BY id DESC`,
+      );
+      return steps.map((step) => ({ ...step, moves: unpack(step.moves) }));
+    },
   };
 }

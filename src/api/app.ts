@@ -7,6 +7,7 @@ import { z } from 'zod';
 import type { Caller, Tokens } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { pacer } from '../../host/kernel/slices.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
@@ -91,7 +92,9 @@ function mount(app: Hono<Env>, host: Host, endpoint: Endpoint): void {
   app.on(method, path.replace(PATH_FIELD, ':$1'), async (c) => {
     const { caller } = c.var;
     await checkRoute(host, caller, endpoint, c.req.param());
+    const pace = pacer();
     const fields = readQuery?.(c.req.queries()) ?? (await readBody(c.env.incoming));
+    await pace();
     const input = withPath(fields, c.req.param());
     const body = jsonBody(await perform(host, caller, endpoint, input));
     return c.body(body, status, { 'Content-Type': 'application/json' });

@@ -5,11 +5,14 @@
 
 import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
+import { pacer } from '../../host/kernel/slices.ts';
 import type { Health } from '../../host/runtime/health.ts';
 
 /** A model can call a tool by any name, and each name would be a series for ever. */
 const TOOL_NAMES_PER_AGENT = 200;
 const TOOL_NAME_CHARACTERS = 64;
+
+const AGENTS_AT_ONCE = 250;
 
 const CLOSED: CommitmentStatus[] = ['completed', 'cancelled', 'failed', 'closed_incomplete'];
 
@@ -107,39 +110,62 @@ export class Metrics {
   /** With `only`, it leaves out the other agents, and the totals that they are part of. */
   async scrape(health: Health, only: string | null): Promise<Response> {
     const { Counter, Gauge, Registry } = await import('prom-client');
-    const registry = new Registry();
-    const registers = [registry];
     const isShown = (agent: string): boolean => only === null || agent === only;
-    const gauge = (
-      name: string,
-      help: string,
-      labelNames: string[] = [],
-    ): InstanceType<typeof Gauge> =>
-      new Gauge({ name: `pinhold_${name}`, help, labelNames, registers });
+    const pace = pacer();
+    const families: string[] = [];
 
+    /** A registry is written out in one go, so each takes only some of a metric's series. */
+    async function add<Item>(
+      items: Item[],
+      fill: (registers: InstanceType<typeof Registry>[], some: Item[]) => void,
+    ): Promise<void> {
+      let text = '';
+      for (let at = 0; at === 0 || at < items.length; at += AGENTS_AT_ONCE) {
+        const registry = new Registry();
+        fill([registry], items.slice(at, at + AGENTS_AT_ONCE));
+        const part = await registry.metrics();
+        text += at === 0 ? part : part.replace(/^(#.*\n)+/, '');
+        await pace();
+      }
+      families.push(text);
+    }
+
+    const tallies = [...this.#tallies].filter(([agent]) => isShown(agent));
     for (const [name, { help, labels }] of Object.entries(COUNTERS)) {
       const labelNames = ['agent', ...labels];
-      const metric = new Counter({ name: `pinhold_${name}_total`, help, labelNames, registers });
-      for (const [agent, { series }] of this.#tallies) {
-        if (!isShown(agent)) continue;
-        for (const { counter, labels, value } of series.values()) {
-          if (counter === name) metric.labels(agent, ...labels).inc(value);
+      await add(tallies, (registers, some) => {
+        const metric = new Counter({ name: `pinhold_${name}_total`, help, labelNames, registers });
+        for (const [agent, { series }] of some) {
+          for (const { counter, labels, value } of series.values()) {
+            if (counter === name) metric.labels(agent, ...labels).inc(value);
+          }
         }
-      }
+      });
     }
+    const agents = health.agents.filter(({ id }) => isShown(id));
     for (const [name, [help, read]] of Object.entries(AGENT_GAUGES)) {
-      const metric = gauge(name, help, ['agent']);
-      for (const agent of health.agents)
-        if (isShown(agent.id)) metric.labels(agent.id).set(read(agent));
+      await add(agents, (registers, some) => {
+        const metric = new Gauge({
+          name: `pinhold_${name}`,
+          help,
+          labelNames: ['agent'],
+          registers,
+        });
+        for (const agent of some) metric.labels(agent.id).set(read(agent));
+      });
     }
-    gauge('healthy', '1 if health reports no problem.').set(Number(health.ok));
-    for (const [name, [help, read]] of Object.entries(only === null ? HOST_GAUGES : {})) {
-      const value = read(health);
-      if (typeof value === 'number') gauge(name, help).set(value);
-    }
+    await add([], (registers) => {
+      const set = (name: string, help: string, value: number): void =>
+        new Gauge({ name: `pinhold_${name}`, help, registers }).set(value);
+      set('healthy', '1 if health reports no problem.', Number(health.ok));
+      for (const [name, [help, read]] of Object.entries(only === null ? HOST_GAUGES : {})) {
+        const value = read(health);
+        if (typeof value === 'number') set(name, help, value);
+      }
+    });
 
-    return new Response(await registry.metrics(), {
-      headers: { 'Content-Type': registry.contentType },
+    return new Response(families.join('\n'), {
+      headers: { 'Content-Type': Registry.PROMETHEUS_CONTENT_TYPE },
     });
   }
 }

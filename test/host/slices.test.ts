@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { atOnce } from '../../actors/kernel/slices.ts';
 import { inSteps } from '../../host/engine/loop/in-steps.ts';
 import { jsonUpTo } from '../../host/kernel/json-head.ts';
 import { jsonBody } from '../../src/api/json-body.ts';
+import { Metrics } from '../../src/api/metrics.ts';
 import { hasFeature, rig } from '../support/rig.ts';
 
 /** Every slice is over as soon as it has begun. */
@@ -96,4 +98,33 @@ test('a long answer is streamed, and reads back the same', async () => {
   expect(jsonBody(value.items)).toBe('[{"a":[1]},null]');
   expect(jsonBody(value)).toBeInstanceOf(ReadableStream);
   expect(await new Response(jsonBody(value)).json()).toEqual(value);
+});
+
+test('a search in windows finds each row once, in either order', async () => {
+  const { store } = await rig();
+  const ordinals = Array.from({ length: 1_200 }, (_, n) => n + 1);
+  const usual = { agent: 'a', key: 'k', status: 'open', version: 1, requester: 'r', createdAt: 0 };
+  store.transaction(() => {
+    for (const ordinal of ordinals) {
+      const row = { ...usual, id: `c_${ordinal}`, ordinal, conversation: 'v', origin: 'v' };
+      store.apply({ op: 'put', table: 'commitments', row });
+    }
+  });
+  const found = (query) =>
+    atOnce(store.reports.commitments({ agent: 'a', limit: 1_100, ...query })).map(
+      (row) => row.ordinal,
+    );
+
+  expect(found({})).toEqual(ordinals.slice(0, 1_100));
+  expect(found({ newestFirst: true, after: 1_150 })).toEqual(ordinals.slice(49, 1_149).reverse());
+  expect(found({ search: 'C_1199' })).toEqual([1_199]);
+});
+
+test('the metrics of many agents have each series once, under one heading', async () => {
+  const agents = Array.from({ length: 600 }, (_, n) => ({ id: `a${n}`, open: n, capacity: 1 }));
+  const text = await (await new Metrics().scrape({ ok: true, agents, bus: null }, null)).text();
+  const lines = text.split('\n').filter((line) => line.includes('pinhold_open_commitments'));
+  expect(lines.slice(2)).toEqual(
+    agents.map(({ id, open }) => `pinhold_open_commitments{agent="${id}"} ${open}`),
+  );
 });

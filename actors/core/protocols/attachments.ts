@@ -45,7 +45,12 @@ function isFileData(data: unknown): boolean {
 
 function bytesIn(data: FileData): number {
   if (typeof data !== 'string') return data.byteLength;
-  return Math.floor((withoutDataUrl(data).replace(/[\s=]+/g, '').length * 3) / 4);
+  const text = withoutDataUrl(data);
+  // Looking for a character is many times faster than a pattern, and most base64 is on one line.
+  const isWrapped = [...' \t\r\n'].some((space) => text.includes(space));
+  const packed = isWrapped ? text.replace(/\s+/g, '') : text;
+  const padding = packed.slice(-2).split('=').length - 1;
+  return Math.floor(((packed.length - padding) * 3) / 4);
 }
 
 export function inMegabytes(bytes: number): string {
@@ -67,7 +72,8 @@ export const fileSchema = z.strictObject({
 export type AttachedFile = z.output<typeof fileSchema>;
 
 function sizeOf(given: string | AttachedFile): number {
-  return typeof given === 'string' || !isFileData(given.data) ? 0 : bytesIn(given.data);
+  if (typeof given === 'string') return 0;
+  return typeof given.data === 'string' || isFileData(given.data) ? bytesIn(given.data) : 0;
 }
 
 /** Each is a file, or only the name of one that the agent cannot read. */

@@ -90,12 +90,13 @@ export function callDecisions(
 }
 
 /** Reasons and details may quote what is erased. Who decided what, and when, stays. */
-export function eraseAudit(
-  tx: AgentTransaction,
-  where: { origin: string } | { subject: string },
-): void {
+export function eraseAudit(tx: AgentTransaction, where: { ordinal: number } | { subject: string }): void {
   tx.table('audit', OWNER).patch(where, { reason: null, details: null });
-  if ('origin' in where) tx.table('audit', OWNER).patch({ saidIn: where.origin }, { reason: null });
+}
+
+/** For the decisions that were given in a conversation, about work of another. */
+export function eraseReasonsSaidIn(tx: AgentTransaction, saidIn: string): void {
+  tx.table('audit', OWNER).patch({ saidIn }, { reason: null });
 }
 
 /** For retention. An open commitment's history draws on its entries, so those stay. */

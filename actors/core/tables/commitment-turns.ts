@@ -1,5 +1,6 @@
 /** Which turns worked for which commitments. */
 
+import { atOnce, rowsOf, type Sliced, take } from '../../kernel/slices.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { Role } from '../protocols/model.ts';
@@ -23,9 +24,14 @@ export function tieTurn(
 
 /** The receipts of all attempts and of their helpers, oldest first. */
 export function receiptsOf(reads: Reads, commitment: string): ReceiptRow[] {
-  return reads
-    .find('commitment_turns', { commitment })
-    .filter(({ role }) => role === 'agent' || role === 'helper')
-    .flatMap(({ turn }) => reads.find('receipts', { turn }))
-    .sort((a, b) => a.ordinal - b.ordinal);
+  return atOnce(readReceipts(reads, commitment));
+}
+
+export function* readReceipts(reads: Reads, commitment: string): Sliced<ReceiptRow[]> {
+  const receipts: ReceiptRow[] = [];
+  for (const { turn, role } of reads.find('commitment_turns', { commitment })) {
+    if (role === 'agent' || role === 'helper')
+      receipts.push(...(yield* take(rowsOf(reads, 'receipts', { turn }, 'ordinal'), Infinity)));
+  }
+  return receipts.sort((a, b) => a.ordinal - b.ordinal);
 }

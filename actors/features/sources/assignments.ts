@@ -6,6 +6,7 @@ import type { ConversationRow } from '../../core/protocols/rows.ts';
 import { isIn } from '../../core/tables/audience.ts';
 import { writeDocument } from '../../kernel/documents.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
+import { atOnce, flatMapped, type Sliced } from '../../kernel/slices.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
@@ -67,8 +68,8 @@ function twinOf(
   source: SourceRow,
   item: Item,
   person: string,
+  origin: string | undefined,
 ): AssignmentRow | undefined {
-  const origin = deliveryOf(reader, source)?.id;
   return reader
     .find('assignments', { agent: reader.agent, ref: refOf(source, item) })
     .find((row) => {
@@ -81,7 +82,11 @@ function twinOf(
 }
 
 /** Changes nothing, so a preview shows exactly what a scan would do. */
-export function planFor(reader: AgentReader, source: SourceRow, items: readonly Item[]): Plan[] {
+export function planFor(
+  reader: AgentReader,
+  source: SourceRow,
+  items: readonly Item[],
+): Sliced<Plan[]> {
   const { agent, settings } = reader;
   const delivery = deliveryOf(reader, source);
   let room = Math.min(
@@ -89,7 +94,7 @@ export function planFor(reader: AgentReader, source: SourceRow, items: readonly 
     source.definition.capacity - openRows(reader, source).length,
   );
 
-  return items.map((item): Plan => {
+  const planOf = (item: Item): Plan => {
     const person = personFor(source.definition, item.requester);
     const held = (row: AssignmentRow): Plan => ({
       item,
@@ -103,10 +108,11 @@ export function planFor(reader: AgentReader, source: SourceRow, items: readonly 
     if (person === undefined || (delivery && !isIn(delivery, person)))
       return { item, person: undefined, outcome: 'unmapped', commitment: null };
 
-    const twin = twinOf(reader, source, item, person);
+    const twin = twinOf(reader, source, item, person, delivery?.id);
     if (twin) return held(twin);
     return { item, person, outcome: room-- > 0 ? 'new' : 'deferred', commitment: null };
-  });
+  };
+  return flatMapped(items, (item) => [planOf(item)]);
 }
 
 function open(tx: AgentTransaction, source: SourceRow, item: Item, sender: string): string | null {
@@ -161,7 +167,7 @@ export function applyScan(
   source: SourceRow,
   { items, coverage }: Scan,
 ): void {
-  for (const { item, person, ...plan } of planFor(tx, source, items)) {
+  for (const { item, person, ...plan } of atOnce(planFor(tx, source, items))) {
     const key = { agent: tx.agent, source: source.name, ref: refOf(source, item) };
     const commitment =
       plan.outcome === 'new' && person ? open(tx, source, item, person) : plan.commitment;

@@ -17,7 +17,7 @@ import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { attribution, auditedChange, change, hostChange } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { named, operation } from '../define/operation.ts';
-import { pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { described, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 
 export const agentSchema = named(
   'Agent',
@@ -82,10 +82,8 @@ export const agentOperations = {
     },
     run(core, { limit, after = '' }) {
       const ids = [...core.agents.keys()].filter((id) => id > after).sort();
-      return pageOf(
-        ids,
-        limit,
-        (id) => id,
+      return described(
+        pageOf(ids, limit, (id) => id),
         (id) => agentItem(core, id),
       );
     },

@@ -98,11 +98,11 @@ export const chartOperations = {
       ...ordinalPageFields,
     }),
     output: pageSchema(actorSchema),
-    run(core, { agent, limit, after, ...filter }) {
+    *run(core, { agent, limit, after, ...filter }) {
       const before = after === undefined ? undefined : Number(after);
       const query = { ...filter, agent: core.agent(agent).id, before, limit: limit + 1 };
       return pageOf(
-        core.store.reports.actors(query),
+        yield* core.store.reports.actors(query),
         limit,
         ({ place }) => String(place),
         (row) => actorItem(core, row),
@@ -126,7 +126,7 @@ export const chartOperations = {
     rights: 'agent',
     input: z.strictObject({ ...actorFields, ...ordinalPageFields }),
     output: pageSchema(moveSchema),
-    run(core, { agent, id, limit, after: cursor }) {
+    *run(core, { agent, id, limit, after: cursor }) {
       const { store } = core;
       const actor = actorRow(core, agent, id).id;
       const edge = (newestFirst: boolean): number =>
@@ -134,7 +134,7 @@ export const chartOperations = {
       const before = cursor === undefined ? edge(true) + 1 : Number(cursor);
       const after = before - STEPS_PER_PAGE;
 
-      const steps = store.reports.stepsNaming({ actor, after, before, limit });
+      const steps = yield* store.reports.stepsNaming({ actor, after, before, limit });
       const items = steps.flatMap(({ id: step, at, cause, moves }) =>
         moves
           .filter(([moved]) => moved === actor)

@@ -7,9 +7,10 @@ import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/r
 import { WAITS, waitFor } from '../../../actors/core/protocols/waits.ts';
 import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
 import { callDecisions } from '../../../actors/core/tables/audit.ts';
-import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
+import { readReceipts } from '../../../actors/core/tables/commitment-turns.ts';
 import { heldPermissions } from '../../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
+import type { Sliced } from '../../../actors/kernel/slices.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
 import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
@@ -120,8 +121,11 @@ function historyOf(view: AgentReader, row: CommitmentRow): CommitmentDetail['his
     .map(({ ordinal: _ordinal, ...entry }) => ({ ...entry, at: instant(entry.at) }));
 }
 
-export function commitmentDetail(view: AgentReader, row: CommitmentRow): CommitmentDetail {
-  const { id } = row;
+export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDetail> {
+  // These may be many and long. The rest is read after them, at once.
+  const receipts = yield* readReceipts(core.store, id);
+  const row = commitmentRow(core, id);
+  const view = core.loop.view(row.agent);
   const commitment = view.peek('commitment', id);
   const { description, words } = requestOf(view, id);
   const { limit, used, reserved } = readAccount(view, id);
@@ -162,7 +166,7 @@ export function commitmentDetail(view: AgentReader, row: CommitmentRow): Commitm
         findings,
         objections,
       })),
-    receipts: receiptsOf(view, id).map(receiptItem),
+    receipts: receipts.map(receiptItem),
     resources: readDocument(view, id, 'resources') ?? [],
     history: historyOf(view, row),
   };

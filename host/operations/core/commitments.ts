@@ -22,10 +22,11 @@ import { checkSchema } from '../../../actors/pins/checks.ts';
 import type { Core } from '../../engine/core.ts';
 import { changesOf } from '../../engine/effects/closed-baselines.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
+import { inSlices } from '../../kernel/slices.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
+import { described, ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 import type { CommitmentDetail } from './commitment-shapes.ts';
 import { commitmentDetailSchema, commitmentSchema, receiptSchema } from './commitment-shapes.ts';
 import { commitmentDetail, commitmentItem, commitmentRow, receiptItem } from './commitment-view.ts';
@@ -37,9 +38,8 @@ const decision = z.strictObject({
   ...attribution,
 });
 
-function detailOf(core: Core, id: string): CommitmentDetail {
-  const row = commitmentRow(core, id);
-  return commitmentDetail(core.loop.view(row.agent), row);
+function detailOf(core: Core, id: string): Promise<CommitmentDetail> {
+  return inSlices(core.clock, commitmentDetail(core, id));
 }
 
 function staleness(tx: AgentTransaction, id: string, expected: number): Refusal | undefined {
@@ -170,14 +170,18 @@ export const commitmentOperations = {
         },
       },
     },
-    run(core, { limit, after, ...query }) {
+    *run(core, { limit, after, ...query }) {
       const view = core.loop.view(query.agent);
-      const rows = core.store.reports.commitments({
+      const rows = yield* core.store.reports.commitments({
         ...query,
         after: after === undefined ? undefined : Number(after),
         limit: limit + 1,
       });
-      return pageByOrdinal(rows, { limit }, (row) => commitmentItem(view, row));
+      // Read again, since it may have moved on during a pause.
+      return yield* described(
+        pageByOrdinal(rows, { limit }, ({ id }) => id),
+        (id) => commitmentItem(view, commitmentRow(core, id)),
+      );
     },
   }),
 

@@ -17,6 +17,7 @@ import { withUploads } from '../../kernel/uploads.ts';
 import { change } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import {
+  described,
   ordinalPageFields,
   pageByOrdinal,
   pageFields,
@@ -213,13 +214,17 @@ export const conversationOperations = {
       ...ordinalPageFields,
     }),
     output: pageSchema(conversationSchema),
-    run(core, { agent, search, limit, after }) {
+    *run(core, { agent, search, limit, after }) {
       const view = core.loop.view(agent);
       const before = after === undefined ? undefined : Number(after);
-      return pageOf(
-        core.store.reports.conversations({ agent, search, before, limit: limit + 1 }),
-        limit,
-        ({ place }) => String(place),
+      const rows = yield* core.store.reports.conversations({
+        agent,
+        search,
+        before,
+        limit: limit + 1,
+      });
+      return yield* described(
+        pageOf(rows, limit, ({ place }) => String(place)),
         ({ id }) => conversationItem(view, id),
       );
     },

@@ -183,6 +183,7 @@ export const needOperations = {
         for (const found of (yield* needsOf(core, agent)).sort((a, b) => a.ordinal - b.ordinal)) {
           const place = sortKeyOf(agent, found);
           byKind[NEED_KINDS.indexOf(found.kind)]?.push(extended(found, { agent, place }));
+          yield;
         }
         yield;
       }

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { flatMapped, type Sliced } from '../../../actors/kernel/slices.ts';
 import type { Page } from './route.ts';
 
 export function pageSchema<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
@@ -33,6 +34,14 @@ export function pageOf<Row, T = Row>(
   const shown = rows.slice(0, limit);
   const last = shown.at(-1);
   return { items: shown.map(item), next: last && rows.length > limit ? cursor(last) : null };
+}
+
+/** Makes a page's rows into items, where each takes some reading. */
+export function* described<Row, T>(
+  { items, next }: Page<Row>,
+  item: (row: Row) => T,
+): Sliced<Page<T>> {
+  return { items: yield* flatMapped(items, (row) => [item(row)]), next };
 }
 
 /** `pageOf` for rows in order of their ordinals. A function is given the range that it should read. */

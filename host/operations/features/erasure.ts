@@ -12,7 +12,7 @@ import type { Attribution } from '../../../actors/core/protocols/commitment.ts';
 import { threadOf } from '../../../actors/core/protocols/conversation.ts';
 import { react } from '../../../actors/core/protocols/feature.ts';
 import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
-import { audit, eraseAudit } from '../../../actors/core/tables/audit.ts';
+import { audit, eraseAudit, eraseReasonsSaidIn } from '../../../actors/core/tables/audit.ts';
 import { dropUnread } from '../../../actors/core/tables/inbox.ts';
 import { eraseMessage } from '../../../actors/core/tables/messages.ts';
 
@@ -112,6 +112,10 @@ function* blank(step: Step, origin: string, span: Range, endedBy?: number): Slic
     eraseReceipt(step, id);
     yield;
   }
+  for (const { ordinal } of rowsOf(step, 'audit', { origin }, 'ordinal', span)) {
+    eraseAudit(step, { ordinal });
+    yield;
+  }
   for (const message of rowsOf(step, 'messages', { conversation: origin }, 'ordinal', span)) {
     eraseMessage(step, message);
     const delivery = step.get('deliveries', { agent, ordinal: message.ordinal });
@@ -144,7 +148,7 @@ function* eraseTheRest(
   const digests = name && step.get('conversations', { agent: step.agent, name });
   if (digests) yield* blankDigestsIn(step, digests.id, conversation, span);
 
-  eraseAudit(step, { origin: conversation });
+  eraseReasonsSaidIn(step, conversation);
   audit(step, { action: 'conversation.erased', origin: conversation, ...who });
 
   const notice = { kind: 'erased', by: who.by, reason: who.reason } as const;

@@ -11,6 +11,7 @@ import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { scanOnce } from '../../engine/effects/sources/runners.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
+import { inSlices } from '../../kernel/slices.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
@@ -162,12 +163,13 @@ export const sourceOperations = ofFeature('sources', {
 
       const { version } = sourceItem(view, row);
       const scan = await scanOnce(core, row, new AbortController().signal);
-      const plans = await change(core, agent, 'preview_source', (tx) => {
+      await change(core, agent, 'preview_source', (tx) => {
         const current = findSource(tx, source, version);
         if (isRefusal(current)) return current;
         tx.send('source', row.id, { type: 'previewed', version, scan });
-        return planFor(tx, row, scan.items);
+        return undefined;
       });
+      const plans = await inSlices(core.clock, planFor(core.loop.view(agent), row, scan.items));
       const { coverage, problems } = scan;
       return {
         source: itemOf(core, agent, source),

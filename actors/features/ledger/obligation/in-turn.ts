@@ -5,6 +5,7 @@ import type { HostTool } from '../../../core/protocols/host-tool.ts';
 import type { TurnContext } from '../../../core/protocols/turn.ts';
 import { readable } from '../../../core/tables/inbox.ts';
 import { fence } from '../../../kernel/fence.ts';
+import type { Range } from '../../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
 import { inZone } from '../../../time/zone.ts';
 import {
@@ -70,26 +71,28 @@ function mattering(
 ): ObligationRow[] {
   const { agent, now } = reader;
   const isSeen = sightFrom(reader, here);
-  const under = (cue: string, before?: number): CueRow[] =>
-    reader.find('cues', { agent, cue }, { before }).filter(isSeen);
+  /** The first few that may be seen here. Mostly they are the first few of all. */
+  function under(cue: string, range: Range = {}): CueRow[] {
+    const head = reader.find('cues', { agent, cue }, { ...range, limit: CANDIDATES });
+    const isEnough = head.length < CANDIDATES || head.every(isSeen);
+    const cues = isEnough ? head : reader.find('cues', { agent, cue }, range);
+    return cues.filter(isSeen).slice(0, CANDIDATES);
+  }
   const ranked = (cues: CueRow[]): ObligationRow[] =>
     cues
       .flatMap(({ obligation: id }) => reader.get('obligations', { id }) ?? [])
       .sort(byPressure(now));
-  const oldestAndNewest = (cues: CueRow[]): CueRow[] =>
-    cues.length > 2 * CANDIDATES
-      ? [...cues.slice(0, CANDIDATES), ...cues.slice(-CANDIDATES)]
-      : cues;
+  const due = { before: now + 1 };
 
   const named = [...namesIn(words.slice(0, SEARCHED_CHARACTERS))].flatMap((name) =>
-    under(CUES.party(name)).slice(0, CANDIDATES),
+    under(CUES.party(name)),
   );
   const rows = ranked(named);
   if (isOpening) {
     rows.push(
-      ...ranked(under(CUES.changed).slice(0, CANDIDATES)),
-      ...ranked(oldestAndNewest(under(CUES.window, now + 1))),
-      ...ranked(under(CUES.undated, now + 1).slice(0, 1)),
+      ...ranked(under(CUES.changed)),
+      ...ranked([...under(CUES.window, due), ...under(CUES.window, { ...due, newestFirst: true })]),
+      ...ranked(under(CUES.undated, due).slice(0, 1)),
     );
   }
   return [...new Map(rows.map((row) => [row.id, row])).values()];

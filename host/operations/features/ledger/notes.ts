@@ -13,6 +13,7 @@ import { isRefusal, refuse } from '../../../../actors/kernel/refusal.ts';
 import { count, textSchema, wellFormed } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { localeSchema, timeZoneSchema } from '../../../../actors/time/zone.ts';
+import { inSlices } from '../../../kernel/slices.ts';
 import { attribution, change, until } from '../../define/change.ts';
 import { BY_AND_REASON } from '../../define/command.ts';
 import { ofFeature, operation, orNotFound } from '../../define/operation.ts';
@@ -135,7 +136,7 @@ export const noteOperations = ofFeature('ledger', {
       const isOver = (): boolean => core.store.get('notes', { id, agent })?.status !== 'reading';
       if (waitSeconds > 0) await until(core, agent, waitSeconds * SECOND_MS, isOver);
       const view = core.loop.view(agent);
-      return noteDetail(view, noteRow(view, id));
+      return inSlices(core.clock, noteDetail(view, noteRow(view, id)));
     },
   }),
 

@@ -18,6 +18,7 @@ import {
   REVIEW_REASONS,
 } from '../../../../actors/features/ledger/obligation/protocol.ts';
 import { DAY_MS } from '../../../../actors/kernel/limits.ts';
+import { flatMapped, type Sliced } from '../../../../actors/kernel/slices.ts';
 import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
@@ -213,7 +214,7 @@ export function noteItem(view: AgentReader, row: NoteRow): NoteItem {
   };
 }
 
-export function noteDetail(view: AgentReader, row: NoteRow): NoteDetail {
+export function* noteDetail(view: AgentReader, row: NoteRow): Sliced<NoteDetail> {
   const mentions = view.find('mentions', { note: row.id });
   return {
     ...noteItem(view, row),
@@ -222,9 +223,9 @@ export function noteDetail(view: AgentReader, row: NoteRow): NoteDetail {
       .map(({ text }) => text)
       .join(''),
     remarks: row.remarks,
-    obligations: mentions
-      .filter(({ wording }) => wording)
-      .map(({ obligation }) => obligationItem(view, obligationRow(view, obligation))),
+    obligations: yield* flatMapped(mentions, ({ wording, obligation }) =>
+      wording ? [obligationItem(view, obligationRow(view, obligation))] : [],
+    ),
     questioned: mentions.filter(({ question }) => question).map(({ obligation }) => obligation),
   };
 }
