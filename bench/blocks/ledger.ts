@@ -68,7 +68,9 @@ export const ledger: Scene = async (stage) => {
     premise: PREMISE,
     state: 'retracted',
   });
-  await stage.call('listAudit', `${many(2 * capacity)} decisions, none matching`, { search: 'no such words' });
+  await stage.call('listAudit', `${many(2 * capacity)} decisions, none matching`, {
+    search: 'no such words',
+  });
   await stage.call('listNeeds', `${many(capacity)} to review`);
 
   const conversation = (await host.listDue({ agent, limit: 1 })).items[0]?.conversation;

@@ -45,11 +45,13 @@ export interface AuditSearch {
 
 export interface Reports {
   /** The keys of audit entries, newest first. */
-  audit(query: AuditSearch): { agent: string; ordinal: number }[];
-  /** A turn's spend counts in the hour of its first reply. */
-  spendByHour(span: Span): ({ hour: number; role: Role } & Spend)[];
-  /** Attempts, by the hour of their first current verdict with that outcome. */
-  verdictsByHour(span: Span): { hour: number; outcome: 'pass' | 'fail'; attempts: number }[];
+  audit(query: AuditSearch): Sliced<{ agent: string; ordinal: number }[]>;
+  /** A turn's spend counts in the hour of its first reply. An hour may come in several parts. */
+  spendByHour(span: Span): Sliced<({ hour: number; role: Role } & Spend)[]>;
+  /** Attempts, by the hour of their first current verdict with that outcome, likewise in parts. */
+  verdictsByHour(
+    span: Span,
+  ): Sliced<{ hour: number; outcome: 'pass' | 'fail'; attempts: number }[]>;
   /** The first current verdict that failed each attempt, newest first. */
   failedVerdicts(query: {
     agent?: string;
@@ -154,42 +156,54 @@ export function reportsOn(database: Database.Database): Reports {
 
   return {
     audit: ({ below: [at, of, ordinal] = [LAST, '', 0], ...query }) =>
-      all(
-        `SELECT agent, ordinal FROM audit INDEXED BY audit_in_order
-         WHERE (at, agent, ordinal) < (@at, @of, @ordinal) ${given(
+      firstIn(
+        windows(
+          'audit WHERE 1',
+          'at',
+          { ...query, at, of, ordinal, needle: folded(query.search) },
+          at + 1,
+          true,
+        ),
+        query.limit,
+        // The plus signs leave the window to say where in the index to look.
+        (window) => `SELECT agent, ordinal FROM audit INDEXED BY audit_in_order
+         WHERE ${window} AND (+at, agent, ordinal) < (@at, @of, @ordinal) ${given(
            [query.agent, 'agent = @agent AND NOT isHostWide'],
            [query.action, `instr(action || '.', lower(@action) || '.') = 1`],
            [query.decidedBy, '"by" = @decidedBy'],
            [query.subject, '(subject = @subject OR instr(commitments, json_quote(@subject)))'],
-           [query.since, 'at >= @since'],
-           [query.before, 'at < @before'],
+           [query.since, '+at >= @since'],
+           [query.before, '+at < @before'],
            [
              query.search,
              `instr(folded(concat_ws(char(10), action, "by", subject, reason, details)), @needle)`,
            ],
-         )} ORDER BY at DESC, agent DESC, ordinal DESC LIMIT @limit`,
-        { ...query, at, of, ordinal, needle: folded(query.search) },
+         )} ORDER BY at DESC, agent DESC, ordinal DESC`,
       ),
 
     spendByHour: (span) =>
-      all(
-        `SELECT ${hour}, role, sum(calls) AS calls, sum(inputTokens) AS inputTokens,
+      firstIn(
+        windows('usage WHERE 1', 'at', span, span.from - 1),
+        LAST,
+        (window) =>
+          `SELECT ${hour}, role, sum(calls) AS calls, sum(inputTokens) AS inputTokens,
            sum(outputTokens) AS outputTokens, sum(cachedTokens) AS cachedTokens,
            sum(cacheWriteTokens) AS cacheWriteTokens, sum(estimatedTokens) AS estimatedTokens,
            sum(cost) AS cost
-         FROM usage WHERE at >= @from ${given([span.agent, 'agent = @agent'])}
+         FROM usage WHERE ${window} ${given([span.agent, 'agent = @agent'])}
          GROUP BY hour, role`,
-        span,
       ),
 
     verdictsByHour: (span) =>
-      all(
-        `SELECT ${hour}, outcome, count(*) AS attempts
+      firstIn(
+        windows('verdicts WHERE 1', 'at', span, span.from - 1),
+        LAST,
+        (window) =>
+          `SELECT ${hour}, outcome, count(*) AS attempts
          FROM verdicts CROSS JOIN commitments ON id = commitment
-         WHERE at >= @from AND outcome IN ('pass', 'fail') AND ${FIRST_OF_ITS_KIND}
+         WHERE ${window} AND outcome IN ('pass', 'fail') AND ${FIRST_OF_ITS_KIND}
            ${given([span.agent, 'agent = @agent'])}
          GROUP BY hour, outcome`,
-        span,
       ),
 
     failedVerdicts: ({ before: [at, commitment, ordinal] = [LAST, '', 0], ...query }) =>

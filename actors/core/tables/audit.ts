@@ -90,7 +90,10 @@ export function callDecisions(
 }
 
 /** Reasons and details may quote what is erased. Who decided what, and when, stays. */
-export function eraseAudit(tx: AgentTransaction, where: { ordinal: number } | { subject: string }): void {
+export function eraseAudit(
+  tx: AgentTransaction,
+  where: { ordinal: number } | { subject: string },
+): void {
   tx.table('audit', OWNER).patch(where, { reason: null, details: null });
 }
 

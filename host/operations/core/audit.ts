@@ -93,9 +93,9 @@ export const auditOperations = {
         },
       },
     },
-    run(core, { agent, since, before, limit, after, ...filters }) {
+    *run(core, { agent, since, before, limit, after, ...filters }) {
       const [at, of = '', ordinal] = after?.split('.') ?? [];
-      const keys = core.store.reports.audit({
+      const keys = yield* core.store.reports.audit({
         ...filters,
         agent: agent === undefined ? undefined : core.agent(agent).id,
         since: timeOf(since),
@@ -103,7 +103,9 @@ export const auditOperations = {
         below: after === undefined ? undefined : [Number(at), of, Number(ordinal)],
         limit: limit + 1,
       });
-      const entries = keys.map((key) => entryOf(core, must(core.store.get('audit', key), 'Entry')));
+      const entries = keys
+        .flatMap((key) => core.store.get('audit', key) ?? [])
+        .map((row) => entryOf(core, row));
       return pageOf(entries, limit, ({ id }) => id);
     },
   }),

@@ -1,6 +1,7 @@
 /** What the agents' work has cost, who took part in it, and where it fell short. */
 
 import { z } from 'zod';
+import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
@@ -60,20 +61,20 @@ export const workOperations = {
       hours: z.int().min(1).max(MOST_HOURS).default(24).describe('Counting the present one'),
     }),
     output: z.object({ hours: z.array(hourSchema) }),
-    run(core, { agent, hours: count }) {
+    *run(core, { agent, hours: count }) {
       const from = (Math.floor(core.clock.now() / HOUR_MS) - count + 1) * HOUR_MS;
       const span = { agent: agent === undefined ? undefined : core.agent(agent).id, from };
       const hours = new Map<number, Hour>();
       for (let at = from; hours.size < count; at += HOUR_MS)
         hours.set(at, { at: instant(at), spend: {}, passed: 0, failed: 0 });
 
-      for (const { hour, role, ...spend } of core.store.reports.spendByHour(span)) {
+      for (const { hour, role, ...spend } of yield* core.store.reports.spendByHour(span)) {
         const found = hours.get(hour);
-        if (found) found.spend[role] = spend;
+        if (found) found.spend[role] = addSpend(found.spend[role] ?? NO_SPEND, spend);
       }
-      for (const { hour, outcome, attempts } of core.store.reports.verdictsByHour(span)) {
+      for (const { hour, outcome, attempts } of yield* core.store.reports.verdictsByHour(span)) {
         const found = hours.get(hour);
-        if (found) found[outcome === 'pass' ? 'passed' : 'failed'] = attempts;
+        if (found) found[outcome === 'pass' ? 'passed' : 'failed'] += attempts;
       }
       return { hours: [...hours.values()] };
     },
