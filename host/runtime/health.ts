@@ -2,14 +2,17 @@
 
 import { z } from 'zod';
 import { blockOn, HOST } from '../../actors/core/agent/block.ts';
+import { isDaySpent } from '../../actors/core/tables/accounts.ts';
 import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../actors/kernel/slices.ts';
 import { count } from '../../actors/kernel/text.ts';
+import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import { type Check, isCommand } from '../../actors/pins/checks.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
+import { isRetrying } from '../operations/core/holdups.ts';
 import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
@@ -21,6 +24,8 @@ const UNANSWERED_MS = 10 * MINUTE_MS;
 /** Platforms end connections as a matter of course, so a shorter outage is only a warning. */
 const RECONNECT_MS = MINUTE_MS;
 const CAPTURE_FAILURES = 3;
+/** An outage shows in most of an agent's turns, so a few tell. */
+const TURNS_LOOKED_AT = 20;
 
 const findingSchema = z.object({ code: z.string(), message: z.string() });
 
@@ -101,6 +106,25 @@ function failingCapture({ store }: Core, agent: string): Finding[] {
   if (failed.length < CAPTURE_FAILURES) return [];
   const message = `Agent "${agent}" captures nothing: its last ${CAPTURE_FAILURES} classifications failed. Check its classifier model; its captures say why.`;
   return [{ code: 'capture_failing', message }];
+}
+
+/** What keeps an agent from its work, besides the host's stop and refused credentials. */
+function holdups({ store }: Core, view: AgentReader): Finding[] {
+  const { agent } = view;
+  const block = blockOn(view)?.kind;
+  if (block === 'disabled')
+    return [{ code: 'agent_disabled', message: `Agent "${agent}" is disabled.` }];
+  if (block) return [];
+  if (isDaySpent(view))
+    return [
+      { code: 'daily_cap', message: `Agent "${agent}" is at its daily cap until midnight UTC.` },
+    ];
+
+  const failing = store
+    .find('actors', { agent, kind: 'turn', endedAt: null }, { limit: TURNS_LOOKED_AT })
+    .some(({ id }) => isRetrying(view, id));
+  const message = `Agent "${agent}": its model provider is failing. The host keeps trying.`;
+  return failing ? [{ code: 'provider_failing', message }] : [];
 }
 
 /** A failed step stays on record. It is a problem until its commitment is seen to, or for a day if it had none. */
@@ -201,6 +225,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
       warnings.push({ code: 'undelivered', message });
     }
     if (captureMode(loop.view(id)) !== 'off') warnings.push(...failingCapture(core, id));
+    warnings.push(...holdups(core, loop.view(id)));
     const problem = loop.view(id).peek('agent', id)?.context.problem ?? null;
     if (problem !== null)
       warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });

@@ -108,10 +108,25 @@ function SignedIn(): VNode {
     return Promise.all([api.getCaller(), agents]).then(([caller, agents]) => ({ caller, agents }));
   }, []);
 
-  if (!viewer.data) {
+  // The address may be from an earlier session, and name an agent that this token cannot see.
+  const own = viewer.data?.caller.agent;
+  const { page, params } = place.value;
+  const named = page === 'agent' ? params.id : params.agent;
+  const isForeign = Boolean(own && named && named !== own);
+  useEffect(() => {
+    if (isForeign)
+      location.replace(href(MENU.find(({ pages }) => pages.includes(page))?.pages[0] ?? ''));
+  }, [isForeign]);
+
+  if (!viewer.data || isForeign) {
     return (
       <main class="alone">
         <Loaded query={viewer}>{() => null}</Loaded>
+        {viewer.error && (
+          <button type="button" onClick={() => signOut(null)}>
+            Sign out
+          </button>
+        )}
       </main>
     );
   }

@@ -44,6 +44,9 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await decide(button(page, 'Amend a criterion'), { 'New text': 'a is met', Reason: 'Clearer' });
     await shows(criteria, /changed "a holds" to "a is met".*Evidence for/s);
     await shows(panel(page, 'Next step'), 'allowance is spent');
+    await decide(button(page, 'Raise limits'), { 'New deadline': 'in 2 hours', Reason: 'Hurry' });
+    await shows(page.getByRole('status'), /brought forward.*used up its attempts/);
+    await shows(panel(page, 'History'), 'Hurry');
     await decide(button(page, 'Waive a criterion'), { Criterion: { choose: 'b' }, Reason: 'Moot' });
     await shows(panel(page, 'Next step'), 'apart from what was waived (b)');
 
@@ -205,7 +208,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
   });
 
   test('a read-only token sees the work and is offered no way to change it', async () => {
-    const { page, visit, named, commitment } = await open({ agents: [asker('default')] });
+    const { page, host, visit, named, commitment } = await open({ agents: [asker('default')] });
     const { id, conversation } = await commitment('waiting');
     await button(page, 'Sign out').click();
 
@@ -227,6 +230,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       ['sources', 'No sources'],
       ['agents', 'Serving'],
       ['agent?id=default', 'Behaviour'],
+      ['audit', 'Token created'],
     ]) {
       await visit(path);
       await shows(page.getByRole('main'), text);
@@ -234,6 +238,18 @@ describe.runIf(hasChromium())('the dashboard', () => {
         0,
       );
     }
+
+    await host.createAgent({ id: 'visitor', settings: { outside: {} } });
+    const signInTo = async (agent) => {
+      await button(page, 'Sign out').click();
+      await page.getByLabel('Token').fill((await named({ name: agent, agent })).token);
+      await page.keyboard.press('Enter');
+    };
+    await visit('commitments?agent=visitor');
+    await signInTo('visitor');
+    await shows(page.getByRole('main'), 'works only at /mcp');
+    await signInTo('default');
+    await shows(page.getByRole('table'), 'must answer');
   });
 
   test('it says when the host has gone, keeps what it had, and catches up when the host is back', async () => {

@@ -47,6 +47,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     });
     const needs = panel(page, 'Needs you');
     await shows(needs, '5 waiting');
+    await shows(needs, /For: Hello.*The line went dead.*\{ "order": "4417" \}/s);
 
     await decide(button(needs, 'Approve'));
     await until(() => expect(refunds.runs).toEqual([{ order: '4417' }]));
@@ -121,6 +122,10 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await shows(page.getByRole('table'), 'Job 9950.');
     await page.keyboard.press('Enter');
     await shows(page.getByRole('table'), 'Job 9900.');
+    await link(page, 'Agents').click();
+    await shows(page.getByRole('main'), 'Serving');
+    await page.goBack();
+    await shows(page.getByRole('main'), /Job 9900\..*Page 3/s);
     await page.getByLabel('Search').fill('job 7.');
     await shows(page.locator('tbody'), /^\s*Job 7\./);
   });

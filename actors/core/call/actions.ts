@@ -201,13 +201,16 @@ function whyUnknown({ event }: ActionArgs<'call'>): string {
   return outcome?.status === 'unknown' ? outcome.reason : 'it was cut off';
 }
 
+/** Ends the result of an uncertain write. People are shown the result without it. */
+export const ADVICE_TO_MODEL =
+  ' A person has been asked. Do not repeat it; end your turn and you will be woken.';
+
 export const askWhatHappened = hostAction<'call'>((tx, args) => {
   const { id, origin, sender, target, commitments } = args.context;
   const reason = headline(whyUnknown(args), 400);
   const result = refuse(
     'result_unknown',
-    `The result of this write is unknown: ${reason}. A person has been asked. Do not repeat it; ` +
-      'end your turn and you will be woken.',
+    `The result of this write is unknown: ${reason}.${ADVICE_TO_MODEL}`,
   );
 
   tx.table('receipts', OWNER).patch({ id }, { status: 'uncertain', reserves: target, result });

@@ -16,6 +16,7 @@ import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Grant } from '../protocols/settings.ts';
 import { waitFor } from '../protocols/waits.ts';
 import { readAccount, setLimit } from '../tables/accounts.ts';
+import { nameWork, notify } from '../tables/notices.ts';
 import { allowanceRefusal } from './admission.ts';
 
 export type Done = { done: true } | Refusal;
@@ -85,14 +86,17 @@ export function end(
   return DONE;
 }
 
-/** Within the remaining grant. If only its verification is owed, no attempt need be left. */
+/** Whether resuming it takes an attempt. It does not if only its verification is owed. */
+export function needsAttempt(commitment: ActorView<'commitment'>): boolean {
+  return !commitment.matches({ active: { attempt: 'unsettled' } });
+}
+
+/** Within the remaining grant. */
 export function resume(tx: AgentTransaction, id: string, who: Attribution): Done {
   const commitment = allowing(tx, id, 'resume');
   if (isRefused(commitment)) return commitment;
 
-  const refusal = commitment.matches({ active: { attempt: 'unsettled' } })
-    ? undefined
-    : allowanceRefusal(tx, commitment.context);
+  const refusal = needsAttempt(commitment) ? allowanceRefusal(tx, commitment.context) : undefined;
   if (refusal) return refusal;
   tx.send('commitment', id, { type: 'resumed', ...who });
   return DONE;
@@ -107,6 +111,20 @@ export function answer(tx: AgentTransaction, id: string, who: Attribution): Done
       `${commitment.context.key} has asked no question. You can: ${allowedActions(commitment).join(', ')}.`,
     );
   }
+  const { context } = commitment;
+  const notice = {
+    kind: 'answered_by_operator',
+    work: nameWork(tx, { ...context, requester: context.sender }),
+    by: who.by,
+    answer: who.reason,
+  } as const;
+  // The model is given the answer as it resumes.
+  notify(tx, context.origin, {
+    id: `${id}:answered:${tx.nextOrdinal()}`,
+    notice,
+    commitment: id,
+    news: false,
+  });
   tx.send('commitment', id, { type: 'resumed', ...who });
   return DONE;
 }

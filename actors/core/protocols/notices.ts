@@ -83,6 +83,7 @@ export interface WorkNotices {
   first_criteria_amended: About<{ change: string }>;
   amended: About<{ change: string }>;
   amended_by_operator: About<{ change: string } & Attribution>;
+  answered_by_operator: About<{ by: string; answer: string }>;
   not_amended: About<{ hasFixedCriteria: boolean }>;
   amendment_failed: About<{ reason: string }>;
 

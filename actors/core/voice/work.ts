@@ -162,6 +162,10 @@ export const WORK_WORDINGS: Wordings<WorkNotices> = {
       `${to(work)} is amended by ${by}: ${change}. Reason: ${headline(reason, 300)}`,
     plain: ({ work }) => `A person on our side has changed what I'm to do for ${titleOf(work)}.`,
   },
+  answered_by_operator: {
+    technical: ({ work, by, answer }) => `${by} answered the question about ${work.key}: ${answer}`,
+    plain: ({ work }) => `A person on our side has answered my question about ${titleOf(work)}.`,
+  },
   not_amended: {
     technical: ({ work, hasFixedCriteria }) =>
       `${work.requester}: the criteria of ${work.key} stay as they are.${hasFixedCriteria ? ' Those that an operator set, only an operator can change.' : ''}`,

@@ -112,6 +112,10 @@ export const commitmentSchema = named(
     /** What holds it up: a wait of its own, or what its writer or verifier is waiting for. */
     waitingFor: z.enum([...WAIT_REASONS, 'worker', 'provider', 'agent']).nullable(),
     next: z.string().describe('What happens next, or what would unblock it'),
+    spent: z
+      .enum(['attempts', 'calls', 'tokens', 'cost'])
+      .nullable()
+      .describe('The limit that must be raised before it can go on'),
     waived: z.array(z.string()).describe('The ids of criteria that are not checked'),
     createdAt: z.iso.datetime(),
     closedAt: z.iso.datetime().nullable(),

@@ -1,11 +1,16 @@
 /** Reads a commitment for an operator. */
 
-import { allowedActions } from '../../../actors/core/commitment/decisions.ts';
+import { allowedActions, needsAttempt } from '../../../actors/core/commitment/decisions.ts';
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { WAITS, waitFor } from '../../../actors/core/protocols/waits.ts';
-import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
+import {
+  addSpend,
+  NO_SPEND,
+  readAccount,
+  shortfall,
+} from '../../../actors/core/tables/accounts.ts';
 import { callDecisions } from '../../../actors/core/tables/audit.ts';
 import { readReceipts } from '../../../actors/core/tables/commitment-turns.ts';
 import { heldPermissions } from '../../../actors/features/runners/permissions.ts';
@@ -17,6 +22,7 @@ import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { orNotFound } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
+import { holdupOf } from './holdups.ts';
 
 export function receiptItem(row: ReceiptRow): ReceiptItem {
   const { id, agent, at, tool, args, effect, status, result, cut, decidedBy } = row;
@@ -64,12 +70,22 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
   const ownWait = isAsking ? 'approval' : commitment && waitReasonOf(commitment);
   const awaitsResult = commitment && ownWait === 'approval' && isApproved(view, commitment);
 
+  const isResting = commitment && (status === 'escalated' || status === 'waiting');
+  const spent =
+    isResting &&
+    (ownWait === 'allowance' || needsAttempt(commitment)) &&
+    shortfall(view, commitment.context);
+
   const criteria = readDocument(view, id, 'card')?.criteria ?? [];
   const waived = criteria.flatMap((criterion) => (criterion.waived ? criterion.id : []));
 
   let next =
     closedAt === null ? 'Its snapshot is set aside: see health.' : 'Nothing: it is closed.';
   if (commitment) next = nextStep(commitment, status);
+  if (commitment && (status === 'open' || status === 'in_progress'))
+    next = holdupOf(view, commitment.context.turn) ?? next;
+  if (spent && status === 'escalated')
+    next = `It stopped because ${commitment?.context.escalation}. It has used up its ${spent}, so raise that limit before you resume it, or close it.`;
   if (commitment?.hasTag('amending'))
     next = `A writer is reading what ${requester} has said since.`;
   if (status === 'completed' && waived.length > 0)
@@ -89,6 +105,7 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
     requester,
     waitingFor: awaitsResult ? 'external' : (ownWait ?? stuckOn ?? null),
     next,
+    spent: spent || null,
     waived,
     createdAt: instant(row.createdAt),
     closedAt: closedAt === null ? null : instant(closedAt),

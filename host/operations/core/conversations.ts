@@ -4,6 +4,7 @@ import {
   messageSchema,
   nameSchema,
 } from '../../../actors/core/conversation/accept.ts';
+import { turnOf } from '../../../actors/core/protocols/conversation.ts';
 import { attachmentsAt, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
@@ -25,6 +26,7 @@ import {
   pageSchema,
 } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
+import { holdupOf } from './holdups.ts';
 
 const attachmentSchema = named(
   'Attachment',
@@ -98,6 +100,7 @@ const conversationSchema = named(
     connector: z.string().nullable(),
     /** Whether a turn is running. */
     busy: z.boolean(),
+    holdup: z.string().nullable().describe('Why the agent cannot answer now, if it cannot'),
     latest: z.object({ at: z.iso.datetime(), text: z.string() }).nullable(),
   }),
 );
@@ -107,12 +110,14 @@ export type ConversationItem = z.output<typeof conversationSchema>;
 function conversationItem(view: AgentReader, id: string): ConversationItem {
   const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
   const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
+  const conversation = view.peek('conversation', id);
   return {
     id: name,
     actor: id,
     audience,
     connector,
-    busy: view.peek('conversation', id)?.matches({ open: 'running' }) ?? false,
+    busy: conversation?.matches({ open: 'running' }) ?? false,
+    holdup: holdupOf(view, conversation ? turnOf(conversation.context) : null),
     latest: latest ? { at: instant(latest.at), text: headline(latest.text) } : null,
   };
 }

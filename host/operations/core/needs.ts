@@ -1,11 +1,13 @@
 /** Everything that waits for a person, in one list. */
 
 import { z } from 'zod';
+import { ADVICE_TO_MODEL } from '../../../actors/core/call/actions.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
+import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import { must } from '../../../actors/kernel/tables.ts';
@@ -16,6 +18,7 @@ import type { Core } from '../../engine/core.ts';
 import type { Reports } from '../../record/reports.ts';
 import { named, operation } from '../define/operation.ts';
 import { pageFields, pageOf } from '../define/pages.ts';
+import { commitmentSchema } from './commitment-shapes.ts';
 import { commitmentItem } from './commitment-view.ts';
 
 /** In the order of the list: first what may have gone wrong outside, last what can wait. */
@@ -46,6 +49,14 @@ const needSchema = named(
     /** The question, the arguments of the call, or what went wrong. */
     detail: z.string(),
     commitment: z.string().nullable(),
+    call: z
+      .object({
+        args: jsonSchema,
+        task: z.string().nullable().describe('The title of the commitment that it was made for'),
+        problem: z.string().nullable().describe('Why its result is unknown, or why it is held'),
+      })
+      .optional(),
+    spent: commitmentSchema.shape.spent.optional(),
     /** To send with the decision, if it takes one. */
     version: z.int().nullable(),
   }),
@@ -83,10 +94,12 @@ function commitments(view: AgentReader): Sliced<Found[]> {
     const describe: Found['describe'] = () => {
       const { wait, reviewAt } = view.peek('commitment', id)?.context ?? {};
       const changedAt = view.get('history', { commitment: id, version })?.at ?? row.createdAt;
+      const { next, spent } = commitmentItem(view, row);
       return {
+        spent,
         since: kind === 'commitment_review' ? (reviewAt ?? changedAt) : changedAt,
         title: headline(requestOf(view, id).description),
-        detail: (kind === 'question' && wait?.question) || commitmentItem(view, row).next,
+        detail: (kind === 'question' && wait?.question) || next,
         commitment: id,
         version,
       };
@@ -102,13 +115,19 @@ function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
     id,
     origin,
     ordinal,
-    describe: () => ({
-      since: at,
-      title: tool,
-      detail: `${JSON.stringify(args, null, 2)}${status === 'held' && isRefusal(result) ? `\n${result.error.message}` : ''}`,
-      commitment: view.peek('call', id)?.context.commitments[0] ?? null,
-      version: null,
-    }),
+    describe() {
+      const commitment = view.peek('call', id)?.context.commitments[0] ?? null;
+      const task = commitment && headline(requestOf(view, commitment).description);
+      const problem = isRefusal(result) ? result.error.message.replace(ADVICE_TO_MODEL, '') : null;
+      return {
+        since: at,
+        title: tool,
+        detail: `${JSON.stringify(args, null, 2)}${status === 'held' && problem ? `\n${problem}` : ''}`,
+        call: { args, task, problem },
+        commitment,
+        version: null,
+      };
+    },
   }));
 }
 

@@ -221,6 +221,8 @@ export const sourceOperations = ofFeature('sources', {
         if (isRefusal(row)) return row;
         if (!tx.peek('source', row.id)?.matches('enabled'))
           return refuse('not_allowed', `"${source}" is not enabled. Preview it, or enable it.`);
+        const block = blockOn(tx);
+        if (block) return refuse('not_allowed', block.explanation);
         return tx.send('source', row.id, { type: 'scan.asked' });
       });
       return itemOf(core, agent, source);

@@ -49,7 +49,9 @@ export async function send(path: string, init: RequestInit): Promise<Response> {
 }
 
 async function request<T>(method: string, path: string, body?: string): Promise<T> {
-  const init = { method, body, signal: AbortSignal.timeout(PATIENCE_MS) };
+  // A preview waits on another server. The host times that out, and says which read it was.
+  const signal = path.endsWith('/preview') ? undefined : AbortSignal.timeout(PATIENCE_MS);
+  const init = { method, body, signal };
   const answer = await send(path, init)
     .then((response) => response.json())
     .catch(() => {

@@ -31,6 +31,6 @@ export function go(page: string, params?: Params): void {
 /** Changes a filter of this page, and adds nothing to the browser's history. */
 export function refine(changes: Params): void {
   const { page, params } = place.value;
-  history.replaceState(null, '', href(page, { ...params, ...changes }));
+  history.replaceState(history.state, '', href(page, { ...params, ...changes }));
   place.value = current();
 }

@@ -56,6 +56,12 @@ export function useQuery<T>(read: () => Promise<T>, inputs: unknown[]): Query<T>
   return state.key === key ? state : {};
 }
 
+/** The cursors that led to a page of the list with these inputs. */
+interface Trail {
+  key: string;
+  cursors: string[];
+}
+
 export interface Paged<P> extends Query<P> {
   /** From 1. */
   page: number;
@@ -63,14 +69,23 @@ export interface Paged<P> extends Query<P> {
   forward: (() => void) | undefined;
 }
 
-/** Holds one page of a list at a time, so that its cost does not grow with what is stored. */
+/**
+ * Holds one page of a list at a time, so that its cost does not grow with what is stored. With a
+ * `name`, the browser's history remembers which page that is.
+ */
 export function usePages<P extends { next: string | null }>(
   read: (after: string | undefined) => Promise<P>,
   inputs: unknown[],
+  name?: string,
 ): Paged<P> {
   const key = JSON.stringify(inputs);
-  const [trail, setTrail] = useState({ key, cursors: [] as string[] });
-  const cursors = trail.key === key ? trail.cursors : [];
+  const [own, setOwn] = useState<Trail>();
+  const trail: Trail | undefined = name ? history.state?.[name] : own;
+  const setTrail = (next: Trail): void => {
+    if (name) history.replaceState({ ...history.state, [name]: next }, '');
+    setOwn(next);
+  };
+  const cursors = trail?.key === key ? trail.cursors : [];
   const query = useQuery(() => read(cursors.at(-1)), [key, cursors.at(-1)]);
   const next = query.data?.next;
 

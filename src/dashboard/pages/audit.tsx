@@ -87,6 +87,7 @@ export function Audit({ params }: { params: Params }): VNode {
   const pages = usePages(
     (after) => api.listAudit({ ...filter, limit: PAGE_ROWS, after }),
     [filter],
+    'audit',
   );
   const empty = Object.values(filter).some(Boolean) ? (
     <Empty title="No decision matches" />

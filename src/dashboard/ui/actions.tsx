@@ -142,8 +142,8 @@ function Dialog({ action }: { action: Action }): VNode {
           </div>
         )}
         <Fields fields={fields} typed={typed} onChange={type} />
-        {isEnding && <Ending query={ending} />}
         <footer>
+          {isEnding && <Ending query={ending} />}
           {error && <Refusal error={error} />}
           <div class="row">
             <button

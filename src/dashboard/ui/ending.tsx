@@ -22,7 +22,7 @@ export function Ending({ query }: { query: Query<Work[]> }): VNode {
         ) : (
           <Notice tone="warn">
             <strong>This ends {count(work.length, 'open commitment')} for good</strong>
-            <ul class="plain-list">
+            <ul class="plain-list ending">
               {work.slice(0, MOST_LISTED).map(({ id, title }) => (
                 <li key={id}>{title}</li>
               ))}

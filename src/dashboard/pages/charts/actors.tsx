@@ -41,7 +41,11 @@ interface ActorListProps {
 }
 
 export function ActorList({ of, empty }: ActorListProps): VNode {
-  const pages = usePages((after) => api.listActors({ ...of, limit: PAGE_ROWS, after }), [of]);
+  const pages = usePages(
+    (after) => api.listActors({ ...of, limit: PAGE_ROWS, after }),
+    [of],
+    'actors',
+  );
   return (
     <Listing pages={pages} empty={<Empty title={empty} />}>
       {(items) => <Table label="Actors" items={items} columns={COLUMNS} keyOf={({ id }) => id} />}

@@ -53,6 +53,7 @@ function Conversations({ agent, conversation, search }: Where & { search: string
     (after) =>
       api.listConversations({ agent, search: search.trim() || undefined, limit: 20, after }),
     [agent, search],
+    'conversations',
   );
   return (
     <Panel title="Conversations">
@@ -117,7 +118,7 @@ function Thread({ found, ...where }: Where & { found: Conversation }): VNode {
     <>
       <p class="muted text">Open to {audienceOf(found?.audience ?? [name])}</p>
       {found ? (
-        <Messages {...where} isBusy={found.busy} />
+        <Messages {...where} isBusy={found.busy} holdup={found.holdup} />
       ) : (
         <Empty title="No messages yet">Ask {where.agent} a question, or give it some work.</Empty>
       )}

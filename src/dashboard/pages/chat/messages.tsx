@@ -38,9 +38,10 @@ interface MessagesProps {
   agent: string;
   conversation: string;
   isBusy: boolean;
+  holdup: string | null;
 }
 
-export function Messages({ agent, conversation, isBusy }: MessagesProps): VNode {
+export function Messages({ agent, conversation, isBusy, holdup }: MessagesProps): VNode {
   const pages = usePages(
     (after) =>
       api.listMessages({ agent, conversation, newestFirst: true, limit: PAGE_MESSAGES, after }),
@@ -77,7 +78,11 @@ export function Messages({ agent, conversation, isBusy }: MessagesProps): VNode 
               ))
           }
         </Loaded>
-        {isBusy && <p class="pulse busy">{agent} is working</p>}
+        {holdup ? (
+          <p class="pulse warn">{holdup}</p>
+        ) : (
+          isBusy && <p class="pulse busy">{agent} is working</p>
+        )}
       </div>
       <Pager pages={pages} labels={['Newer', 'Older']} />
     </>

@@ -3,7 +3,7 @@
 import { type Answer, api } from '../../data/api.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, jsonIn, numberIn, REASON } from '../../ui/fields.tsx';
-import { json, words } from '../../ui/format.ts';
+import { dateTime, json } from '../../ui/format.ts';
 
 export type Commitment = Answer<'getCommitment'>;
 
@@ -21,7 +21,7 @@ export function answer({ id, version, title }: Subject, question: string): Actio
     about: question,
     look: 'primary',
     fields: [{ name: 'answer', label: 'Your answer', type: 'lines', required: true }],
-    done: 'Answered. The agent carries on.',
+    done: 'Answered.',
     run: ({ answer = '' }) => api.answerCommitment({ id, version, answer }),
   };
 }
@@ -39,15 +39,41 @@ export function resume({ id, version, title }: Subject, look?: Action['look']): 
   };
 }
 
-function raise({ id, version, title, allowance: { limit, used }, waitingFor }: Commitment): Action {
+const MEASURES = { attempts: 'Attempts', calls: 'Model calls', tokens: 'Tokens', cost: 'Cost' };
+
+/** From the host's answer, since a new deadline may be earlier, and another limit may still be spent. */
+function sayLimits(before: Commitment, after: Commitment): string {
+  const said = Object.entries(after.allowance.limit)
+    .filter(([name, total]) => total !== before.allowance.limit[name as keyof typeof MEASURES])
+    .map(([name, total]) => `${MEASURES[name as keyof typeof MEASURES]} raised to ${total}.`);
+  if (after.deadline && after.deadline !== before.deadline) {
+    const isEarlier = before.deadline !== null && after.deadline < before.deadline;
+    said.push(
+      `The deadline is ${isEarlier ? 'brought forward' : 'put back'} to ${dateTime(after.deadline)}.`,
+    );
+  }
+  if (after.spent)
+    said.push(`It still cannot go on: it has used up its ${MEASURES[after.spent].toLowerCase()}.`);
+  return said.join(' ');
+}
+
+function raise(commitment: Commitment): Action {
+  const {
+    id,
+    version,
+    title,
+    allowance: { limit, used },
+    waitingFor,
+    spent,
+  } = commitment;
   const measures = (['attempts', 'calls', 'tokens', 'cost'] as const).filter((one) => limit[one]);
   const totals = measures.map(
     (name): Field => ({
       name,
-      label: name === 'calls' ? 'Model calls' : words(name),
+      label: MEASURES[name],
       type: 'number',
       initial: String(limit[name]),
-      hint: `${used[name]} used so far.`,
+      hint: `${used[name]} used so far.${name === spent ? ' This is the one to raise.' : ''}`,
     }),
   );
   return {
@@ -55,19 +81,24 @@ function raise({ id, version, title, allowance: { limit, used }, waitingFor }: C
     of: [id],
     subject: title,
     about: 'These are new totals. What has been used stays counted.',
-    look: waitingFor === 'allowance' || waitingFor === 'deadline' ? 'primary' : undefined,
+    look: spent || waitingFor === 'deadline' ? 'primary' : undefined,
     fields: [
       ...totals,
       { name: 'deadline', label: 'New deadline', hint: 'Such as "in 3 days" or "2027-03-01".' },
       REASON,
     ],
-    done: 'The limits are raised.',
-    run({ deadline, reason = '', ...values }) {
+    done: 'Saved.',
+    async run({ deadline, reason = '', ...values }) {
       const changed = measures
         .map((name) => [name, numberIn(values[name]) ?? limit[name]] as const)
         .filter(([name, total]) => total !== limit[name]);
       const allowance = Object.fromEntries(changed);
-      return api.raiseCommitment({ id, version, allowance, deadline, reason });
+      return (
+        sayLimits(
+          commitment,
+          await api.raiseCommitment({ id, version, allowance, deadline, reason }),
+        ) || undefined
+      );
     },
   };
 }
@@ -209,13 +240,13 @@ function signal({ id, agent, title }: Commitment): Action {
 
 /** The host says which actions its state allows. */
 export function actionsOn(commitment: Commitment): (Action | false)[] {
-  const { actions, waitingFor, status, next } = commitment;
+  const { actions, waitingFor, status, next, spent } = commitment;
   const isAsking = waitingFor === 'human_input';
   const isStuck = status === 'escalated' || waitingFor === 'access';
   return [
     isAsking && answer(commitment, next),
     actions.includes('attest') && attest(commitment),
-    actions.includes('resume') && resume(commitment, isStuck ? 'primary' : undefined),
+    actions.includes('resume') && !spent && resume(commitment, isStuck ? 'primary' : undefined),
     waitingFor === 'external' && signal(commitment),
     actions.includes('raise') && raise(commitment),
     actions.includes('amend') && amend(commitment),

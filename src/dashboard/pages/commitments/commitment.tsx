@@ -46,6 +46,7 @@ function NextStep({ commitment }: { commitment: Commitment }): VNode {
       {undecided.map((receipt) => (
         <div key={receipt.id} class="row">
           <code>{receipt.tool}</code>
+          <span class="muted text grows">{JSON.stringify(receipt.args).slice(0, 400)}</span>
           <Actions of={actionsOnCall(receipt)} />
         </div>
       ))}

@@ -22,7 +22,7 @@ const JUDGES: Record<Verdict['findings'][number]['by'], string> = {
 
 function method({ check, attest, guard, waived }: Criterion): string {
   if (waived) return `Waived by ${waived.by}: ${waived.reason}`;
-  if (attest) return `Attested by the ${attest}`;
+  if (attest) return `For the ${attest} to confirm`;
   if (check && 'function' in check) return `Checked by the function ${check.function}`;
   if (check) return 'tool' in check ? `Exact check with ${check.tool}` : 'Command check';
   return guard === 'protected' ? 'Exact check of protected files' : 'Judged by a verifier';

@@ -139,6 +139,7 @@ export function Commitments({ params: { status = '', search = '' } }: { params: 
   const pages = usePages(
     (after) => api.listCommitments({ ...filter, newestFirst: true, limit: PAGE_ROWS, after }),
     [filter],
+    'commitments',
   );
 
   const empty =

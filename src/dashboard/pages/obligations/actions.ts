@@ -207,7 +207,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
     reopen: {
       ...asking,
       label: 'Reopen',
-      about: 'It comes back with no due.',
+      about: `It comes back with no due.${act ? ' No commitment is opened until you reschedule it.' : ''}`,
       done: 'Reopened.',
       run: ({ reason = '' }) => api.reopenObligation({ ...it, reason }),
     },

@@ -49,6 +49,7 @@ export function Obligations({ params: { show = '', party = '' } }: { params: Par
       return api.listDue({ ...query, review: show === 'review' ? 'any' : undefined });
     },
     [agent, show, party],
+    'obligations',
   );
 
   const empty =

@@ -38,12 +38,16 @@ function Findings({ report }: { report: Report }): VNode {
 export function Health(): VNode {
   const query = useQuery(api.getHealth, []);
   const isKnown = connection.value !== 'lost' && !query.error;
-  const isWell = query.data?.ok;
-  const verdict = isKnown ? (
-    <Badge tone={isWell ? 'good' : 'bad'}>{isWell ? 'Healthy' : 'Unhealthy'}</Badge>
-  ) : (
-    <Badge tone="plain">Unknown</Badge>
-  );
+  const { agents } = useViewer();
+  const report = query.data;
+  const isHindered =
+    report && 'warnings' in report
+      ? report.warnings.length > 0
+      : agents.some(({ state }) => state !== 'serving');
+  let verdict = <Badge tone="good">Healthy</Badge>;
+  if (isHindered) verdict = <Badge tone="warn">Needs attention</Badge>;
+  if (!report?.ok) verdict = <Badge tone="bad">Unhealthy</Badge>;
+  if (!isKnown) verdict = <Badge tone="plain">Unknown</Badge>;
 
   return (
     <Panel title="Health" tools={query.data && verdict}>

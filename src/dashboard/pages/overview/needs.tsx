@@ -49,16 +49,12 @@ function onSend({ agent, id, title }: Need, action: keyof typeof SENDS): Action 
   };
 }
 
-function isCall({ kind }: Need): boolean {
-  return kind === 'approval' || kind === 'uncertain_write';
-}
-
 /** None for those that call for a look at the whole page first. */
 function actionsFor(need: Need): Action[] {
-  const { kind, id, title, detail, version } = need;
-  if (isCall(need)) {
+  const { kind, id, title, detail, version, call, spent } = need;
+  if (call) {
     const status = kind === 'approval' ? 'held' : 'uncertain';
-    return actionsOnCall({ id, tool: title, args: JSON.parse(detail), status });
+    return actionsOnCall({ id, tool: title, args: call.args, status });
   }
   if (kind === 'failed_send') return [onSend(need, 'resend'), onSend(need, 'discard')];
   if (kind === 'uncertain_send')
@@ -66,7 +62,7 @@ function actionsFor(need: Need): Action[] {
 
   if (version === null) return [];
   if (kind === 'question') return [answer({ id, version, title }, detail)];
-  return kind === 'escalation' || kind === 'access'
+  return !spent && (kind === 'escalation' || kind === 'access')
     ? [resume({ id, version, title }, 'primary')]
     : [];
 }
@@ -78,8 +74,19 @@ function pageOf({ kind, id, agent, commitment, conversation }: Need): string {
     : href('chat', { agent, conversation });
 }
 
+/** Arguments are never cut: the one that tells two calls apart may be the last. */
+function CallFacts({ call: { args, task, problem } }: { call: NonNullable<Need['call']> }): VNode {
+  return (
+    <>
+      <pre class="arguments">{JSON.stringify(args, null, 1).replace(/\n */g, ' ')}</pre>
+      {task && <p class="clipped">For: {task}</p>}
+      {problem && <p class="muted text">{problem}</p>}
+    </>
+  );
+}
+
 function Row({ need }: { need: Need }): VNode {
-  const { kind, title, detail, agent, conversation, since } = need;
+  const { kind, title, detail, agent, conversation, since, call } = need;
   const [tone, label] = KINDS[kind];
   const actions = actionsFor(need);
   return (
@@ -89,7 +96,7 @@ function Row({ need }: { need: Need }): VNode {
           <Badge tone={tone}>{label}</Badge>
           <a href={pageOf(need)}>{title}</a>
         </div>
-        <p class={isCall(need) ? 'clipped code' : 'clipped'}>{detail}</p>
+        {call ? <CallFacts call={call} /> : <p class="clipped">{detail}</p>}
         <p class="muted small">
           {agent} · {conversation} · <Time at={since} />
         </p>
@@ -107,7 +114,11 @@ function Row({ need }: { need: Need }): VNode {
 }
 
 export function Needs({ agent }: { agent: string | undefined }): VNode {
-  const pages = usePages((after) => api.listNeeds({ agent, limit: PAGE_ROWS, after }), [agent]);
+  const pages = usePages(
+    (after) => api.listNeeds({ agent, limit: PAGE_ROWS, after }),
+    [agent],
+    'needs',
+  );
   const total = pages.data?.total ?? 0;
   const empty = (
     <Empty title="Nothing needs you">

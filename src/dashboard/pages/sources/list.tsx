@@ -34,7 +34,11 @@ const COLUMNS: Column<Source>[] = [
 
 export function Sources(): VNode {
   const agent = useAgent();
-  const pages = usePages((after) => api.listSources({ agent, limit: 50, after }), [agent]);
+  const pages = usePages(
+    (after) => api.listSources({ agent, limit: 50, after }),
+    [agent],
+    'sources',
+  );
   const empty = (
     <Empty title="No sources">
       A source is a place where people assign work to the agent, such as an issue tracker.

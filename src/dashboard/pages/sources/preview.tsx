@@ -20,7 +20,7 @@ const PAGE_ROWS = 20;
 const COVERAGES = {
   complete: ['good', 'Complete'],
   partial: ['warn', 'Partial'],
-  none: ['bad', 'Account not verified'],
+  none: ['bad', 'Could not be read'],
 } as const;
 
 const COLUMNS: Column<Previewed>[] = [
