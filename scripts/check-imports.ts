@@ -14,6 +14,9 @@ const LAYERS = [
   ),
 ];
 
+/** The only part of the engine that may know a feature. */
+const ENGINE_FEATURES = 'host/engine/features/';
+
 const PURE_PACKAGES = ['xstate', 'zod', 'temporal-polyfill'];
 
 /** Where each driver may be loaded. Its types may be named anywhere outside `actors`. */
@@ -59,6 +62,10 @@ function layerProblem(file: string, target: string): string | undefined {
     );
     if (to !== -1 && to < from) return `imports ${target}, but imports run ${layers.join(' → ')}`;
   }
+  const isInFeature = featureOf(target) !== undefined || target.startsWith(ENGINE_FEATURES);
+  if (isInFeature && file.startsWith('host/engine/') && !file.startsWith(ENGINE_FEATURES))
+    return `imports ${target}, but a feature's effects belong in ${ENGINE_FEATURES}`;
+
   const feature = featureOf(file);
   const isAnother =
     feature && target.startsWith('actors/features/') && featureOf(target) !== feature;
@@ -78,7 +85,7 @@ function packageProblem(file: string, specifier: string, isTypeOnly: boolean): s
 const uses = new Map<string, Map<string, string>>();
 
 /** Of two paths, the folders at which they part. Files that lie loose there count as that folder. */
-function noteUse(file: string, target: string, place: string): void {
+function recordUse(file: string, target: string, place: string): void {
   const [from = [], to = []] = [file, target].map((path) => posix.dirname(path).split('/'));
   const shared = from.findIndex((name, index) => name !== to[index]);
   const depth = (shared === -1 ? from.length : shared) + 1;
@@ -114,7 +121,7 @@ function problemsIn(file: string, source: string): string[] {
   for (const { 1: type, 2: named, 3: bare, index } of code.matchAll(IMPORT)) {
     const specifier = named ?? bare ?? '';
     const target = specifier.startsWith('.') && posix.join(posix.dirname(file), specifier);
-    if (target) noteUse(file, target, at(index));
+    if (target) recordUse(file, target, at(index));
 
     const problem = target
       ? layerProblem(file, target)

@@ -23,6 +23,8 @@ export interface Chart {
   project: Projection<never> | undefined;
   /** If given, only these fields of the context outlast the step in which the actor ends. */
   outlasting?: readonly string[];
+  /** Set if its actor is no piece of work with an end, so retention keeps nothing for its sake. */
+  isStanding?: boolean;
 }
 
 /** Tells the chart's other regions, within the transition. The event has the time of its cause. */

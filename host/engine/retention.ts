@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { expireAudit } from '../../actors/core/tables/audit.ts';
+import { composition } from '../../actors/features/composition.ts';
 import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { paged, type Sliced } from '../../actors/kernel/slices.ts';
-import type { Agent } from '../control/agents.ts';
 import { messageOf } from '../kernel/errors.ts';
 import type { Cancel } from '../kernel/ports.ts';
 import { inSlices, nextTurn } from '../kernel/slices.ts';
@@ -42,12 +42,9 @@ type Terms = Record<'journalMs' | 'workMs' | 'conversationMs' | 'auditMs', numbe
 const ENTRIES_PER_COMMIT = 256;
 const SWEEPS_PER_TERM = 10;
 
-/** Agents, conversations and sources never end, so they are no reason to keep an entry. */
-const STANDING: readonly string[] = ['agent', 'conversation', 'source'];
-
 function isAtWork(store: StoreReader, actor: string): boolean {
   const live = store.get('actors', { id: actor, endedAt: null });
-  if (live && !STANDING.includes(live.kind)) return true;
+  if (live && !composition.charts[live.kind]?.isStanding) return true;
 
   // An actor's id begins with that of the turn or commitment that it works for.
   const [root = actor, turn] = actor.split('.');
@@ -82,7 +79,6 @@ function* sweepJournal({ store, loop }: Core, cutoff: number): Sliced {
 
 /** What there may be to do about an actor. Whatever works for another goes with that one. */
 function expiryOf(
-  { composition }: Agent,
   actor: ActorRow,
   now: number,
   { workMs, conversationMs }: Terms,
@@ -127,8 +123,7 @@ export function startRetention(core: Core, given: Retention): Cancel {
   async function sweepActors(): Promise<void> {
     for (const page of paged((rest) => store.find('actors', {}, rest), 'id')) {
       for (const actor of page) {
-        const agent = agents.get(actor.agent);
-        const expire = agent && expiryOf(agent, actor, clock.now(), terms);
+        const expire = agents.has(actor.agent) && expiryOf(actor, clock.now(), terms);
         if (expire) await inSteps(core, actor.agent, 'retention', expire).catch(report);
         if (isStopped) return;
       }

@@ -130,4 +130,4 @@ export const agentMachine = setup({
   },
 });
 
-export const agentChart = defineChart(agentMachine);
+export const agentChart = { ...defineChart(agentMachine), isStanding: true };

@@ -266,4 +266,4 @@ export const conversationMachine = setup({
   },
 });
 
-export const conversationChart = defineChart(conversationMachine);
+export const conversationChart = { ...defineChart(conversationMachine), isStanding: true };

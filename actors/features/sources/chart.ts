@@ -116,4 +116,4 @@ export const sourceMachine = setup({
   },
 });
 
-export const sourceChart = defineChart(sourceMachine);
+export const sourceChart = { ...defineChart(sourceMachine), isStanding: true };

@@ -9,7 +9,7 @@ import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
-import { scanOnce } from '../../engine/effects/sources/runners.ts';
+import { scanOnce } from '../../engine/features/sources.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { inSlices } from '../../kernel/slices.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';

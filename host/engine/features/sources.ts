@@ -1,15 +1,15 @@
 /** Scans a source with its agent's own tools. */
 
-import { blockOn } from '../../../../actors/core/agent/block.ts';
-import { lookingTools } from '../../../../actors/core/protocols/check-problem.ts';
-import type { SourceRow } from '../../../../actors/features/sources/kinds.ts';
-import type { Scan, SourceEvent } from '../../../../actors/features/sources/protocol.ts';
-import { must } from '../../../../actors/kernel/tables.ts';
-import { toolName } from '../../../adapters/mcp/port.ts';
-import type { Core } from '../../core.ts';
-import type { Runner } from '../../loop/outbox.ts';
-import { readTool } from '../run-tool.ts';
-import { type Read, scan } from './scan.ts';
+import { blockOn } from '../../../actors/core/agent/block.ts';
+import { lookingTools } from '../../../actors/core/protocols/check-problem.ts';
+import type { SourceRow } from '../../../actors/features/sources/kinds.ts';
+import type { Scan, SourceEvent } from '../../../actors/features/sources/protocol.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import { toolName } from '../../adapters/mcp/port.ts';
+import type { Core } from '../core.ts';
+import { readTool } from '../effects/run-tool.ts';
+import type { Runner } from '../loop/outbox.ts';
+import { type Read, scan } from './sources-scan.ts';
 
 function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortSignal): Read {
   const { connection, delivery } = definition;

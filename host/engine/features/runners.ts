@@ -15,9 +15,9 @@ import { type Run, RunnerUnusable, type TurnRunner } from '../../adapters/runner
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
+import { typedAnswer } from '../effects/output.ts';
 import type { Runner, Task } from '../loop/outbox.ts';
 import type { Step } from '../loop/step.ts';
-import { typedAnswer } from './output.ts';
 
 /** A runner that has been stopped gets this long to come to rest. A process is killed sooner. */
 const GRACE_MS = 5 * SECOND_MS;

@@ -4,12 +4,12 @@ import {
   type Definition,
   isSameName,
   type Query,
-} from '../../../../actors/features/sources/definition.ts';
-import type { Item, Scan } from '../../../../actors/features/sources/protocol.ts';
-import { atPointer, type Json } from '../../../../actors/kernel/json.ts';
-import { LIMITS } from '../../../../actors/kernel/limits.ts';
-import { clip, count, headline, wellFormed } from '../../../../actors/kernel/text.ts';
-import { messageOf } from '../../../kernel/errors.ts';
+} from '../../../actors/features/sources/definition.ts';
+import type { Item, Scan } from '../../../actors/features/sources/protocol.ts';
+import { atPointer, type Json } from '../../../actors/kernel/json.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { clip, count, headline, wellFormed } from '../../../actors/kernel/text.ts';
+import { messageOf } from '../../kernel/errors.ts';
 
 /** Past either of these a scan stops, and is partial. */
 const PAGES_PER_QUERY = 100;
