@@ -1,4 +1,4 @@
-/** Every fixed bound, with its reason. Bounds that an operator may change are in `settings.ts`. */
+/** The core's fixed bounds, with their reasons. Those that an operator may change are in `settings.ts`. */
 
 export const SECOND_MS = 1_000;
 export const MINUTE_MS = 60 * SECOND_MS;
@@ -69,19 +69,10 @@ export const LIMITS = {
   /** A longer `Retry-After` than this is treated as the end of the retries. */
   retryAfterMs: 15 * MINUTE_MS,
 
-  /** A classifier that is less sure than this changes nothing. */
-  captureConfidence: 0.8,
-  /** A person is waiting, so a message goes on without its classifier after this long. */
-  classifierSeconds: 30,
-  /** Messages of one person within this time are held for one another, to share a turn. */
-  burstMs: SECOND_MS,
-  /** Offers that one person may have before them in a conversation, and how long each stands. */
-  offers: 10,
+  /** How long an offer stands. */
   offerMs: DAY_MS,
   /** Messages that were not for the agent, kept as context for its next turn. */
   overheard: 30,
-  /** How long a code for linking two identities may be used. */
-  linkCodeMs: 10 * MINUTE_MS,
 
   /** Runs of a read or an idempotent write that keeps being cut off. */
   toolTries: 3,

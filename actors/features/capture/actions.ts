@@ -7,11 +7,11 @@ import { launchReader } from '../../core/subagents/launch.ts';
 import { overhear, requeue } from '../../core/tables/inbox.ts';
 import { annotate } from '../../core/tables/messages.ts';
 import { notify } from '../../core/tables/notices.ts';
-import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { classifierBrief } from './brief.ts';
+import { CAPTURE } from './limits.ts';
 import { makeOffer, withdrawOffer } from './offers.ts';
 import {
   type CaptureRow,
@@ -36,7 +36,7 @@ export const launchClassifier = hostAction<'intake'>((tx, { context }) => {
     origin: context.conversation,
     brief: classifierBrief(tx, context),
     tries: 1,
-    seconds: LIMITS.classifierSeconds,
+    seconds: CAPTURE.classifierSeconds,
   });
 });
 

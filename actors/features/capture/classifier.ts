@@ -2,7 +2,6 @@
 
 import { z } from 'zod';
 import { FINAL, hostTool } from '../../core/protocols/host-tool.ts';
-import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
@@ -10,6 +9,7 @@ import { commitmentKey, keyFromWords } from '../../pins/keys.ts';
 import { describeDue } from '../../time/due.ts';
 import { futureTime } from '../../time/future.ts';
 import { zoneAndLocaleOf } from '../../time/zone.ts';
+import { CAPTURE } from './limits.ts';
 import type { Decision, IntakeContext, Job } from './protocol.ts';
 import { messageOf, scheduledIn } from './stored.ts';
 
@@ -38,7 +38,7 @@ const readingSchema = z.object({
   kind: z.enum(['request', 'follow_up', 'assent', 'decline', 'withdrawal', 'promise', 'other']),
   confidence: z.number().min(0).max(1),
   addressed: z.boolean().optional().describe('Where that is in doubt: is it meant for the agent?'),
-  work: z.array(jobSchema).max(LIMITS.offers).default([]),
+  work: z.array(jobSchema).max(CAPTURE.offers).default([]),
   about: z.array(z.string()).max(50).default([]).describe('Keys from <open_work> or <offers>'),
 });
 
@@ -95,7 +95,7 @@ function isScheduled(reader: AgentReader, intake: IntakeContext, job: Job): bool
 
 function decide(reader: AgentReader, intake: IntakeContext, reading: Reading): Decision {
   const { kind, work, about } = reading;
-  const isSure = reading.confidence >= LIMITS.captureConfidence;
+  const isSure = reading.confidence >= CAPTURE.confidence;
 
   if (intake.role === 'agent') {
     const jobs =

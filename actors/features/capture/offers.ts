@@ -4,11 +4,11 @@ import { proposeCommitment } from '../../core/commitment/admission.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { nameWork, notify } from '../../core/tables/notices.ts';
 import { canonical } from '../../kernel/json.ts';
-import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
 import { must, type Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
+import { CAPTURE } from './limits.ts';
 import type { IntakeContext, Job } from './protocol.ts';
 import { messageOf } from './stored.ts';
 
@@ -55,7 +55,7 @@ export function makeOffer(tx: AgentTransaction, intake: IntakeContext, job: Job)
     return contractOf(tx, conversation, origin, requestOf(tx, id).description) === contract;
   });
   if (same && same.status !== 'proposed') return;
-  if (!same && open.filter(({ status }) => status === 'proposed').length >= LIMITS.offers) return;
+  if (!same && open.filter(({ status }) => status === 'proposed').length >= CAPTURE.offers) return;
 
   const asked = tx.get('messages', { conversation, role: 'user', id: message })?.text;
   const offer =

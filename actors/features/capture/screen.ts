@@ -4,9 +4,9 @@ import { answeredBy, contextOf, lineUp, OPENING_MESSAGES } from '../../core/conv
 import type { Addressed, Arrival, Unaddressed } from '../../core/protocols/feature.ts';
 import type { InboxRow, MessageRow } from '../../core/protocols/rows.ts';
 import { requeue } from '../../core/tables/inbox.ts';
-import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import { CAPTURE } from './limits.ts';
 import { deliveredOffers } from './offers.ts';
 import { intakeOf } from './protocol.ts';
 import { captureMode, pendingQuestion, startIntake } from './start.ts';
@@ -57,7 +57,7 @@ function firstBurst(reader: AgentReader, held: readonly InboxRow[]): InboxRow[] 
   const first = rowOf(must(held[0], 'A held message'));
   const end = held.findIndex((item) => {
     const row = rowOf(item);
-    const isLater = row.at - first.at > LIMITS.burstMs;
+    const isLater = row.at - first.at > CAPTURE.burstMs;
     const isTyped = row.ordinal > first.ordinal && row.extra?.output !== undefined;
     return row.sender !== first.sender || isLater || isTyped || contextOf(row) !== contextOf(first);
   });

@@ -7,10 +7,13 @@ import { aboutCommitment, audit } from '../../core/tables/audit.ts';
 import { tellModel } from '../../core/tables/inbox.ts';
 import { nameWork } from '../../core/tables/notices.ts';
 import { readDocument } from '../../kernel/documents.ts';
-import { LIMITS, MINUTE_MS } from '../../kernel/limits.ts';
+import { MINUTE_MS } from '../../kernel/limits.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { recheck } from './cut-off.ts';
 import type { IdentityRow, ShareRow } from './records.ts';
+
+/** How long a code for linking two identities may be used. */
+const LINK_CODE_MS = 10 * MINUTE_MS;
 
 const OWNER = Symbol();
 
@@ -52,9 +55,9 @@ export const link: Command = (tx, conversation, from, argument) => {
   if (given === '') {
     const code = bareCode(tx.newSecret()).slice(-CODE_CHARACTERS);
     tx.table('identities', OWNER).put({ ...identityRow(tx, from), code, codeAt: now });
-    return { kind: 'link_code', code, minutes: LIMITS.linkCodeMs / MINUTE_MS };
+    return { kind: 'link_code', code, minutes: LINK_CODE_MS / MINUTE_MS };
   }
-  if (!holder || now - (holder.codeAt ?? 0) > LIMITS.linkCodeMs) {
+  if (!holder || now - (holder.codeAt ?? 0) > LINK_CODE_MS) {
     return { kind: 'not_linked', because: 'bad_code' };
   }
 

@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { VOICES } from '../../../actors/core/protocols/notices.ts';
-import { LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { CAPTURE } from '../../../actors/features/capture/limits.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { suggest } from '../../../host/kernel/nearest.ts';
 import { allOf } from '../../../host/operations/define/route.ts';
@@ -62,7 +63,7 @@ interface Chat {
 
 /** No event tells of a classifier's decision, so the record is asked. */
 async function untilClassified(host: Host, agent: string, conversation: string): Promise<void> {
-  const giveUpAt = Date.now() + LIMITS.classifierSeconds * SECOND_MS;
+  const giveUpAt = Date.now() + CAPTURE.classifierSeconds * SECOND_MS;
   while ('listCaptures' in host && Date.now() < giveUpAt) {
     const open = await allOf((after) => host.listCaptures({ agent, state: 'classifying', after }));
     if (!open.some((item) => item.conversation === conversation && item.mode === 'enforce')) return;
