@@ -71,7 +71,7 @@ function codesFrom(first: string, last: string): string[] {
   return [...WEEKDAY_CODES, ...WEEKDAY_CODES].slice(from, from + length);
 }
 
-const placeOf = (nth: string): number => (nth === 'last' ? -1 : Number.parseInt(nth, 10));
+const positionOf = (nth: string): number => (nth === 'last' ? -1 : Number.parseInt(nth, 10));
 
 /** "Every other Monday", "the last Friday of the month". */
 function readDays(words: string, start: Temporal.PlainDate): Map<string, string> | undefined {
@@ -86,9 +86,9 @@ function readDays(words: string, start: Temporal.PlainDate): Map<string, string>
     [...list.matchAll(new RegExp(DAYS, 'g'))].flatMap(([days]) => codesOf(days));
 
   const excepted = take(`(?:except|but)(?: for| not)?((?: (?:and )?${DAYS})+)`, named);
-  const positions = take('([1-5]th|last) business day', placeOf);
+  const positions = take('([1-5]th|last) business day', positionOf);
   const numbered = take(`((?:(?:[1-5]th|last) (?:and )?)+)${WEEKDAY}s?`, (places, day) =>
-    (places.match(/\dth|last/g) ?? []).map((nth) => `${placeOf(nth)}${codesOf(day)}`),
+    (places.match(/\dth|last/g) ?? []).map((nth) => `${positionOf(nth)}${codesOf(day)}`),
   );
   const dates: number[] = [];
   const months = take(`${MONTH}(?: (\\d\\d?)(?:th)?)?`, (month, day) => {
@@ -98,7 +98,7 @@ function readDays(words: string, start: Temporal.PlainDate): Map<string, string>
   // "Every 3rd day" and "every 2nd Tuesday" may count from the last one.
   const isOfMonth = /\bmonths?\b/.test(text);
   if (!isOfMonth && (numbered.length > 0 || /\dth day/.test(text))) return undefined;
-  dates.push(...take('(?:(\\d\\d?th|last)(?: day)?|end)', (nth = 'last') => placeOf(nth)));
+  dates.push(...take('(?:(\\d\\d?th|last)(?: day)?|end)', (nth = 'last') => positionOf(nth)));
 
   const isAlternate = take(`(?:other|alternate)(?= +${DAYS})`, () => true).length > 0;
   let days = [...take(`(?:from )?${WEEKDAY} (?:to|through|thru) ${WEEKDAY}`, codesFrom)];

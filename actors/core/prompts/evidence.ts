@@ -108,7 +108,7 @@ export function timeLine(reader: AgentReader, subject: Subject): string {
 }
 
 /** What the agent can do bears on whether a thing could have been done. */
-export function abilitiesLine({ tools, runner }: AgentReader): string {
+export function writeToolsLine({ tools, runner }: AgentReader): string {
   if (runner) return 'The agent may also act with tools of its own, such as an editor and a shell.';
   const names = [...tools].filter(([, { effect }]) => effect !== 'read').map(([name]) => name);
   return names.length > 0 ? `The agent can write with: ${headline(names.join(', '), 1_000)}` : '';

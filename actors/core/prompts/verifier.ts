@@ -11,12 +11,12 @@ import type { Role } from '../protocols/model.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import {
   ABOUT_THE_EVIDENCE,
-  abilitiesLine,
   brief,
   evidenceSections,
   excerpt,
   roomFor,
   timeLine,
+  writeToolsLine,
 } from './evidence.ts';
 import { laterWords } from './later-words.ts';
 import { outputOfWork } from './output.ts';
@@ -115,7 +115,7 @@ export function verifierBrief(
     objections.length > 0 &&
       `The last verdict had these objections. Raise again each that is right and has not been put right:\n${fence('objections', renderObjections(objections))}`,
     timeLine(reader, subject),
-    abilitiesLine(reader),
+    writeToolsLine(reader),
   );
 
   const { sections, unseen } = evidenceSections(reader, subject, {

@@ -15,7 +15,7 @@ function turnThatRead(reader: AgentReader, conversation: string, id: string | un
   return id && reader.get('messages', { conversation, role: 'user', id })?.turn;
 }
 
-export function followUpsOf(reader: AgentReader, turn: string): string[] {
+function followUpsOf(reader: AgentReader, turn: string): string[] {
   return readDocument(reader, turn, 'follow_ups') ?? [];
 }
 

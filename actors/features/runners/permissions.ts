@@ -1,4 +1,4 @@
-/** A runner's request for permission is a held call. Its receipt records the leave, and not the deed. */
+/** A runner's request for permission is a held call. Its receipt records the permission, not what was done. */
 
 import type { ReceiptRow } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';

@@ -143,7 +143,7 @@ function letGo(tx: AgentTransaction, row: AssignmentRow, who: Attribution): void
 }
 
 /** Once it has been seen to go, an item that is listed again is a new assignment. */
-function noteAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentRow): void {
+function recordAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentRow): void {
   const state = stateOf(tx, row);
   if (state === 'completed') {
     tx.table('assignments', OWNER).patch(keyOf(row), { state });
@@ -192,7 +192,7 @@ export function applyScan(
   const watched = (['deferred', 'unmapped', 'open', 'ended'] as const).flatMap((state) =>
     rowsIn(tx, source, state),
   );
-  for (const row of watched) if (!listed.has(row.ref)) noteAbsence(tx, source, row);
+  for (const row of watched) if (!listed.has(row.ref)) recordAbsence(tx, source, row);
 }
 
 /** The open commitments that only this source stands behind. */

@@ -6,7 +6,7 @@ import { objectionRouteSchema } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 
 /** How far a check or a declared command is kept from the machine, where there is a sandbox. */
-export const ISOLATIONS = ['none', 'secrets', 'full'] as const;
+const ISOLATIONS = ['none', 'secrets', 'full'] as const;
 export type Isolation = (typeof ISOLATIONS)[number];
 
 /** What the shell may do beyond the workspace. */

@@ -31,7 +31,7 @@ export async function changesOf(core: Core, agent: string, id: string): Promise<
   return (await workspace.of(id).compare(baseline, [])).diff;
 }
 
-async function settle(core: Core, agent: string, id: string): Promise<void> {
+async function releaseBaseline(core: Core, agent: string, id: string): Promise<void> {
   const { workspace } = core.agent(agent);
   const view = core.loop.view(agent);
   const has = (kind: 'baseline' | 'changes'): boolean =>
@@ -74,7 +74,7 @@ export function releaseBaselines(core: Core): () => Promise<void> {
     for (let id = queue.pop(); id !== undefined && !isStopped; id = queue.pop()) {
       try {
         const agent = readDocument(store, id, 'closed_baseline')?.agent;
-        if (agent !== undefined && agents.has(agent)) await settle(core, agent, id);
+        if (agent !== undefined && agents.has(agent)) await releaseBaseline(core, agent, id);
       } catch (error) {
         logger.warn({ commitment: id, problem: messageOf(error) }, 'baseline not released');
       }

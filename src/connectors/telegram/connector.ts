@@ -99,7 +99,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
   }
 
   async function take(update: unknown, inbox: Inbox): Promise<void> {
-    groups.noteDeparture(update);
+    groups.recordDeparture(update);
     const heard = messageIn(update, name, bot ?? (await identify()));
     if (!heard) return;
 

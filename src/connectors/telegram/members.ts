@@ -38,7 +38,7 @@ export class GroupMembers {
     return [...people, unlistedReaders(`telegram:${chat}`)];
   }
 
-  noteDeparture(update: unknown): void {
+  recordDeparture(update: unknown): void {
     const left = departure.safeParse(update).data?.message;
     if (left) this.#present.delete(`${left.chat.id}:${left.left_chat_member.id}`);
   }

@@ -79,7 +79,7 @@ function textOf(message: ModelMessage): string {
 }
 
 export function helperTaskIn(text: string): string | undefined {
-  return /^Errand (\w+#\d+)/.exec(text.slice(Math.max(0, text.lastIndexOf('Errand '))))?.[1];
+  return /^Subtask (\w+#\d+)/.exec(text.slice(Math.max(0, text.lastIndexOf('Subtask '))))?.[1];
 }
 
 /** A line that was cut short stays in one piece. */

@@ -84,7 +84,7 @@ export function sceneFor(world: World, life: Life, request: ModelRequest): Scene
     sleep: life.sleep,
 
     commit: () => call('commit', { key: name('job'), description: words() }),
-    spawn: () => call('spawn', { prompt: `Errand ${words()}`, inherit: dice.chance(0.3) }),
+    spawn: () => call('spawn', { prompt: `Subtask ${words()}`, inherit: dice.chance(0.3) }),
     work(key, prefer = () => true) {
       const writes = world.tools.filter(({ effect }) => effect !== 'read');
       if (writes.length > 0)

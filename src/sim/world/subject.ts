@@ -1,6 +1,7 @@
 /** What a user brings to a simulation. */
 
 import { z } from 'zod';
+import { ROLES } from '../../../actors/features/composition.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { ModelFunction } from '../../../host/adapters/models/port.ts';
@@ -11,15 +12,8 @@ import type { Dice } from './dice.ts';
 import { standInTools } from './stand-ins.ts';
 import type { Run } from './watcher.ts';
 
-const PLAYABLE = [
-  'agent',
-  'helper',
-  'writer',
-  'verifier',
-  'classifier',
-  'reader',
-  'summariser',
-] as const;
+/** A second verifier is played by the verifier's model. */
+const PLAYABLE = ROLES.filter((role) => role !== 'second_verifier');
 
 /** A rule of your own. Each function is synchronous, and throws if the rule is broken. */
 export interface Invariant {

@@ -46,7 +46,7 @@ export interface Redactor {
   text(text: string): string;
 }
 
-export function redactorFor({ obligations, words }: Traces): Redactor {
+function redactorFor({ obligations, words }: Traces): Redactor {
   const longestFirst = [...words]
     .map((quote) => quote.replace(/[.!]+$/, ''))
     .filter(({ length }) => length >= LEAST_CHARACTERS)
