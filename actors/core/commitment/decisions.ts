@@ -334,3 +334,13 @@ export function resumeAgent(tx: AgentTransaction, who: Attribution): Done {
   tx.send('agent', tx.agent, event);
   return DONE;
 }
+
+/** A refusal, if the commitment has moved on from the version that a decision was made on. */
+export function staleness(tx: AgentTransaction, id: string, expected: number): Refusal | undefined {
+  const row = tx.get('commitments', { id });
+  if (!row || row.version === expected) return undefined;
+  return refuse(
+    'stale_version',
+    `version: ${row.key} is now at version ${row.version} (${row.status}), not ${expected}. Nothing changed. Look at it again.`,
+  );
+}

@@ -6,14 +6,9 @@ import {
   type Attribution,
   COMMITMENT_STATUSES,
 } from '../../../actors/core/protocols/commitment.ts';
-import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
-import { aboutCall, aboutCommitment, audit } from '../../../actors/core/tables/audit.ts';
-
-import type { Json } from '../../../actors/kernel/json.ts';
-import { jsonSchema } from '../../../actors/kernel/json.ts';
+import { aboutCommitment, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
-import { type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { rowsOf, take } from '../../../actors/kernel/slices.ts';
 import { count, textSchema } from '../../../actors/kernel/text.ts';
 import type { AgentTransaction } from '../../../actors/kernel/transaction.ts';
@@ -24,11 +19,16 @@ import { changesOf } from '../../engine/effects/closed-baselines.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
 import { inSlices } from '../../kernel/slices.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
-import { DECISION_FLAGS, expectVersion, negated } from '../define/command.ts';
-import { named, operation, orNotFound } from '../define/operation.ts';
+import { DECISION_FLAGS, expectVersion, jsonOrText, negated } from '../define/command.ts';
+import { operation } from '../define/operation.ts';
 import { described, ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
-import type { CommitmentDetail } from './commitment-shapes.ts';
-import { commitmentDetailSchema, commitmentSchema, receiptSchema } from './commitment-shapes.ts';
+import { callDecisions, receiptRow } from './calls.ts';
+import {
+  type CommitmentDetail,
+  commitmentDetailSchema,
+  commitmentSchema,
+  receiptSchema,
+} from './commitment-shapes.ts';
 import { commitmentDetail, commitmentItem, commitmentRow, receiptItem } from './commitment-view.ts';
 
 const decision = z.strictObject({
@@ -42,15 +42,6 @@ function detailOf(core: Core, id: string): Promise<CommitmentDetail> {
   return inSlices(core.clock, commitmentDetail(core, id));
 }
 
-function staleness(tx: AgentTransaction, id: string, expected: number): Refusal | undefined {
-  const row = tx.get('commitments', { id });
-  if (!row || row.version === expected) return undefined;
-  return refuse(
-    'stale_version',
-    `version: ${row.key} is now at version ${row.version} (${row.status}), not ${expected}. Nothing changed. Look at it again.`,
-  );
-}
-
 /** What the audit trail calls each decision. */
 const ACTIONS = {
   resume: 'commitment.resumed',
@@ -61,9 +52,6 @@ const ACTIONS = {
   waive: 'commitment.criterion_waived',
   cancel: 'commitment.cancelled',
   close: 'commitment.closed',
-  approve: 'call.approved',
-  deny: 'call.denied',
-  record_result: 'call.result_recorded',
 } as const;
 
 async function decide(
@@ -78,67 +66,14 @@ async function decide(
     row.agent,
     cause,
     { action: ACTIONS[cause], by, reason, ...aboutCommitment(row), details },
-    (tx) => staleness(tx, id, version) ?? run(tx, { by, reason }),
+    (tx) => decisions.staleness(tx, id, version) ?? run(tx, { by, reason }),
   );
   return detailOf(core, id);
-}
-
-const callDecision = z.strictObject({
-  receipt: z.string(),
-  /** If given, the version of the commitment that the call was made for. */
-  version: z.int().min(1).optional(),
-  ...attribution,
-});
-
-const callStanding = named(
-  'CallStanding',
-  z.object({ receipt: z.string(), status: receiptSchema.shape.status }),
-);
-
-function receiptOf(core: Core, receipt: string): ReceiptRow {
-  return orNotFound(
-    core.store.get('receipts', { id: receipt }),
-    `receipt: there is no call "${receipt}". Its id is in the notice and in the commitment's receipts.`,
-  );
-}
-
-async function decideCall(
-  core: Core,
-  {
-    receipt,
-    version,
-    by,
-    reason,
-    happened,
-  }: z.output<typeof callDecision> & { happened?: boolean },
-  cause: keyof typeof ACTIONS,
-  run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
-): Promise<z.output<typeof callStanding>> {
-  const row = receiptOf(core, receipt);
-  const about = aboutCall(core.loop.view(row.agent), receipt, { happened });
-  const entry = { action: ACTIONS[cause], by, reason, ...about };
-  await auditedChange(core, row.agent, cause, entry, (tx) => {
-    const [commitment] = tx.peek('call', receipt)?.context.commitments ?? [];
-    const stale =
-      commitment && version !== undefined ? staleness(tx, commitment, version) : undefined;
-    return stale ?? run(tx, { by, reason });
-  });
-  return { receipt, status: core.store.get('receipts', { id: receipt })?.status ?? row.status };
 }
 
 const ID = { '<id>': "a commitment's id, or its key" };
 const ON_COMMITMENT = { ...ID, ...DECISION_FLAGS };
 const ON_CRITERION = { ...ID, '<criterion>': "the criterion's id, from show", ...DECISION_FLAGS };
-const ON_CALL = { '<receipt>': "the call's id, from the notice or from show", ...DECISION_FLAGS };
-
-/** Text that is not JSON is taken as it stands. */
-function jsonOrText(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
 
 export const commitmentOperations = {
   listCommitments: operation({
@@ -223,7 +158,7 @@ export const commitmentOperations = {
     rights: 'receipt',
     input: z.strictObject({ receipt: z.string() }),
     output: receiptSchema,
-    run: (core, { receipt }) => receiptItem(receiptOf(core, receipt)),
+    run: (core, { receipt }) => receiptItem(receiptRow(core, receipt)),
   }),
 
   listReceipts: operation({
@@ -429,77 +364,7 @@ export const commitmentOperations = {
       decide(core, input, 'close', (tx, who) => decisions.end(tx, input.id, 'close', who)),
   }),
 
-  approveCall: operation({
-    summary: 'Approve a held tool call. It runs once, with the arguments that were held.',
-    route: 'POST /api/receipts/{receipt}/approve',
-    rights: 'receipt',
-    input: callDecision,
-    output: callStanding,
-    commands: {
-      'commitments approve': {
-        help: 'let a held tool call run, once',
-        takes: ON_CALL,
-        startsWork: true,
-        says: ({ receipt }) => `Approved ${receipt}.`,
-      },
-    },
-    run: (core, input) =>
-      decideCall(core, input, 'approve', (tx, who) =>
-        decisions.decideCall(tx, input.receipt, true, who),
-      ),
-  }),
-
-  denyCall: operation({
-    summary: 'Deny a held tool call.',
-    route: 'POST /api/receipts/{receipt}/deny',
-    rights: 'receipt',
-    input: callDecision,
-    output: callStanding,
-    commands: {
-      'commitments deny': {
-        help: 'refuse a held tool call',
-        takes: ON_CALL,
-        startsWork: true,
-        says: ({ receipt }) => `Denied ${receipt}.`,
-      },
-    },
-    run: (core, input) =>
-      decideCall(core, input, 'deny', (tx, who) =>
-        decisions.decideCall(tx, input.receipt, false, who),
-      ),
-  }),
-
-  recordResult: operation({
-    summary: 'Record whether a write with an unknown result took effect. This releases its target.',
-    route: 'POST /api/receipts/{receipt}/result',
-    rights: 'receipt',
-    input: callDecision.extend({ happened: z.boolean(), result: jsonSchema.optional() }),
-    output: callStanding,
-    commands: {
-      'commitments record-result': {
-        help: 'say whether a write with an unknown result took effect',
-        takes: {
-          ...ON_CALL,
-          '--happened': 'it did',
-          '--not-happened': 'it did not',
-          '--result <json>': {
-            help: 'what it gave, for the agent',
-            schema: z.string().transform(jsonOrText),
-          },
-        },
-        input({ happened = false, notHappened = false, ...rest }) {
-          if (happened !== notHappened) return { ...rest, happened };
-          throw invalidInput('--happened: give either this or --not-happened.');
-        },
-        startsWork: true,
-        says: ({ receipt }) => `Recorded the result of ${receipt}.`,
-      },
-    },
-    run: (core, input) =>
-      decideCall(core, input, 'record_result', (tx, who) =>
-        decisions.recordResult(tx, input.receipt, input, who),
-      ),
-  }),
+  ...callDecisions,
 
   sendSignal: operation({
     summary: 'Wake every commitment of the agent that is waiting on a named signal.',

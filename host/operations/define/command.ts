@@ -1,6 +1,7 @@
 /** How an operation is typed at the command line. */
 
 import { z } from 'zod';
+import type { Json } from '../../../actors/kernel/json.ts';
 
 export type Fields = Record<string, unknown>;
 
@@ -29,6 +30,15 @@ export interface OperatorCommand<Output = unknown> {
 
 /** For a flag that turns its field off. */
 export const negated: z.ZodType<boolean> = z.boolean().transform((isGiven) => !isGiven);
+
+/** Text that is not JSON is taken as it stands. */
+export function jsonOrText(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
 
 export const BY_AND_REASON: CommandParameters = {
   '--by <name>': 'who decides, for the history (default: operator)',
