@@ -1,5 +1,5 @@
 /**
- * How a feature plugs in. The core names none: it asks every feature of its composition, and tells
+ * How a feature plugs in. The core imports none: it asks every feature of its composition, and tells
  * each what has happened. Features do not name each other either, so any one can be left out.
  */
 

@@ -1,6 +1,7 @@
 /**
  * Every reason for which a commitment waits. A new one is a row here, a state under `waiting` in the
- * commitment's chart, the guard that leads there, and what the requester is told. The compiler asks for all four.
+ * commitment's chart, the guard that leads there, what the requester is told, and the command line's
+ * advice. The compiler asks for each.
  */
 
 import { instant } from '../../kernel/text.ts';
