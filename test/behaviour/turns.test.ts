@@ -115,6 +115,22 @@ describe('limits', () => {
     expect(await asked.outcome).toMatchObject({ status: 'answered' });
   });
 
+  const costing = (inputTokens) => using(call('look'), { inputTokens, outputTokens: 0 });
+  test.each([
+    ['tokens', {}, costing(900_000), 6],
+    ['tokens at a stroke', { turn: { conversationCalls: 3 } }, costing(900_000), 2],
+    ['tool calls', { turn: { conversationCalls: 3 } }, calls(...Array(25).fill(call('look'))), 2],
+  ])('a question that runs out of %s is answered too', async (_, settings, look, made) => {
+    const agent = (request) => {
+      if (request.tools.length === 0) return say('This is what I found.');
+      return typeof look === 'function' ? look(request) : look;
+    };
+    const host = await rig({ agent: { ...looking(), ...settings }, script: { agent } });
+
+    expect(await (await host.say('Look around')).reply).toBe('This is what I found.');
+    expect(host.model.counts().agent).toBe(made);
+  });
+
   test('the person is told if even the last call is no answer', async () => {
     const host = await rig({ agent: looking(), script: { agent: call('look') } });
     const asked = await host.say('Look around');

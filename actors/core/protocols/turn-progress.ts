@@ -21,8 +21,18 @@ export function isFlawed(turn: TurnContext, reply: Reply): boolean {
   return toolCalls.length === 0 && (owed !== null || text.trim() === '');
 }
 
-export function isOutOfCalls({ calls, tokens, limits }: TurnContext): boolean {
-  return calls >= limits.calls || tokens >= limits.calls * LIMITS.tokensPerModelCall;
+/** An agent's turn that has taken on no work. No later attempt would make up for a missing answer. */
+export function isQuestionTurn({ role, owns }: TurnContext): boolean {
+  return role === 'agent' && owns.length === 0;
+}
+
+export function isOutOfTokens({ tokens, limits }: TurnContext, more = 0): boolean {
+  return tokens + more >= limits.calls * LIMITS.tokensPerModelCall;
+}
+
+/** A question that runs out of tokens sooner than was foreseen still has one call, for its answer. */
+export function isOutOfCalls(turn: TurnContext): boolean {
+  return turn.calls >= turn.limits.calls || (isOutOfTokens(turn) && !isQuestionTurn(turn));
 }
 
 export function isOutOfToolCalls({ toolCalls, limits }: TurnContext): boolean {
@@ -31,9 +41,9 @@ export function isOutOfToolCalls({ toolCalls, limits }: TurnContext): boolean {
 
 /** The last call that a question gets. It is offered no tools, so that it must be the answer. */
 export function mustAnswer(turn: TurnContext): boolean {
-  const { role, owns, calls, limits } = turn;
+  const { calls, limits } = turn;
   const isLast = calls >= limits.calls || isOutOfToolCalls(turn);
-  return role === 'agent' && owns.length === 0 && calls > 1 && isLast;
+  return isQuestionTurn(turn) && calls > 1 && isLast;
 }
 
 /** Every commitment that the turn's work counts towards. */

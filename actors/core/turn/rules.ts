@@ -12,7 +12,9 @@ import {
   cutPrompt,
   isFlawed,
   isOutOfCalls,
+  isOutOfTokens,
   isOutOfToolCalls,
+  isQuestionTurn,
   misfitOf,
 } from '../protocols/turn-progress.ts';
 import { nextUtcMidnight } from '../tables/accounts.ts';
@@ -54,6 +56,13 @@ export function initialContext({ at, budgets = [], ...input }: TurnInput): TurnC
       problem: null,
     }),
   );
+}
+
+/** A call that is likely to use up a question's tokens is its last, so that it is the answer. */
+function limitsOfNextCall(turn: TurnContext): TurnContext['limits'] {
+  const { calls, tokens, limits } = turn;
+  const isLast = calls > 0 && isQuestionTurn(turn) && isOutOfTokens(turn, tokens / calls);
+  return isLast ? { ...limits, calls: calls + 1 } : limits;
 }
 
 function failureOf({ event }: ActionArgs<'turn'>): ModelFailure {
@@ -166,7 +175,12 @@ export const turnSetup = setup({
     startClock: raise({ type: 'time.up' }, { id: 'clock', delay: 'timeLeft' }),
     stopClock: cancel('clock'),
 
-    countCall: assign(({ context }) => ({ calls: context.calls + 1, retries: 0, squeezes: 0 })),
+    countCall: assign(({ context }) => ({
+      calls: context.calls + 1,
+      limits: limitsOfNextCall(context),
+      retries: 0,
+      squeezes: 0,
+    })),
     setPaid: assign(({ context }) => ({ retries: Math.max(context.retries, 1) })),
     countSqueeze: assign(({ context }) => ({ squeezes: context.squeezes + 1 })),
     setFailure: assign((args) => ({
@@ -229,6 +243,8 @@ export const turnSetup = setup({
     setToolResult: assign(({ context, event }) => {
       assertEvent(event, 'tool.returned');
       const done = { pending: context.pending.slice(1), toolCalls: context.toolCalls + 1 };
+      // The calls that are left would end the turn before its answer. The model sees them as not run.
+      if (isQuestionTurn(context) && isOutOfToolCalls({ ...context, ...done })) done.pending = [];
       const finalCalls = [context.owed?.call, 'commitment_withdrawn'];
       const isStrike = event.isError && finalCalls.includes(context.pending[0]?.name);
       if (!context.owed || !isStrike) return done;
