@@ -61,8 +61,10 @@ describe("the host's notes", () => {
   });
 
   test('of our own, with our tools, cost a greeting under 6,000 characters', async () => {
-    const host = await rig();
-    await host.say('hi');
+    // With the settings that make it longest.
+    const agent = { voice: 'plain', holdReplies: true, timeZone: 'America/Argentina/Buenos_Aires' };
+    const host = await rig({ agent });
+    await host.say('hi', { from: 'a.customer.with.a.long.name@example.com' });
 
     const [{ system, messages, tools }] = host.model.requests.agent;
     expect(system.length + JSON.stringify([messages, tools]).length).toBeLessThan(6_000);

@@ -51,6 +51,7 @@ const UNSAID = [
 function briefSchemaOf(schema: z.ZodType): ToolSpec['parameters'] {
   return jsonSchemaOf(schema, ({ jsonSchema }) => {
     for (const keyword of UNSAID) delete jsonSchema[keyword];
+    if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
   });
 }
 

@@ -60,8 +60,7 @@ function summarise(
 
 export const reviewTool = hostTool({
   name: 'review_commitments',
-  description:
-    'List open commitments, or give one in full by id. Pass next as after until it is null.',
+  description: 'List what you owe, or one commitment in full by id. To page, pass next as after.',
   input: z.object({
     after: z.string().regex(/^\d*$/, { error: 'must be the "next" of an earlier page' }).optional(),
     id: z.string().optional(),
@@ -96,7 +95,7 @@ export const reviewTool = hostTool({
 
 export const linkTool = hostTool({
   name: 'link_resource',
-  description: 'Note an issue, file or URL that belongs to a commitment. Not evidence.',
+  description: 'Link an issue, file or URL to a commitment. Not evidence.',
   input: z.object({
     key: z.string(),
     kind: z.enum(['issue', 'file', 'url']),

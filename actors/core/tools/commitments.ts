@@ -78,7 +78,7 @@ function attempter({ id, role }: TurnContext): Attempter {
 
 export const commitTool = hostTool({
   name: 'commit',
-  description: 'Take on work that was asked of you, then carry on.',
+  description: 'Take on work that was asked of you.',
   input: z.object({
     key: z.string().describe('Such as fix-login'),
     description: textSchema(LIMITS.pinBytes).describe('The outcome asked for, complete in itself'),
@@ -139,7 +139,7 @@ export const commitTool = hostTool({
 
 export const verifyTool = hostTool({
   name: 'verify_commitment',
-  description: 'Get an early verdict. Seldom needed: ending your turn has the work verified.',
+  description: 'Get an early verdict. Seldom needed.',
   input: z.object({ key: z.string() }),
   run(tx, turn, { key }) {
     const commitment = findOwned(tx, turn, key);
@@ -271,8 +271,7 @@ export const waitTool = hostTool({
 
 export const resumeTool = hostTool({
   name: 'resume_commitment',
-  description:
-    'Take up an open or escalated commitment whose requester has just given a new direction.',
+  description: "Take up an open or escalated commitment on its requester's new direction.",
   input: z.object({ key: z.string() }),
   run(tx, turn, { key }) {
     const commitment = findOpen(tx, turn, key);

@@ -11,7 +11,7 @@ import { type HostTool, hostTool } from '../protocols/host-tool.ts';
 
 export const pinTool = hostTool({
   name: 'pin',
-  description: 'Keep a note that you must not lose in long work. Replaces the one with that key.',
+  description: 'Keep a note through long work. Replaces the one with that key.',
   input: z.object({ key: z.string(), body: z.string() }),
   run(tx, { conversation }, given) {
     const pinned = pin(tx, conversation, given.key, given.body);
@@ -25,7 +25,7 @@ export const pinTool = hostTool({
 
 export const unpinTool = hostTool({
   name: 'unpin',
-  description: 'Drop a note that no longer applies.',
+  description: 'Drop a stale note.',
   input: z.object({ key: z.string() }),
   run(tx, { conversation }, given) {
     const unpinned = unpin(tx, conversation, given.key);
