@@ -87,6 +87,7 @@ test.each([
 
 test.each([
   ['today', undefined, /^when: .*has passed/],
+  ['15h', undefined, /^when: .*Put "at" or "in"/],
   ['soonish', undefined, /^when: cannot read/],
   ['9am', 'twice a week', /^repeat: cannot read/],
   ['9am', '3 times a day', /^repeat: cannot read/],
@@ -104,6 +105,13 @@ test.each([
 
 describe('a change keeps what it does not name', () => {
   test.each([
+    [undefined, { when: '10' }, '01-04 10:00'],
+    [undefined, { when: 'at 5pm', repeat: 'never' }, '01-04 17:00'],
+    [undefined, { when: 'midnight' }, '01-05 00:00'],
+    [undefined, { when: 'Saturday' }, '01-05 08:00'],
+    [undefined, { when: 'Saturday evening' }, '01-05 18:00'],
+    [undefined, { when: 'today at 5pm' }, '01-01 17:00'],
+    [undefined, { when: '2h' }, '01-01 12:00'],
     ['weekly', { when: '10am' }, at('10:00', '01-04 01-11 01-18 01-25')],
     ['weekly', { when: 'Saturday' }, at('08:00', '01-05 01-12 01-19 01-26')],
     ['weekly', { repeat: 'weekdays' }, at('08:00', '01-04 01-07 01-08 01-09')],

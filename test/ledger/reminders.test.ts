@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { capturing, classify, promise } from '../capture/support.ts';
 import { spyTool, waitOn } from '../host/fixtures.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../support/rig.ts';
-import { call, commit, say, textOf } from '../support/script.ts';
+import { call, commit, say, textOf, toolResults } from '../support/script.ts';
 import { ledger, obedient, refused, useTool } from './support.ts';
 
 const MUM = { text: 'Call your mum', when: 'Friday at 9' };
@@ -86,7 +86,10 @@ describe('a reminder', () => {
     const [mum, pills] = [await host.remind(MUM), await host.remind(PILLS)];
     expect((await host.remind(MUM)).id).toBe(mum.id);
 
-    await host.reminders({ id: mum.id, when: 'Saturday at 10', text: '' });
+    expect(await host.reminders({ id: mum.id, when: 'Saturday at 10', text: '' })).toMatchObject({
+      replaces: mum.id,
+      next: expect.stringContaining('needs no cancelling'),
+    });
     await host.reminders({ id: mum.id, text: 'Call your dad' });
     expect(await host.reminders({ id: pills.id, cancel: true })).toMatchObject({
       status: 'cancelled',
@@ -189,6 +192,51 @@ describe('a task', () => {
     for (let day = 0; day < 5; day++) await host.restartAfter(DAY);
     expect(await host.notices()).toEqual(Array(4).fill(expect.stringContaining('All quiet.')));
     expect(news.run.mock.calls[0][1].context).toEqual({ tenant: 'acme' });
+  });
+
+  describe("is held to the person's own words", () => {
+    const FIRST = 'Every weekday at 8, summarise the news, but no sport';
+    const LATER = 'Make it 8:30, and in French';
+
+    async function scheduled() {
+      const move = (request) =>
+        call('reminders', { id: toolResults(request).at(-1).id, when: '8:30' });
+      const agent = [say('Which news?'), call('remind', NEWS), say('Set.'), move, say('Done.')];
+      const host = await ledger({ script: { agent } });
+      for (const text of [FIRST, 'The local news', LATER, 'Thanks']) await host.say(text);
+      return host;
+    }
+    const wordsFor = (host, role) =>
+      /<(requester_words|task)>(.*?)<\/\1>/s.exec(textOf(host.model.requests[role].at(-1)))[2];
+
+    test('which the agent, the writer and the verifier all get', async () => {
+      const host = await scheduled();
+      await host.restartAfter(DAY);
+
+      for (const role of ['agent', 'writer', 'verifier'])
+        expect(wordsFor(host, role).trim().split('\n\n')).toEqual([
+          expect.stringMatching(/From the host: this is one run.*"Summarise the news"/),
+          ...[FIRST, 'The local news', LATER],
+        ]);
+    });
+
+    const supersede = (terms) => async (host) => {
+      const [task] = await host.list({ open: true });
+      const when = { rrule: 'FREQ=DAILY', due: 'tomorrow at 7am', force_terminate: true };
+      await host.decide('supersedeObligation', task, { ...when, ...terms });
+    };
+    test.each([
+      ['after an operator has moved it', supersede({ statement: NEWS.text }), true],
+      ['unless an operator has reworded it', supersede({ statement: 'Summarise it all' }), false],
+      ['unless they were cleared', (host) => host.say('/clear'), false],
+    ])('%s', async (_, change, isKept) => {
+      const host = await scheduled();
+      await change(host);
+      await host.restartAfter(DAY);
+
+      expect(wordsFor(host, 'writer')).toContain('Summarise');
+      expect(wordsFor(host, 'writer').includes('no sport')).toBe(isKept);
+    });
   });
 
   test('cannot be set, nor a reminder cancelled, with nobody asking', async () => {

@@ -265,8 +265,10 @@ export function acceptOffer(
 
 export interface Assignment
   extends Pick<Opening, 'key' | 'conversation' | 'sender' | 'deadline' | 'watcher'> {
-  /** All that the agent and the writer are told of the work. */
+  /** What the agent and the writer are told of the work. */
   text: string;
+  /** The requester's own words, if `text` is somebody else's account of them. */
+  words?: string[] | undefined;
   /** An earlier message that asked for it. Its tools run with that message's `context`. */
   message?: string | undefined;
 }
@@ -274,7 +276,7 @@ export interface Assignment
 /** Opens a commitment that no message brought. Its first attempt is a background turn. */
 export function assign(
   tx: AgentTransaction,
-  { text, message = '', ...assignment }: Assignment,
+  { text, words = [text], message = '', ...assignment }: Assignment,
 ): { id: string } | Refusal {
   if (!tx.settings.commitments) return COMMITMENTS_OFF;
 
@@ -284,7 +286,7 @@ export function assign(
     key: keyFreeIn(tx, conversation, assignment.key),
     origin: conversation,
     message,
-    request: { description: clip(text, 2_000), words: [text], heard: tx.nextOrdinal() },
+    request: { description: clip(text, 2_000), words, heard: tx.nextOrdinal() },
   };
   const recorded = record(tx, opening);
   if (isRefusal(recorded)) return recorded;

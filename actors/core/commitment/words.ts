@@ -13,7 +13,7 @@ const QUESTIONS_BACK = 3;
 /** The sender's message before this one, if the agent answered it with a question and took on nothing. */
 function askedBefore(
   reader: AgentReader,
-  { thread }: TurnContext,
+  thread: string | undefined,
   later: MessageRow,
 ): MessageRow | undefined {
   const { conversation, ordinal: before, sender } = later;
@@ -32,6 +32,30 @@ function askedBefore(
   return wasQuestion && isSameThread ? message : undefined;
 }
 
+/** "Yes" is no request without what it answers. */
+function withQuestions(
+  reader: AgentReader,
+  thread: string | undefined,
+  said: readonly MessageRow[],
+): MessageRow[] {
+  const messages = [...said];
+  for (let back = 0; back < QUESTIONS_BACK && messages[0]; back++) {
+    const earlier = askedBefore(reader, thread, messages[0]);
+    if (!earlier) break;
+    messages.unshift(earlier);
+  }
+  return messages;
+}
+
+/** What an earlier turn was asked, as far as it has not been cleared or withheld since. */
+export function askedOf(reader: AgentReader, turn: string): MessageRow[] {
+  const thread = reader.peek('turn', turn)?.context.thread;
+  return withQuestions(reader, thread, reader.find('messages', { turn, role: 'user' })).filter(
+    ({ conversation, ordinal, state }) =>
+      state !== 'withheld' && ordinal > (readDocument(reader, conversation, 'clears')?.at(-1) ?? 0),
+  );
+}
+
 export function requestersWords(
   reader: AgentReader,
   turn: TurnContext,
@@ -47,11 +71,6 @@ export function requestersWords(
   const task = turn.serves.length > 0 ? readDocument(reader, turn.conversation, 'task') : undefined;
   if (task !== undefined) return { words: [task], heard, isAwaited };
 
-  // "Yes" is no request without what it answers.
-  for (let back = 0; back < QUESTIONS_BACK && messages[0]; back++) {
-    const earlier = askedBefore(reader, turn, messages[0]);
-    if (!earlier) break;
-    messages.unshift(earlier);
-  }
-  return { words: messages.map(({ text }) => text), heard, isAwaited };
+  const words = withQuestions(reader, turn.thread, messages).map(({ text }) => text);
+  return { words, heard, isAwaited };
 }

@@ -15,6 +15,7 @@ import { occurrencesSoFar } from './lifetime.ts';
 import { LEDGER } from './limits.ts';
 import { setDetails } from './project.ts';
 import type { OccurrenceOutcome } from './protocol.ts';
+import { wordsForRun } from './task-words.ts';
 import type { Due } from './when.ts';
 
 const OWNER = Symbol();
@@ -105,6 +106,7 @@ export const openCommitment = hostAction<'obligation'>((tx, { context: { id, due
   const { origin: conversation, turn, reminder } = row;
   const [asked] = reminder && turn ? tx.find('messages', { turn }, { limit: 1 }) : [];
   const opened = assign(tx, {
+    words: reminder ? wordsForRun(tx, row, must(due, 'The due')) : undefined,
     key: keyFor(row),
     conversation,
     message: asked?.id,

@@ -67,7 +67,7 @@ export function scheduledIn(reader: AgentReader, conversation: string): Schedule
 }
 
 const SETTING_IS_ENOUGH =
-  'The agent can schedule reminders and recurring tasks with remind, and the host then carries them out. Where one is asked for, the outcome is that it is scheduled, with the right time and content.';
+  'The agent can schedule reminders and recurring tasks with remind, and the host then carries them out. Where one is asked for, the outcome is that it is scheduled, with the right time and content. For one run of a task that is already scheduled, the outcome is the work itself.';
 
 const GUIDANCE: Partial<Record<Role | 'classifier', string>> = {
   writer: SETTING_IS_ENOUGH,

@@ -2,7 +2,7 @@
 
 import { Temporal } from 'temporal-polyfill';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
-import { type DayPart, HOUR_SECONDS, readClock } from '../../../time/clock.ts';
+import { type Clock, type DayPart, HOUR_SECONDS, readClock } from '../../../time/clock.ts';
 import { describeDue, type Occasion, resolveDue, zoneIn } from '../../../time/due.ts';
 import { occurrenceAfter, parseSchedule, type Schedule } from '../../../time/recurrence.ts';
 import { PART, PART_HOURS, type Repeat, readRepeat } from '../../../time/repeat.ts';
@@ -24,6 +24,8 @@ interface Start {
 
 const NO_REPEAT = /^(?:|no|none|never|once|one[- ]?(?:off|time)|false|null)$/i;
 const RECURS = /\b(?:every|each|daily|weekly|monthly|weekdays)\b/i;
+/** What is left of "remind me at 15h" once a model has dropped the "at". */
+const HOUR_OR_HOURS = /^(?:1[3-9]|2[0-3]) ?h$/i;
 const MIDNIGHT = new Temporal.PlainTime();
 const USUAL_TIME = MIDNIGHT.with({ hour: PART_HOURS.morning });
 
@@ -33,6 +35,12 @@ const dayOf = ({ now, timeZone }: Occasion): Temporal.PlainDate =>
 
 /** Gives "tomorrow evening" its hour, and "in 3 days" the present one. A day alone stays a day. */
 function readMoment(phrase: string, occasion: Occasion): ReturnType<typeof resolveDue> {
+  if (HOUR_OR_HOURS.test(phrase))
+    return refuse(
+      'invalid_input',
+      `"${phrase}" may be a time or a wait. Put "at" or "in" before it.`,
+    );
+
   const words = plain(phrase);
   const part = PART.exec(words)?.[1] as DayPart | undefined;
   const timed = part && resolveDue(`${phrase} at ${PART_HOURS[part]}:00`, occasion);
@@ -45,12 +53,17 @@ function readMoment(phrase: string, occasion: Occasion): ReturnType<typeof resol
   return dueAt(then.epochMilliseconds, due.timeZone);
 }
 
-function once(when: string, occasion: Occasion, now: number): Timing | Refusal {
+function once(
+  when: string,
+  occasion: Occasion,
+  now: number,
+  plainTime = USUAL_TIME,
+): Timing | Refusal {
   const read = readMoment(when, occasion);
   if (isRefusal(read)) return about('when', read);
 
   const { date, time, timeZone } = read;
-  const usual = Temporal.PlainDate.from(date).toZonedDateTime({ timeZone, plainTime: USUAL_TIME });
+  const usual = Temporal.PlainDate.from(date).toZonedDateTime({ timeZone, plainTime });
   const due = dueAt(time ? read.at : usual.epochMilliseconds, timeZone);
   // "In 10 seconds" may have gone by while the model thought. It is then sent at once.
   if (due.at >= Math.min(occasion.now, now)) return { due, schedule: null };
@@ -60,14 +73,32 @@ function once(when: string, occasion: Occasion, now: number): Timing | Refusal {
   );
 }
 
+/** The time of day, if that is all that the phrase says. */
+function clockAlone(when: string): Clock | undefined {
+  return readClock(plain(when).replace(/^(?=\d+(?:[:.]\d\d)?$)/, 'at '), undefined);
+}
+
+/** "Make it 10" keeps the day, unless that time of it has passed. "Make it Saturday" keeps the time. */
+function moved(old: Due, when: string, occasion: Occasion, now: number): Timing | Refusal {
+  const current = zoned(old.at, old.timeZone).withTimeZone(occasion.timeZone);
+  const clock = clockAlone(when);
+  if (!clock) return once(when, occasion, now, current.toPlainTime());
+
+  // Midnight ends the day.
+  const wall = current.toPlainDate().toPlainDateTime().add({ seconds: clock.seconds });
+  const at = wall.toZonedDateTime(occasion.timeZone).epochMilliseconds;
+  return at > now
+    ? { due: dueAt(at, occasion.timeZone), schedule: null }
+    : once(when, occasion, now);
+}
+
 /** A time alone says nothing of the day: "at 8" is 08:00 even if today's has passed. */
 function readStart(
   when: string,
   occasion: Occasion,
   usualDay: Temporal.PlainDate,
 ): Start | Refusal {
-  const words = plain(when).replace(/^(?=\d+(?:[:.]\d\d)?$)/, 'at ');
-  const clock = readClock(words, undefined);
+  const clock = clockAlone(when);
   if (clock) return { date: usualDay, time: MIDNIGHT.add({ seconds: clock.seconds }) };
 
   const due = readMoment(when, occasion);
@@ -205,6 +236,8 @@ export function changeTiming(
       now,
     );
   }
+  if (when !== undefined && !schedule && NO_REPEAT.test(repeat ?? '') && !RECURS.test(when))
+    return moved(due, when, said, now);
   if (when !== undefined && (!schedule || repeat !== undefined || RECURS.test(when)))
     return readTiming({ when, repeat }, said, now);
   const parsed = schedule && parseRule(schedule.rule);

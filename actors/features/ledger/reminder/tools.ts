@@ -114,7 +114,7 @@ function set(
 export const remindTool = hostTool({
   name: 'remind',
   description:
-    'Have text sent here word for word at a later time. Needs no commit or wait_on. With task, you are given text as work to do then, such as a daily summary.',
+    'Have text sent here later, word for word. Needs no commit or wait_on. With task, you are given text as work to do then, such as a daily summary.',
   input: z.object({
     text: statementSchema,
     when: phrase.min(1).describe('The first time, such as: Friday at 9am, in 2h'),
@@ -200,7 +200,10 @@ function change(
   const row =
     capRefusal(tx, requester, draft, old.id) ??
     supersede(tx, old, { draft, home }, { ...who, force_terminate: true, leavesCommitment: true });
-  return isRefusal(row) ? row : { ...confirmation(tx, turn, row), ...aboutRun(tx, old) };
+  if (isRefusal(row)) return row;
+  const { next, ...now } = confirmation(tx, turn, row);
+  const gone = `It replaces ${old.id}, which will not go off and needs no cancelling.`;
+  return { ...now, replaces: old.id, next: `${gone} ${next}`, ...aboutRun(tx, old) };
 }
 
 function list(tx: AgentTransaction, turn: TurnContext): Answer {
