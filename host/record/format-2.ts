@@ -206,6 +206,9 @@ export function toFormat2(database: Database): void {
         json_array(json_object('after', 0, 'before', max(ordinal)))
       FROM messages WHERE role = 'notice' AND id LIKE 'withheld:%' GROUP BY conversation;
 
+    INSERT INTO documents (owner, kind, origin, body)
+      SELECT id, 'predates_search', id, 'true' FROM agents;
+
     DROP INDEX actors_by_parent;
     CREATE INDEX actors_apart ON actors (parent)
       WHERE parent <> agent AND instr(id, parent || '.') <> 1;

@@ -1,7 +1,9 @@
 /** The routes that the AI SDK's `useChat` talks to. */
 
+import { randomUUID } from 'node:crypto';
 import type { Context, Hono } from 'hono';
 import { z } from 'zod';
+import { visitor } from '../../actors/core/tables/audience.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
@@ -53,7 +55,12 @@ export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): 
     checkRights(caller, { method: 'POST', rights: 'agent' });
     const agent = agentOf(c);
     const body = await bodyFields(c.env.incoming, LIMITS.uploadBytes);
-    const { from = caller.name, context, audience, output } = body;
+    const { from = caller.name, context, output } = body;
+    // A token's name may stand for any number of people, so their chats must not see each other.
+    const unnamed = body.from === undefined ? [visitor(randomUUID())] : undefined;
+    const audience = Array.isArray(body.audience)
+      ? [...body.audience, ...(unnamed ?? [])]
+      : (body.audience ?? unnamed);
     const options = { from, context, audience, output, signal, ...decidingRights(caller, from) };
     return whileAllowed(c, await agent.chat(body, options as ChatOptions));
   });

@@ -9,7 +9,16 @@ import {
 import { describe, expect, test } from 'vitest';
 import { base64, png } from '../attachments/files.ts';
 import { rig } from '../support/rig.ts';
-import { call, commit, gate, say, scripted, verdict } from '../support/script.ts';
+import {
+  call,
+  calls,
+  commit,
+  gate,
+  say,
+  scripted,
+  toolResults,
+  verdict,
+} from '../support/script.ts';
 import { refundTool, refusal, served, until } from './served.ts';
 
 function client(transport, messages = []) {
@@ -362,4 +371,31 @@ test('a typed result is asked for and read over HTTP', async () => {
     }),
   );
   expect(await outcomeOf('other')).toMatchObject(refusal(404, 'not_found', /^id: /));
+});
+
+test.each([
+  ['share nothing without a sender', undefined, false],
+  ['of one sender are searched together', 'ann', true],
+])('chats %s', async (_, from, isShared) => {
+  const remind = call('remind', { text: 'Renew X123', when: 'in 2h' });
+  const look = calls(call('search_history', { query: 'passport' }), call('reminders'));
+  const agent = ({ messages }) => {
+    const last = messages.findLast(({ volatile }) => !volatile);
+    if (last.role === 'user') return last.text.startsWith('My passport') ? remind : look;
+    return say(JSON.stringify(toolResults({ messages })));
+  };
+  const api = await served({ script: { agent } });
+  const answer = async (id, text) => {
+    const messages = [{ id: 'm1', role: 'user', parts: [{ type: 'text', text }] }];
+    const response = await fetch(`${api.api.url}/api/agents/default/chat`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${api.token}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ id, messages, from }),
+    });
+    return response.text();
+  };
+
+  expect(await answer('one', 'My passport is X123')).toContain('wait for it. Tell the person');
+  const seen = await answer('two', 'What do you know?');
+  expect([seen.includes('is X123'), seen.includes('Renew X123')]).toEqual([isShared, isShared]);
 });

@@ -12,6 +12,13 @@ import { remembering } from './support.ts';
 
 const withRoom = (agent) => remembering({ agent: { turn: {}, ...agent } });
 
+function released() {
+  const data = tempFolder();
+  const fixture = join(import.meta.dirname, '../compatibility/format-1.tar.gz');
+  execFileSync('tar', ['-xzf', fixture, '-C', data]);
+  return data;
+}
+
 test('gives when a message was sent, by whom and with what answer, and never the question itself', async () => {
   const host = await withRoom({ timeZone: 'Europe/Berlin' });
   await host.say('My dentist is Dr Weiss');
@@ -116,6 +123,29 @@ describe('reaches what everyone here may see', () => {
     expect(textOf(host.latest()) + JSON.stringify(await host.messages('sms'))).not.toContain(
       'X123',
     );
+  });
+
+  test('but after an upgrade only on a platform, until it is set', async () => {
+    const store = openStore(released());
+    onTestFinished(() => store.close());
+    const connector = {
+      name: 'sms',
+      start() {},
+      stop() {},
+      send: async () => ({ messageId: '1' }),
+    };
+    const options = { connectors: [connector] };
+    const agent = { turn: {} };
+    const host = await remembering({ agent, options, ports: { store }, faults: true });
+    await host.say('My passport is X123', { conversation: 'one', from: 'web' });
+    const found = async (fields) =>
+      (await host.search('passport', { from: 'web', ...fields })).results.length;
+
+    expect(await found({ conversation: 'two' })).toBe(0);
+    expect(await found({ conversation: 'one' })).toBe(1);
+    expect(await found({ conversation: 'three', connector: 'sms' })).toBeGreaterThan(0);
+    await host.crash({ agent: { memory: { search: 'audience' } } });
+    expect(await found({ conversation: 'four' })).toBeGreaterThan(0);
   });
 
   test('or less, by its setting', async () => {
@@ -230,10 +260,7 @@ describe('the index', () => {
   });
 
   test('is built for released data', () => {
-    const data = tempFolder();
-    const fixture = join(import.meta.dirname, '../compatibility/format-1.tar.gz');
-    execFileSync('tar', ['-xzf', fixture, '-C', data]);
-    const store = opened(data);
+    const store = opened(released());
     const { id, conversation } = store.get('messages', { text: 'Do the completed job' });
     expect(idsWith(store, 'completed', [conversation])).toContain(id);
   });

@@ -8,10 +8,16 @@ import type { CommitmentRow, ConversationRow } from '../protocols/rows.ts';
 
 const EVERYONE = '*';
 const READERS = ':readers';
+const VISITOR = ':visitor';
 
 /** A member who stands for all those that can read a chat and cannot be listed. */
 export function unlistedReaders(chat: string): string {
   return `${chat}${READERS}`;
+}
+
+/** A member who stands for the unnamed person behind a shared name, and is in no other conversation. */
+export function visitor(id: string): string {
+  return `${id}${VISITOR}`;
 }
 
 export function isIn({ audience }: ConversationRow, person: string): boolean {
@@ -82,5 +88,6 @@ export function maySeeWork(
 
 export function isGroup(reads: Reads, conversation: string): boolean {
   const audience = reads.get('conversations', { id: conversation })?.audience ?? [];
-  return audience.length > 1 || audience.includes(EVERYONE);
+  const named = audience.filter((one) => !one.endsWith(VISITOR));
+  return named.length > 1 || audience.includes(EVERYONE);
 }

@@ -41,5 +41,7 @@ declare module '../../kernel/transaction.ts' {
 declare module '../../kernel/documents.ts' {
   interface Documents {
     memory: Memory;
+    /** Kept by an agent that was there before messages could be searched. */
+    predates_search: true;
   }
 }

@@ -45,8 +45,20 @@ export function withdrawWithheld(tx: AgentTransaction, conversation: string, spa
     withdrawMessage(tx, message);
 }
 
+/**
+ * An older program could send all its customers under one name, and their messages stayed apart.
+ * An upgrade must not change that. A platform names each person itself.
+ */
+function usualReach(tx: AgentTransaction, here: string): 'audience' | 'conversation' {
+  const isOnPlatform = Boolean(tx.get('conversations', { id: here })?.connector);
+  return isOnPlatform || !readDocument(tx, tx.agent, 'predates_search')
+    ? 'audience'
+    : 'conversation';
+}
+
 function placesFor(tx: AgentTransaction, here: string): string[] {
-  return tx.settings.memory.search === 'audience' ? visibleFrom(tx, here, CONVERSATIONS) : [here];
+  const reach = tx.settings.memory.search ?? usualReach(tx, here);
+  return reach === 'audience' ? visibleFrom(tx, here, CONVERSATIONS) : [here];
 }
 
 /** Only what passes this test counts towards a ranking, so hidden words cannot be guessed from one. */

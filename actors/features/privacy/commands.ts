@@ -50,7 +50,9 @@ export const link: Command = (tx, conversation, from, argument) => {
   const holder = given === '' ? undefined : tx.get('identities', { agent, code: given });
   // Used up even by a try that fails, since others may have seen it.
   if (holder) tx.table('identities', OWNER).put({ ...holder, code: null, codeAt: null });
-  if (isGroup(tx, conversation.id)) return { kind: 'not_linked', because: 'group' };
+  // A visitor would link the name that all visitors share.
+  if (conversation.audience.length > 1 || isGroup(tx, conversation.id))
+    return { kind: 'not_linked', because: 'group' };
 
   if (given === '') {
     const code = bareCode(tx.newSecret()).slice(-CODE_CHARACTERS);

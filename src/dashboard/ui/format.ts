@@ -45,7 +45,9 @@ const NAMED_MEMBERS = 10;
 /** Who can read a conversation. */
 export function audienceOf(audience: string[]): string {
   if (audience.includes('*')) return 'everyone';
-  const people = audience.filter((one) => !one.endsWith(':readers'));
+  const people = audience
+    .filter((one) => !one.endsWith(':readers'))
+    .map((one) => (one.endsWith(':visitor') ? 'a visitor' : one));
   const names = people.slice(0, NAMED_MEMBERS);
   if (people.length > names.length) names.push(count(people.length - names.length, 'other'));
   if (people.length < audience.length) names.push('all who can read that chat');
