@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eraseCommitmentRow } from '../../actors/core/commitment/project.ts';
 import { dropOrdinaryPins, pin } from '../../actors/pins/register.ts';
+import { SHAPES } from '../../host/record/tables.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
 import { commit } from '../support/script.ts';
@@ -100,4 +101,24 @@ test("a step's handles reach no row of another agent", async () => {
   expect(left()).toEqual([1, key]);
   await as('default', meddle);
   expect(left()).toEqual([0, 'commitment:erased']);
+});
+
+// A handle cannot keep these to one agent, so a new table needs an `agent` column.
+test('only tables of the first format go without naming their agent', () => {
+  const keyedOnly = Object.keys(SHAPES).filter((table) => SHAPES[table].keyedOnly);
+  expect(keyedOnly.sort()).toEqual([
+    'accounts',
+    'commitment_turns',
+    'documents',
+    'history',
+    'inbox',
+    'mentions',
+    'note_parts',
+    'obligation_changes',
+    'obligation_exposures',
+    'occurrences',
+    'shares',
+    'transcript',
+    'verdicts',
+  ]);
 });
