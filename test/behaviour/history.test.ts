@@ -38,16 +38,11 @@ describe("the host's notes", () => {
     await host.say('Aloha', { from: 'bob', conversation: 'bob' });
 
     const [first, second, third] = host.model.requests.agent;
-    const stamp = (line) => ({ role: 'user', text: `<host>\n${line}\n</host>`, volatile: true });
-    expect(first.messages).toEqual([
-      stamp('From "ann", Tuesday 2030-01-01 at 10:00 (Europe/Berlin):'),
-      { role: 'user', text: 'Hello' },
-    ]);
+    expect(first.system).toContain('From "ann", Tuesday 2030-01-01 at 10:00 (Europe/Berlin):');
+    expect(first.messages).toEqual([{ role: 'user', text: 'Hello' }]);
     expect(second.system).toBe(first.system);
     expect(second.messages.at(-2).text).toContain('Wednesday 2030-01-02 at 10:00');
-    expect(third.messages[0].text).toContain(
-      '"bob", Tuesday 2030-01-01 at 23:00 (Pacific/Honolulu)',
-    );
+    expect(third.system).toContain('"bob", Tuesday 2030-01-01 at 23:00 (Pacific/Honolulu)');
   });
 
   test('give the time again to a call that comes long after the message', async () => {

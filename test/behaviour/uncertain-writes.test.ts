@@ -114,7 +114,7 @@ test('a target stays reserved against other work, and a record releases that one
   const post = spyTool('post', 'write', { target: ({ to }) => to });
   post.run.mockImplementationOnce(queued).mockImplementationOnce(queued);
   const agent = (request) => {
-    const to = request.messages[1].text;
+    const to = request.messages[0].text;
     return (
       [commit(), call('post', { to, n: conversations })][toolResults(request).length] ??
       say('Done.')

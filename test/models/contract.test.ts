@@ -74,6 +74,9 @@ describe.each(Object.keys(SERVICES))('%s', (service) => {
     for (const seen of ['Make it blue', 'Found it', 'a was seen to fail', '2030-01-02'])
       expect(textOf(last)).toContain(seen);
 
+    expect(last.system).not.toContain('From "ann"');
+    expect(last.messages[0].text).toMatch(/^<host>\nFrom "ann".*Remember the colour/s);
+
     const steps = continuations(server.log);
     expect(Object.keys(server.counts())).toEqual(ROLES);
     const wentOn = (role) => steps.some(({ request }) => request.role === role);

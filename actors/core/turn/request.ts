@@ -118,10 +118,17 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const time = owed ? undefined : timeNote(reader, turn.sender, entries);
   const note = time ? { ...time, ...changes } : changes;
 
+  const messages = [...entries, ...(note ? [{ role: 'note', note } as const] : [])].flatMap(
+    asMessages,
+  );
+  // A model function may count on the first message being the person's own.
+  const lead = entries[0]?.role === 'user' && entries[0].sent ? messages.shift() : undefined;
+  const system = systemOf(reader, turn);
+
   const request = {
     role,
-    system: systemOf(reader, turn),
-    messages: [...entries, ...(note ? [{ role: 'note', note } as const] : [])].flatMap(asMessages),
+    system: lead?.role === 'user' ? `${system}\n\n${lead.text}` : system,
+    messages,
     tools: mustAnswer(turn) ? [] : offeredTools(reader, turn),
     maxOutputTokens: Math.min(limits.outputTokens, outputTokens),
     ...(owed && { owedCall: owed.call }),

@@ -11,7 +11,7 @@ import { asModelError } from './failures.ts';
 import { LiveText } from './live-text.ts';
 import type { ModelCallOptions } from './port.ts';
 import { withPortableTools } from './portable-tools.ts';
-import { callOptions } from './prompt.ts';
+import { callOptions, withNoteMoved } from './prompt.ts';
 import { throughPauses } from './provider-tools.ts';
 import { holdsRefusal, replyOf, textOf } from './reply.ts';
 import type { CallOptions, CurrentModel, SdkModel, Step } from './sdk-types.ts';
