@@ -140,7 +140,7 @@ export async function callLanguageModel(
   const leftOut = hashesOf(
     attachmentsIn(request.messages).filter((file) => breaksRules(model, file)),
   );
-  const reply = await withPortableTools(model, without(request, leftOut), (sent) =>
+  const reply = await withPortableTools(model, withNoteMoved(without(request, leftOut)), (sent) =>
     callOnce(model, sent, options),
   );
   return leftOut.length > 0 ? { ...reply, leftOut } : reply;
