@@ -137,8 +137,8 @@ export const PLANTS: Plant[] = [
     name: 'a message that is sent again is taken in again',
     caughtBy: ['durability'],
     file: 'actors/core/conversation/accept.ts',
-    good: "tx.count('messages', { conversation, role: 'user', id }) > 0",
-    bad: 'false',
+    good: 'if (first) return { conversation, duplicate: true };',
+    bad: '',
   },
   {
     name: 'effects and subscribers do not wait to hear that the commit held',
