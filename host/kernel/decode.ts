@@ -52,19 +52,13 @@ function detect(bytes: Uint8Array): Detected {
   return named;
 }
 
-const HEAD_BYTES = 4_096;
+/** Detection takes 30 ms for each MB, so it reads no more than this where that settles it. */
+const HEAD_BYTES = 64 * 1_024;
 
 export function decode(bytes: Uint8Array): Decoded {
-  return decodeAs(detect(bytes), bytes);
-}
-
-/** For what must be Unicode, whose first bytes say which kind. Detection takes 30 ms for each MB. */
-export function decodeUnicode(bytes: Uint8Array): Decoded {
-  const detected = detect(bytes.subarray(0, HEAD_BYTES));
-  return decodeAs(detected === 'cp1252' ? 'utf-8' : detected, bytes);
-}
-
-function decodeAs(detected: Detected, bytes: Uint8Array): Decoded {
+  const ofHead = detect(bytes.subarray(0, HEAD_BYTES));
+  const isSettled = ENCODINGS[ofHead] === 'utf-16' || (ofHead !== 'cp1252' && isUtf8(bytes));
+  const detected = isSettled ? ofHead : detect(bytes);
   const encoding = ENCODINGS[detected];
   const text = iconv.decode(Buffer.from(bytes), encoding);
   return {

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { inMegabytes } from '../../actors/core/protocols/attachments.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
-import { decodeUnicode } from '../../host/kernel/decode.ts';
+import { decode } from '../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 
@@ -57,7 +57,7 @@ export async function messageFields(request: IncomingMessage): Promise<Fields> {
 }
 
 function fieldsIn(bytes: Buffer): Fields {
-  const { text, isGuess } = decodeUnicode(bytes);
+  const { text, isGuess } = decode(bytes);
   if (isGuess) throw invalidInput('body: must be JSON in UTF-8 or UTF-16.');
 
   let body: unknown;

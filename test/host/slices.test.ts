@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { atOnce } from '../../actors/kernel/slices.ts';
 import { inSteps } from '../../host/engine/loop/in-steps.ts';
+import { decode } from '../../host/kernel/decode.ts';
 import { jsonUpTo } from '../../host/kernel/json-head.ts';
 import { jsonBody } from '../../src/api/json-body.ts';
 import { Metrics } from '../../src/api/metrics.ts';
@@ -127,4 +128,13 @@ test('the metrics of many agents have each series once, under one heading', asyn
   expect(lines.slice(2)).toEqual(
     agents.map(({ id, open }) => `pinhold_open_commitments{agent="${id}"} ${open}`),
   );
+});
+
+test.each([
+  ['utf8', false],
+  ['latin1', true],
+  ['utf16le', false],
+])('a long text in %s is read right, however late it leaves ASCII', (encoding, isGuess) => {
+  const text = `${'Plain words. '.repeat(6_000)}Déjà vu, à la française.`;
+  expect(decode(Buffer.from(text, encoding))).toMatchObject({ text, isGuess });
 });

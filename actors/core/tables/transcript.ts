@@ -26,7 +26,15 @@ export interface Thread {
 /** A cautious average for code and JSON, used only to turn a token budget into a size. */
 export const CHARACTERS_PER_TOKEN = 3;
 
+/** Fitting a history to its room weighs each result several times, and one may hold a megabyte. */
+const resultSizes = new WeakMap<Entry, number>();
+
 export function sizeOf(entry: Entry): number {
+  if (entry.role === 'tool') {
+    const size = resultSizes.get(entry) ?? JSON.stringify(entry).length;
+    resultSizes.set(entry, size);
+    return size;
+  }
   if (entry.role !== 'user') return JSON.stringify(entry).length;
   return entry.text.length + 16 + (entry.sent ? entry.sent.line.length + 16 : 0);
 }

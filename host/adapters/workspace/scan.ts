@@ -9,6 +9,7 @@ import { setTimeout } from 'node:timers/promises';
 import ignore from 'ignore';
 import picomatch from 'picomatch';
 import { decode } from '../../kernel/decode.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { hashOf, readUnchecked } from './contents.ts';
 import { BOUNDS } from './limits.ts';
 import { type Fingerprints, STAMP } from './state.ts';
@@ -145,6 +146,10 @@ export async function steadyFiles(
     (name) => by === 'stamp' || bulkOf(name) !== undefined,
     (_, { ino, dev }) => own.some((stream) => stream.ino === ino && stream.dev === dev),
   );
-  for (const name of files.keys()) if (isVolatile(name.replace(/\/$/, ''))) files.delete(name);
+  const pace = pacer();
+  for (const name of files.keys()) {
+    if (isVolatile(name.replace(/\/$/, ''))) files.delete(name);
+    await pace();
+  }
   return files;
 }

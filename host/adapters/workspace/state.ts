@@ -3,6 +3,8 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gunzipSync, gzip, gzipSync } from 'node:zlib';
+import { jsonChunks } from '../../kernel/json-chunks.ts';
+import { pacer } from '../../kernel/slices.ts';
 
 /** By the name of the file. The name of a folder ends in "/". */
 export type Fingerprints = Map<string, string>;
@@ -35,8 +37,14 @@ export function digestOf(files: Fingerprints): string {
 const SMALL = 16_384;
 
 export async function pack(value: unknown): Promise<string> {
-  const text = JSON.stringify(value);
-  const packed = text.length < SMALL ? gzipSync(text) : await promisify(gzip)(text, { level: 4 });
+  const pace = pacer();
+  const chunks: Buffer[] = [];
+  for (const chunk of jsonChunks(value)) {
+    if (chunks.push(Buffer.from(chunk)) > 1) await pace();
+  }
+  const bytes = Buffer.concat(chunks);
+  const packed =
+    bytes.length < SMALL ? gzipSync(bytes) : await promisify(gzip)(bytes, { level: 4 });
   return packed.toString('base64');
 }
 
@@ -44,5 +52,7 @@ export async function pack(value: unknown): Promise<string> {
 export async function unpack<T>(packed: string): Promise<T> {
   const bytes = Buffer.from(packed, 'base64');
   const text = bytes.length < SMALL ? gunzipSync(bytes) : await promisify(gunzip)(bytes);
-  return JSON.parse(text.toString());
+  const [pace, value] = [pacer(), JSON.parse(text.toString())];
+  if (text.length >= SMALL) await pace();
+  return value;
 }
