@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { openStore } from '../../host/record/open.ts';
 import { SHAPES } from '../../host/record/tables.ts';
 import { nextTurn } from '../../src/sim/world/clock.ts';
@@ -71,6 +71,21 @@ test("so is the search for an erased note's words in conversations", async () =>
 
   await opened.crash();
   expect(everything(opened)).not.toContain(MARKER);
+});
+
+test('so is the clearing of the files', async () => {
+  const { store, files } = storeOnDisk();
+  const opened = await rig({ ports: { store } });
+  await opened.say(MARKER);
+  vi.spyOn(store, 'scrub').mockRejectedValueOnce(new Error('Killed'));
+  await expect(erase(opened)).rejects.toThrow('Killed');
+  expect(files()).toContain(MARKER);
+
+  await opened.crash();
+  await expect
+    .poll(() => store.count('documents', { kind: 'unscrubbed' }), { timeout: 30_000 })
+    .toBe(0);
+  expect(files()).not.toContain(MARKER);
 });
 
 /** Rows of uneven size in no order, so that SQLite keeps moving them between pages. */

@@ -35,7 +35,7 @@ import {
   UNFINISHED,
   writeDocument,
 } from '../../../actors/kernel/documents.ts';
-import type { Refusal } from '../../../actors/kernel/refusal.ts';
+import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
 import { atOnce, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import type { Range } from '../../../actors/kernel/tables.ts';
 import { rewriteJournal } from '../../../actors/kernel/transaction.ts';
@@ -49,6 +49,8 @@ declare module '../../../actors/kernel/documents.ts' {
   interface Documents {
     /** Kept by a conversation while it is being erased. */
     erasure: { agent: string; who: Attribution };
+    /** Says that the store's files are yet to be cleared of an erasure. */
+    unscrubbed: { agent: string };
   }
 }
 
@@ -188,11 +190,26 @@ export async function erasing<T>(
   run: (step: Step) => Sliced<T | Refusal>,
 ): Promise<T> {
   core.agent(agent);
-  const result = await inSteps(core, agent, cause, run);
+  const owner = core.ids.id('x');
+  const result = await inSteps(core, agent, cause, function* (step) {
+    const result = yield* run(step);
+    if (!isRefusal(result))
+      writeDocument(step, { id: owner, origin: UNFINISHED }, 'unscrubbed', { agent });
+    return result;
+  });
   await inSteps(core, agent, cause, finishErasing);
   const erased = unlessRefused(result);
-  await core.store.scrub();
+  await scrub(core, agent, owner);
   return erased;
+}
+
+async function scrub({ store, loop }: Core, agent: string, owner: string): Promise<void> {
+  await store.scrub();
+  await loop.submit({
+    agent,
+    cause: 'scrubbed',
+    run: (step) => removeDocument(step, owner, 'unscrubbed'),
+  });
 }
 
 export function eraseConversation(
@@ -211,12 +228,13 @@ export function eraseConversation(
 /** Takes up the erasures that an earlier host did not finish. */
 export async function resumeErasures(core: Core): Promise<void> {
   const { store, agents, logger } = core;
-  for (const kind of ['erasure', 'redaction'] as const) {
+  for (const kind of ['erasure', 'redaction', 'unscrubbed'] as const) {
     for (const { owner } of store.find('documents', { origin: UNFINISHED, kind })) {
       try {
         const left = readDocument(store, owner, kind);
         if (!left || !agents.has(left.agent)) continue;
         if ('who' in left) await eraseConversation(core, left.agent, owner, left.who);
+        else if (kind === 'unscrubbed') await scrub(core, left.agent, owner);
         else await erasing(core, left.agent, 'erase_note', finishErasing);
       } catch (error) {
         logger.error({ problem: messageOf(error) }, 'erasure not finished');

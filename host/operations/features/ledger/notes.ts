@@ -162,7 +162,7 @@ export const noteOperations = ofFeature('ledger', {
     async run(core, { agent, id, ...who }) {
       const erased = await erasing(core, agent, 'erase_note', function* (step) {
         const note = step.get('notes', { id, agent });
-        // A repeat scrubs again, in case the host stopped between the commit and the scrub.
+        // A repeat scrubs again, in case a reader kept the first scrub from finishing.
         if (!note) return step.peek('note', id) ? [] : noNote(id);
         audit(step, { action: 'note.erased', subject: id, origin: note.origin, ...who });
         return yield* erasure.eraseNote(step, note, who);
