@@ -76,7 +76,7 @@ function play(request, isStuck) {
   return (stuck[toolResults(request).length] ?? FINISHING.agent)(scene);
 }
 
-export async function openCast(data, { isStuck }) {
+export async function openCast(data, { isStuck, retention }) {
   /** The writes and sends that this host made. */
   const made = [];
   const write = (name, stuck, settings) =>
@@ -121,7 +121,13 @@ export async function openCast(data, { isStuck }) {
   const life = newLife(clock);
   const store = openStore(data);
   const { host, runtime } = await openHost(
-    { data, agents, connectors: [chat], model: async (request) => play(request, isStuck) },
+    {
+      data,
+      agents,
+      retention,
+      connectors: [chat],
+      model: async (request) => play(request, isStuck),
+    },
     { store, clock: life.clock },
   );
 

@@ -25,8 +25,8 @@ function unpacked(fixture) {
   return data;
 }
 
-async function opened(fixture) {
-  const cast = await openCast(unpacked(fixture), { isStuck: false });
+async function opened(fixture, retention) {
+  const cast = await openCast(unpacked(fixture), { isStuck: false, retention });
   onTestFinished(() => cast.host.close().finally(() => cast.store.close()));
   return cast;
 }
@@ -96,8 +96,11 @@ describe.each(FIXTURES)('%s', (fixture) => {
     expect(await host.health()).toMatchObject({ problems: [], set_aside: 0 });
   });
 
-  test('has all of its open work driven to its end, and no write or send made twice', async () => {
-    const { store, made, run, advance, commitments } = await opened(fixture);
+  test.each([
+    ['and no write or send made twice', undefined],
+    ['while retention removes what is old', { days: 1 / 48 }],
+  ])('has all of its open work driven to its end, %s', async (_, retention) => {
+    const { store, made, run, advance, commitments } = await opened(fixture, retention);
     const list = async (operation, fields) => (await run(operation, { agent, ...fields })).items;
     const closedBefore = store
       .find('commitments', {})
@@ -153,5 +156,8 @@ describe.each(FIXTURES)('%s', (fixture) => {
     for (const table of ['captures', 'deliveries'])
       expect(store.find(table, { closedAt: null }), table).toEqual([]);
     expect((await run('health')).problems).toEqual([]);
+
+    const { id } = (await commitments()).find(({ key }) => key === 'commitment:completed');
+    expect((await run('getCommitment', { id })).verdicts).toHaveLength(retention ? 0 : 1);
   });
 });
