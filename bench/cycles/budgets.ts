@@ -1,6 +1,8 @@
 /** Counts that do not depend on the machine's speed, and so can fail a run. */
 
-import { createHost, type ModelFunction } from '../../dist/src/index.js';
+import { systemClock } from '../../dist/host/kernel/ports.js';
+import type { ModelFunction } from '../../dist/src/index.js';
+import { openHost } from '../../dist/src/library/create-host.js';
 import { cycleOn, instantModel } from '../support/job.ts';
 import { drive } from '../support/measure.ts';
 
@@ -14,7 +16,9 @@ export async function commitsPerCycle(data: string): Promise<{ at1: number; at64
     calls++;
     return instantModel(request);
   };
-  const host = await createHost({ data, model });
+  // A batch would otherwise end with its time, and so sooner on a slow machine.
+  const { slice: _, ...clock } = systemClock;
+  const { host } = await openHost({ data, model }, { clock });
   host.agent('default').subscribe(() => commits++);
 
   async function countAt(lanes: number): Promise<number> {
