@@ -47,6 +47,7 @@ const SECTION_LINE = new RegExp(`^${opening(TAGS.join('|'))}`, 'im');
 
 /** Text that could pass for the edge of a section gets a tag that it does not hold. */
 function unusedTag(tag: string, text: string): string {
+  if (!text.includes('<')) return tag;
   if (!SECTION_LINE.test(text) && !new RegExp(opening(tag), 'i').test(text)) return tag;
   const taken = new Set(text.toLowerCase().match(new RegExp(`${tag}-\\d+`, 'g')));
   let number = 1;

@@ -27,6 +27,8 @@ export interface Range {
   before?: number | string;
   limit?: number;
   newestFirst?: boolean;
+  /** Leaves out the fields that are stored as JSON, for a reader that looks at none of them. */
+  withoutJson?: boolean;
 }
 
 /** Reads by equality on the given fields. Each filter in use has an index. */

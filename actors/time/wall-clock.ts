@@ -9,16 +9,20 @@ export interface WallClock {
   readonly time: string;
 }
 
-/** Each prompt asks for the present several times, and Temporal is slow to work it out. */
-let last: { second: number; timeZone: string; shown: WallClock } | undefined;
+/** Prompts ask for the same few instants again and again, and Temporal is slow to work one out. */
+const known = new Map<string, WallClock>();
+const MOST_KNOWN = 1_000;
 
 /** What a clock in the zone shows at that instant. */
 export function wallClock(at: number, timeZone: string): WallClock {
-  const second = Math.floor(at / SECOND_MS);
-  if (last?.second === second && last.timeZone === timeZone) return last.shown;
+  const key = `${Math.floor(at / SECOND_MS)} ${timeZone}`;
+  let shown = known.get(key);
+  if (shown) return shown;
 
   const local = zoned(at, timeZone).toPlainDateTime();
   const [date = '', time = ''] = local.toString({ smallestUnit: 'minute' }).split('T');
-  last = { second, timeZone, shown: { weekday: weekdayName(local.toPlainDate()), date, time } };
-  return last.shown;
+  shown = { weekday: weekdayName(local.toPlainDate()), date, time };
+  if (known.size >= MOST_KNOWN) known.clear();
+  known.set(key, shown);
+  return shown;
 }

@@ -148,8 +148,10 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
   if (stuck) return { status: 'needs_person', reason: `${stuck.key}: ${stuck.next}`, commitments };
   if (commitments.some(({ closedAt }) => closedAt === null)) return undefined;
 
-  const call = openCallsFor(view, message).find(({ reserves }) => reserves !== null);
-  if (call && commitments.length === 0) {
+  const call =
+    commitments.length === 0 &&
+    openCallsFor(view, message).find(({ reserves }) => reserves !== null);
+  if (call) {
     const need = call.status === 'held' ? 'awaits approval' : 'has an unknown result';
     return {
       status: 'needs_person',

@@ -51,8 +51,9 @@ export function encode({ kind }: Column, value: unknown): unknown {
 
 export function decode({ kind }: Column, value: unknown): unknown {
   if (kind === 'plain') return value;
-  if (kind === 'packed') return unpack(value as string);
-  return kind === 'flag' ? value === 1 : value && JSON.parse(value as string);
+  if (kind === 'flag') return value === 1;
+  if (value === null) return null;
+  return kind === 'packed' ? unpack(value as string) : value && JSON.parse(value as string);
 }
 
 /** Whether SQLite is sure to take this encoded value, and to give it back unchanged. */

@@ -8,16 +8,24 @@ const GENERATION_SIZE = 1_024;
  */
 export class NewIds {
   readonly #serials: Recent<number> = new Recent(GENERATION_SIZE);
+  /** A step asks about one id many times in a row. */
+  #lastAsked: string | undefined;
+  #lastSerial: number = 0;
   count: number = 0;
 
   add(id: string): void {
     this.#serials.set(id, ++this.count);
+    this.#lastAsked = undefined;
   }
 
   /** Whether the id, or the one that it is derived from, came after the first `count`. */
   isAfter(count: number, id: string): boolean {
-    let end = id.indexOf('.');
-    if (end < 0) end = id.indexOf('/');
-    return (this.#serials.get(end < 0 ? id : id.slice(0, end)) ?? 0) > count;
+    if (id !== this.#lastAsked) {
+      let end = id.indexOf('.');
+      if (end < 0) end = id.indexOf('/');
+      this.#lastAsked = id;
+      this.#lastSerial = this.#serials.get(end < 0 ? id : id.slice(0, end)) ?? 0;
+    }
+    return this.#lastSerial > count;
   }
 }

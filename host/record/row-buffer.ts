@@ -14,6 +14,8 @@ export interface Slot {
   written: Stored | null | undefined;
   /** The last row that it held, which gives the key to write by. */
   named: Stored | null;
+  /** What that row counts for in the buffer's weight. */
+  weight: number;
 }
 
 /** The slots of all rows that share a column's value, or `null` where they are too many to scan. */
@@ -119,16 +121,17 @@ export class RowBuffer {
   /** The slots of the rows that fit, or nothing if SQLite may have others. Good until a change. */
   select(where: Terms): readonly Slot[] | undefined {
     const candidates = this.#candidates(where);
+    if (!candidates?.length) return candidates;
     const isMatch = ({ row }: Slot): boolean => row !== null && matches(row, where);
-    return candidates?.every(isMatch) ? candidates : candidates?.filter(isMatch);
+    return candidates.every(isMatch) ? candidates : candidates.filter(isMatch);
   }
 
   #keep(id: unknown, row: Stored | null): Slot {
     let slot = this.#slots.get(id);
     if (!slot) {
-      slot = { row, written: row, named: row };
+      slot = { row, written: row, named: row, weight: weightOf(row) };
       this.#slots.set(id, slot);
-      this.#weight += weightOf(row) + (typeof id === 'string' ? id.length : 0);
+      this.#weight += slot.weight + (typeof id === 'string' ? id.length : 0);
     }
     return slot;
   }
@@ -157,7 +160,7 @@ export class RowBuffer {
     let slot = this.#slots.get(id);
     if (!slot) {
       const isNew = this.#isNew(row[(this.#key[0] as Column).index]);
-      slot = { row: null, written: isNew ? null : undefined, named: row };
+      slot = { row: null, written: isNew ? null : undefined, named: row, weight: 0 };
       this.#slots.set(id, slot);
       if (!isNew) this.#changed.push(slot);
     }
@@ -173,8 +176,12 @@ export class RowBuffer {
       this.#move(grouping, slot, before?.[index] ?? null, after?.[index] ?? null);
     }
     slot.row = row;
-    slot.named = row ?? slot.named;
-    this.#weight += weightOf(row);
+    if (!row) return;
+
+    const weight = weightOf(row);
+    this.#weight += weight - slot.weight;
+    slot.weight = weight;
+    slot.named = row;
   }
 
   #ifOpen(row: Stored | null): Stored | null {

@@ -32,16 +32,18 @@ export class Table {
   readonly #key: Column[];
   readonly #order: Column;
   readonly #noColumns: ColumnList = { columns: [], next: new Map() };
-  readonly #blank: Fields;
+  readonly #withoutJson: Column[];
   readonly #sql: TableSql;
   readonly #buffer: RowBuffer;
+  /** The new rows of a table that has no key. */
+  #appended: Stored[] = [];
 
   constructor(database: Database, table: TableName, newIds: NewIds) {
     const shape = SHAPES[table];
     const columns = columnsOf(database, table, shape);
     this.#columns = columns;
     this.#byName = new Map(columns.map((column) => [column.name, column]));
-    this.#blank = Object.fromEntries(columns.map(({ name }) => [name, null]));
+    this.#withoutJson = columns.filter(({ kind }) => kind === 'plain' || kind === 'flag');
 
     const key = shape.key.map((name) => this.#column(name));
     const groups = (shape.groups ?? []).map((name) => this.#column(name));
@@ -59,12 +61,9 @@ export class Table {
   }
 
   /** Gives a new object each time, so that no reader can change what another sees. */
-  decode(stored: Stored): Fields {
-    const row = { ...this.#blank };
-    for (const column of this.#columns) {
-      const value = stored[column.index];
-      if (value !== null || column.kind === 'flag') row[column.name] = decode(column, value);
-    }
+  decode(stored: Stored, columns: Column[] = this.#columns): Fields {
+    const row: Fields = {};
+    for (const column of columns) row[column.name] = decode(column, stored[column.index]);
     return row;
   }
 
@@ -162,7 +161,8 @@ export class Table {
     const filter = this.#terms(where, true);
     const slots = this.#select(filter);
     const rows = (slots && this.#within(slots, range)) ?? this.#query(filter, range);
-    return rows.map((row) => this.decode(row));
+    const columns = range.withoutJson ? this.#withoutJson : this.#columns;
+    return rows.map((row) => this.decode(row, columns));
   }
 
   count(where: Fields): number {
@@ -189,16 +189,19 @@ export class Table {
   }
 
   put(fields: Fields): number {
-    let fit = this.#key.length > 0;
+    const isAppended = this.#key.length === 0;
+    let fit = true;
     const row = this.#columns.map((column) => {
       const value = encode(column, fields[column.name]);
-      fit &&= fits(column, value);
+      // SQLite numbers the rows of a table that has no key.
+      fit &&= fits(column, value) || (isAppended && column === this.#order && value === null);
       return value;
     });
     if (!fit) return this.#directly(() => this.#sql.put(row));
 
     this.#buffer.trim();
-    this.#buffer.put(row);
+    if (isAppended) this.#appended.push(row);
+    else this.#buffer.put(row);
     return this.#buffered(1);
   }
 
@@ -246,10 +249,12 @@ export class Table {
   /** Writes the rows that have changed. */
   flush(): void {
     this.#buffer.flush(this.#write);
+    if (this.#appended.length > 0) for (const row of this.#appended.splice(0)) this.#sql.put(row);
   }
 
   /** After a rollback, since it may hold rows that were never committed. */
   forget(): void {
+    this.#appended = [];
     this.#buffer.clear();
   }
 }

@@ -60,7 +60,10 @@ function eventFilterFor(core: Core, message: MessageRow): (event: LiveEvent) => 
   const parts = commitments.flatMap((commitment) =>
     core.store.find('commitment_turns', { commitment }),
   );
-  const turns = new Set([...turnsFor(view, message), ...parts.map(({ turn }) => turn)]);
+  const turns = new Set([
+    ...turnsFor(view, message, commitments),
+    ...parts.map(({ turn }) => turn),
+  ]);
 
   return (event) => {
     if ('commitment' in event && event.commitment) return commitments.includes(event.commitment);

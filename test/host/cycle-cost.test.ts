@@ -23,6 +23,7 @@ test('a cycle takes few commits, writes and reads', async () => {
   const host = await rig({ script });
   await cycle(host, 0);
   const [run, get, all] = ['run', 'get', 'all'].map(spyOnStatements);
+  const reads = ['get', 'find', 'count'].map((method) => vi.spyOn(host.store, method).mock);
   await cycle(host, 1);
 
   const count = ({ contexts }, pattern) =>
@@ -31,6 +32,7 @@ test('a cycle takes few commits, writes and reads', async () => {
   expect(count(run, /^COMMIT/)).toBeLessThanOrEqual(4);
   expect(count(run, /^(INSERT|UPDATE|DELETE)/)).toBeLessThanOrEqual(87);
   expect(count(get, fromRows) + count(all, fromRows)).toBeLessThanOrEqual(2);
+  expect(reads.flatMap(({ calls }) => calls).length).toBeLessThanOrEqual(262);
   expect(await host.commitment(1)).toMatchObject({ status: 'completed' });
 });
 

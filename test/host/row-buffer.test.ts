@@ -206,3 +206,36 @@ test("a thread's last entry is right after an append, a change, a removal and a 
 
   expect([...seen, last()]).toEqual([undefined, 'second', 'changed', 'first', 'first']);
 });
+
+test('journal entries keep their order, can be read before the commit, and go with a rollback', () => {
+  const store = open();
+  const entry = { id: null, agent: 'a', at: 0, cause: 'test', moves: [], announcements: [] };
+  const append = (seq) => store.apply({ op: 'put', table: 'journal', row: { ...entry, seq } });
+  const places = () => store.find('journal', {}).map(({ id, seq }) => [id, seq]);
+
+  store.transaction(() => {
+    append(7);
+    expect(places()).toEqual([[1, 7]]);
+    append(8);
+  });
+  const rolledBack = () => {
+    append(9);
+    throw new Error('rolled back');
+  };
+  expect(() => store.transaction(rolledBack)).toThrow('rolled back');
+  append(10);
+
+  expect(places()).toEqual([
+    [1, 7],
+    [2, 8],
+    [3, 10],
+  ]);
+});
+
+test('a reader that wants no JSON gets the other fields', () => {
+  const store = open();
+  const rest = { thread: 't', offset: 0, size: 1, origin: 'x' };
+  store.apply({ op: 'put', table: 'transcript', row: { ...rest, entry: { role: 'user' } } });
+
+  expect(store.find('transcript', { thread: 't' }, { withoutJson: true })).toEqual([rest]);
+});

@@ -91,12 +91,14 @@ function rulesNote(reader: AgentReader, { serves, owns, limits }: TurnContext): 
   return `Follow these standing rules, in place of any that you were shown from the workspace before. Editing their file does not change them for work that has begun.\n${shown}`;
 }
 
-/** These are for one turn, so its id is in their topics and the next turn is told afresh. */
-function addedByFeatures(reader: AgentReader, turn: TurnContext): Note {
+/** What features add is for one turn, so its id is in the topic and the next turn is told afresh. */
+const featuresTopic = ({ id }: TurnContext): string => `features ${id}`;
+
+function addedByFeatures(reader: AgentReader, turn: TurnContext): string {
   const lines = reader.composition.features.flatMap(
     (one) => one.promptSection?.(reader, turn) ?? [],
   );
-  return { [`features ${turn.id}`]: lines.join('\n') };
+  return lines.join('\n');
 }
 
 /** What differs from all that the model has been told in these entries. */
@@ -105,28 +107,33 @@ export function changesSince(
   turn: TurnContext,
   entries: readonly Entry[],
 ): Note | undefined {
-  const told: Note = { register: EMPTY_REGISTER, rules: NO_RULES };
-  for (const entry of entries) if (entry.role === 'note') Object.assign(told, entry.note);
+  // Not objects: topics hold ids, and V8 makes a hidden class for each new name of a field.
+  const told = new Map([
+    ['register', EMPTY_REGISTER],
+    ['rules', NO_RULES],
+  ]);
+  for (const entry of entries) {
+    if (entry.role !== 'note') continue;
+    for (const [topic, text] of Object.entries(entry.note)) told.set(topic, text);
+  }
 
-  const now: Note = {
-    ...((turn.role === 'agent' || turn.role === 'helper') && { rules: rulesNote(reader, turn) }),
-    ...(!turn.owed && {
-      ...registerOf(reader, turn),
-      ...amendmentHint(reader, turn),
-      ...outputNote(reader, turn),
-      ...addedByFeatures(reader, turn),
-    }),
-    [`limit ${turn.id}`]: lastCallWarning(reader, turn),
-  };
-  const changed = Object.entries(now).filter(
-    ([topic, text]) => text !== '' && text !== told[topic],
-  );
+  const now: [topic: string, text: string][] = [];
+  if (turn.role === 'agent' || turn.role === 'helper') now.push(['rules', rulesNote(reader, turn)]);
+  if (!turn.owed) {
+    for (const noteOn of [registerOf, amendmentHint, outputNote])
+      now.push(...Object.entries(noteOn(reader, turn)));
+    now.push([featuresTopic(turn), addedByFeatures(reader, turn)]);
+  }
+  now.push([`limit ${turn.id}`, lastCallWarning(reader, turn)]);
+
+  const changed = now.filter(([topic, text]) => text !== '' && text !== told.get(topic));
   return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }
 
 /** A feature may have erased some words while the call was out. The thread must not bring them back. */
 export function stillTellable(reader: AgentReader, turn: TurnContext, note: Note): Note {
-  const [[topic = '', text] = []] = Object.entries(addedByFeatures(reader, turn));
+  const topic = featuresTopic(turn);
+  if (!(topic in note)) return note;
   const { [topic]: shown, ...rest } = note;
-  return shown === text ? note : rest;
+  return shown === addedByFeatures(reader, turn) ? note : rest;
 }

@@ -80,7 +80,7 @@ export function costOf(
 
 /** Leaves an account that exists as it is. */
 export function openAccount(tx: AgentTransaction, id: string, limit: Partial<Amounts>): void {
-  if (!tx.get('accounts', { id }))
+  if (tx.count('accounts', { id }) === 0)
     tx.table('accounts', OWNER).put({ id, limit, used: NOTHING, reserved: 0, estimatedTokens: 0 });
 }
 
@@ -139,19 +139,20 @@ export function shortfall(
 export function charge(tx: AgentTransaction, accounts: readonly string[], amounts: Charge): void {
   const { attempts = 0, calls = 0, tokens = 0, cost = 0, estimatedTokens: estimated = 0 } = amounts;
   for (const id of accounts) {
-    const { used, reserved, limit, estimatedTokens } = readAccount(tx, id);
-    tx.table('accounts', OWNER).put({
-      id,
-      limit,
-      reserved: Math.max(0, reserved - calls),
-      estimatedTokens: estimatedTokens + estimated,
-      used: {
-        attempts: used.attempts + attempts,
-        calls: used.calls + calls,
-        tokens: used.tokens + tokens,
-        cost: used.cost + cost,
+    const { used, reserved, estimatedTokens } = readAccount(tx, id);
+    tx.table('accounts', OWNER).patch(
+      { id },
+      {
+        reserved: Math.max(0, reserved - calls),
+        estimatedTokens: estimatedTokens + estimated,
+        used: {
+          attempts: used.attempts + attempts,
+          calls: used.calls + calls,
+          tokens: used.tokens + tokens,
+          cost: used.cost + cost,
+        },
       },
-    });
+    );
   }
 }
 
@@ -189,8 +190,9 @@ export function nextUtcMidnight(now: number): number {
 }
 
 export function chargeDay(tx: AgentTransaction, amounts: Charge): void {
-  openAccount(tx, dayAccount(tx), {});
-  charge(tx, [dayAccount(tx)], amounts);
+  const id = dayAccount(tx);
+  openAccount(tx, id, {});
+  charge(tx, [id], amounts);
 }
 
 /** Read against the settings of the moment, so that a raised cap takes effect the same day. */

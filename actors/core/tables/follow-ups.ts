@@ -50,9 +50,13 @@ export function commitmentIdsOf(reader: AgentReader, message: MessageRow): strin
 }
 
 /** The agent's own turns for a message, oldest first. */
-export function turnsFor(reader: AgentReader, message: MessageRow): string[] {
+export function turnsFor(
+  reader: AgentReader,
+  message: MessageRow,
+  commitments: readonly string[] = commitmentIdsOf(reader, message),
+): string[] {
   if (message.turn === null) return [];
-  const attempts = commitmentIdsOf(reader, message)
+  const attempts = commitments
     .flatMap((commitment) => reader.find('commitment_turns', { commitment }))
     .map(({ turn }) => turn);
 
@@ -76,7 +80,7 @@ export function finalAnswerTo(
   const kept = commitments
     .flatMap((id) => readDocument(reader, id, 'answer') ?? [])
     .filter(({ isHeld }) => !isHeld);
-  for (const turn of turnsFor(reader, message).reverse()) {
+  for (const turn of turnsFor(reader, message, commitments).reverse()) {
     const posted = reader.get('messages', { conversation, role: 'agent', id: turn });
     if (posted?.state === 'withheld') return undefined;
     const answer = posted ?? kept.find((one) => (one.turn ?? turn) === turn);

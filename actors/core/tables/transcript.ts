@@ -40,7 +40,11 @@ export function sizeOf(entry: Entry): number {
 }
 
 export function endOf(reads: Reads, thread: string): number {
-  const [last] = reads.find('transcript', { thread }, { newestFirst: true, limit: 1 });
+  const [last] = reads.find(
+    'transcript',
+    { thread },
+    { newestFirst: true, limit: 1, withoutJson: true },
+  );
   return last ? last.offset + last.size : 0;
 }
 

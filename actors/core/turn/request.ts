@@ -39,7 +39,7 @@ function unreadWithin(
 ): (Line & { ordinal: number })[] {
   const lines: (Line & { ordinal: number })[] = [];
   let offset = end;
-  for (const item of turn.owed ? [] : readable(reader, turn.conversation, turn.sender)) {
+  for (const item of readable(reader, turn.conversation, turn.sender)) {
     const entry = asEntry(reader, item);
     if (lines.length > 0 && offset + sizeOf(entry) - end > room) break;
     lines.push({ offset, entry, ordinal: item.ordinal });
@@ -99,7 +99,7 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const present = readDocument(reader, thread, 'stretch') ?? FROM_THE_START;
   const stored = linesOf(reader, thread, present);
   const room = (limits.historyTokens * CHARACTERS_PER_TOKEN) / 2 ** (squeezes + 1);
-  const unread = unreadWithin(reader, turn, endOf(reader, thread), room);
+  const unread = owed ? [] : unreadWithin(reader, turn, endOf(reader, thread), room);
   const lines = [...stored, ...unread];
 
   const summaries = owed
@@ -135,7 +135,7 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   };
   const canShorten =
     start < opening ||
-    weightOf(entries) > LEAST_HISTORY ||
+    (stretch ? weightOf(entries) : weight) > LEAST_HISTORY ||
     entries.some((entry) => 'providerData' in entry);
   return {
     request,

@@ -1,6 +1,7 @@
 /** A turn's request on its way to a model, and what must come back with the outcome. */
 
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { asSeenBy } from '../../../actors/core/prompts/attachments.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/protocols/model.ts';
@@ -36,6 +37,8 @@ const memoSchema = z.object({
 export type Memo = z.output<typeof memoSchema> & { note?: Note };
 
 const toolDigests = new WeakMap<ToolSpec, string>();
+/** By role, the hash of the last request's system prompt and tools, which the next is likely to share. */
+const openings = new Map<string, { system: string; tools: string[]; hash: Hash }>();
 
 /** Tools are most of a short request, and the same from call to call. */
 function digestOf(tool: ToolSpec): string {
@@ -43,6 +46,18 @@ function digestOf(tool: ToolSpec): string {
     toolDigests.get(tool) ?? createHash('sha256').update(JSON.stringify(tool)).digest('base64');
   toolDigests.set(tool, digest);
   return digest;
+}
+
+const shortDigest = (hash: Hash): string => hash.digest('base64url').slice(0, 22);
+
+function hashOfOpening({ role, system, tools: specs }: Omit<ModelRequest, 'messages'>): Hash {
+  const tools = specs.map(digestOf);
+  let opening = openings.get(role);
+  if (opening?.system !== system || !isDeepStrictEqual(opening.tools, tools)) {
+    opening = { system, tools, hash: createHash('sha256').update(JSON.stringify([system, tools])) };
+    openings.set(role, opening);
+  }
+  return opening.hash.copy();
 }
 
 /**
@@ -55,14 +70,12 @@ export function promptFor(
   mediaTypes: readonly string[] = [],
 ): { request: ModelRequest; memo: Memo; hasAttachments: boolean } {
   const { request, shown, canShorten } = buildRequest(reader, turn);
-  const hash = createHash('sha256').update(
-    JSON.stringify([request.system, request.tools.map(digestOf)]),
-  );
-  const digest = (): string => hash.copy().digest('base64url').slice(0, 22);
+  const hash = hashOfOpening(request);
 
   const messages = asSeenBy(request.messages, mediaTypes).map((entry): ModelMessage => {
     const { boundTo, attached, ...message } = entry;
-    if ('providerData' in message && boundTo !== digest()) delete message.providerData;
+    if ('providerData' in message && boundTo !== shortDigest(hash.copy()))
+      delete message.providerData;
     hash.update(JSON.stringify(message));
     if (!attached || message.role === 'assistant') return message;
 
@@ -78,7 +91,12 @@ export function promptFor(
   return {
     request: { ...request, messages },
     hasAttachments: request.messages.some((message) => 'attached' in message),
-    memo: { digest: digest(), canShorten, ...shown, ...(sent.length > 0 && { attachments: sent }) },
+    memo: {
+      digest: shortDigest(hash),
+      canShorten,
+      ...shown,
+      ...(sent.length > 0 && { attachments: sent }),
+    },
   };
 }
 

@@ -42,6 +42,17 @@ function evaluate<T>(rule: unknown, moment: ActionArgs, params?: unknown): T {
   return typeof rule === 'function' ? rule(moment, params) : (rule as T);
 }
 
+/** The context itself if nothing differs, as a copy of it is dear. */
+function assigned(context: object, changes: object): object {
+  for (const name in changes) {
+    const key = name as keyof object;
+    // Not `extended`: V8 would make so large an object a hash table, which is slow to copy and read.
+    if (context[key] !== changes[key] || !(name in context))
+      return Object.assign({ ...context }, changes);
+  }
+  return context;
+}
+
 function follow(
   { implementations: { guards, actions, delays } }: AnyStateMachine,
   route: Segment,
@@ -61,10 +72,8 @@ function follow(
       turnTo(move.on);
       if (move.kind === 'assign') {
         const { assignment } = actions[move.name] as unknown as { assignment: unknown };
-        // Not `extended`: V8 would make so large an object a hash table, which is slow to copy and read.
         const changes = evaluate<object>(assignment, info, move.params);
-        const context = Object.assign({ ...info.context }, changes);
-        info = { context, event: info.event };
+        info = { context: assigned(info.context, changes), event: info.event };
       } else if (move.kind === 'timer') {
         const params = { ...move.params, delay: evaluate(delays[move.delay], info) };
         taken.push({
