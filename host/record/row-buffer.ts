@@ -63,10 +63,13 @@ const joined = (id: unknown, part: unknown): unknown =>
 
 export class RowBuffer {
   readonly #key: Column[];
+  readonly #startOfKey: Column;
+  readonly #restOfKey: Column[];
   readonly #closedBy: Column | undefined;
   readonly #groupings: Grouping[];
   readonly #newIds: NewIds;
-  readonly #slots: Map<unknown, Slot> = new Map();
+  /** By the rest of the key and then its start, which spares joining the two at every look-up. */
+  readonly #slots: Map<unknown, Map<unknown, Slot>> = new Map();
   #changed: Slot[] = [];
   #weight: number = 0;
   /** Every row that names a later id has passed through here, and is still here. */
@@ -74,6 +77,8 @@ export class RowBuffer {
 
   constructor({ key, groups, closedBy }: Layout, newIds: NewIds) {
     this.#key = key;
+    this.#startOfKey = key[0] as Column;
+    this.#restOfKey = key.slice(1);
     this.#closedBy = closedBy;
     this.#groupings = groups.map((column) => ({ column, groups: new Map() }));
     this.#newIds = newIds;
@@ -83,21 +88,28 @@ export class RowBuffer {
     return typeof value === 'string' && this.#newIds.isAfter(this.#idsAtStart, value);
   }
 
-  /** Nothing, unless the filter holds the whole key. */
-  idIn(where: Terms): unknown {
-    let id: unknown;
-    for (const column of this.#key) {
-      const part = valueIn(where, column);
-      if (part === undefined) return undefined;
-      id = joined(id, part);
-    }
-    return id;
+  hasKey(where: Terms): boolean {
+    return (
+      this.#key.length > 0 && this.#key.every((column) => valueIn(where, column) !== undefined)
+    );
   }
 
-  #idOf(row: Stored): unknown {
-    let id: unknown;
-    for (const { index } of this.#key) id = joined(id, row[index]);
-    return id;
+  #slotFor(key: Terms): Slot | undefined {
+    let rest: unknown;
+    for (const column of this.#restOfKey) rest = joined(rest, valueIn(key, column));
+    return this.#slots.get(rest)?.get(valueIn(key, this.#startOfKey));
+  }
+
+  /** The slots of the rows whose keys end as this one's does. */
+  #shelfOf(row: Stored): Map<unknown, Slot> {
+    let rest: unknown;
+    for (const { index } of this.#restOfKey) rest = joined(rest, row[index]);
+    let shelf = this.#slots.get(rest);
+    if (!shelf) {
+      shelf = new Map();
+      this.#slots.set(rest, shelf);
+    }
+    return shelf;
   }
 
   #candidates(where: Terms): readonly Slot[] | undefined {
@@ -111,11 +123,10 @@ export class RowBuffer {
       }
     }
 
-    const id = this.idIn(where);
-    if (id === undefined) return undefined;
-    const slot = this.#slots.get(id);
+    if (!this.hasKey(where)) return undefined;
+    const slot = this.#slotFor(where);
     if (slot) return [slot];
-    return this.#isNew(valueIn(where, this.#key[0] as Column)) ? NONE : undefined;
+    return this.#isNew(valueIn(where, this.#startOfKey)) ? NONE : undefined;
   }
 
   /** The slots of the rows that fit, or nothing if SQLite may have others. Good until a change. */
@@ -126,19 +137,23 @@ export class RowBuffer {
     return candidates.every(isMatch) ? candidates : candidates.filter(isMatch);
   }
 
-  #keep(id: unknown, row: Stored | null): Slot {
-    let slot = this.#slots.get(id);
+  /** `keyed` is the row, or has only its key. */
+  #keep(keyed: Stored, row: Stored | null): Slot {
+    const [shelf, start] = [this.#shelfOf(keyed), keyed[this.#startOfKey.index]];
+    let slot = shelf.get(start);
     if (!slot) {
-      slot = { row, written: row, named: row, weight: weightOf(row) };
-      this.#slots.set(id, slot);
-      this.#weight += slot.weight + (typeof id === 'string' ? id.length : 0);
+      slot = { row, written: row, named: row, weight: weightOf(keyed) };
+      shelf.set(start, slot);
+      this.#weight += slot.weight;
     }
     return slot;
   }
 
   /** Takes what SQLite gave for a key that has no slot. */
   keepRow(key: Terms, row: Stored | undefined): void {
-    this.#keep(this.idIn(key), row ?? null);
+    const keyed: unknown[] = [];
+    for (const column of this.#key) keyed[column.index] = valueIn(key, column);
+    this.#keep(row ?? keyed, row ?? null);
   }
 
   /** Takes all that SQLite has for a filter, and keeps it if that is a whole group. */
@@ -149,19 +164,19 @@ export class RowBuffer {
     for (const { column, groups } of this.#groupings) {
       const value = valueIn(where, column);
       if (typeof value !== 'string') continue;
-      const slots = rows.map((row) => this.#keep(this.#idOf(row), row));
+      const slots = rows.map((row) => this.#keep(row, row));
       groups.set(value, slots);
       this.#weight += ROW_WEIGHT + value.length;
     }
   }
 
   put(row: Stored): void {
-    const id = this.#idOf(row);
-    let slot = this.#slots.get(id);
+    const [shelf, start] = [this.#shelfOf(row), row[this.#startOfKey.index]];
+    let slot = shelf.get(start);
     if (!slot) {
-      const isNew = this.#isNew(row[(this.#key[0] as Column).index]);
+      const isNew = this.#isNew(start);
       slot = { row: null, written: isNew ? null : undefined, named: row, weight: 0 };
-      this.#slots.set(id, slot);
+      shelf.set(start, slot);
       if (!isNew) this.#changed.push(slot);
     }
     this.change(slot, row);

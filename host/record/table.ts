@@ -99,7 +99,7 @@ export class Table {
     if (!where.fit) return undefined;
     this.#buffer.trim();
     const slots = this.#buffer.select(where);
-    if (slots || this.#buffer.idIn(where) === undefined) return slots;
+    if (slots || !this.#buffer.hasKey(where)) return slots;
 
     const key = this.#keyOf((column) => where.values[where.columns.indexOf(column)]);
     this.#buffer.keepRow(key, this.#sql.get(key));
