@@ -45,7 +45,9 @@ async function hosting(files, script, { workspace, ...agent } = {}) {
     const { id, status } = await host.commitment(-1);
     const verdicts = host.store.find('verdicts', { commitment: id });
     const said = verdicts.flatMap(({ findings }) => findings.map(({ evidence }) => evidence));
-    const diff = readDocument(host.store, verdicts.at(-1)?.verification ?? '', 'diff');
+    // Soon after the work closes, only its final diff is kept.
+    const judged = readDocument(host.store, verdicts.at(-1)?.verification ?? '', 'diff');
+    const diff = judged ?? (await host.host.getChanges({ id })).diff;
     return { status, verdicts, diff, evidence: said.join('\n') };
   };
   const ask = async (text = 'Do it', fields = {}) => {

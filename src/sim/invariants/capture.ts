@@ -91,6 +91,8 @@ export function capture(world: World): Partial<Hooks> {
         assert(posted[`:${said}`], `"${said}" was classified, though it came with capture off.`);
         return;
       }
+      // It serves a thread, whose history may name an offer.
+      if (role === 'summariser') return;
       const served = playsAgent(role) ? owned : [key];
       const offer = [...offers.values()].find(({ key }) => served.includes(key));
       assert(!offer, `The ${role} was called for ${offer?.key}, which is only an offer.`);
