@@ -273,3 +273,13 @@ test('turning commitments on sets capture to enforce and retraction on', async (
     retraction: true,
   });
 });
+
+test("a small model's classifier gets a brief whose sections are whole", async () => {
+  const host = await rig({
+    agent: { capture: 'shadow', turn: { historyTokens: 2_000 } },
+    script: { classifier: other },
+  });
+  for (let sent = 0; sent < 9; sent++) await host.say('and so on, '.repeat(500));
+
+  expect(textOf(host.model.requests.classifier.at(-1))).toMatch(/<\/conversation>.*<message>\n/s);
+});

@@ -1,5 +1,6 @@
 /** All that a classifier is shown: one text, what led up to it, and its sender's own work here. */
 
+import { roomFor } from '../../core/prompts/evidence.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { isCommandOrAnswer } from '../../core/tables/messages.ts';
 import { readDocument } from '../../kernel/documents.ts';
@@ -29,9 +30,9 @@ function listWork(reader: AgentReader, ids: readonly string[]): string {
   return lines.join('\n');
 }
 
-function renderMessage({ role, sender, text }: MessageRow): string {
+function renderMessage({ role, sender, text }: MessageRow, characters: number): string {
   const speaker = role === 'user' ? JSON.stringify(sender) : role === 'agent' ? 'agent' : 'host';
-  return `${speaker}: ${headline(text, 600)}`;
+  return `${speaker}: ${headline(text, characters)}`;
 }
 
 export function classifierBrief(reader: AgentReader, intake: IntakeContext): string {
@@ -47,10 +48,15 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
     .map(({ text, due, repeat }) =>
       JSON.stringify({ text: headline(text, 300), due: describeDue(due), repeat }),
     );
+  // A brief that is too long for a small model would lose its middle, and with it a section's tag.
+  const room = roomFor(reader, 'classifier');
+  const each = Math.min(600, Math.floor(room / 4 / MESSAGES_BACK));
+  const whole = Math.min(12_000, Math.floor(room / 3));
   const person = JSON.stringify(sender);
 
   return [
-    earlier.length > 0 && fence('conversation', earlier.map(renderMessage).join('\n')),
+    earlier.length > 0 &&
+      fence('conversation', earlier.map((message) => renderMessage(message, each)).join('\n')),
     work.length > 0 && fence('open_work', listWork(reader, work)),
     offers.length > 0 && fence('offers', listWork(reader, offers)),
     scheduled.length > 0 &&
@@ -62,7 +68,7 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
     role === 'user'
       ? `Classify this message from ${person}:`
       : `Classify this reply of the agent to ${person}:`,
-    fence(role === 'user' ? 'message' : 'reply', clip(messageOf(reader, intake).text, 12_000)),
+    fence(role === 'user' ? 'message' : 'reply', clip(messageOf(reader, intake).text, whole)),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -14,7 +14,11 @@ import type { World } from '../world/world.ts';
 import { Visibility } from './visibility.ts';
 
 /** A commitment as a review shows it, or as a character passes it on. */
-const WORK = new RegExp(`(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+`, 'g');
+/** An id that was cut short, with the text around it, is not the id that it now looks like. */
+const WORK = new RegExp(
+  `(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+(?![\\d…]|(?:\\n|\\\\n)\\[…)`,
+  'g',
+);
 
 export function audience(world: World): Partial<Hooks> {
   const { tables, record } = world;
