@@ -281,5 +281,5 @@ test("a small model's classifier gets a brief whose sections are whole", async (
   });
   for (let sent = 0; sent < 9; sent++) await host.say('and so on, '.repeat(500));
 
-  expect(textOf(host.model.requests.classifier.at(-1))).toMatch(/<\/conversation>.*<message>\n/s);
+  expect(textOf(host.model.requests.classifier.at(-2))).toMatch(/<\/conversation>.*<message>\n/s);
 });
