@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { defineTool, ModelError } from '../../src/index.ts';
 import { capturing, park, promise, request } from '../capture/support.ts';
 import { DAY, rig } from '../support/rig.ts';
-import { call, commit, gate, say, toolResults, verdict } from '../support/script.ts';
+import { call, card, commit, gate, say, textOf, toolResults, verdict } from '../support/script.ts';
 import { hang, note, notebook, release } from '../support/tools.ts';
 import { MARKER, onPlatform } from './support.ts';
 
@@ -190,4 +190,18 @@ test('a reply that is withheld while it is being sent is uncertain after a crash
 
   const { items } = await host.host.listDeliveries({ agent: 'default' });
   expect(items.find(({ role }) => role === 'agent').state).toBe('uncertain');
+});
+
+test('a message that only a writer has read is cut off with the work', async () => {
+  const [first, writer] = [gate(commit()), gate(card('a'))];
+  const host = await rig({ script: { agent: [first, hang], writer } });
+  const audience = ['ann', 'bob'];
+  await host.say('Do it', { audience });
+  await host.say('The code is 4711', { from: 'bob', audience });
+  first.open();
+  await host.settle();
+  expect(textOf(host.model.requests.writer[0])).toContain('4711');
+
+  await revoke(host, 'm2');
+  expect((await host.commitment()).status).toBe('failed');
 });

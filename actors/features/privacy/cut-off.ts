@@ -31,15 +31,19 @@ interface Span {
   before: number;
 }
 
+/** A writer or verifier reads the conversation, also the messages that still wait for the agent. */
+export function wasReviewed(reads: Reads, commitment: string, { after, before }: Span): boolean {
+  return reads
+    .find('commitment_turns', { commitment })
+    .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? [])
+    .some((reviewer) => reviewer.ordinal > after && reviewer.ordinal < before);
+}
+
 function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before }: Span): boolean {
   if (ordinal > after) return ordinal < before;
 
-  // Resting work can be judged as it stands, and its verifier reads the conversation.
-  const wasReviewed = reads
-    .find('commitment_turns', { commitment: id })
-    .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? [])
-    .some((reviewer) => reviewer.ordinal > after && reviewer.ordinal < before);
-  if (wasReviewed) return true;
+  // Resting work can be judged as it stands.
+  if (wasReviewed(reads, id, { after, before })) return true;
 
   const history = reads.find('history', { commitment: id });
   const then = history.findLastIndex((entry) => entry.ordinal <= after);

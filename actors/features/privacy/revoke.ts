@@ -6,7 +6,7 @@ import { withhold } from '../../core/tables/messages.ts';
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { cutOff, recheck } from './cut-off.ts';
+import { cutOff, recheck, wasReviewed } from './cut-off.ts';
 
 export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
 
@@ -19,7 +19,12 @@ const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
     if (!message || message.state === 'withheld') return message !== undefined;
 
     const { ordinal, turn } = message;
-    const wasRead = !tx.get('inbox', { conversation, ordinal });
+    const since = { after: ordinal, before: Infinity };
+    const wasRead =
+      !tx.get('inbox', { conversation, ordinal }) ||
+      tx
+        .find('commitments', { agent: tx.agent, origin: conversation })
+        .some((work) => wasReviewed(tx, work.id, since));
     withhold(tx, message);
     dropUnread(tx, conversation, (item) => item.ordinal === ordinal);
     react(tx, 'message.revoked', { message, wasRead });
