@@ -192,15 +192,16 @@ test('a reply that is withheld while it is being sent is uncertain after a crash
   expect(items.find(({ role }) => role === 'agent').state).toBe('uncertain');
 });
 
-test('a message that only a writer has read is cut off with the work', async () => {
-  const [first, writer] = [gate(commit()), gate(card('a'))];
-  const host = await rig({ script: { agent: [first, hang], writer } });
+test('a message that only a verifier has read is cut off with the work', async () => {
+  const first = gate(call('verify_commitment', { key: 'job' }));
+  const script = { agent: [commit(), first, hang], writer: card('a'), verifier: hang };
+  const host = await rig({ script });
   const audience = ['ann', 'bob'];
   await host.say('Do it', { audience });
-  await host.say('The code is 4711', { from: 'bob', audience });
+  await host.say('The code is 4711', { from: 'bob', audience, addressed: 'no' });
   first.open();
   await host.settle();
-  expect(textOf(host.model.requests.writer[0])).toContain('4711');
+  expect(textOf(host.model.requests.verifier[0])).toContain('4711');
 
   await revoke(host, 'm2');
   expect((await host.commitment()).status).toBe('failed');

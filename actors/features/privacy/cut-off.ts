@@ -31,7 +31,7 @@ interface Span {
   before: number;
 }
 
-/** A writer or verifier reads the conversation, also the messages that still wait for the agent. */
+/** Whether a writer or verifier of it, which reads the conversation, began within the span. */
 export function wasReviewed(reads: Reads, commitment: string, { after, before }: Span): boolean {
   return reads
     .find('commitment_turns', { commitment })

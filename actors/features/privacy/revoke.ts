@@ -1,6 +1,8 @@
 /** An operator takes back something that an agent has been shown. */
 
+import { isDialogue } from '../../core/prompts/record.ts';
 import { react } from '../../core/protocols/feature.ts';
+import type { MessageRow } from '../../core/protocols/rows.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { withhold } from '../../core/tables/messages.ts';
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
@@ -12,6 +14,13 @@ export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
 
 type Revoke = (tx: AgentTransaction, conversation: string, id: string) => boolean;
 
+/** What the agent has only overheard waits in its inbox, but is in a writer's or verifier's record. */
+function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
+  const since = { after: message.ordinal, before: Infinity };
+  const work = tx.find('commitments', { agent: tx.agent, origin: message.conversation });
+  return isDialogue(message) && work.some(({ id }) => wasReviewed(tx, id, since));
+}
+
 /** Each gives whether there was such a thing. */
 const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
   message(tx, conversation, id) {
@@ -19,12 +28,7 @@ const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
     if (!message || message.state === 'withheld') return message !== undefined;
 
     const { ordinal, turn } = message;
-    const since = { after: ordinal, before: Infinity };
-    const wasRead =
-      !tx.get('inbox', { conversation, ordinal }) ||
-      tx
-        .find('commitments', { agent: tx.agent, origin: conversation })
-        .some((work) => wasReviewed(tx, work.id, since));
+    const wasRead = !tx.get('inbox', { conversation, ordinal }) || wasSeenInReview(tx, message);
     withhold(tx, message);
     dropUnread(tx, conversation, (item) => item.ordinal === ordinal);
     react(tx, 'message.revoked', { message, wasRead });
