@@ -21,7 +21,8 @@ const orderIn = (request) => /order-\d+/.exec(textOf(request))[0];
 function agent(request) {
   const order = orderIn(request);
   const results = toolResults(request);
-  const hasPlaced = results.some(({ placed }) => placed);
+  // A result that a note from the host follows comes as text.
+  const hasPlaced = results.some((result) => result.placed || /^{"placed":true/.test(result));
   const hasAnswered = request.messages.some(({ role, text }) => role === 'assistant' && text);
 
   if (results.length === 0) return commit(order, `Place ${order}`);
