@@ -9,6 +9,7 @@ import type { Role } from '../protocols/model.ts';
 import type { Said } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { markSeen } from '../tables/attachments.ts';
+import { unanswered } from '../tables/transcript.ts';
 import { latestEntries, ownCalls, type RecordEntry, type Subject } from './record.ts';
 
 declare module '../../kernel/documents.ts' {
@@ -79,9 +80,7 @@ export function recordSeen(tx: AgentTransaction, turn: TurnContext, hashes: stri
 /** Whether a call of its last reply brought attachments, which only its next model call will show. */
 export function hasJustFetched(reader: AgentReader, { thread, origin }: TurnContext): boolean {
   if (!reader.get('attachments', { origin })) return false;
-  const entries = reader.find('transcript', { thread }).map(({ entry }) => entry);
-  const reply = entries.findLastIndex(({ role }) => role === 'assistant');
-  return entries.slice(reply + 1).some((entry) => 'attached' in entry && entry.attached);
+  return unanswered(reader, thread).some(({ entry }) => 'attached' in entry && entry.attached);
 }
 
 /**

@@ -66,11 +66,10 @@ export function truncate(tx: AgentTransaction, thread: string, from: number): vo
     tx.table('transcript', OWNER).remove({ thread, offset });
 }
 
-/** The size of all that has joined the thread since the model last spoke. */
-export function unansweredSize(reads: Reads, thread: string): number {
+/** All that has joined the thread since the model last spoke. */
+export function unanswered(reads: Reads, thread: string): TranscriptRow[] {
   const rows = reads.find('transcript', { thread });
-  const fresh = rows.slice(rows.findLastIndex(({ entry }) => entry.role === 'assistant') + 1);
-  return fresh.reduce((sum, { size }) => sum + size, 0);
+  return rows.slice(rows.findLastIndex(({ entry }) => entry.role === 'assistant') + 1);
 }
 
 /** Puts these words in place of each message and result since the model last spoke. */

@@ -24,7 +24,7 @@ import { standingRules } from '../prompts/rules.ts';
 import { firstOf, lengthOf, markGiven, type Span } from '../prompts/unseen.ts';
 import { ATTACHED, FINAL, type HostToolResult, hostTool } from '../protocols/host-tool.ts';
 import type { TurnContext } from '../protocols/turn.ts';
-import { unansweredSize } from '../tables/transcript.ts';
+import { unanswered } from '../tables/transcript.ts';
 
 const PAGE_CHARACTERS = 30_000;
 const PAGE_ENTRIES = 40;
@@ -81,7 +81,8 @@ export const evidenceTool = hostTool({
     const characters = Math.min(PAGE_CHARACTERS, Math.floor(roomFor(tx, turn.role) / 3));
 
     // More than this in one go would be shortened on its way to the model, and still count as seen.
-    if (unansweredSize(tx, turn.thread) + characters > roomFor(tx, turn.role))
+    const given = unanswered(tx, turn.thread).reduce((sum, { size }) => sum + size, 0);
+    if (given + characters > roomFor(tx, turn.role))
       return refuse('not_run', 'There is no room for more in this reply. Ask again in your next.');
 
     if (what === 'entries_before') {
