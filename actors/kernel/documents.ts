@@ -1,13 +1,22 @@
-/** Values too long for a snapshot, each kept by its owner under a kind. */
+/**
+ * Values too long for a snapshot, each kept under an id and a kind. Anyone may read them. As with a
+ * table (see `tables.ts`), one module may write each kind, with a symbol that it keeps to itself.
+ */
 
 import type { Reads, Table } from './tables.ts';
 import type { AgentTransaction } from './transaction.ts';
 
-/** The body of each kind of document. A module adds the kinds that it keeps. */
+/** A `Document` for each kind. A module adds the kinds that it owns. */
 // biome-ignore lint/suspicious/noEmptyInterface: see above
 export interface Documents {}
 
+export interface Document<Body, Owner extends symbol> {
+  body: Body;
+  owner: Owner;
+}
+
 export interface DocumentRow {
+  /** The id of what it belongs to. */
   owner: string;
   kind: keyof Documents;
   origin: string;
@@ -27,27 +36,48 @@ declare module './tables.ts' {
 
 export function readDocument<K extends keyof Documents>(
   reads: Reads,
-  owner: string,
+  id: string,
   kind: K,
-): Documents[K] | undefined {
-  return reads.get('documents', { owner, kind })?.body as Documents[K] | undefined;
+): Documents[K]['body'] | undefined {
+  return reads.get('documents', { owner: id, kind })?.body as Documents[K]['body'] | undefined;
+}
+
+/** What a document belongs to, and the conversation whose erasure takes it along. */
+export interface Holder {
+  id: string;
+  origin: string;
 }
 
 export function writeDocument<K extends keyof Documents>(
   tx: AgentTransaction,
-  { id, origin }: { id: string; origin: string },
+  _owner: Documents[K]['owner'],
+  { id, origin }: Holder,
   kind: K,
-  body: Documents[K],
+  body: Documents[K]['body'],
 ): void {
   tx.table('documents', OWNER).put({ owner: id, kind, origin, body });
 }
 
-export function removeDocument(tx: AgentTransaction, owner: string, kind: keyof Documents): void {
-  tx.table('documents', OWNER).remove({ owner, kind });
+export function removeDocument<K extends keyof Documents>(
+  tx: AgentTransaction,
+  _owner: Documents[K]['owner'],
+  id: string,
+  kind: K,
+): void {
+  tx.table('documents', OWNER).remove({ owner: id, kind });
 }
 
-export function removeDocumentsOf(tx: AgentTransaction, owner: string): void {
-  tx.table('documents', OWNER).remove({ owner });
+/** For erasure and retention, which remove documents of every kind together with their holder. */
+export function removeDocumentsOf(
+  tx: AgentTransaction,
+  id: string,
+  kept: readonly (keyof Documents)[] = [],
+): void {
+  const documents = tx.table('documents', OWNER);
+  if (kept.length === 0) documents.remove({ owner: id });
+  else
+    for (const { kind } of tx.find('documents', { owner: id }, { withoutJson: true }))
+      if (!kept.includes(kind)) documents.remove({ owner: id, kind });
 }
 
 /** Goes kind by kind, so that it reads none of the many that may be kept. */

@@ -1,6 +1,6 @@
 /** What a commitment's pin is made from: its request, its card's versions and its verdicts. */
 
-import { readDocument, writeDocument } from '../kernel/documents.ts';
+import { type Holder, readDocument, writeDocument } from '../kernel/documents.ts';
 import type { Reads } from '../kernel/tables.ts';
 import { must } from '../kernel/tables.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
@@ -54,9 +54,9 @@ declare module '../kernel/tables.ts' {
 
 declare module '../kernel/documents.ts' {
   interface Documents {
-    request: Request;
-    card: Card;
-    amendments: Amendment[];
+    request: Document<Request, typeof OWNER>;
+    card: Document<Card, typeof OWNER>;
+    amendments: Document<Amendment[], typeof OWNER>;
   }
 }
 
@@ -72,16 +72,49 @@ export function amendmentsOf(reads: Reads, commitment: string): Amendment[] {
   return readDocument(reads, commitment, 'amendments') ?? [];
 }
 
+/** Neither can be written over: a card changes through `replaceCard`, which puts that on record. */
+export function recordRequest(tx: AgentTransaction, commitment: Holder, request: Request): void {
+  assertFirst(tx, commitment, 'request');
+  writeDocument(tx, OWNER, commitment, 'request', request);
+}
+
+export function recordFirstCard(tx: AgentTransaction, commitment: Holder, card: Card): void {
+  assertFirst(tx, commitment, 'card');
+  writeDocument(tx, OWNER, commitment, 'card', card);
+}
+
+function assertFirst(reads: Reads, { id }: Holder, kind: 'request' | 'card'): void {
+  if (readDocument(reads, id, kind)) throw new Error(`${id} already has a ${kind}`);
+}
+
+/** `heard` is the ordinal of the last of them. */
+export function addToRequest(
+  tx: AgentTransaction,
+  commitment: Holder,
+  later: string[],
+  heard: number,
+): void {
+  const request = requestOf(tx, commitment.id);
+  const words = [...request.words, ...later];
+  writeDocument(tx, OWNER, commitment, 'request', { ...request, words, heard });
+}
+
+/** For erasure and retention: all that is left of a closed commitment's request is a title. */
+export function blankRequest(tx: AgentTransaction, commitment: Holder, description: string): void {
+  const blank = { description, words: [], heard: 0, checks: [], protect: [] };
+  writeDocument(tx, OWNER, commitment, 'request', blank);
+}
+
 export function replaceCard(
   tx: AgentTransaction,
-  commitment: { id: string; origin: string },
+  commitment: Holder,
   card: Card,
   cause: Omit<Amendment, 'ordinal' | 'at' | 'replaced'>,
 ): void {
   const { id } = commitment;
   const amendment = { ...cause, ordinal: tx.nextOrdinal(), at: tx.now, replaced: cardOf(tx, id) };
-  writeDocument(tx, commitment, 'amendments', [...amendmentsOf(tx, id), amendment]);
-  writeDocument(tx, commitment, 'card', card);
+  writeDocument(tx, OWNER, commitment, 'amendments', [...amendmentsOf(tx, id), amendment]);
+  writeDocument(tx, OWNER, commitment, 'card', card);
 }
 
 /** The latest verdict on the present version of the card that was current when it came. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eraseCommitmentRow } from '../../actors/core/commitment/project.ts';
 import { dropOrdinaryPins, pin } from '../../actors/pins/register.ts';
+import { cardOf, recordFirstCard, recordRequest, requestOf } from '../../actors/pins/stored.ts';
 import { SHAPES } from '../../host/record/tables.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
@@ -15,11 +16,15 @@ const from = (path) => JSON.stringify(join(ROOT, path));
 
 const PRELUDE = [
   `import * as register from ${from('actors/pins/register.ts')};`,
+  `import * as documents from ${from('actors/kernel/documents.ts')};`,
+  `import * as stored from ${from('actors/pins/stored.ts')};`,
   `import type { Table } from ${from('actors/kernel/tables.ts')};`,
   `import type { AgentTransaction } from ${from('actors/kernel/transaction.ts')};`,
   `import type { Core } from ${from('host/engine/core.ts')};`,
   `import type { Step } from ${from('host/engine/loop/step.ts')};`,
   'declare const tx: AgentTransaction, step: Step, core: Core;',
+  'declare const work: documents.Holder, request: stored.Request;',
+  `const card = stored.cardOf(tx, 'c');`,
   'const MINE = Symbol();',
   `const row = { conversation: 'v', key: 'commitment:x', kind: 'commitment', body: '' } as const;`,
   `const after = { context: { id: 'c', key: 'k', conversation: 'v', verdict: null, cardVersion: 1 }, hasTag: () => true };`,
@@ -42,9 +47,23 @@ const WAYS_IN = [
   ],
   ["core.store.apply({ op: 'put', table: 'pins', row });", /'apply' does not exist/],
   ["core.loop.tidy([{ op: 'put', table: 'pins', row }]);", /"pins".* not assignable/],
+
+  ["documents.writeDocument(tx, work, 'card', card);", /Expected 5 arguments/],
+  ["documents.writeDocument(tx, MINE, work, 'card', card);", /typeof MINE.* not assignable/],
+  ["documents.writeDocument(tx, MINE, work, 'request', request);", /typeof MINE.* not assignable/],
+  ["documents.removeDocument(tx, MINE, 'c', 'amendments');", /typeof MINE.* not assignable/],
+  ["documents.writeDocument(tx, stored.OWNER, work, 'card', card);", /'OWNER' does not exist/],
+  [
+    "tx.table('documents', MINE).put({ owner: 'c', kind: 'card', origin: 'v', body: card });",
+    /typeof MINE.* not assignable/,
+  ],
+  [
+    `declare module ${from('actors/kernel/documents.ts')} { interface Documents { card: Document<typeof card, typeof MINE> } }`,
+    /must have the same type/,
+  ],
 ];
 
-test('no way of writing a pin from outside its register compiles', () => {
+test('no way of writing a pin, a card or a request from outside its owner compiles', () => {
   const folder = tempFolder();
   writeFileSync(
     join(folder, 'intruder.mts'),
@@ -101,6 +120,23 @@ test("a step's handles reach no row of another agent", async () => {
   expect(left()).toEqual([1, key]);
   await as('default', meddle);
   expect(left()).toEqual([0, 'commitment:erased']);
+});
+
+test('a request or a first card cannot be written over', async () => {
+  const host = await rig({ script: { agent: [hang] } });
+  await host.say('Do it', { card: { criteria: [{ id: 'done', text: 'It is done' }] } });
+  const work = host.store.get('commitments', {});
+  const before = [requestOf(host.store, work.id), cardOf(host.store, work.id)];
+
+  for (const run of [
+    (tx) => recordRequest(tx, work, { ...before[0], words: [] }),
+    (tx) => recordFirstCard(tx, work, { summary: '', criteria: [] }),
+  ]) {
+    const done = host.core.loop.submit({ agent: 'default', cause: 'test', run }).catch(String);
+    await host.settle();
+    expect(await done).toMatch(/already has a/);
+  }
+  expect([requestOf(host.store, work.id), cardOf(host.store, work.id)]).toEqual(before);
 });
 
 // A handle cannot keep these to one agent, so a new table needs an `agent` column.

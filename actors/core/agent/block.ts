@@ -1,8 +1,18 @@
-import { readDocument } from '../../kernel/documents.ts';
-import type { AgentReader } from '../../kernel/transaction.ts';
+import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { AgentContext } from '../protocols/agent.ts';
+import type { Attribution } from '../protocols/commitment.ts';
 import type { HostNotices, NoticeOf } from '../protocols/notices.ts';
 import { HOST_WORDINGS } from '../voice/host.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    /** The host-wide stop. */
+    stop: Document<{ id: string; at: number; by: string; reason: string }, typeof OWNER>;
+  }
+}
 
 /** The owner of what belongs to the whole host and to no agent. */
 export const HOST = '*';
@@ -47,4 +57,17 @@ export function blockOn(reader: AgentReader): AgentBlock | undefined {
   if (!agent || agent.matches({ service: 'serving' })) return undefined;
   if (agent.matches({ service: 'paused' })) return pausedBlock(agent.context);
   return block('disabled', agent.context.pauses, { because: 'disabled' });
+}
+
+export function stopHost(tx: AgentTransaction, who: Attribution): void {
+  if (readDocument(tx, HOST, 'stop')) return;
+  writeDocument(tx, OWNER, { id: HOST, origin: HOST }, 'stop', {
+    id: tx.newId('s'),
+    at: tx.now,
+    ...who,
+  });
+}
+
+export function liftStop(tx: AgentTransaction): void {
+  removeDocument(tx, OWNER, HOST, 'stop');
 }

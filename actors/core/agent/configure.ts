@@ -1,6 +1,5 @@
 /** An operator's changes to an agent while it runs. */
 
-import { removeDocument } from '../../kernel/documents.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
@@ -9,6 +8,7 @@ import { isCommand } from '../../pins/checks.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { Attribution } from '../protocols/commitment.ts';
 import { mergeOverrides, type Overrides, type Settings } from '../protocols/settings.ts';
+import { dropProposal } from '../tables/proposals.ts';
 
 /** What the settings ask for that the agent cannot do, if anything. */
 export function settingsProblem(config: AgentConfig, settings: Settings): string | undefined {
@@ -53,7 +53,7 @@ export function clearPendingWork(tx: AgentTransaction, who: Attribution): { canc
 
   const open = tx.find('commitments', { agent, closedAt: null });
   for (const { id, origin, status } of open) {
-    removeDocument(tx, origin, 'proposal');
+    dropProposal(tx, origin);
     tx.send('commitment', id, { type: 'cancelled', ...who, quiet: status === 'proposed' });
   }
   return { cancelled: open.map(({ id }) => id) };

@@ -6,10 +6,12 @@ import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { NamedCall } from '../protocols/notices.ts';
 import { nameCall } from '../tables/notices.ts';
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** Kept by a conversation: the calls asked about there since a time when none was held. */
-    approval_requests: string[];
+    approval_requests: Document<string[], typeof OWNER>;
   }
 }
 
@@ -24,6 +26,6 @@ export function openRequests(reads: Reads, origin: string): (NamedCall & { numbe
 export function numberRequest(tx: AgentTransaction, origin: string, call: string): number {
   const isAlone = openRequests(tx, origin).length === 0;
   const earlier = isAlone ? [] : (readDocument(tx, origin, 'approval_requests') ?? []);
-  writeDocument(tx, { id: origin, origin }, 'approval_requests', [...earlier, call]);
+  writeDocument(tx, OWNER, { id: origin, origin }, 'approval_requests', [...earlier, call]);
   return earlier.length + 1;
 }

@@ -9,16 +9,26 @@ import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts'
 import { assembleCard, type DraftCard, exactCard, type Safeguards } from '../../pins/cards.ts';
 import { isCommand } from '../../pins/checks.ts';
 import { freeKey } from '../../pins/keys.ts';
-import type { Request } from '../../pins/stored.ts';
-import { requestOf } from '../../pins/stored.ts';
+import { type Request, recordFirstCard, recordRequest, requestOf } from '../../pins/stored.ts';
 import { workspaceRules } from '../prompts/rules.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Grant } from '../protocols/settings.ts';
 import type { AttemptBudget, Principal } from '../protocols/turn.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { affordableCalls, charge, openAccount, reserve, shortfall } from '../tables/accounts.ts';
+import { hasBaseline } from '../tables/baselines.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
 import { usualDeadline } from './deadline.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    workspace_rules: Document<string, typeof OWNER>;
+    /** Kept by a conversation, once any work there has had a command check. */
+    has_command_checks: Document<true, typeof OWNER>;
+  }
+}
 
 export interface Attempter {
   id: string;
@@ -72,7 +82,7 @@ function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
     (tx.runner !== undefined && tx.hasWorkspace) ||
     requestOf(tx, commitment).trackChanges ||
     isGuarded(tx, commitment);
-  return isWanted && tx.count('documents', { owner: commitment, kind: 'baseline' }) === 0;
+  return isWanted && !hasBaseline(tx, commitment);
 }
 
 /** Reserves the attempt's calls, and charges those that the turn made on its way here. */
@@ -158,12 +168,13 @@ function record(
     protect: [...settings.protect, ...(opening.protect ?? [])],
     ...(opening.trackChanges && { trackChanges: true as const }),
   });
-  writeDocument(tx, { id, origin }, 'request', request);
-  if (!tx.hasModel) writeDocument(tx, { id, origin }, 'card', exactCard(card, request));
-  else if (card) writeDocument(tx, { id, origin }, 'card', assembleCard(card, request));
+  recordRequest(tx, { id, origin }, request);
+  if (!tx.hasModel) recordFirstCard(tx, { id, origin }, exactCard(card, request));
+  else if (card) recordFirstCard(tx, { id, origin }, assembleCard(card, request));
 
   const checks = [...(opening.checks ?? []), ...(card?.criteria.map(({ check }) => check) ?? [])];
-  if (checks.some(isCommand)) writeDocument(tx, { id: origin, origin }, 'has_command_checks', true);
+  if (checks.some(isCommand))
+    writeDocument(tx, OWNER, { id: origin, origin }, 'has_command_checks', true);
 
   // Work that grows out of other work keeps its rules, so that a new key cannot bring in an edit.
   const underWay = turn ? tx.find('commitment_turns', { turn: turn.id }) : [];
@@ -171,7 +182,7 @@ function record(
     ...(opening.sponsors ?? []),
     ...underWay.map((row) => row.commitment),
   ]);
-  if (rules) writeDocument(tx, { id, origin }, 'workspace_rules', rules);
+  if (rules) writeDocument(tx, OWNER, { id, origin }, 'workspace_rules', rules);
 
   openAccount(tx, id, { ...settings.allowance, ...opening.allowance });
   return { id };

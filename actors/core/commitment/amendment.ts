@@ -1,14 +1,20 @@
 /** The host actions by which a card gets a new version, or its work is called off. */
 
 import { assertEvent } from 'xstate';
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { must } from '../../kernel/tables.ts';
 import { headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { describeChange, fixedCriteria, redrafted } from '../../pins/amendments.ts';
 import { assembleCard } from '../../pins/cards.ts';
-import { cardOf, replaceCard, requestOf } from '../../pins/stored.ts';
-import { hearingOf, wordsInHearing } from '../prompts/later-words.ts';
+import {
+  addToRequest,
+  cardOf,
+  recordFirstCard,
+  replaceCard,
+  requestOf,
+} from '../../pins/stored.ts';
+import { hearingOf, setHearing, wordsInHearing } from '../prompts/later-words.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Notice } from '../protocols/notices.ts';
 import { tellModel } from '../tables/inbox.ts';
@@ -31,13 +37,13 @@ function tell(
 function closeHearing(tx: AgentTransaction, context: CommitmentContext): string[] {
   const words = wordsInHearing(tx, context).map(({ text }) => text);
   const { asked } = hearingOf(tx, context.id);
-  if (words.length > 0) writeDocument(tx, context, 'hearing', { read: asked, asked });
+  if (words.length > 0) setHearing(tx, context, { read: asked, asked });
   return words;
 }
 
 export const openHearing = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'amendment.asked');
-  writeDocument(tx, context, 'hearing', { ...hearingOf(tx, context.id), asked: event.through });
+  setHearing(tx, context, { ...hearingOf(tx, context.id), asked: event.through });
 });
 
 /** Later words that the first card was made from are part of the request. */
@@ -45,14 +51,12 @@ export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, 'subagent.ended');
   if (!event.result || !('card' in event.result)) throw new Error('The writer delivered no card');
   const { id } = context;
-  const request = requestOf(tx, id);
-  const card = assembleCard(event.result.card, request);
-  writeDocument(tx, context, 'card', card);
+  const card = assembleCard(event.result.card, requestOf(tx, id));
+  recordFirstCard(tx, context, card);
 
   const later = closeHearing(tx, context);
   if (later.length === 0) return;
-  const heard = hearingOf(tx, id).read;
-  writeDocument(tx, context, 'request', { ...request, words: [...request.words, ...later], heard });
+  addToRequest(tx, context, later, hearingOf(tx, id).read);
   const change = describeChange({ ...card, criteria: [] }, card);
   const work = named(tx, context);
   tell(tx, context, 'amended:1', { kind: 'first_criteria_amended', work, change });

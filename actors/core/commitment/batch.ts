@@ -1,15 +1,15 @@
 /** Decisions on many commitments at once. People get one list, never a notice for each. */
 
-import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { DAY_MS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { NamedWork, Notice } from '../protocols/notices.ts';
-import type { Proposal } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { maySeeWork } from '../tables/audience.ts';
 import { aboutCommitment, audit } from '../tables/audit.ts';
 import { nameWork, notify } from '../tables/notices.ts';
+import { dropProposal, keepProposal, type Proposal } from '../tables/proposals.ts';
 
 function named(reads: Reads, { id, key }: Proposal['items'][number]): NamedWork {
   return nameWork(reads, { id, key, requester: reads.get('commitments', { id })?.requester ?? '' });
@@ -24,12 +24,7 @@ export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal
       ? earlier.items.filter((item) => added.every((other) => other.id !== item.id))
       : [];
   const items = [...kept, ...added];
-  writeDocument(tx, { id: origin, origin }, 'proposal', {
-    turn: id,
-    at: tx.now,
-    sender,
-    items,
-  });
+  keepProposal(tx, origin, { turn: id, at: tx.now, sender, items });
 
   const listed = items.map((item) => ({
     work: named(tx, item),
@@ -43,7 +38,7 @@ export function propose(tx: AgentTransaction, turn: TurnContext, added: Proposal
 /** Whatever a person says next instead of `/confirm` declines it, so a later `/confirm` cannot apply it by mistake. */
 export function declineProposal(tx: AgentTransaction, conversation: string, from: string): void {
   if (readDocument(tx, conversation, 'proposal')?.sender !== from) return;
-  removeDocument(tx, conversation, 'proposal');
+  dropProposal(tx, conversation);
 }
 
 /** Applies the conversation's proposal and says what came of it. Gives nothing if this person has none. */
@@ -55,7 +50,7 @@ export function confirmProposal(
   const proposal = readDocument(tx, conversation, 'proposal');
   if (proposal?.sender !== from || tx.now - proposal.at > DAY_MS) return undefined;
 
-  removeDocument(tx, conversation, 'proposal');
+  dropProposal(tx, conversation);
   const items = proposal.items.map((item) => {
     const { id, version, action, reason } = item;
     const [row, work] = [tx.get('commitments', { id }), named(tx, item)];

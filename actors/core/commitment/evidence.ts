@@ -10,6 +10,7 @@ import type {
   Impasse,
 } from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
+import { hasBaseline } from '../tables/baselines.ts';
 import { takenBy } from '../tables/messages.ts';
 
 export type VerdictEvent = Extract<CommitmentEvent, { type: 'verdict' }>;
@@ -92,6 +93,6 @@ export function impasseIn({ findings, objections }: VerdictEvent): Impasse | und
 }
 
 /** A runner leaves no receipts of its writes, so the verifier is shown what has changed. */
-export function needsDiff(reader: AgentReader, owner: string): boolean {
-  return reader.runner !== undefined && reader.count('documents', { owner, kind: 'baseline' }) > 0;
+export function needsDiff(reader: AgentReader, commitment: string): boolean {
+  return reader.runner !== undefined && hasBaseline(reader, commitment);
 }

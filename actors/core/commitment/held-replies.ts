@@ -3,7 +3,7 @@
  * passed, in the attempt that the reply was written in. Otherwise nobody is ever shown it.
  */
 
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import {
   type ActorView,
   type AgentReader,
@@ -14,6 +14,7 @@ import { MOVING, statusOf } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { MessageRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { keepAnswer } from '../tables/answers.ts';
 import { commitmentIdsOf } from '../tables/follow-ups.ts';
 import { type HeldReply, heldReplies, keepHeldReplies } from '../tables/held-replies.ts';
 import { tellModel } from '../tables/inbox.ts';
@@ -122,7 +123,7 @@ export const releaseReplies = hostAction<'commitment'>((tx, { context }) => {
 
   const answer = readDocument(tx, commitment, 'answer');
   if (answer?.isHeld && passed.some(({ turn }) => turn === answer.turn))
-    writeDocument(tx, context, 'answer', { ...answer, delivered: true });
+    keepAnswer(tx, context, { ...answer, delivered: true });
 });
 
 /** What people were told in place of a reply: a later one that passed, or where the work stands. */

@@ -4,7 +4,6 @@
  */
 
 import type { Transition } from '../../kernel/chart.ts';
-import { UNFINISHED, writeDocument } from '../../kernel/documents.ts';
 import { must } from '../../kernel/tables.ts';
 import type { ActorView, AgentTransaction } from '../../kernel/transaction.ts';
 import { projectPin } from '../../pins/register.ts';
@@ -14,6 +13,7 @@ import { awaitsCard, statusOf, waitReasonOf } from '../protocols/commitment-stat
 import type { Phase } from '../protocols/conversation.ts';
 import type { CommitmentRow, HistoryRow } from '../protocols/rows.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
+import { scheduleRelease } from '../tables/baselines.ts';
 import { reportVerifications } from './batch.ts';
 import { isMoving, settleReplies } from './held-replies.ts';
 
@@ -119,8 +119,7 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
     });
   }
 
-  if (hasClosed && tx.count('documents', { owner: id, kind: 'baseline' }) > 0)
-    writeDocument(tx, { id, origin: UNFINISHED }, 'closed_baseline', { agent: tx.agent });
+  if (hasClosed) scheduleRelease(tx, id);
 
   const { watcher } = after.context;
   if (hasClosed && watcher) {

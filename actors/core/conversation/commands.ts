@@ -1,6 +1,6 @@
 /** Commands that the host runs for the authenticated sender. No model sees or can send one. */
 
-import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
@@ -18,8 +18,18 @@ import { aboutCall, aboutCommitment, audit } from '../tables/audit.ts';
 import { dropUnread } from '../tables/inbox.ts';
 import { COMMAND_ANSWER, moveMessage } from '../tables/messages.ts';
 import { nameWork, notify } from '../tables/notices.ts';
+import { dropProposal } from '../tables/proposals.ts';
 import { stopTurnAndHelpers } from './open-turn.ts';
 import { callMeant } from './plain-answers.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    /** The ordinals at which a conversation was cleared. */
+    clears: Document<number[], typeof OWNER>;
+  }
+}
 
 /** Starts a conversation afresh in this person's name. The record stays. */
 export function clearConversation(
@@ -30,12 +40,12 @@ export function clearConversation(
   const open = tx.find('commitments', { origin: conversation, closedAt: null });
   const clears = readDocument(tx, conversation, 'clears') ?? [];
   const here = { id: conversation, origin: conversation };
-  writeDocument(tx, here, 'clears', [...clears, tx.nextOrdinal()]);
+  writeDocument(tx, OWNER, here, 'clears', [...clears, tx.nextOrdinal()]);
 
   dropOrdinaryPins(tx, conversation);
   dropUnread(tx, conversation, () => true);
   react(tx, 'unread.dropped', { conversation });
-  removeDocument(tx, conversation, 'proposal');
+  dropProposal(tx, conversation);
   react(tx, 'conversation.cleared', { conversation });
 
   tx.send('conversation', conversation, { type: 'cleared' });

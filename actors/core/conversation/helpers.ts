@@ -24,6 +24,14 @@ import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts
 import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
 import { messageAccount } from './open-turn.ts';
 
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    task: Document<string, typeof OWNER>;
+  }
+}
+
 /** No prompt can pass on an image, so those of this turn's messages and of the history go with it. */
 function briefFor(tx: AgentTransaction, turn: TurnContext, task: string, history: Said[]): Said {
   const text = helperBrief(task, history);
@@ -61,7 +69,7 @@ export function startHelper(
   const serves = commitmentsOf(turn);
   const budget = (turn.limits.historyTokens * CHARACTERS_PER_TOKEN) / 2;
   const history = inherit ? recentHistory(tx, turn.thread, turn.opening, budget) : [];
-  writeDocument(tx, { id, origin }, 'task', prompt);
+  writeDocument(tx, OWNER, { id, origin }, 'task', prompt);
   append(tx, { thread: threadOf({ id, resets: 0 }), origin }, briefFor(tx, turn, prompt, history));
   recordLaunch(tx, {
     id,

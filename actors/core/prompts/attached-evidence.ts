@@ -12,10 +12,12 @@ import { markSeen } from '../tables/attachments.ts';
 import { unanswered } from '../tables/transcript.ts';
 import { latestEntries, ownCalls, type RecordEntry, type Subject } from './record.ts';
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** The hashes of those that a reviewer's model has been shown. */
-    seen_attachments: string[];
+    seen_attachments: Document<string[], typeof OWNER>;
   }
 }
 
@@ -74,7 +76,7 @@ export function recordSeen(tx: AgentTransaction, turn: TurnContext, hashes: stri
   }
   const known = readDocument(tx, turn.id, 'seen_attachments') ?? [];
   const fresh = hashes.filter((hash) => !known.includes(hash));
-  if (fresh.length > 0) writeDocument(tx, turn, 'seen_attachments', [...known, ...fresh]);
+  if (fresh.length > 0) writeDocument(tx, OWNER, turn, 'seen_attachments', [...known, ...fresh]);
 }
 
 /** Whether a call of its last reply brought attachments, which only its next model call will show. */

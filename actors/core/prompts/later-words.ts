@@ -1,13 +1,31 @@
-import { type Documents, readDocument } from '../../kernel/documents.ts';
+import { type Holder, readDocument, writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
-import type { AgentReader } from '../../kernel/transaction.ts';
+import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { MessageRow } from '../protocols/rows.ts';
 import type { Principal } from '../protocols/turn.ts';
 
-export function hearingOf(reader: AgentReader, commitment: string): Documents['hearing'] {
+/** The ordinals up to which the requester's words have been put to a writer, and read by one. */
+interface Hearing {
+  asked: number;
+  read: number;
+}
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    hearing: Document<Hearing, typeof OWNER>;
+  }
+}
+
+export function setHearing(tx: AgentTransaction, commitment: Holder, hearing: Hearing): void {
+  writeDocument(tx, OWNER, commitment, 'hearing', hearing);
+}
+
+export function hearingOf(reader: AgentReader, commitment: string): Hearing {
   const { heard } = requestOf(reader, commitment);
   return readDocument(reader, commitment, 'hearing') ?? { asked: heard, read: heard };
 }

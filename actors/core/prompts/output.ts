@@ -12,13 +12,6 @@ import { turnsFor } from '../tables/follow-ups.ts';
 import { unreadIn } from '../tables/inbox.ts';
 import { liveHelpers } from '../tables/subagents.ts';
 
-declare module '../../kernel/documents.ts' {
-  interface Documents {
-    /** Kept by the turn whose answer it came with. */
-    output: { value: Json };
-  }
-}
-
 const HOW =
   'End it with a ```json block that holds one value. The host takes the block out, so the text before it must stand alone for the person.';
 

@@ -1,6 +1,6 @@
 /** What a verifier's brief left out of the work itself, and the verifier has not been given since. */
 
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { type Holder, readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 
@@ -11,10 +11,12 @@ export interface Span {
   to: number;
 }
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** `givenAt` is the model call in answer to which some of it was last handed over. */
-    unseen: { spans: Span[]; givenAt?: number };
+    unseen: Document<{ spans: Span[]; givenAt?: number }, typeof OWNER>;
   }
 }
 
@@ -39,9 +41,13 @@ function without(span: Span, given: Span): Span[] {
   ].filter(({ from, to }) => from < to);
 }
 
+export function markUnseen(tx: AgentTransaction, verifier: Holder, spans: Span[]): void {
+  if (spans.length > 0) writeDocument(tx, OWNER, verifier, 'unseen', { spans });
+}
+
 export function markGiven(tx: AgentTransaction, turn: TurnContext, given: readonly Span[]): void {
   const before = readDocument(tx, turn.id, 'unseen')?.spans ?? [];
   const spans = given.reduce((left, one) => left.flatMap((span) => without(span, one)), before);
   if (lengthOf(spans) < lengthOf(before))
-    writeDocument(tx, turn, 'unseen', { spans, givenAt: turn.calls });
+    writeDocument(tx, OWNER, turn, 'unseen', { spans, givenAt: turn.calls });
 }

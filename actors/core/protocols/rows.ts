@@ -173,60 +173,6 @@ export interface HistoryRow {
   reason: string | null;
 }
 
-/** Work that a model proposes to end, and that `sender` may confirm. */
-export interface Proposal {
-  turn: string;
-  at: number;
-  sender: string;
-  items: {
-    id: string;
-    key: string;
-    version: number;
-    action: 'cancel' | 'close_incomplete';
-    reason: string;
-  }[];
-}
-
-declare module '../../kernel/documents.ts' {
-  interface Documents {
-    answer: {
-      text: string;
-      delivered: boolean;
-      /** Set if it may be shown only once the work has passed. */
-      isHeld?: true;
-      attempt: number;
-      turn?: string;
-    };
-    /** The workspace as it was at admission, in the workspace's own form. */
-    baseline: Json;
-    /** Says that a closed commitment still has its baseline. */
-    closed_baseline: { agent: string };
-    /** The diff against the baseline when the commitment closed. */
-    changes: { gzip: string };
-    /** The ordinals up to which the requester's words have been put to a writer, and read by one. */
-    hearing: { asked: number; read: number };
-    workspace_rules: string;
-    diff: string;
-    task: string;
-    /** Kept by a thread. */
-    stretch: Stretch;
-    /** Kept by a conversation, once any work there has had a command check. */
-    has_command_checks: true;
-    resources: { kind: 'issue' | 'file' | 'url'; ref: string }[];
-    proposal: Proposal;
-    /** The commitments that one turn asked to have verified. */
-    batch: { origin: string; commitments: string[] };
-    /** The ordinals at which a conversation was cleared. */
-    clears: number[];
-    /** The ordinals between which a conversation's agent drew on a source that has been cut off. */
-    withheld_spans: { after: number; before: number }[];
-    /** Why a commitment may no longer be shown to anyone but an operator. */
-    withheld: string;
-    /** The host-wide stop. */
-    stop: { id: string; at: number; by: string; reason: string };
-  }
-}
-
 export type ToolEffect = 'read' | 'write' | 'idempotent_write';
 
 /** The host's record of one tool call. A projection of the call's chart. */

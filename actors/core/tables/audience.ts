@@ -1,10 +1,21 @@
 /** Who may see what. Everything that crosses from one conversation to another is asked here first. */
 
-import { readDocument } from '../../kernel/documents.ts';
+import { type Holder, readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { askFeatures } from '../protocols/feature.ts';
 import type { CommitmentRow, ConversationRow } from '../protocols/rows.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    /** The ordinals between which a conversation's agent drew on a source that has been cut off. */
+    withheld_spans: Document<{ after: number; before: number }[], typeof OWNER>;
+    /** Why a commitment may no longer be shown to anyone but an operator. */
+    withheld: Document<string, typeof OWNER>;
+  }
+}
 
 const EVERYONE = '*';
 const READERS = ':readers';
@@ -90,4 +101,18 @@ export function isGroup(reads: Reads, conversation: string): boolean {
   const audience = reads.get('conversations', { id: conversation })?.audience ?? [];
   const named = audience.filter((one) => !one.endsWith(VISITOR));
   return named.length > 1 || audience.includes(EVERYONE);
+}
+
+/** For a commitment or a receipt. */
+export function withholdWork(tx: AgentTransaction, work: Holder, reason: string): void {
+  writeDocument(tx, OWNER, work, 'withheld', reason);
+}
+
+export function withholdSpan(
+  tx: AgentTransaction,
+  origin: string,
+  span: { after: number; before: number },
+): void {
+  const spans = readDocument(tx, origin, 'withheld_spans') ?? [];
+  writeDocument(tx, OWNER, { id: origin, origin }, 'withheld_spans', [...spans, span]);
 }

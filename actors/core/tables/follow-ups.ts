@@ -4,10 +4,12 @@ import { readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { MessageRow } from '../protocols/rows.ts';
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** Kept by a message's turn: the later turns that carried on from it. */
-    follow_ups: string[];
+    follow_ups: Document<string[], typeof OWNER>;
   }
 }
 
@@ -29,7 +31,7 @@ export function recordFollowUp(
   if (!first) return;
   const turns = followUpsOf(tx, first);
   if (turn !== first && !turns.includes(turn))
-    writeDocument(tx, { id: first, origin }, 'follow_ups', [...turns, turn]);
+    writeDocument(tx, OWNER, { id: first, origin }, 'follow_ups', [...turns, turn]);
 }
 
 /** Whether work that was begun for the message `id` is this one's too, as they shared a turn. */

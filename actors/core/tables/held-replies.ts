@@ -15,9 +15,11 @@ export interface HeldReply {
   since: number | null;
 }
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    held_replies: HeldReply[];
+    held_replies: Document<HeldReply[], typeof OWNER>;
   }
 }
 
@@ -27,8 +29,8 @@ export function heldReplies(reads: Reads, origin: string): HeldReply[] {
 
 export function keepHeldReplies(tx: AgentTransaction, origin: string, replies: HeldReply[]): void {
   const needed = replies.filter(({ text, since }) => text !== null || since !== null);
-  if (needed.length > 0) writeDocument(tx, { id: origin, origin }, 'held_replies', needed);
-  else removeDocument(tx, origin, 'held_replies');
+  if (needed.length > 0) writeDocument(tx, OWNER, { id: origin, origin }, 'held_replies', needed);
+  else removeDocument(tx, OWNER, origin, 'held_replies');
 }
 
 /** For erasure. A reply that `redact` gives `null` for is never shown. */

@@ -1,6 +1,6 @@
 /** A thread is what one model has read and said. It only grows, unless some of it must be unsaid. */
 
-import { removeDocument } from '../../kernel/documents.ts';
+import { removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { hostNote } from '../../kernel/fence.ts';
 import { differs } from '../../kernel/json.ts';
 import { paged, rowsOf, type Sliced } from '../../kernel/slices.ts';
@@ -8,13 +8,20 @@ import type { Range, Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { threadOf } from '../protocols/conversation.ts';
 import { react } from '../protocols/feature.ts';
-import type { Entry, TranscriptRow } from '../protocols/rows.ts';
+import type { Entry, Stretch, TranscriptRow } from '../protocols/rows.ts';
 
 const OWNER = Symbol();
 
 declare module '../../kernel/tables.ts' {
   interface Tables {
     transcript: Table<TranscriptRow, typeof OWNER>;
+  }
+}
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    /** Kept by a thread. */
+    stretch: Document<Stretch, typeof OWNER>;
   }
 }
 
@@ -59,9 +66,17 @@ export function append(tx: AgentTransaction, { thread, origin }: Thread, entry: 
   });
 }
 
+export function beginStretch(
+  tx: AgentTransaction,
+  { thread, origin }: Thread,
+  stretch: Stretch,
+): void {
+  writeDocument(tx, OWNER, { id: thread, origin }, 'stretch', stretch);
+}
+
 /** Takes out a thread's entries from that offset on. */
 export function truncate(tx: AgentTransaction, thread: string, from: number): void {
-  removeDocument(tx, thread, 'stretch');
+  removeDocument(tx, OWNER, thread, 'stretch');
   for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
     tx.table('transcript', OWNER).remove({ thread, offset });
 }

@@ -1,7 +1,7 @@
 /** Tools for going through what is owed with the person who is here. */
 
 import { z } from 'zod';
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { type Holder, readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { Json } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
@@ -12,11 +12,22 @@ import { propose } from '../commitment/batch.ts';
 import { waitReasonOf } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import { hostTool } from '../protocols/host-tool.ts';
-import type { CommitmentRow, Proposal } from '../protocols/rows.ts';
+import type { CommitmentRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { isSamePerson, maySee, maySeeWork } from '../tables/audience.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
+import type { Proposal } from '../tables/proposals.ts';
 import { findOpen } from './commitments.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    resources: Document<Resource[], typeof OWNER>;
+    /** The commitments that one turn asked to have verified. */
+    batch: Document<{ origin: string; commitments: string[] }, typeof OWNER>;
+  }
+}
 
 const PAGE_ROWS = 20;
 
@@ -93,6 +104,15 @@ export const reviewTool = hostTool({
   },
 });
 
+interface Resource {
+  kind: 'issue' | 'file' | 'url';
+  ref: string;
+}
+
+export function setResources(tx: AgentTransaction, commitment: Holder, all: Resource[]): void {
+  writeDocument(tx, OWNER, commitment, 'resources', all);
+}
+
 export const linkTool = hostTool({
   name: 'link_resource',
   description: 'Link an issue, file or URL to a commitment. Not evidence.',
@@ -114,7 +134,7 @@ export const linkTool = hostTool({
         `A commitment holds at most ${LIMITS.resources} resources. Carry on without this one.`,
       );
     }
-    writeDocument(tx, commitment, 'resources', [...others, { kind, ref }]);
+    setResources(tx, commitment, [...others, { kind, ref }]);
     return { key: commitment.key, linked: ref };
   },
 });
@@ -147,7 +167,7 @@ function verify(
     react(tx, 'source.read', { origin, turn: null, source });
     tieTurn(tx, id, { id: turn.id, role: 'agent' });
   }
-  writeDocument(tx, turn, 'batch', { origin: turn.origin, commitments: [...batch, id] });
+  writeDocument(tx, OWNER, turn, 'batch', { origin: turn.origin, commitments: [...batch, id] });
   tx.send('commitment', id, event);
   return undefined;
 }

@@ -1,7 +1,6 @@
 /** An agent's tools for commitments. None takes criteria, and none can complete anything. */
 
 import { z } from 'zod';
-import { writeDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
@@ -18,13 +17,14 @@ import { type Attempter, openCommitment, startAttempt } from '../commitment/admi
 import { makeTimeAfter } from '../commitment/deadline.ts';
 import { hasOpenCalls, verdictStands } from '../commitment/evidence.ts';
 import { requestersWords } from '../commitment/words.ts';
-import { wordsSince } from '../prompts/later-words.ts';
+import { setHearing, wordsSince } from '../prompts/later-words.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
 import { hostTool } from '../protocols/host-tool.ts';
 import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { CHOSEN_WAITS } from '../protocols/waits.ts';
+import { keepAnswer } from '../tables/answers.ts';
 import { takenBy } from '../tables/messages.ts';
 import { occasionOf } from './occasion.ts';
 
@@ -124,8 +124,7 @@ export const commitTool = hostTool({
 
     // What the requester said before this work existed is not about it.
     const read = isAwaited ? undefined : wordsSince(tx, turn, heard).at(-1)?.ordinal;
-    if (read)
-      writeDocument(tx, { id: budget.commitment, origin }, 'hearing', { read, asked: read });
+    if (read) setHearing(tx, { id: budget.commitment, origin }, { read, asked: read });
 
     tx.send('turn', turn.id, { type: 'commitment.joined', budget });
     return {
@@ -185,11 +184,7 @@ export const submitTool = hostTool({
     const commitment = findOwned(tx, turn, key);
     if (isRefusal(commitment)) return commitment;
 
-    writeDocument(tx, commitment, 'answer', {
-      text,
-      delivered: true,
-      attempt: commitment.attempts,
-    });
+    keepAnswer(tx, commitment, { text, delivered: true, attempt: commitment.attempts });
     // As after a write, a verdict that is being made on the old answer must not count.
     for (const state of ['writing', null] as const)
       tx.send('commitment', commitment.id, { type: 'call.changed', call: turn.id, state });

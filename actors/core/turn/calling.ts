@@ -1,7 +1,6 @@
 /** The turn's host actions around a model call. */
 
 import { assertEvent } from 'xstate';
-import { writeDocument } from '../../kernel/documents.ts';
 import { extended } from '../../kernel/extended.ts';
 import { must } from '../../kernel/tables.ts';
 import { instant } from '../../kernel/text.ts';
@@ -35,7 +34,7 @@ import {
 import { take } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
 import { recordWait } from '../tables/subagents.ts';
-import { append, markRefused, replaceUnanswered } from '../tables/transcript.ts';
+import { append, beginStretch, markRefused, replaceUnanswered } from '../tables/transcript.ts';
 
 /** A sub-agent that owes a call is bounded by its own call limit. */
 function isBroke(tx: AgentTransaction, { role, owed, accounts }: TurnContext): boolean {
@@ -118,7 +117,7 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
   take(tx, context, read);
-  if (event.stretch) writeDocument(tx, { id: context.thread, origin }, 'stretch', event.stretch);
+  if (event.stretch) beginStretch(tx, context, event.stretch);
   const note = event.note && stillTellable(tx, context, event.note);
   if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });
 

@@ -1,6 +1,7 @@
 /** What follows from a turn's end: the answer goes out, then its commitments and parent hear. */
 
 import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import type { Json } from '../../kernel/json.ts';
 import { count } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { holdReply } from '../commitment/held-replies.ts';
@@ -9,10 +10,20 @@ import { react } from '../protocols/feature.ts';
 import type { MessageRow, SubagentOutcome } from '../protocols/rows.ts';
 import type { Ending, FinalCall, TurnContext, TurnEvent } from '../protocols/turn.ts';
 import { callInHand } from '../protocols/turn-progress.ts';
+import { keepAnswer } from '../tables/answers.ts';
 import { unreadIn } from '../tables/inbox.ts';
 import { moveMessage, post } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 import { liveHelpers, recordOutcome } from '../tables/subagents.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    /** Kept by the turn whose answer it came with. */
+    output: Document<{ value: Json }, typeof OWNER>;
+  }
+}
 
 /** After these the host knows every call that was made, so the rest can be given back. */
 const CLEAN: Ending[] = ['answered', 'delivered', 'limited', 'out_of_allowance', 'stopped'];
@@ -115,13 +126,17 @@ export function endAttempt(
   const wasSubmitted =
     silenceMs !== undefined && readDocument(tx, commitment, 'answer')?.attempt === attempt;
   if (answer !== null && !wasSubmitted)
-    writeDocument(tx, { id: commitment, origin }, 'answer', {
-      text: answer,
-      delivered,
-      ...(isHeld && { isHeld }),
-      attempt,
-      turn: id,
-    });
+    keepAnswer(
+      tx,
+      { id: commitment, origin },
+      {
+        text: answer,
+        delivered,
+        ...(isHeld && { isHeld }),
+        attempt,
+        turn: id,
+      },
+    );
 
   tx.send('commitment', commitment, {
     type: 'turn.ended',
@@ -181,7 +196,7 @@ function takeAnswer(tx: AgentTransaction, turn: TurnContext, event: TurnEvent): 
   if (!said) return null;
   if (!said.typed || 'misfit' in said.typed) return said.text;
 
-  writeDocument(tx, turn, 'output', { value: said.typed.value });
+  writeDocument(tx, OWNER, turn, 'output', { value: said.typed.value });
   return said.typed.text;
 }
 

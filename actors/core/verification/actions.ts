@@ -1,4 +1,4 @@
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { hostAction } from '../../kernel/transaction.ts';
@@ -6,6 +6,7 @@ import { cardOf, standingObjections } from '../../pins/stored.ts';
 import { type Finding, judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
 import { briefEntry } from '../prompts/attached-evidence.ts';
+import { markUnseen } from '../prompts/unseen.ts';
 import { OBJECTIONS_MET, verifierBrief } from '../prompts/verifier.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
 import { launchReviewer, workOf } from '../subagents/launch.ts';
@@ -40,10 +41,7 @@ const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'
     const criteria = undecided(context);
     const diff = readDocument(tx, id, 'diff');
     const { brief, unseen } = verifierBrief(tx, commitment, { role, criteria, findings, diff });
-    if (unseen.length > 0)
-      writeDocument(tx, { id: verifierOf(context), origin: work.origin }, 'unseen', {
-        spans: unseen,
-      });
+    markUnseen(tx, { id: verifierOf(context), origin: work.origin }, unseen);
     launchReviewer(tx, {
       id: verifierOf(context),
       role,

@@ -3,10 +3,11 @@
 import { assertEvent } from 'xstate';
 import { launchReader } from '../../core/subagents/launch.ts';
 import { endOf, truncate } from '../../core/tables/transcript.ts';
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { clip } from '../../kernel/text.ts';
-import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
-import { type CompactionContext, type Memory, summariserOf } from './protocol.ts';
+import { hostAction } from '../../kernel/transaction.ts';
+import { updateMemory } from './compact.ts';
+import { summariserOf } from './protocol.ts';
 import { passageOf, summariserBrief } from './summariser.ts';
 
 /** One more than it needs, for a model that first answers in prose. */
@@ -33,15 +34,6 @@ export const dismissSummariser = hostAction<'compaction'>((tx, { context }) => {
   truncate(tx, summariserOf(context), 0);
 });
 
-function update(
-  tx: AgentTransaction,
-  { thread, origin }: CompactionContext,
-  change: (memory: Memory) => Partial<Memory>,
-): void {
-  const memory = readDocument(tx, thread, 'memory');
-  if (memory) writeDocument(tx, { id: thread, origin }, 'memory', { ...memory, ...change(memory) });
-}
-
 export const keepSummary = hostAction<'compaction'>((tx, { context, event }) => {
   assertEvent(event, 'subagent.ended');
   if (!event.result || !('text' in event.result)) throw new Error('The summariser gave no text');
@@ -50,7 +42,7 @@ export const keepSummary = hostAction<'compaction'>((tx, { context, event }) => 
 
   // A call that is out may be beginning a stretch with the one before.
   const shown = readDocument(tx, thread, 'stretch')?.summary?.id;
-  update(tx, context, ({ summaries }) => ({
+  updateMemory(tx, context, ({ summaries }) => ({
     summaries: [
       ...summaries.filter((one) => one.id === shown || one === summaries.at(-1)),
       summary,
@@ -61,5 +53,5 @@ export const keepSummary = hostAction<'compaction'>((tx, { context, event }) => 
 
 export const countFailure = hostAction<'compaction'>((tx, { context }) => {
   const failedAt = endOf(tx, context.thread);
-  update(tx, context, ({ failures }) => ({ failures: failures + 1, failedAt }));
+  updateMemory(tx, context, ({ failures }) => ({ failures: failures + 1, failedAt }));
 });

@@ -7,8 +7,18 @@ import { CHARACTERS_PER_TOKEN, endOf } from '../../core/tables/transcript.ts';
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import type { Memory } from './protocol.ts';
+import type { CompactionContext, Memory } from './protocol.ts';
 import { passageOf, summarySize } from './summariser.ts';
+
+const OWNER = Symbol();
+
+declare module '../../kernel/documents.ts' {
+  interface Documents {
+    memory: Document<Memory, typeof OWNER>;
+    /** Kept by an agent that was there before messages could be searched. */
+    predates_search: Document<true, never>;
+  }
+}
 
 // Shares of the room for history.
 /** Early enough that the summary is ready before anything has to be left out. */
@@ -54,7 +64,7 @@ export function compactIfDue(tx: AgentTransaction, turn: TurnContext): void {
 
   const id = `${conversation}.c${tx.nextOrdinal()}`;
   const kept = memory ?? { summaries: [], failures: 0, failedAt: 0 };
-  writeDocument(tx, { id: thread, origin }, 'memory', { ...kept, compaction: id });
+  writeDocument(tx, OWNER, { id: thread, origin }, 'memory', { ...kept, compaction: id });
   tx.spawn('compaction', conversation, {
     id,
     origin,
@@ -87,11 +97,26 @@ export function forgetFrom(
   if (!memory) return;
 
   const summaries = memory.summaries.filter(({ through }) => through <= from);
-  if (summaries.length === 0) removeDocument(tx, thread, 'memory');
-  else writeDocument(tx, { id: thread, origin }, 'memory', { ...memory, summaries, failures: 0 });
+  if (summaries.length === 0) removeDocument(tx, OWNER, thread, 'memory');
+  else
+    writeDocument(tx, OWNER, { id: thread, origin }, 'memory', {
+      ...memory,
+      summaries,
+      failures: 0,
+    });
 }
 
 export function presentThread(tx: AgentTransaction, conversation: string): string {
   const resets = tx.peek('conversation', conversation)?.context.resets ?? 0;
   return threadOf({ id: conversation, resets });
+}
+
+export function updateMemory(
+  tx: AgentTransaction,
+  { thread, origin }: CompactionContext,
+  change: (memory: Memory) => Partial<Memory>,
+): void {
+  const memory = readDocument(tx, thread, 'memory');
+  if (memory)
+    writeDocument(tx, OWNER, { id: thread, origin }, 'memory', { ...memory, ...change(memory) });
 }

@@ -38,10 +38,3 @@ declare module '../../kernel/transaction.ts' {
     compaction: { context: CompactionContext; event: CompactionEvent; input: CompactionContext };
   }
 }
-declare module '../../kernel/documents.ts' {
-  interface Documents {
-    memory: Memory;
-    /** Kept by an agent that was there before messages could be searched. */
-    predates_search: true;
-  }
-}

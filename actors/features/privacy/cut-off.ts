@@ -8,13 +8,14 @@ import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
 import { threadOf } from '../../core/protocols/conversation.ts';
 import { react } from '../../core/protocols/feature.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
-import { maySee, maySeeWork } from '../../core/tables/audience.ts';
+import { maySee, maySeeWork, withholdSpan, withholdWork } from '../../core/tables/audience.ts';
 import { redactHeldReplies } from '../../core/tables/held-replies.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
 import { notify } from '../../core/tables/notices.ts';
+import { dropProposal } from '../../core/tables/proposals.ts';
 import { truncate } from '../../core/tables/transcript.ts';
-import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
@@ -83,7 +84,7 @@ function withholdMessages(
 function withholdOpenCalls(tx: AgentTransaction, origin: string, span: Span, reason: string): void {
   for (const status of ['held', 'started', 'uncertain'] as const) {
     for (const receipt of tx.find('receipts', { agent: tx.agent, status, origin }, span)) {
-      writeDocument(tx, receipt, 'withheld', reason);
+      withholdWork(tx, receipt, reason);
       if (status === 'held') tx.send('call', receipt.id, { type: 'abandon' });
     }
   }
@@ -119,7 +120,7 @@ function rewind(tx: AgentTransaction, conversation: string, first: Source, span:
   for (const key of context.changedPins)
     tx.send('conversation', conversation, { type: 'pin.dropped', key });
   dropOrdinaryPins(tx, conversation);
-  removeDocument(tx, conversation, 'proposal');
+  dropProposal(tx, conversation);
   redactHeldReplies(tx, conversation, () => null);
   dropUnread(tx, conversation, ({ kind }) => kind === 'news' || kind === 'result');
   react(tx, 'history.rewound', { conversation });
@@ -147,10 +148,9 @@ export function cutOff(tx: AgentTransaction, origin: string, sources: readonly S
     .map(({ id }) => id);
   const replies = withholdMessages(tx, origin, span, work);
   withholdOpenCalls(tx, origin, span, reason);
-  const spans = readDocument(tx, origin, 'withheld_spans') ?? [];
-  writeDocument(tx, { id: origin, origin }, 'withheld_spans', [...spans, span]);
+  withholdSpan(tx, origin, span);
   for (const id of work) {
-    writeDocument(tx, { id, origin }, 'withheld', reason);
+    withholdWork(tx, { id, origin }, reason);
     tx.send('commitment', id, { type: 'source.lost', reason });
   }
 

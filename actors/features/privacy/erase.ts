@@ -3,18 +3,16 @@
 import { eraseCommitmentRow } from '../../core/commitment/project.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { workspaceOf } from '../../core/protocols/workspace.ts';
+import { withholdWork } from '../../core/tables/audience.ts';
 import { redactMessages } from '../../core/tables/messages.ts';
-import { removeDocumentsOf, writeDocument } from '../../kernel/documents.ts';
+import { removeDocumentsOf } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import { rowsOf, type Sliced } from '../../kernel/slices.ts';
 import type { Range } from '../../kernel/tables.ts';
 import { ERASED } from '../../kernel/text.ts';
 import type { AgentTransaction, Rewrite } from '../../kernel/transaction.ts';
-import type { Request } from '../../pins/stored.ts';
-import { eraseVerdicts } from '../../pins/stored.ts';
+import { blankRequest, eraseVerdicts } from '../../pins/stored.ts';
 import { eraseShares } from './commands.ts';
-
-const NO_REQUEST: Request = { description: ERASED, words: [], heard: 0, checks: [], protect: [] };
 
 /** A write must be accounted for before the record of it can go. */
 export function erasureRefusal(tx: AgentTransaction, origin: string): Refusal | undefined {
@@ -34,8 +32,8 @@ export function blankCommitment(tx: AgentTransaction, work: { id: string; origin
   eraseCommitmentRow(tx, id);
   eraseVerdicts(tx, id);
   eraseShares(tx, id);
-  writeDocument(tx, work, 'request', NO_REQUEST);
-  writeDocument(tx, work, 'withheld', 'its conversation was erased');
+  blankRequest(tx, work, ERASED);
+  withholdWork(tx, work, 'its conversation was erased');
   if (tx.hasOwnWorkspaces) tx.send('workspace', workspaceOf(id), { type: 'erased' });
 }
 

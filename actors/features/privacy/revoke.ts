@@ -3,9 +3,10 @@
 import { isDialogue } from '../../core/prompts/record.ts';
 import { react } from '../../core/protocols/feature.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
+import { withholdWork } from '../../core/tables/audience.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { withhold } from '../../core/tables/messages.ts';
-import { readDocument, writeDocument } from '../../kernel/documents.ts';
+import { readDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { cutOff, recheck, wasReviewed } from './cut-off.ts';
@@ -41,7 +42,7 @@ const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
     const receipt = tx.get('receipts', { id, origin });
     if (!receipt || readDocument(tx, id, 'withheld')) return receipt !== undefined;
 
-    writeDocument(tx, receipt, 'withheld', 'it was revoked');
+    withholdWork(tx, receipt, 'it was revoked');
     cutOff(tx, origin, [{ kind: 'receipt', id, ordinal: receipt.ordinal, turn: receipt.turn }]);
     recheck(tx, { lender: origin, kind: 'receipt', id: receipt.turn }, () => false);
     return true;

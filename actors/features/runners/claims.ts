@@ -20,11 +20,13 @@ interface Claim {
   tasks: Record<string, number>;
 }
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    claim: Claim;
+    claim: Document<Claim, typeof OWNER>;
     /** A stop hook has told the person that this commitment closed unverified. */
-    closure_told: true;
+    closure_told: Document<true, typeof OWNER>;
   }
 }
 
@@ -60,7 +62,7 @@ export function divideWork(
 
 /** Keeps it for the session that made the call. Committing again is how another takes it over. */
 export function awaitClaim(tx: AgentTransaction, row: CommitmentRow): void {
-  writeDocument(tx, row, 'claim', { session: null, at: tx.now, tasks: {} });
+  writeDocument(tx, OWNER, row, 'claim', { session: null, at: tx.now, tasks: {} });
 }
 
 /** Gives whether the session has background tasks that are worth waiting for. */
@@ -71,7 +73,7 @@ export function claim(tx: AgentTransaction, own: CommitmentRow[], stop: Stop): b
   const firstSeen = own.flatMap((row) => {
     const known = new Map(Object.entries(readDocument(tx, row.id, 'claim')?.tasks ?? {}));
     const tasks = Object.fromEntries(stop.tasks.map((id) => [id, known.get(id) ?? tx.now]));
-    writeDocument(tx, row, 'claim', { session, at: tx.now, tasks });
+    writeDocument(tx, OWNER, row, 'claim', { session, at: tx.now, tasks });
     return Object.values(tasks);
   });
   return firstSeen.some((at) => tx.now < at + BACKGROUND_MINUTES * MINUTE_MS);
@@ -79,7 +81,7 @@ export function claim(tx: AgentTransaction, own: CommitmentRow[], stop: Stop): b
 
 /** The session has ended, so the next one to stop takes its work. */
 export function releaseClaims(tx: AgentTransaction, own: CommitmentRow[]): void {
-  for (const { id } of own) removeDocument(tx, id, 'claim');
+  for (const { id } of own) removeDocument(tx, OWNER, id, 'claim');
 }
 
 /** This session's work that lately closed without a pass. Each is given once. */
@@ -93,6 +95,6 @@ export function takeUnverified(
     .filter((row) => row.conversation === conversation)
     .filter(({ status, closedAt }) => status !== 'completed' && closedAt && isRecent(tx, closedAt))
     .filter((row) => isOwn(tx, row, stop) && !readDocument(tx, row.id, 'closure_told'));
-  for (const row of rows) writeDocument(tx, row, 'closure_told', true);
+  for (const row of rows) writeDocument(tx, OWNER, row, 'closure_told', true);
   return rows;
 }

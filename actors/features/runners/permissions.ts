@@ -16,10 +16,12 @@ const RECENT_CALLS = 100;
 /** In the runner's own words. */
 export type PermissionRequest = { kind: string; title: string; input: Json };
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** Owned by a permission's receipt, once the runner has had the answer. */
-    permission_answered: true;
+    permission_answered: Document<true, typeof OWNER>;
   }
 }
 
@@ -64,7 +66,7 @@ export function unanswered(
 
 /** Uses the decision up, and gives it. The runner then needs no news of it. */
 export function answer(tx: AgentTransaction, turn: TurnContext, id: string): boolean {
-  writeDocument(tx, { id, origin: turn.origin }, 'permission_answered', true);
+  writeDocument(tx, OWNER, { id, origin: turn.origin }, 'permission_answered', true);
   const news = `Your call ${PERMISSION} `;
   dropUnread(tx, turn.conversation, ({ sender, body }) => sender === null && body.startsWith(news));
   return tx.get('receipts', { id })?.status === 'succeeded';

@@ -34,9 +34,11 @@ interface Session {
   isOpen: boolean;
 }
 
+const OWNER = Symbol();
+
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    runner_session: Session;
+    runner_session: Document<Session, typeof OWNER>;
   }
 }
 
@@ -102,11 +104,11 @@ export function updateSession(
   fields: Partial<Session>,
 ): void {
   const owner = { id: turn.conversation, origin: turn.origin };
-  writeDocument(tx, owner, 'runner_session', { ...sessionOf(tx, turn), ...fields });
+  writeDocument(tx, OWNER, owner, 'runner_session', { ...sessionOf(tx, turn), ...fields });
 }
 
 export function forgetSession(tx: AgentTransaction, conversation: string): void {
-  removeDocument(tx, conversation, 'runner_session');
+  removeDocument(tx, OWNER, conversation, 'runner_session');
 }
 
 const runIn = (conversation: string): string => `${conversation}.run`;

@@ -4,7 +4,7 @@ import { assign, openCount } from '../../core/commitment/admission.ts';
 import type { Attribution } from '../../core/protocols/commitment.ts';
 import type { ConversationRow } from '../../core/protocols/rows.ts';
 import { isIn } from '../../core/tables/audience.ts';
-import { writeDocument } from '../../kernel/documents.ts';
+import { setResources } from '../../core/tools/backlog.ts';
 import { isRefusal } from '../../kernel/refusal.ts';
 import { atOnce, flatMapped, type Sliced } from '../../kernel/slices.ts';
 import type { Reads } from '../../kernel/tables.ts';
@@ -130,7 +130,7 @@ function open(tx: AgentTransaction, source: SourceRow, item: Item, sender: strin
   if (isRefusal(opened)) return null;
 
   const resource = { kind: 'issue', ref: item.url || `${source.name} ${item.id}` } as const;
-  writeDocument(tx, { id: opened.id, origin: conversation }, 'resources', [resource]);
+  setResources(tx, { id: opened.id, origin: conversation }, [resource]);
   return opened.id;
 }
 

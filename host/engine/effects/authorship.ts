@@ -4,9 +4,14 @@ import { worksUnseen } from '../../../actors/core/protocols/feature.ts';
 import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
-import { readDocument } from '../../../actors/kernel/documents.ts';
+import {
+  type Holder,
+  readDocument,
+  removeDocument,
+  writeDocument,
+} from '../../../actors/kernel/documents.ts';
 import { atPointer } from '../../../actors/kernel/json.ts';
-import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { AgentReader, AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
 import { differences, type Fingerprints, unpack } from '../../adapters/workspace/state.ts';
 
@@ -28,9 +33,13 @@ interface Packed {
   foreign: string[];
 }
 
+type StoredState = Pick<SeenState, 'ordinal' | 'attempts'> & { gzip: string };
+
+const OWNER = Symbol();
+
 declare module '../../../actors/kernel/documents.ts' {
   interface Documents {
-    workspace_state: { ordinal: number; attempts: number; gzip: string };
+    workspace_state: Document<StoredState, typeof OWNER>;
   }
 }
 
@@ -43,6 +52,15 @@ export function packable(state: Pick<SeenState, keyof Packed>): Packed {
     byproducts: [...state.byproducts],
     foreign: [...state.foreign],
   };
+}
+
+/** `gzip` is the rest of the state, packed. */
+export function keepSeen(tx: AgentTransaction, commitment: Holder, state: StoredState): void {
+  writeDocument(tx, OWNER, commitment, 'workspace_state', state);
+}
+
+export function forgetSeen(tx: AgentTransaction, commitment: string): void {
+  removeDocument(tx, OWNER, commitment, 'workspace_state');
 }
 
 export async function lastSeen(reader: AgentReader, id: string): Promise<SeenState | undefined> {

@@ -3,14 +3,15 @@
 import { isGuarded } from '../../../actors/core/commitment/admission.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
-import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
+import { hasBaseline, keepBaseline } from '../../../actors/core/tables/baselines.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Unverified } from '../../adapters/workspace/port.ts';
 import { type Fingerprints, pack } from '../../adapters/workspace/state.ts';
 import type { Core } from '../core.ts';
 import type { Runner } from '../loop/outbox.ts';
-import { foreignChanges, lastSeen, mayHaveWritten, packable } from './authorship.ts';
+import { foreignChanges, keepSeen, lastSeen, mayHaveWritten, packable } from './authorship.ts';
 import { commitmentOf } from './checks.ts';
 
 /** How far back to look for the last commitment that had a baseline. */
@@ -21,15 +22,13 @@ export function predecessors(reader: AgentReader, id?: string): string[] {
   const recent = reader
     .find('commitments', { agent: reader.agent }, { newestFirst: true, limit: RECENT })
     .filter((row) => row.id !== id);
-  const has = (owner: string, kind: 'baseline' | 'changes'): boolean =>
-    reader.count('documents', { owner, kind }) > 0;
+  const hasChanges = (owner: string): boolean =>
+    reader.count('documents', { owner, kind: 'changes' }) > 0;
   // Work that only tracks its changes vouches for none.
   const vouches = (id: string): boolean =>
     !requestOf(reader, id).trackChanges || isGuarded(reader, id);
-  const hasBaseline = ({ id }: CommitmentRow): boolean => has(id, 'baseline') && vouches(id);
-  const last = recent.find(
-    (row) => hasBaseline(row) || (has(row.id, 'changes') && vouches(row.id)),
-  );
+  const isGuarding = ({ id }: CommitmentRow): boolean => hasBaseline(reader, id) && vouches(id);
+  const last = recent.find((row) => isGuarding(row) || (hasChanges(row.id) && vouches(row.id)));
   if (!last) return [];
 
   const hasWorkedSince = ({ id: commitment, status }: CommitmentRow): boolean => {
@@ -37,7 +36,7 @@ export function predecessors(reader: AgentReader, id?: string): string[] {
     return status === 'in_progress' || (latest?.ordinal ?? 0) > last.ordinal;
   };
   return recent
-    .filter((row) => row.status !== 'completed' && hasBaseline(row))
+    .filter((row) => row.status !== 'completed' && isGuarding(row))
     .filter((row) => row === last || hasWorkedSince(row))
     .map((row) => row.id)
     .reverse();
@@ -74,9 +73,9 @@ export function baselineRunner(core: Core): Runner {
       const gzip = await pack(packable({ files, byproducts: new Set(), foreign: new Set() }));
 
       await task.update('baseline', (step) => {
-        if (step.count('documents', { owner: commitment, kind: 'baseline' }) > 0) return;
-        writeDocument(step, owner, 'baseline', baseline);
-        writeDocument(step, owner, 'workspace_state', { ordinal: 0, attempts: 0, gzip });
+        if (hasBaseline(step, commitment)) return;
+        keepBaseline(step, owner, baseline);
+        keepSeen(step, owner, { ordinal: 0, attempts: 0, gzip });
       });
     }
     const event: TurnEvent = { type: 'baseline.taken', commitment };

@@ -5,17 +5,28 @@
 
 import { workspaceOf } from '../../../actors/core/protocols/workspace.ts';
 import {
-  readDocument,
-  removeDocument,
-  UNFINISHED,
-  writeDocument,
-} from '../../../actors/kernel/documents.ts';
+  dropBaseline,
+  dropDiff,
+  hasBaseline,
+  keepBaseline,
+} from '../../../actors/core/tables/baselines.ts';
+import { readDocument, UNFINISHED, writeDocument } from '../../../actors/kernel/documents.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { pack, unpack } from '../../adapters/workspace/state.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
 import { actorsUnder } from '../expiry/forget.ts';
+import { forgetSeen } from './authorship.ts';
 import { predecessors } from './baseline.ts';
+
+const OWNER = Symbol();
+
+declare module '../../../actors/kernel/documents.ts' {
+  interface Documents {
+    /** The diff against the baseline when the commitment closed. */
+    changes: Document<{ gzip: string }, typeof OWNER>;
+  }
+}
 
 /** Against the workspace as it is now, or as it was when the commitment closed. */
 export async function changesOf(core: Core, agent: string, id: string): Promise<string | null> {
@@ -34,15 +45,15 @@ export async function changesOf(core: Core, agent: string, id: string): Promise<
 async function releaseBaseline(core: Core, agent: string, id: string): Promise<void> {
   const { workspace } = core.agent(agent);
   const view = core.loop.view(agent);
-  const has = (kind: 'baseline' | 'changes'): boolean =>
-    core.store.count('documents', { owner: id, kind }) > 0;
+  const hasChanges = view.count('documents', { owner: id, kind: 'changes' }) > 0;
+
   // Later work answers for what this left unverified, until one such has taken its own baseline.
   const isInherited = workspace?.perCommitment === false && predecessors(view).includes(id);
-  if (isInherited && has('changes')) return;
+  if (isInherited && hasChanges) return;
 
   let gzip: string | undefined;
   let thinned: Json | undefined;
-  if (!has('changes')) gzip = await pack(await changesOf(core, agent, id));
+  if (!hasChanges) gzip = await pack(await changesOf(core, agent, id));
   const baseline = isInherited ? readDocument(view, id, 'baseline') : undefined;
   if (baseline !== undefined) thinned = await workspace?.thinned(baseline);
 
@@ -52,13 +63,13 @@ async function releaseBaseline(core: Core, agent: string, id: string): Promise<v
     run(step) {
       const row = step.get('commitments', { id });
       // It may have been erased in the meantime.
-      if (row && has('baseline')) {
-        if (gzip !== undefined) writeDocument(step, row, 'changes', { gzip });
-        for (const actor of actorsUnder(step, id)) removeDocument(step, actor.id, 'diff');
-        if (thinned !== undefined) return writeDocument(step, row, 'baseline', thinned);
+      if (row && hasBaseline(step, id)) {
+        if (gzip !== undefined) writeDocument(step, OWNER, row, 'changes', { gzip });
+        for (const actor of actorsUnder(step, id)) dropDiff(step, actor.id);
+        if (thinned !== undefined) return keepBaseline(step, row, thinned);
       }
-      for (const kind of ['baseline', 'workspace_state', 'closed_baseline'] as const)
-        removeDocument(step, id, kind);
+      dropBaseline(step, id);
+      forgetSeen(step, id);
     },
   });
 }

@@ -10,13 +10,6 @@ import type { CheckRun } from '../../adapters/workspace/run-check.ts';
 import { digestOf, type Fingerprints } from '../../adapters/workspace/state.ts';
 import { fileWrittenBy, writesOf } from './authorship.ts';
 
-declare module '../../../actors/kernel/documents.ts' {
-  interface Documents {
-    /** The host's latest runs of a commitment's checks. The agent's own are in its receipts. */
-    check_runs: (CheckRun & { ordinal: number })[];
-  }
-}
-
 /** A run, or something after which the world outside may have moved on: a write, a wait or a word. */
 type Happening = { ordinal: number } & (CheckRun | { isPause: true });
 

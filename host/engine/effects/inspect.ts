@@ -3,7 +3,8 @@
 import { needsDiff } from '../../../actors/core/commitment/evidence.ts';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
 import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
-import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
+import { keepDiff } from '../../../actors/core/tables/baselines.ts';
+import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -19,6 +20,8 @@ import type { Runner, Task } from '../loop/outbox.ts';
 import {
   endedUpTo,
   foreignChanges,
+  forgetSeen,
+  keepSeen,
   lastSeen,
   movedNames,
   packable,
@@ -26,6 +29,15 @@ import {
 } from './authorship.ts';
 import { commitmentOf, type Decided, NO_WORKSPACE, runCheck } from './checks.ts';
 import { standingOf } from './flaky.ts';
+
+const OWNER = Symbol();
+
+declare module '../../../actors/kernel/documents.ts' {
+  interface Documents {
+    /** The host's latest runs of a commitment's checks. The agent's own are in its receipts. */
+    check_runs: Document<(CheckRun & { ordinal: number })[], typeof OWNER>;
+  }
+}
 
 /** Runs of the checks in one inspection, while the files keep changing under them. */
 const ROUNDS = 3;
@@ -198,7 +210,7 @@ async function runRound(
         workspaceHashes: [index === 0 ? state : end, end] as CheckRun['workspaceHashes'],
         ordinal: step.nextOrdinal(),
       }));
-      writeDocument(step, commitment, 'check_runs', [...earlier, ...runs].slice(-RUNS_KEPT));
+      writeDocument(step, OWNER, commitment, 'check_runs', [...earlier, ...runs].slice(-RUNS_KEPT));
     });
   }
   return { findings, partial, diff: first?.diff ?? '', after };
@@ -255,7 +267,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
       );
       await task.update('workspace_seen', (step) => {
         const state = { ordinal: subject.ordinal, attempts: commitment.attempts, gzip };
-        writeDocument(step, commitment, 'workspace_state', state);
+        keepSeen(step, commitment, state);
       });
     }
     const note = listed(written) && `\n\n[While the checks ran, these changed: ${listed(written)}]`;
@@ -280,7 +292,7 @@ export function inspectRunner(core: Core): Runner {
       needsDiff(subject.reader, subject.commitment.id);
     if (diff !== '' && isJudged) {
       const owner = { id: task.row.actor, origin: subject.commitment.origin };
-      await task.update('diff', (step) => writeDocument(step, owner, 'diff', diff));
+      await task.update('diff', (step) => keepDiff(step, owner, diff));
     }
     const event: VerificationEvent = {
       type: 'inspected',
@@ -333,7 +345,7 @@ export function confirmRunner(core: Core): Runner {
     // Only work with a baseline, or that a person will attest, has a further use for it.
     if (!subject.criteria.some(({ guard, attest }) => guard || attest)) {
       const { id } = subject.commitment;
-      await task.update('confirmed', (step) => removeDocument(step, id, 'workspace_state'));
+      await task.update('confirmed', (step) => forgetSeen(step, id));
     }
     const event: VerificationEvent = { type: 'inspected', findings, ...(moved && { moved }) };
     await task.report(event);

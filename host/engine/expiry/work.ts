@@ -5,15 +5,12 @@ import { trimHistory } from '../../../actors/core/commitment/project.ts';
 import { react } from '../../../actors/core/protocols/feature.ts';
 import { closeAccount, forgetSpend } from '../../../actors/core/tables/accounts.ts';
 import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
+import { hasBaseline } from '../../../actors/core/tables/baselines.ts';
 import { removeSubagent } from '../../../actors/core/tables/subagents.ts';
-import {
-  readDocument,
-  removeDocumentsOf,
-  writeDocument,
-} from '../../../actors/kernel/documents.ts';
+import { readDocument, removeDocumentsOf } from '../../../actors/kernel/documents.ts';
 import { collect, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import { headline } from '../../../actors/kernel/text.ts';
-import { eraseVerdicts, requestOf } from '../../../actors/pins/stored.ts';
+import { blankRequest, eraseVerdicts, requestOf } from '../../../actors/pins/stored.ts';
 import type { ActorRow } from '../../record/tables.ts';
 import type { Step } from '../loop/step.ts';
 import { actorsUnder, forgetActor } from './forget.ts';
@@ -58,23 +55,14 @@ export function* expireWhole(step: Step, actor: ActorRow): Sliced {
 export function* expireCommitment(step: Step, id: string): Sliced {
   const row = step.get('commitments', { id });
   // Its changes are yet to be noted, or the next work in its workspace must answer for them.
-  if (!row || step.count('documents', { owner: id, kind: 'baseline' }) > 0) return;
+  if (!row || hasBaseline(step, id)) return;
   if (!(yield* expireUnder(step, id)) || !step.get('actors', { id })) return;
 
   const description = headline(requestOf(step, id).description);
-  const withheld = readDocument(step, id, 'withheld');
-  const card = readDocument(step, id, 'card');
-  removeDocumentsOf(step, id);
-  writeDocument(step, row, 'request', {
-    description,
-    words: [],
-    heard: 0,
-    checks: [],
-    protect: [],
-  });
-  if (withheld) writeDocument(step, row, 'withheld', withheld);
   // Without its card it would read as verified in full.
-  if (card?.criteria.some(({ waived }) => waived)) writeDocument(step, row, 'card', card);
+  const hasWaivers = readDocument(step, id, 'card')?.criteria.some(({ waived }) => waived);
+  removeDocumentsOf(step, id, hasWaivers ? ['withheld', 'card'] : ['withheld']);
+  blankRequest(step, row, description);
   eraseVerdicts(step, id);
   trimHistory(step, id);
   step.forget(id);

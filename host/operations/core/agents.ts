@@ -1,13 +1,12 @@
 /** Making, changing and stopping agents while the host runs. */
 
 import { z } from 'zod';
-import { blockOn, HOST } from '../../../actors/core/agent/block.ts';
+import { blockOn, liftStop, stopHost } from '../../../actors/core/agent/block.ts';
 import * as configure from '../../../actors/core/agent/configure.ts';
 import { openCount } from '../../../actors/core/commitment/admission.ts';
 import * as decisions from '../../../actors/core/commitment/decisions.ts';
 import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
-import { readDocument, removeDocument, writeDocument } from '../../../actors/kernel/documents.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
@@ -270,14 +269,9 @@ export const agentOperations = {
       },
     },
     async run(core, who) {
-      await hostChange(core, 'stop_host', { action: 'host.stopped', ...who }, (tx) => {
-        if (readDocument(tx, HOST, 'stop')) return;
-        writeDocument(tx, { id: HOST, origin: HOST }, 'stop', {
-          id: tx.newId('s'),
-          at: tx.now,
-          ...who,
-        });
-      });
+      await hostChange(core, 'stop_host', { action: 'host.stopped', ...who }, (tx) =>
+        stopHost(tx, who),
+      );
       return { stopped: true };
     },
   }),
@@ -300,7 +294,7 @@ export const agentOperations = {
       const resumed = [...core.agents.keys()].map((agent, index) =>
         change(core, agent, 'resume_host', (tx) => {
           if (index === 0) audit(tx, { action: 'host.resumed', isHostWide: true, ...who });
-          removeDocument(tx, HOST, 'stop');
+          liftStop(tx);
           tx.send('agent', agent, { type: 'host.resumed' });
         }),
       );

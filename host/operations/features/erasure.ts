@@ -45,12 +45,14 @@ import { inSteps } from '../../engine/loop/in-steps.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { messageOf, unlessRefused } from '../../kernel/errors.ts';
 
+const OWNER = Symbol();
+
 declare module '../../../actors/kernel/documents.ts' {
   interface Documents {
     /** Kept by a conversation while it is being erased. */
-    erasure: { agent: string; who: Attribution };
+    erasure: Document<{ agent: string; who: Attribution }, typeof OWNER>;
     /** Says that the store's files are yet to be cleared of an erasure. */
-    unscrubbed: { agent: string };
+    unscrubbed: Document<{ agent: string }, typeof OWNER>;
   }
 }
 
@@ -166,7 +168,7 @@ function* eraseUnlessRefused(
   let refusal = erasureRefusal(step, conversation);
   if (refusal) return refusal;
   const unfinished = { id: conversation, origin: UNFINISHED };
-  writeDocument(step, unfinished, 'erasure', { agent: step.agent, who });
+  writeDocument(step, OWNER, unfinished, 'erasure', { agent: step.agent, who });
   yield* eraseInFeatures(step, conversation, who);
 
   refusal = erasureRefusal(step, conversation);
@@ -194,7 +196,7 @@ export async function erasing<T>(
   const result = await inSteps(core, agent, cause, function* (step) {
     const result = yield* run(step);
     if (!isRefusal(result))
-      writeDocument(step, { id: owner, origin: UNFINISHED }, 'unscrubbed', { agent });
+      writeDocument(step, OWNER, { id: owner, origin: UNFINISHED }, 'unscrubbed', { agent });
     return result;
   });
   await inSteps(core, agent, cause, finishErasing);
@@ -208,7 +210,7 @@ async function scrub({ store, loop }: Core, agent: string, owner: string): Promi
   await loop.submit({
     agent,
     cause: 'scrubbed',
-    run: (step) => removeDocument(step, owner, 'unscrubbed'),
+    run: (step) => removeDocument(step, OWNER, owner, 'unscrubbed'),
   });
 }
 
@@ -220,7 +222,7 @@ export function eraseConversation(
 ): Promise<undefined> {
   return erasing(core, agent, 'erase_conversation', function* (step) {
     const refusal = yield* eraseUnlessRefused(step, conversation, who);
-    removeDocument(step, conversation, 'erasure');
+    removeDocument(step, OWNER, conversation, 'erasure');
     return refusal;
   });
 }

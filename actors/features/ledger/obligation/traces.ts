@@ -33,10 +33,12 @@ export function noTraces(): Traces {
   return { obligations: new Set(), words: new Set(), conversations: new Set() };
 }
 
+const OWNER = Symbol();
+
 declare module '../../../kernel/documents.ts' {
   interface Documents {
     /** Kept by an agent: the traces that are yet to be followed. */
-    redaction: { agent: string } & Record<keyof Traces, string[]>;
+    redaction: Document<{ agent: string } & Record<keyof Traces, string[]>, typeof OWNER>;
   }
 }
 
@@ -106,7 +108,7 @@ export function leaveTraces(tx: AgentTransaction, traces: Traces): void {
   const all = (what: keyof Traces): string[] => [
     ...new Set([...(earlier?.[what] ?? []), ...traces[what]]),
   ];
-  writeDocument(tx, { id: agent, origin: UNFINISHED }, 'redaction', {
+  writeDocument(tx, OWNER, { id: agent, origin: UNFINISHED }, 'redaction', {
     agent,
     obligations: all('obligations'),
     words: all('words'),
@@ -135,6 +137,6 @@ export function* followTraces(tx: AgentTransaction): Sliced {
     );
     // Another erasure may have added to them.
     if (!differs(readDocument(tx, tx.agent, 'redaction'), left))
-      removeDocument(tx, tx.agent, 'redaction');
+      removeDocument(tx, OWNER, tx.agent, 'redaction');
   }
 }
