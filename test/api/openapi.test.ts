@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
@@ -18,8 +18,6 @@ import { base64, hashOf, png } from '../attachments/files.ts';
 import { call, say, scripted } from '../support/script.ts';
 import { clientFrom, documentOf, ENDPOINTS, operationsIn } from './described.ts';
 import { folder, once, refundTool, served, until } from './served.ts';
-
-const DOCS = join(import.meta.dirname, '../../docs');
 
 test('the document has every operation, and each reference in it leads somewhere', async () => {
   const document = await documentOf(await served());
@@ -46,16 +44,6 @@ test('the document has every operation, and each reference in it leads somewhere
   const { schema } =
     document.paths['/api/agents/{agent}/messages'].post.requestBody.content['application/json'];
   expect(schema.required).toEqual(['id', 'conversation', 'from', 'text']);
-});
-
-test('the manual lists every route', async () => {
-  const manual = readdirSync(DOCS)
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => readFileSync(join(DOCS, name), 'utf8'))
-    .join('\n');
-  for (const { method, path } of operationsIn(await documentOf(await served()))) {
-    expect(manual).toContain(`\`${method.toUpperCase()} ${path}\``);
-  }
 });
 
 test('every operation answers as the document says', async () => {

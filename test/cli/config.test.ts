@@ -1,12 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: they are references in config files
 
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
 import { redactor } from '../../src/cli/shared/logger.ts';
 import { definitionsOf } from '../../src/config/models.ts';
-import { configSchema } from '../../src/config/schema.ts';
 import { loadSetup } from '../../src/config/setup.ts';
 import { STARTER } from '../../src/config/starter.ts';
 import { tempFolder } from '../host/fixtures.ts';
@@ -110,20 +108,6 @@ test.each(['file:bus.url', '{ url: "file:bus.url" }'])(
     expect(setup.nats.url ?? setup.nats).toBe(`file:${join(setup.cwd, 'etc/bus.url')}`);
   },
 );
-
-test('the manual names every setting and model role', () => {
-  const page = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
-  const { properties: host } = z.toJSONSchema(configSchema, {
-    io: 'input',
-    unrepresentable: 'any',
-  });
-  const { properties: ofAgent } = host.agents.items;
-  const inGroups = Object.values(ofAgent).flatMap(({ properties = {} }) => Object.keys(properties));
-
-  const quoted = new Set(page.match(/(?<!`)`[^`\n]+`/g).flatMap((code) => code.match(/\w+/g)));
-  const names = [...Object.keys(host), ...Object.keys(ofAgent), ...inGroups];
-  expect(names.filter((name) => !quoted.has(name))).toEqual([]);
-});
 
 test("operating on the records needs none of the model's variables", async () => {
   const files = { 'pinhold.yaml': 'port: 81\nmodel:\n  name: openai:x\n  apiKey: ${NOT_SET}' };

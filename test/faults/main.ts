@@ -1,4 +1,27 @@
-/** Puts real processes through real faults. docs/faults.md has the method. */
+/**
+ * Puts real processes through real faults, on one Linux machine. It needs util-linux and
+ * nats-server, and no privileges. docs/figures.md#faults has the results.
+ *
+ * For each order the agent commits, places it with a write that is not idempotent, and is verified.
+ * Every fourth is called done too early. Once the faults stop, audit.ts holds the host to the record
+ * that outside.ts kept.
+ *
+ * - `kills`: SIGKILL for the host, one of two workers or NATS, up to a second apart. Three kills in
+ *   ten do not wait for the last victim to be back.
+ * - `cluster`: of three NATS nodes, the one that leads the job stream is killed. 24 more orders must
+ *   be verified with it down.
+ * - `disk`: the disk is filled and freed, and last the host is killed while it is full. The host
+ *   must answer 503, say so in health, still serve reads, and carry on without a restart. The disk
+ *   is a 32 MB tmpfs. Where none is allowed, or with PINHOLD_FAULTS_DISK=limit, the host gets a
+ *   file-size limit of zero instead and is not killed.
+ * - `damage`: a page becomes noise or zeros, or the file is cut short, emptied or replaced. The host
+ *   must exit with 1 and one plain line, and leave the database and its log as they were.
+ * - `limits`: with a 128 MB heap, each fixed limit gets input at it, just past it and far past it.
+ *   The host must take the first, refuse the others within 5 s, and stay up.
+ *
+ * The seed fixes the victims, pauses and damage, but not how the system schedules processes, so a
+ * failure may take several runs to repeat. A failed trial keeps its data folder and its output.
+ */
 
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
