@@ -16,6 +16,7 @@ export interface Document<Body, Owner extends symbol> {
 }
 
 export interface DocumentRow {
+  agent: string;
   /** The id of what it belongs to. */
   owner: string;
   kind: keyof Documents;

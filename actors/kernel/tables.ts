@@ -14,7 +14,7 @@
 // biome-ignore lint/suspicious/noEmptyInterface: each owner adds its entry
 export interface Tables {}
 
-export interface Table<Row, Owner extends symbol> {
+export interface Table<Row extends { agent: string }, Owner extends symbol> {
   row: Row;
   owner: Owner;
 }
@@ -41,7 +41,7 @@ export interface Reads<T = Rows> {
 /** A row as its owner gives it. The handle fills in the agent. */
 export type Own<Row> = Omit<Row, 'agent'>;
 
-/** Writes one table for one agent. Where rows name their agent, it reaches no other agent's. */
+/** Writes one table for one agent, and reaches no other agent's rows. */
 export interface TableHandle<Row> {
   /** Adds the row, or replaces the one with its key. */
   put(row: Own<Row>): void;

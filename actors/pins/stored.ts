@@ -31,6 +31,7 @@ export interface Amendment {
 }
 
 export interface VerdictRow {
+  agent: string;
   commitment: string;
   ordinal: number;
   at: number;
@@ -129,7 +130,7 @@ export function lastVerdictOf(reads: Reads, commitment: string): VerdictRow | un
 
 export function addVerdict(
   tx: AgentTransaction,
-  verdict: Omit<VerdictRow, 'ordinal' | 'at'>,
+  verdict: Omit<VerdictRow, 'agent' | 'ordinal' | 'at'>,
 ): void {
   tx.table('verdicts', OWNER).put({ ordinal: tx.nextOrdinal(), at: tx.now, ...verdict });
 }

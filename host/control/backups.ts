@@ -117,7 +117,7 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
   };
   const { restoreDatabase } = await import('../record/restore.ts');
   await restoreDatabase(backup, data, {
-    rows: [{ owner: HOST, kind: 'stop', origin: HOST, body: stop }],
+    rows: [{ agent: HOST, owner: HOST, kind: 'stop', origin: HOST, body: stop }],
     alongside: () =>
       filling(data, present(backup, [...TOKEN_FILES, ...OWN_TREES]), async () => {
         await copyData(backup, data, [...TOKEN_FILES, ...OWN_TREES]);

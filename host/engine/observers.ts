@@ -3,6 +3,7 @@
 // Without this, the published type of an event lacks all of the core's.
 import '../../actors/core/protocols/announcements.ts';
 import type { Logger } from 'pino';
+import { HOST } from '../../actors/core/agent/block.ts';
 import { extended } from '../../actors/kernel/extended.ts';
 import { traceVerdict } from '../adapters/tracing/spans.ts';
 import type { Cancel } from '../kernel/ports.ts';
@@ -98,6 +99,8 @@ export class Observers {
     for (const { record, at, announcements } of batch) {
       const { agent } = record;
       const ofAgent = under(agent);
+      // The stop changes how every agent stands.
+      if (agent === HOST) for (const topic of this.#listeners.keys()) under(topic);
       for (const [origin, announcement] of announcements) {
         const conversation = names.get(origin) ?? this.nameOf(origin);
         names.set(origin, conversation);

@@ -1,5 +1,6 @@
 /** What a host does on opening a data folder, before it runs any timer. */
 
+import { HOST } from '../../actors/core/agent/block.ts';
 import type { OutboxRow } from '../record/tables.ts';
 import type { Core } from './core.ts';
 import type { Loop } from './loop/loop.ts';
@@ -47,7 +48,7 @@ async function catchUp(loop: Loop, agents: readonly string[]): Promise<void> {
 }
 
 export async function recover({ store, loop, agents }: Core, outbox: Outbox): Promise<void> {
-  const stored = store.find('agents', {});
+  const stored = store.find('agents', {}).filter(({ id }) => id !== HOST);
   loop.tidy(
     stored
       .filter(({ id, hosted }) => hosted !== agents.has(id))

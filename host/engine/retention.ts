@@ -1,6 +1,7 @@
 /** Removes what has been closed for longer than the operator's terms, in the background. */
 
 import { z } from 'zod';
+import { HOST } from '../../actors/core/agent/block.ts';
 import { expireAudit } from '../../actors/core/tables/audit.ts';
 import { composition } from '../../actors/features/composition.ts';
 import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
@@ -134,7 +135,7 @@ export function startRetention(core: Core, given: Retention): Cancel {
 
   async function sweep(): Promise<void> {
     if (Math.min(terms.workMs, terms.conversationMs) < Infinity) await sweepActors().catch(report);
-    for (const agent of terms.auditMs < Infinity ? [...agents.keys()] : []) {
+    for (const agent of terms.auditMs < Infinity ? [HOST, ...agents.keys()] : []) {
       const expire = (step: Step): Sliced => expireAudit(step, step.now - terms.auditMs);
       if (!isStopped) await inSteps(core, agent, 'retention', expire).catch(report);
     }

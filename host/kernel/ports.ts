@@ -1,6 +1,6 @@
 /** Time and chance reach the host only through these, so that a test can supply its own. */
 
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 
 export type Cancel = () => void;
 
@@ -60,8 +60,14 @@ export const systemClock: Required<Clock> = {
   },
 };
 
+/** 41 bits, which keep apart the ids of one millisecond, whichever agents or hosts make them. */
+const chance = (): string =>
+  randomInt(36 ** 8)
+    .toString(36)
+    .padStart(8, '0');
+
 export const systemIds: Ids = {
-  id: (prefix) => `${prefix}_${Date.now().toString(36)}${randomUUID().slice(0, 8)}`,
+  id: (prefix) => `${prefix}_${Date.now().toString(36)}${chance()}`,
   token: () => randomUUID(),
 };
 

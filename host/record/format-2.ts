@@ -1,6 +1,7 @@
 /** From format 1 to format 2. It names nothing of today's charts, so that it outlives them. */
 
 import type { Database } from 'better-sqlite3';
+import { nameAgents } from './format-2-agents.ts';
 import * as attachments from './schema/attachments.ts';
 import * as audit from './schema/audit.ts';
 import { createSearchIndex } from './search.ts';
@@ -192,6 +193,9 @@ export function toFormat2(database: Database): void {
     -- Without closedAt among its columns, SQLite would now pass it over.
     DROP INDEX commitments_open_for;
     CREATE INDEX commitments_open_for ON commitments (origin, closedAt, ordinal) WHERE closedAt IS NULL;
+    -- The same, now that a count also names the agent.
+    DROP INDEX commitments_open_here;
+    CREATE INDEX commitments_open_here ON commitments (conversation, closedAt, ordinal) WHERE closedAt IS NULL;
     CREATE INDEX documents_here ON documents (origin, kind);
     CREATE INDEX threads_here ON transcript (origin, thread) WHERE NOT "offset";
 
@@ -219,5 +223,6 @@ export function toFormat2(database: Database): void {
 
     UPDATE journal SET moves = upgrade_moves(moves) WHERE json_valid(moves);
   `);
+  nameAgents(database);
   createSearchIndex(database);
 }

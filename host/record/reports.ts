@@ -168,7 +168,7 @@ export function reportsOn(database: Database.Database): Reports {
         // The plus signs leave the window to say where in the index to look.
         (window) => `SELECT agent, ordinal FROM audit INDEXED BY audit_in_order
          WHERE ${window} AND (+at, agent, ordinal) < (@at, @of, @ordinal) ${given(
-           [query.agent, 'agent = @agent AND NOT isHostWide'],
+           [query.agent, 'agent = @agent'],
            [query.action, `instr(action || '.', lower(@action) || '.') = 1`],
            [query.decidedBy, '"by" = @decidedBy'],
            [query.subject, '(subject = @subject OR instr(commitments, json_quote(@subject)))'],
@@ -200,7 +200,7 @@ export function reportsOn(database: Database.Database): Reports {
         LAST,
         (window) =>
           `SELECT ${hour}, outcome, count(*) AS attempts
-         FROM verdicts CROSS JOIN commitments ON id = commitment
+         FROM verdicts
          WHERE ${window} AND outcome IN ('pass', 'fail') AND ${FIRST_OF_ITS_KIND}
            ${given([span.agent, 'agent = @agent'])}
          GROUP BY hour, outcome`,
@@ -208,7 +208,7 @@ export function reportsOn(database: Database.Database): Reports {
 
     failedVerdicts: ({ before: [at, commitment, ordinal] = [LAST, '', 0], ...query }) =>
       all(
-        `SELECT at, commitment, verdicts.ordinal FROM verdicts CROSS JOIN commitments ON id = commitment
+        `SELECT at, commitment, verdicts.ordinal FROM verdicts
          WHERE (at, commitment, verdicts.ordinal) < (@at, @commitment, @ordinal)
            AND outcome = 'fail' AND ${FIRST_OF_ITS_KIND} ${given([query.agent, 'agent = @agent'])}
          ORDER BY at DESC, commitment DESC, verdicts.ordinal DESC LIMIT @limit`,

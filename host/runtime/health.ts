@@ -1,7 +1,7 @@
 /** Whether the host is keeping its promises, for a monitor or an operator. */
 
 import { z } from 'zod';
-import { blockOn, HOST } from '../../actors/core/agent/block.ts';
+import { blockOn, stopIn } from '../../actors/core/agent/block.ts';
 import { isDaySpent } from '../../actors/core/tables/accounts.ts';
 import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
@@ -186,7 +186,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
     });
   }
 
-  const stop = readDocument(store, HOST, 'stop');
+  const stop = stopIn(store);
   if (stop)
     warnings.push({
       code: 'stopped',

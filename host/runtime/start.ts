@@ -1,6 +1,7 @@
 /** Puts the host's parts together on the given ports, and takes them apart again. */
 
 import type { Logger } from 'pino';
+import { HOST } from '../../actors/core/agent/block.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Bus } from '../adapters/bus/port.ts';
 import { startWorker, type Worker } from '../adapters/bus/worker.ts';
@@ -19,6 +20,7 @@ import { toolRunner, vetRunner } from '../engine/effects/tools.ts';
 import { checkpointRunner, discardRunner } from '../engine/effects/workspace.ts';
 import { runRunner } from '../engine/features/runners.ts';
 import { scanRunner } from '../engine/features/sources.ts';
+import { withHost } from '../engine/host-wide.ts';
 import { attachInspector, type Inspector } from '../engine/inspection.ts';
 import { Loop } from '../engine/loop/loop.ts';
 import { Outbox } from '../engine/loop/outbox.ts';
@@ -69,7 +71,7 @@ export interface Runtime {
 function addStoredAgents({ store, agents }: Core, showAll: boolean): void {
   const [first] = agents.values();
   for (const { id, like } of store.likenesses()) {
-    if (agents.has(id)) continue;
+    if (agents.has(id) || id === HOST) continue;
     const model = agents.get(like ?? id) ?? (showAll ? first : undefined);
     if (model) agents.set(id, { ...model, id });
   }
@@ -88,7 +90,7 @@ function assemble(options: RuntimeOptions): Core {
     );
   };
 
-  const loop = new Loop({ store, clock, ids, logger, config: agent });
+  const loop = new Loop({ store, clock, ids, logger, config: withHost(agent) });
   const observers = new Observers(store, logger, traceContent);
   loop.onCommit((batch) => observers.committed(batch));
   return {

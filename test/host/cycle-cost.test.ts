@@ -32,7 +32,7 @@ test('a cycle takes few commits, writes and reads', async () => {
   expect(count(run, /^COMMIT/)).toBeLessThanOrEqual(4);
   expect(count(run, /^(INSERT|UPDATE|DELETE)/)).toBeLessThanOrEqual(87);
   expect(count(get, fromRows) + count(all, fromRows)).toBeLessThanOrEqual(2);
-  expect(reads.flatMap(({ calls }) => calls).length).toBeLessThanOrEqual(262);
+  expect(reads.flatMap(({ calls }) => calls).length).toBeLessThanOrEqual(264);
   expect(await host.commitment(1)).toMatchObject({ status: 'completed' });
 });
 
@@ -49,7 +49,7 @@ test('a cycle keeps few bytes', async () => {
     .prepare(`SELECT sum(payload) FROM dbstat WHERE name <> 'sqlite_schema'`)
     .pluck()
     .get();
-  expect(bytes / cycles).toBeLessThanOrEqual(9_200);
+  expect(bytes / cycles).toBeLessThanOrEqual(9_300);
 });
 
 test('events are read back as subscribers heard them, though the journal holds no message or finding', async () => {

@@ -38,12 +38,20 @@ const rarely = (usual, ...odd) =>
 const TABLES = {
   documents: {
     fields: {
+      agent: fc.constantFrom('a', 'a', 'b'),
       owner: id,
       kind: word,
       origin: rarely(word, null, 7, '\ud800', undefined),
       body: fc.constantFrom(null, 0, '', false, { list: [1] }),
     },
-    filters: [['owner'], ['owner', 'kind'], ['owner', 'kind', 'origin'], ['origin']],
+    filters: [
+      ['owner'],
+      ['owner', 'kind'],
+      ['owner', 'kind', 'origin'],
+      ['origin'],
+      ['owner', 'agent'],
+      ['owner', 'kind', 'agent'],
+    ],
   },
   subagents: {
     fields: {
@@ -147,7 +155,7 @@ test('a row is written once however often it changes, and not at all if it comes
   store.introduce('c');
   store.transaction(() => {
     for (const key of [card, draft])
-      store.apply({ op: 'put', table, row: { ...key, origin: 'v' } });
+      store.apply({ op: 'put', table, row: { ...key, agent: 'a', origin: 'v' } });
     for (let body = 1; body <= 10; body++) {
       store.apply({ op: 'patch', table, where: card, fields: { body } });
       expect(store.get(table, card).body).toBe(body);
@@ -155,7 +163,9 @@ test('a row is written once however often it changes, and not at all if it comes
     store.apply({ op: 'remove', table, where: draft });
   });
 
-  expect(run.mock.calls.filter((values) => values.length > 0)).toEqual([['c', 'card', 'v', '10']]);
+  expect(run.mock.calls.filter((values) => values.length > 0)).toEqual([
+    ['a', 'c', 'card', 'v', '10'],
+  ]);
 });
 
 test.each([
@@ -165,7 +175,14 @@ test.each([
   const store = open();
   store.introduce('t');
   for (let offset = 0; offset < count; offset++) {
-    const row = { thread: 't', offset, size: 1, origin: 'x'.repeat(length), entry: offset };
+    const row = {
+      agent: 'a',
+      thread: 't',
+      offset,
+      size: 1,
+      origin: 'x'.repeat(length),
+      entry: offset,
+    };
     store.apply({ op: 'put', table: 'transcript', row });
     expect(store.count('transcript', { thread: 't' })).toBe(offset + 1);
   }
@@ -174,7 +191,7 @@ test.each([
 test('changing a row that was written or read does not change what the next reader gets', () => {
   const store = open();
   const key = { owner: 'a', kind: 'card' };
-  const row = { ...key, origin: 'x', body: [1] };
+  const row = { ...key, agent: 'a', origin: 'x', body: [1] };
   store.apply({ op: 'put', table: 'documents', row });
 
   row.body.push(2);
@@ -188,7 +205,11 @@ test("a thread's last entry is right after an append, a change, a removal and a 
   const table = 'transcript';
   const last = () => store.find(table, { thread: 't' }, { newestFirst: true, limit: 1 })[0]?.entry;
   const append = (offset, entry) =>
-    store.apply({ op: 'put', table, row: { thread: 't', offset, size: 1, origin: 'x', entry } });
+    store.apply({
+      op: 'put',
+      table,
+      row: { agent: 'a', thread: 't', offset, size: 1, origin: 'x', entry },
+    });
   const seen = [last()];
 
   append(0, 'first');
@@ -234,7 +255,7 @@ test('journal entries keep their order, can be read before the commit, and go wi
 
 test('a reader that wants no JSON gets the other fields', () => {
   const store = open();
-  const rest = { thread: 't', offset: 0, size: 1, origin: 'x' };
+  const rest = { agent: 'a', thread: 't', offset: 0, size: 1, origin: 'x' };
   store.apply({ op: 'put', table: 'transcript', row: { ...rest, entry: { role: 'user' } } });
 
   expect(store.find('transcript', { thread: 't' }, { withoutJson: true })).toEqual([rest]);

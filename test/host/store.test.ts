@@ -94,6 +94,21 @@ describe('a data folder', () => {
   });
 });
 
+test.each([
+  ['commitments', { conversation: 'v', closedAt: null, key: 'k' }, 'commitments_open_here'],
+  ['commitments', { origin: 'v', closedAt: null }, 'commitments_open_for'],
+  ['subagents', { conversation: 'v', outcome: null }, 'conversation=?'],
+  ['pins', { conversation: 'v', kind: 'ordinary' }, 'conversation=?'],
+])("an agent's count of %s by %j reads one conversation's rows", async (table, where, plan) => {
+  const host = await rig();
+  const prepare = spyOnDatabase('prepare');
+  host.core.loop.view('default').count(table, where);
+  const [sql] = prepare.calls.at(-1);
+
+  const explain = prepare.contexts[0].prepare(`EXPLAIN QUERY PLAN ${sql.replaceAll('?', '1')}`);
+  expect(explain.get().detail).toContain(plan);
+});
+
 describe('a migration', () => {
   test('first takes a backup, which the older version can open', async () => {
     const { data, file } = await used();

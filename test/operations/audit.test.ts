@@ -27,6 +27,7 @@ test("an agent's and the host's switches keep their reasons through a crash, and
   await change('Leak', { enabled: false });
   await change('Fixed', { enabled: true });
   await expect(change('Late', { enabled: false, version: 1 })).rejects.toThrow(/version/);
+  await host.advance(1);
   await host.host.stopHost({ reason: 'Outage' });
   await host.host.resumeHost({ reason: 'Over' });
   await host.crash();

@@ -1,10 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import Database from 'better-sqlite3';
+import { expect, onTestFinished, test } from 'vitest';
 import { eraseCommitmentRow } from '../../actors/core/commitment/project.ts';
 import { dropOrdinaryPins, pin } from '../../actors/pins/register.ts';
 import { cardOf, recordFirstCard, recordRequest, requestOf } from '../../actors/pins/stored.ts';
+import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { SHAPES } from '../../host/record/tables.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { rig } from '../support/rig.ts';
@@ -26,7 +28,7 @@ const PRELUDE = [
   'declare const work: documents.Holder, request: stored.Request;',
   `const card = stored.cardOf(tx, 'c');`,
   'const MINE = Symbol();',
-  `const row = { conversation: 'v', key: 'commitment:x', kind: 'commitment', body: '' } as const;`,
+  `const row = { agent: 'a', conversation: 'v', key: 'commitment:x', kind: 'commitment', body: '' } as const;`,
   `const after = { context: { id: 'c', key: 'k', conversation: 'v', verdict: null, cardVersion: 1 }, hasTag: () => true };`,
   `register.pin(tx, 'v', 'goal', 'This way is open.');`,
 ];
@@ -139,22 +141,58 @@ test('a request or a first card cannot be written over', async () => {
   expect([requestOf(host.store, work.id), cardOf(host.store, work.id)]).toEqual(before);
 });
 
-// A handle cannot keep these to one agent, so a new table needs an `agent` column.
-test('only tables of the first format go without naming their agent', () => {
-  const keyedOnly = Object.keys(SHAPES).filter((table) => SHAPES[table].keyedOnly);
-  expect(keyedOnly.sort()).toEqual([
-    'accounts',
-    'commitment_turns',
-    'documents',
-    'history',
-    'inbox',
-    'mentions',
-    'note_parts',
-    'obligation_changes',
-    'obligation_exposures',
-    'occurrences',
-    'shares',
-    'transcript',
-    'verdicts',
-  ]);
+test('a step reads no row of another agent, and moves none of its actors', async () => {
+  const host = await rig({
+    script: { agent: [commit(), hang] },
+    options: { agents: [{ id: 'default' }, { id: 'other' }] },
+  });
+  await host.say('Do it');
+  const rowsOfDefault = (reads) =>
+    Object.keys(SHAPES).flatMap((table) =>
+      reads.find(table, {}).filter((row) => (row.agent ?? row.id) === 'default'),
+    );
+  const before = rowsOfDefault(host.store);
+  const { id } = host.store.get('commitments', {});
+  const [{ actor: turn }] = host.store.find('outbox', {});
+
+  const seen = host.core.loop.submit({
+    agent: 'other',
+    cause: 'test',
+    run(step) {
+      step.send('commitment', id, { type: 'paused' });
+      step.forget(turn);
+      return [
+        rowsOfDefault(step),
+        step.get('commitments', { id }),
+        step.count('history', { commitment: id }),
+        step.peek('commitment', id),
+      ];
+    },
+  });
+  await host.settle();
+
+  expect(await seen).toEqual([[], undefined, 0, undefined]);
+  expect(rowsOfDefault(host.store)).toEqual(before);
+});
+
+test('every table names its agent, but for the search index, which is derived', () => {
+  const data = tempFolder();
+  openStore(data).close();
+  const database = new Database(join(data, DATABASE_FILE), { readonly: true });
+  onTestFinished(() => void database.close());
+  const tables = database
+    .prepare(
+      `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'message_words*'`,
+    )
+    .pluck()
+    .all();
+  const namesItsAgent = (table) =>
+    database
+      .pragma(`table_info(${table})`)
+      .some(
+        ({ name, notnull, pk }) => name === (table === 'agents' ? 'id' : 'agent') && notnull + pk,
+      );
+
+  expect(tables.sort()).toEqual(Object.keys(SHAPES).sort());
+  expect(tables.filter((table) => !namesItsAgent(table))).toEqual([]);
 });

@@ -1,21 +1,35 @@
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { AgentContext } from '../protocols/agent.ts';
-import type { Attribution } from '../protocols/commitment.ts';
 import type { HostNotices, NoticeOf } from '../protocols/notices.ts';
 import { HOST_WORDINGS } from '../voice/host.ts';
+
+export interface Stop {
+  id: string;
+  at: number;
+  by: string;
+  reason: string;
+}
 
 const OWNER = Symbol();
 
 declare module '../../kernel/documents.ts' {
   interface Documents {
     /** The host-wide stop. */
-    stop: Document<{ id: string; at: number; by: string; reason: string }, typeof OWNER>;
+    stop: Document<Stop, typeof OWNER>;
   }
 }
 
-/** The owner of what belongs to the whole host and to no agent. */
+/**
+ * In place of an agent, it owns what belongs to the whole host: the stop, and the audit entries of
+ * decisions about the host. No agent can have this id. It takes steps, but has no actor.
+ */
 export const HOST = '*';
+
+export function stopIn(reads: Reads): Stop | undefined {
+  return readDocument(reads, HOST, 'stop');
+}
 
 export interface AgentBlock {
   kind: 'stopped' | 'disabled' | 'paused';
@@ -50,7 +64,7 @@ export function pausedBlock({
 
 /** What keeps the agent from calling any model or tool until a person acts, if anything does. */
 export function blockOn(reader: AgentReader): AgentBlock | undefined {
-  const stop = readDocument(reader, HOST, 'stop');
+  const stop = stopIn(reader);
   if (stop) return block('stopped', stop.id, { because: 'stopped' });
 
   const agent = reader.peek('agent', reader.agent);
@@ -59,15 +73,9 @@ export function blockOn(reader: AgentReader): AgentBlock | undefined {
   return block('disabled', agent.context.pauses, { because: 'disabled' });
 }
 
-export function stopHost(tx: AgentTransaction, who: Attribution): void {
-  if (readDocument(tx, HOST, 'stop')) return;
-  writeDocument(tx, OWNER, { id: HOST, origin: HOST }, 'stop', {
-    id: tx.newId('s'),
-    at: tx.now,
-    ...who,
-  });
-}
-
-export function liftStop(tx: AgentTransaction): void {
-  removeDocument(tx, OWNER, HOST, 'stop');
+/** In a step of `HOST`. With `undefined` it lifts the stop. */
+export function storeStop(tx: AgentTransaction, stop: Stop | undefined): void {
+  if (!stop) removeDocument(tx, OWNER, HOST, 'stop');
+  else if (stopIn(tx)?.id !== stop.id)
+    writeDocument(tx, OWNER, { id: HOST, origin: HOST }, 'stop', stop);
 }

@@ -37,7 +37,7 @@ export function seed(
     const said = { conversation, id: `${conversation}:earlier:${index + 1}`, text };
     if (role === 'user') {
       const { ordinal } = postEarlier(tx, { ...said, role, sender: from });
-      const item = { conversation, ordinal, body: said.id, sender: from };
+      const item = { agent: tx.agent, conversation, ordinal, body: said.id, sender: from };
       const entry = asEntry(tx, { ...item, kind: 'message', ownTurn: false, answers: null });
       // The host does not know when it was sent.
       append(tx, thread, { role, text: entry.text });

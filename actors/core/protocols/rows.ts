@@ -83,6 +83,7 @@ export interface MessageExtra {
 
 /** Something that a conversation's model has yet to read. */
 export interface InboxRow {
+  agent: string;
   conversation: string;
   ordinal: number;
   /**
@@ -138,6 +139,7 @@ export interface Summary {
 }
 
 export interface TranscriptRow {
+  agent: string;
   thread: string;
   /** Characters in the thread before this entry, so that a budget is a range of offsets. */
   offset: number;
@@ -163,6 +165,7 @@ export interface CommitmentRow {
 }
 
 export interface HistoryRow {
+  agent: string;
   commitment: string;
   version: number;
   ordinal: number;
@@ -197,6 +200,7 @@ export interface ReceiptRow {
 
 /** Ties a turn to a commitment, and with it the turn's receipts and spend. */
 export interface CommitmentTurnRow {
+  agent: string;
   commitment: string;
   turn: string;
   role: Role;

@@ -24,6 +24,7 @@ declare module '../../kernel/tables.ts' {
 }
 
 export interface Account {
+  agent: string;
   id: string;
   limit: Partial<Amounts>;
   used: Amounts;

@@ -14,6 +14,7 @@ declare module '../../kernel/tables.ts' {
 }
 
 export interface AuditRow {
+  /** `HOST` for a decision about the whole host. */
   agent: string;
   ordinal: number;
   at: number;
@@ -29,13 +30,9 @@ export interface AuditRow {
   saidIn: string | null;
   commitments: string[];
   details: Record<string, Json> | null;
-  /** Set for a decision about the whole host. `agent` then only stores it. */
-  isHostWide: boolean;
 }
 
-export type About = Partial<
-  Pick<AuditRow, 'subject' | 'origin' | 'saidIn' | 'commitments' | 'isHostWide'>
->;
+export type About = Partial<Pick<AuditRow, 'subject' | 'origin' | 'saidIn' | 'commitments'>>;
 
 export interface AuditEntry extends About, Pick<AuditRow, 'action' | 'by'> {
   reason?: string | undefined;
@@ -56,7 +53,6 @@ export function audit(tx: AgentTransaction, entry: AuditEntry): void {
     saidIn: entry.saidIn === entry.origin ? null : (entry.saidIn ?? null),
     commitments: entry.commitments ?? [],
     details: details === '{}' ? null : JSON.parse(details),
-    isHostWide: entry.isHostWide ?? false,
   });
 }
 

@@ -9,6 +9,7 @@ export interface IdentityRow {
 }
 
 export interface ShareRow {
+  agent: string;
   commitment: string;
   /** Where it may be shown besides its origin. */
   conversation: string;

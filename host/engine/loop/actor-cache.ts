@@ -14,6 +14,7 @@ export interface Actor {
 }
 
 export interface Unreadable {
+  agent: string;
   unreadable: string;
 }
 
@@ -42,6 +43,7 @@ export class ActorCache {
     if (!row) return undefined;
     if (row.version !== SNAPSHOT_VERSION) {
       return {
+        agent: row.agent,
         unreadable: `its snapshot is of version ${row.version}, and this release reads version ${SNAPSHOT_VERSION}`,
       };
     }
@@ -50,7 +52,7 @@ export class ActorCache {
     try {
       return { id, agent, kind, parent, snapshot: restore(kind, row.snapshot) };
     } catch (error) {
-      return { unreadable: `its snapshot cannot be read: ${messageOf(error)}` };
+      return { agent, unreadable: `its snapshot cannot be read: ${messageOf(error)}` };
     }
   }
 

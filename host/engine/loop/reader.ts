@@ -1,9 +1,11 @@
+import { HOST } from '../../../actors/core/agent/block.ts';
 import type { Composition } from '../../../actors/core/protocols/feature.ts';
 import {
   type Overrides,
   overridden,
   type Settings,
 } from '../../../actors/core/protocols/settings.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
 import type { Range } from '../../../actors/kernel/tables.ts';
 import type {
   ActorKind,
@@ -12,7 +14,7 @@ import type {
   AgentReader,
 } from '../../../actors/kernel/transaction.ts';
 import type { Store } from '../../record/port.ts';
-import type { AllTables, TableName } from '../../record/tables.ts';
+import type { AllTables, Fields, TableName } from '../../record/tables.ts';
 import type { Actor, ActorCache, Unreadable } from './actor-cache.ts';
 
 const merged = new WeakMap<Overrides, Settings>();
@@ -24,7 +26,10 @@ export interface Sources {
   isParked: boolean;
 }
 
-/** One agent's state as it is stored. Effects and operations read through this between steps. */
+/**
+ * One agent's state as it is stored. Effects and operations read through this between steps. It shows
+ * nothing of another agent, which may be on another host, and of the whole host only the stop.
+ */
 export class StoredAgent implements AgentReader {
   readonly agent: string;
   readonly now: number;
@@ -79,25 +84,39 @@ export class StoredAgent implements AgentReader {
     return settings;
   }
 
+  /** A row or filter, kept to this agent. */
+  protected own(fields: object): Fields {
+    return extended(fields as Fields, { agent: this.agent });
+  }
+
+  // Rows are sifted once they are read. In a filter, the agent could lead SQLite to a worse index.
+  readonly #maySee = (row: AllTables[TableName]): boolean => {
+    const owner = 'agent' in row ? row.agent : row.id;
+    return owner === this.agent || (owner === HOST && 'kind' in row && row.kind === 'stop');
+  };
+
   get<N extends TableName>(table: N, where: Partial<AllTables[N]>): AllTables[N] | undefined {
-    return this.sources.store.get(table, where);
+    const row = this.sources.store.get(table, where);
+    return row && this.#maySee(row) ? row : undefined;
   }
 
   find<N extends TableName>(table: N, where: Partial<AllTables[N]>, range?: Range): AllTables[N][] {
-    return this.sources.store.find(table, where, range);
+    const rows = this.sources.store.find(table, where, range);
+    return rows.every(this.#maySee) ? rows : rows.filter(this.#maySee);
   }
 
   count<N extends TableName>(table: N, where: Partial<AllTables[N]>): number {
-    return this.sources.store.count(table, where);
+    return this.sources.store.count(table, this.own(where) as typeof where);
   }
 
   protected load(id: string): Actor | Unreadable | undefined {
-    return this.sources.actors.load(id);
+    const actor = this.sources.actors.load(id);
+    return actor?.agent === this.agent ? actor : undefined;
   }
 
   peek<K extends ActorKind>(kind: K, id: string): ActorView<K> | undefined {
     const actor = this.load(id);
-    const fits = actor && 'snapshot' in actor && actor.kind === kind && actor.agent === this.agent;
+    const fits = actor && 'snapshot' in actor && actor.kind === kind;
     return fits ? (actor.snapshot as unknown as ActorView<K>) : undefined;
   }
 }

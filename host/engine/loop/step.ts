@@ -6,6 +6,7 @@
  * timers, effects and announcements are only noted, for the loop to act on after the commit.
  */
 
+import { HOST } from '../../../actors/core/agent/block.ts';
 import type { Search } from '../../../actors/core/protocols/search.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import { differs } from '../../../actors/kernel/json.ts';
@@ -22,12 +23,11 @@ import type {
 } from '../../../actors/kernel/transaction.ts';
 import type { Ids } from '../../kernel/ports.ts';
 import { journalPage } from '../../record/journal-pages.ts';
-import type { EngineTables, Fields, Reference, TimerRow } from '../../record/tables.ts';
+import type { EngineTables, Reference, TimerRow } from '../../record/tables.ts';
 import {
   type AgentRow,
   type Change,
   type OutboxRow,
-  SHAPES,
   SNAPSHOT_VERSION,
   type StepRecord,
 } from '../../record/tables.ts';
@@ -59,6 +59,9 @@ export interface StepResult {
   transitions: { actor: Actor; event: AnyEvent }[];
 }
 
+/** Those of the step loop's tables that have an `agent` column. */
+type OwnTable = Exclude<keyof EngineTables, 'agents'>;
+
 type Raise = { event: AnyEvent; id?: string; delay?: number };
 
 export class Step extends StoredAgent implements AgentTransaction {
@@ -83,7 +86,7 @@ export class Step extends StoredAgent implements AgentTransaction {
     this.#ordinal = this.#before.ordinal;
     if (!known) {
       this.#put('agents', this.#before);
-      this.spawn('agent', null, { id: agent });
+      if (agent !== HOST) this.spawn('agent', null, { id: agent });
     }
   }
 
@@ -97,25 +100,24 @@ export class Step extends StoredAgent implements AgentTransaction {
     this.#apply({ op: 'put', table, row: row as never });
   }
 
-  #patch<N extends keyof EngineTables>(
+  #patch<N extends OwnTable>(
     table: N,
     where: Partial<EngineTables[N]>,
     fields: Partial<EngineTables[N]>,
   ): number {
-    return this.#apply({ op: 'patch', table, where, fields });
+    return this.#apply({ op: 'patch', table, where: this.own(where), fields });
   }
 
-  #remove<N extends keyof EngineTables>(table: N, where: Partial<EngineTables[N]>): number {
-    return this.#apply({ op: 'remove', table, where });
+  #remove<N extends OwnTable>(table: N, where: Partial<EngineTables[N]>): number {
+    return this.#apply({ op: 'remove', table, where: this.own(where) });
   }
 
   table<N extends keyof Tables>(table: N, _owner: Tables[N]['owner']): TableHandle<Rows[N]> {
-    const own = (fields: object): Fields =>
-      SHAPES[table].keyedOnly ? (fields as Fields) : extended(fields, { agent: this.agent });
     return {
-      put: (row) => void this.#apply({ op: 'put', table, row: own(row) }),
-      patch: (where, fields) => void this.#apply({ op: 'patch', table, where: own(where), fields }),
-      remove: (where) => void this.#apply({ op: 'remove', table, where: own(where) }),
+      put: (row) => void this.#apply({ op: 'put', table, row: this.own(row) }),
+      patch: (where, fields) =>
+        void this.#apply({ op: 'patch', table, where: this.own(where), fields }),
+      remove: (where) => void this.#apply({ op: 'remove', table, where: this.own(where) }),
     };
   }
 
@@ -203,7 +205,7 @@ export class Step extends StoredAgent implements AgentTransaction {
       });
     this.#announcements.splice(0, Infinity, ...rewritten(this.#announcements));
 
-    const { entries, next } = journalPage(this, this.agent, afterId);
+    const { entries, next } = journalPage(this.sources.store, this.agent, afterId);
     for (const { id, announcements: stored } of entries) {
       const announcements = rewritten(stored);
       if (differs(announcements, stored)) this.#patch('journal', { id }, { announcements });
@@ -367,7 +369,8 @@ export class Step extends StoredAgent implements AgentTransaction {
     });
 
     const where = { id: agent, seq: this.#before.seq };
-    if (this.#patch('agents', where, { seq, ordinal: this.#ordinal }) !== 1) {
+    const fields = { seq, ordinal: this.#ordinal };
+    if (this.#apply({ op: 'patch', table: 'agents', where, fields }) !== 1) {
       throw new Error(`Agent "${agent}" has moved on from step ${this.#before.seq}`);
     }
     return {

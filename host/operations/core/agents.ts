@@ -1,19 +1,20 @@
 /** Making, changing and stopping agents while the host runs. */
 
 import { z } from 'zod';
-import { blockOn, liftStop, stopHost } from '../../../actors/core/agent/block.ts';
+import { blockOn, stopIn } from '../../../actors/core/agent/block.ts';
 import * as configure from '../../../actors/core/agent/configure.ts';
 import { openCount } from '../../../actors/core/commitment/admission.ts';
 import * as decisions from '../../../actors/core/commitment/decisions.ts';
-import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
+import type { AuditEntry } from '../../../actors/core/tables/audit.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { agentIdSchema } from '../../control/agents.ts';
 import type { Core } from '../../engine/core.ts';
+import { setStop } from '../../engine/host-wide.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
-import { attribution, auditedChange, change, hostChange } from '../define/change.ts';
+import { attribution, auditedChange } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { named, operation } from '../define/operation.ts';
 import { described, pageFields, pageOf, pageSchema } from '../define/pages.ts';
@@ -269,9 +270,8 @@ export const agentOperations = {
       },
     },
     async run(core, who) {
-      await hostChange(core, 'stop_host', { action: 'host.stopped', ...who }, (tx) =>
-        stopHost(tx, who),
-      );
+      const stop = stopIn(core.store) ?? { id: core.ids.id('s'), at: core.clock.now(), ...who };
+      await setStop(core, stop, { action: 'host.stopped', ...who });
       return { stopped: true };
     },
   }),
@@ -291,14 +291,7 @@ export const agentOperations = {
       },
     },
     async run(core, who) {
-      const resumed = [...core.agents.keys()].map((agent, index) =>
-        change(core, agent, 'resume_host', (tx) => {
-          if (index === 0) audit(tx, { action: 'host.resumed', isHostWide: true, ...who });
-          liftStop(tx);
-          tx.send('agent', agent, { type: 'host.resumed' });
-        }),
-      );
-      await Promise.all(resumed);
+      await setStop(core, undefined, { action: 'host.resumed', ...who });
       return { stopped: false };
     },
   }),

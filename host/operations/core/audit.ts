@@ -1,6 +1,7 @@
 /** Reading the audit trail. */
 
 import { z } from 'zod';
+import { HOST } from '../../../actors/core/agent/block.ts';
 import type { AuditRow } from '../../../actors/core/tables/audit.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
@@ -40,7 +41,7 @@ function entryOf(core: Core, row: AuditRow): z.output<typeof entrySchema> {
   return {
     id: `${at}.${agent}.${ordinal}`,
     at: instant(at),
-    agent: row.isHostWide ? null : agent,
+    agent: agent === HOST ? null : agent,
     action,
     by,
     reason,
@@ -77,7 +78,7 @@ export const auditOperations = {
       since: timeFilter.describe('From this time on. In UTC, unless it has an offset'),
       before: timeFilter,
       ...pageFields,
-      after: cursorOf(/^\d{1,15}\.[\w-]+\.\d{1,15}$/),
+      after: cursorOf(/^\d{1,15}\.[\w*-]+\.\d{1,15}$/),
     }),
     output: pageSchema(entrySchema),
     commands: {

@@ -133,7 +133,7 @@ function historyOf(view: AgentReader, row: CommitmentRow): CommitmentDetail['his
     const about = { receipt: String(call.subject), ...call.details };
     return { ordinal, version, at, event: action, status, by, reason, call: about };
   });
-  return [...own.map(({ commitment: _id, ...entry }) => entry), ...calls]
+  return [...own.map(({ agent: _agent, commitment: _id, ...entry }) => entry), ...calls]
     .sort((a, b) => a.ordinal - b.ordinal)
     .map(({ ordinal: _ordinal, ...entry }) => ({ ...entry, at: instant(entry.at) }));
 }

@@ -1,10 +1,10 @@
 /** How an operation changes an agent's state. */
 
+import { HOST } from '../../../actors/core/agent/block.ts';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
-import { must } from '../../../actors/kernel/tables.ts';
 import { textSchema } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
 import type { Step } from '../../engine/loop/step.ts';
@@ -38,15 +38,9 @@ export function auditedChange<T>(
   });
 }
 
-/** For a decision about the whole host, which the first agent's step stores. */
-export function hostChange(
-  core: Core,
-  cause: string,
-  entry: AuditEntry,
-  run: (step: Step) => void = () => {},
-): Promise<void> {
-  const agent = must([...core.agents.keys()][0], 'An agent');
-  return auditedChange(core, agent, cause, { ...entry, isHostWide: true }, run);
+/** Puts a decision about the whole host in the audit trail. */
+export function hostChange(core: Core, cause: string, entry: AuditEntry): Promise<void> {
+  return core.loop.submit({ agent: HOST, cause, run: (step) => audit(step, entry) });
 }
 
 /** Waits until one of the agent's commits has made `isSo` true, but no longer than `ms`. */

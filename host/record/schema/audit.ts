@@ -5,7 +5,7 @@ export const SQL = `
   CREATE TABLE audit (
     agent TEXT, ordinal INTEGER, at INTEGER NOT NULL, action TEXT NOT NULL, "by" TEXT NOT NULL,
     reason TEXT, subject TEXT, origin TEXT, saidIn TEXT, commitments TEXT NOT NULL,
-    details TEXT, isHostWide INTEGER NOT NULL,
+    details TEXT,
     PRIMARY KEY (agent, ordinal)
   ) STRICT;
   CREATE INDEX audit_in_order ON audit (at, agent, ordinal);
@@ -19,6 +19,5 @@ export const SHAPES = {
     key: ['agent', 'ordinal'],
     order: 'ordinal',
     json: ['commitments', 'details'],
-    flags: ['isHostWide'],
   },
 } satisfies Record<string, Shape>;

@@ -32,6 +32,6 @@ export const SQL = `
 export const SHAPES = {
   captures: { key: ['id'], order: 'ordinal', json: ['decision'] },
   identities: { key: ['agent', 'identity'], order: 'identity' },
-  shares: { key: ['commitment', 'conversation'], order: 'conversation', keyedOnly: true },
+  shares: { key: ['commitment', 'conversation'], order: 'conversation' },
   borrowed: { key: ['origin', 'clears', 'kind', 'id'], order: 'ordinal' },
 } satisfies Record<string, Shape>;

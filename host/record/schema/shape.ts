@@ -3,8 +3,6 @@ export interface Shape {
   key: string[];
   /** The column that `find` orders and ranges by. */
   order: string;
-  /** Set where the rows have no `agent` column, and belong to an agent only through their key. */
-  keyedOnly?: true;
   json?: string[];
   /** Like `json`, but smaller, and closed to SQLite's JSON functions. */
   packed?: string[];

@@ -10,7 +10,7 @@ const OWNER = Symbol();
 declare module '../../../kernel/tables.ts' {
   interface Tables {
     notes: Table<NoteRow, typeof OWNER>;
-    note_parts: Table<{ note: string; part: number; text: string }, typeof OWNER>;
+    note_parts: Table<{ agent: string; note: string; part: number; text: string }, typeof OWNER>;
     mentions: Table<MentionRow, typeof OWNER>;
   }
 }
@@ -29,7 +29,7 @@ export function setProgress(
   tx.table('notes', OWNER).patch({ id }, progress);
 }
 
-export function putMention(tx: AgentTransaction, mention: MentionRow): void {
+export function putMention(tx: AgentTransaction, mention: Own<MentionRow>): void {
   tx.table('mentions', OWNER).put(mention);
 }
 

@@ -66,6 +66,7 @@ export interface ObligationRow extends Wording {
 }
 
 export interface ChangeRow {
+  agent: string;
   obligation: string;
   version: number;
   at: number;
@@ -77,6 +78,7 @@ export interface ChangeRow {
 
 /** How one occurrence of a duty ended. Written once. */
 export interface OccurrenceRow {
+  agent: string;
   obligation: string;
   dueAt: number;
   outcome: OccurrenceOutcome;
@@ -97,6 +99,7 @@ export interface CueRow {
 
 /** A conversation whose model has seen an obligation, and the last turn that was shown it unasked. */
 export interface ExposureRow {
+  agent: string;
   obligation: string;
   conversation: string;
   turn: string | null;
@@ -104,6 +107,7 @@ export interface ExposureRow {
 
 /** What one note says of one obligation. */
 export interface MentionRow {
+  agent: string;
   obligation: string;
   note: string;
   ordinal: number;

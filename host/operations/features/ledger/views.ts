@@ -200,7 +200,7 @@ export function obligationDetail(view: AgentReader, id: string): ObligationDetai
     history: view
       .find('obligation_changes', { obligation: id }, latest)
       .reverse()
-      .map(({ obligation: _, at, ...change }) => ({ ...change, at: instant(at) })),
+      .map(({ agent: _agent, obligation: _id, at, ...change }) => ({ ...change, at: instant(at) })),
   };
 }
 
