@@ -14,8 +14,16 @@ const LAYERS = [
   ),
 ];
 
-/** The only part of the engine that may know a feature. */
-const ENGINE_FEATURES = 'host/engine/features/';
+/** What a feature does outside a step. */
+const HOST_FEATURES = ['host/engine/features/', 'host/operations/features/'];
+
+/** The other parts of the host that may know a feature: where they are put together, and their adapters. */
+const KNOWING = [
+  ...HOST_FEATURES,
+  'host/operations/index.ts',
+  'host/runtime/start.ts',
+  'host/adapters/',
+];
 
 const PURE_PACKAGES = ['xstate', 'zod', 'temporal-polyfill'];
 
@@ -62,9 +70,10 @@ function layerProblem(file: string, target: string): string | undefined {
     );
     if (to !== -1 && to < from) return `imports ${target}, but imports run ${layers.join(' → ')}`;
   }
-  const isInFeature = featureOf(target) !== undefined || target.startsWith(ENGINE_FEATURES);
-  if (isInFeature && file.startsWith('host/engine/') && !file.startsWith(ENGINE_FEATURES))
-    return `imports ${target}, but a feature's effects belong in ${ENGINE_FEATURES}`;
+  const isIn = (places: string[], path: string) => places.some((one) => path.startsWith(one));
+  const isInFeature = featureOf(target) !== undefined || isIn(HOST_FEATURES, target);
+  if (isInFeature && file.startsWith('host/') && !isIn(KNOWING, file))
+    return `imports ${target}, but the host knows a feature only in ${KNOWING.join(', ')}`;
 
   const feature = featureOf(file);
   const isAnother =

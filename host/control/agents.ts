@@ -11,7 +11,6 @@ import type { Settings, SettingsInput } from '../../actors/core/protocols/settin
 import { RUN_CHECK } from '../../actors/core/tools/catalog.ts';
 import {
   composition,
-  FEATURES,
   isHostToolName,
   ROLES,
   SUBAGENT_ROLES,
@@ -143,11 +142,10 @@ function noModel(): never {
   throw new Error('no model is set');
 }
 
-function runnerOf({ id, runner, workspace, outside }: AgentDefinition): TurnRunner | undefined {
+function runnerOf({ id, runner, workspace }: AgentDefinition): TurnRunner | undefined {
   if (!runner) return undefined;
-  if (!('runners' in FEATURES)) throw badAgent(id, 'runner: this build has no runners.');
-  if (outside)
-    throw badAgent(id, 'runner: an agent calls in from outside or has a runner, not both.');
+  if (!composition.features.some(({ on }) => on?.['turn.handed_off']))
+    throw badAgent(id, 'runner: this build has no runners.');
   if (typeof runner === 'function') return functionRunner(runner);
   if (!workspace) throw badAgent(id, 'workspace: an ACP agent needs a folder to work in.');
   return acpRunner(acpOptionsSchema.parse(runner));
@@ -325,7 +323,7 @@ export async function resolveAgent(
     commandProblem,
     contextTokens: Object.fromEntries(ROLES.map((role) => [role, models[role].contextTokens])),
     turnRunner,
-    runner: turnRunner && { callsTools: turnRunner.callsTools, silenceMs: turnRunner.silenceMs },
+    handoff: turnRunner && { callsTools: turnRunner.callsTools, silenceMs: turnRunner.silenceMs },
     hasModel: Boolean(definition.model ?? around.model ?? definition.models?.verifier),
     hasSecondVerifier: definition.models?.second_verifier !== undefined,
   };

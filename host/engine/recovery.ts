@@ -20,8 +20,8 @@ function restart(step: Step, suspects: readonly string[], parked: readonly Outbo
   for (const turn of step.live('turn')) {
     step.send('turn', turn, {
       type: 'host.started',
-      // Whoever stored a model call may not have known that the agent now has a runner.
-      parked: !step.runner && parked.some(({ actor }) => actor === turn),
+      // Whoever stored a model call may not have known that the agent's turns are now handed off.
+      parked: !step.handoff && parked.some(({ actor }) => actor === turn),
     });
   }
   step.send('agent', agent, { type: 'host.started' });

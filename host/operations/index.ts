@@ -1,6 +1,6 @@
-/** The table of operations. */
+/** The table of operations, where the features' are put together with the core's. */
 
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { agentOperations } from './core/agents.ts';
@@ -11,15 +11,25 @@ import { conversationOperations } from './core/conversations.ts';
 import { deliveryOperations } from './core/deliveries.ts';
 import { needOperations } from './core/needs.ts';
 import { workOperations } from './core/work.ts';
+import { named } from './define/operation.ts';
 import { captureOperations } from './features/capture.ts';
 import { ledgerDecisions } from './features/ledger/decisions.ts';
 import { ledgerReads } from './features/ledger/lists.ts';
 import { noteOperations } from './features/ledger/notes.ts';
+import { ledgerEvents, obligationReview } from './features/ledger/views.ts';
 import { privacyOperations } from './features/privacy.ts';
-import { runnerOperations } from './features/runners.ts';
+import { runnerEvent, runnerOperations } from './features/runners.ts';
 import { sourceOperations } from './features/sources.ts';
+import { sourceEvent } from './features/sources-view.ts';
 import { outcomeOperations } from './outcome.ts';
-import { recordOperations } from './record.ts';
+import { coreEvents, eventOperations, recordOperations } from './record.ts';
+
+const eventSchema = z.discriminatedUnion('type', [
+  ...coreEvents,
+  sourceEvent,
+  runnerEvent,
+  ...ledgerEvents,
+]);
 
 export const operations = {
   ...conversationOperations,
@@ -28,9 +38,10 @@ export const operations = {
   ...agentOperations,
   ...deliveryOperations,
   ...auditOperations,
+  ...eventOperations(named('Event', eventSchema)),
   ...recordOperations,
   ...chartOperations,
-  ...needOperations,
+  ...needOperations([obligationReview]),
   ...workOperations,
   ...captureOperations,
   ...privacyOperations,

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { blockOn } from '../../actors/core/agent/block.ts';
 import { nameSchema } from '../../actors/core/conversation/accept.ts';
 import { MOVING } from '../../actors/core/protocols/commitment-status.ts';
+import { askFeatures } from '../../actors/core/protocols/feature.ts';
 import type { Notice } from '../../actors/core/protocols/notices.ts';
 import type { CommitmentRow, MessageRow, ReceiptRow } from '../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../actors/core/protocols/waits.ts';
@@ -17,10 +18,6 @@ import { awaitsHeldReply } from '../../actors/core/tables/held-replies.ts';
 import { shownText } from '../../actors/core/tables/messages.ts';
 import { technically, voiced } from '../../actors/core/tables/notices.ts';
 import { liveHelpers } from '../../actors/core/tables/subagents.ts';
-import {
-  heldPermissions,
-  type PermissionRequest,
-} from '../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { type Json, jsonSchema } from '../../actors/kernel/json.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
@@ -57,18 +54,11 @@ function isPending(view: AgentReader, message: MessageRow): boolean {
   return message.state === 'queued' || message.state === 'taken' || awaitsHeldReply(view, message);
 }
 
-/** What a runner is waiting to be allowed, for this message or its work. */
-function permissionAwaited(view: AgentReader, message: MessageRow): Notice | undefined {
-  if (!view.runner) return undefined;
-  const owns = commitmentIdsOf(view, message);
-  const [held] = heldPermissions(view, message.conversation, { id: message.turn, owns });
-  if (!held) return undefined;
-  const { kind, title } = held.args as PermissionRequest;
-  return { kind: 'awaiting_permission', call: held.id, title, action: kind };
-}
-
 function obstacleTo(view: AgentReader, message: MessageRow): Notice | undefined {
-  return blockOn(view)?.notice ?? permissionAwaited(view, message);
+  const block = blockOn(view);
+  if (block || !view.handoff) return block?.notice;
+  const turn = { id: message.turn, owns: commitmentIdsOf(view, message) };
+  return askFeatures(view, (feature) => feature.awaited?.(view, message.conversation, turn));
 }
 
 /** The agent's answer as people see it, or the host's reason why there is none. */

@@ -3,10 +3,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { DELIVERY_STATES } from '../../actors/core/protocols/delivery.ts';
-import { ROLES } from '../../actors/features/composition.ts';
-import { NOTE_STATUSES } from '../../actors/features/ledger/note/protocol.ts';
-import { OBLIGATION_STATUSES } from '../../actors/features/ledger/obligation/protocol.ts';
-import { SOURCE_STATES } from '../../actors/features/sources/protocol.ts';
 import { extended } from '../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
 import { copyIntoBackup } from '../control/backups.ts';
@@ -16,86 +12,58 @@ import { journalPage } from '../record/journal-pages.ts';
 import type { HostEvent } from '../record/tables.ts';
 import { cardShape, spendSchema, statusSchema, verdictShape } from './core/commitment-shapes.ts';
 import { shownMessage } from './core/conversations.ts';
-import { named, operation } from './define/operation.ts';
+import { anyEvent, ofTurn } from './define/events.ts';
+import { operation } from './define/operation.ts';
 import { pageFields, pageOf, pageSchema } from './define/pages.ts';
 
 /** `cursor` names the event for good: pass it as `after` to carry on from there. */
 export type StoredEvent = HostEvent & { cursor: string };
 
-const anyEvent = z.object({
-  cursor: z.string(),
-  agent: z.string(),
-  conversation: z.string(),
-  at: z.number().describe('Milliseconds since 1970'),
-});
-const ofTurn = anyEvent.extend({ turn: z.string(), role: z.enum(ROLES) });
 const ofCall = ofTurn.extend({ callId: z.string(), name: z.string() });
 const ofCommitment = anyEvent.extend({ commitment: z.string(), key: z.string() });
 
-const eventSchema: z.ZodType<StoredEvent> = named(
-  'Event',
-  z.discriminatedUnion('type', [
-    anyEvent.extend({
-      type: z.literal('message'),
-      id: z.string(),
-      role: shownMessage.shape.role,
-      text: z.string(),
-      statusLine: z.string().optional(),
-      commitment: z.string().optional(),
-    }),
-    anyEvent.extend({
-      type: z.literal('delivery'),
-      delivery: z.string(),
-      state: z.enum(DELIVERY_STATES),
-    }),
-    anyEvent.extend({
-      type: z.literal('source'),
-      source: z.string(),
-      state: z.enum([...SOURCE_STATES, 'removed']),
-    }),
-    ofTurn.extend({ type: z.literal('turn.started'), cause: z.string() }),
-    ofTurn.extend({ type: z.literal('turn.ended'), ending: z.string() }),
-    ofTurn.extend({
-      type: z.literal('spend'),
-      commitments: z.array(z.string()),
-      spend: spendSchema,
-    }),
-    ofCall.extend({ type: z.literal('tool.called'), args: jsonSchema }),
-    ofCall.extend({
-      type: z.literal('tool.returned'),
-      isError: z.boolean(),
-      preview: z.string(),
-      receipt: z.string().optional(),
-    }),
-    ofTurn.extend({
-      type: z.literal('tool.reported'),
-      callId: z.string(),
-      kind: z.string(),
-      title: z.string(),
-      status: z.string(),
-    }),
-    ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
-    ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
-    ofCommitment.extend({
-      type: z.literal('card'),
-      card: cardShape,
-      version: z.int().optional().describe("The card's, from the second on"),
-    }),
-    ofCommitment.extend({
-      type: z.literal('verdict'),
-      ...verdictShape.partial({ objections: true }).shape,
-    }),
-    anyEvent.extend({
-      type: z.literal('obligation'),
-      obligation: z.string(),
-      status: z.enum(OBLIGATION_STATUSES),
-      version: z.int(),
-    }),
-    anyEvent.extend({ type: z.literal('note'), note: z.string(), status: z.enum(NOTE_STATUSES) }),
-  ]),
-);
+export const coreEvents = [
+  anyEvent.extend({
+    type: z.literal('message'),
+    id: z.string(),
+    role: shownMessage.shape.role,
+    text: z.string(),
+    statusLine: z.string().optional(),
+    commitment: z.string().optional(),
+  }),
+  anyEvent.extend({
+    type: z.literal('delivery'),
+    delivery: z.string(),
+    state: z.enum(DELIVERY_STATES),
+  }),
+  ofTurn.extend({ type: z.literal('turn.started'), cause: z.string() }),
+  ofTurn.extend({ type: z.literal('turn.ended'), ending: z.string() }),
+  ofTurn.extend({
+    type: z.literal('spend'),
+    commitments: z.array(z.string()),
+    spend: spendSchema,
+  }),
+  ofCall.extend({ type: z.literal('tool.called'), args: jsonSchema }),
+  ofCall.extend({
+    type: z.literal('tool.returned'),
+    isError: z.boolean(),
+    preview: z.string(),
+    receipt: z.string().optional(),
+  }),
+  ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
+  ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
+  ofCommitment.extend({
+    type: z.literal('card'),
+    card: cardShape,
+    version: z.int().optional().describe("The card's, from the second on"),
+  }),
+  ofCommitment.extend({
+    type: z.literal('verdict'),
+    ...verdictShape.partial({ objections: true }).shape,
+  }),
+] as const;
 
-export const recordOperations = {
+export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
   listEvents: operation({
     summary: 'Committed events in the order that they happened.',
     route: 'GET /api/events/log',
@@ -140,7 +108,9 @@ export const recordOperations = {
       return pageOf(events, limit, ({ cursor }) => cursor);
     },
   }),
+});
 
+export const recordOperations = {
   latestCursor: operation({
     summary: 'A cursor that lies after every event so far.',
     route: 'GET /api/events/cursor',

@@ -3,7 +3,6 @@
 import { z } from 'zod';
 import { blockOn, stopIn } from '../../actors/core/agent/block.ts';
 import { isDaySpent } from '../../actors/core/tables/accounts.ts';
-import { captureMode } from '../../actors/features/capture/start.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../actors/kernel/slices.ts';
@@ -16,14 +15,12 @@ import { isRetrying } from '../operations/core/holdups.ts';
 import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
-import { sourceWarnings } from './source-health.ts';
 
 const HEARTBEAT_MS = 2 * MINUTE_MS;
 const LATE_MS = 5 * MINUTE_MS;
 const UNANSWERED_MS = 10 * MINUTE_MS;
 /** Platforms end connections as a matter of course, so a shorter outage is only a warning. */
 const RECONNECT_MS = MINUTE_MS;
-const CAPTURE_FAILURES = 3;
 /** An outage shows in most of an agent's turns, so a few tell. */
 const TURNS_LOOKED_AT = 20;
 
@@ -96,16 +93,10 @@ function missingTools({ store }: Core, agent: Agent): Sliced<Finding[]> {
   });
 }
 
-/** Messages are answered without a classifier, so nothing else shows that capture has stopped working. */
-function failingCapture({ store }: Core, agent: string): Finding[] {
-  const latest = store
-    .find('captures', { agent }, { newestFirst: true, limit: 2 * CAPTURE_FAILURES })
-    .filter(({ state }) => state !== 'classifying')
-    .slice(0, CAPTURE_FAILURES);
-  const failed = latest.filter(({ state }) => state.endsWith('_unavailable'));
-  if (failed.length < CAPTURE_FAILURES) return [];
-  const message = `Agent "${agent}" captures nothing: its last ${CAPTURE_FAILURES} classifications failed. Check its classifier model; its captures say why.`;
-  return [{ code: 'capture_failing', message }];
+function unreachableServers({ id, servers }: Agent): Finding[] {
+  return servers.flatMap(({ problem }) =>
+    problem ? { code: 'mcp_unreachable', message: `Agent "${id}": ${problem}` } : [],
+  );
 }
 
 /** What keeps an agent from its work, besides the host's stop and refused credentials. */
@@ -203,7 +194,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
     yield;
   }
   problems.push(...missing.slice(0, 10));
-  warnings.push(...(yield* sourceWarnings(core)).slice(0, 10));
+  warnings.push(...(yield* flatMapped([...core.agents.values()], unreachableServers)).slice(0, 10));
 
   if (bus && !bus.connected) {
     problems.push({
@@ -216,7 +207,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
   }
 
   const agents = yield* flatMapped([...core.agents.values()], ({ id }) => {
-    const { settings } = loop.view(id);
+    const view = loop.view(id);
     const stuck = store
       .find('deliveries', { agent: id, closedAt: null })
       .filter(({ state }) => state === 'uncertain' || state === 'failed');
@@ -224,13 +215,14 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
       const message = `Agent "${id}" has ${count(stuck.length, 'message')} that may not have arrived. Confirm, resend or discard them.`;
       warnings.push({ code: 'undelivered', message });
     }
-    if (captureMode(loop.view(id)) !== 'off') warnings.push(...failingCapture(core, id));
-    warnings.push(...holdups(core, loop.view(id)));
-    const problem = loop.view(id).peek('agent', id)?.context.problem ?? null;
+    for (const feature of view.composition.features)
+      warnings.push(...(feature.warnings?.(view) ?? []));
+    warnings.push(...holdups(core, view));
+    const problem = view.peek('agent', id)?.context.problem ?? null;
     if (problem !== null)
       warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });
     const open = store.count('commitments', { agent: id, closedAt: null });
-    return [{ id, paused: problem !== null, open, capacity: settings.openCommitments }];
+    return [{ id, paused: problem !== null, open, capacity: view.settings.openCommitments }];
   });
   for (const { id } of store.find('agents', { hosted: false })) {
     const open = store.count('commitments', { agent: id, closedAt: null });

@@ -7,6 +7,7 @@ import type { AgentConfig, AgentTransaction } from '../../kernel/transaction.ts'
 import { isCommand } from '../../pins/checks.ts';
 import { checkProblem } from '../protocols/check-problem.ts';
 import type { Attribution } from '../protocols/commitment.ts';
+import { askFeatures } from '../protocols/feature.ts';
 import { mergeOverrides, type Overrides, type Settings } from '../protocols/settings.ts';
 import { dropProposal } from '../tables/proposals.ts';
 
@@ -24,7 +25,8 @@ export function settingsProblem(config: AgentConfig, settings: Settings): string
   }
   const problems = settings.checks.map((check) => checkProblem(config, check));
   const problem = problems.find(Boolean);
-  return problem && `checks: ${problem}`;
+  if (problem) return `checks: ${problem}`;
+  return askFeatures(config, (feature) => feature.settingsProblem?.(config, settings));
 }
 
 /** The settings that an agent would have under these overrides. */

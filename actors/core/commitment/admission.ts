@@ -79,7 +79,7 @@ export function isGuarded(reads: Reads, commitment: string): boolean {
 
 function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
   const isWanted =
-    (tx.runner !== undefined && tx.hasWorkspace) ||
+    (tx.handoff !== undefined && tx.hasWorkspace) ||
     requestOf(tx, commitment).trackChanges ||
     isGuarded(tx, commitment);
   return isWanted && !hasBaseline(tx, commitment);

@@ -339,7 +339,7 @@ export const commitmentMachine = commitmentSetup.createMachine({
   states: {
     new: { always: [{ guard: 'isOffer', target: 'proposed' }, { target: 'active' }] },
 
-    // A promise that the agent made only in prose. It lapses in silence.
+    // An offer: work that awaits its requester's assent. It lapses in silence.
     proposed: {
       after: { offer: { target: 'closed.cancelled', actions: 'setLapse' } },
       on: {

@@ -92,7 +92,7 @@ export function impasseIn({ findings, objections }: VerdictEvent): Impasse | und
   };
 }
 
-/** A runner leaves no receipts of its writes, so the verifier is shown what has changed. */
+/** A turn that is handed off leaves no receipts of its writes, so the verifier is shown what has changed. */
 export function needsDiff(reader: AgentReader, commitment: string): boolean {
-  return reader.runner !== undefined && hasBaseline(reader, commitment);
+  return reader.handoff !== undefined && hasBaseline(reader, commitment);
 }

@@ -102,7 +102,7 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
   }
 
   const waiter = turn ?? before?.context.turn;
-  if (tx.runner && waiter && awaitsCard(before) && !awaitsCard(after))
+  if (tx.handoff && waiter && awaitsCard(before) && !awaitsCard(after))
     tx.send('turn', waiter, { type: 'card.settled' });
 
   const { batch, hasOwnWorkspace } = after.context;

@@ -31,7 +31,7 @@ function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): H
 
   return [
     ...REGISTER,
-    ...(reader.runner ? [] : [spawnToolOf(reader)]),
+    ...(reader.handoff ? [] : [spawnToolOf(reader)]),
     ...(commitments ? [...WORK, amendTool, resumeTool, reviewTool, resolveTool] : []),
     ...(isGroup(reader, origin) ? [silenceTool] : []),
   ];

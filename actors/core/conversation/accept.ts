@@ -67,7 +67,7 @@ export const messageSchema = z.strictObject({
   connector: z.string().optional(),
   /**
    * Whether it is meant for the agent. `no` is only recorded. `maybe`, for a bare use of the agent's
-   * name, is for capture to decide. Default `yes`.
+   * name, is for a feature to decide. Default `yes`.
    */
   addressed: z.enum(['yes', 'maybe', 'no']).optional(),
   /** With `connector`: who can read the conversation now, by the platform's word. It replaces the audience. */

@@ -108,8 +108,9 @@ export function timeLine(reader: AgentReader, subject: Subject): string {
 }
 
 /** What the agent can do bears on whether a thing could have been done. */
-export function writeToolsLine({ tools, runner }: AgentReader): string {
-  if (runner) return 'The agent may also act with tools of its own, such as an editor and a shell.';
+export function writeToolsLine({ tools, handoff }: AgentReader): string {
+  if (handoff)
+    return 'The agent may also act with tools of its own, such as an editor and a shell.';
   const names = [...tools].filter(([, { effect }]) => effect !== 'read').map(([name]) => name);
   return names.length > 0 ? `The agent can write with: ${headline(names.join(', '), 1_000)}` : '';
 }

@@ -1,6 +1,6 @@
 /**
  * A message may ask for a value of a given shape. The value comes as JSON at the end of the agent's
- * answer, so that its tools stay as they are, and so that a runner can give one too.
+ * answer, so that its tools stay as they are, and so that a turn that is handed off can give one too.
  */
 
 import { readDocument } from '../../kernel/documents.ts';

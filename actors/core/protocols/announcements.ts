@@ -38,16 +38,6 @@ export type CoreAnnouncement =
       /** Its id. The host's own tools leave none. */
       receipt?: string;
     }
-  /** What a runner says that one of its own tools is doing. The host has seen none of it. */
-  | {
-      type: 'tool.reported';
-      turn: string;
-      role: Role;
-      callId: string;
-      kind: string;
-      title: string;
-      status: string;
-    }
   | { type: 'spend'; turn: string; role: Role; commitments: string[]; spend: Spend }
   | ({ type: 'commitment'; status: CommitmentStatus; version: number } & AboutCommitment)
   | ({ type: 'attempt'; attempt: number; turn: string } & AboutCommitment)

@@ -66,7 +66,7 @@ export interface CommitmentInput extends Principal {
   hasOwnWorkspace: boolean;
   /** The turn that makes the first attempt. Without one, it waits for its conversation to be free. */
   turn: string | null;
-  /** Set for an offer, which waits for its requester's assent. */
+  /** Set for work that is only proposed, until its requester assents. */
   isOffer?: boolean;
   /** An actor that gets `commitment.closed`. */
   watcher: { kind: ActorKind; id: string } | null;
@@ -101,7 +101,7 @@ export interface CommitmentContext
   achieved: string[];
   achievedThisAttempt: number;
   stalls: number;
-  /** How its runner broke down in the latest attempt, if it did. */
+  /** How its latest attempt broke down after it was handed off, if it did. */
   breakdown?: string;
   chosenWaits: number;
   polls: number;

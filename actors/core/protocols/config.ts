@@ -15,11 +15,12 @@ export interface ToolFacts {
   problemWith(args: unknown): string | undefined;
 }
 
-/** A runner takes the agent's turns in place of its model. The host starts it, and sees only what it says. */
-export interface RunnerFacts {
-  /** Whether it can call the host's tools. */
-  callsTools: boolean;
-  /** How long it may go without a sign of life. */
+/**
+ * Where the host hands an agent's turns off instead of calling its model. Whoever takes them has
+ * tools of their own, and the host sees only what they say. A feature does the handing, at `turn.handed_off`.
+ */
+export interface Handoff {
+  /** How long a turn may go without a sign of life. */
   silenceMs: number;
 }
 
@@ -57,7 +58,7 @@ declare module '../../kernel/transaction.ts' {
     hasSecondVerifier: boolean;
     /** Without one there is no writer or verifier, and only exact checks and people can judge. */
     hasModel: boolean;
-    runner: RunnerFacts | undefined;
+    handoff: Handoff | undefined;
     /** The context window of each role's model, where it is known. */
     contextTokens: Partial<Record<Role, number>>;
   }

@@ -7,15 +7,20 @@ import type { z } from 'zod';
 import type { Chart } from '../../kernel/chart.ts';
 import type { Json } from '../../kernel/json.ts';
 import type { Sliced } from '../../kernel/slices.ts';
-import type { Range } from '../../kernel/tables.ts';
-import type { ActorKind, AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
+import type { Range, Reads } from '../../kernel/tables.ts';
+import type {
+  ActorKind,
+  AgentConfig,
+  AgentReader,
+  AgentTransaction,
+} from '../../kernel/transaction.ts';
 import type { Due } from '../../time/due.ts';
 import type { Attribution } from './commitment.ts';
 import type { HostTool } from './host-tool.ts';
 import type { Role } from './model.ts';
 import type { Notice, Notices, Wordings } from './notices.ts';
 import type { ConversationRow, MessageRow, Summary } from './rows.ts';
-import type { Overrides, SettingsSchema } from './settings.ts';
+import type { Overrides, Settings, SettingsSchema } from './settings.ts';
 import type { TurnContext } from './turn.ts';
 
 export interface Feature {
@@ -59,6 +64,20 @@ export interface Feature {
   /** For an agent whose turns are taken outside the host: how long it may go without calling in. */
   silenceMs?(reader: AgentReader): number | undefined;
 
+  /** What an outside turn, or the work that it `owns`, is kept waiting for until a person decides. */
+  awaited?(
+    reader: AgentReader,
+    origin: string,
+    turn: { id: string | null; owns: readonly string[] },
+  ): Notice | undefined;
+
+  /** What the settings ask for that this agent cannot do, if anything. */
+  settingsProblem?(config: AgentConfig, settings: Settings): string | undefined;
+  /** For health. */
+  warnings?(reader: AgentReader): { code: string; message: string }[];
+  /** For the audit trail: the title of the thing that a decision was about, if that is one of its own. */
+  titleOf?(reads: Reads, action: string, subject: string): string | null | undefined;
+
   /** Erases what it has from a conversation, where that is too much for `conversation.erased`. */
   erase?(tx: AgentTransaction, conversation: string, who: Attribution): Sliced;
   /** Takes up erasures that have left a document under `UNFINISHED`. */
@@ -90,7 +109,7 @@ export interface Happenings {
   /** These four are for a top-level agent's turns. `words` are those that it opens with. */
   'turn.opening': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender' | 'cause'>; words: string };
   'model.calling': { turn: TurnContext };
-  'runner.starting': { turn: TurnContext };
+  'turn.handed_off': { turn: TurnContext };
   'turn.ended': { turn: TurnContext; reply: MessageRow | undefined };
   /** A reply that was held when its turn ended has been shown. */
   'reply.released': { turn: Pick<TurnContext, 'id' | 'origin' | 'sender'>; reply: MessageRow };
@@ -197,10 +216,10 @@ export function react<E extends keyof Happenings>(
 
 /** What the first feature with an opinion says. */
 export function askFeatures<T>(
-  reader: AgentReader,
+  { composition }: Pick<AgentConfig, 'composition'>,
   ask: (feature: Feature) => T | undefined,
 ): T | undefined {
-  for (const feature of reader.composition.features) {
+  for (const feature of composition.features) {
     const answer = ask(feature);
     if (answer !== undefined) return answer;
   }
@@ -209,7 +228,7 @@ export function askFeatures<T>(
 
 /** Whether the agent has tools of its own, whose calls leave no receipts. */
 export function worksUnseen(reader: AgentReader): boolean {
-  return reader.runner !== undefined || externalSilenceMs(reader) !== undefined;
+  return reader.handoff !== undefined || externalSilenceMs(reader) !== undefined;
 }
 
 /** Set for an agent whose turns are taken outside the host. */

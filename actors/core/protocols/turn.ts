@@ -81,8 +81,8 @@ export interface TurnContext extends Omit<TurnInput, 'at' | 'budgets'> {
   markedAt: number;
   /** The last thing that went wrong, in words for a person. */
   problem: string | null;
-  /** Set while a runner is at work in the model's place. `isWaiting`: for an approver. */
-  runner?: { silenceMs: number; isWaiting: boolean };
+  /** Set while the turn is handed off. `isWaiting`: for an approver. */
+  handoff?: { silenceMs: number; isWaiting: boolean };
 }
 
 export type FinalCall =
@@ -135,7 +135,7 @@ export interface Shown {
 export type TurnEvent =
   | { type: 'baseline.taken'; commitment: string }
   | { type: 'call.allowed' }
-  | { type: 'runner.allowed'; silenceMs: number }
+  | { type: 'handoff.allowed'; silenceMs: number }
   | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' | 'card' }
   | { type: 'card.settled' }
   /** The call was paid for and stored, but its agent was stopped before it began. */
@@ -153,7 +153,7 @@ export type TurnEvent =
   | { type: 'outside.heard'; isWaiting?: boolean }
   | { type: 'outside.called'; call: ToolCall }
   | { type: 'outside.spent'; usage: TokenUsage }
-  /** The runner has stopped short, or its value does not fit, and it is to be prompted again. */
+  /** It has stopped short, or its value does not fit, so the turn is to be handed off again. */
   | { type: 'outside.paused'; misfit?: string }
   | { type: 'outside.failed'; problem: string }
   | { type: 'outside.finished'; text: string | null; typed?: TypedAnswer }

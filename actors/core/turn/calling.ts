@@ -61,12 +61,12 @@ export const payForCall = hostCheck('turn', 'call.allowed', (tx, context) => {
   if (blockOn(tx)) return { type: 'call.refused', because: 'block' };
   if (isDaySpent(tx)) return { type: 'call.refused', because: 'daily_cap' };
 
-  // A runner cannot be told of the card as it goes, so the card goes in with the task.
-  const runner = context.role === 'agent' ? tx.runner : undefined;
-  if (runner && context.owns.some((id) => awaitsCard(tx.peek('commitment', id))))
+  // Nobody outside can be told of the card as they go, so the card goes in with the task.
+  const handoff = context.role === 'agent' ? tx.handoff : undefined;
+  if (handoff && context.owns.some((id) => awaitsCard(tx.peek('commitment', id))))
     return { type: 'call.refused', because: 'card' };
 
-  const allowed = runner && ({ type: 'runner.allowed', silenceMs: runner.silenceMs } as const);
+  const allowed = handoff && ({ type: 'handoff.allowed', silenceMs: handoff.silenceMs } as const);
   if (context.retries > 0) return allowed;
   if (isBroke(tx, context)) return { type: 'call.refused', because: 'allowance' };
 

@@ -30,11 +30,11 @@ export const turnMachine = turnSetup.createMachine({
           { actions: 'leave' },
         ],
         // The time that the host was down is not the turn's.
-        'host.started': { actions: ['markTime', 'stopClock', 'startClock', 'dropRunner'] },
+        'host.started': { actions: ['markTime', 'stopClock', 'startClock', 'dropHandoff'] },
         'clock.jumped': { actions: 'moveMark' },
         'outside.finished': 'ended.answered',
-        'outside.failed': { target: 'ended.failed', actions: 'setRunnerProblem' },
-        'outside.paused': { actions: ['dropRunner', 'countMisfit'] },
+        'outside.failed': { target: 'ended.failed', actions: 'setOutsideProblem' },
+        'outside.paused': { actions: ['dropHandoff', 'countMisfit'] },
         'outside.spent': { actions: 'recordUsage' },
         'time.up': 'ended.timed_out',
         stop: 'ended.stopped',
@@ -49,7 +49,7 @@ export const turnMachine = turnSetup.createMachine({
             { guard: 'isOutside', target: 'attending' },
             { guard: 'isOutOfTries', target: '#turn.ended.failed' },
             { guard: 'hasPendingTool', target: 'using_tool' },
-            { guard: 'isRunnersMove', target: 'attending' },
+            { guard: 'awaitsOutsider', target: 'attending' },
             { guard: 'isAtLimit', target: '#turn.ended.limited' },
             { target: 'calling', actions: 'countCall' },
           ],
@@ -60,7 +60,7 @@ export const turnMachine = turnSetup.createMachine({
           on: { 'baseline.taken': { target: 'deciding', actions: 'setBaseline' } },
         },
 
-        // An outside agent or a runner has the model's place, and its tool calls come as inputs.
+        // An outside turn: its agent calls in, or it was handed off. Its tool calls come as inputs.
         attending: {
           always: [
             { guard: 'needsBaseline', target: 'preparing' },
@@ -71,7 +71,7 @@ export const turnMachine = turnSetup.createMachine({
               { guard: 'isOutside', target: '#turn.ended.stopped', actions: 'escalateSilence' },
               // Its call stays held, and the work waits for the approver as any other would.
               { guard: 'isOffTheClock', target: '#turn.ended.answered' },
-              { target: '#turn.ended.failed', actions: 'setRunnerProblem' },
+              { target: '#turn.ended.failed', actions: 'setOutsideProblem' },
             ],
           },
           on: {
@@ -81,7 +81,7 @@ export const turnMachine = turnSetup.createMachine({
           initial: 'working',
           states: {
             working: { always: { guard: 'isOffTheClock', target: 'waiting' } },
-            waiting: { ...offTheClock, on: { 'host.started': { actions: 'dropRunner' } } },
+            waiting: { ...offTheClock, on: { 'host.started': { actions: 'dropHandoff' } } },
           },
         },
 
@@ -153,9 +153,9 @@ export const turnMachine = turnSetup.createMachine({
               entry: 'payForCall',
               on: {
                 'call.allowed': { target: 'asked', actions: 'callModel' },
-                'runner.allowed': {
+                'handoff.allowed': {
                   target: '#turn.running.attending',
-                  actions: ['dropCall', 'setRunner', 'startRunner'],
+                  actions: ['dropCall', 'setHandoff', 'handOff'],
                 },
               },
             },

@@ -1,4 +1,4 @@
-/** The turn's host actions for an outside agent or a runner. */
+/** The host actions of a turn that is taken outside the host. */
 
 import { assertEvent } from 'xstate';
 import { HOUR_MS } from '../../kernel/limits.ts';
@@ -16,9 +16,9 @@ export const escalateSilence = hostAction<'turn'>((tx, { context }) => {
     tx.send('commitment', commitment, { type: 'stopped', by: 'the host', reason });
 });
 
-export const startRunner = hostAction<'turn'>((tx, { context: turn }) => {
+export const handOff = hostAction<'turn'>((tx, { context: turn }) => {
   react(tx, 'model.calling', { turn });
-  react(tx, 'runner.starting', { turn });
+  react(tx, 'turn.handed_off', { turn });
 });
 
 export const recordCall = hostAction<'turn'>((tx, { context, event }) => {

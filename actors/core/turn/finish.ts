@@ -161,8 +161,8 @@ function finishInConversation(
   const awaitsHelpers =
     turn.owns.length > 0 && (unread.results || liveHelpers(tx, conversation).length > 0);
 
-  // Nothing else would tell of a runner that breaks down in the background.
-  const hasBrokenDown = turn.runner && (ending === 'failed' || ending === 'timed_out');
+  // Nothing else would tell of an outside turn that breaks down in the background.
+  const hasBrokenDown = turn.handoff && (ending === 'failed' || ending === 'timed_out');
   const breakdown = hasBrokenDown ? explain(ending, turn) : undefined;
   if (breakdown)
     notify(tx, turn.origin, { id, notice: { kind: 'broke_off', reason: breakdown }, news: false });

@@ -94,9 +94,9 @@ export const turnSetup = setup({
     needsBaseline: ({ context }) => context.unprepared.length > 0,
     isAwaited: ({ context }) => context.cause === 'message' || context.role !== 'agent',
     isOutside: ({ context }) => context.silenceMs !== undefined,
-    isRunnersMove: ({ context }) => context.runner !== undefined && context.pending.length === 0,
-    isUnattended: ({ context }) => context.silenceMs === undefined && !context.runner,
-    isOffTheClock: ({ context }) => context.runner?.isWaiting ?? true,
+    awaitsOutsider: ({ context }) => context.handoff !== undefined && context.pending.length === 0,
+    isUnattended: ({ context }) => context.silenceMs === undefined && !context.handoff,
+    isOffTheClock: ({ context }) => context.handoff?.isWaiting ?? true,
     cannotWait,
     canWait: (args) => !cannotWait(args),
     hasPendingTool: ({ context }) => context.pending.length > 0 && !isOutOfToolCalls(context),
@@ -150,7 +150,7 @@ export const turnSetup = setup({
     ),
     patience: pause(() => MINUTE_MS),
     timeLeft: timeLimit(({ context }) => Math.max(0, context.limits.ms - context.workedMs)),
-    silence: timeLimit(({ context }) => context.silenceMs ?? context.runner?.silenceMs ?? 0),
+    silence: timeLimit(({ context }) => context.silenceMs ?? context.handoff?.silenceMs ?? 0),
     tomorrow: ({ context, event }) => {
       const now = event.at ?? context.markedAt;
       return nextUtcMidnight(now) - now;
@@ -191,25 +191,25 @@ export const turnSetup = setup({
       assertEvent(event, 'fault');
       return { problem: event.reason };
     }),
-    setRunner: assign(({ event }) => {
-      assertEvent(event, 'runner.allowed');
-      return { runner: { silenceMs: event.silenceMs, isWaiting: false } };
+    setHandoff: assign(({ event }) => {
+      assertEvent(event, 'handoff.allowed');
+      return { handoff: { silenceMs: event.silenceMs, isWaiting: false } };
     }),
-    setHeard: assign(({ context: { runner }, event }) => {
+    setHeard: assign(({ context: { handoff }, event }) => {
       assertEvent(event, 'outside.heard');
-      return runner ? { runner: { ...runner, isWaiting: event.isWaiting ?? false } } : {};
+      return handoff ? { handoff: { ...handoff, isWaiting: event.isWaiting ?? false } } : {};
     }),
     setCall: assign(({ event }) => {
       assertEvent(event, 'outside.called');
       return { pending: [event.call] };
     }),
-    setRunnerProblem: assign(({ context: { runner }, event }) => ({
+    setOutsideProblem: assign(({ context: { handoff }, event }) => ({
       problem:
         event.type === 'outside.failed'
           ? event.problem
-          : `it gave no sign of life for ${(runner?.silenceMs ?? 0) / SECOND_MS} s`,
+          : `it gave no sign of life for ${(handoff?.silenceMs ?? 0) / SECOND_MS} s`,
     })),
-    dropRunner: assign(({ context }) => (context.runner ? { runner: undefined } : {})),
+    dropHandoff: assign(({ context }) => (context.handoff ? { handoff: undefined } : {})),
     countMisfit: assign(({ context, event }) => {
       assertEvent(event, 'outside.paused');
       return event.misfit ? afterMisfit(context, event.misfit) : {};

@@ -10,6 +10,7 @@ import { CAPTURE_MODES, intakeOf } from './protocol.ts';
 import { addressingOf, releaseHeld, screen } from './screen.ts';
 import {
   captureAfterTurn,
+  captureMode,
   discardReadings,
   dropIntakes,
   eraseDecisions,
@@ -48,6 +49,22 @@ function doubtAbout({ extra }: MessageRow): string[] {
   ];
 }
 
+const FAILURES = 3;
+
+/** Messages are answered without a classifier, so nothing else shows that capture has stopped working. */
+const warnings: Feature['warnings'] = (reader) => {
+  if (captureMode(reader) === 'off') return [];
+  const { agent } = reader;
+  const failed = reader
+    .find('captures', { agent }, { newestFirst: true, limit: 2 * FAILURES })
+    .filter(({ state }) => state !== 'classifying')
+    .slice(0, FAILURES)
+    .filter(({ state }) => state.endsWith('_unavailable'));
+  if (failed.length < FAILURES) return [];
+  const message = `Agent "${agent}" captures nothing: its last ${FAILURES} classifications failed. Check its classifier model; its captures say why.`;
+  return [{ code: 'capture_failing', message }];
+};
+
 declare module '../../core/protocols/notices.ts' {
   interface Notices extends CaptureNotices {}
 }
@@ -69,7 +86,7 @@ export const capture: Feature = {
   notesOn: doubtAbout,
   addressing: addressingOf,
   screen,
-
+  warnings,
   on: {
     'turn.ended': (tx, { turn, reply }) => captureAfterTurn(tx, turn, reply),
     'reply.released': (tx, { turn, reply }) => captureAfterTurn(tx, turn, reply),

@@ -59,6 +59,10 @@ export const ledger: Feature = {
   scheduled: scheduledIn,
   promptSection: obligationLines,
 
+  titleOf: (reads, action, id) =>
+    action.startsWith('obligation.')
+      ? (reads.get('obligations', { id })?.statement ?? null)
+      : undefined,
   erase: eraseObligationsOf,
   finishErasing: followTraces,
   expire: { obligation: expireObligation, note: expireNote },

@@ -5,6 +5,7 @@ import type { Feature } from '../../core/protocols/feature.ts';
 import { HOUR_MS } from '../../kernel/limits.ts';
 import { runningTurn } from './external-session.ts';
 import { type RunnerNotices, wordings } from './notices.ts';
+import { permissionAwaited } from './permissions.ts';
 import { closeWrite, forgetSession, startRun } from './run.ts';
 
 const outside = z
@@ -27,16 +28,19 @@ export const runners: Feature = {
   wordings,
   silenceMs: ({ settings }) =>
     settings.outside && Math.round(settings.outside.silenceHours * HOUR_MS),
+  awaited: permissionAwaited,
+  settingsProblem: ({ handoff }, { outside }) =>
+    handoff && outside && 'runner: an agent calls in from outside or has a runner, not both.',
   on: {
-    'runner.starting': (tx, { turn }) => startRun(tx, turn),
+    'turn.handed_off': (tx, { turn }) => startRun(tx, turn),
     'history.rewound': (tx, { conversation }) => forgetSession(tx, conversation),
     // The step that was set aside may have been the run's last word.
     'conversation.faulted'(tx, { conversation }) {
-      if (!tx.runner) return;
+      if (!tx.handoff) return;
       closeWrite(tx, conversation);
       const turn = runningTurn(tx, conversation);
       const problem = 'the host set a step aside';
-      if (turn?.runner) tx.send('turn', turn.id, { type: 'outside.failed', problem });
+      if (turn?.handoff) tx.send('turn', turn.id, { type: 'outside.failed', problem });
     },
   },
 };

@@ -1,5 +1,6 @@
 /** A runner's request for permission is a held call. Its receipt records the permission, not what was done. */
 
+import type { Notice } from '../../core/protocols/notices.ts';
 import type { ReceiptRow } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
@@ -31,7 +32,7 @@ export function heldPermissions(
   origin: string,
   { id, owns }: { id: string | null; owns: readonly string[] },
 ): ReceiptRow[] {
-  if (!reader.runner) return [];
+  if (!reader.handoff) return [];
   return reader
     .find('receipts', { agent: reader.agent, origin, status: 'held' })
     .filter((receipt) => {
@@ -39,6 +40,15 @@ export function heldPermissions(
       const isOurs = receipt.turn === id || commitments.some((one) => owns.includes(one));
       return receipt.tool === PERMISSION && isOurs;
     });
+}
+
+export function permissionAwaited(
+  ...about: Parameters<typeof heldPermissions>
+): Notice | undefined {
+  const [held] = heldPermissions(...about);
+  if (!held) return undefined;
+  const { kind, title } = held.args as PermissionRequest;
+  return { kind: 'awaiting_permission', call: held.id, title, action: kind };
 }
 
 /** The receipt of this very request, if it was made for this work before and never answered. */

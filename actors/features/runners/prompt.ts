@@ -95,7 +95,7 @@ export function promptFrom(
   from: number,
   wasCutOff: boolean,
 ): string {
-  const callsTools = reader.runner?.callsTools;
+  const callsTools = reader.handoff?.callsTools;
   const opening = callsTools ? [agentSystem(reader, 'agent')] : [personaOf(reader), hostNote(HOST)];
   const closing = [
     timeLine(reader, turn.sender),

@@ -7,7 +7,7 @@
 import { keyFreeIn } from '../../core/commitment/admission.ts';
 import { misfitNote } from '../../core/prompts/output.ts';
 import { stamped } from '../../core/prompts/time.ts';
-import type { TokenUsage, TypedAnswer } from '../../core/protocols/model.ts';
+import type { Role, TokenUsage, TypedAnswer } from '../../core/protocols/model.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { misfitOf } from '../../core/protocols/turn-progress.ts';
 import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
@@ -46,6 +46,17 @@ declare module '../../kernel/transaction.ts' {
   interface Effects {
     runners: { kind: 'run'; turn: string };
   }
+  interface Announcements {
+    /** What a runner says that one of its own tools is doing. The host has seen none of it. */
+    runners: { type: 'tool.reported'; turn: string; role: Role } & ToolReport;
+  }
+}
+
+declare module '../../core/protocols/config.ts' {
+  interface Handoff {
+    /** Whether the runner can call the host's tools. */
+    callsTools: boolean;
+  }
 }
 
 export interface Prompts {
@@ -83,7 +94,7 @@ export const WRITING_KINDS: readonly string[] = ['edit', 'delete', 'move'];
 /** The turn, for as long as its runner is wanted. */
 export function turnAtWork(reader: AgentReader, id: string): TurnContext | undefined {
   const turn = reader.peek('turn', id);
-  return turn?.matches('running') && turn.context.runner ? turn.context : undefined;
+  return turn?.matches('running') && turn.context.handoff ? turn.context : undefined;
 }
 
 export function hasUnreadMessage(
@@ -158,7 +169,7 @@ export function takePrompts(tx: AgentTransaction, turn: TurnContext): Prompts | 
   take(tx, turn, readable(tx, turn.conversation, turn.sender));
 
   // It cannot ask for the requester's later words to be read, so they always are.
-  if (tx.hasModel && !tx.runner?.callsTools) callForEach(tx, turn, 'amend_commitment', {});
+  if (tx.hasModel && !tx.handoff?.callsTools) callForEach(tx, turn, 'amend_commitment', {});
 
   const { id, told, isOpen } = sessionOf(tx, turn);
   updateSession(tx, turn, { isOpen: true });
@@ -221,7 +232,7 @@ function recordAnswer(tx: AgentTransaction, turn: TurnContext, answer: Answer): 
     blocked = answer.blocked,
     commit,
     resume,
-  } = tx.runner?.callsTools ? {} : lastLineOf(text);
+  } = tx.handoff?.callsTools ? {} : lastLineOf(text);
   const misfit = misfitOf(answer);
   if (commit && mayCommit(tx, turn)) {
     commitFor(tx, turn, commit);

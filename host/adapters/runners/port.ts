@@ -1,6 +1,6 @@
 /** A runner takes an agent's turns in place of its model: one prompt in, and one answer out. */
 
-import type { RunnerFacts } from '../../../actors/core/protocols/config.ts';
+import type { Handoff } from '../../../actors/core/protocols/config.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
 import type { PermissionRequest } from '../../../actors/features/runners/permissions.ts';
 import type { Answer, Prompts, ToolReport } from '../../../actors/features/runners/run.ts';
@@ -29,7 +29,7 @@ export interface Run extends Prompts {
   news(): Promise<string>;
 }
 
-export interface TurnRunner extends RunnerFacts {
+export interface TurnRunner extends Handoff {
   /** What it needs among the agent's tools. */
   tools: Tool[];
   /** Settles only once the runner is at rest, or has been given up on. */

@@ -46,7 +46,7 @@ export class StoredAgent implements AgentReader {
   readonly commandProblem: AgentConfig['commandProblem'];
   readonly hasSecondVerifier: boolean;
   readonly hasModel: boolean;
-  readonly runner: AgentConfig['runner'];
+  readonly handoff: AgentConfig['handoff'];
   readonly contextTokens: AgentConfig['contextTokens'];
   protected readonly sources: Sources;
 
@@ -67,7 +67,7 @@ export class StoredAgent implements AgentReader {
     this.readWorkspaceRules = config.readWorkspaceRules;
     this.hasSecondVerifier = config.hasSecondVerifier;
     this.hasModel = config.hasModel;
-    this.runner = config.runner;
+    this.handoff = config.handoff;
     this.contextTokens = config.contextTokens;
   }
 

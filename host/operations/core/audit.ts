@@ -2,7 +2,9 @@
 
 import { z } from 'zod';
 import { HOST } from '../../../actors/core/agent/block.ts';
+import { askFeatures } from '../../../actors/core/protocols/feature.ts';
 import type { AuditRow } from '../../../actors/core/tables/audit.ts';
+import { composition } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
@@ -31,8 +33,11 @@ const entrySchema = named(
 );
 
 function titleOf({ store }: Core, { action, subject, commitments: [id] }: AuditRow): string | null {
-  if (subject && action.startsWith('obligation.'))
-    return store.get('obligations', { id: subject })?.statement ?? null;
+  const own =
+    subject === null
+      ? undefined
+      : askFeatures({ composition }, (one) => one.titleOf?.(store, action, subject));
+  if (own !== undefined) return own;
   return id ? headline(requestOf(store, id).description) : null;
 }
 

@@ -3,6 +3,7 @@
 import { allowedActions, needsAttempt } from '../../../actors/core/commitment/decisions.ts';
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
+import { askFeatures } from '../../../actors/core/protocols/feature.ts';
 import type { CommitmentRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
 import { WAITS, waitFor } from '../../../actors/core/protocols/waits.ts';
 import {
@@ -13,7 +14,6 @@ import {
 } from '../../../actors/core/tables/accounts.ts';
 import { callDecisions } from '../../../actors/core/tables/audit.ts';
 import { readReceipts } from '../../../actors/core/tables/commitment-turns.ts';
-import { heldPermissions } from '../../../actors/features/runners/permissions.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Sliced } from '../../../actors/kernel/slices.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
@@ -63,10 +63,10 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
   const stuckOn = running.find(
     ({ commitments, waitingFor }) => waitingFor && commitments.includes(id),
   )?.waitingFor;
-  // A runner is kept waiting for its approver, so its attempt goes on meanwhile.
+  // An outside turn is kept waiting for its approver, so its attempt goes on meanwhile.
   const isAsking =
     status === 'in_progress' &&
-    heldPermissions(view, row.origin, { id: null, owns: [id] }).length > 0;
+    askFeatures(view, (feature) => feature.awaited?.(view, row.origin, { id: null, owns: [id] }));
   const ownWait = isAsking ? 'approval' : commitment && waitReasonOf(commitment);
   const awaitsResult = commitment && ownWait === 'approval' && isApproved(view, commitment);
 

@@ -10,11 +10,9 @@ import { extended } from '../../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
-import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
-import type { Core } from '../../engine/core.ts';
 import type { Reports } from '../../record/reports.ts';
 import { named, operation } from '../define/operation.ts';
 import { pageFields, pageOf } from '../define/pages.ts';
@@ -34,41 +32,45 @@ const NEED_KINDS = [
   'deadline',
   'attestation',
   'commitment_review',
-  'obligation_review',
 ] as const;
 
-const needSchema = named(
-  'Need',
-  z.object({
-    kind: z.enum(NEED_KINDS),
-    id: z.string().describe('Of the receipt, delivery, commitment or obligation to decide about'),
-    agent: z.string(),
-    conversation: z.string(),
-    since: z.iso.datetime(),
-    title: z.string(),
-    /** The question, the arguments of the call, or what went wrong. */
-    detail: z.string(),
-    commitment: z.string().nullable(),
-    call: z
-      .object({
-        args: jsonSchema,
-        task: z.string().nullable().describe('The title of the commitment that it was made for'),
-        problem: z.string().nullable().describe('Why its result is unknown, or why it is held'),
-      })
-      .optional(),
-    spent: commitmentSchema.shape.spent.optional(),
-    /** To send with the decision, if it takes one. */
-    version: z.int().nullable(),
-  }),
-);
+const needSchema = z.object({
+  kind: z.enum(NEED_KINDS),
+  id: z.string().describe('Of the receipt, delivery, commitment or obligation to decide about'),
+  agent: z.string(),
+  conversation: z.string(),
+  since: z.iso.datetime(),
+  title: z.string(),
+  /** The question, the arguments of the call, or what went wrong. */
+  detail: z.string(),
+  commitment: z.string().nullable(),
+  call: z
+    .object({
+      args: jsonSchema,
+      task: z.string().nullable().describe('The title of the commitment that it was made for'),
+      problem: z.string().nullable().describe('Why its result is unknown, or why it is held'),
+    })
+    .optional(),
+  spent: commitmentSchema.shape.spent.optional(),
+  /** To send with the decision, if it takes one. */
+  version: z.int().nullable(),
+});
 
-export type Need = z.output<typeof needSchema>;
+type Need = z.output<typeof needSchema>;
 
 /** A need is described only if it is on the page. */
-interface Found extends Pick<Need, 'kind' | 'id'> {
+interface Found<Kind = Need['kind']> {
+  kind: Kind;
+  id: string;
   describe(): Omit<Need, 'kind' | 'id' | 'agent' | 'conversation' | 'since'> & { since: number };
   origin: string;
   ordinal: number;
+}
+
+/** A kind of need that a feature adds, after the core's. */
+export interface AddedNeed<Kind extends string> {
+  kind: Kind;
+  find(view: AgentReader, reports: Reports): Omit<Found, 'kind'>[];
 }
 
 function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
@@ -153,55 +155,50 @@ function sends(view: AgentReader): Found[] {
     }));
 }
 
-function obligations(view: AgentReader, reports: Reports): Found[] {
-  return reports.obligationsToReview(view.agent).map((found) => ({
-    ...found,
-    kind: 'obligation_review',
-    describe() {
-      const row = must(view.get('obligations', { id: found.id }), 'The obligation');
-      const { version, statement, review, createdAt } = row;
-      return {
-        since: view.get('obligation_changes', { obligation: row.id, version })?.at ?? createdAt,
-        title: statement,
-        detail: `It needs review: ${review.join(', ').replaceAll('_', ' ')}.`,
-        commitment: null,
-        version,
-      };
-    },
-  }));
-}
-
-function* needsOf(core: Core, agent: string): Sliced<Found[]> {
-  const view = core.loop.view(agent);
+function* needsOf(view: AgentReader): Sliced<Found[]> {
   return [
     ...calls(view, 'uncertain'),
     ...sends(view),
     ...calls(view, 'held'),
     ...(yield* commitments(view)),
-    ...obligations(view, core.store.reports),
   ];
 }
 
 /** Sorts as text. */
-function sortKeyOf(agent: string, { kind, ordinal }: Found): string {
-  const rank = String(NEED_KINDS.indexOf(kind)).padStart(2, '0');
-  return `${rank} ${agent} ${String(ordinal).padStart(15, '0')}`;
+function sortKeyOf(rank: number, agent: string, ordinal: number): string {
+  return `${String(rank).padStart(2, '0')} ${agent} ${String(ordinal).padStart(15, '0')}`;
 }
 
-export const needOperations = {
-  listNeeds: operation({
+export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
+  const kinds = [...NEED_KINDS, ...added.map(({ kind }) => kind)];
+  const item = named('Need', needSchema.extend({ kind: z.enum(kinds) })) as z.ZodType<
+    Omit<Need, 'kind'> & { kind: (typeof kinds)[number] }
+  >;
+
+  const listNeeds = operation({
     summary: 'What waits for a person: by kind, then by agent, then oldest first.',
     route: 'GET /api/needs',
     rights: 'agent',
     input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
-    output: z.object({ items: z.array(needSchema), next: z.string().nullable(), total: z.int() }),
+    output: z.object({ items: z.array(item), next: z.string().nullable(), total: z.int() }),
     *run(core, { agent: only, limit, after = '' }) {
       // By kind, so that no sort has to go through all the agents' needs at once.
-      const byKind = NEED_KINDS.map((): (Found & { agent: string; place: string })[] => []);
+      const byKind = kinds.map(
+        (): (Found<Need['kind'] | Kind> & { agent: string; place: string })[] => [],
+      );
       for (const agent of only === undefined ? [...core.agents.keys()].sort() : [only]) {
-        for (const found of (yield* needsOf(core, agent)).sort((a, b) => a.ordinal - b.ordinal)) {
-          const place = sortKeyOf(agent, found);
-          byKind[NEED_KINDS.indexOf(found.kind)]?.push(extended(found, { agent, place }));
+        const view = core.loop.view(agent);
+        const needs = [
+          ...(yield* needsOf(view)),
+          ...added.flatMap(({ kind, find }) =>
+            find(view, core.store.reports).map((found) => extended(found, { kind })),
+          ),
+        ];
+        for (const found of needs.sort((a, b) => a.ordinal - b.ordinal)) {
+          const rank = kinds.indexOf(found.kind);
+          byKind[rank]?.push(
+            extended(found, { agent, place: sortKeyOf(rank, agent, found.ordinal) }),
+          );
           yield;
         }
         yield;
@@ -212,7 +209,7 @@ export const needOperations = {
         all.filter(({ place }) => place > after),
         limit,
         ({ place }) => place,
-        ({ kind, id, agent, origin, describe }): Need => {
+        ({ kind, id, agent, origin, describe }) => {
           const { since, ...described } = describe();
           const conversation = core.observers.nameOf(origin);
           return { kind, id, agent, conversation, since: instant(since), ...described };
@@ -220,5 +217,6 @@ export const needOperations = {
       );
       return { ...page, total: all.length };
     },
-  }),
-};
+  });
+  return { listNeeds };
+}

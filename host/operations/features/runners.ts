@@ -21,6 +21,7 @@ import type { Step } from '../../engine/loop/step.ts';
 import { unlessRefused } from '../../kernel/errors.ts';
 import { commitmentItem } from '../core/commitment-view.ts';
 import { change, until } from '../define/change.ts';
+import { ofTurn } from '../define/events.ts';
 import { ofFeature, operation } from '../define/operation.ts';
 
 const BASELINE_MS = 60 * SECOND_MS;
@@ -115,6 +116,14 @@ function letGo(
     );
   return { held: false, text, ...(lines.length > 0 && { message: lines.join('\n') }) };
 }
+
+export const runnerEvent = ofTurn.extend({
+  type: z.literal('tool.reported'),
+  callId: z.string(),
+  kind: z.string(),
+  title: z.string(),
+  status: z.string(),
+});
 
 export const runnerOperations = ofFeature('runners', {
   listOutsideTools: operation({

@@ -15,6 +15,7 @@ import { COVERAGES, SOURCE_STATES } from '../../../actors/features/sources/proto
 import { must } from '../../../actors/kernel/tables.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { anyEvent } from '../define/events.ts';
 import { named } from '../define/operation.ts';
 
 const covered = { coverage: z.enum(COVERAGES), problems: z.array(z.string()) };
@@ -98,3 +99,9 @@ export function previewItem({ item, person, outcome }: Plan): z.output<typeof pr
   const { id, title, requester } = item;
   return { id, title, requester, person: person ?? null, outcome };
 }
+
+export const sourceEvent = anyEvent.extend({
+  type: z.literal('source'),
+  source: z.string(),
+  state: z.enum([...SOURCE_STATES, 'removed']),
+});

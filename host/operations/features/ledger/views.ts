@@ -22,6 +22,8 @@ import { flatMapped, type Sliced } from '../../../../actors/kernel/slices.ts';
 import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
+import type { AddedNeed } from '../../core/needs.ts';
+import { anyEvent } from '../../define/events.ts';
 import { named, orNotFound } from '../../define/operation.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
@@ -229,3 +231,31 @@ export function* noteDetail(view: AgentReader, row: NoteRow): Sliced<NoteDetail>
     questioned: mentions.filter(({ question }) => question).map(({ obligation }) => obligation),
   };
 }
+
+export const obligationReview: AddedNeed<'obligation_review'> = {
+  kind: 'obligation_review',
+  find: (view, reports) =>
+    reports.obligationsToReview(view.agent).map((found) => ({
+      ...found,
+      describe() {
+        const { id, version, statement, review, createdAt } = obligationRow(view, found.id);
+        return {
+          since: view.get('obligation_changes', { obligation: id, version })?.at ?? createdAt,
+          title: statement,
+          detail: `It needs review: ${review.join(', ').replaceAll('_', ' ')}.`,
+          commitment: null,
+          version,
+        };
+      },
+    })),
+};
+
+export const ledgerEvents = [
+  anyEvent.extend({
+    type: z.literal('obligation'),
+    obligation: z.string(),
+    status: z.enum(OBLIGATION_STATUSES),
+    version: z.int(),
+  }),
+  anyEvent.extend({ type: z.literal('note'), note: z.string(), status: z.enum(NOTE_STATUSES) }),
+] as const;
