@@ -130,7 +130,7 @@ export function exactCard(draft: DraftCard | undefined, safeguards: Safeguards):
   };
 }
 
-/** Whether the host settles this criterion, or prepares it, by looking before any model does. */
+/** Whether the host decides this criterion, or prepares it, by looking before any model does. */
 export function needsInspection(criterion: Criterion): boolean {
   return criterion.check !== undefined || criterion.guard !== undefined;
 }

@@ -8,7 +8,7 @@ import { headline, instant } from '../kernel/text.ts';
 
 export interface Place {
   timeZone: string;
-  /** Settles whether 03/04 is in March or April. */
+  /** Decides whether 03/04 is in March or April. */
   locale?: string | undefined;
 }
 

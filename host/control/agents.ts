@@ -27,7 +27,7 @@ import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';
 import { functionRunner, type RunnerFunction } from '../adapters/runners/function.ts';
-import type { TurnRunner } from '../adapters/runners/port.ts';
+import type { Runner } from '../adapters/runners/port.ts';
 import type { CheckFunction } from '../adapters/tools/check-function.ts';
 import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
@@ -76,7 +76,7 @@ export interface Agent extends AgentConfig {
   namedHelpers: ReadonlyMap<string, Helper>;
   workspace: Workspace | undefined;
   servers: readonly McpServer[];
-  turnRunner: TurnRunner | undefined;
+  runner: Runner | undefined;
   /** Ends whatever its tools keep open. */
   close(): Promise<void>;
 }
@@ -142,7 +142,7 @@ function noModel(): never {
   throw new Error('no model is set');
 }
 
-function runnerOf({ id, runner, workspace }: AgentDefinition): TurnRunner | undefined {
+function runnerOf({ id, runner, workspace }: AgentDefinition): Runner | undefined {
   if (!runner) return undefined;
   if (!composition.features.some(({ on }) => on?.['turn.handed_off']))
     throw badAgent(id, 'runner: this build has no runners.');
@@ -264,7 +264,7 @@ export async function resolveAgent(
 ): Promise<Agent> {
   const settings = settingsOf(definition);
   const { id, voice } = definition;
-  const turnRunner = runnerOf(definition);
+  const runner = runnerOf(definition);
 
   const folder =
     typeof definition.workspace === 'string'
@@ -289,7 +289,7 @@ export async function resolveAgent(
   // The host's own come first, as a provider with too little room takes the first ones.
   const implementations = new Map<string, Tool>();
   if (workspace) implementations.set(RUN_CHECK, runCheckTool(around.reads, workspace));
-  for (const tool of [...builtIn, ...(turnRunner?.tools ?? []), ...own]) {
+  for (const tool of [...builtIn, ...(runner?.tools ?? []), ...own]) {
     if (isHostToolName(tool.name) || implementations.has(tool.name)) {
       throw badAgent(id, `tools: the name "${tool.name}" is taken. Give the tool another.`);
     }
@@ -318,12 +318,12 @@ export async function resolveAgent(
     hasOwnWorkspaces: workspace?.perCommitment ?? false,
     connectors: around.connectors ?? [],
     async close() {
-      await Promise.all([turnRunner, ...servers].map((open) => open?.close()));
+      await Promise.all([runner, ...servers].map((open) => open?.close()));
     },
     commandProblem,
     contextTokens: Object.fromEntries(ROLES.map((role) => [role, models[role].contextTokens])),
-    turnRunner,
-    handoff: turnRunner && { callsTools: turnRunner.callsTools, silenceMs: turnRunner.silenceMs },
+    runner,
+    handoff: runner && { callsTools: runner.callsTools, silenceMs: runner.silenceMs },
     hasModel: Boolean(definition.model ?? around.model ?? definition.models?.verifier),
     hasSecondVerifier: definition.models?.second_verifier !== undefined,
   };

@@ -52,13 +52,13 @@ function detect(bytes: Uint8Array): Detected {
   return named;
 }
 
-/** Detection takes 30 ms for each MB, so it reads no more than this where that settles it. */
+/** Detection takes 30 ms for each MB, so it reads no more than this where that leaves no doubt. */
 const HEAD_BYTES = 64 * 1_024;
 
 export function decode(bytes: Uint8Array): Decoded {
   const ofHead = detect(bytes.subarray(0, HEAD_BYTES));
-  const isSettled = ENCODINGS[ofHead] === 'utf-16' || (ofHead !== 'cp1252' && isUtf8(bytes));
-  const detected = isSettled ? ofHead : detect(bytes);
+  const isCertain = ENCODINGS[ofHead] === 'utf-16' || (ofHead !== 'cp1252' && isUtf8(bytes));
+  const detected = isCertain ? ofHead : detect(bytes);
   const encoding = ENCODINGS[detected];
   const text = iconv.decode(Buffer.from(bytes), encoding);
   return {

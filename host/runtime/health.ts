@@ -26,7 +26,7 @@ const TURNS_LOOKED_AT = 20;
 
 const findingSchema = z.object({ code: z.string(), message: z.string() });
 
-export type Finding = z.output<typeof findingSchema>;
+export type HealthFinding = z.output<typeof findingSchema>;
 
 export const agentHealthSchema = named(
   'AgentHealth',
@@ -77,7 +77,7 @@ function lackedFor(agent: Agent, check: Check): string | false {
   return !agent.checkFunctions.has(check.function) && `the check function "${check.function}"`;
 }
 
-function missingTools({ store }: Core, agent: Agent): Sliced<Finding[]> {
+function missingTools({ store }: Core, agent: Agent): Sliced<HealthFinding[]> {
   const open = rowsOf(store, 'commitments', { agent: agent.id, closedAt: null }, 'ordinal');
   return flatMapped(open, ({ id }) => {
     const checks =
@@ -93,14 +93,14 @@ function missingTools({ store }: Core, agent: Agent): Sliced<Finding[]> {
   });
 }
 
-function unreachableServers({ id, servers }: Agent): Finding[] {
+function unreachableServers({ id, servers }: Agent): HealthFinding[] {
   return servers.flatMap(({ problem }) =>
     problem ? { code: 'mcp_unreachable', message: `Agent "${id}": ${problem}` } : [],
   );
 }
 
 /** What keeps an agent from its work, besides the host's stop and refused credentials. */
-function holdups({ store }: Core, view: AgentReader): Finding[] {
+function holdups({ store }: Core, view: AgentReader): HealthFinding[] {
   const { agent } = view;
   const block = blockOn(view)?.kind;
   if (block === 'disabled')
@@ -139,8 +139,8 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
   const { store, loop } = core;
   const now = core.clock.now();
   const seconds = (ms: number): number => Math.max(0, Math.round(ms / SECOND_MS));
-  const problems: Finding[] = [];
-  const warnings: Finding[] = [];
+  const problems: HealthFinding[] = [];
+  const warnings: HealthFinding[] = [];
 
   if (heartbeatAt === undefined) {
     problems.push({
@@ -188,7 +188,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
   for (const { actor, reason } of setAside.slice(0, 10)) {
     problems.push({ code: 'set_aside', message: `Work of ${actor} is set aside: ${reason}.` });
   }
-  let missing: Finding[] = [];
+  let missing: HealthFinding[] = [];
   for (const agent of [...core.agents.values()]) {
     if (missing.length < 10) missing = missing.concat(yield* missingTools(core, agent));
     yield;

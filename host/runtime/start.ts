@@ -9,17 +9,17 @@ import type { Connector } from '../adapters/connectors/port.ts';
 import { Slots } from '../adapters/models/slots.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
-import { baselineRunner } from '../engine/effects/baseline.ts';
-import { pollRunner } from '../engine/effects/checks.ts';
+import { baselineHandler } from '../engine/effects/baseline.ts';
+import { pollHandler } from '../engine/effects/checks.ts';
 import { releaseBaselines } from '../engine/effects/closed-baselines.ts';
-import { confirmRunner, inspectRunner } from '../engine/effects/inspect.ts';
+import { confirmHandler, inspectHandler } from '../engine/effects/inspect.ts';
 import { Dispatcher } from '../engine/effects/jobs.ts';
-import { modelRunner } from '../engine/effects/model.ts';
-import { sendRunner } from '../engine/effects/send.ts';
-import { toolRunner, vetRunner } from '../engine/effects/tools.ts';
-import { checkpointRunner, discardRunner } from '../engine/effects/workspace.ts';
-import { runRunner } from '../engine/features/runners.ts';
-import { scanRunner } from '../engine/features/sources.ts';
+import { modelHandler } from '../engine/effects/model.ts';
+import { sendHandler } from '../engine/effects/send.ts';
+import { toolHandler, vetHandler } from '../engine/effects/tools.ts';
+import { checkpointHandler, discardHandler } from '../engine/effects/workspace.ts';
+import { runHandler } from '../engine/features/runners.ts';
+import { scanHandler } from '../engine/features/sources.ts';
 import { withHost } from '../engine/host-wide.ts';
 import { attachInspector, type Inspector } from '../engine/inspection.ts';
 import { Loop } from '../engine/loop/loop.ts';
@@ -130,22 +130,22 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   const timers = new Timers(loop, store, clock, logger);
   const dispatcher = new Dispatcher(core, bus);
-  const runners = {
-    model: modelRunner(core),
-    job: dispatcher.runner,
-    baseline: baselineRunner(core),
-    vet: vetRunner(core),
-    tool: toolRunner(core),
-    inspect: inspectRunner(core),
-    confirm: confirmRunner(core),
-    poll: pollRunner(core),
-    send: sendRunner(core),
-    checkpoint: checkpointRunner(core),
-    discard: discardRunner(core),
-    scan: scanRunner(core),
-    run: runRunner(core),
+  const handlers = {
+    model: modelHandler(core),
+    job: dispatcher.handler,
+    baseline: baselineHandler(core),
+    vet: vetHandler(core),
+    tool: toolHandler(core),
+    inspect: inspectHandler(core),
+    confirm: confirmHandler(core),
+    poll: pollHandler(core),
+    send: sendHandler(core),
+    checkpoint: checkpointHandler(core),
+    discard: discardHandler(core),
+    scan: scanHandler(core),
+    run: runHandler(core),
   };
-  const outbox = new Outbox(loop, runners, logger);
+  const outbox = new Outbox(loop, handlers, logger);
   let worker: Worker | undefined;
   let stopReleasing: (() => Promise<void>) | undefined;
   let stopRetention: Cancel | undefined;

@@ -112,7 +112,7 @@ class Trial {
   }
 
   /** Waits until this many replies have gone as far as they will, and gives their states. */
-  async settled(replies: number): Promise<string[]> {
+  async deliveryStates(replies: number): Promise<string[]> {
     let states: string[] = [];
     await this.until('the reply to be sent', async () => {
       const { items } = await this.host.listDeliveries({ agent: this.host.agents[0] ?? '' });
@@ -132,14 +132,14 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
   async 'a message is stored before it is acknowledged, and its reply is shown'(trial) {
     assert.ok(await trial.deliver(1), 'It was not acknowledged.');
     assert.equal(await trial.heard(), 1, 'It was acknowledged, but not stored.');
-    assert.deepEqual(await trial.settled(1), ['sent']);
+    assert.deepEqual(await trial.deliveryStates(1), ['sent']);
     assert.deepEqual(await trial.platform.shown(), [trial.reply]);
   },
 
   async 'a message that is delivered again, also after a restart, is answered once'(trial) {
     await trial.deliver(1);
     await trial.deliver(1);
-    await trial.settled(1);
+    await trial.deliveryStates(1);
     await trial.start();
     assert.ok(await trial.deliver(1), 'The repeat was not acknowledged.');
     assert.equal(await trial.heard(), 1, "The repeat was stored. Use the platform's message id.");
@@ -151,7 +151,7 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
     assert.ok(!(await trial.deliver(1)), 'It was acknowledged. Await `receive` first.');
     trial.isDiskFull = false;
     await trial.until('it to be taken', () => trial.deliver(1));
-    assert.deepEqual(await trial.settled(1), ['sent']);
+    assert.deepEqual(await trial.deliveryStates(1), ['sent']);
   },
 
   async 'a message from someone who is not allowed is acknowledged, and not stored'(trial) {
@@ -168,7 +168,7 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
 
     await trial.deliver(1);
     assert.deepEqual(
-      await trial.settled(1),
+      await trial.deliveryStates(1),
       ['sent'],
       'When busy, throw SendRefused with retryAfterMs.',
     );
@@ -178,7 +178,7 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
   async 'a send that the platform swallows is not taken for sent'(trial) {
     trial.platform.fail('swallow', 0);
     await trial.deliver(1);
-    const [state] = await trial.settled(1);
+    const [state] = await trial.deliveryStates(1);
     assert.notEqual(state, 'failed', 'With no answer it is uncertain. Do not throw SendRefused.');
     assert.deepEqual(await trial.platform.shown(), state === 'sent' ? [trial.reply] : []);
   },
@@ -186,7 +186,7 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
   async 'a send whose answer is lost is not shown twice'(trial) {
     trial.platform.fail('hang_up', 0);
     await trial.deliver(1);
-    const [state] = await trial.settled(1);
+    const [state] = await trial.deliveryStates(1);
     assert.notEqual(state, 'failed', 'With no answer it is uncertain. Do not throw SendRefused.');
     assert.deepEqual(await trial.platform.shown(), [trial.reply]);
   },

@@ -71,7 +71,7 @@ export function unjudgeable(
 }
 
 /** Whether its verdict rests on a comparison of the workspace. */
-export function isGuarded(reads: Reads, commitment: string): boolean {
+export function comparesWorkspace(reads: Reads, commitment: string): boolean {
   const { protect, checks } = requestOf(reads, commitment);
   const criteria = readDocument(reads, commitment, 'card')?.criteria ?? [];
   return protect.length > 0 || checks.some(isCommand) || criteria.some(({ guard }) => guard);
@@ -81,7 +81,7 @@ function needsBaseline(tx: AgentTransaction, commitment: string): boolean {
   const isWanted =
     (tx.handoff !== undefined && tx.hasWorkspace) ||
     requestOf(tx, commitment).trackChanges ||
-    isGuarded(tx, commitment);
+    comparesWorkspace(tx, commitment);
   return isWanted && !hasBaseline(tx, commitment);
 }
 

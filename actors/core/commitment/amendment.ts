@@ -19,7 +19,7 @@ import type { CommitmentContext } from '../protocols/commitment.ts';
 import type { Notice } from '../protocols/notices.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { notify, technically } from '../tables/notices.ts';
-import { named } from './notices.ts';
+import { nameCommitment } from './notices.ts';
 
 function tell(
   tx: AgentTransaction,
@@ -58,7 +58,7 @@ export const keepCard = hostAction<'commitment'>((tx, { context, event }) => {
   if (later.length === 0) return;
   addToRequest(tx, context, later, hearingOf(tx, id).read);
   const change = describeChange({ ...card, criteria: [] }, card);
-  const work = named(tx, context);
+  const work = nameCommitment(tx, context);
   tell(tx, context, 'amended:1', { kind: 'first_criteria_amended', work, change });
 });
 
@@ -85,7 +85,7 @@ export const passOnReading = hostAction<'commitment'>((tx, { context, event }) =
 
   tell(tx, context, `unchanged:${context.writers}`, {
     kind: 'not_amended',
-    work: named(tx, context),
+    work: nameCommitment(tx, context),
     hasFixedCriteria: fixed.length > 0,
   });
   tx.send('commitment', id, { type: 'card.kept' });
@@ -94,7 +94,7 @@ export const passOnReading = hostAction<'commitment'>((tx, { context, event }) =
 export const keepVersion = hostAction<'commitment'>((tx, { context, event }) => {
   assertEvent(event, ['amended', 'overruled']);
   const { id, cardVersion } = context;
-  const work = named(tx, context);
+  const work = nameCommitment(tx, context);
   const { card, by, reason } = event;
   const change = describeChange(cardOf(tx, id), card);
 
@@ -110,7 +110,7 @@ export const keepVersion = hostAction<'commitment'>((tx, { context, event }) => 
 
 export const reportNoAmendment = hostAction<'commitment'>((tx, { context, event }) => {
   const reason = event.type === 'subagent.ended' ? `${event.problem}` : 'the work was stopped';
-  const work = named(tx, context);
+  const work = nameCommitment(tx, context);
   tell(tx, context, `unchanged:${context.writers}`, { kind: 'amendment_failed', work, reason });
 });
 

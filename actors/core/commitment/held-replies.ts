@@ -43,7 +43,7 @@ function isCompleted(reader: AgentReader, id: string): boolean {
  * The turn's own unproved work. A turn with none may still be asked "is it done?" by the same
  * person, or read a helper's late result for a request whose work waits or has ended unproved.
  */
-function workAtStake(reader: AgentReader, turn: TurnContext): string[] {
+function unprovedWork(reader: AgentReader, turn: TurnContext): string[] {
   const { origin, sender, cause, message: id } = turn;
   const isUnproved = (work: string): boolean => !isCompleted(reader, work);
   const own = reader.find('commitment_turns', { turn: turn.id });
@@ -67,7 +67,7 @@ export function signOfWork(tx: AgentTransaction, { id, origin }: TurnContext): n
 
 /** Gives `false` for a reply that may go out at once. */
 export function holdReply(tx: AgentTransaction, turn: TurnContext, text: string): boolean {
-  const ids = tx.settings.holdReplies && turn.role === 'agent' ? workAtStake(tx, turn) : [];
+  const ids = tx.settings.holdReplies && turn.role === 'agent' ? unprovedWork(tx, turn) : [];
   if (ids.length === 0) return false;
 
   const { id, origin, sender, owns, cause } = turn;
@@ -83,7 +83,7 @@ export function holdReply(tx: AgentTransaction, turn: TurnContext, text: string)
   keepHeldReplies(tx, origin, [...earlier, { turn: id, sender, text, work, since }]);
   moveMessage(tx, { turn: id }, 'turn answered', { reply: signOfWork(tx, turn) });
   tellModel(tx, origin, HELD);
-  settleReplies(tx, origin);
+  reviewHeldReplies(tx, origin);
   return true;
 }
 
@@ -116,7 +116,7 @@ export const releaseReplies = hostAction<'commitment'>((tx, { context }) => {
     const line = statusLine(tx, origin, turn, commitment);
     const draft = { conversation: origin, id: turn, text: text ?? '', statusLine: line };
     const reply = post(tx, { ...draft, role: 'agent' });
-    moveMessage(tx, { turn }, 'held reply settled', { reply: reply.ordinal });
+    moveMessage(tx, { turn }, 'held reply replaced or shown', { reply: reply.ordinal });
     react(tx, 'reply.released', { turn: { id: turn, origin, sender }, reply });
   }
   tellModel(tx, origin, 'Your held reply has now been shown.');
@@ -147,18 +147,18 @@ function wordInstead(
 }
 
 /** Follows whenever work comes to rest: nobody is left waiting for a reply that is not on its way. */
-export function settleReplies(tx: AgentTransaction, origin: string): void {
+export function reviewHeldReplies(tx: AgentTransaction, origin: string): void {
   const all = heldReplies(tx, origin);
   if (all.length === 0) return;
 
-  const settled = all.map((held): HeldReply => {
+  const reviewed = all.map((held): HeldReply => {
     const reply = canStillPass(tx, held) ? held : { ...held, text: null };
     if (held.since === null || held.work.some(({ id }) => isMoving(tx.peek('commitment', id))))
       return reply;
 
     const word = wordInstead(tx, origin, held)?.ordinal ?? null;
-    moveMessage(tx, { turn: held.turn }, 'held reply settled', { reply: word });
+    moveMessage(tx, { turn: held.turn }, 'held reply replaced or shown', { reply: word });
     return { ...reply, since: null };
   });
-  keepHeldReplies(tx, origin, settled);
+  keepHeldReplies(tx, origin, reviewed);
 }

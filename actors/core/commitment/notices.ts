@@ -20,7 +20,7 @@ export function unmet(reads: Reads, id: string): string {
   return unmetIn(lastVerdictOf(reads, id));
 }
 
-export function named(reads: Reads, { id, key, sender }: CommitmentContext): NamedWork {
+export function nameCommitment(reads: Reads, { id, key, sender }: CommitmentContext): NamedWork {
   return nameWork(reads, { id, key, requester: sender });
 }
 
@@ -157,7 +157,7 @@ function neededWhile(topic: Topic): CommitmentStatus | undefined {
 const IN_IDS: Partial<Record<Topic, string>> = { human_input: 'question', external: 'dependency' };
 
 export const tell = hostAction<'commitment', Topic>((tx, { context }, topic) => {
-  const notice = FACTS[topic](named(tx, context), context, tx);
+  const notice = FACTS[topic](nameCommitment(tx, context), context, tx);
   if (notice === undefined) return;
 
   const { id, conversation, origin, message, attempts, interventions } = context;

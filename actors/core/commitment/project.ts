@@ -15,7 +15,7 @@ import type { CommitmentRow, HistoryRow } from '../protocols/rows.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { scheduleRelease } from '../tables/baselines.ts';
 import { reportVerifications } from './batch.ts';
-import { isMoving, settleReplies } from './held-replies.ts';
+import { isMoving, reviewHeldReplies } from './held-replies.ts';
 
 const OWNER = Symbol();
 
@@ -103,14 +103,14 @@ export function projectCommitment(tx: AgentTransaction, transition: Transition<C
 
   const waiter = turn ?? before?.context.turn;
   if (tx.handoff && waiter && awaitsCard(before) && !awaitsCard(after))
-    tx.send('turn', waiter, { type: 'card.settled' });
+    tx.send('turn', waiter, { type: 'drafting.ended' });
 
   const { batch, hasOwnWorkspace } = after.context;
   const hasClosed = after.hasTag('ended');
   const judgedFor = before?.hasTag('verifying') && before.context.batch;
   if (judgedFor && (!after.hasTag('verifying') || batch !== judgedFor))
     reportVerifications(tx, judgedFor);
-  if (hasClosed || (isMoving(before) && !isMoving(after))) settleReplies(tx, origin);
+  if (hasClosed || (isMoving(before) && !isMoving(after))) reviewHeldReplies(tx, origin);
   if (hasOwnWorkspace && before && (hasClosed || before.context.deadline !== deadline)) {
     tx.send('workspace', workspaceOf(id), {
       type: 'term.changed',

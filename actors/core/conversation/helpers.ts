@@ -20,7 +20,7 @@ import { commitmentsOf } from '../protocols/turn-progress.ts';
 import { referenceTo } from '../tables/attachments.ts';
 import { recordFollowUp } from '../tables/follow-ups.ts';
 import { leaveResult, tellModel } from '../tables/inbox.ts';
-import { liveHelpers, recordLaunch, recordOutcome } from '../tables/subagents.ts';
+import { liveHelpers, recordEnd, recordLaunch } from '../tables/subagents.ts';
 import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
 import { messageAccount } from './open-turn.ts';
 
@@ -127,7 +127,7 @@ function handOver(tx: AgentTransaction, helper: string, parent: string): void {
 export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, outcome) => {
   const { id, helperTask } = args.context;
   const { parent, origin, message } = must(helperTask, "The helper's task");
-  recordOutcome(tx, id, outcome);
+  recordEnd(tx, id, outcome);
 
   tx.send('turn', turnOf(args.context), { type: 'stop' });
   for (const helper of liveHelpers(tx, id)) tx.send('conversation', helper, { type: 'dismissed' });

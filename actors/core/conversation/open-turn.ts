@@ -12,7 +12,7 @@ import type { AttemptBudget, Cause, Principal } from '../protocols/turn.ts';
 import { turnLimits } from '../subagents/launch.ts';
 import { openAccount } from '../tables/accounts.ts';
 import { tieTurn } from '../tables/commitment-turns.ts';
-import { take, unreadBefore, unreadIn } from '../tables/inbox.ts';
+import { markRead, unreadBefore, unreadIn } from '../tables/inbox.ts';
 import { moveMessage } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 import { liveHelpers } from '../tables/subagents.ts';
@@ -136,10 +136,10 @@ export const openTurn = hostAction<'conversation', Cause>((tx, { context }, caus
   const isRead = ({ ownTurn, answers }: InboxRow): boolean =>
     !ownTurn || (!first && (answers === message || budgets.length > 0));
   // An agent that runs elsewhere is handed its news when it next calls.
-  if (!isExternal) take(tx, target, unreadBefore(tx, conversation, first).filter(isRead));
+  if (!isExternal) markRead(tx, target, unreadBefore(tx, conversation, first).filter(isRead));
 
   const opening = cause === 'brief' ? 0 : endOf(tx, thread);
-  if (first) take(tx, target, plan.opening);
+  if (first) markRead(tx, target, plan.opening);
   else if (cause !== 'brief' && !isExternal) {
     const owned = budgets.map(({ commitment }) => commitment);
     append(tx, target, { role: 'user', text: nudge(tx, context, cause, owned) });

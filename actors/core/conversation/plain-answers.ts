@@ -8,7 +8,7 @@ import type { MessageRow } from '../protocols/rows.ts';
 const WORD =
   /^["'“”]?(approve|deny|confirm|yes|no)(?:(?<=approve)d|(?<=confirm)ed)?(?:,? please| +(\d{1,4}))?["'“”]?[.!]*$/i;
 
-export interface Said {
+export interface Utterance {
   from: string;
   text: string;
   replyTo?: string;
@@ -54,7 +54,7 @@ export function callMeant(
 export function commandMeant(
   reader: AgentReader,
   conversation: string,
-  { from, text, replyTo }: Said,
+  { from, text, replyTo }: Utterance,
 ): string | undefined {
   const [, said, number = ''] = WORD.exec(text.trim()) ?? [];
   if (!said || reader.settings.voice !== 'plain') return undefined;

@@ -12,7 +12,7 @@ import type { MessageRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { readable } from '../tables/inbox.ts';
 import { takenBy } from '../tables/messages.ts';
-import { brief, roomFor, timeLine } from './evidence.ts';
+import { brief, requesterAndTime, roomFor } from './evidence.ts';
 import { hearingOf, wordsInHearing, wordsSince } from './later-words.ts';
 import { fairShare } from './record.ts';
 import { toolsForChecks, writerBrief } from './writer.ts';
@@ -85,7 +85,7 @@ export function amendingBrief(reader: AgentReader, commitment: CommitmentContext
       `These were set by an operator and stay whatever is said. Leave them out of your list, and use none of their ids.\n${fence('already_decided', asLines(fixed))}`,
     later,
     toolsForChecks(reader),
-    timeLine(reader, { origin, sender, commitments: [id] }),
+    requesterAndTime(reader, { origin, sender, commitments: [id] }),
   );
 }
 

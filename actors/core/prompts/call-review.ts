@@ -9,8 +9,8 @@ import {
   brief,
   evidenceSections,
   excerpt,
+  requesterAndTime,
   roomFor,
-  timeLine,
 } from './evidence.ts';
 import type { Subject } from './record.ts';
 
@@ -58,7 +58,7 @@ export function callReviewBrief(
       'requester_words',
       excerpt('request', words.join('\n\n') || '(See the record.)', REQUEST_CHARACTERS),
     ),
-    timeLine(reader, subject),
+    requesterAndTime(reader, subject),
   );
 
   return brief(

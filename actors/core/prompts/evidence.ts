@@ -100,7 +100,7 @@ function cutWrites(all: RecordEntry[], shown: RecordEntry[], timeZone: string): 
     });
 }
 
-export function timeLine(reader: AgentReader, subject: Subject): string {
+export function requesterAndTime(reader: AgentReader, subject: Subject): string {
   const timeZone = timeZoneOf(reader, subject);
   const { weekday } = wallClock(reader.now, timeZone);
   const requester = JSON.stringify(subject.sender);

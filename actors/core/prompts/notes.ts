@@ -106,7 +106,7 @@ export function nudge(
   return hostNote(lines.join('\n\n'));
 }
 
-export function renderEntry(entry: Said): string {
+export function renderSaid(entry: Said): string {
   if (entry.role === 'user') return `${entry.sent?.line ?? 'user:'} ${entry.text}`;
   if (entry.role === 'tool') return `${entry.name} returned: ${JSON.stringify(entry.result)}`;
   const calls = entry.toolCalls.map(
@@ -117,6 +117,6 @@ export function renderEntry(entry: Said): string {
 
 export function helperBrief(task: string, history: readonly Said[]): string {
   if (history.length === 0) return task;
-  const conversation = fence('conversation', history.map(renderEntry).join('\n'));
+  const conversation = fence('conversation', history.map(renderSaid).join('\n'));
   return `The conversation of the agent that started you:\n${conversation}\n\n${fence('task', task)}`;
 }

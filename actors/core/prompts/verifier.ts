@@ -14,8 +14,8 @@ import {
   brief,
   evidenceSections,
   excerpt,
+  requesterAndTime,
   roomFor,
-  timeLine,
   writeToolsLine,
 } from './evidence.ts';
 import { laterWords } from './later-words.ts';
@@ -114,7 +114,7 @@ export function verifierBrief(
       `With its reply the agent gave this value to the requester's program. It is part of what the agent claims.\n${fence('result', clip(output, REPLY_CHARACTERS))}`,
     objections.length > 0 &&
       `The last verdict had these objections. Raise again each that is right and has not been put right:\n${fence('objections', renderObjections(objections))}`,
-    timeLine(reader, subject),
+    requesterAndTime(reader, subject),
     writeToolsLine(reader),
   );
 

@@ -4,7 +4,13 @@ import { describeCheck } from '../../pins/checks.ts';
 import { requestOf } from '../../pins/stored.ts';
 import { lookingTools } from '../protocols/check-problem.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
-import { ABOUT_THE_EVIDENCE, brief, evidenceSections, roomFor, timeLine } from './evidence.ts';
+import {
+  ABOUT_THE_EVIDENCE,
+  brief,
+  evidenceSections,
+  requesterAndTime,
+  roomFor,
+} from './evidence.ts';
 
 export const WRITER_SYSTEM = `You write the acceptance criteria for work that an AI agent has taken on. A separate verifier will judge the work by your criteria alone, and the agent cannot change them. If you leave a requirement out, the agent gets away with skipping it. If you invent one, good work is refused.
 
@@ -51,7 +57,7 @@ export function writerBrief(
     request.protect.length > 0 &&
       `The agent may not change files under ${request.protect.join(', ')}, and the host checks that. Ask for no change there.`,
     toolsForChecks(reader),
-    timeLine(reader, subject),
+    requesterAndTime(reader, subject),
   );
 
   return brief(

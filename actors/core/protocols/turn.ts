@@ -137,7 +137,7 @@ export type TurnEvent =
   | { type: 'call.allowed' }
   | { type: 'handoff.allowed'; silenceMs: number }
   | { type: 'call.refused'; because: 'allowance' | 'block' | 'daily_cap' | 'card' }
-  | { type: 'card.settled' }
+  | { type: 'drafting.ended' }
   /** The call was paid for and stored, but its agent was stopped before it began. */
   | { type: 'block.placed' }
   | { type: 'block.lifted' }

@@ -76,7 +76,7 @@ export function aboutCall(
 }
 
 /** The decisions about a commitment's tool calls, oldest first. */
-export function callDecisions(
+export function auditOfCalls(
   reader: AgentReader,
   { id, origin, ordinal }: CommitmentRow,
 ): AuditRow[] {

@@ -168,7 +168,7 @@ export function asEntry(reader: AgentReader, item: InboxRow): Extract<Said, { ro
 }
 
 /** Moves items to the turn's transcript. From here on the turn owes its messages an answer. */
-export function take(
+export function markRead(
   tx: AgentTransaction,
   turn: Thread & { id: string },
   items: readonly InboxRow[],

@@ -29,7 +29,7 @@ const LIFECYCLE = {
   'turn stayed silent': { from: 'taken', to: 'silent' },
   'turn stopped': { from: 'taken', to: 'stopped' },
   'turn failed': { from: 'taken', to: 'failed' },
-  'held reply settled': { from: 'answered', to: 'answered' },
+  'held reply replaced or shown': { from: 'answered', to: 'answered' },
   'work verified': { from: 'failed', to: 'answered' },
 } satisfies Record<string, { from: State; to: State }>;
 

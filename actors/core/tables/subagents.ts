@@ -37,7 +37,7 @@ export function recordWait(
   tx.table('subagents', OWNER).patch({ id, outcome: null }, { waitingFor });
 }
 
-export function recordOutcome(tx: AgentTransaction, id: string, outcome: SubagentOutcome): void {
+export function recordEnd(tx: AgentTransaction, id: string, outcome: SubagentOutcome): void {
   tx.table('subagents', OWNER).patch({ id, outcome: null }, { outcome, waitingFor: null });
 }
 

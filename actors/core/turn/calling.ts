@@ -31,7 +31,7 @@ import {
   nextUtcMidnight,
   recordSpend,
 } from '../tables/accounts.ts';
-import { take } from '../tables/inbox.ts';
+import { markRead } from '../tables/inbox.ts';
 import { notify } from '../tables/notices.ts';
 import { recordWait } from '../tables/subagents.ts';
 import { append, beginStretch, markRefused, replaceUnanswered } from '../tables/transcript.ts';
@@ -116,7 +116,7 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
   const { text, toolCalls, usage, providerData, warnings = [], leftOut = [] } = event.reply;
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
-  take(tx, context, read);
+  markRead(tx, context, read);
   if (event.stretch) beginStretch(tx, context, event.stretch);
   const note = event.note && stillTellable(tx, context, event.note);
   if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });

@@ -190,7 +190,7 @@ export const turnMachine = turnSetup.createMachine({
               ],
               on: { 'block.lifted': '#turn.running.calling' },
             },
-            until_pinned: { on: { 'card.settled': '#turn.running.calling' } },
+            until_pinned: { on: { 'drafting.ended': '#turn.running.calling' } },
             before_tool: {
               entry: [
                 { type: 'showWait', params: 'agent' },

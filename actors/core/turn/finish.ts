@@ -14,7 +14,7 @@ import { keepAnswer } from '../tables/answers.ts';
 import { unreadIn } from '../tables/inbox.ts';
 import { moveMessage, post } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
-import { liveHelpers, recordOutcome } from '../tables/subagents.ts';
+import { liveHelpers, recordEnd } from '../tables/subagents.ts';
 
 const OWNER = Symbol();
 
@@ -218,7 +218,7 @@ export const finish = hostAction<'turn', Ending>((tx, { context, event }, ending
     return;
   }
 
-  recordOutcome(tx, id, OUTCOMES[ending] ?? 'failure');
+  recordEnd(tx, id, OUTCOMES[ending] ?? 'failure');
   const isOutOfTries = strikes >= (owed?.tries ?? 0);
   const usesTry = !isOutOfTries && ['limited', 'timed_out', 'failed'].includes(ending);
   tx.send(parent.kind, parent.id, {

@@ -1,6 +1,6 @@
 /** The intake chart's host actions: ask the classifier, then do what was decided. */
 
-import { named } from '../../core/commitment/notices.ts';
+import { nameCommitment } from '../../core/commitment/notices.ts';
 import { questionFor } from '../../core/conversation/questions.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { launchReader } from '../../core/subagents/launch.ts';
@@ -23,7 +23,7 @@ import {
 } from './protocol.ts';
 import { releaseHeld } from './screen.ts';
 import { captureMode, recordIntake } from './start.ts';
-import { askedAbout, messageOf } from './stored.ts';
+import { askedAbout, capturedMessage } from './stored.ts';
 
 /** Assent that needs no model to tell it. */
 const PLAIN_YES = /^[^\p{L}\p{N}]*(yes|yes,? please|all of them)[^\p{L}\p{N}?]*$/iu;
@@ -69,14 +69,14 @@ function attach(tx: AgentTransaction, message: MessageRow, commitment: string): 
   requeue(tx, message, { answers: commitment, ...(!isRunning && { ownTurn: true }) });
 
   if (isRunning) {
-    const notice = { kind: 'noted', work: named(tx, work.context) } as const;
+    const notice = { kind: 'noted', work: nameCommitment(tx, work.context) } as const;
     notify(tx, conversation, { id: `noted:${id}`, notice, commitment, news: false });
   }
 }
 
 function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decision): void {
   const { sender, question } = intake;
-  const message = messageOf(tx, intake);
+  const message = capturedMessage(tx, intake);
   const needTurn = (): void => requeue(tx, message, { ownTurn: true });
 
   switch (decision.outcome) {
@@ -134,7 +134,7 @@ export const doWithout = hostAction<'intake'>((tx, { context }) => {
   if (role === 'agent' || mode === 'shadow') return;
 
   const commitment = questionFor(tx, conversation, sender, undefined);
-  const isYes = offers.length > 0 && PLAIN_YES.test(headline(messageOf(tx, context).text));
+  const isYes = offers.length > 0 && PLAIN_YES.test(headline(capturedMessage(tx, context).text));
   if (commitment) carryOut(tx, context, { outcome: 'attached', commitment });
   else if (isYes) carryOut(tx, context, { outcome: 'assented', offers });
   else carryOut(tx, context, { outcome: mayBeOverheard ? 'ignored' : 'ordinary' });

@@ -10,7 +10,7 @@ import type { AgentReader } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
 import { describeDue } from '../../time/due.ts';
 import type { IntakeContext } from './protocol.ts';
-import { askedAbout, messageOf, scheduledIn } from './stored.ts';
+import { askedAbout, capturedMessage, scheduledIn } from './stored.ts';
 
 const MESSAGES_BACK = 8;
 const SCHEDULED_SHOWN = 20;
@@ -68,7 +68,7 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
     role === 'user'
       ? `Classify this message from ${person}:`
       : `Classify this reply of the agent to ${person}:`,
-    fence(role === 'user' ? 'message' : 'reply', clip(messageOf(reader, intake).text, whole)),
+    fence(role === 'user' ? 'message' : 'reply', clip(capturedMessage(reader, intake).text, whole)),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -10,7 +10,7 @@ import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { requestOf } from '../../pins/stored.ts';
 import { CAPTURE } from './limits.ts';
 import type { IntakeContext, Job } from './protocol.ts';
-import { messageOf } from './stored.ts';
+import { capturedMessage } from './stored.ts';
 
 function offersTo(reads: Reads, conversation: string, requester: string): CommitmentRow[] {
   return reads.find('commitments', { conversation, closedAt: null, status: 'proposed', requester });
@@ -45,7 +45,7 @@ function contractOf(reads: Reads, conversation: string, message: string, summary
 
 export function makeOffer(tx: AgentTransaction, intake: IntakeContext, job: Job): void {
   const { conversation, sender, ordinal } = intake;
-  const reply = messageOf(tx, intake);
+  const reply = capturedMessage(tx, intake);
   const message = tx.peek('turn', reply.id)?.context.message ?? '';
   const contract = contractOf(tx, conversation, message, job.summary);
 

@@ -10,7 +10,7 @@ import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts'
 import { keyFromWords } from '../../pins/keys.ts';
 import { deliveredOffers } from './offers.ts';
 import { type CaptureRow, classifierOf, intakeOf } from './protocol.ts';
-import { messageOf } from './stored.ts';
+import { capturedMessage } from './stored.ts';
 
 const OWNER = Symbol();
 
@@ -79,7 +79,7 @@ export function eraseDecisions(tx: AgentTransaction, conversation: string): void
   tx.table('captures', OWNER).patch({ conversation }, { decision: null, problem: null });
 }
 
-/** Follows a top-level turn's end: its doubts are settled or put to the person, and its reply is read. */
+/** Follows a top-level turn's end: its doubts are cleared up or put to the person, and its reply is read. */
 export function captureAfterTurn(
   tx: AgentTransaction,
   turn: { id: string; origin: string; sender: string },
@@ -115,7 +115,7 @@ export function discardReadings(tx: AgentTransaction, conversation: string): voi
 
   for (const { ordinal, kind } of tx.find('inbox', { conversation })) {
     if (kind !== 'message' && kind !== 'held') continue;
-    const message = messageOf(tx, { conversation, ordinal });
+    const message = capturedMessage(tx, { conversation, ordinal });
     const { text, extra } = message;
     if (!extra) continue;
 

@@ -12,7 +12,7 @@ export function scheduledIn(reader: AgentReader, conversation: string): Schedule
   return reader.composition.features.flatMap((one) => one.scheduled?.(reader, conversation) ?? []);
 }
 
-export function messageOf(
+export function capturedMessage(
   reads: Reads,
   { conversation, ordinal }: Pick<CaptureRow, 'conversation' | 'ordinal'>,
 ): MessageRow {
@@ -21,5 +21,5 @@ export function messageOf(
 
 /** The message that left an earlier intake in doubt. */
 export function askedAbout(reads: Reads, intake: string): MessageRow {
-  return messageOf(reads, must(reads.get('captures', { id: intake }), `Intake ${intake}`));
+  return capturedMessage(reads, must(reads.get('captures', { id: intake }), `Intake ${intake}`));
 }

@@ -1,7 +1,7 @@
 /** The sub-agent that writes a summary, and what it is given. */
 
 import { z } from 'zod';
-import { renderEntry } from '../../core/prompts/notes.ts';
+import { renderSaid } from '../../core/prompts/notes.ts';
 import { FINAL, hostTool } from '../../core/protocols/host-tool.ts';
 import type { TranscriptRow } from '../../core/protocols/rows.ts';
 import { turnLimits } from '../../core/subagents/launch.ts';
@@ -53,7 +53,7 @@ export function summarySize(reader: AgentReader, budget: number): number {
 /** The host's notes are left out, and with them the register. */
 function lineFor({ entry }: TranscriptRow, room: number): string {
   if (entry.role === 'note') return '';
-  return `${clip(renderEntry(entry), Math.floor(room / (entry.role === 'tool' ? 16 : 4)))}\n`;
+  return `${clip(renderSaid(entry), Math.floor(room / (entry.role === 'tool' ? 16 : 4)))}\n`;
 }
 
 /** As much of a thread between two offsets as one summariser can read, and where that ends. */

@@ -14,7 +14,7 @@ import type { TurnContext } from '../../core/protocols/turn.ts';
 import { turnLimits } from '../../core/subagents/launch.ts';
 import { isIn } from '../../core/tables/audience.ts';
 import { startConversation } from '../../core/tables/conversations.ts';
-import { asEntry, readable, take } from '../../core/tables/inbox.ts';
+import { asEntry, markRead, readable } from '../../core/tables/inbox.ts';
 import { takenBy } from '../../core/tables/messages.ts';
 import { hostTools } from '../../core/tools/catalog.ts';
 import { endAttempt } from '../../core/turn/finish.ts';
@@ -95,7 +95,12 @@ export function takeUpWork(tx: AgentTransaction, turn: TurnContext): void {
   }
 }
 
-export function runTool(tx: AgentTransaction, turn: TurnContext, name: string, args: Json): Json {
+export function runHostTool(
+  tx: AgentTransaction,
+  turn: TurnContext,
+  name: string,
+  args: Json,
+): Json {
   const tools = hostTools(tx, turn);
   const tool = tools.find(({ spec }) => spec.name === name);
   if (tool) return tool.run(tx, turn, args) as Json;
@@ -160,6 +165,6 @@ export function sendBack(tx: AgentTransaction, turn: TurnContext, others: Commit
     registerLines(tx, turn).join('\n'),
     ...others.map(({ key }) => `Leave ${key} alone: another session is doing it.`),
   ];
-  take(tx, turn, readable(tx, conversation, sender));
+  markRead(tx, turn, readable(tx, conversation, sender));
   return lines.join('\n\n');
 }

@@ -52,7 +52,7 @@ export function permissionAwaited(
 }
 
 /** The receipt of this very request, if it was made for this work before and never answered. */
-export function unanswered(
+export function unansweredRequest(
   reader: AgentReader,
   { origin, sender, owns }: TurnContext,
   request: PermissionRequest,

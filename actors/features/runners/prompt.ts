@@ -4,7 +4,7 @@ import { agentSystem } from '../../core/prompts/agent.ts';
 import { asSeenBy } from '../../core/prompts/attachments.ts';
 import { changesSince } from '../../core/prompts/changes.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
-import { renderEntry } from '../../core/prompts/notes.ts';
+import { renderSaid } from '../../core/prompts/notes.ts';
 import { personaOf } from '../../core/prompts/rules.ts';
 import { stamped, timeLine } from '../../core/prompts/time.ts';
 import type { ModelMessage } from '../../core/protocols/model.ts';
@@ -77,7 +77,7 @@ function dialogue(reader: AgentReader, turn: TurnContext, from: number): string[
   const entries = asSeenBy(all.filter(isTold), []);
 
   const answered = entries.findLastIndex(({ role }) => role !== 'user') + 1;
-  const history = entries.slice(0, answered).map(renderEntry).join('\n');
+  const history = entries.slice(0, answered).map(renderSaid).join('\n');
   return [
     history && `So far:\n${fence('conversation', history)}`,
     ...entries.slice(answered).flatMap((entry) => (entry.role === 'user' ? stamped(entry) : [])),

@@ -10,7 +10,7 @@ import { stamped } from '../../core/prompts/time.ts';
 import type { Role, TokenUsage, TypedAnswer } from '../../core/protocols/model.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { misfitOf } from '../../core/protocols/turn-progress.ts';
-import { asEntry, readable, take, tellModel } from '../../core/tables/inbox.ts';
+import { asEntry, markRead, readable, tellModel } from '../../core/tables/inbox.ts';
 import { notify } from '../../core/tables/notices.ts';
 import { append, endOf } from '../../core/tables/transcript.ts';
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
@@ -20,7 +20,7 @@ import { isRefusal } from '../../kernel/refusal.ts';
 import { clip, headline } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { keyFromWords } from '../../pins/keys.ts';
-import { runTool } from './external-session.ts';
+import { runHostTool } from './external-session.ts';
 import { heldPermissions } from './permissions.ts';
 import { lastLineOf, mayCommit, mayResume, promptFrom, registerNote } from './prompt.ts';
 
@@ -153,7 +153,7 @@ function callForEach(
   args: Record<string, string>,
 ): void {
   for (const id of turn.owns)
-    runTool(tx, turn, tool, { ...args, key: tx.get('commitments', { id })?.key ?? '' });
+    runHostTool(tx, turn, tool, { ...args, key: tx.get('commitments', { id })?.key ?? '' });
 }
 
 /** Its work has got no card, or has closed, or waits for an approver. */
@@ -166,7 +166,7 @@ function hasNothingToDo(reader: AgentReader, turn: TurnContext): boolean {
 
 export function takePrompts(tx: AgentTransaction, turn: TurnContext): Prompts | undefined {
   if (hasNothingToDo(tx, turn)) return undefined;
-  take(tx, turn, readable(tx, turn.conversation, turn.sender));
+  markRead(tx, turn, readable(tx, turn.conversation, turn.sender));
 
   // It cannot ask for the requester's later words to be read, so they always are.
   if (tx.hasModel && !tx.handoff?.callsTools) callForEach(tx, turn, 'amend_commitment', {});
@@ -187,7 +187,7 @@ export function takeNews(
 ): { said: string[]; register: string } {
   const unread = readable(tx, turn.conversation, turn.sender);
   const said = unread.map((item) => stamped(asEntry(tx, item)));
-  take(tx, turn, unread);
+  markRead(tx, turn, unread);
   return { said, register: registerNote(tx, turn) };
 }
 
@@ -208,7 +208,7 @@ function takeUp(
   tool: string,
   args: { key: string; description?: string },
 ): void {
-  const result = runTool(tx, turn, tool, args as Json);
+  const result = runHostTool(tx, turn, tool, args as Json);
   const news = isRefusal(result)
     ? result.error.message
     : `You are now at work on ${args.key}. Do it now.`;

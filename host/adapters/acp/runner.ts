@@ -6,7 +6,7 @@ import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
 import type { Answer } from '../../../actors/features/runners/run.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { type Run, RunnerUnusable, type TurnRunner } from '../runners/port.ts';
+import { type Run, type Runner, RunnerUnusable } from '../runners/port.ts';
 import { defineTool } from '../tools/port.ts';
 import type { AcpSettings } from './options.ts';
 import type { Peer } from './peer.ts';
@@ -48,7 +48,7 @@ async function converse(peer: Peer, run: Run, argv: string[]): Promise<string | 
   return peer.prompt(run, session, run.prompt);
 }
 
-export function acpRunner(settings: AcpSettings): TurnRunner {
+export function acpRunner(settings: AcpSettings): Runner {
   const alive = new Set<Peer>();
   /** By conversation, the longest idle first. */
   const idle = new Map<string, { peer: Peer; timer: NodeJS.Timeout }>();

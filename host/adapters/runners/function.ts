@@ -7,7 +7,7 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { DAY_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { RunnerUnusable, type TurnRunner } from './port.ts';
+import { type Runner, RunnerUnusable } from './port.ts';
 
 export interface RunnerInput {
   /** All that a model needs: the rules, the dialogue, the task, its card and the last findings. */
@@ -47,7 +47,7 @@ const resultSchema = z.object({
   usage: modelReplySchema.shape.usage.unwrap().optional(),
 });
 
-export function functionRunner(work: RunnerFunction): TurnRunner {
+export function functionRunner(work: RunnerFunction): Runner {
   return {
     callsTools: true,
     // It gives no signs of life, so the turn's time limit bounds it.

@@ -29,7 +29,7 @@ export interface Run extends Prompts {
   news(): Promise<string>;
 }
 
-export interface TurnRunner extends Handoff {
+export interface Runner extends Handoff {
   /** What it needs among the agent's tools. */
   tools: Tool[];
   /** Settles only once the runner is at rest, or has been given up on. */

@@ -1,6 +1,6 @@
 /** Takes a commitment's baseline. A new key does not make earlier, unverified changes part of it. */
 
-import { isGuarded } from '../../../actors/core/commitment/admission.ts';
+import { comparesWorkspace } from '../../../actors/core/commitment/admission.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { hasBaseline, keepBaseline } from '../../../actors/core/tables/baselines.ts';
@@ -10,7 +10,7 @@ import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Unverified } from '../../adapters/workspace/port.ts';
 import { type Fingerprints, pack } from '../../adapters/workspace/state.ts';
 import type { Core } from '../core.ts';
-import type { Runner } from '../loop/outbox.ts';
+import type { EffectHandler } from '../loop/outbox.ts';
 import { foreignChanges, keepSeen, lastSeen, mayHaveWritten, packable } from './authorship.ts';
 import { commitmentOf } from './checks.ts';
 
@@ -26,7 +26,7 @@ export function predecessors(reader: AgentReader, id?: string): string[] {
     reader.count('documents', { owner, kind: 'changes' }) > 0;
   // Work that only tracks its changes vouches for none.
   const vouches = (id: string): boolean =>
-    !requestOf(reader, id).trackChanges || isGuarded(reader, id);
+    !requestOf(reader, id).trackChanges || comparesWorkspace(reader, id);
   const isGuarding = ({ id }: CommitmentRow): boolean => hasBaseline(reader, id) && vouches(id);
   const last = recent.find((row) => isGuarding(row) || (hasChanges(row.id) && vouches(row.id)));
   if (!last) return [];
@@ -52,7 +52,7 @@ async function unverified(reader: AgentReader, id: string, now: Fingerprints): P
   return { baseline, protect, isOwn: (name) => !foreign.has(name) };
 }
 
-export function baselineRunner(core: Core): Runner {
+export function baselineHandler(core: Core): EffectHandler {
   return async (task) => {
     const { agent, effect } = task.row;
     if (effect.kind !== 'baseline') return;
@@ -64,7 +64,7 @@ export function baselineRunner(core: Core): Runner {
       const reader = core.loop.view(agent);
       const { protect } = requestOf(reader, commitment);
       const files = await workspace.scan('content');
-      const inherits = !workspace.perCommitment && isGuarded(reader, commitment);
+      const inherits = !workspace.perCommitment && comparesWorkspace(reader, commitment);
       const earlier = inherits ? predecessors(reader, commitment) : [];
       const baseline = await workspace.baseline(
         protect,

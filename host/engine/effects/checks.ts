@@ -21,18 +21,18 @@ import type { Finding } from '../../../actors/pins/verdicts.ts';
 import { checkResultSchema } from '../../adapters/tools/check-function.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import { readTool, withinTime } from './run-tool.ts';
 import { toolContext } from './tools.ts';
 
-export interface Decided extends Pick<Finding, 'status' | 'evidence' | 'retry'> {
+export interface CheckOutcome extends Pick<Finding, 'status' | 'evidence' | 'retry'> {
   /** The check gave no answer of its own, so a later pass does not contradict it. */
   isOutage?: true;
   /** It passed on what the tool looked at, and the tool skipped something. */
   isPartial?: true;
 }
 
-export const NO_WORKSPACE: Decided = {
+export const NO_WORKSPACE: CheckOutcome = {
   status: 'unknown',
   evidence: 'The agent no longer has a workspace.',
 };
@@ -54,7 +54,7 @@ async function callFunction(
   task: Task,
   commitment: CommitmentContext,
   check: FunctionCheck,
-): Promise<Decided> {
+): Promise<CheckOutcome> {
   const { id } = commitment;
   const [agent, view] = [core.agent(task.row.agent), core.loop.view(task.row.agent)];
   const what = `Checked that ${headline(describeCheck(check), 400)}`;
@@ -88,7 +88,7 @@ export async function runCheck(
   task: Task,
   commitment: CommitmentContext,
   check: Check,
-): Promise<Decided> {
+): Promise<CheckOutcome> {
   if ('function' in check) return callFunction(core, task, commitment, check);
   const agent = core.agent(task.row.agent);
   const what = headline(describeCheck(check), 400);
@@ -148,7 +148,7 @@ export async function runCheck(
   return { status: passed ? 'pass' : 'fail', ...decided };
 }
 
-export function pollRunner(core: Core): Runner {
+export function pollHandler(core: Core): EffectHandler {
   return async (task) => {
     const { agent, actor, effect } = task.row;
     if (effect.kind !== 'poll') return;

@@ -16,7 +16,7 @@ import type { Comparison, Workspace } from '../../adapters/workspace/port.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
 import { digestOf, type Fingerprints, pack, STAMP } from '../../adapters/workspace/state.ts';
 import type { Core } from '../core.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import {
   endedUpTo,
   foreignChanges,
@@ -27,7 +27,7 @@ import {
   packable,
   touchedBy,
 } from './authorship.ts';
-import { commitmentOf, type Decided, NO_WORKSPACE, runCheck } from './checks.ts';
+import { type CheckOutcome, commitmentOf, NO_WORKSPACE, runCheck } from './checks.ts';
 import { standingOf } from './flaky.ts';
 
 const OWNER = Symbol();
@@ -45,7 +45,7 @@ const ROUNDS = 3;
 const STEADY_PASSES = 5;
 const RUNS_KEPT = 200;
 
-const FLAKY: Decided = {
+const FLAKY: CheckOutcome = {
   status: 'unknown',
   evidence:
     'It is flaky: it has both failed and passed with nothing changed, so it proves nothing.',
@@ -117,7 +117,7 @@ function bearingOn(
 }
 
 /** Nothing, where the guard is for a model to judge from the diff. */
-function decideGuard(guard: Criterion['guard'], comparison?: Comparison): Decided | undefined {
+function decideGuard(guard: Criterion['guard'], comparison?: Comparison): CheckOutcome | undefined {
   if (!comparison) return NO_WORKSPACE;
   const { touched, diff } = comparison;
 
@@ -141,8 +141,8 @@ async function trustedCheck(
   check: Check,
   files: Fingerprints,
   isRerun: boolean,
-): Promise<[Decided, boolean[]]> {
-  const run = (): Promise<Decided> => runCheck(core, task, commitment, check);
+): Promise<[CheckOutcome, boolean[]]> {
+  const run = (): Promise<CheckOutcome> => runCheck(core, task, commitment, check);
   const decided = await run();
   if (decided.status !== 'pass') return [decided, decided.isOutage ? [] : [false]];
 
@@ -158,7 +158,7 @@ async function trustedCheck(
   return [decided, [true]];
 }
 
-function findingOf(id: string, { status, evidence, retry }: Decided): Finding {
+function findingOf(id: string, { status, evidence, retry }: CheckOutcome): Finding {
   return { id, status, evidence, ...(retry && { retry }), by: 'host' };
 }
 
@@ -256,9 +256,9 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
       foreign?.delete(name);
     }
 
-    const isSettled = disturbed.length === 0 || findings.some(({ status }) => status !== 'pass');
+    const isStable = disturbed.length === 0 || findings.some(({ status }) => status !== 'pass');
     before = after;
-    if (!isSettled && round < ROUNDS) continue;
+    if (!isStable && round < ROUNDS) continue;
 
     // Where checks decide everything at once, no time passes in which a file could change.
     if (workspace && (result.partial.length > 0 || mayAwaitOthers(subject))) {
@@ -272,7 +272,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
     }
     const note = listed(written) && `\n\n[While the checks ran, these changed: ${listed(written)}]`;
     const diff = result.diff && result.diff + note;
-    return { ...result, diff, ...(!isSettled && { moved: listed(disturbed) }) };
+    return { ...result, diff, ...(!isStable && { moved: listed(disturbed) }) };
   }
 }
 
@@ -282,7 +282,7 @@ function mayAwaitOthers({ reader, commitment, criteria }: Subject): boolean {
   );
 }
 
-export function inspectRunner(core: Core): Runner {
+export function inspectHandler(core: Core): EffectHandler {
   return async (task) => {
     const subject = subjectOf(core, task);
     const { findings, partial, diff, moved } = await inspect(subject, await scan(subject));
@@ -337,7 +337,7 @@ async function confirm(subject: Subject): Promise<Confirmation> {
   return { ...again, findings: again.findings.filter(({ status }) => status !== 'pass') };
 }
 
-export function confirmRunner(core: Core): Runner {
+export function confirmHandler(core: Core): EffectHandler {
   return async (task) => {
     const subject = subjectOf(core, task);
     const { findings, moved } = await confirm(subject);

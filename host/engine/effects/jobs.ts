@@ -22,7 +22,7 @@ import { checkReply } from '../../adapters/models/port.ts';
 import { type Carrier, traceJob } from '../../adapters/tracing/spans.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import { asTurnEvent, promptFor, readMemo } from './prompt.ts';
 
 const RENEW_MS = 2 * SECOND_MS;
@@ -93,7 +93,7 @@ export class Dispatcher {
     };
   }
 
-  readonly runner: Runner = (task) =>
+  readonly handler: EffectHandler = (task) =>
     new Promise<void>((resolve) => {
       const { agent, actor, token, effect, tries } = task.row;
       if (effect.kind !== 'job') throw new Error('Only jobs go to workers');

@@ -4,12 +4,12 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { callModel } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
 import type { Core } from '../core.ts';
-import type { Runner } from '../loop/outbox.ts';
+import type { EffectHandler } from '../loop/outbox.ts';
 import { typedAnswer } from './output.ts';
 import { asTurnEvent, promptFor } from './prompt.ts';
 
 /** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
-export function modelRunner(core: Core): Runner {
+export function modelHandler(core: Core): EffectHandler {
   const { loop, slots, observers, logger, traceContent, agent: agentOf } = core;
   return async ({ row: { agent, actor, token }, signal, report, update }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {

@@ -10,7 +10,7 @@ import { type Connector, type Outgoing, SendRefused } from '../../adapters/conne
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import { withinTime } from './run-tool.ts';
 
 const SEND_LIMIT = { timeoutSeconds: 60 };
@@ -19,7 +19,7 @@ const SECOND_LOOK_MS = 5 * SECOND_MS;
 const CUT_OFF = 'the host stopped while it was being sent';
 const NEVER_SENT: MessageRow['state'][] = ['silent', 'withheld'];
 
-/** Whether what a notice asks for has been settled since it was written. */
+/** Whether what a notice asks for has been seen to since it was written. */
 function isOutdated(view: AgentReader, delivery: string): boolean {
   const premise = view.peek('delivery', delivery)?.context.premise;
   if (!premise) return false;
@@ -123,6 +123,6 @@ async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
   return { ...result, parts, problem: `part ${partsSent + 1} of ${parts}: ${result.problem}` };
 }
 
-export function sendRunner(core: Core): Runner {
+export function sendHandler(core: Core): EffectHandler {
   return async (task) => task.report(await sendNextPart(core, task));
 }

@@ -16,7 +16,7 @@ import {
 import { traceTool } from '../../adapters/tracing/spans.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import { failed, runTool, succeeded, validArguments, withinTime } from './run-tool.ts';
 
 function digest(text: string): string {
@@ -132,7 +132,7 @@ async function recover(core: Core, task: Task, call: Call | Refusal): Promise<Ca
   return recovery?.happened === false ? begin(core, task, call) : reported(CUT_OFF);
 }
 
-export function vetRunner(core: Core): Runner {
+export function vetHandler(core: Core): EffectHandler {
   return async (task) => {
     const call = callOf(core, task);
     const event: CallEvent = isRefusal(call)
@@ -142,7 +142,7 @@ export function vetRunner(core: Core): Runner {
   };
 }
 
-export function toolRunner(core: Core): Runner {
+export function toolHandler(core: Core): EffectHandler {
   return async (task) =>
     task.report(await (task.recovering ? recover : begin)(core, task, callOf(core, task)));
 }

@@ -3,13 +3,13 @@
 import { BOUNDS } from '../../adapters/workspace/limits.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
-import type { Runner } from '../loop/outbox.ts';
+import type { EffectHandler } from '../loop/outbox.ts';
 import { withinTime } from './run-tool.ts';
 
 const LIMIT = { timeoutSeconds: BOUNDS.treeSeconds };
 
 /** A checkpoint that fails costs only the checkpoint: the live tree stays, and the work goes on. */
-export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runner {
+export function checkpointHandler({ agent: agentOf, clock, logger }: Core): EffectHandler {
   return async ({ row: { agent, actor: commitment }, signal, report }) => {
     const { workspace } = agentOf(agent);
     try {
@@ -22,7 +22,7 @@ export function checkpointRunner({ agent: agentOf, clock, logger }: Core): Runne
   };
 }
 
-export function discardRunner({ agent: agentOf, clock }: Core): Runner {
+export function discardHandler({ agent: agentOf, clock }: Core): EffectHandler {
   return async ({ row: { agent, effect }, signal, report }) => {
     if (effect.kind !== 'discard') return;
     const { workspace } = agentOf(agent);

@@ -11,12 +11,12 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { plainArguments } from '../../adapters/models/port.ts';
-import { type Run, RunnerUnusable, type TurnRunner } from '../../adapters/runners/port.ts';
+import { type Run, type Runner, RunnerUnusable } from '../../adapters/runners/port.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
 import { typedAnswer } from '../effects/output.ts';
-import type { Runner, Task } from '../loop/outbox.ts';
+import type { EffectHandler, Task } from '../loop/outbox.ts';
 import type { Step } from '../loop/step.ts';
 
 /** A runner that has been stopped gets this long to come to rest. A process is killed sooner. */
@@ -105,7 +105,7 @@ class Attendance {
   async #permit(request: permissions.PermissionRequest): Promise<boolean> {
     this.#steer.signal.throwIfAborted();
     const earlier = await this.#step('runner.asked', (step, turn) => {
-      const id = permissions.unanswered(step, turn, request);
+      const id = permissions.unansweredRequest(step, turn, request);
       // It waits for the answer, so a baseline can still be taken before it writes.
       if (!id && runs.WRITING_KINDS.includes(request.kind)) {
         const asked = step.get('messages', {
@@ -154,7 +154,7 @@ class Attendance {
     return news.join('\n\n');
   }
 
-  async #open(runner: TurnRunner): Promise<Run | undefined> {
+  async #open(runner: Runner): Promise<Run | undefined> {
     const { observers } = this.#core;
     const { agent, actor: conversation } = this.#task.row;
     const prompts = await this.#step('runner.prompted', runs.takePrompts);
@@ -204,7 +204,7 @@ class Attendance {
   }
 
   /** Never rejects. */
-  async attend(runner: TurnRunner): Promise<runs.RunEnd> {
+  async attend(runner: Runner): Promise<runs.RunEnd> {
     const { signal } = this.#stop;
     const stop = (): void => this.#stop.abort();
     let hadWork = Boolean(runs.turnAtWork(this.#view, this.#turn)?.owns.length);
@@ -246,7 +246,7 @@ class Attendance {
   }
 }
 
-export function runRunner(core: Core): Runner {
+export function runHandler(core: Core): EffectHandler {
   const watchers: Watchers = new Set();
   core.loop.onCommit(() => {
     for (const look of [...watchers]) look();
@@ -257,11 +257,11 @@ export function runRunner(core: Core): Runner {
     if (effect.kind !== 'run') return;
 
     // One that an earlier host began died with it. Its turn pays for another.
-    const { turnRunner } = core.agent(agent);
+    const { runner } = core.agent(agent);
     const end: runs.RunEnd =
-      task.recovering || !turnRunner
+      task.recovering || !runner
         ? { stopped: 'for_now' }
-        : await new Attendance(core, task, effect.turn, watchers).attend(turnRunner);
+        : await new Attendance(core, task, effect.turn, watchers).attend(runner);
     if ('text' in end) end.typed = await typedAnswer(core, agent, effect.turn, end.text);
     if (task.signal.aborted) return;
 

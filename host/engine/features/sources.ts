@@ -8,7 +8,7 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { toolName } from '../../adapters/mcp/port.ts';
 import type { Core } from '../core.ts';
 import { readTool } from '../effects/run-tool.ts';
-import type { Runner } from '../loop/outbox.ts';
+import type { EffectHandler } from '../loop/outbox.ts';
 import { type Read, scan } from './sources-scan.ts';
 
 function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortSignal): Read {
@@ -54,7 +54,7 @@ export async function scanOnce(core: Core, source: SourceRow, signal: AbortSigna
   return scan(definition, reader(core, source, signal));
 }
 
-export function scanRunner(core: Core): Runner {
+export function scanHandler(core: Core): EffectHandler {
   return async ({ row: { agent, actor: id }, signal, report }) => {
     const source = must(core.store.get('sources', { id }), `Source ${id}`);
     const event: SourceEvent = blockOn(core.loop.view(agent))

@@ -38,8 +38,8 @@ function routesOf(kind: ActorKind): Routes {
 }
 
 /** A guard, an assignment or a delay. The last two may be constants. */
-function evaluate<T>(rule: unknown, moment: ActionArgs, params?: unknown): T {
-  return typeof rule === 'function' ? rule(moment, params) : (rule as T);
+function evaluate<T>(rule: unknown, args: ActionArgs, params?: unknown): T {
+  return typeof rule === 'function' ? rule(args, params) : (rule as T);
 }
 
 /** The context itself if nothing differs, as a copy of it is dear. */

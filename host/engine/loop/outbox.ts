@@ -22,7 +22,7 @@ export interface Task {
 }
 
 /** Ends by calling `report`, unless aborted first. If it throws, its actor is told of a fault. */
-export type Runner = (task: Task) => Promise<unknown>;
+export type EffectHandler = (task: Task) => Promise<unknown>;
 
 interface Running {
   row: OutboxRow;
@@ -32,14 +32,14 @@ interface Running {
 
 export class Outbox {
   readonly #loop: Loop;
-  readonly #runners: Record<Effect['kind'], Runner>;
+  readonly #handlers: Record<Effect['kind'], EffectHandler>;
   readonly #logger: Logger;
   readonly #running: Map<string, Running> = new Map();
   #stopped: boolean = false;
 
-  constructor(loop: Loop, runners: Record<Effect['kind'], Runner>, logger: Logger) {
+  constructor(loop: Loop, handlers: Record<Effect['kind'], EffectHandler>, logger: Logger) {
     this.#loop = loop;
-    this.#runners = runners;
+    this.#handlers = handlers;
     this.#logger = logger;
 
     loop.onCommit((batch) => {
@@ -96,7 +96,7 @@ export class Outbox {
 
     const running: Running = { row, controller, done: Promise.resolve() };
     this.#running.set(actor, running);
-    running.done = this.#runners[effect.kind]({
+    running.done = this.#handlers[effect.kind]({
       row,
       signal: controller.signal,
       recovering,

@@ -319,7 +319,7 @@ export class Step extends StoredAgent implements AgentTransaction {
     } else if (type === 'xstate.cancel') {
       this.#remove('timers', { actor, key: (params as { sendId: string }).sendId });
     } else if (exec && 'perform' in exec) {
-      (exec.perform as (tx: AgentTransaction, moment: unknown, params: unknown) => void)(
+      (exec.perform as (tx: AgentTransaction, args: unknown, params: unknown) => void)(
         this,
         info,
         params,

@@ -12,7 +12,7 @@ import {
   readAccount,
   shortfall,
 } from '../../../actors/core/tables/accounts.ts';
-import { callDecisions } from '../../../actors/core/tables/audit.ts';
+import { auditOfCalls } from '../../../actors/core/tables/audit.ts';
 import { readReceipts } from '../../../actors/core/tables/commitment-turns.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Sliced } from '../../../actors/kernel/slices.ts';
@@ -128,7 +128,7 @@ function spendOf(view: AgentReader, commitment: string): CommitmentDetail['spend
 /** A decision about a call moves no version, so it has that of the entry before it. */
 function historyOf(view: AgentReader, row: CommitmentRow): CommitmentDetail['history'] {
   const own = view.find('history', { commitment: row.id });
-  const calls = callDecisions(view, row).map(({ ordinal, at, action, by, reason, ...call }) => {
+  const calls = auditOfCalls(view, row).map(({ ordinal, at, action, by, reason, ...call }) => {
     const { version, status } = own.findLast((entry) => entry.ordinal < ordinal) ?? row;
     const about = { receipt: String(call.subject), ...call.details };
     return { ordinal, version, at, event: action, status, by, reason, call: about };

@@ -77,15 +77,15 @@ const hookSchema = z.strictObject({
   isOver: z.boolean().optional().describe('The session has ended. Its work is left to the next'),
 });
 
-const settledSchema = z.object({
+const settlementSchema = z.object({
   held: z.boolean(),
   text: z.string(),
   message: z.string().optional().describe('With `hook`: what the person must be shown'),
 });
 
-type Settled = z.output<typeof settledSchema>;
+type Settlement = z.output<typeof settlementSchema>;
 
-const NOTHING_OWED: Settled = { held: false, text: 'Nothing is owed.' };
+const NOTHING_OWED: Settlement = { held: false, text: 'Nothing is owed.' };
 
 function notVerified(view: AgentReader, row: CommitmentRow): string {
   const { id, key, status, next } = commitmentItem(view, row);
@@ -98,7 +98,7 @@ function letGo(
   conversation: string,
   hook: claims.Stop | undefined,
   isBusy: boolean,
-): Settled {
+): Settlement {
   const { own, others } = claims.divideWork(step, conversation, hook);
   const text = own.map(({ key, status }) => `${key} is ${status}.`).join('\n') || NOTHING_OWED.text;
   if (!hook) return { held: false, text };
@@ -156,7 +156,7 @@ export const runnerOperations = ofFeature('runners', {
         const row = session.enter(step, name, from);
         const turn = isRefusal(row) ? row : ensureExternalTurn(step, row.id, from);
         if (isRefusal(turn)) return turn;
-        const result = session.runTool(step, turn, input.name, input.args);
+        const result = session.runHostTool(step, turn, input.name, input.args);
         step.runToRest();
         const committed = input.name === 'commit' && session.committedBy(step, turn, input.args);
         if (committed) claims.awaitClaim(step, committed);
@@ -202,7 +202,7 @@ export const runnerOperations = ofFeature('runners', {
       waitSeconds: z.number().min(0).max(3_600).default(120),
       hook: hookSchema.optional().describe('What a stop hook knows'),
     }),
-    output: settledSchema,
+    output: settlementSchema,
     async run(core, input) {
       const { agent, conversation: name, from, text = null, waitSeconds, hook } = input;
       const row = unlessRefused(session.findConversation(outsideView(core, agent), name, from));

@@ -14,14 +14,14 @@ import { hasRecords, whileStopped } from '../shared/records.ts';
 import { hostFinder, placeFlags, whenFree } from './find-host.ts';
 import { eventIn, keysIn, readInput } from './hook-input.ts';
 
-type Settled = Answer<'settleOutside'>;
+type Settlement = Answer<'settleOutside'>;
 
 const flagsSchema = placeFlags.extend({
   text: z.string().optional(),
   wait: numeric(z.number().min(0).max(3_600)).optional(),
 });
 
-async function endAttempt(given: RawFlags): Promise<Settled> {
+async function endAttempt(given: RawFlags): Promise<Settlement> {
   const { agent: named, conversation, wait, ...flags } = checkFlags(flagsSchema, given);
   const input = process.stdin.isTTY ? Buffer.alloc(0) : await readInput(process.stdin);
   const { answer, transcript, ...session } = eventIn(input);
@@ -33,22 +33,22 @@ async function endAttempt(given: RawFlags): Promise<Settled> {
 
   const hook = { ...session, mentions: await keysIn(transcript) };
   const agentOf = async (host: Operations) => named ?? (await findOutsideAgent(host));
-  const settle = async (host: Operations): Promise<Settled> => {
+  const settle = async (host: Operations): Promise<Settlement> => {
     const agent = await agentOf(host);
     if (agent === undefined) return { held: false, text: 'Nothing is owed.' };
     return host.settleOutside({ agent, conversation, text, waitSeconds: wait, hook });
   };
 
   // Most stops owe nothing, and should need neither a model's key nor a host to be started.
-  const settleIfIdle = async (host: Operations): Promise<Settled | undefined> => {
+  const settleIfIdle = async (host: Operations): Promise<Settlement | undefined> => {
     const agent = await agentOf(host);
     const isOwing = agent !== undefined && (await host.getAgent({ agent })).open > 0;
     return isOwing && !hook.isOver ? undefined : settle(host);
   };
-  const settled = await whenFree(async () =>
+  const settlement = await whenFree(async () =>
     (await connect(setup.data)) ? undefined : whileStopped(setup, settleIfIdle),
   );
-  if (settled) return settled;
+  if (settlement) return settlement;
 
   const { host, close } = hostFinder(given, setup.data);
   try {
@@ -64,16 +64,16 @@ function forPerson(message: string | undefined): { systemMessage: string } | und
 }
 
 export async function gate(given: RawFlags): Promise<number> {
-  const { message, ...settled } = await endAttempt(given).catch((cause: unknown) => {
+  const { message, ...settlement } = await endAttempt(given).catch((cause: unknown) => {
     if (!given.json) printJson(forPerson(`nothing was verified. ${messageOf(cause)}`));
     // Under its own code, bad usage would be exit 2.
     throw cause instanceof PinholdError
       ? new PinholdError('not_run', cause.message, { cause })
       : cause;
   });
-  new Screen(process.stderr).line(settled.text);
+  new Screen(process.stderr).line(settlement.text);
   // Codex refuses a hook's output that has fields of our own.
-  const output = given.json ? { ...settled, ...forPerson(message) } : forPerson(message);
+  const output = given.json ? { ...settlement, ...forPerson(message) } : forPerson(message);
   if (output) printJson(output);
-  return settled.held ? 2 : 0;
+  return settlement.held ? 2 : 0;
 }

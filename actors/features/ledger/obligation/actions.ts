@@ -101,7 +101,7 @@ export const sendReminder = hostAction<'obligation'>((tx, { context: { id, due: 
   tx.send('obligation', id, { type: 'reminder.sent' });
 });
 
-export const openCommitment = hostAction<'obligation'>((tx, { context: { id, due } }) => {
+export const commitToObligation = hostAction<'obligation'>((tx, { context: { id, due } }) => {
   const row = must(tx.get('obligations', { id }), `Obligation ${id}`);
   const { origin: conversation, turn, reminder } = row;
   const [asked] = reminder && turn ? tx.find('messages', { turn }, { limit: 1 }) : [];

@@ -38,7 +38,7 @@ const closeAs = (status: ClosedStatus) =>
 const LAST_STATUS = { satisfied: 'kept', waived: 'dropped', missed: 'failed' } as const;
 
 /** The current occurrence ends. With none to follow, so does the obligation. */
-const settle = (outcome: OccurrenceOutcome) => {
+const endOccurrence = (outcome: OccurrenceOutcome) => {
   const record = { type: 'recordOccurrence', params: outcome } as const;
   return [
     {
@@ -71,8 +71,8 @@ export const obligationMachine = obligationSetup.createMachine({
       type: 'parallel',
       on: {
         rescheduled: { ...afresh, guard: 'isOneOff', actions: ['moveDue', log('rescheduled')] },
-        satisfied: [...settle('satisfied')],
-        waived: [...settle('waived')],
+        satisfied: [...endOccurrence('satisfied')],
+        waived: [...endOccurrence('waived')],
         closed: [
           closeAs('kept'),
           closeAs('failed'),
@@ -143,9 +143,12 @@ export const obligationMachine = obligationSetup.createMachine({
               },
               on: { fault: { target: 'waiting', reenter: true, actions: 'countRefusal' } },
             },
-            sending: { entry: 'sendReminder', on: { 'reminder.sent': [...settle('satisfied')] } },
+            sending: {
+              entry: 'sendReminder',
+              on: { 'reminder.sent': [...endOccurrence('satisfied')] },
+            },
             opening: {
-              entry: 'openCommitment',
+              entry: 'commitToObligation',
               on: {
                 'commitment.opened': {
                   target: 'running',
@@ -156,7 +159,9 @@ export const obligationMachine = obligationSetup.createMachine({
             },
             running: {
               exit: 'endCommitment',
-              on: { 'commitment.closed': [...settle('satisfied'), ...settle('missed')] },
+              on: {
+                'commitment.closed': [...endOccurrence('satisfied'), ...endOccurrence('missed')],
+              },
             },
           },
         },

@@ -105,8 +105,8 @@ export function acknowledge(tx: AgentTransaction, row: ObligationRow, decision: 
 
 /** A person's word that it stands as recorded, which ends every reason for review. */
 export function confirm(tx: AgentTransaction, row: ObligationRow, decision: Decision): Decided {
-  const isSettled = row.closedAt === null && !allowedActions(tx, row.id).includes('confirm');
-  return isSettled ? repeat(tx, row, decision) : decide(tx, row, 'confirm', decision);
+  const isConfirmed = row.closedAt === null && !allowedActions(tx, row.id).includes('confirm');
+  return isConfirmed ? repeat(tx, row, decision) : decide(tx, row, 'confirm', decision);
 }
 
 export function reschedule(
@@ -168,7 +168,7 @@ export function close(
 }
 
 /** `next` is the occurrence that is current afterwards, unless the duty is over. */
-export function settleOccurrence(
+export function recordOccurrence(
   tx: AgentTransaction,
   row: ObligationRow,
   { action, occurrence }: { action: 'satisfy' | 'waive'; occurrence: string },

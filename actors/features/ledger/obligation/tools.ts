@@ -242,7 +242,7 @@ export const occurrenceTool = hostTool({
     const row = changeable(tx, turn, id);
     if (isRefusal(row)) return row;
     const decision = { ...signed(tx, turn, reason), version };
-    const settled = decisions.settleOccurrence(tx, row, named, decision);
-    return isRefusal(settled) ? settled : { id, ...settled };
+    const recorded = decisions.recordOccurrence(tx, row, named, decision);
+    return isRefusal(recorded) ? recorded : { id, ...recorded };
   },
 });

@@ -35,7 +35,7 @@ import {
   obligationDetail,
   obligationDetailSchema,
   obligationRow,
-  settledSchema,
+  occurrenceResultSchema,
 } from './views.ts';
 
 const decision = z.strictObject({
@@ -123,7 +123,7 @@ function occurrenceOperation(action: 'satisfy' | 'waive', summary: string, help:
     route: `POST /api/agents/{agent}/obligations/{id}/${action}`,
     rights: 'agent',
     input: decision.extend({ occurrence: terms.occurrenceSchema }),
-    output: settledSchema,
+    output: occurrenceResultSchema,
     commands: {
       [`obligations ${action}`]: {
         help,
@@ -134,7 +134,7 @@ function occurrenceOperation(action: 'satisfy' | 'waive', summary: string, help:
     },
     async run(core, input) {
       const { next } = await changeObligation(core, input, action, (step, row) =>
-        decisions.settleOccurrence(step, row, { action, occurrence: input.occurrence }, input),
+        decisions.recordOccurrence(step, row, { action, occurrence: input.occurrence }, input),
       );
       return { next, obligation: obligationDetail(core.loop.view(input.agent), input.id) };
     },

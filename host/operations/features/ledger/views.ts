@@ -108,7 +108,7 @@ export const obligationDetailSchema = named(
 
 export type ObligationDetail = z.output<typeof obligationDetailSchema>;
 
-export const settledSchema = z.object({
+export const occurrenceResultSchema = z.object({
   /** The occurrence that is now current. `null` once the duty is over. */
   next: localTime.nullable(),
   obligation: obligationDetailSchema,
