@@ -9,36 +9,13 @@
  */
 
 import { defineChart } from '../../kernel/chart.ts';
-import type { WaitReason } from '../protocols/waits.ts';
-import type { Topic } from './notices.ts';
 import { projectCommitment } from './project.ts';
-import { commitmentSetup, initialContext, WAIT_GUARDS } from './rules.ts';
+import { initialContext } from './rules.ts';
 import { standing } from './standing.ts';
+import { newAttempt, pastDeadline, setupWithWaits, tell, waiting } from './waiting.ts';
 
-const state = commitmentSetup.createStateConfig;
-const tell = (params: Topic) => ({ type: 'tell', params }) as const;
-
-const newAttempt = { guard: 'isInTime', target: '#in_progress', actions: 'countAttempt' } as const;
+const state = setupWithWaits.createStateConfig;
 const obstructed = { guard: 'isObstructed', target: '#routing' } as const;
-const pastDeadline = { guard: 'isOverdue', target: '#waiting.deadline' } as const;
-const wake = { target: '#routing', actions: ['endWait', 'passOnWord'] } as const;
-const wakeUnasked = { target: '#routing', actions: ['reportWake', 'endWait'] } as const;
-const rethink = { target: '#routing', actions: 'endWait' } as const;
-
-const judgeAgain = {
-  guard: 'failsLastLook',
-  target: '#routing',
-  actions: ['forgetVerdict', 'endAttempt'],
-} as const;
-
-/** An attempt that ends in a wait is neither verified nor counted against the agent. */
-const chosen = (reason: WaitReason) =>
-  ({
-    entry: ['settleAttempt', tell(reason), tell('many_waits')],
-    always: pastDeadline,
-    on: { 'attempt.started': newAttempt, resumed: wake, overruled: rethink },
-  }) as const;
-
 const writing = { entry: ['countWriter', 'launchWriter'], exit: 'stopWriter' } as const;
 const hearAgain = (target: string) =>
   ({ target, reenter: true, actions: ['openHearing', 'resetTries'] }) as const;
@@ -100,74 +77,6 @@ const card = state({
     },
   },
 });
-
-const waits = {
-  // The tool call's own chart asks the person in these two.
-  uncertain_write: state({
-    entry: 'settleAttempt',
-    always: { guard: 'hasNoUncertainWrite', target: '#routing' },
-  }),
-  approval: state({
-    entry: 'settleAttempt',
-    always: { guard: 'isApprovalOver', target: '#routing' },
-  }),
-
-  deadline: state({ entry: tell('deadline'), on: { 'deadline.moved': '#routing' } }),
-  allowance: state({
-    entry: tell('allowance'),
-    on: { 'allowance.raised': '#routing', 'card.changed': '#routing' },
-  }),
-
-  human_input: chosen('human_input'),
-  access: chosen('access'),
-  external: state({
-    ...chosen('external'),
-    on: { signalled: wake, amended: rethink, ...chosen('external').on },
-    after: { until: { guard: 'hasEndTime', ...wakeUnasked } },
-    initial: 'starting',
-    states: {
-      starting: {
-        always: [{ guard: 'hasCheckToPoll', target: 'sleeping' }, { target: 'listening' }],
-      },
-      listening: {},
-      sleeping: { after: { poll: 'polling' } },
-      polling: {
-        entry: 'poll',
-        exit: 'stopPoll',
-        on: {
-          polled: [
-            { guard: 'hasPollPassed', ...wakeUnasked },
-            { target: 'sleeping', actions: 'countPoll' },
-          ],
-        },
-      },
-    },
-  }),
-
-  attestation: state({
-    entry: tell('attestation'),
-    on: {
-      attested: [
-        // The `verification` region looks at the workspace once more.
-        { guard: 'needsLastLook', actions: 'startAfresh' },
-        {
-          guard: 'completesByAttesting',
-          target: '#closed.completed',
-          actions: ['recordAttestation', 'setClosure'],
-        },
-        {
-          guard: 'mayAttest',
-          target: '#routing',
-          actions: ['recordAttestation', 'setAttestation'],
-        },
-      ],
-      verdict: judgeAgain,
-      no_verdict: judgeAgain,
-      'card.changed': '#routing',
-      'attempt.started': newAttempt,
-    },
-  }),
-} satisfies Record<WaitReason, object>;
 
 const work = state({
   on: {
@@ -276,19 +185,7 @@ const work = state({
       },
     },
 
-    waiting: {
-      id: 'waiting',
-      entry: 'dropVerification',
-      // A helper's commitment tells no person. Once adopted, it says again what it needs.
-      on: { adopted: { target: 'routing', actions: 'setAdoption' } },
-      initial: 'starting',
-      states: {
-        starting: {
-          always: Object.entries(WAIT_GUARDS).map(([target, guard]) => ({ guard, target })),
-        },
-        ...waits,
-      },
-    },
+    waiting,
 
     escalated: {
       id: 'escalated',
@@ -332,7 +229,7 @@ const clock = state({
   },
 });
 
-export const commitmentMachine = commitmentSetup.createMachine({
+export const commitmentMachine = setupWithWaits.createMachine({
   id: 'commitment',
   context: ({ input }) => initialContext(input),
   initial: 'new',

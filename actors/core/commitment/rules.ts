@@ -81,19 +81,7 @@ function whyNoVerdict({ context, event }: Now): string | false {
   );
 }
 
-/** What leads to each wait. Where several hold, the work waits for the first. */
-export const WAIT_GUARDS = {
-  uncertain_write: 'hasUncertainWrite',
-  approval: 'hasHeldCall',
-  deadline: 'isOverdue',
-  allowance: 'isShort',
-  human_input: 'choseToAsk',
-  access: 'choseAccess',
-  external: 'choseExternal',
-  attestation: 'awaitsAttestation',
-} as const satisfies Record<WaitReason, string>;
-
-const isIn = (path: string) => stateIn(`#commitment.active.${path}`);
+export const isIn = (path: string) => stateIn(`#commitment.active.${path}`);
 
 export const commitmentSetup = setup({
   types: {} as {
@@ -115,9 +103,6 @@ export const commitmentSetup = setup({
     hasNoCalls: isIn('calls.none'),
     hasHeldCall: isIn('calls.approval'),
     hasUncertainWrite: isIn('calls.uncertain_write'),
-    choseToAsk: isIn('wait.human_input'),
-    choseAccess: isIn('wait.access'),
-    choseExternal: isIn('wait.external'),
     isShort: isIn('allowance.spent'),
     isEscalationDue: isIn('escalation.due'),
     hasUnsavedWork: isIn('workspace.unsaved'),
@@ -129,11 +114,6 @@ export const commitmentSetup = setup({
     isStoppable: not(or(['isEscalated', isIn('work.paused')])),
     isObstructed: or(['hasUncertainWrite', 'hasHeldCall', 'isEscalationDue', 'isShort']),
     mustEscalate: and(['isEscalationDue', not('hasUncertainWrite'), not('hasHeldCall')]),
-    mustWait: or(Object.values(WAIT_GUARDS)),
-    hasNoUncertainWrite: not('hasUncertainWrite'),
-    isApprovalOver: or(['hasNoCalls', 'hasUncertainWrite']),
-    awaitsAttestation: and([not('isUnsettled'), 'lacksOnlyAttestation']),
-
     mayAttest: and(['hasCard', not('isVerifying')]),
     completesByAttesting: and(['mayAttest', 'isLastAttestation']),
     needsLastLook: and([isIn('work.waiting.attestation'), 'completesByAttesting', 'restsOnFiles']),
@@ -206,10 +186,7 @@ export const commitmentSetup = setup({
     restsOnFiles: ({ context }) => context.verdict?.restsOnFiles === true,
     chooses: ({ event }, reason: WaitReason) =>
       event.type === 'wait.chosen' && event.wait.reason === reason,
-    hasCheckToPoll: ({ context }) => Boolean(context.wait?.check),
-    hasPollPassed: ({ event }) => event.type === 'polled' && event.passed,
     hasReviewDate: ({ context }) => context.reviewAt !== null,
-    hasEndTime: ({ context }) => Boolean(context.wait?.until),
   },
 
   delays: {

@@ -1,7 +1,6 @@
 /**
- * Every reason for which a commitment waits. A new one is a row here, a state under `waiting` in the
- * commitment's chart, the guard that leads there, what the requester is told, and the command line's
- * advice. The compiler asks for each.
+ * Every reason for which a commitment waits. A new one is a row here, its guard and state in
+ * `commitment/waiting.ts`, and what the requester is told. The compiler asks for each.
  */
 
 import { instant } from '../../kernel/text.ts';
@@ -23,8 +22,15 @@ export type WaitReason = (typeof WAIT_REASONS)[number];
 export interface Wait {
   /** The agent chooses its own with `wait_on`. */
   setBy: 'agent' | 'host';
-  /** With `answer`, the requester's next message ends it. With `call`, a decision on a tool call. */
-  endedBy: 'answer' | 'call' | 'attester' | 'operator' | 'outside';
+  /** An `answer` is the requester's next message. Only `outside` needs no person. */
+  endedBy:
+    | 'answer'
+    | 'approval'
+    | 'recorded_result'
+    | 'attestation'
+    | 'raise'
+    | 'new_deadline'
+    | 'outside';
   /** Its kind in the list of what needs a person, unless it needs nobody or is listed as its call. */
   need?: 'question' | 'access' | 'allowance' | 'deadline' | 'attestation';
   /** What an operator reads under "next". */
@@ -67,34 +73,34 @@ export const WAITS: Record<WaitReason, Wait> = {
 
   approval: {
     setBy: 'host',
-    endedBy: 'call',
+    endedBy: 'approval',
     next: (commitment) => `An approver must approve or deny ${callsIn(commitment, 'approval')}.`,
   },
 
   uncertain_write: {
     setBy: 'host',
-    endedBy: 'call',
+    endedBy: 'recorded_result',
     next: (commitment) =>
       `Find out whether ${callsIn(commitment, 'uncertain_write')} took effect, and record the result.`,
   },
 
   allowance: {
     setBy: 'host',
-    endedBy: 'operator',
+    endedBy: 'raise',
     need: 'allowance',
     next: () => 'Its allowance is spent. Raise it, or close the commitment.',
   },
 
   deadline: {
     setBy: 'host',
-    endedBy: 'operator',
+    endedBy: 'new_deadline',
     need: 'deadline',
     next: () => 'Its deadline has passed. Move it, or close the commitment.',
   },
 
   attestation: {
     setBy: 'host',
-    endedBy: 'attester',
+    endedBy: 'attestation',
     need: 'attestation',
     next: () => 'A person must confirm the remaining criteria.',
   },

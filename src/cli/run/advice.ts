@@ -1,12 +1,14 @@
 /** How to go on from a run that has ended on something that needs a person. */
 
-import { type WaitReason, waitFor } from '../../../actors/core/protocols/waits.ts';
+import { type Wait, waitFor } from '../../../actors/core/protocols/waits.ts';
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { kindAsked } from './acp.ts';
 import { OPERATOR } from './task.ts';
 
+/** What a run asks about when it has a terminal. */
+const ASKED_AT_A_TERMINAL = ['answer', 'approval', 'recorded_result', 'attestation'];
 const AGAIN = 'Run the same command to try again.';
 const MEASURES = ['attempts', 'calls', 'tokens', 'cost'] as const;
 
@@ -21,8 +23,6 @@ function callsThatAre(status: string, { receipts }: CommitmentDetail): string[] 
   return receipts.filter((receipt) => receipt.status === status).map(({ id }) => id);
 }
 
-const answer: Fixes = ({ id }) => [`answer ${id} "YOUR ANSWER"`];
-
 /** Doubles whatever is spent. */
 const raise: Fixes = ({ id, allowance: { limit, used } }) => {
   const spent = MEASURES.filter((measure) => used[measure] >= (limit[measure] ?? Infinity));
@@ -32,10 +32,9 @@ const raise: Fixes = ({ id, allowance: { limit, used } }) => {
   return spent.length > 0 ? [`raise ${id} ${totals.join(' ')}`] : [];
 };
 
-const FIXES: Record<WaitReason, Fixes> = {
-  human_input: answer,
-  access: answer,
-  external: () => [],
+const FIXES: Record<Wait['endedBy'], Fixes> = {
+  answer: ({ id }) => [`answer ${id} "YOUR ANSWER"`],
+  outside: () => [],
   approval: (commitment, approvers) => {
     const by = approvers.includes(OPERATOR) ? '' : ` --by ${quoted(approvers[0] ?? '')}`;
     return callsThatAre('held', commitment).flatMap((id) => [
@@ -43,13 +42,13 @@ const FIXES: Record<WaitReason, Fixes> = {
       `deny ${id}${by}`,
     ]);
   },
-  uncertain_write: (commitment) =>
+  recorded_result: (commitment) =>
     callsThatAre('uncertain', commitment).flatMap((id) => [
       `record-result ${id} --happened`,
       `record-result ${id} --not-happened`,
     ]),
-  allowance: raise,
-  deadline: ({ id }) => [`raise ${id} --deadline 1h`],
+  raise,
+  new_deadline: ({ id }) => [`raise ${id} --deadline 1h`],
   attestation: (commitment) =>
     toConfirm(commitment).some(({ attest }) => attest === 'operator')
       ? [`attest ${commitment.id}`, `attest ${commitment.id} --reject`]
@@ -68,7 +67,7 @@ function fixesFor(commitment: CommitmentDetail, approvers: string[]): string[] {
   if (status === 'paused')
     return [`agent set ${quoted(agent)} commitments=on --pending-work resume`];
   if (status === 'escalated') return raise(commitment, approvers);
-  return FIXES[waitingFor as WaitReason]?.(commitment, approvers) ?? [];
+  return FIXES[waitFor(waitingFor)?.endedBy ?? 'outside'](commitment, approvers);
 }
 
 /** Its commands can be pasted as they are, in the same folder. */
@@ -92,7 +91,7 @@ export function adviceOn(
   }
 
   let direct = '';
-  if (['answer', 'call', 'attester'].includes(waitFor(waitingFor)?.endedBy ?? ''))
+  if (ASKED_AT_A_TERMINAL.includes(waitFor(waitingFor)?.endedBy ?? ''))
     direct = ' at a terminal, or';
   const kind = kindAsked(commitment);
   if (kind) direct = ` at a terminal, or with --allow ${kind}, or`;

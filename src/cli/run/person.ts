@@ -80,7 +80,7 @@ async function decide(
     return answer !== '';
   }
 
-  if (endedBy === 'attester') {
+  if (endedBy === 'attestation') {
     const open = toConfirm(commitment);
     for (const { text } of open) screen.line(`  ○ ${text}`);
     const accepted = await keyboard.choose('Is that so?');
@@ -96,7 +96,7 @@ async function decide(
 
   const status = waitingFor === 'approval' ? 'held' : 'uncertain';
   const call = receipts.find((receipt) => receipt.status === status);
-  if (!call || endedBy !== 'call') return false;
+  if (!call || (endedBy !== 'approval' && endedBy !== 'recorded_result')) return false;
 
   screen.line(`  ${call.tool} ${JSON.stringify(call.args)}`);
   if (status === 'held' && isRefusal(call.result)) screen.line(`  ${call.result.error.message}`);
