@@ -194,7 +194,7 @@ test('every operation answers as the document says', async () => {
     noteOperations,
     runnerOperations,
     sourceOperations,
-    needOperations,
+    needOperations([]),
     workOperations,
     chartOperations,
   ].flatMap(Object.keys);

@@ -135,7 +135,7 @@ test('each overview answers as the OpenAPI document says', async () => {
   const { id, conversation } = await api.commitment('escalated');
   const { invoke, called } = clientFrom(await documentOf(api), api);
   for (const name of [
-    ...Object.keys({ ...needOperations, ...workOperations }),
+    ...Object.keys({ ...needOperations([]), ...workOperations }),
     'listConversations',
     'getConversation',
   ]) {

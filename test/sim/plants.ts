@@ -85,7 +85,7 @@ export const PLANTS: Plant[] = [
   {
     name: 'nobody is told that an allowance is spent',
     caughtBy: ['liveness'],
-    file: 'actors/core/commitment/chart.ts',
+    file: 'actors/core/commitment/waiting.ts',
     good: "entry: tell('allowance'),",
     bad: '',
   },
