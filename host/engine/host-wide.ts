@@ -20,7 +20,7 @@ const HOST_CONFIG: AgentConfig = {
   commandProblem: () => undefined,
   hasSecondVerifier: false,
   hasModel: false,
-  runner: undefined,
+  handoff: undefined,
   contextTokens: {},
 };
 
