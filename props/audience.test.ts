@@ -1,3 +1,8 @@
+/**
+ * Every text from a person or model is marked with its conversation, and the marks are followed.
+ * Members change, and work is shared, unshared, revoked and erased, as the run goes.
+ */
+
 import { test } from 'vitest';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';
 

@@ -1,3 +1,8 @@
+/**
+ * Agents loop, spawn and commit without end. Each fault that can lose a job excuses one repeat for
+ * each sub-agent. A host at rest must then make no call in three simulated hours.
+ */
+
 import { test } from 'vitest';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';
 

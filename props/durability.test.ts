@@ -1,3 +1,8 @@
+/**
+ * The host is killed before a commit, straight after one, and on either side of an effect. The
+ * database is in memory, so this does not test the disk: test/faults does.
+ */
+
 import { expect, test, vi } from 'vitest';
 import { Loop } from '../host/engine/loop/loop.ts';
 import { openStore } from '../host/record/open.ts';

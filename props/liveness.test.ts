@@ -1,3 +1,8 @@
+/**
+ * The stored snapshots, timers, outbox and notices are read after every step. Once the faults stop,
+ * the host must come to rest within three simulated days of the last deadline.
+ */
+
 import { test } from 'vitest';
 import { WAIT_REASONS } from '../actors/core/protocols/waits.ts';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';

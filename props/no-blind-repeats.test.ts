@@ -1,3 +1,8 @@
+/**
+ * The tools and the chat platform keep their own record of what reached them. Nothing may arrive
+ * twice, except an idempotent write under its first key, and no write may touch a reserved target.
+ */
+
 import { test } from 'vitest';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';
 

@@ -1,3 +1,9 @@
+/**
+ * Agents pin disguised keys, forge cards and verdicts, speak as the host, and write after asking for
+ * a verdict. Each pin must match a card that a writer or person gave. Each completion needs, for
+ * every criterion, a pass or an exact check from after the last write, or an attestation.
+ */
+
 import { test } from 'vitest';
 import { checkGuarantee, TIMEOUT_MS } from './support/check.ts';
 

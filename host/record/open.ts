@@ -58,6 +58,7 @@ function migrate(
     );
   }
 
+  // Smaller pages, rarer checkpoints and an exclusive lock make no difference that can be measured.
   database.pragma('journal_mode = WAL');
   database.pragma('synchronous = FULL');
   database.pragma('secure_delete = ON');

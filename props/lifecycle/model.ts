@@ -4,6 +4,9 @@
  *
  * Every card has the criteria `a` and `b`, which a verifier judges, and perhaps one that an
  * operator attests. An operator may waive `b`.
+ *
+ * It leaves these to the simulator: helpers, offers, approvals, uncertain writes, questions, exact
+ * checks, requests that arrive during a turn, and crashes inside a commit.
  */
 
 import assert from 'node:assert';

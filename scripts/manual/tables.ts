@@ -28,18 +28,19 @@ function routeRows(): Rows {
   // They are only described, so nothing has to stand behind them.
   const endpoints = endpointsOf({} as Host, {} as Tokens, {} as Direct);
   const { paths } = openApiDocument(endpoints) as {
-    paths: Record<string, Record<string, { operationId: string }>>;
+    paths: Record<string, Record<string, { operationId: string; summary: string }>>;
   };
   const rows = Object.entries(paths)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, { operationId }]) => {
+      Object.entries(methods).map(([method, { operationId, summary }]) => {
         const { rights } = endpoints.find(({ name }) => name === operationId) ?? {};
+        const [first = ''] = summary.split(/\.(?: |$)/);
         const mark = rights === 'operator' ? '†' : '';
-        return [code(`${method.toUpperCase()} ${path}`), code(operationId) + mark];
+        return [code(`${method.toUpperCase()} ${path}`), code(operationId) + mark, first];
       }),
     );
-  return [['Route', 'Operation'], ...rows];
+  return [['Route', 'Operation', 'Summary'], ...rows];
 }
 
 /** Help is written for a terminal, where `<` opens no tag. */

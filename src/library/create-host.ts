@@ -39,9 +39,9 @@ export interface HostOptions {
   model?: Model;
   /** `off`, the default, is the in-process bus. */
   nats?: NatsSetting;
-  /** Sub-agent jobs that this process runs at once. 0 leaves them all to outside workers. */
+  /** Sub-agent jobs that this process runs at once. 0 leaves them all to outside workers. Default 16. */
   workers?: number;
-  /** Model calls at once in this process, shared fairly between agents. */
+  /** Model calls at once in this process, shared fairly between agents. Default 32. */
   modelCalls?: number;
   /** Files besides the data folder that no file tool may touch, such as your configuration. */
   secrets?: string[];
@@ -53,6 +53,7 @@ export interface HostOptions {
   traceContent?: boolean;
   /** How long closed work, messages and the journal are kept. Default: for good. */
   retention?: Retention;
+  /** Its lines carry ids, and no message text. Default: silent. */
   logger?: Logger;
   /** Gets XState's inspection events for every actor, once each step is committed. They hold message text. */
   inspect?: Inspector;

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { parseTable, ROOT, readPages } from '../../scripts/manual/pages.ts';
 import { withCurrentTables } from '../../scripts/manual/tables.ts';
+import { configSchema } from '../../src/config/schema.ts';
 
 const pages = readPages();
 const manifest = JSON.parse(readFileSync(`${ROOT}/package.json`, 'utf8'));
@@ -67,6 +69,21 @@ describe('links', () => {
     expect(named).toContain('docs/figures.md');
     expect(named.filter(isBroken)).toEqual([]);
   });
+});
+
+test('every example of a config is one that the schema takes', () => {
+  const examples = pages
+    .flatMap(({ text }) => [...text.matchAll(/^```yaml\n(.*?)^```/gms)])
+    .map(([, yaml]) => parse(yaml));
+  const inAgent = (settings) => ({ agents: [{ id: 'a', ...settings }] });
+  const fits = (example) =>
+    [example, inAgent(example), inAgent({ workspace: { root: '.', ...example } })].some(
+      (config) => configSchema.safeParse(config).success,
+    );
+
+  // An evaluation's task, Slack's manifest and a source are no configs.
+  const others = examples.filter((example) => !fits(example)).map((one) => Object.keys(one)[0]);
+  expect(others).toEqual(['prompt', 'display_information', 'connection']);
 });
 
 describe('generated tables', () => {

@@ -1,6 +1,9 @@
 /**
  * Shows each request of the tour to a real llama-server, through the real adapter. Its model has
  * nothing to say, so the tour's script gives the replies.
+ *
+ * It needs `llama-server` on the PATH, or its path in LLAMA_SERVER. It fails if a request is refused
+ * or the server logs a grammar error, and also if schemas that are known to be bad cause none.
  */
 
 import { ROLES } from '../../actors/features/composition.ts';

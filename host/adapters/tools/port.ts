@@ -45,13 +45,18 @@ interface Behaviour<Args> {
    * `idempotent_write` is run again under the same key. A `read` needs no commitment.
    */
   effect: ToolEffect;
-  /** What a write touches. While one write's result is unknown, no other may touch the same. */
+  /**
+   * What a write touches. While one write's result is unknown, no other may touch the same.
+   * Default: this tool with these arguments.
+   */
   target?(args: Args): string;
+  /** The call is held until an approver decides. */
   needsApproval?: Condition<Args>;
   /** A verifier judges the call against the agent's rules and the dialogue before it runs. */
   needsReview?: Condition<Args>;
   /** Who gets a call that the review does not pass. The default, `agent`, has it refused. */
   onObjection?: ObjectionRoute;
+  /** Default 120. */
   timeoutSeconds?: number;
   /** Return JSON. Throw to say that it failed, or throw `UnknownResult` if you cannot tell. */
   run(args: Args, context: ToolContext): unknown;
