@@ -68,6 +68,8 @@ export const LIMITS = {
   retryDelayMs: 5 * MINUTE_MS,
   /** A longer `Retry-After` than this is treated as the end of the retries. */
   retryAfterMs: 15 * MINUTE_MS,
+  /** How often a long call tells its turn that the model is still sending. Each time is a commit. */
+  modelHeardMs: 20 * SECOND_MS,
 
   /** How long an offer stands. */
   offerMs: DAY_MS,

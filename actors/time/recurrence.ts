@@ -173,7 +173,7 @@ export function parseSchedule(given: {
     const fix =
       until === null
         ? 'Check that its parts can all hold at once; February, for one, has no 30th.'
-        : 'Check that a day which fits all its parts comes before UNTIL.';
+        : 'Check that a day which fits all its parts comes before UNTIL, its last day.';
     return refuse('unprocessable', `rule: it never occurs from its start on. ${fix}`);
   }
   if (!rule.has('COUNT')) return { ...schedule, first };

@@ -18,6 +18,8 @@ export interface TextEvent {
   conversation: string;
   turn: string;
   text: string;
+  /** The characters that came before it in the same model call. At 0, a new text begins. */
+  offset: number;
 }
 
 export type LiveEvent = HostEvent | TextEvent;

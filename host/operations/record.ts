@@ -8,7 +8,8 @@ import { jsonSchema } from '../../actors/kernel/json.ts';
 import { copyIntoBackup } from '../control/backups.ts';
 import { inFull } from '../engine/loop/journal.ts';
 import { PinholdError } from '../kernel/errors.ts';
-import { journalPage } from '../record/journal-pages.ts';
+import { journalPage, lastStepBefore } from '../record/journal-pages.ts';
+import type { StoreReader } from '../record/port.ts';
 import type { HostEvent } from '../record/tables.ts';
 import { cardShape, spendSchema, statusSchema, verdictShape } from './core/commitment-shapes.ts';
 import { shownMessage } from './core/conversations.ts';
@@ -63,6 +64,14 @@ export const coreEvents = [
   }),
 ] as const;
 
+/** The journal's entries after the first of these, and up to the second, cover the turn. */
+function stepsOf(store: StoreReader, turn: string): [after: number, last: number] {
+  const [usage, actor] = [store.get('usage', { turn }), store.get('actors', { id: turn })];
+  if (!usage || !actor) return [0, 0];
+  const last = actor.endedAt === null ? Infinity : lastStepBefore(store, actor.endedAt + 1);
+  return [lastStepBefore(store, usage.at), last];
+}
+
 export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
   listEvents: operation({
     summary: 'Committed events in the order that they happened.',
@@ -70,6 +79,7 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
     rights: 'agent',
     input: z.strictObject({
       agent: z.string().optional(),
+      turn: z.string().optional().describe('Only those of this turn, from its first call or run'),
       ...pageFields,
       after: z
         .string()
@@ -77,7 +87,7 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
         .optional(),
     }),
     output: pageSchema(eventSchema),
-    *run({ store, observers, agent: agentOf }, { agent, limit, after = '0.0' }) {
+    *run({ store, observers, agent: agentOf }, { agent, turn, limit, after = '0.0' }) {
       const only = agent === undefined ? undefined : agentOf(agent).id;
       const [firstStep = 0, lastSeen = 0] = after.split('.').map(Number);
       const [next] = store.find('journal', {}, { after: firstStep - 1, limit: 1 });
@@ -89,12 +99,14 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
       }
       const events: StoredEvent[] = [];
 
-      let step: number | undefined = firstStep - 1;
-      while (step !== undefined && events.length <= limit) {
+      const [start, end] = turn === undefined ? [-1, Infinity] : stepsOf(store, turn);
+      let step: number | undefined = Math.max(start, firstStep - 1);
+      while (step !== undefined && step < end && events.length <= limit) {
         const page = journalPage(store, only, step);
         for (const { id, at, agent, announcements } of page.entries) {
           for (const [index, [origin, stored]] of announcements.entries()) {
             if (id === firstStep && index <= lastSeen) continue;
+            if (turn !== undefined && !('turn' in stored && stored.turn === turn)) continue;
             const announcement = inFull(store, origin, stored);
             const conversation = observers.nameOf(origin);
             events.push(

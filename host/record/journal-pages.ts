@@ -23,3 +23,15 @@ export function journalPage(
       : reads.find('journal', {}, { before, newestFirst: true, limit: 1 });
   return { entries, next: last?.id ?? first };
 }
+
+/** The id of the last entry before a time. The journal is in order of time, and has no index by it. */
+export function lastStepBefore(reads: Reads<AllTables>, at: number): number {
+  let [low, high] = [0, reads.find('journal', {}, { newestFirst: true, limit: 1 })[0]?.id ?? 0];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const [entry] = reads.find('journal', {}, { after: middle, limit: 1 });
+    if (entry?.id && entry.at < at) low = entry.id;
+    else high = middle;
+  }
+  return low;
+}

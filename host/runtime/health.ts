@@ -11,7 +11,7 @@ import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import { type Check, isCommand } from '../../actors/pins/checks.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
-import { isRetrying } from '../operations/core/holdups.ts';
+import { providerTrouble, someTurnsOf } from '../operations/core/holdups.ts';
 import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
@@ -21,8 +21,6 @@ const LATE_MS = 5 * MINUTE_MS;
 const UNANSWERED_MS = 10 * MINUTE_MS;
 /** Platforms end connections as a matter of course, so a shorter outage is only a warning. */
 const RECONNECT_MS = MINUTE_MS;
-/** An outage shows in most of an agent's turns, so a few tell. */
-const TURNS_LOOKED_AT = 20;
 
 const findingSchema = z.object({ code: z.string(), message: z.string() });
 
@@ -100,7 +98,7 @@ function unreachableServers({ id, servers }: Agent): HealthFinding[] {
 }
 
 /** What keeps an agent from its work, besides the host's stop and refused credentials. */
-function holdups({ store }: Core, view: AgentReader): HealthFinding[] {
+function holdups(core: Core, view: AgentReader): HealthFinding[] {
   const { agent } = view;
   const block = blockOn(view)?.kind;
   if (block === 'disabled')
@@ -111,11 +109,8 @@ function holdups({ store }: Core, view: AgentReader): HealthFinding[] {
       { code: 'daily_cap', message: `Agent "${agent}" is at its daily cap until midnight UTC.` },
     ];
 
-  const failing = store
-    .find('actors', { agent, kind: 'turn', endedAt: null }, { limit: TURNS_LOOKED_AT })
-    .some(({ id }) => isRetrying(view, id));
-  const message = `Agent "${agent}": its model provider is failing. The host keeps trying.`;
-  return failing ? [{ code: 'provider_failing', message }] : [];
+  const trouble = providerTrouble(view, someTurnsOf(core, agent));
+  return trouble ? [{ ...trouble, message: `Agent "${agent}": ${trouble.message}` }] : [];
 }
 
 /** A failed step stays on record. It is a problem until its commitment is seen to, or for a day if it had none. */
@@ -217,7 +212,10 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
     }
     for (const feature of view.composition.features)
       warnings.push(...(feature.warnings?.(view) ?? []));
-    warnings.push(...holdups(core, view));
+    // A call that died with its host is not the provider's silence.
+    const isSo = ({ code }: HealthFinding): boolean =>
+      heartbeatAt !== undefined || code !== 'provider_silent';
+    warnings.push(...holdups(core, view).filter(isSo));
     const problem = view.peek('agent', id)?.context.problem ?? null;
     if (problem !== null)
       warnings.push({ code: 'agent_paused', message: `Agent "${id}" is paused: ${problem}` });

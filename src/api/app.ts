@@ -47,7 +47,11 @@ export interface AppParts {
   closing: AbortSignal;
 }
 
-const streamQuery = z.strictObject({ agent: z.string().optional(), after: z.string().optional() });
+const streamQuery = z.strictObject({
+  agent: z.string().optional(),
+  after: z.string().optional(),
+  text: z.string().optional(),
+});
 
 /** The path as it was sent. Parsing it as a URL would resolve an id of `.` or `..` away. */
 function rawPath(request: Request, options?: { env?: HttpBindings }): string {
@@ -129,12 +133,13 @@ export function createApp(parts: AppParts): Hono<Env> {
   });
   app.get(CALLER_PATH, (c) => c.json(c.var.caller));
   app.get(EVENTS_PATH, (c) => {
-    const { agent, after } = checkInput(streamQuery, c.req.query());
+    const { agent, after, text } = checkInput(streamQuery, c.req.query());
     return eventStream({
       host,
       agent: agentFor(host, c.var.caller, agent || undefined),
       // A client that reconnects repeats its first URL, so the header is the later word.
       after: c.req.header('last-event-id') || after || undefined,
+      text: text || undefined,
       mayRead: c.var.mayRead,
       closing,
       logger,

@@ -12,12 +12,16 @@ const PAGE_EVENTS = 50;
 /** Well within the minute after which proxies commonly drop a silent connection. */
 const KEEP_ALIVE_MS = 15 * SECOND_MS;
 const RECONNECT_MS = SECOND_MS;
+/** A reader that is further behind than this misses pieces, and can tell by their offsets. */
+const WAITING_PIECES = 10_000;
 
 export interface Following {
   host: Host;
   agent: string | undefined;
   /** The cursor of the last event that the reader has. Without one it starts from now. */
   after: string | undefined;
+  /** The conversation whose provisional text is wanted too. */
+  text: string | undefined;
   /** Asked before each page, so that a revoked token reads no further. */
   mayRead(): boolean;
   closing: AbortSignal;
@@ -25,18 +29,21 @@ export interface Following {
 }
 
 async function* frames(
-  { host, agent, mayRead, closing }: Following,
+  { host, agent, text: watched, mayRead, closing }: Following,
   start: string,
   hungUp: AbortSignal,
 ): AsyncGenerator<string> {
   let after = start;
   let isBehind = true;
   let isQuiet = false;
+  const pieces: string[] = [];
   let wake = (): void => {};
 
   const unsubscribe = host.subscribe((event) => {
-    if (event.type === 'text' || (agent !== undefined && event.agent !== agent)) return;
-    isBehind = true;
+    if (agent !== undefined && event.agent !== agent) return;
+    if (event.type !== 'text') isBehind = true;
+    else if (event.conversation !== watched || pieces.length >= WAITING_PIECES) return;
+    else pieces.push(`event: text\ndata: ${JSON.stringify(event)}\n\n`);
     wake();
   });
   const keepAlive = setInterval(() => {
@@ -51,7 +58,9 @@ async function* frames(
     yield `retry: ${RECONNECT_MS}\nid: ${after}\n\n`;
 
     while (!closing.aborted && !hungUp.aborted && mayRead()) {
-      if (isBehind) {
+      if (pieces.length > 0) {
+        yield pieces.splice(0).join('');
+      } else if (isBehind) {
         isBehind = false;
         const { items, next } = await host.listEvents({ agent, after, limit: PAGE_EVENTS });
         if (next !== null) isBehind = true;

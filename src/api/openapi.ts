@@ -159,6 +159,13 @@ const OTHER_READS = {
     parameters: [
       { name: 'agent', in: 'query', schema: { type: 'string' } },
       { name: 'after', in: 'query', schema: { type: 'string' } },
+      {
+        name: 'text',
+        in: 'query',
+        description:
+          "A conversation. Its agent's provisional text also comes, in events named `text` that have no id.",
+        schema: { type: 'string' },
+      },
       { name: 'Last-Event-ID', in: 'header', schema: { type: 'string' } },
     ],
     responses: {

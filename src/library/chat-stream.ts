@@ -2,6 +2,7 @@
 
 import type { UIMessageChunk } from 'ai';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
+import { isHeard } from '../../actors/core/protocols/turn-progress.ts';
 import { turnsFor } from '../../actors/core/tables/follow-ups.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
@@ -200,15 +201,11 @@ export class ChatStream {
       if (!isBetweenCalls || !('turn' in event && 'role' in event) || event.role !== 'agent')
         continue;
       this.#closeLive(parts);
-      // An attempt in the background is heard of only with its result, and a typed answer
-      // only once its value has been taken out.
+      // A typed answer is heard only once its value has been taken out.
       const turn = view.peek('turn', event.turn);
-      const isHeard =
-        !message.extra?.output &&
-        turn?.matches('running') &&
-        (turn.context.cause === 'message' || turn.context.owns.length === 0);
+      const isLive = !message.extra?.output && turn?.matches('running') && isHeard(turn.context);
       this.#speaker =
-        isHeard && turnsFor(view, message).includes(event.turn) ? event.turn : undefined;
+        isLive && turnsFor(view, message).includes(event.turn) ? event.turn : undefined;
     }
 
     for (const part of parts) {

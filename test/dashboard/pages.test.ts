@@ -140,7 +140,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       Attempts: '500',
       Reason,
     });
-    await shows(dialog, 'a grant is at most 48');
+    await shows(dialog, 'A grant is at most 48');
     await dialog.getByLabel('Attempts', { exact: true }).fill('20');
     await button(dialog, 'Save').click();
     await shows(panel(page, 'Each commitment'), /Attempts\s+20/);
@@ -219,7 +219,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await decide(button(page, 'Record an obligation'), {
       'What is owed': 'File the report',
       Due: '2099-03-02 09:00',
-      Repeats: 'FREQ=WEEKLY',
+      Repeats: { choose: 'Weekly' },
       'Time zone': 'Europe/Paris',
     });
     await decide(button(page, 'Waive'));

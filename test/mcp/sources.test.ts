@@ -122,7 +122,7 @@ test('enabling needs a complete preview of the present definition', async () => 
   host.state.failsAt = 2;
   expect(await host.act('previewSource')).toMatchObject({
     coverage: 'partial',
-    problems: ['queries.0: The tracker is overloaded'],
+    problems: ['The connection "tracker" failed at "list_issues": The tracker is overloaded'],
   });
   await isRefused();
 

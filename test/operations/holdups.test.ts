@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ModelError } from '../../host/adapters/models/port.ts';
 import { asker } from '../dashboard/cast.ts';
 import { rig } from '../support/rig.ts';
-import { call, gate, reporting, verdict } from '../support/script.ts';
+import { call, gate, reporting, say, verdict } from '../support/script.ts';
 
 const agent = 'default';
 const reason = 'For the test';
@@ -37,6 +37,66 @@ test.each([
     expect((await host.host.health()).warnings.map((warning) => warning.code)).toEqual([code]);
   },
 );
+
+test.each(['agent', 'verifier'])(
+  'a model that hangs as the %s is said to be silent',
+  async (role) => {
+    const answer = gate(role === 'agent' ? say('Done') : verdict('pass'));
+    const host = await rig({ script: { [role]: answer } });
+    const warnings = async () => (await host.host.health()).warnings.map(({ code }) => code);
+    await host.say('Do it', { card });
+    await host.advance(30_000);
+    expect(await warnings()).toEqual([]);
+
+    await host.advance(role === 'agent' ? 15_000 : 35_000);
+    expect(await warnings()).toEqual(['provider_silent']);
+    expect((await host.commitment()).next).toMatch(/sent nothing/);
+    expect((await host.host.getAgent({ agent })).holdup).toMatch(/sent nothing/);
+
+    answer.open();
+    await host.settle();
+    expect(await warnings()).toEqual([]);
+  },
+);
+
+test.each(['onText', 'onHeard'])('a long call is not silent while it calls %s', async (sign) => {
+  let options = {};
+  const endless = (_, given) => {
+    options = given;
+    return new Promise(() => {});
+  };
+  const host = await rig({ script: { agent: endless } });
+  const holdup = async () =>
+    (await host.host.getConversation({ agent, conversation: 'main' })).holdup;
+  await host.say('Think hard');
+  for (let times = 0; times < 8; times++) {
+    await host.advance(15_000);
+    expect(await holdup()).toBeNull();
+    options[sign]('More. ');
+  }
+  await host.advance(45_000);
+  expect(await holdup()).toMatch(/sent nothing/);
+
+  options[sign]('Back again. ');
+  await host.advance(1_000);
+  expect(await holdup()).toBeNull();
+});
+
+test.each([
+  [{}, { capture: 'enforce', retraction: true }],
+  [{ keepSettings: true }, {}],
+])('turning commitments on with %o also sets %o, on the record', async (choice, implied) => {
+  const { host } = await rig({ agent: { commitments: false, capture: 'shadow' } });
+  const settings = { commitments: true };
+  expect((await host.updateAgent({ agent, settings, reason, ...choice })).settings).toMatchObject({
+    capture: 'shadow',
+    retraction: false,
+    ...implied,
+  });
+  expect((await host.listAudit({})).items[0].details).toEqual({
+    settings: { ...settings, ...implied },
+  });
+});
 
 test('work that cannot be resumed says which limit is spent, until that one is raised', async () => {
   const host = await rig({

@@ -1,5 +1,6 @@
 /** An operator's changes to an agent while it runs. */
 
+import { z } from 'zod';
 import { isRefusal, parse, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
@@ -29,19 +30,20 @@ export function settingsProblem(config: AgentConfig, settings: Settings): string
   return askFeatures(config, (feature) => feature.settingsProblem?.(config, settings));
 }
 
-/** The settings that an agent would have under these overrides. */
+/** The settings that an agent would have under these overrides. `read` words what is wrong. */
 function checkedSettings(
   defined: AgentConfig,
   overrides: Overrides,
+  read: typeof parse,
 ): { value: Settings } | Refusal {
-  const parsed = parse(
-    defined.composition.settingsSchema,
-    mergeOverrides(defined.settings, overrides),
-  );
-  if (isRefusal(parsed)) return refuse('invalid_input', `settings: ${parsed.error.message}`);
+  const parsed = read(z.object({ settings: defined.composition.settingsSchema }), {
+    settings: mergeOverrides(defined.settings, overrides),
+  });
+  if (isRefusal(parsed)) return refuse('invalid_input', parsed.error.message);
 
-  const problem = settingsProblem(defined, parsed.value);
-  return problem ? refuse('unprocessable', `settings.${problem}`) : parsed;
+  const { settings: value } = parsed.value;
+  const problem = settingsProblem(defined, value);
+  return problem ? refuse('unprocessable', `settings.${problem}`) : { value };
 }
 
 /** Cancels open work, withdraws proposals and discards unsent notices. The history stays. */
@@ -76,14 +78,16 @@ function withCommitments({ composition }: AgentConfig): Overrides {
 export function startingSettings(
   defined: AgentConfig,
   given: Overrides,
+  read: typeof parse,
 ): { settings: Overrides; problem: string | null } | Refusal {
   const settings = mergeOverrides({ commitments: true, ...withCommitments(defined) }, given);
-  const checked = checkedSettings(defined, settings);
+  const checked = checkedSettings(defined, settings, read);
   if (!isRefusal(checked)) return { settings, problem: null };
 
   const without = mergeOverrides(settings, { commitments: false, checks: null, protect: null });
   const { code, message: problem } = checked.error;
-  const canDoWithout = code === 'unprocessable' && !isRefusal(checkedSettings(defined, without));
+  const canDoWithout =
+    code === 'unprocessable' && !isRefusal(checkedSettings(defined, without, read));
   return canDoWithout ? { settings: without, problem } : checked;
 }
 
@@ -92,17 +96,20 @@ export interface AgentChange {
   enabled?: boolean;
   /** What becomes of paused work when commitments are turned on. */
   pendingWork?: 'resume' | 'start_fresh';
+  /** Turns commitments on without the settings that come with them. */
+  keepSettings?: boolean;
   version?: number;
   like?: string;
 }
 
-/** `defined` is what the agent's definition says, before any override. */
+/** `defined` is what the agent's definition says, before any override. Gives the settings that it set. */
 export function configureAgent(
   tx: AgentTransaction,
   defined: AgentConfig,
-  { settings: patch, enabled, pendingWork, version, like }: AgentChange,
+  { settings: patch, enabled, pendingWork, keepSettings, version, like }: AgentChange,
   who: Attribution,
-): { done: true } | Refusal {
+  read: typeof parse = parse,
+): { settings: Overrides | undefined } | Refusal {
   const { agent: id } = tx;
   const { context } = must(tx.peek('agent', id), 'The agent');
   if (version !== undefined && version !== context.version) {
@@ -113,13 +120,12 @@ export function configureAgent(
   }
 
   const wanted = mergeOverrides(context.overrides, patch ?? {});
-  const parsed = checkedSettings(defined, wanted);
+  const parsed = checkedSettings(defined, wanted, read);
   if (isRefusal(parsed)) return parsed;
 
   const isTurningOn = parsed.value.commitments && !tx.settings.commitments;
-  const overrides = isTurningOn
-    ? mergeOverrides({ ...wanted, ...withCommitments(defined) }, patch ?? {})
-    : wanted;
+  const implied = isTurningOn && !keepSettings ? withCommitments(defined) : {};
+  const overrides = mergeOverrides({ ...wanted, ...implied }, patch ?? {});
   const paused = tx.count('commitments', { agent: id, closedAt: null });
   if (isTurningOn && paused > 0 && !pendingWork) {
     return refuse(
@@ -135,5 +141,5 @@ export function configureAgent(
     type: parsed.value.commitments ? 'commitments.on' : 'commitments.off',
   });
   if (enabled) tx.send('agent', id, { type: 'enabled', ...who });
-  return { done: true };
+  return { settings: patch && { ...implied, ...patch } };
 }

@@ -55,3 +55,8 @@ export function commitmentsOf({ owns, serves }: TurnContext): string[] {
 export function callInHand({ id, toolCalls }: TurnContext): string {
   return `${id}.${toolCalls + 1}`;
 }
+
+/** An attempt in the background is heard of only with its result. */
+export function isHeard({ cause, owns }: TurnContext): boolean {
+  return cause === 'message' || owns.length === 0;
+}

@@ -148,6 +148,8 @@ export type TurnEvent =
   | { type: 'model.failed'; failure: ModelFailure; canShorten?: boolean }
   /** The call is still open, and nothing has come for a while. */
   | { type: 'model.silent' }
+  /** A long call is still sending. */
+  | { type: 'model.heard' }
   | { type: 'tool.returned'; result: Json; isError: boolean; attached?: Attachment[] }
   | { type: 'final.accepted'; result: FinalCall }
   | { type: 'outside.heard'; isWaiting?: boolean }

@@ -57,7 +57,7 @@ export const turnMachine = turnSetup.createMachine({
 
         preparing: {
           entry: 'requestBaseline',
-          on: { 'baseline.taken': { target: 'deciding', actions: 'setBaseline' } },
+          on: { 'baseline.taken': { target: 'deciding', actions: ['setBaseline', 'countTime'] } },
         },
 
         // An outside turn: its agent calls in, or it was handed off. Its tool calls come as inputs.
@@ -91,6 +91,7 @@ export const turnMachine = turnSetup.createMachine({
               { guard: 'isFinalAnswer', target: '#turn.ended.answered', actions: 'recordReply' },
               { target: 'deciding', actions: ['recordReply', 'setReply', 'countTime'] },
             ],
+            'model.heard': { actions: 'countTime' },
             'model.silent': {
               guard: 'isAwaited',
               actions: { type: 'explainWait', params: 'silence' },

@@ -1,6 +1,7 @@
 /** An ACP agent as a runner: one process for each conversation, kept for a while between prompts. */
 
 import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
 import { z } from 'zod';
 import { PERMISSION } from '../../../actors/features/runners/permissions.ts';
 import type { Answer } from '../../../actors/features/runners/run.ts';
@@ -110,6 +111,8 @@ export function acpRunner(settings: AcpSettings): Runner {
   }
 
   return {
+    // Without its arguments, which may hold a key.
+    acp: { program: basename(settings.acp[0] ?? ''), allow: settings.allow },
     callsTools: false,
     silenceMs: Math.ceil(settings.silenceSeconds * SECOND_MS),
     tools: [permissionTool],

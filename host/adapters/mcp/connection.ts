@@ -6,6 +6,8 @@ import {
   Client,
   type Tool as Listed,
   ProtocolError,
+  SdkError,
+  SdkErrorCode,
   SdkHttpError,
   type Transport,
 } from '@modelcontextprotocol/client';
@@ -38,6 +40,18 @@ function wasTurnedAway(error: unknown): boolean {
   return causesOf(error).some(
     (cause) => 'code' in cause && /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/.test(String(cause.code)),
   );
+}
+
+/** Says whose fault it is, where the way that the server failed tells. */
+function diagnosis(error: unknown): [did: string, fix: string] | undefined {
+  const isStatus = error instanceof SdkHttpError;
+  if (isStatus && [401, 403].includes(error.status))
+    return [`refused its credentials with HTTP ${error.status}`, 'Check its headers.'];
+  if (isStatus && (error.status >= 500 || error.status === 429))
+    return [`failed with HTTP ${error.status}`, 'The fault is on its side.'];
+  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
+    return ['did not answer in time', 'Check that it is running.'];
+  return undefined;
 }
 
 export class Connection {
@@ -136,8 +150,12 @@ export class Connection {
       });
       this.problem = undefined;
     } catch (error) {
-      const fix = this.#options.url ? 'url and headers' : 'command, args and env';
-      this.problem = `The MCP server "${this.#name}" cannot be reached (${this.#explain(error)}). Check its ${fix}.`;
+      const { url } = this.#options;
+      const [did, fix] = (url ? diagnosis(error) : undefined) ?? [
+        'cannot be reached',
+        `Check its ${url ? 'url and headers' : 'command, args and env'}.`,
+      ];
+      this.problem = `The MCP server "${this.#name}" ${did} (${this.#explain(error)}). ${fix}`;
     }
   }
 
@@ -203,7 +221,8 @@ export class Connection {
         throw new Error(this.#redacted(said));
       }
 
-      const problem = `The MCP server "${this.#name}" gave no result (${this.#explain(error)})`;
+      const [did = 'gave no result'] = (error instanceof SdkHttpError && diagnosis(error)) || [];
+      const problem = `The MCP server "${this.#name}" ${did} (${this.#explain(error)})`;
       if (!wasTurnedAway(error)) {
         this.#probe(client);
         throw new UnknownResult(problem);

@@ -23,6 +23,8 @@ export interface ModelCallOptions {
   onText(text: string): void;
   /** Call it when the model has sent nothing for a while, and a waiting person is told. */
   onSilence?(): void;
+  /** Call it when anything but text arrives, such as reasoning, so that the model is not shown as silent. */
+  onHeard?(): void;
   /** The settings of this role's model, if it has any. */
   tuning?: Tuning;
   /** Call it to name the model in the call's trace span. */

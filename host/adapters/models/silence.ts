@@ -15,7 +15,12 @@ export interface SilenceWatch {
   stop(): void;
 }
 
-export function watchSilence({ signal, onSilence, tuning }: ModelCallOptions): SilenceWatch {
+export function watchSilence({
+  signal,
+  onSilence,
+  onHeard,
+  tuning,
+}: ModelCallOptions): SilenceWatch {
   const seconds = tuning?.silenceSeconds ?? SILENCE_SECONDS;
   const controller = new AbortController();
   let hasBegun = false;
@@ -25,6 +30,7 @@ export function watchSilence({ signal, onSilence, tuning }: ModelCallOptions): S
     for (const cancel of timers) cancel();
   }
   function heard(isOutput: boolean): void {
+    onHeard?.();
     hasBegun ||= isOutput;
     const limit = hasBegun ? seconds : seconds * FIRST_OUTPUT_FACTOR;
     const giveUp = (): void =>

@@ -30,6 +30,8 @@ export interface Run extends Prompts {
 }
 
 export interface Runner extends Handoff {
+  /** For an ACP agent: its program, and the kinds of request that need no approver. */
+  acp?: { program: string; allow: string[] };
   /** What it needs among the agent's tools. */
   tools: Tool[];
   /** Settles only once the runner is at rest, or has been given up on. */

@@ -1,5 +1,6 @@
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import type { TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { callModel } from '../../adapters/models/port.ts';
 import { traceModelCall } from '../../adapters/tracing/spans.ts';
@@ -10,7 +11,7 @@ import { asTurnEvent, promptFor } from './prompt.ts';
 
 /** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
 export function modelHandler(core: Core): EffectHandler {
-  const { loop, slots, observers, logger, traceContent, agent: agentOf } = core;
+  const { loop, clock, slots, observers, logger, traceContent, agent: agentOf } = core;
   return async ({ row: { agent, actor, token }, signal, report, update }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {
       signal.throwIfAborted();
@@ -21,19 +22,33 @@ export function modelHandler(core: Core): EffectHandler {
       const model = agentOf(agent).models.agent;
       const { request, memo } = promptFor(view, turn, model.mediaTypes);
 
+      const tell = (type: 'model.silent' | 'model.heard'): void => {
+        update(type, (step) => step.deliver(actor, { type })).catch(() => {});
+      };
+      let heardAt = turn.markedAt;
+      const onHeard = (): void => {
+        if (signal.aborted || clock.now() - heardAt < LIMITS.modelHeardMs) return;
+        heardAt = clock.now();
+        tell('model.heard');
+      };
+
       const { holdReplies } = view.settings;
       let conversation: string | undefined;
+      let offset = 0;
       const onText = (text: string): void => {
+        onHeard();
         // Nothing tells beforehand whether the text will have to be held.
         if (signal.aborted || holdReplies) return;
         conversation ??= observers.nameOf(turn.origin);
-        observers.stream(turn.origin, { type: 'text', agent, conversation, turn: actor, text });
-      };
-
-      const onSilence = (): void => {
-        update('model.silent', (step) => step.deliver(actor, { type: 'model.silent' })).catch(
-          () => {},
-        );
+        observers.stream(turn.origin, {
+          type: 'text',
+          agent,
+          conversation,
+          turn: actor,
+          text,
+          offset,
+        });
+        offset += text.length;
       };
 
       const subject = { agent, actor, commitment: turn.owns[0] };
@@ -45,7 +60,8 @@ export function modelHandler(core: Core): EffectHandler {
           callModel(model, request, {
             signal,
             onText,
-            onSilence,
+            onHeard,
+            onSilence: () => tell('model.silent'),
             identify,
             callId: token,
           }),

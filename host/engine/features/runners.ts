@@ -169,6 +169,7 @@ class Attendance {
     const { signal } = this.#stop;
     const name = observers.nameOf(turn.origin);
     this.#register = registerNote(this.#view, turn);
+    let offset = 0;
     return {
       ...prompts,
       conversation,
@@ -189,7 +190,9 @@ class Attendance {
             conversation: name,
             turn: turn.id,
             text,
+            offset,
           });
+        offset += text.length;
       },
       report: (report) => {
         this.#step('tool.reported', (step, turn) => runs.recordReport(step, turn, report)).catch(

@@ -19,6 +19,9 @@ const BODY_CHARACTERS = 16_000;
 /** Gives the whole result of a read-only tool, or throws. */
 export type Read = (tool: string, args: Record<string, Json>) => Promise<Json>;
 
+/** The connection is at fault, and no part of the source's definition is. */
+export class Unanswered extends Error {}
+
 function textAt(root: Json, pointer: string | undefined): string {
   const found = pointer === undefined ? undefined : atPointer(root, pointer);
   return typeof found === 'string' || typeof found === 'number'
@@ -122,7 +125,7 @@ function nextPage(
 /** Never rejects: whatever goes wrong is in the coverage. */
 export async function scan(definition: Definition, read: Read): Promise<Scan> {
   const problemAt = (place: string, error: unknown): string =>
-    `${place}: ${headline(messageOf(error), 1_000)}`;
+    `${error instanceof Unanswered ? '' : `${place}: `}${headline(messageOf(error), 1_000)}`;
   try {
     await verify(definition, read);
   } catch (error) {
@@ -153,5 +156,5 @@ export async function scan(definition: Definition, read: Read): Promise<Scan> {
     }
   }
   const coverage = problems.size === 0 ? 'complete' : 'partial';
-  return { coverage, problems: [...problems.values()], items: [...items.values()] };
+  return { coverage, problems: [...new Set(problems.values())], items: [...items.values()] };
 }

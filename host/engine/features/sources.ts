@@ -9,7 +9,7 @@ import { toolName } from '../../adapters/mcp/port.ts';
 import type { Core } from '../core.ts';
 import { readTool } from '../effects/run-tool.ts';
 import type { EffectHandler } from '../loop/outbox.ts';
-import { type Read, scan } from './sources-scan.ts';
+import { type Read, scan, Unanswered } from './sources-scan.ts';
 
 function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortSignal): Read {
   const { connection, delivery } = definition;
@@ -19,9 +19,8 @@ function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortS
     const tool = agent.implementations.get(toolName(connection, name));
     if (!tool) {
       const server = agent.servers.find((server) => server.name === connection);
-      throw new Error(
-        server?.problem ?? `The connection "${connection}" offers no tool "${name}".`,
-      );
+      if (server?.problem) throw new Unanswered(server.problem);
+      throw new Error(`The connection "${connection}" offers no tool "${name}".`);
     }
     if (!lookingTools(agent).includes(tool.name)) {
       throw new Error(
@@ -39,8 +38,13 @@ function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortS
       signal,
       checkpoint: async () => {},
     });
-    if (outcome.status === 'failed') throw new Error(outcome.error.message);
-    if (outcome.status === 'unknown') throw new Error(outcome.reason);
+    if (outcome.status !== 'succeeded') {
+      const cause = outcome.status === 'failed' ? outcome.error.message : outcome.reason;
+      const isNamed = cause.startsWith(`The MCP server "${connection}"`);
+      throw new Unanswered(
+        isNamed ? cause : `The connection "${connection}" failed at "${name}": ${cause}`,
+      );
+    }
     if (outcome.cut)
       throw new Error('The result was too large and was cut. Ask for smaller pages.');
     return outcome.result;

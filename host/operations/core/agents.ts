@@ -5,19 +5,24 @@ import { blockOn, stopIn } from '../../../actors/core/agent/block.ts';
 import * as configure from '../../../actors/core/agent/configure.ts';
 import { openCount } from '../../../actors/core/commitment/admission.ts';
 import * as decisions from '../../../actors/core/commitment/decisions.ts';
-import type { AuditEntry } from '../../../actors/core/tables/audit.ts';
+import { externalSilenceMs } from '../../../actors/core/protocols/feature.ts';
+import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
+import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { agentIdSchema } from '../../control/agents.ts';
 import type { Core } from '../../engine/core.ts';
 import { setStop } from '../../engine/host-wide.ts';
+import { parseInput } from '../../kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
-import { attribution, auditedChange } from '../define/change.ts';
+import { attribution, auditedChange, change } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { named, operation } from '../define/operation.ts';
 import { described, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { holdupOf, someTurnsOf } from './holdups.ts';
 
 export const agentSchema = named(
   'Agent',
@@ -26,6 +31,14 @@ export const agentSchema = named(
     version: z.int(),
     /** `stopped` is the host-wide stop. `paused` follows refused credentials. */
     state: z.enum(['serving', 'paused', 'disabled', 'stopped']),
+    holdup: z.string().nullable().describe('Why it cannot work now, if it cannot'),
+    runner: z
+      .discriminatedUnion('kind', [
+        z.object({ kind: z.literal('acp'), program: z.string(), allow: z.array(z.string()) }),
+        z.object({ kind: z.enum(['function', 'outside']) }),
+      ])
+      .nullable()
+      .describe("What takes its turns, if the host's own loop does not"),
     like: z.string().nullable(),
     open: z.int(),
     capacity: z.int(),
@@ -42,6 +55,13 @@ export type AgentItem = z.output<typeof agentSchema>;
 /** Any part of the settings. A `null` puts that setting back to what the definition says. */
 const patchSchema = z.record(z.string(), jsonSchema);
 
+function runnerOf(core: Core, view: AgentReader): AgentItem['runner'] {
+  const { runner } = core.agent(view.agent);
+  if (runner?.acp) return { kind: 'acp', ...runner.acp };
+  if (runner) return { kind: 'function' };
+  return externalSilenceMs(view) === undefined ? null : { kind: 'outside' };
+}
+
 function agentItem(core: Core, id: string): AgentItem {
   const view = core.loop.view(id);
   const { version = 1, like = null, overrides = {} } = view.peek('agent', id)?.context ?? {};
@@ -49,6 +69,8 @@ function agentItem(core: Core, id: string): AgentItem {
     id,
     version,
     state: blockOn(view)?.kind ?? 'serving',
+    holdup: holdupOf(view, someTurnsOf(core, id)),
+    runner: runnerOf(core, view),
     like,
     open: openCount(view, id),
     capacity: view.settings.openCommitments,
@@ -140,13 +162,15 @@ export const agentOperations = {
       const like = agentItem(core, model.id).like ?? model.id;
 
       // Checked before the step, since even a refused step would bring the agent into being.
-      const { settings, problem } = unlessRefused(configure.startingSettings(model, wanted));
+      const { settings, problem } = unlessRefused(
+        configure.startingSettings(model, wanted, parseInput),
+      );
 
       core.agents.set(id, { ...model, id });
       try {
         const entry: AuditEntry = { action: 'agent.created', ...who, details: { like, settings } };
         await auditedChange(core, id, 'create_agent', entry, (tx) =>
-          configure.configureAgent(tx, model, { settings, like }, who),
+          configure.configureAgent(tx, model, { settings, like }, who, parseInput),
         );
       } catch (error) {
         core.agents.delete(id);
@@ -167,6 +191,10 @@ export const agentOperations = {
       enabled: z.boolean().optional(),
       /** Needed to turn commitments on while some are paused. */
       pendingWork: z.enum(['resume', 'start_fresh']).optional(),
+      keepSettings: z
+        .boolean()
+        .optional()
+        .describe('Turning commitments on otherwise sets capture to enforce, and retraction on'),
       version: z.int().min(1).optional(),
       ...attribution,
     }),
@@ -184,6 +212,7 @@ export const agentOperations = {
               .enum(['resume', 'start-fresh'])
               .transform((choice) => choice.replace('-', '_')),
           },
+          '--keep-settings': 'on commitments=true, do not turn capture and retraction on too',
         },
       },
       'commitments agent disable': {
@@ -199,11 +228,12 @@ export const agentOperations = {
     },
     async run(core, { agent, by, reason, ...wanted }) {
       const defined = core.agent(agent);
-      const { settings, pendingWork } = wanted;
-      const entry = { action: actionOf(wanted), by, reason, details: { settings, pendingWork } };
-      await auditedChange(core, agent, 'update_agent', entry, (tx) =>
-        configure.configureAgent(tx, defined, wanted, { by, reason }),
-      );
+      await change(core, agent, 'update_agent', (tx) => {
+        const done = configure.configureAgent(tx, defined, wanted, { by, reason }, parseInput);
+        if (isRefusal(done)) return done;
+        const details = { settings: done.settings, pendingWork: wanted.pendingWork };
+        return audit(tx, { action: actionOf(wanted), by, reason, details });
+      });
       return agentItem(core, agent);
     },
   }),

@@ -80,6 +80,11 @@ const amounts = z.object({
   cost: z.number(),
 });
 
+export const attachmentSchema = named(
+  'Attachment',
+  z.object({ name: z.string(), mediaType: z.string(), hash: z.string(), bytes: z.int() }),
+);
+
 export const receiptSchema = named(
   'Receipt',
   z.object({
@@ -93,6 +98,7 @@ export const receiptSchema = named(
     result: jsonSchema,
     cut: z.boolean(),
     decidedBy: z.string().nullable(),
+    attachments: z.array(attachmentSchema).optional().describe("Only in a commitment's detail"),
   }),
 );
 
@@ -129,6 +135,7 @@ export const commitmentDetailSchema = named(
   commitmentSchema.extend({
     description: z.string(),
     request: z.array(z.string()),
+    attachments: z.array(attachmentSchema).describe("Those of the request's last message"),
     audience: z.array(z.string()),
     deadline: z.iso.datetime().nullable(),
     reviewAt: z.iso.datetime().nullable(),

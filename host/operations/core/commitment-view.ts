@@ -12,6 +12,7 @@ import {
   readAccount,
   shortfall,
 } from '../../../actors/core/tables/accounts.ts';
+import { attachmentsAt } from '../../../actors/core/tables/attachments.ts';
 import { auditOfCalls } from '../../../actors/core/tables/audit.ts';
 import { readReceipts } from '../../../actors/core/tables/commitment-turns.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
@@ -22,7 +23,7 @@ import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { orNotFound } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
-import { holdupOf } from './holdups.ts';
+import { holdupOf, providerTrouble } from './holdups.ts';
 
 export function receiptItem(row: ReceiptRow): ReceiptItem {
   const { id, agent, at, tool, args, effect, status, result, cut, decidedBy } = row;
@@ -60,9 +61,8 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
   const { id, agent, key, status, version, requester, conversation, closedAt } = row;
   const commitment = view.peek('commitment', id);
   const running = closedAt === null ? view.find('subagents', { conversation, outcome: null }) : [];
-  const stuckOn = running.find(
-    ({ commitments, waitingFor }) => waitingFor && commitments.includes(id),
-  )?.waitingFor;
+  const subagents = running.filter(({ commitments }) => commitments.includes(id));
+  const stuckOn = subagents.find(({ waitingFor }) => waitingFor)?.waitingFor;
   // An outside turn is kept waiting for its approver, so its attempt goes on meanwhile.
   const isAsking =
     status === 'in_progress' &&
@@ -83,7 +83,11 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
     closedAt === null ? 'Its snapshot is set aside: see health.' : 'Nothing: it is closed.';
   if (commitment) next = nextStep(commitment, status);
   if (commitment && (status === 'open' || status === 'in_progress'))
-    next = holdupOf(view, commitment.context.turn) ?? next;
+    next = holdupOf(view, [commitment.context.turn]) ?? next;
+  if (status === 'drafting' || status === 'verifying') {
+    const turns = subagents.map((subagent) => subagent.id);
+    next = providerTrouble(view, turns)?.message ?? next;
+  }
   if (spent && status === 'escalated')
     next = `It stopped because ${commitment?.context.escalation}. It has used up its ${spent}, so raise that limit before you resume it, or close it.`;
   if (commitment?.hasTag('amending'))
@@ -144,7 +148,9 @@ export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDeta
   const row = commitmentRow(core, id);
   const view = core.loop.view(row.agent);
   const commitment = view.peek('commitment', id);
-  const { description, words } = requestOf(view, id);
+  const { description, words, heard } = requestOf(view, id);
+  const asked = view.get('messages', { conversation: row.origin, ordinal: heard });
+  const hasFiles = view.get('attachments', { origin: row.origin }) !== undefined;
   const { limit, used, reserved } = readAccount(view, id);
   const { deadline, reviewAt } = commitment?.context ?? {};
   const amendments = amendmentsOf(view, id);
@@ -153,6 +159,7 @@ export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDeta
     ...commitmentItem(view, row),
     description,
     request: words,
+    attachments: asked && asked.state !== 'withheld' ? attachmentsAt(view, row.origin, heard) : [],
     audience: view.get('conversations', { id: row.origin })?.audience ?? [],
     deadline: deadline ? instant(deadline) : null,
     reviewAt: reviewAt ? instant(reviewAt) : null,
@@ -183,7 +190,10 @@ export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDeta
         findings,
         objections,
       })),
-    receipts: receipts.map(receiptItem),
+    receipts: receipts.map((receipt) => {
+      const attachments = hasFiles ? attachmentsAt(view, receipt.origin, receipt.ordinal) : [];
+      return { ...receiptItem(receipt), ...(attachments.length > 0 && { attachments }) };
+    }),
     resources: readDocument(view, id, 'resources') ?? [],
     history: historyOf(view, row),
   };

@@ -5,6 +5,7 @@ import {
   nameSchema,
 } from '../../../actors/core/conversation/accept.ts';
 import { turnOf } from '../../../actors/core/protocols/conversation.ts';
+import { isHeard } from '../../../actors/core/protocols/turn-progress.ts';
 import { attachmentsAt, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
@@ -26,12 +27,8 @@ import {
   pageSchema,
 } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
+import { attachmentSchema } from './commitment-shapes.ts';
 import { holdupOf } from './holdups.ts';
-
-const attachmentSchema = named(
-  'Attachment',
-  z.object({ name: z.string(), mediaType: z.string(), hash: z.string(), bytes: z.int() }),
-);
 
 export const shownMessage = named(
   'Message',
@@ -100,6 +97,10 @@ const conversationSchema = named(
     connector: z.string().nullable(),
     /** Whether a turn is running. */
     busy: z.boolean(),
+    answering: z
+      .string()
+      .nullable()
+      .describe('The running turn, if people will be shown its reply. The reply gets this id'),
     holdup: z.string().nullable().describe('Why the agent cannot answer now, if it cannot'),
     latest: z.object({ at: z.iso.datetime(), text: z.string() }).nullable(),
   }),
@@ -111,13 +112,19 @@ function conversationItem(view: AgentReader, id: string): ConversationItem {
   const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
   const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
   const conversation = view.peek('conversation', id);
+  const turn = conversation ? turnOf(conversation.context) : null;
+  const latestTurn = turn === null ? undefined : view.peek('turn', turn);
+  const running = latestTurn?.matches('running') ? latestTurn.context : undefined;
   return {
     id: name,
     actor: id,
     audience,
     connector,
     busy: conversation?.matches({ open: 'running' }) ?? false,
-    holdup: holdupOf(view, conversation ? turnOf(conversation.context) : null),
+    answering: running && isHeard(running) ? turn : null,
+    holdup:
+      holdupOf(view, [turn]) ??
+      (running?.handoff?.isWaiting ? 'The agent is waiting for an approver.' : null),
     latest: latest ? { at: instant(latest.at), text: headline(latest.text) } : null,
   };
 }
@@ -178,7 +185,8 @@ export const conversationOperations = {
   }),
 
   getAttachment: operation({
-    summary: "An image or PDF of one of a conversation's messages, with its bytes in base64.",
+    summary:
+      "An image or PDF of one of a conversation's messages or tool calls, with its bytes in base64.",
     route: 'GET /api/agents/{agent}/conversations/{conversation}/attachments/{hash}',
     rights: 'agent',
     input: z.strictObject({ agent: z.string(), conversation: nameSchema, hash: z.string() }),
@@ -189,7 +197,9 @@ export const conversationOperations = {
         .find('attachments', { agent, hash, origin: conversation })
         .find(({ ordinal }) => {
           const message = core.store.get('messages', { conversation, ordinal });
-          return message && message.state !== 'withheld';
+          return message
+            ? message.state !== 'withheld'
+            : core.store.get('receipts', { origin: conversation, ordinal }) !== undefined;
         });
       const file = orNotFound(
         shown,

@@ -1,9 +1,15 @@
 /** Keeps the page current. An event only says "look again", so a missed one cannot leave it wrong. */
 
 import { signal } from '@preact/signals';
+import type { TextEvent } from '../../../host/engine/observers.ts';
 import { lookAgain, send } from './api.ts';
 
 export const connection = signal<'connecting' | 'live' | 'lost'>('connecting');
+
+/** The conversation on the screen, if one is. */
+export const watched = signal<{ agent: string; conversation: string } | null>(null);
+/** What its agent has written so far in the latest model call. */
+export const provisional = signal<{ turn: string; text: string } | null>(null);
 
 /** However busy the host is, the page reads no more often than this. */
 const GATHER_MS = 250;
@@ -24,19 +30,39 @@ function lookSoon(): void {
   }, GATHER_MS);
 }
 
+const TEXT_FRAME = 'event: text\ndata: ';
+
+function write({ agent, turn, text, offset }: TextEvent): void {
+  if (agent !== watched.value?.agent) return;
+  const sofar = provisional.value?.turn === turn ? provisional.value.text : '… ';
+  provisional.value = { turn, text: offset === 0 ? text : sofar + text };
+}
+
 /** Not `EventSource`, which cannot send a token. Returns when the stream ends. */
 async function listen(stop: AbortSignal): Promise<void> {
   const silence = new AbortController();
   const watch = () => setTimeout(() => silence.abort(), SILENCE_MS);
   let watching = watch();
   try {
-    const response = await send('/api/events', { signal: AbortSignal.any([stop, silence.signal]) });
-    const reader = response.ok ? response.body?.getReader() : undefined;
-    while (reader && !(await reader.read()).done) {
+    // Pieces may have been missed since the last stream.
+    provisional.value = null;
+    const query = new URLSearchParams({ text: watched.value?.conversation ?? '' });
+    const signal = AbortSignal.any([stop, silence.signal]);
+    const { ok, body } = await send(`/api/events?${query}`, { signal });
+    if (!ok || !body) return;
+
+    const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = '';
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
       clearTimeout(watching);
       watching = watch();
       connection.value = 'live';
-      lookSoon();
+      const frames = (unfinished + read.value).split('\n\n');
+      unfinished = frames.pop() ?? '';
+      for (const frame of frames) {
+        if (frame.startsWith(TEXT_FRAME)) write(JSON.parse(frame.slice(TEXT_FRAME.length)));
+        else lookSoon();
+      }
     }
   } finally {
     clearTimeout(watching);
@@ -65,9 +91,11 @@ export function stayLive(): () => void {
   };
 
   connection.value = 'connecting';
-  adjust();
+  // Adjusts at once too.
+  const stopWatching = watched.subscribe(adjust);
   document.addEventListener('visibilitychange', adjust);
   return () => {
+    stopWatching();
     document.removeEventListener('visibilitychange', adjust);
     following?.abort();
   };

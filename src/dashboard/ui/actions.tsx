@@ -11,8 +11,9 @@ import { keepDraft, readDraft } from '../data/drafts.ts';
 import { useQuery } from '../data/query.ts';
 import { useViewer } from '../data/viewer.ts';
 import { Ending, type Work } from './ending.tsx';
-import { type Field, Fields, type Values, valuesOf } from './fields.tsx';
+import { blanksIn, type Field, Fields, shownOf, type Values, valuesOf } from './fields.tsx';
 import { Notice } from './parts.tsx';
+import { NO_PROBLEMS, placeProblems } from './problems.ts';
 
 export interface Action {
   label: string;
@@ -71,11 +72,14 @@ function isConflict(error: Error | undefined): boolean {
   return hasCode(error, 'stale_version', 'occurrence_conflict');
 }
 
-export function Refusal({ error }: { error: Error }): VNode {
+/** What is left of an error once the `fields` have shown their part. */
+export function Refusal({ error, fields = [] }: { error: Error; fields?: Field[] }): VNode | null {
+  const { rest } = placeProblems(error.message, fields);
+  if (!rest) return null;
   return (
     <Notice tone="bad">
       {isConflict(error) && <strong>This changed while you were deciding</strong>}
-      <p class="text">{error.message}</p>
+      <p class="text">{rest}</p>
       {isConflict(error) && <p>What you typed is kept for when you try again.</p>}
     </Notice>
   );
@@ -88,7 +92,9 @@ function Dialog({ action }: { action: Action }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [earlier] = useState(() => readDraft(draftOf));
   const [typed, setTyped] = useState(() => (retrying === JSON.stringify(draftOf) && earlier) || {});
-  const [error, setError] = useState<Error>();
+  const [refused, setRefused] = useState<{ error: Error; fields: Field[] }>();
+  const [problems, setProblems] = useState(NO_PROBLEMS);
+  const error = refused?.error;
   const [isRunning, setRunning] = useState(false);
   useLayoutEffect(() => {
     retrying = undefined;
@@ -113,6 +119,11 @@ function Dialog({ action }: { action: Action }): VNode {
       return dialog.current?.close();
     }
 
+    const blanks = blanksIn(event.currentTarget as HTMLFormElement, fields, typed);
+    setProblems(blanks);
+    setRefused(undefined);
+    if (Object.keys(blanks.byField).length > 0) return;
+
     setRunning(true);
     try {
       const result = await run(valuesOf(fields, typed));
@@ -121,14 +132,16 @@ function Dialog({ action }: { action: Action }): VNode {
       announce(typeof result === 'string' ? result : done);
     } catch (failure) {
       if (!dialog.current) announce(`${label} failed. ${(failure as Error).message}`);
-      setError(failure as Error);
+      const shown = shownOf(fields, typed);
+      setRefused({ error: failure as Error, fields: shown });
+      setProblems(placeProblems((failure as Error).message, shown));
       setRunning(false);
     }
   }
 
   return (
     <dialog ref={dialog} aria-labelledby={id} onClose={() => asked.value === action && ask(null)}>
-      <form onSubmit={submit}>
+      <form noValidate onSubmit={submit}>
         <header>
           <h2 id={id}>{label}</h2>
           <p class="muted">{subject}</p>
@@ -141,10 +154,10 @@ function Dialog({ action }: { action: Action }): VNode {
             </button>
           </div>
         )}
-        <Fields fields={fields} typed={typed} onChange={type} />
+        <Fields fields={fields} typed={typed} problems={problems} onChange={type} />
         <footer>
           {isEnding && <Ending query={ending} />}
-          {error && <Refusal error={error} />}
+          {refused && <Refusal {...refused} />}
           <div class="row">
             <button
               type="submit"

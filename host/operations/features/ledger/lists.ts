@@ -48,14 +48,17 @@ const filters = z.strictObject({
   agent: z.string(),
   ...filterFields,
   review: reviewFilter.optional().describe('Only those that need review for this reason'),
+  reminder: z.boolean().optional().describe('Only reminders and scheduled tasks, or none of them'),
   conversation: z.string().optional().describe('Only those that the people there may see'),
 });
 
 function filterFor(
   view: AgentReader,
-  { conversation, ...filter }: Filter & { conversation?: string },
+  { conversation, reminder, ...filter }: Filter & { conversation?: string; reminder?: boolean },
 ): (row: ObligationRow) => boolean {
-  const matches = unlessRefused(matcher(filter, speakerOf(view, 'operator')));
+  const fits = unlessRefused(matcher(filter, speakerOf(view, 'operator')));
+  const matches = (row: ObligationRow): boolean =>
+    (reminder === undefined || row.reminder === reminder) && fits(row);
   if (conversation === undefined) return matches;
   const isSeen = sightFrom(view, conversationNamed(view, conversation));
   return (row) => matches(row) && isSeen(row);

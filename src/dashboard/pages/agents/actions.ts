@@ -7,7 +7,7 @@ import type { Action } from '../../ui/actions.tsx';
 import type { Work } from '../../ui/ending.tsx';
 import { type Field, REASON } from '../../ui/fields.tsx';
 import { count } from '../../ui/format.ts';
-import { CAPTURE, RETRACTION, textOf } from './settings.ts';
+import { CAPTURE, patchOf, RETRACTION, textOf } from './settings.ts';
 
 export type Agent = Item<'listAgents'>;
 
@@ -79,7 +79,6 @@ export function switchCommitments({ id: agent, version, open, settings }: Agent)
       ['start_fresh', 'Start fresh: cancel the work, its offers and unsent notices'],
     ],
   };
-  // The host would turn both on. Here they start as they are, so that neither changes unseen.
   const companions: Field[] = [CAPTURE, RETRACTION]
     .filter(({ name }) => name in settings)
     .map((setting) => ({ ...setting, initial: textOf({ settings }, setting) }));
@@ -96,13 +95,14 @@ export function switchCommitments({ id: agent, version, open, settings }: Agent)
     fields: isOn ? [REASON] : [...(open > 0 ? [pending] : []), ...companions, REASON],
     ends: { work: () => openWork(agent), when: ({ pending }) => pending === 'start_fresh' },
     done: `Commitments are ${isOn ? 'off' : 'on'}.`,
-    run: ({ pending, capture, retraction, reason = '' }) =>
+    run: ({ pending, reason = '', ...values }) =>
       api.updateAgent({
         agent,
         version,
         settings: isOn
           ? { commitments: false }
-          : { commitments: true, retraction: retraction === 'yes', ...(capture && { capture }) },
+          : { commitments: true, ...patchOf({ settings }, companions, values) },
+        keepSettings: true,
         pendingWork: pending === 'start_fresh' ? pending : 'resume',
         reason,
       }),

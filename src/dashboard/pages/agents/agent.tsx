@@ -4,9 +4,10 @@ import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { json, number } from '../../ui/format.ts';
-import { Badge, Facts, Gauge, Page, Panel, Status } from '../../ui/parts.tsx';
+import { Badge, Facts, Gauge, Notice, Page, Panel, Status } from '../../ui/parts.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { type Agent, clearPending, switchAgent, switchCommitments, unpause } from './actions.ts';
+import { RunnerPanel } from './runner.tsx';
 import { edit, editAny, GROUPS, textOf } from './settings.ts';
 
 function Group({ agent, title }: { agent: Agent; title: string }): VNode {
@@ -28,7 +29,7 @@ function Group({ agent, title }: { agent: Agent; title: string }): VNode {
 }
 
 function Detail({ agent }: { agent: Agent }): VNode {
-  const { id, state, like, open, capacity, tools, settings, overrides } = agent;
+  const { id, state, like, open, capacity, tools, settings, overrides, holdup, runner } = agent;
   const isOn = settings.commitments;
   return (
     <Page
@@ -55,8 +56,10 @@ function Detail({ agent }: { agent: Agent }): VNode {
         </>
       }
     >
+      {holdup && <Notice tone="warn">{holdup}</Notice>}
       <div class="columns">
         <div class="stack">
+          {runner && <RunnerPanel runner={runner} />}
           {Object.keys(GROUPS).map((title) => (
             <Group key={title} agent={agent} title={title} />
           ))}

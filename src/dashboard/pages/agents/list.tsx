@@ -3,22 +3,34 @@ import { href } from '../../data/place.ts';
 import { useViewer } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { number } from '../../ui/format.ts';
-import { Page, Status } from '../../ui/parts.tsx';
+import { Badge, Page, Status } from '../../ui/parts.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { type Agent, create, stopOrResumeHost } from './actions.ts';
+import { nameOf } from './runner.tsx';
 
 const COLUMNS: Column<Agent>[] = [
   {
     name: 'Agent',
     role: 'main',
-    cell: ({ id, settings }) => (
+    cell: ({ id, settings, runner }) => (
       <>
-        <a href={href('agent', { id })}>{id}</a>
+        <a href={href('agent', { id })}>{id}</a>{' '}
+        {runner && <Badge tone="plain">{nameOf(runner)}</Badge>}
         <p class="muted clipped">{settings.persona}</p>
       </>
     ),
   },
-  { name: 'State', cell: ({ state }) => <Status of={state} /> },
+  {
+    name: 'State',
+    cell: ({ state, holdup }) =>
+      state === 'serving' && holdup ? (
+        <span title={holdup}>
+          <Badge tone="warn">Held up</Badge>
+        </span>
+      ) : (
+        <Status of={state} />
+      ),
+  },
   {
     name: 'Commitments',
     cell: ({ settings, open, capacity }) =>

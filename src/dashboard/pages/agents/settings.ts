@@ -51,7 +51,7 @@ export const GROUPS: Record<string, Setting[]> = {
     amount('allowance.attempts', 'Attempts'),
     amount('allowance.calls', 'Model calls'),
     amount('allowance.tokens', 'Tokens'),
-    amount('allowance.cost', 'Cost'),
+    { ...amount('allowance.cost', 'Cost'), paths: ['prices'] },
     amount('deadlineDays', 'Days to its deadline'),
     amount('nudge.escalateAfter', 'Attempts without progress'),
   ],
@@ -63,7 +63,7 @@ export const GROUPS: Record<string, Setting[]> = {
     amount('turn.conversationCalls', 'Model calls in a reply'),
     amount('turn.seconds', 'Seconds in a turn'),
     amount('daily.tokens', 'Tokens a day'),
-    amount('daily.cost', 'Cost a day'),
+    { ...amount('daily.cost', 'Cost a day'), paths: ['prices'] },
   ],
 };
 
@@ -85,7 +85,7 @@ function valueIn({ type, isList }: Setting, text: string | undefined): Json {
 }
 
 /** Only what was changed, so that the rest goes on following the definition. */
-function patchOf(agent: Agent, group: Setting[], values: Values): Patch {
+export function patchOf(agent: Pick<Agent, 'settings'>, group: Setting[], values: Values): Patch {
   const patch: Patch = {};
   for (const setting of group) {
     const text = values[setting.name];
@@ -120,7 +120,7 @@ export function edit(agent: Agent, title: string, group: Setting[]): Action {
 
 export function editAny(agent: Agent): Action {
   return {
-    ...editing(agent, ({ patch = '' }) => jsonIn('Settings', patch)),
+    ...editing(agent, ({ patch = '' }) => jsonIn('patch', patch)),
     label: 'Change any setting',
     submit: 'Save',
     of: [agent.id],
@@ -128,6 +128,7 @@ export function editAny(agent: Agent): Action {
     fields: [
       {
         name: 'patch',
+        paths: ['settings'],
         label: 'Settings as JSON',
         type: 'code',
         required: true,

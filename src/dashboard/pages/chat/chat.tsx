@@ -1,7 +1,9 @@
 /** Conversations, the messages of one, and its pin register. */
 
 import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
 import { type Answer, api, hasCode } from '../../data/api.ts';
+import { watched } from '../../data/live.ts';
 import { go, href, type Params, refine } from '../../data/place.ts';
 import { type Query, usePages, useQuery } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
@@ -12,6 +14,7 @@ import { Badge, Page, Panel } from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { Messages } from './messages.tsx';
+import { Reminders } from './reminders.tsx';
 
 /** `null` until its first message. */
 type Conversation = Answer<'getConversation'> | null;
@@ -40,7 +43,7 @@ function start(agent: string): Action {
       const taken = await findConversation({ agent, conversation });
       if (taken) {
         throw new Error(
-          `Name: there is already a conversation "${conversation}", open to ${audienceOf(taken.audience)}. Choose another.`,
+          `conversation: there is already a conversation "${conversation}", open to ${audienceOf(taken.audience)}. Choose another.`,
         );
       }
       go('chat', { agent, conversation });
@@ -137,6 +140,12 @@ export function Chat({ params }: { params: Params }): VNode {
   const { conversation = `dashboard:${caller.name}`, search = '' } = params;
   const where = { agent, conversation };
   const query = useQuery(() => findConversation(where), [where]);
+  useEffect(() => {
+    watched.value = { agent, conversation };
+    return () => {
+      watched.value = null;
+    };
+  }, [agent, conversation]);
   const chart = query.data && (
     <a href={href('actor', { agent, id: query.data.actor })}>Statechart</a>
   );
@@ -155,7 +164,10 @@ export function Chat({ params }: { params: Params }): VNode {
         <Panel title={conversation} tools={chart}>
           <Loaded query={query}>{(found) => <Thread {...where} found={found} />}</Loaded>
         </Panel>
-        <Pins query={query} />
+        <div class="stack">
+          <Pins query={query} />
+          {query.data && 'listDue' in api && <Reminders {...where} />}
+        </div>
         <Conversations {...where} search={search} />
       </div>
     </Page>

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { api, type Item } from '../../data/api.ts';
+import { provisional } from '../../data/live.ts';
 import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
+import { Markdown } from '../../ui/markdown.tsx';
 import { Time } from '../../ui/parts.tsx';
 import { Loaded, Pager } from '../../ui/states.tsx';
 import { Attachment } from './attachments.tsx';
@@ -26,7 +28,7 @@ function Message({ agent, conversation, message }: MessageProps): VNode {
         <Time at={at} />
         {commitment && <a href={href('commitment', { agent, id: commitment })}>Commitment</a>}
       </header>
-      <p class="text">{text}</p>
+      {role === 'user' ? <p class="text">{text}</p> : <Markdown text={text} />}
       {attachments.map((file, position) => (
         <Attachment key={position} agent={agent} conversation={conversation} file={file} />
       ))}
@@ -43,10 +45,17 @@ interface MessagesProps {
 
 export function Messages({ agent, conversation, isBusy, holdup }: MessagesProps): VNode {
   const pages = usePages(
-    (after) =>
-      api.listMessages({ agent, conversation, newestFirst: true, limit: PAGE_MESSAGES, after }),
+    async (after) => {
+      // Read first, so that a turn which has ended has its reply in the list.
+      const { answering } = await api.getConversation({ agent, conversation });
+      const query = { agent, conversation, newestFirst: true, limit: PAGE_MESSAGES, after };
+      const page = await api.listMessages(query);
+      const isAnswered = page.items.some(({ id, role }) => role === 'agent' && id === answering);
+      return { ...page, answering: after || isAnswered ? null : answering };
+    },
     [agent, conversation],
   );
+  const writing = provisional.value?.turn === pages.data?.answering ? provisional.value : null;
   const log = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
   useLayoutEffect(() => {
@@ -78,6 +87,15 @@ export function Messages({ agent, conversation, isBusy, holdup }: MessagesProps)
               ))
           }
         </Loaded>
+        {writing && (
+          <article class="message from-agent" aria-busy="true">
+            <header class="row muted small">
+              <strong>{agent}</strong>
+              Not final
+            </header>
+            <Markdown text={writing.text} />
+          </article>
+        )}
         {holdup ? (
           <p class="pulse warn">{holdup}</p>
         ) : (

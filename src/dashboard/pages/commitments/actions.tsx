@@ -70,6 +70,7 @@ function raise(commitment: Commitment): Action {
   const totals = measures.map(
     (name): Field => ({
       name,
+      paths: [`allowance.${name}`],
       label: MEASURES[name],
       type: 'number',
       initial: String(limit[name]),
@@ -167,7 +168,7 @@ function amend({ id, version, title, card }: Commitment): Action {
         version,
         criterion,
         text,
-        check: check === undefined ? undefined : jsonIn<never>('New check', check),
+        check: check === undefined ? undefined : jsonIn<never>('check', check),
         reason,
       }),
   };
@@ -233,7 +234,8 @@ function signal({ id, agent, title }: Commitment): Action {
     done: 'The signal was sent.',
     async run({ signal = '' }) {
       const { woken } = await api.sendSignal({ agent, signal });
-      if (woken.length === 0) throw new Error(`Nothing is waiting on "${signal}". Check its name.`);
+      if (woken.length === 0)
+        throw new Error(`signal: nothing is waiting on "${signal}". Check its name.`);
     },
   };
 }
@@ -263,8 +265,21 @@ export interface Call {
   status: string;
 }
 
+/** A runner's request for permission is held as a call of this tool. */
+const PERMISSION = 'runner_permission';
+
+export function nameOfCall({ tool, args }: Pick<Call, 'tool' | 'args'>): string {
+  if (tool !== PERMISSION) return tool;
+  const { kind, title } = args as { kind: string; title: string };
+  return `Permission to ${kind === 'other' ? 'use a tool' : kind}: ${title}`;
+}
+
 export function actionsOnCall({ id: receipt, tool, args, status }: Call): Action[] {
-  const call = { of: [receipt], subject: `${tool} (${receipt})`, about: <pre>{json(args)}</pre> };
+  const call = {
+    of: [receipt],
+    subject: nameOfCall({ tool, args }),
+    about: <pre>{json(args)}</pre>,
+  };
   if (status === 'held') {
     return [
       {
@@ -315,7 +330,7 @@ export function actionsOnCall({ id: receipt, tool, args, status }: Call): Action
       api.recordResult({
         receipt,
         happened: happened === 'yes',
-        result: result === undefined ? undefined : jsonIn<never>('Result', result),
+        result: result === undefined ? undefined : jsonIn<never>('result', result),
         reason,
       }),
   };

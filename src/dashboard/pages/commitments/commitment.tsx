@@ -1,21 +1,14 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';
+import { useViewer } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
-import {
-  audienceOf,
-  count,
-  dateTime,
-  json,
-  money,
-  number,
-  roughly,
-  words,
-} from '../../ui/format.ts';
+import { audienceOf, count, dateTime, money, number, roughly, words } from '../../ui/format.ts';
+import { Markdown } from '../../ui/markdown.tsx';
 import {
   Badge,
+  type Entry,
   Estimated,
   Facts,
   Gauge,
@@ -23,16 +16,14 @@ import {
   Page,
   Panel,
   Status,
-  Time,
   toneOf,
 } from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
-import { actionsOn, actionsOnCall, type Commitment } from './actions.tsx';
+import { nameOf } from '../agents/runner.tsx';
+import { Attachment } from '../chat/attachments.tsx';
+import { actionsOn, actionsOnCall, type Commitment, nameOfCall } from './actions.tsx';
+import { objectionTo, Receipts, RunnerReports } from './calls.tsx';
 import { Criteria } from './criteria.tsx';
-
-type Receipt = Commitment['receipts'][number];
-
-const RECEIPTS_AT_FIRST = 20;
 
 function NextStep({ commitment }: { commitment: Commitment }): VNode {
   const { status, next, receipts } = commitment;
@@ -45,63 +36,16 @@ function NextStep({ commitment }: { commitment: Commitment }): VNode {
       </p>
       {undecided.map((receipt) => (
         <div key={receipt.id} class="row">
-          <code>{receipt.tool}</code>
+          <code>{nameOfCall(receipt)}</code>
           <span class="muted text grows">{JSON.stringify(receipt.args).slice(0, 400)}</span>
           <Actions of={actionsOnCall(receipt)} />
+          {objectionTo(receipt) && <p class="problem text">{objectionTo(receipt)}</p>}
         </div>
       ))}
       <div class="row">
         <Actions of={actionsOn(commitment)} />
       </div>
     </section>
-  );
-}
-
-/** A result may be a megabyte, so it is drawn only once it is asked for. */
-function ReceiptRow({ receipt }: { receipt: Receipt }): VNode {
-  const { id, tool, status, effect, at, args, result, cut, decidedBy } = receipt;
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <code>{tool}</code>
-        <span class="muted clipped grows">{JSON.stringify(args).slice(0, 200)}</span>
-        <Status of={status} />
-      </summary>
-      {isOpen && (
-        <Facts
-          of={{
-            Receipt: `${id} (${words(effect).toLowerCase()})`,
-            Called: <Time at={at} />,
-            'Decided by': decidedBy,
-            Arguments: <pre>{json(args)}</pre>,
-            [cut ? 'Result, cut short' : 'Result']: result !== null && <pre>{json(result)}</pre>,
-          }}
-        />
-      )}
-    </details>
-  );
-}
-
-function Receipts({ receipts }: { receipts: Receipt[] }): VNode {
-  const [most, setMost] = useState(RECEIPTS_AT_FIRST);
-  return (
-    <Panel title="Tool calls">
-      {receipts.length === 0 && <Empty title="No tool has been called" />}
-      <div class="receipts">
-        {receipts
-          .slice(-most)
-          .toReversed()
-          .map((receipt) => (
-            <ReceiptRow key={receipt.id} receipt={receipt} />
-          ))}
-      </div>
-      {receipts.length > most && (
-        <button type="button" onClick={() => setMost(most * 5)}>
-          Show earlier calls
-        </button>
-      )}
-    </Panel>
   );
 }
 
@@ -157,15 +101,20 @@ function Subagents({ commitment: { id, agent } }: { commitment: Commitment }): V
 }
 
 function Request({ commitment }: { commitment: Commitment }): VNode {
-  const { request, description, answer, resources } = commitment;
+  const { agent, conversation, request, description, answer, resources, attachments } = commitment;
   const quote = (text: string): VNode => <p class="text">{text}</p>;
   return (
     <Panel title="Request">
       <Facts
         of={{
           Asked: request.length > 0 && request.map(quote),
+          Attached:
+            attachments.length > 0 &&
+            attachments.map((file, position) => (
+              <Attachment key={position} agent={agent} conversation={conversation} file={file} />
+            )),
           'Taken as': !request.includes(description) && quote(description),
-          "Agent's last word": answer && quote(answer),
+          "Agent's last word": answer && <Markdown text={answer} />,
           Linked:
             resources.length > 0 && resources.map(({ kind, ref }) => quote(`${kind}: ${ref}`)),
         }}
@@ -174,8 +123,16 @@ function Request({ commitment }: { commitment: Commitment }): VNode {
   );
 }
 
+function historyOf({ history, receipts }: Commitment): Entry[] {
+  return history.map((entry) => {
+    const receipt = entry.call && receipts.find(({ id }) => id === entry.call?.receipt);
+    return receipt ? { ...entry, call: { ...entry.call, tool: nameOfCall(receipt) } } : entry;
+  });
+}
+
 function Detail({ commitment }: { commitment: Commitment }): VNode {
   const { id, agent, key, title, status, conversation, audience, deadline, reviewAt } = commitment;
+  const runner = useViewer().agents.find((one) => one.id === agent)?.runner;
   return (
     <Page
       title={title || key}
@@ -205,7 +162,8 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
         <div class="stack">
           <Criteria commitment={commitment} />
           <Request commitment={commitment} />
-          <Receipts receipts={commitment.receipts} />
+          {runner?.kind === 'acp' && <RunnerReports commitment={commitment} />}
+          <Receipts commitment={commitment} />
           <Subagents commitment={commitment} />
         </div>
         <div class="stack">
@@ -213,6 +171,7 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
             <Facts
               of={{
                 Agent: <a href={href('agent', { id: agent })}>{agent}</a>,
+                'Work is done by': runner && nameOf(runner),
                 Conversation: <a href={href('chat', { agent, conversation })}>{conversation}</a>,
                 Requester: commitment.requester,
                 Audience: audienceOf(audience),
@@ -224,7 +183,7 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
             />
           </Panel>
           <Allowance commitment={commitment} />
-          <History entries={commitment.history} />
+          <History entries={historyOf(commitment)} />
         </div>
       </div>
     </Page>

@@ -28,8 +28,7 @@ function method({ check, attest, guard, waived }: Criterion): string {
   return guard === 'protected' ? 'Exact check of protected files' : 'Judged by a verifier';
 }
 
-function Mark({ verdict, id }: { verdict: Verdict; id: string }): VNode {
-  const status = verdict.findings.find((finding) => finding.id === id)?.status ?? 'unknown';
+function Mark({ status = 'unknown' }: { status: keyof typeof MARKS | undefined }): VNode {
   return (
     <span class={`mark ${toneOf(status)}`} role="img" aria-label={words(status)}>
       {MARKS[status]}
@@ -111,11 +110,24 @@ function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verd
                 </th>
                 {verdicts.map((verdict, index) => (
                   <td key={index} class={verdict.current ? undefined : 'faded'}>
-                    <Mark verdict={verdict} id={criterion.id} />
+                    <Mark status={verdict.findings.find(({ id }) => id === criterion.id)?.status} />
                   </td>
                 ))}
               </tr>
             ))}
+            {verdicts.some(({ objections }) => objections.length > 0) && (
+              <tr>
+                <th scope="row">
+                  No objection
+                  <p class="muted">A broken rule or a false claim withholds the pass</p>
+                </th>
+                {verdicts.map(({ current, objections }, index) => (
+                  <td key={index} class={current ? undefined : 'faded'}>
+                    <Mark status={objections.length > 0 ? 'fail' : 'pass'} />
+                  </td>
+                ))}
+              </tr>
+            )}
           </tbody>
         </table>
       </div>

@@ -6,6 +6,7 @@ import type { Action } from '../../ui/actions.tsx';
 import type { Work } from '../../ui/ending.tsx';
 import { type Field, listIn, REASON, type Values } from '../../ui/fields.tsx';
 import { words } from '../../ui/format.ts';
+import { repeatFields, ruleIn } from './repeats.tsx';
 
 export type Obligation = Answer<'getObligation'>;
 
@@ -14,10 +15,11 @@ type Closing = Parameters<typeof api.closeObligation>[0];
 const DUE: Field = {
   name: 'due',
   label: 'Due',
-  hint: 'Such as "by Friday" or "2027-03-01 09:00". Leave it empty for none.',
+  isShort: true,
+  hint: 'Such as "Friday at 9am" or "2027-03-01". Empty for none. If it repeats, the first.',
 };
 
-const ZONE: Field = {
+export const ZONE: Field = {
   name: 'timeZone',
   label: 'Time zone',
   isShort: true,
@@ -49,17 +51,14 @@ export function record(agent: string): Action {
       { name: 'owedBy', label: 'Owed by', isShort: true, hint: 'If empty, the agent.' },
       { name: 'owedTo', label: 'Owed to', isShort: true, hint: 'If empty, you.' },
       DUE,
-      {
-        name: 'rrule',
-        label: 'Repeats',
-        hint: 'Makes it a duty: a rule such as FREQ=WEEKLY. The due is then the first, with a time of day.',
-      },
       ZONE,
-      { name: 'audience', label: 'Shared with', isShort: true, hint: 'Names, or * for everyone.' },
+      ...repeatFields(),
+      { name: 'audience', label: 'Shared with', hint: 'Names, or * for everyone.' },
       ACT,
     ],
     done: 'Recorded.',
-    async run({ statement = '', audience, act, owedBy, owedTo, due, rrule, timeZone }) {
+    async run({ statement = '', audience, act, owedBy, owedTo, due, timeZone, ...values }) {
+      const rrule = ruleIn(values);
       const terms = { statement, owedBy, owedTo, due, rrule, timeZone, act: act === 'yes' };
       const { id } = await api.recordObligation({ agent, ...terms, audience: listIn(audience) });
       go('obligation', { agent, id });
@@ -95,7 +94,15 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
     timeZone === present.timeZone ? undefined : timeZone;
   // The host ends a duty only when told so in as many words.
   const endDuty: Field[] = rrule
-    ? [{ name: 'force', label: 'End every later occurrence too', type: 'tick', required: true }]
+    ? [
+        {
+          name: 'force',
+          paths: ['force_terminate'],
+          label: 'End every later occurrence too',
+          type: 'tick',
+          required: true,
+        },
+      ]
     : [];
   const closings = Object.entries(CLOSINGS).filter(([, { status }]) => !act || status !== 'kept');
 
@@ -138,7 +145,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       ends: ends && { ...ends, when: (values) => !isSameTime(values) },
       done: 'Rescheduled.',
       async run({ reason = '', ...values }) {
-        if (isSameTime(values)) throw new Error('Due: is as it was. Give another.');
+        if (isSameTime(values)) throw new Error('due: is as it was. Give another.');
         await api.rescheduleObligation({
           ...it,
           due: values.due ?? null,
@@ -154,7 +161,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       fields: [
         { name: 'statement', label: 'What is owed', initial: statement, required: true },
         ...timing,
-        ...(rrule ? [{ name: 'rrule', label: 'Repeats', initial: rrule }] : []),
+        ...(rrule ? repeatFields(rrule) : []),
         { ...ACT, initial: act ? 'yes' : '' },
         {
           name: 'premises',
@@ -168,10 +175,10 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       ],
       ends,
       done: 'Superseded. This is its successor.',
-      async run({ statement = '', rrule, force, reason = '', ...values }) {
+      async run({ statement = '', force, reason = '', ...values }) {
         const terms = {
           statement,
-          rrule,
+          rrule: ruleIn(values),
           due: isSameTime(values) ? undefined : (values.due ?? null),
           timeZone: zoneIn(values),
           act: values.act === 'yes',
@@ -192,7 +199,12 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
       label: 'Close',
       about: 'It is closed on your word. Nothing is verified.',
       fields: [
-        { name: 'how', label: 'Outcome', options: closings.map(([name]) => [name, name]) },
+        {
+          name: 'how',
+          paths: ['status', 'basis'],
+          label: 'Outcome',
+          options: closings.map(([name]) => [name, name]),
+        },
         ...endDuty,
         REASON,
       ],

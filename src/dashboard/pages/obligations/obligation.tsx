@@ -7,6 +7,7 @@ import { count, dateTime, words } from '../../ui/format.ts';
 import { Facts, History, Notice, Page, Panel, Status } from '../../ui/parts.tsx';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { actionsOn, type Obligation } from './actions.ts';
+import { Repeat } from './repeats.tsx';
 import { dueOf, occurrenceOf, partiesOf, Standing } from './standing.tsx';
 
 const REVIEWS: Record<Obligation['review'][number], string> = {
@@ -55,7 +56,7 @@ function Terms({ obligation }: { obligation: Obligation }): VNode {
       <Facts
         of={{
           Due: dueOf(obligation),
-          Repeats: rrule && <code>{rrule}</code>,
+          Repeats: rrule && <Repeat rule={rrule} due={obligation.due} />,
           'Lead time': obligation.due && count(leadDays, 'day'),
           'When due':
             obligation.due &&

@@ -43,7 +43,7 @@ export function Health(): VNode {
   const isHindered =
     report && 'warnings' in report
       ? report.warnings.length > 0
-      : agents.some(({ state }) => state !== 'serving');
+      : agents.some(({ holdup }) => holdup !== null);
   let verdict = <Badge tone="good">Healthy</Badge>;
   if (isHindered) verdict = <Badge tone="warn">Needs attention</Badge>;
   if (!report?.ok) verdict = <Badge tone="bad">Unhealthy</Badge>;
@@ -56,7 +56,19 @@ export function Health(): VNode {
           'problems' in report ? (
             <Findings report={report} />
           ) : (
-            <p class="muted">The details are about every agent, so this token does not get them.</p>
+            <>
+              {agents.map(
+                ({ id, holdup }) =>
+                  holdup && (
+                    <Notice key={id} tone="warn">
+                      {holdup}
+                    </Notice>
+                  ),
+              )}
+              <p class="muted">
+                Other details are about every agent, so this token does not get them.
+              </p>
+            </>
           )
         }
       </Loaded>

@@ -37,6 +37,7 @@ export function identitiesOf({ identities }: Definition): string {
 function fieldsOf(saved: Definition | undefined): Field[] {
   const short = (name: string, label: string, initial: unknown, hint?: string): Field => ({
     name,
+    paths: [`delivery.${name}`],
     label,
     hint,
     initial: String(initial ?? ''),
@@ -61,6 +62,7 @@ function fieldsOf(saved: Definition | undefined): Field[] {
     },
     {
       name: 'reads',
+      paths: ['verify', 'queries', 'definition'],
       label: 'Reads',
       type: 'code',
       required: true,
@@ -82,13 +84,13 @@ function fieldsOf(saved: Definition | undefined): Field[] {
 function identityIn(line: string): [string, string] {
   const [, there, here] = /^(.+?)\s*=\s*(.+)$/.exec(line) ?? [];
   if (there && here) return [there, here];
-  throw new Error(`Who may assign work: "${line}" must be two names with = between them.`);
+  throw new Error(`identities: "${line}" must be two names with = between them.`);
 }
 
 function definitionIn(values: Values): Parameters<typeof api.saveSource>[0]['definition'] {
   const { connection = '', account = '', tenant = '', conversation = '', connector } = values;
   return {
-    ...jsonIn<Pick<Definition, 'verify' | 'queries'>>('Reads', values.reads ?? ''),
+    ...jsonIn<Pick<Definition, 'verify' | 'queries'>>('reads', values.reads ?? ''),
     connection,
     account,
     tenant,
@@ -122,7 +124,9 @@ export function add(agent: string): Action {
     async run({ source = '', ...values }) {
       // Saving under a name that is taken would replace that source, and cancel its work.
       if (await isTaken(agent, source))
-        throw new Error(`Name: there is already a source "${source}". Edit it, or choose another.`);
+        throw new Error(
+          `source: there is already a source "${source}". Edit it, or choose another.`,
+        );
       await api.saveSource({ agent, source, definition: definitionIn(values) });
       go('source', { agent, id: source });
     },

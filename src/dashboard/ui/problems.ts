@@ -1,0 +1,54 @@
+/**
+ * Puts each problem with a form beside its field. The host begins a sentence about one with the
+ * field's path, as in "allowance.attempts: must be at least 1", and a form's own checks do the same.
+ */
+
+export interface Named {
+  name: string;
+  /** What else the host calls it, or the things that it holds. */
+  paths?: string[];
+  type?: string;
+}
+
+export interface Problems {
+  /** By the name of the field. */
+  byField: Record<string, string>;
+  /** What is about no field. */
+  rest: string;
+}
+
+export const NO_PROBLEMS: Problems = { byField: {}, rest: '' };
+
+const PATH = String.raw`[a-z]\w*(?:\.[^\s:]+|\[\d+\])*`;
+const SENTENCE_START = new RegExp(`(?<=[.?]) (?=${PATH}: )`);
+const SENTENCE = new RegExp(`^(${PATH}): (.*)$`, 's');
+const WRAPPER = /^(settings|definition)\./;
+/** The page fills these in, so their names would mean nothing to the reader. */
+const UNSEEN = ['version', 'id', 'agent', 'receipt', 'source', 'occurrence', 'conversation'];
+
+function asSentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function placeProblems(message: string, fields: Named[]): Problems {
+  const byField: Problems['byField'] = {};
+  const rest: string[] = [];
+  for (const sentence of message.split(SENTENCE_START)) {
+    const [, whole = '', text = sentence] = SENTENCE.exec(sentence) ?? [];
+    const path = whole.replace(WRAPPER, '');
+    const namesOf = ({ name, paths = [] }: Named): string[] => [name, ...paths];
+    const isIn = (name: string): boolean =>
+      [whole, path].some((one) => one.startsWith(`${name}.`) || one.startsWith(`${name}[`));
+
+    const own =
+      fields.find(({ name }) => name === path) ?? fields.find(({ paths }) => paths?.includes(path));
+    const field = own ?? fields.find((one) => namesOf(one).some(isIn));
+    // Within JSON or a list, the path says where to look.
+    const isWhole = own && (own.type !== 'code' || own.name === path);
+    const isNamed = isWhole || path === '' || UNSEEN.includes(path);
+    const said = isNamed ? asSentence(text) : `${path}: ${text}`;
+    if (field) byField[field.name] = [byField[field.name], said].filter(Boolean).join('\n');
+    else rest.push(said);
+  }
+  return { byField, rest: rest.join(' ') };
+}
