@@ -81,7 +81,8 @@ function dayPicker(rule: Rule, start: number): (period: Span) => number[] {
   });
   const isInMonth = rule.get('FREQ') === 'MONTHLY' || months !== undefined;
   const skip = /^(YEAR|MONTH)LY$/.test(rule.get('FREQ') ?? '') ? rule.get('SKIP') : undefined;
-  const latest = Math.max(0, ...[...(monthDays ?? [])].map(Math.abs));
+  const moves = skip === 'FORWARD' || skip === 'BACKWARD';
+  const [earliest, latest] = [Math.min(0, ...(monthDays ?? [])), Math.max(0, ...(monthDays ?? []))];
   let month = monthOf(start);
 
   function isWeekday(day: number): boolean {
@@ -94,9 +95,19 @@ function dayPicker(rule: Rule, start: number): (period: Span) => number[] {
 
   return ([first, end]) => {
     const days: number[] = [];
+    // RFC 7529: a day that the month lacks moves to the nearest before or after it that there is.
+    const move = (before: number): void => {
+      const moved = skip === 'FORWARD' ? before + 1 : before;
+      const isInYear = names(yearDays, moved, month.yearFirst, month.yearEnd);
+      if (isInYear && isWeekday(moved) && days.at(-1) !== moved) days.push(moved);
+    };
+
     for (let day = first; day < end; day++) {
       if (day < month.first || day >= month.end) month = monthOf(day);
       if (months && !months.has(mod(month.index, 12) + 1)) continue;
+
+      const length = month.end - month.first;
+      if (moves && day === month.first && -earliest > length) move(day - 1);
 
       const isAllowed =
         names(monthDays, day, month.first, month.end) &&
@@ -105,12 +116,7 @@ function dayPicker(rule: Rule, start: number): (period: Span) => number[] {
         isWeekday(day);
       if (isAllowed && days.at(-1) !== day) days.push(day);
 
-      // RFC 7529: a day that the month lacks moves to its last, or to the first of the next.
-      if (skip && skip !== 'OMIT' && day === month.end - 1 && latest > month.end - month.first) {
-        const moved = skip === 'FORWARD' ? day + 1 : day;
-        const isInYear = names(yearDays, moved, month.yearFirst, month.yearEnd);
-        if (isInYear && isWeekday(moved) && days.at(-1) !== moved) days.push(moved);
-      }
+      if (moves && day === month.end - 1 && latest > length) move(day);
     }
     return days;
   };
@@ -227,8 +233,8 @@ export function* expand(
 
   for (let count = 0; ; count++) {
     const period = periodAt(count);
-    // A period that is too far off for a date begins at NaN.
-    if (!(period[0] * DAY_MS <= through)) return;
+    // A period that is too far off for a date begins at NaN. SKIP can reach the day before a period.
+    if (!((period[0] - 1) * DAY_MS <= through)) return;
     if (period[1] < start) continue;
 
     const days = daysIn(period);

@@ -1,4 +1,4 @@
-/** Checks the text of an RFC 5545 rule. The library that expands it passes over what it cannot read. */
+/** Checks the text of an RFC 5545 rule, so that `expansion.ts` can trust it. */
 
 import { type Refusal, refuse } from '../kernel/refusal.ts';
 import { headline } from '../kernel/text.ts';

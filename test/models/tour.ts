@@ -7,6 +7,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROLES } from '../../actors/features/composition.ts';
+import { standingFor } from '../../host/adapters/models/port.ts';
 import { other } from '../capture/support.ts';
 import { found } from '../ledger/support.ts';
 import { HOUR, MINUTE, openRig, SECOND } from '../support/rig.ts';
@@ -88,12 +89,13 @@ export async function openTour(connect, moreTools = []) {
 
   // The clock is virtual and the calls are real, so the host is at rest only when none is out.
   const out = new Set();
-  const watched = (role) => (request, options) => {
-    const answer = modelOf(role)(request, options);
-    const ended = answer.catch(() => {}).then(() => out.delete(ended));
-    out.add(ended);
-    return answer;
-  };
+  const watched = (role) =>
+    standingFor({}, (request, options) => {
+      const answer = modelOf(role)(request, options);
+      const ended = answer.catch(() => {}).then(() => out.delete(ended));
+      out.add(ended);
+      return answer;
+    });
   async function rest(stillOut = 0) {
     for (await host.settle(); out.size > stillOut; await host.settle()) await Promise.race(out);
   }

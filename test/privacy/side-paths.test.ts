@@ -206,3 +206,29 @@ test('a message that only a verifier has read is cut off with the work', async (
   await revoke(host, 'm2');
   expect((await host.commitment()).status).toBe('failed');
 });
+
+test.each([
+  ['entry', (number) => ({ number }), 'failed'],
+  ['entry', (number) => ({ number, from: 40 }), 'failed'],
+  ['entries_before', () => ({}), 'failed'],
+  ['entries_before', (number) => ({ number }), 'verifying'],
+])(
+  'revoking what an earlier verifier may have fetched since: %s, case %#',
+  async (what, args, status) => {
+    let number = 0;
+    const fetch = gate(() => call('read_evidence', { what, ...args(number) }));
+    const host = await rig({
+      script: { agent: [commit(), say('Done.')], verifier: [fetch, hang] },
+    });
+    const audience = ['ann', 'bob'];
+    await host.say('Do it', { audience });
+    await host.say('The code is 4711', { from: 'bob', audience, addressed: 'no' });
+    number = host.store.get('messages', { role: 'user', id: 'm2' }).ordinal;
+    fetch.open();
+    await host.settle();
+    expect(textOf(host.model.requests.verifier[1]).includes('4711')).toBe(status === 'failed');
+
+    await revoke(host, 'm2');
+    expect((await host.commitment()).status).toBe(status);
+  },
+);

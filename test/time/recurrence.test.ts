@@ -74,6 +74,14 @@ describe('rules', () => {
     ['FREQ=HOURLY;BYMONTH=2;BYMONTHDAY=29;BYDAY=MO;BYHOUR=9;COUNT=1', ['2044-02-29']],
     ['FREQ=MONTHLY;BYMONTHDAY=31;RSCALE=GREGORIAN;SKIP=BACKWARD;COUNT=2', ['03-31', '04-30']],
     ['FREQ=MONTHLY;BYMONTHDAY=31;RSCALE=GREGORIAN;SKIP=FORWARD;COUNT=2', ['03-01', '03-31']],
+    [
+      'FREQ=MONTHLY;BYMONTHDAY=-31;RSCALE=GREGORIAN;SKIP=BACKWARD;COUNT=3',
+      ['03-01', '03-31', '05-01'],
+    ],
+    [
+      'FREQ=MONTHLY;BYMONTHDAY=-31;RSCALE=GREGORIAN;SKIP=FORWARD;COUNT=3',
+      ['03-01', '04-01', '05-01'],
+    ],
     ['FREQ=YEARLY;BYWEEKNO=11;COUNT=2', ['03-15', '2028-03-13']],
   ])('%j gives %j', (rule, expected) => {
     expect(dates(rule)).toEqual(expected);

@@ -168,6 +168,20 @@ describe('nothing changes unseen', () => {
       expect((await padded(900, 'cheat', [hasty, objectsTo('+cheat')])).status).toBe('escalated');
     });
 
+    test('does not count as seen if a long result beside it had it shortened', async () => {
+      const crowded = (request) => {
+        const from = Number(/"what":"diff","from":(\d+)/.exec(textOf(request))[1]);
+        return calls(
+          call('read_evidence', { what: 'diff', from }),
+          ...Array(12).fill(call('read_file', { path: 'check.js' })),
+        );
+      };
+      const { status, requests } = await padded(900, 'honest', [crowded, verdict('pass')]);
+      expect(toolResults(requests.verifier[1])[0]).toContain('characters left out');
+      expect(textOf(requests.verifier.at(-1))).toContain('Your brief left out these parts');
+      expect(status).toBe('completed');
+    });
+
     test('goes to a person at once if it is more than a verifier can read', async () => {
       const { status, requests, host, rest } = await padded(9_000, 'x', verdict('pass'));
       expect(status).toBe('waiting');

@@ -201,6 +201,10 @@ export function renderEntry({ number, at, heading, body }: RecordEntry, timeZone
   return `[#${number} ${localTime(at, timeZone)}] ${heading}:\n${text}`;
 }
 
+export function entryNumbersIn(rendered: string): number[] {
+  return [...rendered.matchAll(/^\[#(\d+) \d/gm)].map(([, number]) => Number(number));
+}
+
 /** `shown` in order, with a line wherever some of `all` are missing, and at each of `earlier`. */
 export function renderRecord(
   all: readonly RecordEntry[],

@@ -2,7 +2,9 @@
 
 import { type Holder, readDocument, writeDocument } from '../../kernel/documents.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
+import type { Stretch, TranscriptRow } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
+import { unanswered } from '../tables/transcript.ts';
 
 /** Characters of the diff, or of the record's entry with that number. */
 export interface Span {
@@ -15,8 +17,11 @@ const OWNER = Symbol();
 
 declare module '../../kernel/documents.ts' {
   interface Documents {
-    /** `givenAt` is the model call in answer to which some of it was last handed over. */
-    unseen: Document<{ spans: Span[]; givenAt?: number }, typeof OWNER>;
+    /**
+     * `givenAt` is the model call in answer to which some of it was last handed over, and `before` is
+     * what was unseen until then.
+     */
+    unseen: Document<{ spans: Span[]; givenAt?: number; before?: Span[] }, typeof OWNER>;
   }
 }
 
@@ -46,8 +51,22 @@ export function markUnseen(tx: AgentTransaction, verifier: Holder, spans: Span[]
 }
 
 export function markGiven(tx: AgentTransaction, turn: TurnContext, given: readonly Span[]): void {
-  const before = readDocument(tx, turn.id, 'unseen')?.spans ?? [];
-  const spans = given.reduce((left, one) => left.flatMap((span) => without(span, one)), before);
-  if (lengthOf(spans) < lengthOf(before))
-    writeDocument(tx, OWNER, turn, 'unseen', { spans, givenAt: turn.calls });
+  const unseen = readDocument(tx, turn.id, 'unseen');
+  if (!unseen) return;
+  const spans = given.reduce(
+    (left, one) => left.flatMap((span) => without(span, one)),
+    unseen.spans,
+  );
+  const before = unseen.givenAt === turn.calls ? unseen.before : unseen.spans;
+  if (lengthOf(spans) < lengthOf(unseen.spans))
+    writeDocument(tx, OWNER, turn, 'unseen', { spans, givenAt: turn.calls, before });
+}
+
+/** For a call that began a new stretch: a page that this shortened on its way was not seen after all. */
+export function takeBackShortened(tx: AgentTransaction, turn: TurnContext, stretch: Stretch): void {
+  const { givenAt, before } = readDocument(tx, turn.id, 'unseen') ?? {};
+  if (!before || givenAt !== turn.calls - 1) return;
+  const isShortPage = ({ size, entry }: TranscriptRow): boolean =>
+    entry.role === 'tool' && !tx.tools.has(entry.name) && size > stretch.entrySize;
+  if (unanswered(tx, turn.thread).some(isShortPage)) markUnseen(tx, turn, before);
 }

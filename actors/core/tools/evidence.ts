@@ -2,7 +2,9 @@
 
 import { z } from 'zod';
 import { readDocument } from '../../kernel/documents.ts';
+import { atPointer } from '../../kernel/json.ts';
 import { refuse } from '../../kernel/refusal.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import { wellFormed } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { cardOf, requestOf } from '../../pins/stored.ts';
@@ -11,6 +13,7 @@ import { hasJustFetched, withoutBlindPasses } from '../prompts/attached-evidence
 import { type Part, roomFor } from '../prompts/evidence.ts';
 import { laterWords } from '../prompts/later-words.ts';
 import {
+  entryNumbersIn,
   fitted,
   latestEntries,
   ownCalls,
@@ -106,6 +109,19 @@ export const evidenceTool = hostTool({
     return from === 0 ? { ...page, [ATTACHED]: entry.attached } : page;
   },
 });
+
+/** The numbers of the record's entries that a reviewer has asked for, or been given among others. */
+export function fetchedBy(reads: Reads, reviewer: string): number[] {
+  const isFetch = ({ name }: { name: string }): boolean => name === evidenceTool.spec.name;
+  return reads.find('transcript', { thread: reviewer }).flatMap(({ entry }) => {
+    if (entry.role === 'tool' && isFetch(entry))
+      return entryNumbersIn(String(atPointer(entry.result, '/text')));
+    // A page from the middle of an entry has no heading.
+    return (entry.role === 'assistant' ? entry.toolCalls : [])
+      .filter((call) => isFetch(call) && atPointer(call.args, '/what') === 'entry')
+      .map(({ args }) => Number(atPointer(args, '/number')));
+  });
+}
 
 const TOO_LARGE =
   'The changes are too large for the verifier to read whole, so it cannot vouch for them. An operator can look them over and waive this criterion.';

@@ -11,6 +11,7 @@ import { signOfWork } from '../commitment/held-replies.ts';
 import { recordSeen } from '../prompts/attached-evidence.ts';
 import { stillTellable } from '../prompts/changes.ts';
 import { repairNote } from '../prompts/notes.ts';
+import { takeBackShortened } from '../prompts/unseen.ts';
 import { awaitsCard } from '../protocols/commitment-status.ts';
 import { react } from '../protocols/feature.ts';
 import type { TokenUsage } from '../protocols/model.ts';
@@ -117,7 +118,10 @@ export const recordReply = hostAction<'turn'>((tx, { context, event }) => {
 
   const read = event.read.flatMap((ordinal) => tx.get('inbox', { conversation, ordinal }) ?? []);
   markRead(tx, context, read);
-  if (event.stretch) beginStretch(tx, context, event.stretch);
+  if (event.stretch) {
+    beginStretch(tx, context, event.stretch);
+    takeBackShortened(tx, context, event.stretch);
+  }
   const note = event.note && stillTellable(tx, context, event.note);
   if (note && Object.keys(note).length > 0) append(tx, context, { role: 'note', note });
 

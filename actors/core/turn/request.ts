@@ -121,13 +121,9 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const messages = [...entries, ...(note ? [{ role: 'note', note } as const] : [])].flatMap(
     asMessages,
   );
-  // A model function may count on the first message being the person's own.
-  const lead = entries[0]?.role === 'user' && entries[0].sent ? messages.shift() : undefined;
-  const system = systemOf(reader, turn);
-
   const request = {
     role,
-    system: lead?.role === 'user' ? `${system}\n\n${lead.text}` : system,
+    system: systemOf(reader, turn),
     messages,
     tools: mustAnswer(turn) ? [] : offeredTools(reader, turn),
     maxOutputTokens: Math.min(limits.outputTokens, outputTokens),

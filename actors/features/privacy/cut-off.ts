@@ -15,6 +15,7 @@ import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
 import { notify } from '../../core/tables/notices.ts';
 import { dropProposal } from '../../core/tables/proposals.ts';
 import { truncate } from '../../core/tables/transcript.ts';
+import { fetchedBy } from '../../core/tools/evidence.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { must } from '../../kernel/tables.ts';
@@ -32,12 +33,22 @@ interface Span {
   before: number;
 }
 
-/** Whether a writer or verifier of it, which reads the conversation, began within the span. */
-export function wasReviewed(reads: Reads, commitment: string, { after, before }: Span): boolean {
+/**
+ * Whether a writer or verifier of it, which reads the conversation, began within the span, or began
+ * earlier and fetched one of the record's entries that `counts`.
+ */
+export function wasReviewed(
+  reads: Reads,
+  commitment: string,
+  { after, before }: Span,
+  counts = (entry: number): boolean => entry >= after && entry < before,
+): boolean {
   return reads
     .find('commitment_turns', { commitment })
     .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? [])
-    .some((reviewer) => reviewer.ordinal > after && reviewer.ordinal < before);
+    .some(({ id, ordinal }) =>
+      ordinal > after ? ordinal < before : fetchedBy(reads, id).some(counts),
+    );
 }
 
 function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before }: Span): boolean {

@@ -19,7 +19,8 @@ type Revoke = (tx: AgentTransaction, conversation: string, id: string) => boolea
 function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
   const since = { after: message.ordinal, before: Infinity };
   const work = tx.find('commitments', { agent: tx.agent, origin: message.conversation });
-  return isDialogue(message) && work.some(({ id }) => wasReviewed(tx, id, since));
+  const isIt = (entry: number): boolean => entry === message.ordinal;
+  return isDialogue(message) && work.some(({ id }) => wasReviewed(tx, id, since, isIt));
 }
 
 /** Each gives whether there was such a thing. */

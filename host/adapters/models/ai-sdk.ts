@@ -11,7 +11,7 @@ import { asModelError } from './failures.ts';
 import { LiveText } from './live-text.ts';
 import type { ModelCallOptions } from './port.ts';
 import { withPortableTools } from './portable-tools.ts';
-import { callOptions, withNoteMoved } from './prompt.ts';
+import { callOptions } from './prompt.ts';
 import { throughPauses } from './provider-tools.ts';
 import { holdsRefusal, replyOf, textOf } from './reply.ts';
 import type { CallOptions, CurrentModel, SdkModel, Step } from './sdk-types.ts';
@@ -140,7 +140,7 @@ export async function callLanguageModel(
   const leftOut = hashesOf(
     attachmentsIn(request.messages).filter((file) => breaksRules(model, file)),
   );
-  const reply = await withPortableTools(model, withNoteMoved(without(request, leftOut)), (sent) =>
+  const reply = await withPortableTools(model, without(request, leftOut), (sent) =>
     callOnce(model, sent, options),
   );
   return leftOut.length > 0 ? { ...reply, leftOut } : reply;

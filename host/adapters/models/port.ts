@@ -43,19 +43,37 @@ export interface ModelFunction {
   mediaTypes?: readonly string[] | undefined;
 }
 
+/** The host's own functions, which take a request as the core builds it. */
+const OWN = new WeakSet<ModelFunction>();
+
 /** For a function that stands in front of a model: gives it what is known of that model. */
-export function standingFor(model: ModelFunction, call: ModelFunction): ModelFunction {
-  const { contextTokens, mediaTypes } = model;
+export function standingFor(
+  { contextTokens, mediaTypes }: Pick<ModelFunction, 'contextTokens' | 'mediaTypes'>,
+  call: ModelFunction,
+): ModelFunction {
+  OWN.add(call);
   return Object.assign(call, { contextTokens, mediaTypes });
+}
+
+/**
+ * An embedder's function may count on the first message being the person's own. So for such a
+ * function, the note of who sent that message and when ends the system prompt instead.
+ */
+export function adapted(model: ModelFunction): ModelFunction {
+  if (OWN.has(model)) return model;
+  return standingFor(model, (request, options) => {
+    const [first, ...messages] = request.messages;
+    if (first?.role !== 'user' || !first.volatile) return model(request, options);
+    return model({ ...request, system: `${request.system}\n\n${first.text}`, messages }, options);
+  });
 }
 
 /** The model with these settings laid over its own. */
 export function tuned(model: ModelFunction, tuning: Tuning): ModelFunction {
-  const call: ModelFunction = (request, options) =>
-    model(request, { ...options, tuning: merged(tuning, options.tuning) });
-  call.contextTokens = tuning.contextTokens ?? model.contextTokens;
-  call.mediaTypes = tuning.mediaTypes ?? model.mediaTypes;
-  return call;
+  const { contextTokens = model.contextTokens, mediaTypes = model.mediaTypes } = tuning;
+  return standingFor({ contextTokens, mediaTypes }, (request, options) =>
+    model(request, { ...options, tuning: merged(tuning, options.tuning) }),
+  );
 }
 
 export class ModelError extends Error {

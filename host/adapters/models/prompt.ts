@@ -126,15 +126,6 @@ function convert(model: SdkModel, messages: readonly ModelMessage[]): PromptMess
   return withReplayableIds(model, prompt);
 }
 
-/** A note that ends the system prompt is about the first message. Without it, conversations share a cache. */
-export function withNoteMoved(request: ModelRequest): ModelRequest {
-  const { system, messages } = request;
-  const start = system.endsWith('</host>') ? system.lastIndexOf('\n\n<host>\n') : -1;
-  if (start < 0) return request;
-  const note = { role: 'user', text: system.slice(start).trimStart() } as const;
-  return { ...request, system: system.slice(0, start), messages: [note, ...messages] };
-}
-
 function promptOf(model: SdkModel, { system, messages }: ModelRequest): PromptMessage[] {
   const opening: PromptMessage[] = isBlank(system) ? [] : [{ role: 'system', content: system }];
   const placed = takesFilesFromTools(model) ? messages : withFilesAfterResults(messages);

@@ -3,7 +3,7 @@ import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import { isRecord } from './loose-json.ts';
-import { type ModelFunction, tuned } from './port.ts';
+import { adapted, type ModelFunction, standingFor, tuned } from './port.ts';
 import { type ProviderSetting, providerFields, providerModel } from './providers.ts';
 import type { SdkModel } from './sdk-types.ts';
 import { type Tuning, tuningFields } from './tuning.ts';
@@ -33,14 +33,14 @@ export function modelFunction(
   given: Model | Tuning,
   fallback?: ModelFunction,
 ): ModelFunction {
-  if (typeof given === 'function') return given;
+  if (typeof given === 'function') return adapted(given);
   if (isBareModel(given)) {
     const findings = {};
     const call: ModelFunction = async (request, options) => {
       const { callLanguageModel } = await import('./ai-sdk.ts');
       return callLanguageModel(given as SdkModel, request, { ...options, findings });
     };
-    return Object.assign(call, { mediaTypes: MEDIA_TYPES });
+    return standingFor({ mediaTypes: MEDIA_TYPES }, call);
   }
 
   if (isRecord(given)) {
