@@ -5,6 +5,10 @@ import { build } from 'vite';
 import { operations } from '../host/operations/index.ts';
 
 export async function buildDashboard(outDir: string): Promise<void> {
+  const routes = Object.entries(operations).map(([name, { method, path, input }]) => [
+    name,
+    { method, path, hasPlainWording: 'plain' in input.shape },
+  ]);
   await build({
     configFile: false,
     root: join(dirname(import.meta.dirname), 'src', 'dashboard'),
@@ -12,7 +16,7 @@ export async function buildDashboard(outDir: string): Promise<void> {
     base: './',
     logLevel: 'warn',
     // The routes alone: importing the table would bring the host into the page.
-    define: { ROUTES: JSON.stringify(operations, [...Object.keys(operations), 'method', 'path']) },
+    define: { ROUTES: JSON.stringify(Object.fromEntries(routes)) },
     build: {
       outDir,
       emptyOutDir: true,

@@ -30,6 +30,17 @@ export interface CommitmentSearch {
   limit: number;
 }
 
+/** Without an agent, of all of them. */
+export interface NewestSearch {
+  agent?: string;
+  status?: string;
+  kind?: string;
+  open?: boolean;
+  search?: string;
+  /** The id of the last row of the page before. */
+  after?: string;
+}
+
 export interface AuditSearch {
   agent?: string;
   action?: string;
@@ -59,6 +70,11 @@ export interface Reports {
     limit: number;
   }): { at: number; commitment: string; ordinal: number }[];
   commitments(query: CommitmentSearch): Sliced<CommitmentRow[]>;
+  /** In falling order of id, which is newest first. Each batch is a short read, and may be empty. */
+  newest(
+    table: keyof typeof SEARCHED,
+    query: NewestSearch,
+  ): Iterable<{ id: string; agent: string }[]>;
   obligationsToReview(agent: string): { id: string; origin: string; ordinal: number }[];
   /** `place` is the ordinal of its latest message. */
   conversations(
@@ -80,6 +96,7 @@ export interface Reports {
 const ROWS_PER_WINDOW = 500;
 
 const LAST = Number.MAX_SAFE_INTEGER;
+const LAST_TEXT = '\u{10FFFF}';
 
 const FIRST_OF_ITS_KIND = `verdicts."current" AND NOT EXISTS (
   SELECT 1 FROM verdicts AS earlier
@@ -87,8 +104,26 @@ const FIRST_OF_ITS_KIND = `verdicts."current" AND NOT EXISTS (
     AND earlier.attempt = verdicts.attempt AND earlier.outcome = verdicts.outcome
     AND earlier."current")`;
 
+const descriptionOf = (id: string): string =>
+  `(SELECT body ->> 'description' FROM documents WHERE owner = ${id} AND kind = 'request')`;
+
+/** What a search looks through. An actor's row has no words. */
+const SEARCHED = {
+  commitments: `id, key, requester, ${descriptionOf('commitments.id')},
+    (SELECT name FROM conversations WHERE conversations.id = commitments.origin)`,
+  obligations: 'id, statement, owedBy, owedTo',
+  actors: 'id',
+};
+
+const AUDIT_SEARCHED = `action, "by", subject, reason, details,
+  ${descriptionOf('audit.commitments ->> 0')},
+  (SELECT statement FROM obligations WHERE id = audit.subject)`;
+
+const mentioned = (texts: string): string =>
+  `instr(folded(concat_ws(char(10), ${texts})), @needle)`;
+
 /** SQLite's own `lower` knows only ASCII. */
-function folded(text: unknown): string {
+export function folded(text: unknown): string {
   return String(text).normalize('NFKC').toLowerCase();
 }
 
@@ -174,10 +209,7 @@ export function reportsOn(database: Database.Database): Reports {
            [query.subject, '(subject = @subject OR instr(commitments, json_quote(@subject)))'],
            [query.since, '+at >= @since'],
            [query.before, '+at < @before'],
-           [
-             query.search,
-             `instr(folded(concat_ws(char(10), action, "by", subject, reason, details)), @needle)`,
-           ],
+           [query.search, mentioned(AUDIT_SEARCHED)],
          )} ORDER BY at DESC, agent DESC, ordinal DESC`,
       ),
 
@@ -224,15 +256,27 @@ export function reportsOn(database: Database.Database): Reports {
         (window) =>
           `SELECT * FROM ${source} AND ${window} ${given(
             [query.status, 'status = @status'],
-            [
-              query.search,
-              `instr(folded(concat_ws(char(10), id, key, requester,
-               (SELECT name FROM conversations WHERE conversations.id = commitments.origin),
-               (SELECT body ->> 'description' FROM documents
-                WHERE owner = commitments.id AND kind = 'request'))), @needle)`,
-            ],
+            [query.search, mentioned(SEARCHED.commitments)],
           )} ORDER BY ordinal ${newestFirst ? 'DESC' : 'ASC'}`,
       );
+    },
+
+    *newest(table, { after, open, ...query }) {
+      const asked = { ...query, needle: folded(query.search) };
+      const through = windows(`${table} WHERE 1`, 'id', asked, after || LAST_TEXT, true);
+      for (const [window, values] of through) {
+        // The plus signs keep SQLite to the window, and off indexes that would read beyond it.
+        yield all(
+          `SELECT id, agent FROM ${table} WHERE ${window} ${given(
+            [query.agent, '+agent = @agent'],
+            [query.status, '+status = @status'],
+            [query.kind, '+kind = @kind'],
+            [open || undefined, '+closedAt IS NULL'],
+            [query.search || undefined, mentioned(SEARCHED[table])],
+          )} ORDER BY id DESC`,
+          values,
+        );
+      }
     },
 
     obligationsToReview: (agent) =>

@@ -6,6 +6,7 @@ import type { Caller } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { AgentItem } from '../../host/operations/core/agents.ts';
+import { mentions } from '../../host/operations/define/across.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
 import type { AgentHealth, Health } from '../../host/runtime/health.ts';
@@ -139,8 +140,11 @@ export async function perform(
 
   if (caller.agent === null) return answer;
   if (endpoint.name === 'getAgent') return ownAgent(host, caller, caller.agent);
-  if (endpoint.name === 'listAgents')
-    return { items: [await ownAgent(host, caller, caller.agent)], next: null };
+  if (endpoint.name === 'listAgents') {
+    const own = await ownAgent(host, caller, caller.agent);
+    const search = typeof input.search === 'string' ? input.search.trim() : undefined;
+    return { items: mentions(search, own.id, own.settings.persona) ? [own] : [], next: null };
+  }
   return answer;
 }
 

@@ -17,6 +17,8 @@ interface Size {
 }
 
 export interface Drawing extends Size {
+  /** Set if it has no room for the labels of its transitions. */
+  isBare?: boolean;
   /** `own` are its transitions to states inside it, which are listed under its name. */
   states: (StateOutline & Point & Size & { isRegion: boolean; own: Line[] })[];
   arrows: { points: Point[]; label: Point & Size; lines: Line[] }[];
@@ -47,9 +49,9 @@ function sizeOf(lines: readonly Line[]): Size {
   return { width: width + 6, height: lines.length * TEXT.line + 2 };
 }
 
-function edgeOf({ from, to, lines }: Arrow): ElkExtendedEdge {
+function edgeOf({ from, to, lines }: Arrow, isBare: boolean): ElkExtendedEdge {
   const layoutOptions = { 'elk.edgeLabels.inline': String(from !== to) };
-  const labels = [{ text: from, ...sizeOf(lines), layoutOptions }];
+  const labels = isBare ? [] : [{ text: from, ...sizeOf(lines), layoutOptions }];
   return { id: `${from} ${to}`, sources: [from], targets: [to], labels };
 }
 
@@ -77,6 +79,7 @@ async function arrange(
   children: ElkNode[],
   arrows: Arrow[],
   areRegions: boolean,
+  isBare: boolean,
 ): Promise<ElkNode & Size> {
   // In wide rows, one tall region would leave the space beside it empty.
   const shape = areRegions && { 'elk.aspectRatio': '1' };
@@ -86,7 +89,7 @@ async function arrange(
         id: ' ',
         layoutOptions: { ...OPTIONS, ...shape, 'elk.direction': direction },
         children: structuredClone(children),
-        edges: arrows.map(edgeOf),
+        edges: arrows.map((arrow) => edgeOf(arrow, isBare)),
       }),
     ),
   )) as unknown as [ElkNode & Size, ElkNode & Size];
@@ -98,8 +101,10 @@ async function draw(
   outline: Outline,
   state: StateOutline,
   isRegion: boolean,
+  isBare: boolean,
 ): Promise<Drawing> {
-  const { arrows, own } = arrowsIn(outline, state.path);
+  const { arrows, own: listed } = arrowsIn(outline, state.path);
+  const own = isBare ? [] : listed;
   const frame = (size: Size): Drawing['states'] => [
     { ...state, x: 0, y: 0, ...size, isRegion, own },
   ];
@@ -111,14 +116,14 @@ async function draw(
   }
 
   const parts = await Promise.all(
-    children.map((child) => draw(elk, outline, child, state.type === 'parallel')),
+    children.map((child) => draw(elk, outline, child, state.type === 'parallel', isBare)),
   );
   const nodes = parts.map(({ width, height }, index) => ({
     id: children[index]?.path ?? '',
     width,
     height,
   }));
-  const laid = await arrange(elk, nodes, arrows, state.type === 'parallel');
+  const laid = await arrange(elk, nodes, arrows, state.type === 'parallel', isBare);
 
   const heading = sizeOf(own);
   const origin = { x: PADDING, y: TEXT.header + (own.length > 0 ? heading.height + 6 : 0) };
@@ -147,9 +152,15 @@ async function draw(
   };
 }
 
-export async function layOut(outline: Outline): Promise<Drawing> {
+/** Labels take most of a chart's room, so a bare one is small enough to be read whole. */
+export async function layOut(outline: Outline, { isBare = false } = {}): Promise<Drawing> {
   const Elk = Bundled as unknown as new () => Engine;
-  const root = await draw(new Elk(), outline, outline.states[0] as StateOutline, false);
+  const root = await draw(new Elk(), outline, outline.states[0] as StateOutline, false, isBare);
   // Room for the outermost border's stroke.
-  return { width: root.width + 2, height: root.height + 2, ...placed(root, { x: 1, y: 1 }) };
+  return {
+    width: root.width + 2,
+    height: root.height + 2,
+    isBare,
+    ...placed(root, { x: 1, y: 1 }),
+  };
 }

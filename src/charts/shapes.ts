@@ -75,7 +75,7 @@ function arrowhead(id: string): Shape {
 }
 
 export function shapesOf(
-  { states, arrows }: Drawing,
+  { states, arrows, isBare }: Drawing,
   lights: Lights = { active: [], taken: [] },
 ): Shape[] {
   return [
@@ -90,7 +90,7 @@ export function shapesOf(
       });
     }),
     // Last, so that no arrow is drawn over a label.
-    ...arrows.map(({ label, lines }) =>
+    ...(isBare ? [] : arrows).map(({ label, lines }) =>
       shape(
         'g',
         { class: 'label' },

@@ -142,7 +142,7 @@ test('each overview answers as the OpenAPI document says', async () => {
     const answer = await invoke(name, { agent, id, conversation });
     expect(answer.items ?? answer.hours ?? answer.pins, name).not.toHaveLength(0);
   }
-  expect(called.size).toBe(6);
+  expect(called.size).toBe(7);
 });
 
 test("a single-agent token's overviews leave the other agents out", async () => {

@@ -46,3 +46,21 @@ export function tracker(issues) {
     reading('tracker_list_issues', () => ({ issues, next: null })),
   ];
 }
+
+/** A source that reads the `tracker`. */
+export const SOURCE = {
+  connection: 'tracker',
+  account: 'bot',
+  tenant: 'example',
+  identities: { 'ann-there': 'ann' },
+  delivery: { conversation: 'issues' },
+  verify: { tool: 'whoami', account: '/login', tenant: '/organisation' },
+  queries: [
+    {
+      tool: 'list_issues',
+      items: '/issues',
+      fields: { id: '/number', title: '/title', requester: '/author' },
+      paging: 'none',
+    },
+  ],
+};

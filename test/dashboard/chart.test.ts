@@ -10,7 +10,7 @@ const regionOf = (path) => path.split('.', 2).join('.');
 const lit = (page, ...paths) =>
   until(async () => {
     const all = await page
-      .locator('.leaf.active')
+      .locator('.canvas .leaf.active')
       .evaluateAll((all) => all.map(({ dataset }) => dataset.state));
     expect(all.filter((path) => paths.map(regionOf).includes(regionOf(path)))).toEqual(paths);
   });
@@ -23,10 +23,10 @@ describe.runIf(hasChromium())('the statechart view', () => {
     const wait = call('wait_on', { key: 'job', reason: 'external', signal: 'go' });
     const site = await open({ script: { agent: [wait, say('Later.')] } });
     const { page, host } = site;
-    const { id } = await site.commitment('waiting');
+    await site.commitment('waiting');
 
     await press(link(page, 'Charts'));
-    await press(link(page, `Commitment ${id}`));
+    await press(link(page, 'Hello'));
     await lit(
       page,
       'active.card.pinned',
@@ -43,6 +43,16 @@ describe.runIf(hasChromium())('the statechart view', () => {
 
     await host.sendSignal({ agent: 'default', signal: 'go' });
     await lit(page, 'closed.completed');
+    await shows(page.getByRole('list', { name: 'Legend' }), 'The move just made');
+    const pane = page.getByRole('region', { name: 'Chart', exact: true });
+    expect(
+      await pane.evaluate(
+        (one) => one.scrollWidth - one.clientWidth + one.scrollHeight - one.clientHeight,
+      ),
+    ).toBe(0);
+
+    await press(page.getByLabel('Label every move'), 'Space');
+    await page.locator('.line.taken').waitFor();
     expect(await page.locator('.line.taken').allTextContents()).toEqual([
       'verification.running: verdict [isCurrentPass] → completed',
     ]);

@@ -48,7 +48,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await shows(page.getByRole('status'), /brought forward.*used up its attempts/);
     await shows(panel(page, 'History'), 'Hurry');
     await decide(button(page, 'Waive a criterion'), { Criterion: { choose: 'b' }, Reason: 'Moot' });
-    await shows(panel(page, 'Next step'), 'apart from what was waived (b)');
+    await shows(panel(page, 'Next step'), 'apart from what was waived (“b holds”)');
 
     const marks = () =>
       criteria.getByRole('img').evaluateAll((all) => all.map((one) => one.ariaLabel));
@@ -143,7 +143,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
 
     await press(link(page, 'Statechart'));
     const move = page.getByRole('status', { name: 'Move' });
-    await shows(move, 'completed');
+    await shows(move, 'Completed');
     await page.getByRole('region', { name: 'Chart', exact: true }).waitFor();
     await tabTo(page.getByRole('slider', { name: 'Step' }));
     const moves = [];
@@ -152,7 +152,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       await shows(move, new RegExp(`^${step} of`));
       moves.push(await move.innerText());
     }
-    expect(moves.join(' ')).toMatch(/verifying.*resumed.*escalated.*drafting/s);
+    expect(moves.join(' ')).toMatch(/verifying.*resumed.*escalated.*drafting/is);
   });
 
   test('markup from people and models stays text wherever it is shown', async () => {
@@ -234,9 +234,12 @@ describe.runIf(hasChromium())('the dashboard', () => {
     ]) {
       await visit(path);
       await shows(page.getByRole('main'), text);
-      expect(await page.locator('main :is(button, textarea, [type=checkbox])').count(), path).toBe(
-        0,
-      );
+      expect(
+        await page
+          .locator('main :is(button:not([popovertarget]), textarea, [type=checkbox])')
+          .count(),
+        path,
+      ).toBe(0);
     }
 
     await host.createAgent({ id: 'visitor', settings: { outside: {} } });
@@ -275,7 +278,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
   test('it shows that it is loading, and says so when a page or a commitment does not exist', async () => {
     const { page, visit } = await open();
     const held = gate(undefined);
-    await page.route('**/api/commitments/c_none?', async (route) => {
+    await page.route('**/api/commitments/c_none?*', async (route) => {
       await held();
       await route.continue();
     });

@@ -108,10 +108,12 @@ describe.runIf(hasChromium())('the dashboard', () => {
     const { id } = await commitment('completed');
     const row = store.get('commitments', { id });
     const request = store.get('documents', { owner: id, kind: 'request' });
+    const account = store.get('accounts', { id });
     for (let n = 1; n <= 10_000; n++) {
-      const copy = { ...row, id: `c_${n}`, ordinal: row.ordinal + n };
+      const copy = { ...row, id: `${id}${String(n).padStart(5, '0')}`, ordinal: row.ordinal + n };
       const body = { ...request.body, description: `Job ${n}.` };
       store.apply({ op: 'put', table: 'commitments', row: copy });
+      store.apply({ op: 'put', table: 'accounts', row: { ...account, id: copy.id } });
       store.apply({ op: 'put', table: 'documents', row: { ...request, owner: copy.id, body } });
     }
 

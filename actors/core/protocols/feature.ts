@@ -75,8 +75,8 @@ export interface Feature {
   settingsProblem?(config: AgentConfig, settings: Settings): string | undefined;
   /** For health. */
   warnings?(reader: AgentReader): { code: string; message: string }[];
-  /** For the audit trail: the title of the thing that a decision was about, if that is one of its own. */
-  titleOf?(reads: Reads, action: string, subject: string): string | null | undefined;
+  /** What a person knows a thing by, if that kind of thing is one of its own. */
+  titleOf?(reads: Reads, kind: string, id: string): string | null | undefined;
 
   /** Erases what it has from a conversation, where that is too much for `conversation.erased`. */
   erase?(tx: AgentTransaction, conversation: string, who: Attribution): Sliced;

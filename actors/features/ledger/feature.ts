@@ -59,10 +59,10 @@ export const ledger: Feature = {
   scheduled: scheduledIn,
   promptSection: obligationLines,
 
-  titleOf: (reads, action, id) =>
-    action.startsWith('obligation.')
-      ? (reads.get('obligations', { id })?.statement ?? null)
-      : undefined,
+  titleOf(reads, kind, id) {
+    if (kind === 'obligation') return reads.get('obligations', { id })?.statement ?? null;
+    return kind === 'note' ? (reads.get('notes', { id })?.title ?? null) : undefined;
+  },
   erase: eraseObligationsOf,
   finishErasing: followTraces,
   expire: { obligation: expireObligation, note: expireNote },

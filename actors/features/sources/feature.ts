@@ -7,6 +7,8 @@ const MOST_WARNINGS = 10;
 
 export const sources: Feature = {
   charts: [sourceChart],
+  titleOf: (reads, kind, id) =>
+    kind === 'source' ? reads.get('sources', { id })?.name : undefined,
   warnings: (reader) =>
     reader
       .find('sources', { agent: reader.agent })

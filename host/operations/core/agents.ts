@@ -10,6 +10,7 @@ import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { settingsSchema } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
+import { collect } from '../../../actors/kernel/slices.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -18,6 +19,7 @@ import type { Core } from '../../engine/core.ts';
 import { setStop } from '../../engine/host-wide.ts';
 import { parseInput } from '../../kernel/check-input.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
+import { mentions, searchField } from '../define/across.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { named, operation } from '../define/operation.ts';
@@ -97,14 +99,18 @@ export const agentOperations = {
     summary: 'The hosted agents, in order of id.',
     route: 'GET /api/agents',
     rights: 'host',
-    input: z.strictObject(pageFields),
+    input: z.strictObject({ search: searchField('id or persona'), ...pageFields }),
     output: pageSchema(agentSchema),
     commands: {
       'commitments agent list': { help: 'every agent with its state (the default)' },
     },
-    run(core, { limit, after = '' }) {
-      const ids = [...core.agents.keys()].filter((id) => id > after).sort();
-      return described(
+    *run(core, { search, limit, after = '' }) {
+      const ids = yield* collect(
+        [...core.agents.keys()].filter((id) => id > after).sort(),
+        (id) => !search || mentions(search, id, core.loop.view(id).settings.persona),
+        limit + 1,
+      );
+      return yield* described(
         pageOf(ids, limit, (id) => id),
         (id) => agentItem(core, id),
       );

@@ -2,18 +2,16 @@
 
 import { z } from 'zod';
 import { HOST } from '../../../actors/core/agent/block.ts';
-import { askFeatures } from '../../../actors/core/protocols/feature.ts';
 import type { AuditRow } from '../../../actors/core/tables/audit.ts';
-import { composition } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import { headline, instant } from '../../../actors/kernel/text.ts';
-import { requestOf } from '../../../actors/pins/stored.ts';
+import { instant } from '../../../actors/kernel/text.ts';
 import { instantOf, readTimestamp } from '../../../actors/time/zone.ts';
 import type { Core } from '../../engine/core.ts';
 import { named, operation } from '../define/operation.ts';
 import { cursorOf, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { featureTitle, workTitle } from './titles.ts';
 
 const entrySchema = named(
   'AuditEntry',
@@ -33,12 +31,10 @@ const entrySchema = named(
 );
 
 function titleOf({ store }: Core, { action, subject, commitments: [id] }: AuditRow): string | null {
-  const own =
-    subject === null
-      ? undefined
-      : askFeatures({ composition }, (one) => one.titleOf?.(store, action, subject));
+  const [kind = ''] = action.split('.');
+  const own = subject === null ? undefined : featureTitle(store, kind, subject);
   if (own !== undefined) return own;
-  return id ? headline(requestOf(store, id).description) : null;
+  return id ? workTitle(store, id) : null;
 }
 
 function entryOf(core: Core, row: AuditRow): z.output<typeof entrySchema> {
@@ -79,7 +75,9 @@ export const auditOperations = {
       action: filter.describe('Such as call.approved, or call for all that are about calls'),
       decidedBy: filter,
       subject: filter.describe('An id or name. A commitment also has the decisions on its calls'),
-      search: filter.describe('Part of its reason, details, action or name, in any letter case'),
+      search: filter.describe(
+        'Part of its title, reason, details, action or name, in any letter case',
+      ),
       since: timeFilter.describe('From this time on. In UTC, unless it has an offset'),
       before: timeFilter,
       ...pageFields,

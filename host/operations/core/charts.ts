@@ -4,11 +4,23 @@ import type { StateValue } from 'xstate';
 import { z } from 'zod';
 import { ACTOR_KINDS, composition } from '../../../actors/features/composition.ts';
 import { type Outline, outlineOf } from '../../../actors/kernel/outline.ts';
+import { paged } from '../../../actors/kernel/slices.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
 import type { ActorRow } from '../../record/tables.ts';
+import {
+  acrossFields,
+  agentsOf,
+  foremost,
+  keyedPage,
+  leading,
+  mentions,
+  searchField,
+  sortKeyField,
+} from '../define/across.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { actorTitle } from './titles.ts';
 
 /** The journal has no index by actor, so one page looks at no more of it than this. */
 const STEPS_PER_PAGE = 20_000;
@@ -21,6 +33,8 @@ const actorSchema = named(
     id: z.string(),
     agent: z.string(),
     kind: z.enum(ACTOR_KINDS),
+    title: z.string().describe('Its own, or that of what it is part of'),
+    role: z.string().nullable().describe("A sub-agent's"),
     parent: z.string().nullable(),
     /** `null` if its snapshot is set aside. */
     value: value.nullable(),
@@ -64,9 +78,22 @@ const kindSchema = z.enum(ACTOR_KINDS);
 
 const actorFields = { agent: z.string(), id: z.string().min(1) };
 
-function actorItem({ loop }: Core, { id, agent, kind, parent, endedAt }: ActorRow): ActorItem {
+function actorItem({ loop, store }: Core, row: ActorRow): ActorItem {
+  const { id, agent, kind, parent, endedAt } = row;
+  const named = {
+    title: actorTitle(store, row),
+    role: store.get('subagents', { id })?.role ?? null,
+  };
   const value = loop.actor(id)?.snapshot.value ?? null;
-  return { id, agent, kind, parent, value, endedAt: endedAt === null ? null : instant(endedAt) };
+  return {
+    id,
+    agent,
+    kind,
+    ...named,
+    parent,
+    value,
+    endedAt: endedAt === null ? null : instant(endedAt),
+  };
 }
 
 function actorRow(core: Core, agent: string, id: string): ActorRow {
@@ -107,6 +134,53 @@ export const chartOperations = {
         ({ place }) => String(place),
         (row) => actorItem(core, row),
       );
+    },
+  }),
+
+  searchActors: operation({
+    summary: 'The actors of one kind, of all agents or of one, in falling order of id.',
+    route: 'GET /api/actors',
+    rights: 'agent',
+    input: z.strictObject({
+      ...acrossFields,
+      kind: kindSchema,
+      live: z.boolean().optional().describe('Leaves out those that have ended'),
+      search: searchField('title or id'),
+    }),
+    output: pageSchema(actorSchema.extend(sortKeyField)),
+    *run(core, { agent, kind, live, search, limit, after }) {
+      const { store } = core;
+      const agents = agentsOf(core, agent);
+      const isWanted = ({ id }: { id: string }): boolean => {
+        const row = search && store.get('actors', { id });
+        return !row || mentions(search, id, actorTitle(store, row));
+      };
+      // The live ones are few among all that there have been, and have an index of their own.
+      const found: { sortKey: string }[] = live
+        ? yield* foremost(
+            agents,
+            { limit, after },
+            {
+              *rowsOf(agent) {
+                const where = { agent, kind, endedAt: null };
+                for (const rows of paged((range) => store.find('actors', where, range), 'id'))
+                  yield* rows;
+              },
+              keyOf: ({ id }) => id,
+              isWanted,
+              isDescending: true,
+            },
+          )
+        : yield* leading(
+            core,
+            store.reports.newest('actors', { agent, kind, after }),
+            limit,
+            isWanted,
+          );
+      return yield* keyedPage(found, limit, ({ sortKey: id }) => {
+        const row = store.get('actors', { id });
+        return row && actorItem(core, row);
+      });
     },
   }),
 

@@ -30,6 +30,7 @@ import {
   receiptSchema,
 } from './commitment-shapes.ts';
 import { commitmentDetail, commitmentItem, commitmentRow, receiptItem } from './commitment-view.ts';
+import { plainDetail, plainField } from './plain.ts';
 
 const decision = z.strictObject({
   id: z.string(),
@@ -124,7 +125,7 @@ export const commitmentOperations = {
     summary: 'One commitment with its card, verdicts, receipts, history, spend and next step.',
     route: 'GET /api/commitments/{id}',
     rights: 'commitment',
-    input: z.strictObject({ id: z.string() }),
+    input: z.strictObject({ id: z.string(), ...plainField }),
     output: commitmentDetailSchema,
     commands: {
       'commitments show': {
@@ -132,7 +133,10 @@ export const commitmentOperations = {
         takes: ID,
       },
     },
-    run: (core, { id }) => detailOf(core, id),
+    async run(core, { id, plain }) {
+      const detail = await detailOf(core, id);
+      return plain ? plainDetail(core.loop.view(detail.agent), detail) : detail;
+    },
   }),
 
   getChanges: operation({

@@ -29,6 +29,7 @@ import {
 import type { Page } from '../define/route.ts';
 import { attachmentSchema } from './commitment-shapes.ts';
 import { holdupOf } from './holdups.ts';
+import { plainField, plainMessage, plainPin } from './plain.ts';
 
 export const shownMessage = named(
   'Message',
@@ -108,7 +109,7 @@ const conversationSchema = named(
 
 export type ConversationItem = z.output<typeof conversationSchema>;
 
-function conversationItem(view: AgentReader, id: string): ConversationItem {
+function conversationItem(view: AgentReader, id: string, isPlain = false): ConversationItem {
   const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
   const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
   const conversation = view.peek('conversation', id);
@@ -125,7 +126,12 @@ function conversationItem(view: AgentReader, id: string): ConversationItem {
     holdup:
       holdupOf(view, [turn]) ??
       (running?.handoff?.isWaiting ? 'The agent is waiting for an approver.' : null),
-    latest: latest ? { at: instant(latest.at), text: headline(latest.text) } : null,
+    latest: latest
+      ? {
+          at: instant(latest.at),
+          text: headline(isPlain ? plainMessage(view, latest) : latest.text),
+        }
+      : null,
   };
 }
 
@@ -156,9 +162,10 @@ export const conversationOperations = {
       conversation: nameSchema,
       newestFirst: z.boolean().optional(),
       ...ordinalPageFields,
+      ...plainField,
     }),
     output: pageSchema(shownMessage),
-    *run(core, { agent, conversation: name, newestFirst, limit, after }) {
+    *run(core, { agent, conversation: name, newestFirst, limit, after, plain }) {
       const conversation = conversationId(core, agent, name);
       const range = {
         ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
@@ -168,13 +175,14 @@ export const conversationOperations = {
         rowsOf(core.store, 'messages', { conversation }, 'ordinal', range),
         limit + 1,
       );
-      return pageByOrdinal(rows, { limit }, (row) => {
+      const page = pageByOrdinal(rows, { limit }, (row) => row);
+      return yield* described(page, (row) => {
         const isShown = row.role === 'user' && row.state !== 'withheld';
         const attachments = isShown ? attachmentsAt(core.store, conversation, row.ordinal) : [];
         return {
           id: row.id,
           role: row.role,
-          text: shownText(row),
+          text: plain ? plainMessage(core.loop.view(agent), row) : shownText(row),
           from: row.sender,
           commitment: row.commitment,
           at: instant(row.at),
@@ -227,9 +235,10 @@ export const conversationOperations = {
       agent: z.string(),
       search: nameSchema.optional().describe('Part of its id, in any letter case'),
       ...ordinalPageFields,
+      ...plainField,
     }),
     output: pageSchema(conversationSchema),
-    *run(core, { agent, search, limit, after }) {
+    *run(core, { agent, search, limit, after, plain }) {
       const view = core.loop.view(agent);
       const before = after === undefined ? undefined : Number(after);
       const rows = yield* core.store.reports.conversations({
@@ -240,7 +249,7 @@ export const conversationOperations = {
       });
       return yield* described(
         pageOf(rows, limit, ({ place }) => String(place)),
-        ({ id }) => conversationItem(view, id),
+        ({ id }) => conversationItem(view, id, plain),
       );
     },
   }),
@@ -249,13 +258,17 @@ export const conversationOperations = {
     summary: 'One conversation with its pin register.',
     route: 'GET /api/agents/{agent}/conversations/{conversation}',
     rights: 'agent',
-    input: z.strictObject({ agent: z.string(), conversation: nameSchema }),
+    input: z.strictObject({ agent: z.string(), conversation: nameSchema, ...plainField }),
     output: conversationSchema.extend({ pins: z.array(pinSchema.omit({ conversation: true })) }),
-    run(core, { agent, conversation }) {
+    run(core, { agent, conversation, plain }) {
       const view = core.loop.view(agent);
       const id = conversationId(core, agent, conversation);
-      const pins = readRegister(view, id).map(({ key, kind, body }) => ({ key, kind, body }));
-      return { ...conversationItem(view, id), pins };
+      const pins = readRegister(view, id).map(({ key, kind, body }) => ({
+        key,
+        kind,
+        body: plain ? plainPin({ kind, body }) : body,
+      }));
+      return { ...conversationItem(view, id, plain), pins };
     },
   }),
 };

@@ -14,10 +14,13 @@ import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Reports } from '../../record/reports.ts';
+import { agentsOf, mentions, searchField, sortKeyField } from '../define/across.ts';
 import { named, operation } from '../define/operation.ts';
 import { pageFields, pageOf } from '../define/pages.ts';
 import { commitmentSchema } from './commitment-shapes.ts';
 import { commitmentItem } from './commitment-view.ts';
+import { plainField, plainly, plainMessage } from './plain.ts';
+import { workTitle } from './titles.ts';
 
 /** In the order of the list: first what may have gone wrong outside, last what can wait. */
 const NEED_KINDS = [
@@ -52,8 +55,10 @@ const needSchema = z.object({
     })
     .optional(),
   spent: commitmentSchema.shape.spent.optional(),
+  review: z.array(z.string()).optional().describe('Why an obligation needs review'),
   /** To send with the decision, if it takes one. */
   version: z.int().nullable(),
+  ...sortKeyField,
 });
 
 type Need = z.output<typeof needSchema>;
@@ -62,7 +67,9 @@ type Need = z.output<typeof needSchema>;
 interface Found<Kind = Need['kind']> {
   kind: Kind;
   id: string;
-  describe(): Omit<Need, 'kind' | 'id' | 'agent' | 'conversation' | 'since'> & { since: number };
+  describe(
+    isPlain?: boolean,
+  ): Omit<Need, 'kind' | 'id' | 'agent' | 'conversation' | 'since' | 'sortKey'> & { since: number };
   origin: string;
   ordinal: number;
 }
@@ -71,6 +78,10 @@ interface Found<Kind = Need['kind']> {
 export interface AddedNeed<Kind extends string> {
   kind: Kind;
   find(view: AgentReader, reports: Reports): Omit<Found, 'kind'>[];
+}
+
+function titleOf(view: AgentReader, id: string, isPlain: boolean | undefined): string {
+  return isPlain ? workTitle(view, id) : headline(requestOf(view, id).description);
 }
 
 function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
@@ -93,15 +104,17 @@ function commitments(view: AgentReader): Sliced<Found[]> {
     const kind = kindOf(view, row);
     if (!kind) return [];
 
-    const describe: Found['describe'] = () => {
+    const describe: Found['describe'] = (isPlain) => {
       const { wait, reviewAt } = view.peek('commitment', id)?.context ?? {};
       const changedAt = view.get('history', { commitment: id, version })?.at ?? row.createdAt;
       const { next, spent } = commitmentItem(view, row);
       return {
         spent,
         since: kind === 'commitment_review' ? (reviewAt ?? changedAt) : changedAt,
-        title: headline(requestOf(view, id).description),
-        detail: (kind === 'question' && wait?.question) || next,
+        title: titleOf(view, id, isPlain),
+        detail:
+          (kind === 'question' && wait?.question) ||
+          (isPlain ? plainly(view, next, { commitment: id }) : next),
         commitment: id,
         version,
       };
@@ -117,9 +130,9 @@ function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
     id,
     origin,
     ordinal,
-    describe() {
+    describe(isPlain) {
       const commitment = view.peek('call', id)?.context.commitments[0] ?? null;
-      const task = commitment && headline(requestOf(view, commitment).description);
+      const task = commitment && titleOf(view, commitment, isPlain);
       const problem = isRefusal(result) ? result.error.message.replace(ADVICE_TO_MODEL, '') : null;
       return {
         since: at,
@@ -142,11 +155,12 @@ function sends(view: AgentReader): Found[] {
       id,
       origin: conversation,
       ordinal,
-      describe() {
+      describe(isPlain) {
         const message = view.get('messages', { conversation, ordinal });
+        const text = message && (isPlain ? plainMessage(view, message) : shownText(message));
         return {
           since: message?.at ?? view.now,
-          title: message ? headline(shownText(message)) : id,
+          title: headline(text ?? id),
           detail: problem ?? '',
           commitment: message?.commitment ?? null,
           version: null,
@@ -179,14 +193,23 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
     summary: 'What waits for a person: by kind, then by agent, then oldest first.',
     route: 'GET /api/needs',
     rights: 'agent',
-    input: z.strictObject({ agent: z.string().optional(), ...pageFields }),
+    input: z.strictObject({
+      agent: z.string().optional(),
+      search: searchField('title, detail or task'),
+      ...pageFields,
+      ...plainField,
+    }),
     output: z.object({ items: z.array(item), next: z.string().nullable(), total: z.int() }),
-    *run(core, { agent: only, limit, after = '' }) {
+    *run(core, { agent: only, search, limit, after = '', plain }) {
+      const isWanted = ({ describe }: Pick<Found, 'describe'>): boolean => {
+        const { title, detail, call } = describe(plain);
+        return mentions(search, title, detail, call?.task);
+      };
       // By kind, so that no sort has to go through all the agents' needs at once.
       const byKind = kinds.map(
         (): (Found<Need['kind'] | Kind> & { agent: string; place: string })[] => [],
       );
-      for (const agent of only === undefined ? [...core.agents.keys()].sort() : [only]) {
+      for (const agent of agentsOf(core, only).sort()) {
         const view = core.loop.view(agent);
         const needs = [
           ...(yield* needsOf(view)),
@@ -196,9 +219,10 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
         ];
         for (const found of needs.sort((a, b) => a.ordinal - b.ordinal)) {
           const rank = kinds.indexOf(found.kind);
-          byKind[rank]?.push(
-            extended(found, { agent, place: sortKeyOf(rank, agent, found.ordinal) }),
-          );
+          if (!search || isWanted(found))
+            byKind[rank]?.push(
+              extended(found, { agent, place: sortKeyOf(rank, agent, found.ordinal) }),
+            );
           yield;
         }
         yield;
@@ -209,10 +233,10 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
         all.filter(({ place }) => place > after),
         limit,
         ({ place }) => place,
-        ({ kind, id, agent, origin, describe }) => {
-          const { since, ...described } = describe();
+        ({ kind, id, agent, origin, describe, place: sortKey }) => {
+          const { since, ...described } = describe(plain);
           const conversation = core.observers.nameOf(origin);
-          return { kind, id, agent, conversation, since: instant(since), ...described };
+          return { kind, id, agent, conversation, since: instant(since), ...described, sortKey };
         },
       );
       return { ...page, total: all.length };

@@ -1,12 +1,14 @@
-/** What the agents' work has cost, who took part in it, and where it fell short. */
+/** The agents' work: what there is, what it has cost, who took part in it, and where it fell short. */
 
 import { z } from 'zod';
-import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
+import { allowedActions } from '../../../actors/core/commitment/decisions.ts';
+import { addSpend, NO_SPEND, readAccount } from '../../../actors/core/tables/accounts.ts';
 import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
+import { acrossFields, keyedPage, leading, searchField, sortKeyField } from '../define/across.ts';
 import { operation } from '../define/operation.ts';
 import {
   cursorOf,
@@ -16,8 +18,16 @@ import {
   pageOf,
   pageSchema,
 } from '../define/pages.ts';
-import { spendSchema, verdictShape } from './commitment-shapes.ts';
-import { commitmentRow } from './commitment-view.ts';
+import {
+  commitmentDetailSchema,
+  commitmentSchema,
+  spendSchema,
+  statusSchema,
+  verdictShape,
+} from './commitment-shapes.ts';
+import { commitmentItem, commitmentRow } from './commitment-view.ts';
+import { plainCommitment, plainField, plainFindings } from './plain.ts';
+import { workTitle } from './titles.ts';
 
 const MOST_HOURS = 31 * 24;
 
@@ -51,7 +61,40 @@ const subagent = z.object({
   outcome: z.enum(['result', 'failure', 'timeout', 'cancelled']).nullable(),
 });
 
+const { actions, allowance } = commitmentDetailSchema.shape;
+
 export const workOperations = {
+  searchCommitments: operation({
+    summary: 'The commitments of all agents or of one, newest first.',
+    route: 'GET /api/commitments',
+    rights: 'agent',
+    input: z.strictObject({
+      ...acrossFields,
+      status: z.enum(statusSchema.options).optional(),
+      open: z.boolean().optional().describe('Leaves out the closed ones'),
+      search: searchField('id, key, description, requester or conversation'),
+      ...plainField,
+    }),
+    output: pageSchema(commitmentSchema.extend({ actions, allowance, ...sortKeyField })),
+    *run(core, { limit, plain, ...query }) {
+      if (query.agent !== undefined) core.agent(query.agent);
+      const found = yield* leading(core, core.store.reports.newest('commitments', query), limit);
+      return yield* keyedPage(found, limit, ({ id, agent }) => {
+        const view = core.loop.view(agent);
+        const row = view.get('commitments', { id });
+        if (!row) return undefined;
+        const item = commitmentItem(view, row);
+        const commitment = view.peek('commitment', id);
+        const { limit, used, reserved: reservedCalls } = readAccount(view, id);
+        return {
+          ...(plain ? plainCommitment(view, item) : item),
+          actions: commitment ? allowedActions(commitment) : [],
+          allowance: { limit, used, reservedCalls },
+        };
+      });
+    },
+  }),
+
   getActivity: operation({
     summary: 'Spend by role, and attempts that passed or failed verification, hour by hour.',
     route: 'GET /api/activity',
@@ -88,9 +131,10 @@ export const workOperations = {
       agent: z.string().optional(),
       ...pageFields,
       after: cursorOf(/^\d{1,15} \S{1,256} \d{1,15}$/),
+      ...plainField,
     }),
     output: pageSchema(failedAttempt),
-    run(core, { agent, limit, after }) {
+    run(core, { agent, limit, after, plain }) {
       const { store } = core;
       const [at, id = '', place] = after?.split(' ') ?? [];
       const rows = store.reports.failedVerdicts({
@@ -104,15 +148,19 @@ export const workOperations = {
         (row) => `${row.at} ${row.commitment} ${row.ordinal}`,
         ({ commitment, ordinal }) => {
           const verdict = must(store.get('verdicts', { commitment, ordinal }), 'The verdict');
+          const { agent } = commitmentRow(core, commitment);
+          const unmet = verdict.findings.filter(
+            ({ status }) => status !== 'pass' && status !== 'waived',
+          );
           return {
             commitment,
-            agent: commitmentRow(core, commitment).agent,
-            title: headline(requestOf(store, commitment).description),
+            agent,
+            title: plain
+              ? workTitle(store, commitment)
+              : headline(requestOf(store, commitment).description),
             attempt: verdict.attempt,
             at: instant(verdict.at),
-            findings: verdict.findings.filter(
-              ({ status }) => status !== 'pass' && status !== 'waived',
-            ),
+            findings: plain ? plainFindings(core.loop.view(agent), unmet, commitment) : unmet,
             objections: verdict.objections,
           };
         },

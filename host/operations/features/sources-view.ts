@@ -15,6 +15,7 @@ import { COVERAGES, SOURCE_STATES } from '../../../actors/features/sources/proto
 import { must } from '../../../actors/kernel/tables.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import { workTitle } from '../core/titles.ts';
 import { anyEvent } from '../define/events.ts';
 import { named } from '../define/operation.ts';
 
@@ -61,6 +62,7 @@ export const assignmentSchema = z.object({
   id: z.string(),
   state: z.enum(ASSIGNMENT_STATES),
   commitment: z.string().nullable(),
+  title: z.string().optional().describe('Of its commitment, if it has one'),
 });
 
 export type AssignmentItem = z.output<typeof assignmentSchema>;
@@ -92,7 +94,9 @@ export function sourceItem(view: AgentReader, row: SourceRow): SourceItem {
 }
 
 export function assignmentItem(view: AgentReader, row: AssignmentRow): AssignmentItem {
-  return { id: row.item, state: stateOf(view, row), commitment: row.commitment };
+  const { item: id, commitment } = row;
+  const titled = commitment && { title: workTitle(view, commitment) };
+  return { id, state: stateOf(view, row), commitment, ...titled };
 }
 
 export function previewItem({ item, person, outcome }: Plan): z.output<typeof previewed> {

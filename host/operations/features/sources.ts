@@ -12,6 +12,15 @@ import type { Core } from '../../engine/core.ts';
 import { scanOnce } from '../../engine/features/sources.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { inSlices } from '../../kernel/slices.ts';
+import {
+  acrossFields,
+  agentsOf,
+  foremost,
+  keyedPage,
+  mentions,
+  searchField,
+  sortKeyField,
+} from '../define/across.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
@@ -98,6 +107,29 @@ export const sourceOperations = ofFeature('sources', {
         ({ name }) => name,
         (row) => sourceItem(view, row),
       );
+    },
+  }),
+
+  searchSources: operation({
+    summary: 'The assignment sources of all agents or of one, in order of name.',
+    route: 'GET /api/sources',
+    rights: 'agent',
+    input: z.strictObject({
+      ...acrossFields,
+      search: searchField('name, connection, account or tenant'),
+    }),
+    output: pageSchema(sourceSchema.extend(sortKeyField)),
+    *run(core, { agent, search, ...page }) {
+      const found = yield* foremost(agentsOf(core, agent), page, {
+        rowsOf: (agent) => core.store.find('sources', { agent }),
+        keyOf: ({ name, agent }) => `${name} ${agent}`,
+        isWanted: ({ name, definition: { connection, account, tenant } }) =>
+          mentions(search, name, connection, account, tenant),
+      });
+      return yield* keyedPage(found, page.limit, ({ row: { id, agent } }) => {
+        const row = core.store.get('sources', { id });
+        return row && sourceItem(core.loop.view(agent), row);
+      });
     },
   }),
 

@@ -8,7 +8,10 @@ import type { AgentHealth, Health } from '../../../host/runtime/health.ts';
 import { signOut, token } from './session.ts';
 
 /** Filled in by the build. */
-declare const ROUTES: Record<OperationName, Pick<Route, 'method' | 'path'>>;
+declare const ROUTES: Record<
+  OperationName,
+  Pick<Route, 'method' | 'path'> & { hasPlainWording: boolean }
+>;
 
 export type { Answer };
 export type Item<Name extends OperationName> =
@@ -68,7 +71,10 @@ const operations = Object.fromEntries(
   Object.entries(ROUTES).map(([name, route]) => [
     name,
     (input = {}) => {
-      const { path, body } = requestFor(route, input);
+      const { path, body } = requestFor(
+        route,
+        route.hasPlainWording ? { plain: true, ...input } : input,
+      );
       return body
         ? request(route.method, path, body).finally(lookAgain)
         : request(route.method, path);

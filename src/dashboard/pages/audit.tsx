@@ -6,13 +6,14 @@ import { href, type Params, refine } from '../data/place.ts';
 import { usePages } from '../data/query.ts';
 import { AgentChoice, Choice, type Options, Search } from '../ui/filters.tsx';
 import { dateTime, json, words } from '../ui/format.ts';
+import { Filters, PAGE_ROWS } from '../ui/lists.tsx';
 import { Page } from '../ui/parts.tsx';
+import { placeOf } from '../ui/prose.ts';
 import { Empty, Listing } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
+import { Explain } from '../ui/term.tsx';
 
 type Entry = Item<'listAudit'>;
-
-const PAGE_ROWS = 50;
 
 const KINDS: Options = [
   ['', 'Any decision'],
@@ -39,7 +40,8 @@ function Subject({ entry }: { entry: Entry }): VNode {
     return <a href={href('source', { agent, id: subject })}>{subject}</a>;
   if (commitments[0])
     return <a href={href('commitment', { agent, id: commitments[0] })}>{title}</a>;
-  if (conversation) return <a href={href('chat', { agent, conversation })}>{conversation}</a>;
+  if (conversation)
+    return <a href={href('chat', { agent, conversation })}>{placeOf(conversation)}</a>;
   return <a href={href('agent', { id: agent })}>{agent}</a>;
 }
 
@@ -49,7 +51,9 @@ const COLUMNS: Column<Entry>[] = [
     role: 'main',
     cell: (entry) => (
       <>
-        <strong>{words(entry.action)}</strong> <Subject entry={entry} />
+        <strong>{words(entry.action)}</strong>
+        {entry.action === 'commitment.attested' && <Explain text="Attest" />}{' '}
+        <Subject entry={entry} />
         {entry.reason && <p class="muted text">{entry.reason}</p>}
         {Object.keys(entry.details).length > 0 && (
           <details>
@@ -98,8 +102,7 @@ export function Audit({ params }: { params: Params }): VNode {
   return (
     <Page title="Audit" summary="Who decided what, and why" tools={<AgentChoice orAll />}>
       <div class="panel">
-        <div class="row filters">
-          <Search label="Search" value={search} onChange={(text) => refine({ search: text })} />
+        <Filters>
           <Search label="Decided by" value={by} onChange={(text) => refine({ by: text })} />
           <Choice
             label="Kind"
@@ -115,7 +118,7 @@ export function Audit({ params }: { params: Params }): VNode {
             onChange={(event) => refine({ day: event.currentTarget.value })}
           />
           {subject && <a href={href('audit', { agent })}>Show all, not only this commitment's</a>}
-        </div>
+        </Filters>
         <Listing pages={pages} empty={empty}>
           {(rows) => (
             <Table label="Audit trail" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />

@@ -2,10 +2,15 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { go, place } from '../data/place.ts';
 import { useAgent, useViewer } from '../data/viewer.ts';
+import { words } from './format.ts';
 
 const TYPING_MS = 200;
 
 export type Options = [value: string, label: string][];
+
+export function optionsOf(codes: string[]): Options {
+  return codes.map((code) => [code, words(code)]);
+}
 
 export function optionTags(options: Options): VNode[] {
   return options.map(([option, text]) => (
@@ -74,7 +79,7 @@ export function AgentChoice({ orAll = false }: { orAll?: boolean }): VNode | nul
       label="Agent"
       value={orAll ? (params.agent ?? '') : agent}
       options={orAll ? [['', 'All agents'], ...options] : options}
-      onChange={(chosen) => go(page, { agent: chosen })}
+      onChange={(chosen) => go(page, { ...(orAll && params), agent: chosen })}
     />
   );
 }

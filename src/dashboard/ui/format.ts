@@ -1,9 +1,17 @@
 /** Numbers, times and codes as people read them. */
 
+import { labelOf } from './labels.ts';
+
 const whole = new Intl.NumberFormat();
 const compact = new Intl.NumberFormat(undefined, { notation: 'compact', maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat('en', { style: 'short' });
 const dated = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeZone: 'UTC' });
+const hourly = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+});
 
 const UNITS = [
   ['day', 86_400_000],
@@ -14,6 +22,10 @@ const UNITS = [
 export const number = (value: number): string => whole.format(value);
 export const roughly = (value: number): string => compact.format(value);
 export const dateTime = (at: string): string => dated.format(new Date(at));
+export const hourOf = (at: string): string => hourly.format(new Date(at));
+
+/** A date such as 2027-03-01, which is the same day wherever it is read. */
+export const day = (date: string): string => calendar.format(new Date(date));
 
 /** With no sign, as prices are in whatever currency the operator gave them. */
 export function money(value: number): string {
@@ -32,8 +44,17 @@ export function fromNow(at: string): string {
 }
 
 /** `in_progress` as "In progress". */
-export function words(code: string): string {
+export function spelled(code: string): string {
   return code.charAt(0).toUpperCase() + code.slice(1).replace(/[_.]/g, ' ');
+}
+
+/** What one of the host's codes is called. */
+export function words(code: string): string {
+  return labelOf(code) ?? spelled(code);
+}
+
+export function inSentence(code: string): string {
+  return words(code).replace(/^./, (first) => first.toLowerCase());
 }
 
 export function json(value: unknown): string {

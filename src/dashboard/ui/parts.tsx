@@ -2,7 +2,10 @@
 
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
-import { dateTime, fromNow, roughly, words } from './format.ts';
+import { dateTime, fromNow, inSentence, roughly, words } from './format.ts';
+import { labelOf } from './labels.ts';
+import { prose } from './prose.ts';
+import { Explain } from './term.tsx';
 
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'plain';
 
@@ -35,7 +38,12 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
 }
 
 export function Status({ of }: { of: string }): VNode {
-  return <Badge tone={toneOf(of)}>{words(of)}</Badge>;
+  return (
+    <span>
+      <Badge tone={toneOf(of)}>{words(of)}</Badge>
+      <Explain text={words(of)} />
+    </span>
+  );
 }
 
 export function Time({ at }: { at: string }): VNode {
@@ -66,7 +74,10 @@ export function Page({ title, parent, summary, tools, children }: PageProps): VN
       <header class="page-head">
         <div>
           {parent && <a href={parent[1]}>← {parent[0]}</a>}
-          <h1>{title}</h1>
+          <div class="titled">
+            <h1>{title}</h1>
+            {!parent && <Explain text={title} />}
+          </div>
           {summary && <div class="row muted">{summary}</div>}
         </div>
         {tools && <div class="row">{tools}</div>}
@@ -87,7 +98,10 @@ export function Panel({ title, tools, children }: PanelProps): VNode {
   return (
     <section class="panel" aria-labelledby={id}>
       <header>
-        <h2 id={id}>{title}</h2>
+        <div class="titled">
+          <h2 id={id}>{title}</h2>
+          <Explain text={title} />
+        </div>
         {tools && <div class="row">{tools}</div>}
       </header>
       {children}
@@ -103,7 +117,10 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): VNode 
         .filter(([, value]) => value || value === 0)
         .map(([name, value]) => (
           <div key={name}>
-            <dt>{name}</dt>
+            <dt>
+              {name}
+              <Explain text={name} />
+            </dt>
             <dd>{value}</dd>
           </div>
         ))}
@@ -152,6 +169,21 @@ export interface Entry {
   call?: { tool?: string; happened?: boolean };
 }
 
+/** The host's own entries give a code where there is no more to say. */
+function codeIn({ by, reason }: Entry): string | undefined {
+  return (by ?? 'host') === 'host' && reason && labelOf(reason) ? reason : undefined;
+}
+
+function causeOf(entry: Entry): string {
+  const { status, event, by, reason } = entry;
+  const code = codeIn(entry);
+  if (code && status === 'waiting') return `For ${inSentence(code)}`;
+  const isHosts = by === null || /^(the )?host$/.test(by);
+  const why = code ? inSentence(code) : reason && (isHosts ? prose(reason) : reason);
+  const what = by && `${words(event)} by ${isHosts ? 'the host' : by}`;
+  return [what, why].filter(Boolean).join(': ');
+}
+
 function headingOf(status: string, call: Entry['call']): string {
   if (!call) return words(status);
   const { tool = 'A tool call', happened } = call;
@@ -164,21 +196,20 @@ export function History({ entries }: { entries: Entry[] }): VNode {
   return (
     <Panel title="History">
       <ol class="history">
-        {entries.toReversed().map(({ version, at, status, event, by, reason, call }, index) => (
-          <li key={`${version} ${call && index}`} class={call ? 'plain' : toneOf(status)}>
-            <div class="row spread">
-              <strong>{headingOf(status, call)}</strong>
-              <span class="muted">
-                <Time at={at} />
-              </span>
-            </div>
-            {(by || reason) && (
-              <p class="muted text">
-                {[by && `${words(event)} by ${by}`, reason].filter(Boolean).join(': ')}
-              </p>
-            )}
-          </li>
-        ))}
+        {entries
+          .toReversed()
+          .map((entry) => ({ ...entry, cause: causeOf(entry) }))
+          .map(({ version, at, status, cause, call }, index) => (
+            <li key={`${version} ${call && index}`} class={call ? 'plain' : toneOf(status)}>
+              <div class="row spread">
+                <strong>{headingOf(status, call)}</strong>
+                <span class="muted">
+                  <Time at={at} />
+                </span>
+              </div>
+              {cause && <p class="muted text">{cause}</p>}
+            </li>
+          ))}
       </ol>
     </Panel>
   );

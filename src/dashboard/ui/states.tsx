@@ -5,6 +5,7 @@ import { useRef } from 'preact/hooks';
 import { hasCode, lookAgain } from '../data/api.ts';
 import type { Paged, Query } from '../data/query.ts';
 import { Notice } from './parts.tsx';
+import { prose } from './prose.ts';
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   return (
@@ -20,7 +21,7 @@ function Failure({ error }: { error: Error }): VNode {
   return (
     <Notice tone="bad">
       <strong>{isMissing ? 'Not found' : 'This could not be loaded'}</strong>
-      <p>{error.message}</p>
+      <p>{prose(error.message)}</p>
       <button type="button" onClick={lookAgain}>
         Try again
       </button>

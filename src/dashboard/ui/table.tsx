@@ -32,7 +32,7 @@ export function Table<T>({ label, items, columns, keyOf }: TableProps<T>): VNode
         {items.map((item) => (
           <tr key={keyOf(item)}>
             {columns.map(({ name, role, cell }) => (
-              <td key={name} class={role}>
+              <td key={name} class={role} data-name={role ? undefined : name}>
                 {cell(item)}
               </td>
             ))}

@@ -12,7 +12,10 @@ import {
 } from '../../../../actors/features/ledger/obligation/due-list.ts';
 import type { ObligationRow } from '../../../../actors/features/ledger/obligation/kinds.ts';
 import { asMarkdown } from '../../../../actors/features/ledger/obligation/markdown.ts';
-import { isWithheld } from '../../../../actors/features/ledger/obligation/protocol.ts';
+import {
+  isWithheld,
+  OBLIGATION_STATUSES,
+} from '../../../../actors/features/ledger/obligation/protocol.ts';
 import {
   type Filter,
   filterFields,
@@ -24,6 +27,17 @@ import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
 import { unlessRefused } from '../../../kernel/errors.ts';
+import { plainField, plainHistory } from '../../core/plain.ts';
+import {
+  acrossFields,
+  agentsOf,
+  foremost,
+  keyedPage,
+  leading,
+  mentions,
+  searchField,
+  sortKeyField,
+} from '../../define/across.ts';
 import { ofFeature, operation } from '../../define/operation.ts';
 import {
   cursorOf,
@@ -62,6 +76,17 @@ function filterFor(
   if (conversation === undefined) return matches;
   const isSeen = sightFrom(view, conversationNamed(view, conversation));
   return (row) => matches(row) && isSeen(row);
+}
+
+const search = searchField('statement, parties or id');
+const foundSchema = pageSchema(obligationSchema.extend(sortKeyField));
+
+/** Added to a time, so that none is negative and all have as many digits. */
+const BEFORE_ANY_DUE_MS = 2e15;
+
+function dueKeyOf(row: ObligationRow, now: number): string {
+  const [urgency, dueAt] = positionOf(row, now);
+  return `${urgency} ${dueAt + BEFORE_ANY_DUE_MS} ${row.id}`;
 }
 
 const FORMATS = {
@@ -123,16 +148,65 @@ export const ledgerReads = ofFeature('ledger', {
     },
   }),
 
+  searchObligations: operation({
+    summary: 'The obligations of all agents or of one, open and closed, newest first.',
+    route: 'GET /api/obligations',
+    rights: 'agent',
+    input: z.strictObject({
+      ...acrossFields,
+      status: z.enum(OBLIGATION_STATUSES).optional(),
+      search,
+    }),
+    output: foundSchema,
+    *run(core, { limit, ...query }) {
+      if (query.agent !== undefined) core.agent(query.agent);
+      const found = yield* leading(core, core.store.reports.newest('obligations', query), limit);
+      return yield* keyedPage(found, limit, ({ id, agent }) => {
+        const row = core.store.get('obligations', { id });
+        return row && obligationItem(core.loop.view(agent), row);
+      });
+    },
+  }),
+
+  searchDue: operation({
+    summary: 'The open obligations of all agents or of one, most urgent first.',
+    route: 'GET /api/due',
+    rights: 'agent',
+    input: z.strictObject({
+      ...acrossFields,
+      review: z.boolean().optional().describe('Only those that need review'),
+      search,
+    }),
+    output: foundSchema,
+    *run(core, { agent, review, search, ...page }) {
+      const now = core.clock.now();
+      const found = yield* foremost(agentsOf(core, agent), page, {
+        rowsOf: (agent) => rowsOf(core.store, 'obligations', { agent, closedAt: null }, 'ordinal'),
+        keyOf: (row) => dueKeyOf(row, now),
+        isWanted: (row) =>
+          (!review || row.review.length > 0) &&
+          mentions(search, row.id, row.statement, row.owedBy, row.owedTo),
+      });
+      return yield* keyedPage(found, page.limit, ({ row }) =>
+        obligationItem(core.loop.view(row.agent), row),
+      );
+    },
+  }),
+
   getObligation: operation({
     summary: 'One obligation with its history, its notes and what can be done with it.',
     route: 'GET /api/agents/{agent}/obligations/{id}',
     rights: 'agent',
-    input: z.strictObject({ agent: z.string(), id: z.string() }),
+    input: z.strictObject({ agent: z.string(), id: z.string(), ...plainField }),
     output: obligationDetailSchema,
     commands: {
       'obligations show': { help: 'one obligation with its history', takes: OBLIGATION_ID },
     },
-    run: (core, { agent, id }) => obligationDetail(core.loop.view(agent), id),
+    run(core, { agent, id, plain }) {
+      const view = core.loop.view(agent);
+      const detail = obligationDetail(view, id);
+      return plain ? { ...detail, history: plainHistory(view, detail.history) } : detail;
+    },
   }),
 
   listOccurrences: operation({

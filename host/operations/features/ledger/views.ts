@@ -243,6 +243,7 @@ export const obligationReview: AddedNeed<'obligation_review'> = {
           since: view.get('obligation_changes', { obligation: id, version })?.at ?? createdAt,
           title: statement,
           detail: `It needs review: ${review.join(', ').replaceAll('_', ' ')}.`,
+          review,
           commitment: null,
           version,
         };

@@ -1,9 +1,13 @@
 import type { VNode } from 'preact';
+import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
+import { usePages } from '../../data/query.ts';
 import { useViewer } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { number } from '../../ui/format.ts';
+import { Filters, listFilter, PAGE_ROWS } from '../../ui/lists.tsx';
 import { Badge, Page, Status } from '../../ui/parts.tsx';
+import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { type Agent, create, stopOrResumeHost } from './actions.ts';
 import { nameOf } from './runner.tsx';
@@ -41,10 +45,19 @@ const COLUMNS: Column<Agent>[] = [
 export function Agents(): VNode {
   const { agents } = useViewer();
   const isStopped = agents.some(({ state }) => state === 'stopped');
+  const { search } = listFilter();
+  const pages = usePages(
+    (after) => api.listAgents({ search, limit: PAGE_ROWS, after }),
+    [search],
+    'agents',
+  );
   return (
     <Page title="Agents" tools={<Actions of={[stopOrResumeHost(isStopped), create(agents)]} />}>
       <div class="panel">
-        <Table label="Agents" items={agents} columns={COLUMNS} keyOf={({ id }) => id} />
+        <Filters />
+        <Listing pages={pages} empty={<Empty title="No agent matches" />}>
+          {(rows) => <Table label="Agents" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />}
+        </Listing>
       </div>
     </Page>
   );

@@ -3,10 +3,9 @@ import { useMemo } from 'preact/hooks';
 import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
-import { words } from '../../ui/format.ts';
 import { Page, Panel } from '../../ui/parts.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { ActorList } from './actors.tsx';
+import { kindOf, Parts, titleOf } from './actors.tsx';
 import { historyOf } from './history.ts';
 import { Stepper } from './stepper.tsx';
 
@@ -22,32 +21,39 @@ export function ActorView({ agent, id }: { agent: string; id: string }): VNode {
 
   return (
     <Loaded query={query}>
-      {([{ kind, parent, value }, moves]) => (
-        <Page
-          title={`${words(kind)} chart`}
-          parent={['Charts', href('actors', { agent })]}
-          summary={
-            <>
-              <code>{id}</code>
-              {parent && <a href={href('actor', { agent, id: parent })}>Its parent</a>}
-              {kind === 'commitment' && <a href={href('commitment', { agent, id })}>Its details</a>}
-            </>
-          }
-        >
-          {moves.length > 0 && <Stepper key={id} kind={kind} moves={moves} />}
-          {moves.length === 0 && value !== null && (
-            <Stepper
-              key={id}
-              kind={kind}
-              moves={[{ at: null, event: 'history not kept', value }]}
-            />
-          )}
-          {value === null && <Empty title="Its snapshot is set aside">Health says why.</Empty>}
-          <Panel title="Its actors">
-            <ActorList of={{ agent, parent: id }} empty="It has started none" />
-          </Panel>
-        </Page>
-      )}
+      {([actor, moves]) => {
+        const { kind, parent, value } = actor;
+        return (
+          <Page
+            title={titleOf(actor)}
+            parent={['Charts', href('actors', { agent })]}
+            summary={
+              <>
+                {kindOf(actor)} chart
+                {parent && <a href={href('actor', { agent, id: parent })}>What it is part of</a>}
+                {(kind === 'commitment' || kind === 'obligation') && (
+                  <a href={href(kind, { agent, id })}>Its details</a>
+                )}
+              </>
+            }
+          >
+            {moves.length > 0 && <Stepper key={id} kind={kind} moves={moves} />}
+            {moves.length === 0 && value !== null && (
+              <Stepper
+                key={id}
+                kind={kind}
+                moves={[{ at: null, event: 'history not kept', value }]}
+              />
+            )}
+            {value === null && (
+              <Empty title="Its state cannot be read">Health, on the overview, says why.</Empty>
+            )}
+            <Panel title="Its parts">
+              <Parts of={actor} />
+            </Panel>
+          </Page>
+        );
+      }}
     </Loaded>
   );
 }

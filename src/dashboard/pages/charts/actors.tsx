@@ -1,82 +1,153 @@
-/** An agent's actors, as a way into their charts. */
+/** The things that have a chart, as a way into them. */
 
 import type { VNode } from 'preact';
 import type { ActorKind } from '../../../../actors/kernel/transaction.ts';
+import { leavesOf } from '../../../charts/lights.ts';
 import { api, type Item } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
-import { useAgent } from '../../data/viewer.ts';
 import { AgentChoice, Choice, type Options } from '../../ui/filters.tsx';
-import { words } from '../../ui/format.ts';
+import { spelled, words } from '../../ui/format.ts';
+import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Badge, Page } from '../../ui/parts.tsx';
+import { placeOf } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
+import { Explain } from '../../ui/term.tsx';
 import { States } from './stepper.tsx';
 
-const PAGE_ROWS = 50;
+type Actor = Item<'listActors'>;
 
-const COLUMNS: Column<Item<'listActors'>>[] = [
-  {
-    name: 'Actor',
-    role: 'main',
-    cell: ({ agent, id, kind }) => (
-      <a href={href('actor', { agent, id })}>
-        {words(kind)} <code>{id}</code>
-      </a>
-    ),
-  },
-  {
-    name: 'State',
-    cell: ({ value }) => (
-      <div class="row">
-        {value === null ? <Badge tone="bad">Set aside</Badge> : <States value={value} />}
-      </div>
-    ),
-  },
-];
-
-interface ActorListProps {
-  of: { agent: string; kind?: ActorKind; parent?: string; live?: boolean };
-  empty: string;
+export function titleOf({ title, kind }: Actor): string {
+  return placeOf(title) || words(kind);
 }
 
-export function ActorList({ of, empty }: ActorListProps): VNode {
+/** A sub-agent's turn is better known by its role. */
+export function kindOf({ kind, role }: Actor): string {
+  return words(role ?? kind);
+}
+
+/** A commitment is in ten states at once, and that of its work is the one to know. */
+function mainStates({ value }: Actor): string[] {
+  const leaves = value === null ? [] : leavesOf(value);
+  const work = leaves.filter((path) => path.startsWith('active.work.'));
+  return work.length > 0 ? work : leaves;
+}
+
+const STATE: Column<Actor> = {
+  name: 'State',
+  cell: (actor) => (
+    <div class="row states">
+      {actor.value === null && <Badge tone="bad">Set aside</Badge>}
+      <States paths={mainStates(actor)} />
+      <Explain text={mainStates(actor).map(spelled).join()} />
+    </div>
+  ),
+};
+
+const linkTo = ({ agent, id }: Actor, text: string): VNode => (
+  <a href={href('actor', { agent, id })}>{text}</a>
+);
+
+/** Those that one has started. A part that has no words of its own has those of the whole. */
+export function Parts({ of }: { of: Actor }): VNode {
   const pages = usePages(
-    (after) => api.listActors({ ...of, limit: PAGE_ROWS, after }),
-    [of],
-    'actors',
+    (after) => api.listActors({ agent: of.agent, parent: of.id, limit: PAGE_ROWS, after }),
+    [of.agent, of.id],
+    'parts',
   );
+  const part: Column<Actor> = {
+    name: 'Part',
+    role: 'main',
+    cell: (one) =>
+      linkTo(
+        one,
+        one.title && one.title !== of.title ? `${kindOf(one)}: ${titleOf(one)}` : kindOf(one),
+      ),
+  };
   return (
-    <Listing pages={pages} empty={<Empty title={empty} />}>
-      {(items) => <Table label="Actors" items={items} columns={COLUMNS} keyOf={({ id }) => id} />}
+    <Listing pages={pages} empty={<Empty title="It has started none" />}>
+      {(items) => (
+        <Table label="Parts" items={items} columns={[part, STATE]} keyOf={({ id }) => id} />
+      )}
     </Listing>
   );
 }
 
-const SHOWN: Options = [
-  ['', 'Not ended'],
-  ['all', 'All'],
+const KINDS: [ActorKind, string, needs?: keyof typeof api][] = [
+  ['commitment', 'Commitments'],
+  ['conversation', 'Conversations'],
+  ['obligation', 'Obligations', 'searchDue'],
+  ['source', 'Sources', 'searchSources'],
+  ['agent', 'Agents'],
+  ['turn', 'Turns'],
+  ['call', 'Tool calls'],
+  ['verification', 'Verifications'],
+  ['delivery', 'Outgoing messages'],
+  ['note', 'Notes', 'searchDue'],
 ];
 
-export function Actors({ params: { shown = '' } }: { params: Params }): VNode {
-  const agent = useAgent();
+const SHOWN: Options = [
+  ['', 'Ended or not'],
+  ['live', 'Not ended'],
+];
+
+export function Actors({ params: { kind = 'commitment', shown = '' } }: { params: Params }): VNode {
+  const filter = { ...listFilter(), kind: kind as ActorKind, live: shown === 'live' };
+  const pages = usePages(
+    (after) => api.searchActors({ ...filter, limit: PAGE_ROWS, after }),
+    [filter],
+    'actors',
+  );
+  const columns = useColumns<Actor>([
+    {
+      name: words(kind),
+      role: 'main',
+      cell: (one) => linkTo(one, one.role ? `${kindOf(one)}: ${titleOf(one)}` : titleOf(one)),
+    },
+    STATE,
+  ]);
   const tools = (
     <>
-      <AgentChoice />
-      <Choice label="Show" value={shown} options={SHOWN} onChange={(shown) => refine({ shown })} />
+      <AgentChoice orAll />
       <a class="button" href={href('replay')}>
         Open a replay
       </a>
     </>
   );
+
   return (
     <Page
       title="Charts"
-      summary="Every actor, newest first. Open one to step through its history."
+      summary="Each of these follows a chart of states. Open one to see how it got where it is."
       tools={tools}
     >
       <div class="panel">
-        <ActorList of={{ agent, live: shown !== 'all' }} empty="This agent has no actors" />
+        <Filters>
+          <Choice
+            label="Kind"
+            value={kind}
+            options={KINDS.filter(([, , needs]) => !needs || needs in api).map(([one, label]) => [
+              one,
+              label,
+            ])}
+            onChange={(one) => refine({ kind: one })}
+          />
+          <Choice
+            label="Show"
+            value={shown}
+            options={SHOWN}
+            onChange={(shown) => refine({ shown })}
+          />
+        </Filters>
+        <Listing
+          pages={pages}
+          empty={<Empty title={filter.search ? 'Nothing matches' : 'None yet'} />}
+        >
+          {(items) => (
+            <Table label="Charts" items={items} columns={columns} keyOf={({ id }) => id} />
+          )}
+        </Listing>
       </div>
     </Page>
   );

@@ -2,6 +2,7 @@ import { h, type VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Drawing } from '../../../charts/layout.ts';
 import { type Lights, type Shape, shapesOf } from '../../../charts/shapes.ts';
+import { spelled } from '../../ui/format.ts';
 
 /** Any smaller and the labels cannot be read, so a chart that does not fit is scrolled. */
 const LEAST_SCALE = 0.8;
@@ -14,11 +15,9 @@ function element(shape: Shape | string): VNode | string {
 interface CanvasProps {
   drawing: Drawing;
   lights: Lights;
-  /** Shows all of it, however small. */
-  isWhole: boolean;
 }
 
-export function Canvas({ drawing, lights, isWhole }: CanvasProps): VNode {
+export function Canvas({ drawing, lights }: CanvasProps): VNode {
   const pane = useRef<HTMLElement>(null);
   const lit = useRef<string[]>([]);
 
@@ -39,15 +38,17 @@ export function Canvas({ drawing, lights, isWhole }: CanvasProps): VNode {
       left: Math.abs(left) > outer.width / 3 ? left : 0,
       top: Math.abs(top) > outer.height / 3 ? top : 0,
     });
-  }, [lights.active.join(), isWhole]);
+  }, [lights.active.join(), drawing]);
 
-  const { width, height } = drawing;
-  const size = { maxWidth: `${width}px`, minWidth: isWhole ? '0' : `${width * LEAST_SCALE}px` };
+  const { width, height, isBare } = drawing;
+  const states = drawing.states.map((state) => ({ ...state, key: spelled(state.key) }));
+  const size = { maxWidth: `${width}px`, minWidth: `${width * LEAST_SCALE}px` };
+  const look = isBare ? 'canvas drawn whole' : 'canvas drawn';
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-    <section ref={pane} class={isWhole ? 'canvas whole' : 'canvas'} aria-label="Chart" tabIndex={0}>
+    <section ref={pane} class={look} aria-label="Chart" tabIndex={0}>
       <svg viewBox={`0 0 ${width} ${height}`} style={size} aria-hidden="true">
-        {shapesOf(drawing, lights).map(element)}
+        {shapesOf({ ...drawing, states }, lights).map(element)}
       </svg>
     </section>
   );

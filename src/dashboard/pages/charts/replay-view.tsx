@@ -23,11 +23,11 @@ function Run({ run: { actors, violation, timeline } }: { run: SavedRun }): VNode
       )}
       <div class="row">
         <Choice
-          label="Actor"
+          label="Chart of"
           value={actor?.id ?? ''}
-          options={actors.map(({ id, kind, moves }) => [
+          options={actors.map(({ id, kind, moves }, index) => [
             id,
-            `${words(kind)} ${id} (${count(moves.length, 'move')})`,
+            `${index + 1}. ${words(kind)} (${count(moves.length, 'move')})`,
           ])}
           onChange={setChosen}
         />

@@ -1,85 +1,59 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { api, type Item } from '../../data/api.ts';
+import { api } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
-import { type Action, Actions } from '../../ui/actions.tsx';
-import { REASON } from '../../ui/fields.tsx';
-import { AgentChoice, Choice, type Options, Search } from '../../ui/filters.tsx';
+import { Actions } from '../../ui/actions.tsx';
+import { AgentChoice, Choice, type Options, optionsOf } from '../../ui/filters.tsx';
 import { count } from '../../ui/format.ts';
+import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Notice, Page, Status, Time } from '../../ui/parts.tsx';
+import { prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
-import { ENDINGS } from './actions.tsx';
+import { actionsOnAll, type Refused, type Row } from './bulk.ts';
 
-type Row = Item<'listCommitments'>;
+const STATUSES: Row['status'][] = [
+  'proposed',
+  'drafting',
+  'open',
+  'in_progress',
+  'verifying',
+  'waiting',
+  'escalated',
+  'paused',
+  'completed',
+  'cancelled',
+  'failed',
+  'closed_incomplete',
+];
 
-const PAGE_ROWS = 50;
+const SHOWN: Options = [['', 'Any status'], ['live', 'Not closed'], ...optionsOf(STATUSES)];
 
-const STATUSES: Record<Row['status'], string> = {
-  proposed: 'Offers',
-  drafting: 'Drafting',
-  open: 'Between attempts',
-  in_progress: 'In progress',
-  verifying: 'Verifying',
-  waiting: 'Waiting',
-  escalated: 'Escalated',
-  paused: 'Paused',
-  completed: 'Completed',
-  cancelled: 'Cancelled',
-  failed: 'Failed',
-  closed_incomplete: 'Closed incomplete',
-};
-
-const SHOWN: Options = [['', 'Any status'], ['live', 'Not closed'], ...Object.entries(STATUSES)];
+const linkTo = ({ agent, id, title }: Row): VNode => (
+  <a href={href('commitment', { agent, id })}>{title || 'Untitled work'}</a>
+);
 
 const COLUMNS: Column<Row>[] = [
   {
     name: 'Work',
     role: 'main',
-    cell: ({ id, agent, title, key, next, closedAt }) => (
+    cell: (row) => (
       <>
-        <a href={href('commitment', { agent, id })}>{title || key}</a>
-        <p class="muted clipped">{closedAt ? key : next}</p>
+        {linkTo(row)}
+        {!row.closedAt && <p class="muted clipped">{prose(row.next)}</p>}
       </>
     ),
   },
   { name: 'Status', cell: ({ status }) => <Status of={status} /> },
-  { name: 'Requester', cell: ({ requester }) => <span class="short">{requester}</span> },
+  { name: 'Asked by', cell: ({ requester }) => <span class="short">{requester}</span> },
   { name: 'Opened', cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
 
-/** One that is refused stops none of the others. */
-function endAll(
-  rows: Row[],
-  how: keyof typeof ENDINGS,
-  onEnd: (refusals: string[]) => void,
-): Action {
-  const { operation, ...wording } = ENDINGS[how];
-  return {
-    ...wording,
-    of: rows.map(({ id }) => id),
-    ends: { work: async () => rows },
-    subject: count(rows.length, 'commitment'),
-    look: 'danger',
-    fields: [REASON],
-    async run({ reason }) {
-      if (!reason) throw new Error('Reason: must not be blank.');
-      const refusals: string[] = [];
-      for (const { id, version, title } of rows) {
-        await operation({ id, version, reason }).catch((error: Error) =>
-          refusals.push(`${title}: ${error.message}`),
-        );
-      }
-      onEnd(refusals);
-      return `${how === 'cancel' ? 'Cancelled' : 'Closed'} ${rows.length - refusals.length} of ${count(rows.length, 'commitment')}.`;
-    },
-  };
-}
-
-function Rows({ rows, onRefusals }: { rows: Row[]; onRefusals(all: string[]): void }): VNode {
+function Rows({ rows, onRefused }: { rows: Row[]; onRefused(refused: Refused): void }): VNode {
   const { readOnly } = useViewer().caller;
+  const columns = useColumns(COLUMNS);
   const [ids, setIds] = useState<string[]>([]);
   const open = rows.filter(({ closedAt }) => closedAt === null);
   const picked = open.filter(({ id }) => ids.includes(id));
@@ -105,77 +79,80 @@ function Rows({ rows, onRefusals }: { rows: Row[]; onRefusals(all: string[]): vo
         />
       ),
   };
-  const onEnd = (refusals: string[]): void => {
-    setIds([]);
-    onRefusals(refusals);
-  };
 
+  // The selection stays, since work whose limits were raised is often resumed next.
   return (
     <>
       <Table
         label="Commitments"
         items={rows}
         keyOf={({ id }) => id}
-        columns={readOnly || open.length === 0 ? COLUMNS : [pick, ...COLUMNS]}
+        columns={readOnly || open.length === 0 ? columns : [pick, ...columns]}
       />
       {picked.length > 0 && (
         <div class="row selection">
           <strong>{picked.length} selected</strong>
-          <Actions of={[endAll(picked, 'close', onEnd), endAll(picked, 'cancel', onEnd)]} />
+          <Actions of={actionsOnAll(picked, onRefused)} />
         </div>
       )}
     </>
   );
 }
 
-export function Commitments({ params: { status = '', search = '' } }: { params: Params }): VNode {
+export function Commitments({ params: { status = '' } }: { params: Params }): VNode {
   const agent = useAgent();
-  const [refusals, setRefusals] = useState<string[]>([]);
+  const [refused, setRefused] = useState<Refused>();
   const filter = {
-    agent,
+    ...listFilter(),
     ...(status === 'live' ? { open: true } : { status: (status || undefined) as Row['status'] }),
-    search: search.trim() || undefined,
   };
   const pages = usePages(
-    (after) => api.listCommitments({ ...filter, newestFirst: true, limit: PAGE_ROWS, after }),
+    (after) => api.searchCommitments({ ...filter, limit: PAGE_ROWS, after }),
     [filter],
     'commitments',
   );
 
   const empty =
-    status || search ? (
+    status || filter.search ? (
       <Empty title="No commitment matches">Try another status, or fewer words.</Empty>
     ) : (
       <Empty title="No commitments yet">
-        <a href={href('chat', { agent })}>Ask {agent} for some work</a>, and it shows here.
+        <a href={href('chat', { agent })}>Ask the agent for some work</a>, and it shows here.
       </Empty>
     );
 
   return (
-    <Page title="Commitments" tools={<AgentChoice />}>
-      {refusals.length > 0 && (
+    <Page
+      title="Commitments"
+      summary="Work that agents have taken on, newest first"
+      tools={<AgentChoice orAll />}
+    >
+      {refused && refused.rows.length > 0 && (
         <Notice tone="bad">
-          <strong>{count(refusals.length, 'commitment')} could not be closed</strong>
-          {refusals.map((refusal) => (
-            <p key={refusal}>{refusal}</p>
+          <strong>
+            {count(refused.rows.length, 'commitment')} could not be {refused.verb}
+          </strong>
+          {refused.rows.map(({ row, message }) => (
+            <p key={row.id}>
+              {linkTo(row)}: {prose(message)}
+            </p>
           ))}
-          <button type="button" onClick={() => setRefusals([])}>
+          <button type="button" onClick={() => setRefused(undefined)}>
             Dismiss
           </button>
         </Notice>
       )}
       <div class="panel">
-        <div class="row filters">
-          <Search label="Search" value={search} onChange={(text) => refine({ search: text })} />
+        <Filters>
           <Choice
             label="Status"
             value={status}
             options={SHOWN}
             onChange={(one) => refine({ status: one })}
           />
-        </div>
+        </Filters>
         <Listing pages={pages} empty={empty}>
-          {(rows) => <Rows rows={rows} onRefusals={setRefusals} />}
+          {(rows) => <Rows rows={rows} onRefused={setRefused} />}
         </Listing>
       </div>
     </Page>

@@ -2,24 +2,23 @@ import type { VNode } from 'preact';
 import { api } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
-import { useAgent } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
-import { AgentChoice, Choice, type Options, Search } from '../../ui/filters.tsx';
-import { words } from '../../ui/format.ts';
+import { AgentChoice, Choice, type Options, optionsOf } from '../../ui/filters.tsx';
+import { Filters, listFilter, PAGE_ROWS, useActionOnAgent, useColumns } from '../../ui/lists.tsx';
 import { Badge, Page } from '../../ui/parts.tsx';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
+import { Explain } from '../../ui/term.tsx';
 import { record } from './actions.ts';
 import { dueOf, partiesOf, type Row, Standing } from './standing.tsx';
-
-const PAGE_ROWS = 50;
 
 const CLOSED: Row['status'][] = ['kept', 'failed', 'dropped', 'expired', 'superseded', 'cancelled'];
 
 const SHOWN: Options = [
   ['', 'Open, most urgent first'],
   ['review', 'Needs review'],
-  ...CLOSED.map((status): Options[number] => [status, words(status)]),
+  ['all', 'Open and closed, newest first'],
+  ...optionsOf(CLOSED),
 ];
 
 const COLUMNS: Column<Row>[] = [
@@ -30,7 +29,12 @@ const COLUMNS: Column<Row>[] = [
       <>
         <a href={href('obligation', { agent: row.agent, id: row.id })}>{row.statement}</a>{' '}
         {row.reminder && <Badge tone="plain">{row.act ? 'Task' : 'Reminder'}</Badge>}{' '}
-        {row.rrule && <Badge tone="plain">Duty</Badge>}
+        {row.rrule && (
+          <>
+            <Badge tone="plain">Duty</Badge>
+            <Explain text="Duty" />
+          </>
+        )}
         <p class="muted">{partiesOf(row)}</p>
       </>
     ),
@@ -39,49 +43,48 @@ const COLUMNS: Column<Row>[] = [
   { name: 'Due', cell: dueOf },
 ];
 
-export function Obligations({ params: { show = '', party = '' } }: { params: Params }): VNode {
-  const agent = useAgent();
+export function Obligations({ params: { show = '' } }: { params: Params }): VNode {
+  const filter = listFilter();
+  const columns = useColumns(COLUMNS);
+  const recording = useActionOnAgent(record);
   const status = CLOSED.find((closed) => closed === show);
   const pages = usePages(
     (after) => {
-      const query = { agent, party: party.trim() || undefined, limit: PAGE_ROWS, after };
-      if (status) return api.listObligations({ ...query, status });
-      return api.listDue({ ...query, review: show === 'review' ? 'any' : undefined });
+      const query = { ...filter, limit: PAGE_ROWS, after };
+      if (status || show === 'all') return api.searchObligations({ ...query, status });
+      return api.searchDue({ ...query, review: show === 'review' });
     },
-    [agent, show, party],
+    [filter, show],
     'obligations',
   );
 
   const empty =
-    show || party ? (
-      <Empty title="No obligation matches">{party && 'Give the whole of a name or a role.'}</Empty>
+    show || filter.search ? (
+      <Empty title="No obligation matches">Show others, or try fewer words.</Empty>
     ) : (
-      <Empty title="Nothing is owed">
-        The ledger keeps who owes what to whom, reminders, and duties that come round again.
-      </Empty>
+      <Empty title="Nothing is owed">Promises, reminders and recurring duties show here.</Empty>
     );
   const tools = (
     <>
-      <AgentChoice />
-      <Actions of={[record(agent)]} />
+      <AgentChoice orAll />
+      <Actions of={[recording]} />
     </>
   );
 
   return (
-    <Page title="Obligations" tools={tools}>
+    <Page title="Obligations" summary="Who owes what to whom, and by when" tools={tools}>
       <div class="panel">
-        <div class="row filters">
-          <Search label="Name or role" value={party} onChange={(text) => refine({ party: text })} />
+        <Filters>
           <Choice
             label="Show"
             value={show}
             options={SHOWN}
             onChange={(one) => refine({ show: one })}
           />
-        </div>
+        </Filters>
         <Listing pages={pages} empty={empty}>
           {(rows) => (
-            <Table label="Obligations" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />
+            <Table label="Obligations" items={rows} columns={columns} keyOf={({ id }) => id} />
           )}
         </Listing>
       </div>

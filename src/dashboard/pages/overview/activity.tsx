@@ -8,8 +8,9 @@ import { type Answer, api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages, useQuery } from '../../data/query.ts';
 import { Choice } from '../../ui/filters.tsx';
-import { money, number, roughly, words } from '../../ui/format.ts';
+import { hourOf, money, number, roughly, words } from '../../ui/format.ts';
 import { Estimated, Panel, Time } from '../../ui/parts.tsx';
+import { prose } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Bars, type Series, sum } from './bars.tsx';
 
@@ -42,12 +43,6 @@ const COLOURS: Record<Role, string> = {
   summariser: 'series-8',
 };
 
-const hourly = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-});
-
 /** The hours that each bar stands for. */
 type Periods = Hour[][];
 
@@ -58,7 +53,7 @@ function periodsOf(hours: Hour[], size: number): Periods {
 }
 
 function labelsOf(periods: Periods): string[] {
-  return periods.map(([first]) => (first ? hourly.format(new Date(first.at)) : ''));
+  return periods.map(([first]) => (first ? hourOf(first.at) : ''));
 }
 
 function totals(periods: Periods, read: (hour: Hour) => number): number[] {
@@ -134,8 +129,11 @@ function Caught({ agent }: { agent: string | undefined }): VNode {
                   </span>
                 </div>
                 <p class="muted clipped">
-                  {objections[0]?.text ??
-                    (findings.find(({ status }) => status === 'fail') ?? findings[0])?.evidence}
+                  {prose(
+                    objections[0]?.text ??
+                      (findings.find(({ status }) => status === 'fail') ?? findings[0])?.evidence ??
+                      '',
+                  )}
                 </p>
               </li>
             ))}

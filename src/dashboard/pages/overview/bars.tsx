@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { Explain } from '../../ui/term.tsx';
 
 export interface Series {
   name: string;
@@ -32,6 +33,7 @@ export function Bars({ title, labels, series, format }: BarsProps): VNode {
         {series.map(({ name, colour, values }) => (
           <li key={name} style={{ '--colour': `var(--${colour})` }}>
             {name} <strong>{format(sum(values))}</strong>
+            <Explain text={name} />
           </li>
         ))}
       </ul>

@@ -1,14 +1,20 @@
 /** What waits for a person, with the decision that it waits for. */
 
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import { api, type Item } from '../../data/api.ts';
-import { href } from '../../data/place.ts';
+import { href, place, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
+import { useViewer } from '../../data/viewer.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
 import { REASON } from '../../ui/fields.tsx';
-import { number } from '../../ui/format.ts';
+import { Search } from '../../ui/filters.tsx';
+import { number, words } from '../../ui/format.ts';
+import { listFilter } from '../../ui/lists.tsx';
 import { Badge, Panel, Time, type Tone } from '../../ui/parts.tsx';
+import { placeOf, prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
+import { Explain } from '../../ui/term.tsx';
 import { actionsOnCall, answer, resume } from '../commitments/actions.tsx';
 
 type Need = Item<'listNeeds'>;
@@ -16,9 +22,9 @@ type Need = Item<'listNeeds'>;
 const PAGE_ROWS = 8;
 
 const KINDS: Record<Need['kind'], [Tone, string]> = {
-  uncertain_write: ['bad', 'Uncertain write'],
-  uncertain_send: ['bad', 'Uncertain send'],
-  failed_send: ['bad', 'Failed send'],
+  uncertain_write: ['bad', 'Result unknown'],
+  uncertain_send: ['bad', 'May not have arrived'],
+  failed_send: ['bad', 'Not sent'],
   approval: ['warn', 'Approval'],
   question: ['busy', 'Question'],
   access: ['warn', 'Needs access'],
@@ -80,25 +86,36 @@ function CallFacts({ call: { args, task, problem } }: { call: NonNullable<Need['
     <>
       <pre class="arguments">{JSON.stringify(args, null, 1).replace(/\n */g, ' ')}</pre>
       {task && <p class="clipped">For: {task}</p>}
-      {problem && <p class="muted text">{problem}</p>}
+      {problem && <p class="muted text">{prose(problem)}</p>}
     </>
   );
 }
 
+/** A question is in the agent's own words. */
+function detailOf({ kind, detail, review }: Need): string {
+  if (review) return review.map((reason) => `${words(reason)}.`).join(' ');
+  return kind === 'question' ? detail : prose(detail);
+}
+
 function Row({ need }: { need: Need }): VNode {
-  const { kind, title, detail, agent, conversation, since, call } = need;
+  const { kind, title, agent, conversation, since, call } = need;
+  const hasOthers = useViewer().agents.length > 1;
   const [tone, label] = KINDS[kind];
   const actions = actionsFor(need);
   return (
     <li class="need">
       <div>
         <div class="row">
-          <Badge tone={tone}>{label}</Badge>
+          <span>
+            <Badge tone={tone}>{label}</Badge>
+            <Explain text={label} />
+          </span>
           <a href={pageOf(need)}>{title}</a>
         </div>
-        {call ? <CallFacts call={call} /> : <p class="clipped">{detail}</p>}
+        {call ? <CallFacts call={call} /> : <p class="clipped">{detailOf(need)}</p>}
         <p class="muted small">
-          {agent} · {conversation} · <Time at={since} />
+          {hasOthers && `Agent ${agent} · `}
+          {placeOf(conversation)} · <Time at={since} />
         </p>
       </div>
       <div class="row">
@@ -114,15 +131,21 @@ function Row({ need }: { need: Need }): VNode {
 }
 
 export function Needs({ agent }: { agent: string | undefined }): VNode {
+  const { search } = listFilter();
   const pages = usePages(
-    (after) => api.listNeeds({ agent, limit: PAGE_ROWS, after }),
-    [agent],
+    (after) => api.listNeeds({ agent, search, limit: PAGE_ROWS, after }),
+    [agent, search],
     'needs',
   );
+  // The box stays while it is being emptied.
+  const [isSearching, setSearching] = useState(false);
   const total = pages.data?.total ?? 0;
-  const empty = (
+  const typed = place.value.params.search;
+  const empty = search ? (
+    <Empty title="Nothing that needs you matches" />
+  ) : (
     <Empty title="Nothing needs you">
-      Questions, approvals, escalations, reviews, and writes or sends in doubt show here.
+      Questions, approvals, stopped work and anything in doubt show here.
     </Empty>
   );
   return (
@@ -130,6 +153,16 @@ export function Needs({ agent }: { agent: string | undefined }): VNode {
       title="Needs you"
       tools={total > 0 && <Badge tone="warn">{number(total)} waiting</Badge>}
     >
+      {(total > PAGE_ROWS || typed || isSearching) && (
+        <div class="row filters spread" onFocusIn={() => setSearching(true)}>
+          <Search
+            label="Search"
+            value={typed ?? ''}
+            onChange={(text) => refine({ search: text })}
+          />
+          <a href={href('commitments', { agent, status: 'live' })}>Act on several at once</a>
+        </div>
+      )}
       <Listing pages={pages} empty={empty}>
         {(needs) => (
           <ul class="items">

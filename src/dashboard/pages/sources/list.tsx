@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { api } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
-import { useAgent } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { AgentChoice } from '../../ui/filters.tsx';
+import { Filters, listFilter, PAGE_ROWS, useActionOnAgent, useColumns } from '../../ui/lists.tsx';
 import { Page, Status } from '../../ui/parts.tsx';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
@@ -29,34 +29,44 @@ const COLUMNS: Column<Source>[] = [
     name: 'Last scan',
     cell: ({ scan }) => (scan ? <Coverage of={scan.coverage} /> : 'No scan yet'),
   },
-  { name: 'Work', cell: ({ work }) => `${work.open} open, ${work.deferred} deferred` },
+  { name: 'Work', cell: ({ work }) => `${work.open} open, ${work.deferred} waiting for room` },
 ];
 
 export function Sources(): VNode {
-  const agent = useAgent();
+  const filter = listFilter();
+  const columns = useColumns(COLUMNS);
+  const adding = useActionOnAgent(add);
   const pages = usePages(
-    (after) => api.listSources({ agent, limit: 50, after }),
-    [agent],
+    (after) => api.searchSources({ ...filter, limit: PAGE_ROWS, after }),
+    [filter],
     'sources',
   );
-  const empty = (
+  const empty = filter.search ? (
+    <Empty title="No source matches" />
+  ) : (
     <Empty title="No sources">
       A source is a place where people assign work to the agent, such as an issue tracker.
     </Empty>
   );
   const tools = (
     <>
-      <AgentChoice />
-      <Actions of={[add(agent)]} />
+      <AgentChoice orAll />
+      <Actions of={[adding]} />
     </>
   );
 
   return (
     <Page title="Assignment sources" tools={tools}>
       <div class="panel">
+        <Filters />
         <Listing pages={pages} empty={empty}>
           {(rows) => (
-            <Table label="Sources" items={rows} columns={COLUMNS} keyOf={({ source }) => source} />
+            <Table
+              label="Sources"
+              items={rows}
+              columns={columns}
+              keyOf={({ agent, source }) => `${source} ${agent}`}
+            />
           )}
         </Listing>
       </div>
