@@ -49,7 +49,7 @@ async function catchUp(loop: Loop, agents: readonly string[]): Promise<void> {
 
 export async function recover({ store, loop, agents }: Core, outbox: Outbox): Promise<void> {
   const stored = store.find('agents', {}).filter(({ id }) => id !== HOST);
-  loop.tidy(
+  await loop.tidy(
     stored
       .filter(({ id, hosted }) => hosted !== agents.has(id))
       .map(({ id, hosted }) => ({

@@ -64,8 +64,11 @@ function* sweepJournal({ store, loop }: Core, cutoff: number): Sliced {
   // The newest entry always stays: the store counts on from its id, which keeps cursors good.
   const [newest] = store.find('journal', {}, { newestFirst: true, limit: 1 });
   const done: (number | null)[] = [];
+  // What is not removed now is found again by the next sweep.
   const remove = (): void =>
-    loop.tidy(done.splice(0).map((id) => ({ op: 'remove', table: 'journal', where: { id } })));
+    void loop
+      .tidy(done.splice(0).map((id) => ({ op: 'remove', table: 'journal', where: { id } })))
+      .catch(() => {});
 
   const range = { before: newest?.id ?? 0 };
   for (const page of paged((rest) => store.find('journal', {}, rest), 'id', range)) {

@@ -8,6 +8,7 @@ export type HostErrorCode =
   | 'data_in_use'
   | 'data_too_new'
   | 'host_closed'
+  | 'outcome_unknown'
   | 'set_aside'
   | 'store_unavailable';
 

@@ -8,6 +8,8 @@ export interface Clock {
   now(): number;
   /** Time that is never set, and stands still while the host sleeps. Without it no jump is noticed. */
   awakeMs?(): number;
+  /** Time that is never set, and runs on while the process is stopped. */
+  steadyMs?(): number;
   /** Counts the time that the host is awake. */
   after(ms: number, run: () => void): Cancel;
   /** Runs once the work now in hand, and any input that is ready, has had its turn. */
@@ -43,6 +45,7 @@ function awakeMs(): number {
 export const systemClock: Required<Clock> = {
   now: () => Date.now(),
   awakeMs,
+  steadyMs: () => performance.now(),
   after(ms, run) {
     const end = awakeMs() + ms;
     function tick(): void {
@@ -91,6 +94,10 @@ export function atMost(clock: Clock, ms: number, work: Promise<unknown>): Promis
     };
     work.then(done, done);
   });
+}
+
+export function sleep(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => clock.after(ms, resolve));
 }
 
 /** A delay that came from outside, unless it is no number at all. */

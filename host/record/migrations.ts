@@ -17,3 +17,17 @@ export const MIGRATIONS: readonly Migration[] = [
   loop.SQL + work.SQL + chat.SQL + ledger.SQL + source.SQL,
   toFormat2,
 ];
+
+export function applyMigrations(
+  database: Database,
+  migrations: readonly Migration[],
+  from: number = 0,
+): void {
+  database.transaction(() => {
+    for (const migration of migrations.slice(from)) {
+      if (typeof migration === 'string') database.exec(migration);
+      else migration(database);
+    }
+    database.pragma(`user_version = ${migrations.length}`);
+  })();
+}

@@ -5,16 +5,14 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
-import type { Clock } from '../kernel/ports.ts';
+import { type Clock, sleep } from '../kernel/ports.ts';
 import { DATABASE_FILE } from './backup.ts';
 import { closeUntouched, ensureSound, isDamage } from './damage.ts';
-import { MIGRATIONS, type Migration } from './migrations.ts';
-import { type Store, StoreFailure } from './port.ts';
+import { applyMigrations, MIGRATIONS, type Migration } from './migrations.ts';
+import { IN_MEMORY, type Store, StoreFailure } from './port.ts';
 import { SqliteStore } from './sqlite.ts';
 
-/** In place of a folder: keeps nothing once the host closes. */
-export const IN_MEMORY = ':memory:';
-export { DATABASE_FILE };
+export { DATABASE_FILE, IN_MEMORY };
 
 const SYNCHRONOUS_FULL = 2;
 const LOCK_POLL_MS = 100;
@@ -72,13 +70,7 @@ function migrate(
     writeFileSync(backup, '', { mode: 0o600 });
     database.prepare('VACUUM INTO ?').run(backup);
   }
-  database.transaction(() => {
-    for (const migration of migrations.slice(version)) {
-      if (typeof migration === 'string') database.exec(migration);
-      else migration(database);
-    }
-    database.pragma(`user_version = ${migrations.length}`);
-  })();
+  applyMigrations(database, migrations, version);
 }
 
 /** Damage may show only when a table is first read. Any other error is given back as it is. */
@@ -128,19 +120,19 @@ export function openStore(folder: string, migrations: readonly Migration[] = MIG
 }
 
 /** Lets a new host stand by while the old one drains. */
-export async function openStoreWhenFree(
-  folder: string,
-  seconds: number,
-  clock: Clock,
-): Promise<Store> {
+export async function whenFree<T>(open: () => T, seconds: number, clock: Clock): Promise<T> {
   const giveUpAt = clock.now() + seconds * SECOND_MS;
   for (;;) {
     try {
-      return openStore(folder);
+      return open();
     } catch (error) {
       const isInUse = error instanceof PinholdError && error.code === 'data_in_use';
       if (!isInUse || clock.now() >= giveUpAt) throw error;
-      await new Promise<void>((resolve) => clock.after(LOCK_POLL_MS, resolve));
+      await sleep(clock, LOCK_POLL_MS);
     }
   }
+}
+
+export function openStoreWhenFree(folder: string, seconds: number, clock: Clock): Promise<Store> {
+  return whenFree(() => openStore(folder), seconds, clock);
 }

@@ -3,10 +3,19 @@ import type { Reads } from '../../actors/kernel/tables.ts';
 import type { Reports } from './reports.ts';
 import type { ActorRow, AllTables, Change, TimerRow } from './tables.ts';
 
-/** The record. Every call is synchronous, so nobody sees a transaction that is still open. */
+/** In place of a folder: keeps nothing once the host closes. */
+export const IN_MEMORY = ':memory:';
+
+/** The record, or a copy of part of it. Outside its own `work`, no read sees a transaction that is still open. */
 export interface Store extends Reads<AllTables> {
   /** Durable once it returns. If `work` or the commit throws, none of it happened. */
   transaction<T>(work: () => T): T;
+  /**
+   * A working copy has this in place of `transaction`. If `work` changed anything it gives a promise,
+   * and calls `onStored` at the instant that the changes are durable and can be read. No other may begin
+   * before that. If the promise rejects, the store is of no further use.
+   */
+  commit?(work: () => void, onStored: () => void): Promise<void> | undefined;
   /** Inside a transaction. Gives the number of rows touched. */
   apply(change: Change): number;
   /** Tells of an id that has just been made, which saves looking for rows that name it. */
@@ -40,7 +49,7 @@ export interface Store extends Reads<AllTables> {
 }
 
 /** What everything but the step loop has of the store. */
-export type StoreReader = Omit<Store, 'transaction' | 'apply' | 'introduce' | 'search'>;
+export type StoreReader = Omit<Store, 'transaction' | 'commit' | 'apply' | 'introduce' | 'search'>;
 
 /** The store itself failed, as on a full disk. The step that met it is not at fault. */
 export class StoreFailure extends Error {

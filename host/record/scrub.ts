@@ -37,14 +37,19 @@ function clearGap(page: Buffer, number: number, zeroes: Buffer): Buffer | undefi
   return gap.equals(zeroes.subarray(0, gap.length)) ? undefined : gap.fill(0);
 }
 
+/** The end of a transaction that is being kept open, if there is one. */
+export type Pending = () => Promise<void> | undefined;
+
 export class Scrubber {
   readonly #database: Database;
+  readonly #pending: Pending;
   /** Closing it would drop SQLite's locks on the file, so it stays open until the database is closed. */
   #file: number | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(database: Database) {
+  constructor(database: Database, pending: Pending = () => undefined) {
     this.#database = database;
+    this.#pending = pending;
   }
 
   #setting(name: string): number {
@@ -88,6 +93,7 @@ export class Scrubber {
     this.#file ??= openSync(this.#database.name, 'r+');
 
     for (let next = 1, waits = 0; ; ) {
+      while (this.#pending()) await this.#pending();
       const numbers = new Set(next > 1 ? this.#loggedPages(pageBytes) : []);
       if (!this.#emptyLog()) {
         if (++waits > READER_WAIT.times) {

@@ -81,6 +81,21 @@ export function createSearchIndex(database: Database): void {
     ${CATCH_UP}`);
 }
 
+/** For a database whose messages were inserted without the triggers. */
+export function* indexAll(database: Database): Sliced {
+  defineWords(database);
+  const newest = database.prepare<[], number>(`SELECT ${NEWEST}`).pluck().get() ?? 0;
+  const insert = database.prepare(index('BETWEEN ? AND ?'));
+  const next = database
+    .prepare<[number], number | null>('SELECT min(rowid) FROM messages WHERE rowid >= ?')
+    .pluck();
+  for (let from = next.get(0); from; from = next.get(from + BATCH)) {
+    insert.run(from, from + BATCH - 1);
+    yield;
+  }
+  database.prepare('UPDATE message_words_mark SET through = ?').run(newest);
+}
+
 const quoted = (word: string): string => `"${word.replaceAll('"', '""')}"`;
 
 type Match = Omit<MessageHead, 'extra'> & { isEarlier: number | null };

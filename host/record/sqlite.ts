@@ -10,7 +10,7 @@ import { NewIds } from './new-ids.ts';
 import { unpack } from './packed.ts';
 import { type Store, StoreFailure } from './port.ts';
 import { type Reports, reportsOn } from './reports.ts';
-import { Scrubber } from './scrub.ts';
+import { type Pending, Scrubber } from './scrub.ts';
 import { searchOn } from './search.ts';
 import { Table } from './table.ts';
 import {
@@ -45,11 +45,11 @@ export class SqliteStore implements Store {
   /** Once damage has been met, nothing more is written. */
   #damage: StoreFailure | undefined;
 
-  constructor(database: Database.Database, release: () => void) {
+  constructor(database: Database.Database, release: () => void, pending?: Pending) {
     this.#reports = reportsOn(database);
     this.#search = searchOn(database);
     this.#database = database;
-    this.#scrubber = new Scrubber(database);
+    this.#scrubber = new Scrubber(database, pending);
     this.#release = release;
   }
 
@@ -87,16 +87,13 @@ export class SqliteStore implements Store {
     return table;
   }
 
-  transaction<T>(work: () => T): T {
+  /** Rolls the transaction back if `run` throws. */
+  #guarded<T>(run: () => T): T {
     if (this.#damage) throw this.#damage;
     try {
-      this.#prepared('BEGIN IMMEDIATE').run();
-      this.#isInTransaction = true;
-      const result = work();
-      this.#prepared('COMMIT').run();
-      return result;
+      return run();
     } catch (error) {
-      for (const table of this.#tables.values()) table.forget();
+      this.forget();
       if (this.#database.inTransaction) this.#prepared('ROLLBACK').run();
       if (isDamage(error)) {
         const problem = `the database is damaged (${error.message}), and must be restored from a backup`;
@@ -111,8 +108,39 @@ export class SqliteStore implements Store {
     }
   }
 
+  /** Runs `work` and writes its changes, in a transaction that stays open until `end`. */
+  begin<T>(work: () => T): T {
+    return this.#guarded(() => {
+      this.#prepared('BEGIN IMMEDIATE').run();
+      this.#isInTransaction = true;
+      const result = work();
+      this.#flush();
+      return result;
+    });
+  }
+
+  end(): void {
+    this.#guarded(() => this.#prepared('COMMIT').run());
+  }
+
+  transaction<T>(work: () => T): T {
+    const result = this.begin(work);
+    this.end();
+    return result;
+  }
+
+  /** Drops the rows that it holds in memory. */
+  forget(): void {
+    for (const table of this.#tables.values()) table.forget();
+  }
+
   apply(change: Change): number {
-    if (!this.#isInTransaction) return this.transaction(() => this.apply(change));
+    if (this.#isInTransaction) return this.applyWithin(change);
+    return this.transaction(() => this.applyWithin(change));
+  }
+
+  applyWithin(change: Change): number {
+    if (!this.#isInTransaction) throw new Error('No transaction is running');
     const table = this.#table(change.table);
     if (change.op === 'put') return table.put(change.row);
     return change.op === 'patch'

@@ -17,7 +17,12 @@ import { withUploads } from '../kernel/uploads.ts';
 import { change } from '../operations/define/change.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
-const PASSING: PinholdError['code'][] = ['host_closed', 'store_unavailable', 'data_damaged'];
+const PASSING: PinholdError['code'][] = [
+  'host_closed',
+  'store_unavailable',
+  'outcome_unknown',
+  'data_damaged',
+];
 
 function allowList(entries: readonly string[]): (person: string) => boolean {
   const literal = (text: string): string => text.replace(/[\\^$.+?()[\]{}|]/g, '\\$&');

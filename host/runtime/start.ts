@@ -6,9 +6,9 @@ import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Bus } from '../adapters/bus/port.ts';
 import { startWorker, type Worker } from '../adapters/bus/worker.ts';
 import type { Connector } from '../adapters/connectors/port.ts';
-import { Slots } from '../adapters/models/slots.ts';
+import type { Slots } from '../adapters/models/slots.ts';
 import type { Agent } from '../control/agents.ts';
-import type { Core } from '../engine/core.ts';
+import type { Core, Share } from '../engine/core.ts';
 import { baselineHandler } from '../engine/effects/baseline.ts';
 import { pollHandler } from '../engine/effects/checks.ts';
 import { releaseBaselines } from '../engine/effects/closed-baselines.ts';
@@ -53,7 +53,9 @@ export interface RuntimeOptions {
   /** Without a bus it only reads and records decisions: no timer fires and no effect runs. */
   bus: Bus | undefined;
   workers: number;
-  modelCalls: number;
+  slots: Slots;
+  /** Set for one shard of a cluster. */
+  share?: Share;
   connectors?: readonly Connector[];
   traceContent?: boolean;
   retention?: Retention;
@@ -68,25 +70,26 @@ export interface Runtime {
 }
 
 /** Brings back the agents that were made at run time. A host that runs nothing shows all the rest too. */
-function addStoredAgents({ store, agents }: Core, showAll: boolean): void {
-  const [first] = agents.values();
+function addStoredAgents({ store, agents, configured }: Core, showAll: boolean): void {
+  const [first] = configured.values();
   for (const { id, like } of store.likenesses()) {
     if (agents.has(id) || id === HOST) continue;
-    const model = agents.get(like ?? id) ?? (showAll ? first : undefined);
+    const model = configured.get(like ?? id) ?? (showAll ? first : undefined);
     if (model) agents.set(id, { ...model, id });
   }
 }
 
 function assemble(options: RuntimeOptions): Core {
-  const { store, clock, ids, logger, agents: list, modelCalls, traceContent = false } = options;
+  const { store, clock, ids, logger, agents: list, slots, share, traceContent = false } = options;
   const connectors = new Map(options.connectors?.map((connector) => [connector.name, connector]));
-  const agents = new Map(list.map((agent) => [agent.id, agent]));
+  const configured = new Map(list.map((agent) => [agent.id, agent]));
+  const agents = new Map([...configured].filter(([id]) => share?.includes(id) ?? true));
   const agent = (id: string): Agent => {
     const found = agents.get(id);
     if (found) return found;
     throw new PinholdError(
       'not_found',
-      `agent: there is no agent "${id}". There are: ${[...agents.keys()].slice(0, 20).join(', ')}.`,
+      `agent: there is no agent "${id}". There are: ${[...(share ? configured : agents).keys()].slice(0, 20).join(', ')}.`,
     );
   };
 
@@ -101,8 +104,10 @@ function assemble(options: RuntimeOptions): Core {
     logger,
     loop,
     observers,
-    slots: new Slots(modelCalls),
+    slots,
     agents,
+    configured,
+    share,
     agent,
     connectors,
     outputChecks: new Recent(OUTPUT_CHECKS),
@@ -117,13 +122,13 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   addStoredAgents(core, !bus);
   if (options.inspect) attachInspector(core, options.inspect);
   if (!bus) {
-    loop.park();
+    void loop.park();
     return {
       core,
       health: () => inSlices(clock, healthOf(core, { heartbeatAt: undefined, bus: null })),
       async close() {
         await Promise.all(options.agents.map((agent) => agent.close()));
-        loop.close();
+        await loop.close();
       },
     };
   }
@@ -145,7 +150,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     scan: scanHandler(core),
     run: runHandler(core),
   };
-  const outbox = new Outbox(loop, handlers, logger);
+  const outbox = new Outbox(loop, handlers, logger, options.share?.fence);
   let worker: Worker | undefined;
   let stopReleasing: (() => Promise<void>) | undefined;
   let stopRetention: Cancel | undefined;
@@ -162,7 +167,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     await outbox.drain(() => false);
     if (stopReleasing) await atMost(clock, CLOSE_GRACE_MS, stopReleasing());
     await Promise.all(options.agents.map((agent) => agent.close()));
-    loop.close();
+    await loop.close();
   }
 
   try {

@@ -30,6 +30,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   bus_unreachable: 503,
   data_damaged: 503,
   host_closed: 503,
+  outcome_unknown: 503,
   store_unavailable: 503,
 };
 

@@ -1,6 +1,7 @@
 /** Transport between one host and any number of workers. It may lose, repeat, delay or reorder. */
 
 import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
+import type { OpenPeers } from '../peers/port.ts';
 import type { Claim, Grant, Handout, Result, Ticket } from './protocol.ts';
 
 /** Messages arrive unchecked. Neither handler rejects because a message is bad. */
@@ -51,5 +52,7 @@ export interface Bus {
   readonly outlivesHost: boolean;
   host(handlers: HostHandlers): Promise<HostEnd>;
   work(handlers: WorkerHandlers): Promise<WorkerEnd>;
+  /** Set on a bus that can also carry messages between the hosts of a cluster. */
+  openPeers?: OpenPeers;
   close(): Promise<void>;
 }

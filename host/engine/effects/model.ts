@@ -12,8 +12,9 @@ import { asTurnEvent, promptFor } from './prompt.ts';
 /** A top-level agent's model call. The prompt is built once it has a slot, from the latest state. */
 export function modelHandler(core: Core): EffectHandler {
   const { loop, clock, slots, observers, logger, traceContent, agent: agentOf } = core;
-  return async ({ row: { agent, actor, token }, signal, report, update }) => {
+  return async ({ row: { agent, actor, token }, signal, whenHeld, report, update }) => {
     const event = await slots.run(agent, async (): Promise<TurnEvent> => {
+      await whenHeld();
       signal.throwIfAborted();
       const view = loop.view(agent);
       if (blockOn(view)) return { type: 'block.placed' };

@@ -31,8 +31,8 @@ function isOutdated(view: AgentReader, delivery: string): boolean {
 }
 
 async function reconcile(
-  { clock, store }: Core,
-  { row, signal }: Task,
+  { clock, store, share }: Core,
+  { row, signal, recovering }: Task,
   connector: Connector,
   message: Outgoing,
   problem: string,
@@ -55,7 +55,8 @@ async function reconcile(
     platformId = signal.aborted ? undefined : await look();
   }
   if (platformId) return { type: 'send.succeeded', platformId };
-  return platformId === null
+  // In a cluster the host that began it may be frozen or cut off, and may yet send it.
+  return platformId === null && !(recovering && share)
     ? { type: 'send.refused', problem, retryAfterMs: 0 }
     : { type: 'send.unknown', problem };
 }

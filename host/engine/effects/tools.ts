@@ -129,7 +129,9 @@ async function recover(core: Core, task: Task, call: Call | Refusal): Promise<Ca
     tool.recover?.(valid.value, task.row.note, { ...context, signal }),
   ).catch(() => undefined);
   if (recovery?.happened === true) return reported(succeeded(recovery.result));
-  return recovery?.happened === false ? begin(core, task, call) : reported(CUT_OFF);
+  // In a cluster the host that began it may be frozen or cut off, and may yet carry it out.
+  const isKnownUndone = recovery?.happened === false && !core.share;
+  return isKnownUndone ? begin(core, task, call) : reported(CUT_OFF);
 }
 
 export function vetHandler(core: Core): EffectHandler {

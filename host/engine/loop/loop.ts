@@ -3,7 +3,8 @@
  *
  * 1. Inputs queue until the event loop comes round.
  * 2. Each runs as a step, as many as fit a slice of time, all in one transaction.
- * 3. The transaction commits: one sync to disk for the whole batch.
+ * 3. The transaction commits: one sync to disk for the whole batch, or in a cluster one write to its
+ *    record, behind which later inputs queue.
  * 4. Only then are inputs acknowledged, effects started and observers told.
  */
 
@@ -40,6 +41,8 @@ export interface Input<T> {
 }
 
 interface Queued extends Input<unknown> {
+  /** Set for housekeeping, which is stored as it is and is no step. */
+  changes?: readonly Change[];
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -59,6 +62,8 @@ export class Loop {
   /** By agent. */
   readonly #deferred: Map<string, () => Promise<unknown>> = new Map();
   #queue: Queued[] = [];
+  /** Set while a batch waits for a cluster's record. */
+  #storing: Promise<void> | undefined;
   #scheduled: boolean = false;
   #closed: boolean = false;
   #cancelRetry: Cancel | undefined;
@@ -81,15 +86,19 @@ export class Loop {
     this.#listeners.push(listener);
   }
 
-  /** From now on effects are stored as never begun, so that the next host runs them afresh. */
-  park(): void {
+  /**
+   * From now on effects are stored as never begun, so that the next host runs them afresh. Gives the
+   * end of the batch that it came too late for, if there is one.
+   */
+  park(): Promise<void> | undefined {
     this.#sources.isParked = true;
+    return this.#storing;
   }
 
   /** Commits housekeeping that belongs to no agent's step. */
-  tidy(changes: readonly (Change & { table: 'agents' | 'journal' })[]): void {
-    const { store } = this.#options;
-    if (changes.length > 0) store.transaction(() => changes.map((change) => store.apply(change)));
+  async tidy(changes: readonly (Change & { table: 'agents' | 'journal' })[]): Promise<void> {
+    const housekeeping = { agent: '', cause: 'tidy', changes, run() {} };
+    if (changes.length > 0) await this.submit(housekeeping);
   }
 
   /** Any agent's actor, if its snapshot can be read. */
@@ -130,12 +139,13 @@ export class Loop {
     this.#scheduled = true;
     this.#options.clock.soon(() => {
       this.#scheduled = false;
-      if (!this.#closed) this.#flush();
+      if (!this.#closed && !this.#storing) this.#flush();
     });
   }
 
   #flush(): void {
     const { store, clock, ids, config } = this.#options;
+    const { actors } = this.#sources;
     const queued = this.#queue.length;
     this.beforeBatch?.();
     if (this.#queue.length > queued) this.#queue = this.#queue.splice(queued).concat(this.#queue);
@@ -146,30 +156,51 @@ export class Loop {
     if (batch.length === 0) return;
     const isOver = clock.slice?.(BATCH_MS);
 
+    const run = (input: Queued): unknown => {
+      if (input.changes) return input.changes.map((change) => store.apply(change));
+      const step = new Step(this.#sources, ids, input.agent, config(input.agent), clock.now());
+      const answer = input.run(step);
+      const result = step.finish(input.cause);
+      if (result) results.push(result);
+      return answer;
+    };
+    const work = (): undefined => {
+      for (const input of batch) {
+        answers.push(run(input));
+        if (isOver?.()) break;
+      }
+      this.#queue.unshift(...batch.splice(answers.length));
+    };
+    const onStored = (): void => {
+      [this.#sources.actors, this.#storing] = [actors, undefined];
+      if (results.length > 0) this.trouble = undefined;
+      for (const [index, { resolve }] of batch.entries()) resolve(answers[index]);
+      for (const listener of this.#listeners) listener(results);
+      if (this.#queue.length > 0) this.#schedule();
+    };
+
+    let storing: Promise<void> | undefined;
     try {
-      store.transaction(() => {
-        for (const input of batch) {
-          const step = new Step(this.#sources, ids, input.agent, config(input.agent), clock.now());
-          const answer = input.run(step);
-          const result = step.finish(input.cause);
-          if (result) results.push(result);
-          answers.push(answer);
-          if (isOver?.()) break;
-        }
-        this.#queue.unshift(...batch.splice(answers.length));
-      });
+      storing = store.commit ? store.commit(work, onStored) : store.transaction(work);
     } catch (error) {
-      this.#sources.actors.clear();
+      actors.clear();
       if (error instanceof StoreFailure || answers.length === batch.length)
         this.#postpone(batch, error);
       else this.#setAside(batch, answers.length, error);
       return;
     }
+    if (!storing) {
+      onStored();
+      return;
+    }
 
-    if (results.length > 0) this.trouble = undefined;
-    for (const [index, { resolve }] of batch.entries()) resolve(answers[index]);
-    for (const listener of this.#listeners) listener(results);
-    if (this.#queue.length > 0) this.#schedule();
+    // Until the batch is stored its snapshots are kept from readers, as its rows are.
+    this.#sources.actors = new ActorCache(store);
+    this.#storing = storing.catch((error) => {
+      this.#storing = undefined;
+      for (const { reject } of batch) reject(error);
+      this.#refuseTheRest();
+    });
   }
 
   /** Nothing was stored. Callers are told so, and the host's own inputs are tried again. */
@@ -247,9 +278,16 @@ export class Loop {
   }
 
   /** Commits what is queued, and refuses whatever comes later. */
-  close(): void {
-    for (let rounds = this.#queue.length; rounds > 0 && this.#queue.length > 0; rounds--)
+  async close(): Promise<void> {
+    for (let rounds = this.#queue.length; rounds > 0 && this.#queue.length > 0; rounds--) {
+      while (this.#storing) await this.#storing;
       this.#flush();
+    }
+    this.#refuseTheRest();
+    await this.#storing;
+  }
+
+  #refuseTheRest(): void {
     this.#closed = true;
     this.#cancelRetry?.();
 

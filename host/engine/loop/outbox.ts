@@ -2,7 +2,9 @@
 
 import type { Logger } from 'pino';
 import type { Effect } from '../../../actors/kernel/transaction.ts';
+import type { Fence } from '../../control/cluster/lease.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { abortable } from '../../kernel/ports.ts';
 import type { OutboxRow } from '../../record/tables.ts';
 import type { Loop } from './loop.ts';
 import type { AnyEvent, Step } from './step.ts';
@@ -10,11 +12,19 @@ import type { AnyEvent, Step } from './step.ts';
 /** Why an effect's signal was aborted, when its result is still wanted. */
 export const INTERRUPTED: Error = new Error('its turn was stopped');
 
+/** Each of these is one call, whose result is worth waiting for. Any other may go on acting. */
+const SINGLE_CALLS: Effect['kind'][] = ['model', 'job', 'tool', 'send'];
+
 export interface Task {
   row: OutboxRow;
   signal: AbortSignal;
   /** Whether an earlier host may already have begun it. */
   recovering: boolean;
+  /**
+   * In a cluster whose lease has run out, the wait until it is renewed. An effect begins only while the
+   * lease is held, so this is for one that has waited for something since.
+   */
+  whenHeld(): Promise<void> | undefined;
   /** Runs a step on its behalf, if it is still wanted. Resolves, once committed, to whether it was. */
   update(cause: string, run: (step: Step) => void): Promise<boolean>;
   /** Commits its result. */
@@ -34,20 +44,36 @@ export class Outbox {
   readonly #loop: Loop;
   readonly #handlers: Record<Effect['kind'], EffectHandler>;
   readonly #logger: Logger;
+  readonly #fence: Fence | undefined;
   readonly #running: Map<string, Running> = new Map();
   #stopped: boolean = false;
 
-  constructor(loop: Loop, handlers: Record<Effect['kind'], EffectHandler>, logger: Logger) {
+  constructor(
+    loop: Loop,
+    handlers: Record<Effect['kind'], EffectHandler>,
+    logger: Logger,
+    fence?: Fence,
+  ) {
     this.#loop = loop;
     this.#handlers = handlers;
     this.#logger = logger;
+    this.#fence = fence;
+
+    // Another host may be taking these up. If none does, they begin again as after a crash.
+    fence?.onLapse(() => {
+      for (const { row, controller } of [...this.#running.values()]) {
+        if (SINGLE_CALLS.includes(row.effect.kind)) continue;
+        controller.abort();
+        this.#start(row, true);
+      }
+    });
 
     loop.onCommit((batch) => {
       // Only an actor's last word in the batch counts, so an effect withdrawn at once never starts.
       for (const [actor, row] of new Map(batch.flatMap(({ effects }) => [...effects]))) {
         this.#running.get(actor)?.controller.abort();
         this.#running.delete(actor);
-        if (row) this.#start(row, false);
+        if (row && !row.parked) this.#start(row, false);
       }
       for (const actor of batch.flatMap(({ interrupts }) => interrupts)) {
         this.#running.get(actor)?.controller.abort(INTERRUPTED);
@@ -79,7 +105,7 @@ export class Outbox {
       });
 
     const forget = (): void => {
-      if (this.#running.get(actor)?.row === row) this.#running.delete(actor);
+      if (this.#running.get(actor)?.controller === controller) this.#running.delete(actor);
     };
     const isAbandoned = (): boolean =>
       controller.signal.aborted && controller.signal.reason !== INTERRUPTED;
@@ -96,13 +122,15 @@ export class Outbox {
 
     const running: Running = { row, controller, done: Promise.resolve() };
     this.#running.set(actor, running);
-    running.done = this.#handlers[effect.kind]({
-      row,
-      signal: controller.signal,
-      recovering,
-      update,
-      report,
-    })
+    const { signal } = controller;
+    const whenHeld: Task['whenHeld'] = () => {
+      const renewal = this.#fence?.whenHeld();
+      return renewal && abortable(renewal, signal).then(whenHeld);
+    };
+    const begin = (): Promise<unknown> =>
+      this.#handlers[effect.kind]({ row, signal, recovering, whenHeld, update, report });
+
+    running.done = (whenHeld()?.then(begin) ?? begin())
       .catch((error: unknown) => {
         if (isAbandoned() || this.#stopped) return undefined;
         this.#logger.error({ agent, actor, effect: effect.kind, err: error }, 'effect failed');
@@ -114,8 +142,10 @@ export class Outbox {
 
   /** Starts nothing more, and aborts all but the effects to `spare`. Resolves when those have ended. */
   async drain(spare: (row: OutboxRow) => boolean): Promise<void> {
+    // A batch that was not parked must have its effects begun, or nobody could tell that they were not.
+    const unparked = this.#loop.park();
+    if (unparked) await unparked;
     this.#stopped = true;
-    this.#loop.park();
     const spared: Promise<unknown>[] = [];
     for (const { row, controller, done } of [...this.#running.values()]) {
       if (spare(row)) spared.push(done);

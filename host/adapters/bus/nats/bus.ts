@@ -7,6 +7,7 @@ import type { Bus, HostEnd, WorkerEnd } from '../port.ts';
 import { serverNameOf } from './connect.ts';
 import { openHostEnd } from './host-end.ts';
 import { Link } from './link.ts';
+import { openPeers } from './peers.ts';
 import { openWorkerEnd } from './worker-end.ts';
 
 function explain(error: unknown, place: string): string {
@@ -45,6 +46,8 @@ export async function natsBus(options: NatsOptions, logger: Logger): Promise<Bus
       workers.push(end);
       return end;
     },
+
+    openPeers: (peer) => openPeers(link, peer),
 
     async close() {
       // Not awaited: whoever wants the tickets in hand finished drains before closing.

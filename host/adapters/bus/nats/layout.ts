@@ -37,6 +37,8 @@ export interface Layout {
   results: Queue;
   jobs(role: SubagentRole | '*'): Queue;
   handouts(role: SubagentRole): string;
+  /** Where one host of a cluster hears from the others. */
+  peer(host: string): string;
   subjectOf(ticket: Ticket, copy: number): string;
 }
 
@@ -51,6 +53,7 @@ export function layoutOf(prefix: string): Layout {
       subject: `${prefix}.jobs.${role}.*`,
     }),
     handouts: (role) => `${prefix}.handouts.${role}`,
+    peer: (host) => `${prefix}.hosts.${host}`,
     subjectOf({ role, job, token }, copy) {
       // Hashed, since an id may hold dots, spaces and wildcards.
       const id = createHash('sha256').update(`${job}\n${token}`).digest('hex').slice(0, 32);

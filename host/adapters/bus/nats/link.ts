@@ -157,6 +157,12 @@ export class Link {
     if (this.isUp && to.reply) this.#connection.publish(to.reply, data, { headers });
   }
 
+  /** Best effort, and in parts if it is large. */
+  publish(subject: string, message: Uint8Array): void {
+    for (const { data, headers } of this.isUp ? this.split(message) : [])
+      this.#connection.publish(subject, data, { headers });
+  }
+
   /** Resolves once a stream holds it. */
   async store(subject: string, { data, headers }: Part): Promise<void> {
     this.#assertUp();

@@ -22,7 +22,7 @@ export interface Place {
 const decoder = new TextDecoder('utf-8', { fatal: true });
 
 export function split(message: unknown, maxPayload: number): Part[] {
-  const data = Buffer.from(JSON.stringify(message));
+  const data = message instanceof Uint8Array ? message : Buffer.from(JSON.stringify(message));
   if (data.length <= maxPayload) return [{ data }];
 
   const id = randomUUID();

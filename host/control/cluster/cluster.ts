@@ -1,0 +1,228 @@
+/** A host in a cluster: it serves its own shards, and passes a request for any other to the owner. */
+
+import { z } from 'zod';
+import { backoffMs, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { type Call, type CallOptions, Calls, NoAnswer } from '../../adapters/peers/calls.ts';
+import type { OpenPeers, Peers } from '../../adapters/peers/port.ts';
+import { hostClosed, PinholdError } from '../../kernel/errors.ts';
+import { abortable, atMost, sleep } from '../../kernel/ports.ts';
+import type { Charter } from '../../record/cluster/port.ts';
+import { shardOf } from './balance.ts';
+import { beginTerm, type Term } from './lease.ts';
+import { BEATS_PER_LEASE, Member, type MemberOptions } from './member.ts';
+import { mayBeStored, notStored } from './shard.ts';
+import { SharedValues } from './shared-values.ts';
+
+/** Beyond a lease, how long a request waits for its shard to have an owner who serves it. */
+const PATIENCE_MS = 25 * SECOND_MS;
+const RETRY_MS = { first: 20, longest: 500 };
+const CLOSE_GRACE_MS = 3 * SECOND_MS;
+const NEVER = new AbortController().signal;
+
+/** What one host can ask of a shard. The input and the answer are copied as by `structuredClone`. */
+export interface Service<Served> {
+  /** Whether a second run does no harm, so that one which was cut off is begun again at the next owner. */
+  isRepeatable: boolean;
+  run(served: Served, input: unknown, call: Call): Promise<unknown>;
+}
+
+export interface ClusterOptions<Served>
+  extends Omit<MemberOptions<Served>, 'shared' | 'problem' | 'nudge'> {
+  charter: Charter;
+  openPeers: OpenPeers;
+  services: Record<string, Service<Served>>;
+  /** What one host can ask of another, whatever its shards. */
+  hostServices?: Record<string, (input: unknown, call: Call) => Promise<unknown>>;
+}
+
+const requestSchema = z.object({
+  service: z.string(),
+  shard: z.int().optional(),
+  input: z.unknown(),
+});
+
+type Request = z.output<typeof requestSchema>;
+
+/** Nothing, if the shard is not being served there. The request has then not been run. */
+type Reply = { value: unknown } | undefined;
+
+const LOOK = 'look';
+
+export class Cluster<Served extends { close(): Promise<void> }> {
+  readonly member: Member<Served>;
+  readonly shared: SharedValues;
+  readonly #options: ClusterOptions<Served>;
+  readonly #calls: Calls;
+  readonly #inHand: Set<Promise<unknown>> = new Set();
+  #peers: Peers | undefined;
+  /** Runs out when the other hosts have been out of its reach for a lease's time. */
+  #reach: Term | undefined;
+  #isClosed: boolean = false;
+
+  constructor(options: ClusterOptions<Served>) {
+    const { id, record, clock, leaseMs } = options;
+    this.#options = options;
+    this.#calls = new Calls({
+      self: id,
+      peers: { send: (host, message) => this.#peers?.send(host, message) },
+      clock,
+      tickMs: leaseMs / BEATS_PER_LEASE,
+      handle: (request, call) => this.#handle(requestSchema.parse(request), call),
+    });
+    this.shared = new SharedValues(record, () => this.#look([id, ...this.#others]));
+    this.member = new Member({
+      ...options,
+      shared: this.shared,
+      problem: () => this.#problem(),
+      nudge: () => void this.#look(this.#others),
+    });
+  }
+
+  get id(): string {
+    return this.#options.id;
+  }
+
+  /** The numbers of all the shards. */
+  get shards(): number[] {
+    return Array.from({ length: this.#options.charter.shards }, (_, shard) => shard);
+  }
+
+  shardOf(agent: string): number {
+    return shardOf(agent, this.#options.charter.shards);
+  }
+
+  get #others(): string[] {
+    const { hosts } = this.member.roster;
+    return hosts.filter(({ id, isLive }) => isLive && id !== this.id).map(({ id }) => id);
+  }
+
+  #problem(): string | undefined {
+    const { clock, leaseMs } = this.#options;
+    this.#reach = this.#peers?.isUp ? undefined : (this.#reach ?? beginTerm(clock, leaseMs));
+    return this.#reach && this.#reach() <= 0 ? 'it is not connected to NATS' : undefined;
+  }
+
+  async #look(hosts: string[]): Promise<void> {
+    await Promise.allSettled(hosts.map((host) => this.callHost(host, LOOK, undefined)));
+  }
+
+  /** Resolves once it serves the shards that were free. Those of other hosts come to it in turn. */
+  async join(): Promise<void> {
+    const { id: self, charter, openPeers } = this.#options;
+    const onMessage = (message: unknown): void => this.#calls.receive(message);
+    this.#peers = await openPeers({ self, secret: charter.secret, onMessage });
+    await this.member.join();
+  }
+
+  async #handle({ service, shard: number, input }: Request, call: Call): Promise<Reply> {
+    const { services, hostServices = {} } = this.#options;
+    const unknown = (): never => {
+      throw new PinholdError(
+        'unprocessable',
+        `Another host's release of Pinhold has no "${service}".`,
+      );
+    };
+    if (service === LOOK) return { value: await this.member.look() };
+    if (number === undefined)
+      return { value: await (hostServices[service] ?? unknown)(input, call) };
+
+    const shard = this.member.shard(number);
+    if (shard?.state !== 'serving') return undefined;
+    const { run } = services[service] ?? unknown();
+    return { value: await shard.answer((served, call) => run(served, input, call), call) };
+  }
+
+  #send(host: string, request: Request, options: CallOptions): Promise<Reply> {
+    if (this.#isClosed) return Promise.reject(hostClosed());
+    if (host !== this.id) return this.#calls.call(host, request, options) as Promise<Reply>;
+    const { signal, onItem = () => {} } = options;
+    const reply = this.#handle(request, { signal: signal ?? NEVER, emit: onItem });
+    return signal ? abortable(reply, signal) : reply;
+  }
+
+  async callHost(
+    host: string,
+    service: string,
+    input: unknown,
+    options: CallOptions = {},
+  ): Promise<unknown> {
+    return (await this.#send(host, { service, input }, options))?.value;
+  }
+
+  /** Who to ask, if anybody. Throws if this host cannot tell, or cannot get through. */
+  #ownerOf(number: number): string | undefined {
+    if (this.member.shard(number)?.state === 'serving') return this.id;
+    const { outage, roster } = this.member;
+    if (outage !== undefined) throw notStored(outage);
+
+    const { owner, isLive } = roster.leases[number] ?? {};
+    if (!isLive || !owner || owner === this.id) return undefined;
+    if (!this.#peers?.isUp) throw notStored('another host has its agent, and NATS is out of reach');
+    return owner;
+  }
+
+  async #route(request: Request & { shard: number }, options: CallOptions): Promise<unknown> {
+    const { clock, leaseMs, services } = this.#options;
+    let patience: Term | undefined;
+    let doubt: PinholdError | undefined;
+
+    for (let tries = 1; ; tries++) {
+      options.signal?.throwIfAborted();
+      if (this.#isClosed) throw doubt ?? hostClosed();
+      const attempt = beginTerm(clock, 2 * leaseMs);
+      try {
+        const owner = this.#ownerOf(request.shard);
+        const reply = owner === undefined ? undefined : await this.#send(owner, request, options);
+        if (reply) return reply.value;
+      } catch (cause) {
+        const error = cause instanceof NoAnswer ? mayBeStored(cause.message) : cause;
+        if (!(error instanceof PinholdError)) throw error;
+        // "Nothing was stored" would not be true of an earlier try.
+        if (error.code === 'store_unavailable') throw doubt ?? error;
+        if (error.code !== 'outcome_unknown' || !services[request.service]?.isRepeatable)
+          throw error;
+        doubt = error;
+        // A call that has followed its agent for a while may outlast any number of moves.
+        if (attempt() <= 0) [patience, tries] = [undefined, 1];
+      }
+
+      patience ??= beginTerm(clock, leaseMs + PATIENCE_MS);
+      if (patience() <= 0) throw doubt ?? notStored('no host is serving its agent yet');
+      await sleep(clock, backoffMs(tries, RETRY_MS.first, RETRY_MS.longest));
+    }
+  }
+
+  /**
+   * Runs a service at the shard's owner, and waits while the shard moves. It rejects with
+   * `store_unavailable` only if nothing was stored, and with `outcome_unknown` if that cannot be told.
+   */
+  call(
+    shard: number,
+    service: string,
+    input: unknown,
+    options: CallOptions = {},
+  ): Promise<unknown> {
+    const answer = this.#route({ service, shard, input }, options);
+    const forget = (): void => void this.#inHand.delete(answer);
+    this.#inHand.add(answer);
+    answer.then(forget, forget);
+    return answer;
+  }
+
+  /** Hands its shards to the other hosts. It still passes requests on to them. */
+  resign(): Promise<void> {
+    return this.member.resign();
+  }
+
+  async close(): Promise<void> {
+    await this.resign();
+    // A host that has looked sends nothing more this way, and what it sent before has arrived.
+    const quiet = [this.#look(this.#others), ...this.#inHand];
+    if (this.#others.length > 0)
+      await atMost(this.#options.clock, CLOSE_GRACE_MS, Promise.allSettled(quiet));
+    await this.member.leave();
+    this.#isClosed = true;
+    this.#calls.close(mayBeStored('this host closed before the answer came'));
+    await this.#peers?.close();
+  }
+}

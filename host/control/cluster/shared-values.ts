@@ -1,0 +1,59 @@
+/** What belongs to the whole cluster and to no shard, such as its tokens and its stop. */
+
+import { messageOf } from '../../kernel/errors.ts';
+import type { Cancel } from '../../kernel/ports.ts';
+import type { ClusterRecord, SharedValue } from '../../record/cluster/port.ts';
+import { mayBeStored, notStored } from './shard.ts';
+
+export class SharedValues {
+  readonly #record: ClusterRecord;
+  readonly #tellAll: () => Promise<void>;
+  readonly #values: Map<string, SharedValue> = new Map();
+  readonly #listeners: Set<(name: string) => void> = new Set();
+
+  constructor(record: ClusterRecord, tellAll: () => Promise<void>) {
+    this.#record = record;
+    this.#tellAll = tellAll;
+  }
+
+  /** As of the last heartbeat. */
+  get(name: string): string | undefined {
+    return this.#values.get(name)?.value ?? undefined;
+  }
+
+  onChange(listener: (name: string) => void): Cancel {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** Reads the values again, unless they are known to be at that version. */
+  async refresh(version?: number): Promise<void> {
+    if (version === [...this.#values.values()].reduce((sum, one) => sum + one.version, 0)) return;
+    for (const latest of await this.#record.shared()) {
+      if (latest.version === this.#values.get(latest.name)?.version) continue;
+      this.#values.set(latest.name, latest);
+      for (const listener of this.#listeners) listener(latest.name);
+    }
+  }
+
+  /**
+   * Resolves once the record has the new value, and every host that can be reached has read it.
+   * `change` runs again if another host got there first, and may throw to refuse.
+   */
+  async update(
+    name: string,
+    change: (value: string | undefined) => string | undefined,
+  ): Promise<void> {
+    for (let isStored = false; !isStored; ) {
+      await this.refresh().catch((error) => Promise.reject(notStored(messageOf(error))));
+      const value = change(this.get(name));
+      if (value === this.get(name)) break;
+
+      const version = this.#values.get(name)?.version ?? 0;
+      isStored = await this.#record
+        .share({ name, version, value: value ?? null })
+        .catch((error) => Promise.reject(mayBeStored(messageOf(error))));
+    }
+    await this.#tellAll();
+  }
+}

@@ -1,0 +1,84 @@
+/** Opens one host of a cluster. To its callers it is the whole cluster. */
+
+import { hostname } from 'node:os';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
+import { must } from '../../actors/kernel/tables.ts';
+import { memoryBus } from '../../host/adapters/bus/memory.ts';
+import { Slots } from '../../host/adapters/models/slots.ts';
+import { charterFor } from '../../host/control/cluster/charter.ts';
+import { Cluster } from '../../host/control/cluster/cluster.ts';
+import { PinholdError } from '../../host/kernel/errors.ts';
+import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
+import { postgresRecord } from '../../host/record/cluster/postgres.ts';
+import { whenFree } from '../../host/record/open.ts';
+import { clusterOperations, operationServices } from './cluster-operations.ts';
+import { type HostCluster, OpenStores, serveShard } from './cluster-shard.ts';
+import type { Host } from './host.ts';
+import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
+
+function needsNats(): PinholdError {
+  return new PinholdError(
+    'bad_config',
+    "nats: a cluster's hosts talk through one NATS server. Give each its URL, as in --nats nats://HOST:4222.",
+  );
+}
+
+export async function openClusterHost(
+  options: HostOptions,
+  ports: Ports,
+): Promise<{ host: Host; cluster: HostCluster }> {
+  const plan = planOf(options, ports);
+  const { clock, ids, logger, data } = plan;
+  const { url, name = hostname(), shards, leaseSeconds } = must(plan.cluster, 'The cluster');
+  const leaseMs = leaseSeconds * SECOND_MS;
+  if (!ports.bus && (plan.nats === 'off' || plan.nats === 'auto')) throw needsNats();
+
+  /** In the order that they were opened. */
+  const opened: (() => unknown)[] = [];
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    closing ??= (async () => {
+      for (const closeOne of opened.toReversed()) await closeOne();
+    })();
+    return closing;
+  }
+
+  try {
+    const folder = await whenFree(() => claimCopiesFolder(data), plan.waitForDataSeconds, clock);
+    opened.push(folder.release);
+    const record = ports.record ?? postgresRecord(url, leaseMs / 2);
+    if (!ports.record) opened.push(record.close);
+    const charter = await charterFor(record, shards);
+    const bus = must(await busFor(plan, ports), 'The bus');
+    if (!ports.bus) opened.push(() => bus.close());
+
+    const stores = new OpenStores();
+    const agents = await resolveAgents(plan, ports, stores.reads);
+    opened.push(() => Promise.all(agents.map((agent) => agent.close())));
+    const slots = new Slots(plan.modelCalls);
+
+    const cluster: HostCluster = new Cluster({
+      ...{ record, charter, clock, logger, name, leaseMs },
+      id: ids.id('h'),
+      folder: folder.path,
+      definitions: {},
+      openPeers: must(bus.openPeers, 'A bus between hosts'),
+      services: operationServices,
+      serve: (parts) =>
+        serveShard({ plan, cluster, agents, slots, stores, busFor: memoryBus }, parts),
+    });
+    opened.push(() => cluster.close());
+    await cluster.join();
+
+    const host = {
+      ...clusterOperations(cluster, record),
+      agents: agents.map(({ id }) => id),
+      bus: bus.description,
+      close,
+    } as unknown as Host;
+    return { host, cluster };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,70 @@
+/** One shard of a cluster, served as a single host serves its whole store. */
+
+import type { Reads } from '../../actors/kernel/tables.ts';
+import type { Bus } from '../../host/adapters/bus/port.ts';
+import type { Slots } from '../../host/adapters/models/slots.ts';
+import type { Agent } from '../../host/control/agents.ts';
+import type { Cluster } from '../../host/control/cluster/cluster.ts';
+import type { ShardParts } from '../../host/control/cluster/shard.ts';
+import type { Core } from '../../host/engine/core.ts';
+import { Connections } from '../../host/runtime/connections.ts';
+import { startRuntime } from '../../host/runtime/start.ts';
+import { type Auditing, hostOn } from './host.ts';
+import type { HostPlan } from './host-options.ts';
+
+export interface Served {
+  host: Auditing;
+  core: Core;
+  close(): Promise<void>;
+}
+
+export type HostCluster = Cluster<Served>;
+
+/** The stores that are open on this host, read as one. It serves for rows that are found by an id. */
+export class OpenStores {
+  readonly all: Set<Reads> = new Set();
+
+  readonly reads: Reads = {
+    get: (table, where) => [...this.all].map((store) => store.get(table, where)).find(Boolean),
+    find: (table, where, range) =>
+      [...this.all].flatMap((store) => store.find(table, where, range)),
+    count: (table, where) =>
+      [...this.all].reduce((sum, store) => sum + store.count(table, where), 0),
+  };
+}
+
+/** What all the shards on one host have in common. */
+export interface Surroundings {
+  plan: HostPlan;
+  cluster: HostCluster;
+  agents: readonly Agent[];
+  slots: Slots;
+  stores: OpenStores;
+  busFor(shard: number): Bus;
+}
+
+export async function serveShard(
+  { plan, cluster, agents, slots, stores, busFor }: Surroundings,
+  { shard, store, fence }: ShardParts,
+): Promise<Served> {
+  const bus = busFor(shard);
+  const release = async (): Promise<void> => void stores.all.delete(store);
+  stores.all.add(store);
+
+  try {
+    const runtime = await startRuntime({
+      ...plan,
+      store,
+      bus,
+      slots,
+      // Their tools and servers are the whole host's, and outlast the shard.
+      agents: agents.map((agent) => ({ ...agent, async close() {} })),
+      share: { includes: (agent) => cluster.shardOf(agent) === shard, fence },
+    });
+    const host = hostOn(runtime, new Connections(runtime.core), bus, release);
+    return { host, core: runtime.core, close: () => host.close() };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}

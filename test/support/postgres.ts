@@ -1,0 +1,26 @@
+/** Real PostgreSQL servers for tests. */
+
+import { randomUUID } from 'node:crypto';
+import { findPostgres, HOW_TO_INSTALL, launchPostgres } from '../../scripts/postgres-server.ts';
+
+/** For `describe.runIf(hasPostgres())`. Without the program it warns, or under CI=true it throws. */
+export function hasPostgres() {
+  if (findPostgres()) return true;
+  if (/^(true|1)$/i.test(process.env.CI ?? '')) throw new Error(HOW_TO_INSTALL);
+  process.stderr.write(`\nTHE TESTS THAT NEED POSTGRESQL ARE NOT BEING RUN. ${HOW_TO_INSTALL}\n\n`);
+  return false;
+}
+
+/** A server on a loopback port of its own. It does not sync its disk, which only a power cut would show. */
+export async function startPostgres() {
+  const server = await launchPostgres({ settings: { fsync: 'off' } });
+  return {
+    ...server,
+    /** Gives the URL of an empty database. */
+    async newDatabase(clauses = '') {
+      const name = `t${randomUUID().slice(0, 8)}`;
+      await server.query(`CREATE DATABASE ${name} ${clauses}`);
+      return server.url.replace(/postgres$/, name);
+    },
+  };
+}
