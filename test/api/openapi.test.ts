@@ -6,7 +6,6 @@ import { SendRefused } from '../../host/adapters/connectors/port.ts';
 import { ModelError } from '../../host/adapters/models/port.ts';
 import { defineTool, UnknownResult } from '../../host/adapters/tools/port.ts';
 import { chartOperations } from '../../host/operations/core/charts.ts';
-import { needOperations } from '../../host/operations/core/needs.ts';
 import { workOperations } from '../../host/operations/core/work.ts';
 import { ledgerDecisions } from '../../host/operations/features/ledger/decisions.ts';
 import { ledgerReads } from '../../host/operations/features/ledger/lists.ts';
@@ -194,7 +193,7 @@ test('every operation answers as the document says', async () => {
     noteOperations,
     runnerOperations,
     sourceOperations,
-    needOperations([]),
+    { listNeeds: operations.listNeeds },
     workOperations,
     chartOperations,
   ].flatMap(Object.keys);

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { SendRefused } from '../../host/adapters/connectors/port.ts';
-import { needOperations } from '../../host/operations/core/needs.ts';
 import { workOperations } from '../../host/operations/core/work.ts';
 import { asker, poster, refunder, stuck } from '../dashboard/cast.ts';
 import { DAY, HOUR, MINUTE, rig } from '../support/rig.ts';
@@ -135,7 +134,8 @@ test('each overview answers as the OpenAPI document says', async () => {
   const { id, conversation } = await api.commitment('escalated');
   const { invoke, called } = clientFrom(await documentOf(api), api);
   for (const name of [
-    ...Object.keys({ ...needOperations([]), ...workOperations }),
+    'listNeeds',
+    ...Object.keys(workOperations),
     'listConversations',
     'getConversation',
   ]) {
