@@ -3,7 +3,15 @@
 import { z } from 'zod';
 import { LIMITS } from '../kernel/limits.ts';
 import { headline, textSchema } from '../kernel/text.ts';
-import { type Check, checkSchema, describeCheck, isCommand, toolCheckSchema } from './checks.ts';
+import {
+  type Check,
+  checkSchema,
+  commandCheckSchema,
+  describeCheck,
+  functionCheckSchema,
+  isCommand,
+  toolCheckSchema,
+} from './checks.ts';
 
 export const criterionFields = {
   id: z.string().trim().min(1, { error: 'must not be blank' }).max(64),
@@ -52,25 +60,27 @@ export interface DraftCard {
   criteria: { id: string; text: string; check?: Check; attest?: boolean | Attester }[];
 }
 
-export type Attester = 'operator' | 'requester';
-
-export interface Criterion {
-  id: string;
-  text: string;
-  check?: Check;
-  attest?: Attester;
+const criterionSchema = z.object({
+  id: z.string(),
+  text: z.string(),
+  check: z.union([commandCheckSchema, functionCheckSchema, toolCheckSchema]).optional(),
+  attest: z.enum(['operator', 'requester']).optional(),
   /** Set on the criteria that the host adds to stop a check being won by gutting it. */
-  guard?: 'protected' | 'integrity';
+  guard: z.enum(['protected', 'integrity']).optional(),
   /** An operator has set it aside. It is not judged, and never passes. */
-  waived?: { by: string; reason: string };
-}
+  waived: z.object({ by: z.string(), reason: z.string() }).optional(),
+});
 
-export interface Card {
-  summary: string;
-  criteria: Criterion[];
+export const cardSchema = z.object({
+  summary: z.string(),
   /** Set where there was no model: what a pass of this card leaves open. */
-  notJudged?: string;
-}
+  notJudged: z.string().optional(),
+  criteria: z.array(criterionSchema),
+});
+
+export type Card = z.output<typeof cardSchema>;
+export type Criterion = z.output<typeof criterionSchema>;
+export type Attester = NonNullable<Criterion['attest']>;
 
 /** What the operator adds to every card of a request. */
 export interface Safeguards {

@@ -39,23 +39,25 @@ export const reportSchema = z.object({
     .optional(),
 });
 
-export interface Finding {
-  id: string;
+export const findingSchema = z.object({
+  id: z.string(),
   /** `blocked`: it cannot be met as asked. No verifier can give `waived`. */
-  status: (typeof FINDING_STATUSES)[number] | 'waived';
-  evidence: string;
-  retry?: string;
+  status: z.enum([...FINDING_STATUSES, 'waived']),
+  evidence: z.string(),
+  retry: z.string().optional(),
   /** `nobody`: not judged, because an exact check failed first or a person has yet to attest. */
-  by: 'host' | 'verifier' | 'second_verifier' | 'person' | 'nobody';
-}
+  by: z.enum(['host', 'verifier', 'second_verifier', 'person', 'nobody']),
+});
+export type Finding = z.output<typeof findingSchema>;
 
-/** A standing rule that the work broke, or a claim that the receipts contradict. */
-export interface Objection {
-  kind: (typeof OBJECTION_KINDS)[number];
-  text: string;
+export const objectionSchema = z.object({
+  kind: z.enum(OBJECTION_KINDS),
+  text: z.string(),
   /** Set where no further attempt can help. */
-  irreversible?: boolean;
-}
+  irreversible: z.boolean().optional(),
+});
+/** A standing rule that the work broke, or a claim that the receipts contradict. */
+export type Objection = z.output<typeof objectionSchema>;
 
 export interface Report {
   summary: string;

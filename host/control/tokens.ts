@@ -3,6 +3,7 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { jsonIn } from '../../actors/kernel/json.ts';
 import { instant } from '../../actors/kernel/text.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { isPass } from './pass.ts';
@@ -95,15 +96,12 @@ export function operatorToken(
 }
 
 function load(file: string): Entry[] {
-  const text = readPrivate(file) ?? '[]';
-  try {
-    return storedSchema.parse(JSON.parse(text));
-  } catch {
-    throw new PinholdError(
-      'data_damaged',
-      `${file} is damaged. It is untouched. Restore it, or delete it and make the tokens again.`,
-    );
-  }
+  const { data } = storedSchema.safeParse(jsonIn(readPrivate(file) ?? '[]'));
+  if (data) return data;
+  throw new PinholdError(
+    'data_damaged',
+    `${file} is damaged. It is untouched. Restore it, or delete it and make the tokens again.`,
+  );
 }
 
 function itemOf({ sha256: _, ...item }: Entry): TokenItem {

@@ -10,6 +10,7 @@ import { createHmac } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { jsonIn } from '../../actors/kernel/json.ts';
 import { readPrivate, writePrivate } from '../../host/control/private-file.ts';
 
 const DISCOVERY_FILE = 'api.json';
@@ -47,10 +48,6 @@ function isAlive(pid: number): boolean {
 /** Gives `undefined` unless the file is whole and the process that wrote it is alive. */
 export function discover(folder: string): Discovery | undefined {
   const text = readPrivate(join(folder, DISCOVERY_FILE)) ?? '';
-  try {
-    const discovery = discoverySchema.parse(JSON.parse(text));
-    return isAlive(discovery.pid) ? discovery : undefined;
-  } catch {
-    return undefined;
-  }
+  const discovery = discoverySchema.safeParse(jsonIn(text)).data;
+  return discovery && isAlive(discovery.pid) ? discovery : undefined;
 }

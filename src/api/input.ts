@@ -3,6 +3,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { inMegabytes } from '../../actors/core/protocols/attachments.ts';
+import { isRecord } from '../../actors/kernel/json.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
 import { decode } from '../../host/kernel/decode.ts';
@@ -67,7 +68,7 @@ function fieldsIn(bytes: Buffer): Fields {
     throw invalidInput(`body: must be JSON in UTF-8 or UTF-16 (${messageOf(error)}).`);
   }
 
-  if (typeof body === 'object' && body !== null && !Array.isArray(body)) return body as Fields;
+  if (isRecord(body)) return body;
   throw invalidInput('body: must be a JSON object.');
 }
 

@@ -2,9 +2,9 @@
 
 import { z } from 'zod';
 import { SUBAGENT_ROLES, settingsSchema } from '../../actors/features/composition.ts';
+import { isRecord } from '../../actors/kernel/json.ts';
 import { natsSettingSchema } from '../../host/adapters/bus/options.ts';
 import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
-import { isRecord } from '../../host/adapters/models/loose-json.ts';
 import { OPENAI_APIS, providerFields } from '../../host/adapters/models/providers.ts';
 import { type CodeModel, isBareModel } from '../../host/adapters/models/resolve.ts';
 import { REASONING_EFFORTS, tuningFields } from '../../host/adapters/models/tuning.ts';

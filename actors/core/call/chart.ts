@@ -9,7 +9,7 @@ import { pause } from '../../kernel/delays.ts';
 import { backoffMs, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/limits.ts';
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { CallContext, CallEvent, CallInput } from '../protocols/call.ts';
-import type { SubagentEnded } from '../protocols/turn.ts';
+import { subagentEnd } from '../protocols/turn.ts';
 import {
   askApproval,
   askWhatHappened,
@@ -26,11 +26,6 @@ function isUnknown({ event }: ActionArgs<'call'>): boolean {
   return event.type === 'tool.ended' && event.outcome.status === 'unknown';
 }
 
-function reviewEnd({ event }: ActionArgs<'call'>): SubagentEnded {
-  assertEvent(event, 'subagent.ended');
-  return event;
-}
-
 export const callMachine = setup({
   types: {} as { context: CallContext; events: Timed<CallEvent>; input: CallInput },
   guards: {
@@ -39,11 +34,11 @@ export const callMachine = setup({
     hasRunBefore: ({ context }) => context.effect !== 'read' && context.tries > 0,
     needsApproval: ({ event }) => event.type === 'vetted' && event.needsApproval,
     needsReview: ({ event }) => event.type === 'vetted' && event.review !== undefined,
-    passesReview: (args) => reviewRefusal(reviewEnd(args)) === undefined,
+    passesReview: (args) => reviewRefusal(subagentEnd(args)) === undefined,
     isClearedToRun: and(['passesReview', 'needsNoApproval']),
     needsNoApproval: ({ context }) => !reviewOf(context).needsApproval,
     reviewHasTriesLeft: (args) => {
-      const { ending, triesUsed } = reviewEnd(args);
+      const { ending, triesUsed } = subagentEnd(args);
       const isUnusable = ['failed', 'limited', 'timed_out'].includes(ending);
       return isUnusable && reviewOf(args.context).tries + triesUsed < LIMITS.subagentTries;
     },
@@ -83,7 +78,7 @@ export const callMachine = setup({
     }),
     countReviewTries: assign((args) => {
       const review = reviewOf(args.context);
-      return { review: { ...review, tries: review.tries + reviewEnd(args).triesUsed } };
+      return { review: { ...review, tries: review.tries + subagentEnd(args).triesUsed } };
     }),
     countTry: assign(({ context }) => ({ tries: context.tries + 1 })),
     uncountTry: assign(({ context }) => ({ tries: context.tries - 1 })),

@@ -14,7 +14,7 @@ import type {
   CommitmentInput,
   Impasse,
 } from '../protocols/commitment.ts';
-import type { SubagentEnded } from '../protocols/turn.ts';
+import { subagentEnd } from '../protocols/turn.ts';
 import type { WaitReason } from '../protocols/waits.ts';
 import * as actions from './actions.ts';
 import * as amendment from './amendment.ts';
@@ -52,11 +52,6 @@ export function initialContext(input: CommitmentInput): CommitmentContext {
     batchSuffices: false,
     quiet: false,
   });
-}
-
-function writerEnd({ event }: Now): SubagentEnded {
-  assertEvent(event, 'subagent.ended');
-  return event;
 }
 
 /** The last day, or the last fifth of a shorter term. */
@@ -147,12 +142,12 @@ export const commitmentSetup = setup({
     hasOwnWorkspace: ({ context }) => context.hasOwnWorkspace,
     hasTurn: ({ context }) => context.turn !== null,
     hasBeenAttempted: ({ context }) => context.attempts > 0,
-    isFromEarlierWriter: (now) => writerEnd(now).turn !== writerOf(now.context),
-    bringsResult: (now) => writerEnd(now).result !== null,
-    bringsCard: (now) => 'card' in (writerEnd(now).result ?? {}),
-    reportsOutage: (now) => !writerEnd(now).result && writerEnd(now).ending === 'unreachable',
+    isFromEarlierWriter: (now) => subagentEnd(now).turn !== writerOf(now.context),
+    bringsResult: (now) => subagentEnd(now).result !== null,
+    bringsCard: (now) => 'card' in (subagentEnd(now).result ?? {}),
+    reportsOutage: (now) => !subagentEnd(now).result && subagentEnd(now).ending === 'unreachable',
     writerHasTriesLeft: (now) =>
-      now.context.writerTries + writerEnd(now).triesUsed < LIMITS.subagentTries,
+      now.context.writerTries + subagentEnd(now).triesUsed < LIMITS.subagentTries,
 
     isFromOwner: ({ context, event }) => event.type === 'turn.ended' && event.turn === context.turn,
     awaitsHelpers: ({ context, event }) =>
@@ -234,7 +229,7 @@ export const commitmentSetup = setup({
 
     countWriter: assign(({ context }) => ({ writers: context.writers + 1 })),
     countTries: assign((now) => ({
-      writerTries: now.context.writerTries + writerEnd(now).triesUsed,
+      writerTries: now.context.writerTries + subagentEnd(now).triesUsed,
     })),
 
     resetTries: assign({ writerTries: 0 }),
@@ -253,11 +248,11 @@ export const commitmentSetup = setup({
     setNoCard: assign((now) => ({
       closure: {
         by: 'host',
-        reason: `no usable criteria could be written: ${writerEnd(now).problem}`,
+        reason: `no usable criteria could be written: ${subagentEnd(now).problem}`,
       },
     })),
     setWriterOutage: assign((now) => ({
-      escalation: `its criteria could not be written, because ${writerEnd(now).problem}`,
+      escalation: `its criteria could not be written, because ${subagentEnd(now).problem}`,
     })),
 
     countAttempt: assign(({ context, event }) => {

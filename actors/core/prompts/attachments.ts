@@ -1,7 +1,7 @@
 /** Which of a thread's attachments a model is given, and what it is told of the others. */
 
 import { hostNote } from '../../kernel/fence.ts';
-import type { Json } from '../../kernel/json.ts';
+import { isRecord, type Json } from '../../kernel/json.ts';
 import { type Attachment, fitTogether, namesOf } from '../protocols/attachments.ts';
 import type { ModelMessage } from '../protocols/model.ts';
 import type { Said } from '../protocols/rows.ts';
@@ -18,8 +18,7 @@ function crowdedOut(files: Named): string {
 
 /** The result's own fields stay where they are, so that a pointer into it means the same. */
 export function notedResult(result: Json, note: string): Json {
-  const hasFields = typeof result === 'object' && result !== null && !Array.isArray(result);
-  return hasFields && !('note' in result) ? { ...result, note } : { result, note };
+  return isRecord(result) && !('note' in result) ? { ...result, note } : { result, note };
 }
 
 function noted<M extends ModelMessage>(message: M, note: string): M {

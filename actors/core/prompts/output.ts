@@ -4,7 +4,7 @@
  */
 
 import { readDocument } from '../../kernel/documents.ts';
-import { type Json, jsonSchema } from '../../kernel/json.ts';
+import { type Json, jsonIn, jsonSchema } from '../../kernel/json.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import type { MessageRow, Note } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
@@ -63,14 +63,11 @@ export function splitAnswer(answer: string): { text: string; value: Json } | und
   for (const [part = '', json = part] of block
     ? [[block[0], block[2]]]
     : bare.map((one) => [one])) {
-    try {
-      const value = jsonSchema.parse(JSON.parse(json));
-      const at = answer.lastIndexOf(part);
-      const text = [answer.slice(0, at), answer.slice(at + part.length)].map((one) => one.trim());
-      return { text: text.filter(Boolean).join('\n\n') || json.trim(), value };
-    } catch {
-      // It was not JSON.
-    }
+    const { success, data: value } = jsonSchema.safeParse(jsonIn(json));
+    if (!success) continue;
+    const at = answer.lastIndexOf(part);
+    const text = [answer.slice(0, at), answer.slice(at + part.length)].map((one) => one.trim());
+    return { text: text.filter(Boolean).join('\n\n') || json.trim(), value };
   }
   return undefined;
 }

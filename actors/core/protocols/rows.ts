@@ -1,5 +1,6 @@
 /** The rows of the core's tables. All are plain data. */
 
+import { z } from 'zod';
 import type { Json } from '../../kernel/json.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Check } from '../../pins/checks.ts';
@@ -117,19 +118,22 @@ export type Said = ModelMessage & {
 
 export type Entry = Said | { role: 'note'; note: Note };
 
-/** How a thread is shown since it was last shortened. Entries from `end` on are shown as they are. */
-export interface Stretch {
+const offset = z.int().nonnegative();
+
+export const stretchSchema = z.object({
   /** Of the entries before this offset, only the one at `opening` is shown. */
-  start: number;
-  opening: number;
-  end: number;
+  start: offset,
+  opening: offset,
+  end: offset,
   /** The size to which each entry before `end` is cut. */
-  entrySize: number;
+  entrySize: z.number().nonnegative(),
   /** Set once a server has turned out to have no room for the usual output. */
-  outputTokens?: number;
+  outputTokens: z.int().positive().optional(),
   /** The summary that it opens with, and the size to which that is cut. */
-  summary?: { id: number; size: number };
-}
+  summary: z.object({ id: z.int(), size: offset }).optional(),
+});
+/** How a thread is shown since it was last shortened. Entries from `end` on are shown as they are. */
+export type Stretch = z.output<typeof stretchSchema>;
 
 /** What a model made of a thread's entries before the offset `through`. */
 export interface Summary {
@@ -211,13 +215,15 @@ export interface Spend extends TokenUsage {
   cost: number;
 }
 
-export interface Amounts {
-  attempts: number;
+export const amountsSchema = z.object({
+  attempts: z.int(),
   /** By the agent and its helpers. Writers and verifiers have small limits of their own. */
-  calls: number;
-  tokens: number;
-  cost: number;
-}
+  calls: z.int(),
+  tokens: z.number(),
+  cost: z.number(),
+});
+export type Amounts = z.output<typeof amountsSchema>;
+export const MEASURES = amountsSchema.keyof().options;
 
 export interface UsageRow extends Spend {
   turn: string;

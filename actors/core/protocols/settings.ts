@@ -1,7 +1,7 @@
 /** An agent's settings, with their defaults. Fixed bounds are in `limits.ts`. */
 
 import { z } from 'zod';
-import type { Json } from '../../kernel/json.ts';
+import { isRecord, type Json } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { checkSchema } from '../../pins/checks.ts';
 import { timeSettings } from '../../time/settings.ts';
@@ -142,10 +142,6 @@ export type Grant = z.output<typeof grantSchema>;
 /** Settings changed at run time. */
 export type Overrides = Record<string, Json>;
 
-function isGroup(value: unknown): value is Overrides {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** Lays `patch` over `base`, group by group. A `null` takes a field out. */
 export function mergeOverrides(base: object, patch: Overrides): Overrides {
   const merged = new Map<string, Json>(Object.entries(base));
@@ -153,7 +149,10 @@ export function mergeOverrides(base: object, patch: Overrides): Overrides {
     const under = merged.get(name);
     if (value === null) merged.delete(name);
     else
-      merged.set(name, isGroup(value) ? mergeOverrides(isGroup(under) ? under : {}, value) : value);
+      merged.set(
+        name,
+        isRecord(value) ? mergeOverrides(isRecord(under) ? under : {}, value as Overrides) : value,
+      );
   }
   return Object.fromEntries(merged);
 }

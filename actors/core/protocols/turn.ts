@@ -116,6 +116,12 @@ export interface SubagentEnded {
   problem: string | null;
 }
 
+/** For a guard or an assign that a chart uses only on this event. */
+export function subagentEnd({ event }: { event: { type: string } }): SubagentEnded {
+  if (event.type !== 'subagent.ended') throw new Error(`${event.type} is not a sub-agent's end`);
+  return event as SubagentEnded;
+}
+
 /** What a turn does when the last commitment that it owns is taken from it. */
 export type Halt = 'always' | 'in_background' | 'never';
 

@@ -1,5 +1,6 @@
 /** Starts a sub-agent: a turn with a blank memory, a brief, and a call that it owes. */
 
+import { extended } from '../../kernel/extended.ts';
 import { SECOND_MS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
@@ -26,11 +27,6 @@ export function turnLimits(
     historyTokens: Math.min(turn.historyTokens, Math.floor(window / 2)),
     outputTokens: Math.min(turn.outputTokens, Math.floor(window / 4)),
   };
-}
-
-function termsOf({ composition }: AgentReader, role: Role): { call: string; mayWait: boolean } {
-  const { owes, whenDelayed } = composition.roles[role];
-  return { call: must(owes, `What a ${role} owes`).spec.name, mayWait: whenDelayed !== 'give_up' };
 }
 
 /** What a reviewer looks at, and which accounts pay for it. */
@@ -64,15 +60,21 @@ interface Review {
   tries: number;
 }
 
-export function launchReviewer(tx: AgentTransaction, review: Review): void {
-  const { id, role, parent, work, brief, criteria, tries } = review;
+interface Launch extends Review {
+  label: string;
+  calls: number;
+  seconds: number;
+}
+
+function launch(tx: AgentTransaction, { work, brief, label, ...given }: Launch): void {
+  const { id, role, parent, criteria, tries, calls, seconds } = given;
   const { key, conversation, origin, sender, message, commitments, accounts } = work;
+  const { owes, whenDelayed } = tx.composition.roles[role];
+  const call = must(owes, `What a ${role} owes`).spec.name;
 
   append(tx, { thread: id, origin }, brief);
   for (const commitment of commitments) tieTurn(tx, commitment, { id, role });
-  recordLaunch(tx, { id, conversation, role, label: key, commitments });
-
-  const { calls, seconds } = tx.settings.review;
+  recordLaunch(tx, { id, conversation, role, label, commitments });
   tx.spawn('turn', parent.id, {
     id,
     at: tx.now,
@@ -89,8 +91,12 @@ export function launchReviewer(tx: AgentTransaction, review: Review): void {
     accounts,
     serves: commitments,
     budgets: [],
-    owed: { key, criteria, tries, ...termsOf(tx, role) },
+    owed: { key, criteria, tries, call, mayWait: whenDelayed !== 'give_up' },
   });
+}
+
+export function launchReviewer(tx: AgentTransaction, review: Review): void {
+  launch(tx, extended(review, { label: review.work.key, ...tx.settings.review }));
 }
 
 interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
@@ -105,28 +111,16 @@ interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
 }
 
 /** Its parent gets `subagent.ended`, with a `reading` as the result if there is one. */
-export function launchReader(
-  tx: AgentTransaction,
-  { brief, tries, seconds, accounts = [], serves = [], ...turn }: Reading,
-): void {
-  const { id, role, parent, origin } = turn;
-  append(tx, { thread: id, origin }, { role: 'user', text: brief });
-  for (const commitment of serves) tieTurn(tx, commitment, { id, role });
-  recordLaunch(tx, { id, conversation: parent.id, role, label: parent.id, commitments: serves });
-
-  tx.spawn('turn', parent.id, {
-    ...turn,
-    at: tx.now,
-    cause: 'brief',
-    conversation: parent.id,
-    sender: 'host',
-    message: '',
-    thread: id,
-    opening: 0,
-    limits: turnLimits(tx, role, tries, seconds ?? tx.settings.review.seconds),
-    accounts,
-    serves,
-    budgets: [],
-    owed: { ...termsOf(tx, role), key: '', criteria: [], tries },
+export function launchReader(tx: AgentTransaction, reading: Reading): void {
+  const { origin, parent, tries, accounts = [], serves: commitments = [] } = reading;
+  const forNobody = { key: '', sender: 'host', message: '' };
+  launch(tx, {
+    ...reading,
+    work: { ...forNobody, conversation: parent.id, origin, commitments, accounts },
+    brief: { role: 'user', text: reading.brief },
+    label: parent.id,
+    criteria: [],
+    calls: tries,
+    seconds: reading.seconds ?? tx.settings.review.seconds,
   });
 }

@@ -11,7 +11,7 @@ import type { Reads } from '../../kernel/tables.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import type { Role, TokenUsage } from '../protocols/model.ts';
-import type { Amounts, Spend, UsageRow } from '../protocols/rows.ts';
+import { type Amounts, MEASURES, type Spend, type UsageRow } from '../protocols/rows.ts';
 import type { Settings } from '../protocols/settings.ts';
 
 const OWNER = Symbol();
@@ -132,8 +132,7 @@ export function shortfall(
   { id, sponsors }: { id: string; sponsors: readonly string[] },
 ): keyof Amounts | undefined {
   return (
-    exhausted(reads, [id], ['attempts', 'calls', 'tokens', 'cost']) ??
-    exhausted(reads, sponsors, ['calls', 'tokens', 'cost'])
+    exhausted(reads, [id], MEASURES) ?? exhausted(reads, sponsors, ['calls', 'tokens', 'cost'])
   );
 }
 

@@ -4,20 +4,15 @@ import { assertEvent, assign, setup } from 'xstate';
 import { type Chart, defineChart } from '../../kernel/chart.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
-import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
+import type { Timed } from '../../kernel/transaction.ts';
 import type { Finding } from '../../pins/verdicts.ts';
-import type { SubagentEnded } from '../protocols/turn.ts';
+import { subagentEnd } from '../protocols/turn.ts';
 import type {
   VerificationContext,
   VerificationEvent,
   VerificationInput,
 } from '../protocols/verification.ts';
 import { actions, undecided } from './actions.ts';
-
-function endOf({ event }: ActionArgs<'verification'>): SubagentEnded {
-  assertEvent(event, 'subagent.ended');
-  return event;
-}
 
 /** A check that skipped something proves no absence. A verifier says whether that part matters. */
 function referred(found: Finding): Finding {
@@ -46,10 +41,10 @@ export const verificationMachine = setup({
       ) &&
       undecided(context).length > 0,
     needsSecondOpinion: ({ context }) => context.hasSecondVerifier && undecided(context).length > 0,
-    hasReport: (args) => endOf(args).result !== null,
-    isOutOfAllowance: (args) => endOf(args).ending === 'out_of_allowance',
+    hasReport: (args) => subagentEnd(args).result !== null,
+    isOutOfAllowance: (args) => subagentEnd(args).ending === 'out_of_allowance',
     hasTriesLeft: (args) => {
-      const { ending, triesUsed } = endOf(args);
+      const { ending, triesUsed } = subagentEnd(args);
       return ending !== 'unreachable' && args.context.tries + triesUsed < LIMITS.subagentTries;
     },
   },
@@ -69,7 +64,7 @@ export const verificationMachine = setup({
     }),
     countLaunch: assign(({ context }) => ({ launches: context.launches + 1 })),
     setReport: assign((args) => {
-      const { result } = endOf(args);
+      const { result } = subagentEnd(args);
       if (!result || !('report' in result)) return {};
       const { summary, findings, objections } = result.report;
       const raised = args.context.objections;
@@ -82,7 +77,7 @@ export const verificationMachine = setup({
       };
     }),
     setFailure: assign((args) => {
-      const { triesUsed, problem } = endOf(args);
+      const { triesUsed, problem } = subagentEnd(args);
       return { tries: args.context.tries + triesUsed, problem };
     }),
     setFault: assign(({ event }) => {

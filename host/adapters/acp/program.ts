@@ -7,6 +7,7 @@ import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { atMost, systemClock } from '../../kernel/ports.ts';
@@ -23,14 +24,6 @@ const MOST_STRAY_LINES = 1_000;
 const KEPT_LOG_CHARACTERS = 400;
 
 const messageSchema = z.looseObject({ jsonrpc: z.literal('2.0') });
-
-function messageIn(line: string): AnyMessage | undefined {
-  try {
-    return messageSchema.parse(JSON.parse(line)) as AnyMessage;
-  } catch {
-    return undefined;
-  }
-}
 
 export interface Program {
   stream: Stream;
@@ -106,7 +99,7 @@ export function startProgram({ acp: argv, env }: AcpSettings, cwd: string): Prog
     start(messages) {
       createInterface({ input: child.stdout }).on('line', (line) => {
         if (failure.signal.aborted) return;
-        const message = messageIn(line);
+        const message = messageSchema.safeParse(jsonIn(line)).data as AnyMessage | undefined;
         if (message) messages.enqueue(message);
         else if (++strayLines > MOST_STRAY_LINES)
           stop(new Error(`it keeps printing what is not ACP, such as "${headline(line, 80)}"`));

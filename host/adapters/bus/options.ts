@@ -3,24 +3,7 @@
 import { z } from 'zod';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 
-export interface NatsOptions {
-  /**
-   * One URL, or several of one cluster with commas between. It may hold credentials. `file:PATH`
-   * reads it from a file, which keeps them off the command line.
-   */
-  url: string;
-  /** Begins every subject and stream name, so that hosts can share a server. Default `pinhold`. */
-  prefix?: string;
-  user?: string;
-  password?: string;
-  token?: string;
-  /** A `.creds` file, with a user's JWT and seed. */
-  credentialsFile?: string;
-  /** Insists on TLS, as a `tls://` URL does. */
-  tls?: { caFile?: string; certFile?: string; keyFile?: string };
-  /** Copies of each stream in a cluster. Default 1. */
-  replicas?: number;
-}
+export type NatsOptions = z.input<typeof optionsSchema>;
 
 /** `auto` is a private server where `nats-server` is found, and `off` is the in-process bus. */
 export type NatsSetting = 'auto' | 'off' | (string & {}) | NatsOptions;
@@ -81,7 +64,12 @@ const filled = z.string().min(1).optional();
 
 const optionsSchema = z
   .strictObject({
+    /**
+     * One URL, or several of one cluster with commas between. It may hold credentials. `file:PATH`
+     * reads it from a file, which keeps them off the command line.
+     */
     url: z.string().refine(isPlace, { error: `must be ${A_URL}` }),
+    /** Begins every subject and stream name, so that hosts can share a server. Default `pinhold`. */
     prefix: z
       .string()
       .regex(/^[A-Za-z0-9][\w-]{0,63}$/, {
@@ -91,13 +79,16 @@ const optionsSchema = z
     user: filled,
     password: filled,
     token: filled,
+    /** A `.creds` file, with a user's JWT and seed. */
     credentialsFile: filled,
+    /** Insists on TLS, as a `tls://` URL does. */
     tls: z
       .strictObject({ caFile: filled, certFile: filled, keyFile: filled })
       .refine(({ certFile, keyFile }) => (certFile === undefined) === (keyFile === undefined), {
         error: 'give certFile and keyFile together',
       })
       .optional(),
+    /** Copies of each stream in a cluster. Default 1. */
     replicas: z.int().min(1).max(5).optional(),
   })
   .refine(({ user, password }) => (user === undefined) === (password === undefined), {

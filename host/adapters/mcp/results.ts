@@ -2,8 +2,7 @@
 
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { type AttachedFile, PDF } from '../../../actors/core/protocols/attachments.ts';
-import { canonical, isTooDeep, type Json } from '../../../actors/kernel/json.ts';
-import { isRecord } from '../models/loose-json.ts';
+import { canonical, isRecord, isTooDeep, type Json } from '../../../actors/kernel/json.ts';
 import { Presented } from '../tools/port.ts';
 import { parseExactly } from './long-numbers.ts';
 

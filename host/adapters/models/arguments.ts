@@ -1,7 +1,8 @@
 /** Reads a tool call as the model meant it, where the tool's schema leaves only one reading. */
 
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
-import { isRecord, jsonIn, recordsIn, unfenced } from './loose-json.ts';
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
+import { recordsIn, unfenced } from './loose-json.ts';
 
 type Schema = Record<string, unknown>;
 

@@ -1,7 +1,8 @@
 /** Puts the replies of loosely compatible servers into the Chat Completions format that the SDK reads. */
 
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
 import { isJson, rewriteLines } from './http.ts';
-import { type Fields, isRecord, jsonIn, recordsIn } from './loose-json.ts';
+import { type Fields, recordsIn } from './loose-json.ts';
 
 const textOnly = (value: unknown): string | undefined =>
   typeof value === 'string' && value !== '' ? value : undefined;

@@ -5,9 +5,9 @@
 
 import { z } from 'zod';
 import type { ModelFailure } from '../../../actors/core/protocols/model.ts';
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
-import { isRecord, jsonIn } from './loose-json.ts';
 import { ModelError } from './port.ts';
 
 type Kind = ModelFailure['kind'];

@@ -1,19 +1,8 @@
 /** For JSON whose shape nobody has promised. */
 
+import { isRecord } from '../../../actors/kernel/json.ts';
+
 export type Fields = Record<string, unknown>;
-
-export function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Gives `undefined` for text that is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 export function recordsIn(list: unknown): Fields[] {
   return Array.isArray(list) ? list.filter(isRecord) : [];

@@ -4,9 +4,10 @@
  */
 
 import { withoutDataUrl } from '../../../actors/core/protocols/attachments.ts';
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
 import { event } from './chat-replies.ts';
 import { rewriteLines } from './http.ts';
-import { type Fields, isRecord, jsonIn, recordsIn } from './loose-json.ts';
+import { type Fields, recordsIn } from './loose-json.ts';
 import { merged } from './tuning.ts';
 
 /** Ollama takes a message's images beside its text, in bare base64. */

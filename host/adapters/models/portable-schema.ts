@@ -5,8 +5,7 @@
  */
 
 import { unescape as percentDecoded } from 'node:querystring';
-import { atPointer, type Json } from '../../../actors/kernel/json.ts';
-import { isRecord } from './loose-json.ts';
+import { atPointer, isRecord, type Json } from '../../../actors/kernel/json.ts';
 
 type Source = Record<string, unknown>;
 

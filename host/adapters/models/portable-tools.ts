@@ -11,9 +11,9 @@ import type {
   ToolSpec,
 } from '../../../actors/core/protocols/model.ts';
 import { fence } from '../../../actors/kernel/fence.ts';
+import { isRecord } from '../../../actors/kernel/json.ts';
 import { readCall } from './arguments.ts';
 import { familyOf } from './dialects.ts';
-import { isRecord } from './loose-json.ts';
 import { portableSchema } from './portable-schema.ts';
 import { canOffer } from './provider-tools.ts';
 import type { SdkModel } from './sdk-types.ts';

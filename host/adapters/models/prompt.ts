@@ -2,10 +2,9 @@
 
 import { type ModelAttachment, PDF } from '../../../actors/core/protocols/attachments.ts';
 import type { ModelMessage, ModelRequest } from '../../../actors/core/protocols/model.ts';
-import type { Json } from '../../../actors/kernel/json.ts';
+import { isRecord, type Json } from '../../../actors/kernel/json.ts';
 import { withReplayableIds } from './call-ids.ts';
 import { providerOptionsFor, takesFilesFromTools, usesResponsesApi } from './dialects.ts';
-import { isRecord } from './loose-json.ts';
 import type { ModelCallOptions } from './port.ts';
 import { keptFor } from './provider-data.ts';
 import { replay } from './provider-tools.ts';

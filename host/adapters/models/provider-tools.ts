@@ -2,11 +2,10 @@
 
 import { z } from 'zod';
 import type { ModelMessage, ProviderCall, ToolSpec } from '../../../actors/core/protocols/model.ts';
-import type { Json } from '../../../actors/kernel/json.ts';
+import { type Json, jsonIn } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip } from '../../../actors/kernel/text.ts';
 import { familyOf } from './dialects.ts';
-import { jsonIn } from './loose-json.ts';
 import type { Content, PromptMessage, SdkModel, Step } from './sdk-types.ts';
 
 type Part = Extract<PromptMessage, { role: 'assistant' }>['content'][number];

@@ -2,9 +2,10 @@
 
 import { randomUUID } from 'node:crypto';
 import type { ModelReply, ModelRequest, TokenUsage } from '../../../actors/core/protocols/model.ts';
+import { isRecord } from '../../../actors/kernel/json.ts';
 import { readCall } from './arguments.ts';
 import { shortId } from './call-ids.ts';
-import { isRecord, recordsIn } from './loose-json.ts';
+import { recordsIn } from './loose-json.ts';
 import { ModelError } from './port.ts';
 import { keep } from './provider-data.ts';
 import { providerCalls } from './provider-tools.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
+import { isRecord } from '../../../actors/kernel/json.ts';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
-import { isRecord } from './loose-json.ts';
 import { adapted, type ModelFunction, standingFor, tuned } from './port.ts';
 import { type ProviderSetting, providerFields, providerModel } from './providers.ts';
 import type { SdkModel } from './sdk-types.ts';

@@ -1,7 +1,7 @@
 /** Gathers a streamed reply into the shape of one that came whole. */
 
+import { isRecord } from '../../../actors/kernel/json.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { isRecord } from './loose-json.ts';
 import { holdsRefusal } from './reply.ts';
 import type { Content, Metadata, Step, StreamPart } from './sdk-types.ts';
 

@@ -1,8 +1,9 @@
 /** Tool calls that a server failed to parse, and left in the reply's text. */
 
 import type { ModelRequest } from '../../../actors/core/protocols/model.ts';
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
 import { takes, toolNamed } from './arguments.ts';
-import { isRecord, jsonIn, unfenced } from './loose-json.ts';
+import { unfenced } from './loose-json.ts';
 
 export interface TextCall {
   name: string;

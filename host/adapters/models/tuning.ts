@@ -2,8 +2,7 @@
 
 import { z } from 'zod';
 import { MEDIA_TYPES } from '../../../actors/core/protocols/attachments.ts';
-import { type Json, jsonSchema } from '../../../actors/kernel/json.ts';
-import { isRecord } from './loose-json.ts';
+import { isRecord, type Json, jsonSchema } from '../../../actors/kernel/json.ts';
 
 export const REASONING_EFFORTS = [
   'none',

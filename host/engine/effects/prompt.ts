@@ -5,29 +5,19 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { asSeenBy } from '../../../actors/core/prompts/attachments.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/protocols/model.ts';
-import type { Note } from '../../../actors/core/protocols/rows.ts';
+import { type Note, stretchSchema } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { attachmentsIn, hashesOf } from '../../adapters/models/attachments.ts';
 import type { ModelOutcome } from '../../adapters/models/port.ts';
-
-const offset = z.int().nonnegative();
 
 /** For a job, this travels to the worker and back, so that a result can outlast the host. */
 const memoSchema = z.object({
   read: z.array(z.int()),
 
-  stretch: z
-    .object({
-      start: offset,
-      opening: offset,
-      end: offset,
-      entrySize: z.number().nonnegative(),
-      outputTokens: z.int().positive().optional(),
-      summary: z.object({ id: z.int(), size: offset }).optional(),
-    })
-    .optional(),
+  stretch: stretchSchema.optional(),
   digest: z.string().optional(),
   attachments: z.array(z.string()).optional(),
   canShorten: z.boolean().optional(),
@@ -102,16 +92,8 @@ export function promptFor(
 
 /** A host of data format 1 listed only the ordinals that a call had read. */
 export function readMemo(text: string): Memo {
-  try {
-    return memoSchema.parse(JSON.parse(text));
-  } catch {
-    return {
-      read: text
-        .split(',')
-        .filter((part) => /^\d+$/.test(part))
-        .map(Number),
-    };
-  }
+  const ordinals = text.split(',').filter((part) => /^\d+$/.test(part));
+  return memoSchema.safeParse(jsonIn(text)).data ?? { read: ordinals.map(Number) };
 }
 
 export function asTurnEvent(outcome: ModelOutcome, { canShorten, ...shown }: Memo): TurnEvent {

@@ -68,46 +68,36 @@ async function decideCall(
 
 const ON_CALL = { '<receipt>': "the call's id, from the notice or from show", ...DECISION_FLAGS };
 
-export const callDecisions = {
-  approveCall: operation({
-    summary: 'Approve a held tool call. It runs once, with the arguments that were held.',
-    route: 'POST /api/receipts/{receipt}/approve',
+function answering(verb: 'approve' | 'deny', summary: string, help: string) {
+  const isApproval = verb === 'approve';
+  return operation({
+    summary,
+    route: `POST /api/receipts/{receipt}/${verb}`,
     rights: 'receipt',
     input: callDecision,
     output: callStanding,
     commands: {
-      'commitments approve': {
-        help: 'let a held tool call run, once',
+      [`commitments ${verb}`]: {
+        help,
         takes: ON_CALL,
         startsWork: true,
-        says: ({ receipt }) => `Approved ${receipt}.`,
+        says: ({ receipt }) => `${isApproval ? 'Approved' : 'Denied'} ${receipt}.`,
       },
     },
     run: (core, input) =>
-      decideCall(core, input, 'approve', (tx, who) =>
-        decisions.decideCall(tx, input.receipt, true, who),
+      decideCall(core, input, verb, (tx, who) =>
+        decisions.decideCall(tx, input.receipt, isApproval, who),
       ),
-  }),
+  });
+}
 
-  denyCall: operation({
-    summary: 'Deny a held tool call.',
-    route: 'POST /api/receipts/{receipt}/deny',
-    rights: 'receipt',
-    input: callDecision,
-    output: callStanding,
-    commands: {
-      'commitments deny': {
-        help: 'refuse a held tool call',
-        takes: ON_CALL,
-        startsWork: true,
-        says: ({ receipt }) => `Denied ${receipt}.`,
-      },
-    },
-    run: (core, input) =>
-      decideCall(core, input, 'deny', (tx, who) =>
-        decisions.decideCall(tx, input.receipt, false, who),
-      ),
-  }),
+export const callDecisions = {
+  approveCall: answering(
+    'approve',
+    'Approve a held tool call. It runs once, with the arguments that were held.',
+    'let a held tool call run, once',
+  ),
+  denyCall: answering('deny', 'Deny a held tool call.', 'refuse a held tool call'),
 
   recordResult: operation({
     summary: 'Record whether a write with an unknown result took effect. This releases its target.',

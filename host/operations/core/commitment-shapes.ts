@@ -2,61 +2,27 @@
 
 import { z } from 'zod';
 import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
+import { amountsSchema, MEASURES } from '../../../actors/core/protocols/rows.ts';
 import { WAIT_REASONS } from '../../../actors/core/protocols/waits.ts';
 import { ROLES } from '../../../actors/features/composition.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
-import type { Card } from '../../../actors/pins/cards.ts';
-import {
-  commandCheckSchema,
-  functionCheckSchema,
-  toolCheckSchema,
-} from '../../../actors/pins/checks.ts';
-import { FINDING_STATUSES, OBJECTION_KINDS } from '../../../actors/pins/verdicts.ts';
+import { cardSchema } from '../../../actors/pins/cards.ts';
+import { findingSchema, objectionSchema } from '../../../actors/pins/verdicts.ts';
 import { named } from '../define/operation.ts';
 
 const roleSchema = z.enum(ROLES);
 
 export const statusSchema = named('CommitmentStatus', z.enum(COMMITMENT_STATUSES));
 
-export const cardShape: z.ZodType<Card> = named(
-  'Card',
-  z.object({
-    summary: z.string(),
-    notJudged: z.string().optional(),
-    criteria: z.array(
-      z.object({
-        id: z.string(),
-        text: z.string(),
-        check: z.union([commandCheckSchema, functionCheckSchema, toolCheckSchema]).optional(),
-        attest: z.enum(['operator', 'requester']).optional(),
-        guard: z.enum(['protected', 'integrity']).optional(),
-        waived: z.object({ by: z.string(), reason: z.string() }).optional(),
-      }),
-    ),
-  }),
-);
+export const cardShape = named('Card', cardSchema);
 
 export const verdictShape = z.object({
   outcome: z.enum(['pass', 'attestation', 'fail']),
   current: z.boolean().describe('False if the evidence had moved on, which makes it history only'),
   summary: z.string(),
-  findings: z.array(
-    z.object({
-      id: z.string(),
-      status: z.enum([...FINDING_STATUSES, 'waived']),
-      evidence: z.string(),
-      retry: z.string().optional(),
-      by: z.enum(['host', 'verifier', 'second_verifier', 'person', 'nobody']),
-    }),
-  ),
+  findings: z.array(findingSchema),
   objections: z
-    .array(
-      z.object({
-        kind: z.enum(OBJECTION_KINDS),
-        text: z.string(),
-        irreversible: z.boolean().optional(),
-      }),
-    )
+    .array(objectionSchema)
     .describe('Rules broken and false claims. Any of them withholds the pass'),
 });
 
@@ -72,13 +38,6 @@ export const spendSchema = named(
     cost: z.number(),
   }),
 );
-
-const amounts = z.object({
-  attempts: z.int(),
-  calls: z.int(),
-  tokens: z.number(),
-  cost: z.number(),
-});
 
 export const attachmentSchema = named(
   'Attachment',
@@ -119,7 +78,7 @@ export const commitmentSchema = named(
     waitingFor: z.enum([...WAIT_REASONS, 'worker', 'provider', 'agent']).nullable(),
     next: z.string().describe('What happens next, or what would unblock it'),
     spent: z
-      .enum(['attempts', 'calls', 'tokens', 'cost'])
+      .enum(MEASURES)
       .nullable()
       .describe('The limit that must be raised before it can go on'),
     waived: z.array(z.string()).describe('The ids of criteria that are not checked'),
@@ -157,7 +116,11 @@ export const commitmentDetailSchema = named(
     answer: z.string().nullable(),
     /** The operator's actions that its state allows. */
     actions: z.array(z.enum(['resume', 'raise', 'attest', 'amend', 'waive', 'cancel', 'close'])),
-    allowance: z.object({ limit: amounts.partial(), used: amounts, reservedCalls: z.int() }),
+    allowance: z.object({
+      limit: amountsSchema.partial(),
+      used: amountsSchema,
+      reservedCalls: z.int(),
+    }),
     spend: z.object({
       total: spendSchema,
       byRole: z.partialRecord(roleSchema, spendSchema),

@@ -7,7 +7,7 @@ import {
   COMMITMENT_STATUSES,
 } from '../../../actors/core/protocols/commitment.ts';
 import { grantSchema } from '../../../actors/core/protocols/settings.ts';
-import { aboutCommitment, audit } from '../../../actors/core/tables/audit.ts';
+import { type AuditEntry, aboutCommitment, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { rowsOf, take } from '../../../actors/kernel/slices.ts';
 import { count, textSchema } from '../../../actors/kernel/text.ts';
@@ -19,7 +19,13 @@ import { changesOf } from '../../engine/effects/closed-baselines.ts';
 import { invalidInput } from '../../kernel/check-input.ts';
 import { inSlices } from '../../kernel/slices.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
-import { DECISION_FLAGS, expectVersion, jsonOrText, negated } from '../define/command.ts';
+import {
+  DECISION_FLAGS,
+  expectVersion,
+  jsonOrText,
+  negated,
+  type OperatorCommand,
+} from '../define/command.ts';
 import { operation } from '../define/operation.ts';
 import { described, ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 import { callDecisions, receiptRow } from './calls.ts';
@@ -43,33 +49,49 @@ function detailOf(core: Core, id: string): Promise<CommitmentDetail> {
   return inSlices(core.clock, commitmentDetail(core, id));
 }
 
-/** What the audit trail calls each decision. */
-const ACTIONS = {
-  resume: 'commitment.resumed',
-  answer: 'commitment.answered',
-  raise: 'commitment.limits_changed',
-  attest: 'commitment.attested',
-  amend: 'commitment.criterion_amended',
-  waive: 'commitment.criterion_waived',
-  cancel: 'commitment.cancelled',
-  close: 'commitment.closed',
-} as const;
+interface Decision<Schema> {
+  summary: string;
+  rights?: 'operator';
+  /** What the audit trail calls it. */
+  action: AuditEntry['action'];
+  input: Schema;
+  command: OperatorCommand;
+  run(tx: AgentTransaction, input: z.output<Schema>, who: Attribution): decisions.Done;
+}
 
-async function decide(
-  core: Core,
-  { id, version, by, reason, ...details }: z.output<typeof decision>,
-  cause: keyof typeof ACTIONS,
-  run: (tx: AgentTransaction, who: Attribution) => decisions.Done,
-): Promise<CommitmentDetail> {
-  const row = commitmentRow(core, id);
-  await auditedChange(
-    core,
-    row.agent,
-    cause,
-    { action: ACTIONS[cause], by, reason, ...aboutCommitment(row), details },
-    (tx) => decisions.staleness(tx, id, version) ?? run(tx, { by, reason }),
-  );
-  return detailOf(core, id);
+/** `verb` names its route and its command. An `answer` stands for the reason. */
+function deciding<Schema extends z.ZodObject>(
+  verb: string,
+  { action, command, run, ...rest }: Decision<Schema>,
+) {
+  return operation({
+    route: `POST /api/commitments/{id}/${verb}`,
+    rights: 'commitment',
+    ...rest,
+    output: commitmentDetailSchema,
+    commands: { [`commitments ${verb}`]: command },
+    async run(core, input) {
+      const {
+        id,
+        version,
+        by,
+        reason: given,
+        answer,
+        ...details
+      } = input as z.output<typeof decision> & { answer?: string };
+      const who = { by, reason: answer ?? given };
+      const row = commitmentRow(core, id);
+      const entry = { action, ...who, ...aboutCommitment(row), details };
+      await auditedChange(
+        core,
+        row.agent,
+        verb,
+        entry,
+        (tx) => decisions.staleness(tx, id, version) ?? run(tx, input, who),
+      );
+      return detailOf(core, id);
+    },
+  });
 }
 
 const ID = { '<id>': "a commitment's id, or its key" };
@@ -188,184 +210,139 @@ export const commitmentOperations = {
     },
   }),
 
-  resumeCommitment: operation({
+  resumeCommitment: deciding('resume', {
     summary:
       'Set an escalated or waiting commitment going again, within its grant. The agent is told the reason.',
-    route: 'POST /api/commitments/{id}/resume',
-    rights: 'commitment',
+    action: 'commitment.resumed',
     input: decision,
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments resume': {
-        help: 'set it going again, within its grant',
-        takes: ON_COMMITMENT,
-        startsWork: true,
-      },
+    command: {
+      help: 'set it going again, within its grant',
+      takes: ON_COMMITMENT,
+      startsWork: true,
     },
-    run: (core, input) =>
-      decide(core, input, 'resume', (tx, who) => decisions.resume(tx, input.id, who)),
+    run: (tx, { id }, who) => decisions.resume(tx, id, who),
   }),
 
-  answerCommitment: operation({
+  answerCommitment: deciding('answer', {
     summary:
       'Answer the question that a commitment is waiting on. An answer unblocks it; it does not complete it.',
-    route: 'POST /api/commitments/{id}/answer',
-    rights: 'commitment',
+    action: 'commitment.answered',
     input: decision.omit({ reason: true }).extend({ answer: textSchema(LIMITS.pinBytes) }),
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments answer': {
-        help: 'answer the question that it is waiting on',
-        takes: {
-          ...ID,
-          '<answer>': '',
-          '--by <name>': 'who answers (default: operator)',
-          ...expectVersion(),
-        },
-        startsWork: true,
+    command: {
+      help: 'answer the question that it is waiting on',
+      takes: {
+        ...ID,
+        '<answer>': '',
+        '--by <name>': 'who answers (default: operator)',
+        ...expectVersion(),
       },
+      startsWork: true,
     },
-    run: (core, { answer, ...input }) =>
-      decide(core, { ...input, reason: answer }, 'answer', (tx, who) =>
-        decisions.answer(tx, input.id, who),
-      ),
+    run: (tx, { id }, who) => decisions.answer(tx, id, who),
   }),
 
-  raiseCommitment: operation({
+  raiseCommitment: deciding('raise', {
     summary:
       'Raise the allowance to new totals, or move the deadline. What was used stays counted.',
-    route: 'POST /api/commitments/{id}/raise',
-    rights: 'commitment',
+    action: 'commitment.limits_changed',
     input: decision.extend({ allowance: grantSchema.optional(), deadline: z.string().optional() }),
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments raise': {
-        help: 'raise its allowance to new totals, or move its deadline',
-        takes: {
-          ...ON_COMMITMENT,
-          '--attempts <n>': { help: 'attempts in all', schema: grantSchema.shape.attempts },
-          '--calls <n>': { help: 'model calls in all', schema: grantSchema.shape.calls },
-          '--tokens <n>': { help: 'tokens in all', schema: grantSchema.shape.tokens },
-          '--cost <amount>': { help: 'money in all; needs prices', schema: grantSchema.shape.cost },
-          '--deadline <time>': 'such as 2h, Friday or 2031-03-04',
-        },
-        input({ attempts, calls, tokens, cost, ...rest }) {
-          if ((attempts ?? calls ?? tokens ?? cost ?? rest.deadline) !== undefined)
-            return { ...rest, allowance: { attempts, calls, tokens, cost } };
-          throw invalidInput(
-            'Say what to raise: --attempts, --calls, --tokens, --cost or --deadline.',
-          );
-        },
-        startsWork: true,
+    command: {
+      help: 'raise its allowance to new totals, or move its deadline',
+      takes: {
+        ...ON_COMMITMENT,
+        '--attempts <n>': { help: 'attempts in all', schema: grantSchema.shape.attempts },
+        '--calls <n>': { help: 'model calls in all', schema: grantSchema.shape.calls },
+        '--tokens <n>': { help: 'tokens in all', schema: grantSchema.shape.tokens },
+        '--cost <amount>': { help: 'money in all; needs prices', schema: grantSchema.shape.cost },
+        '--deadline <time>': 'such as 2h, Friday or 2031-03-04',
       },
+      input({ attempts, calls, tokens, cost, ...rest }) {
+        if ((attempts ?? calls ?? tokens ?? cost ?? rest.deadline) !== undefined)
+          return { ...rest, allowance: { attempts, calls, tokens, cost } };
+        throw invalidInput(
+          'Say what to raise: --attempts, --calls, --tokens, --cost or --deadline.',
+        );
+      },
+      startsWork: true,
     },
-    run: (core, input) =>
-      decide(core, input, 'raise', (tx, who) => decisions.raise(tx, input.id, input, who)),
+    run: (tx, input, who) => decisions.raise(tx, input.id, input, who),
   }),
 
-  attestCommitment: operation({
+  attestCommitment: deciding('attest', {
     summary: 'Confirm or reject the criteria that the card leaves to an operator.',
-    route: 'POST /api/commitments/{id}/attest',
-    rights: 'commitment',
+    action: 'commitment.attested',
     input: decision.extend({
       criterion: z.string().optional(),
       accepted: z.boolean().default(true),
     }),
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments attest': {
-        help: 'confirm the criteria that are left to an operator',
-        takes: {
-          ...ON_COMMITMENT,
-          '--criterion <id>': 'only this one',
-          '--reject': { help: 'they are not met', field: 'accepted', schema: negated },
-        },
+    command: {
+      help: 'confirm the criteria that are left to an operator',
+      takes: {
+        ...ON_COMMITMENT,
+        '--criterion <id>': 'only this one',
+        '--reject': { help: 'they are not met', field: 'accepted', schema: negated },
       },
     },
-    run(core, input) {
-      const { id, criterion, accepted } = input;
-      return decide(core, input, 'attest', (tx, who) =>
-        decisions.attest(tx, id, { as: 'operator', criterion, accepted, ...who }),
-      );
-    },
+    run: (tx, { id, criterion, accepted }, who) =>
+      decisions.attest(tx, id, { as: 'operator', criterion, accepted, ...who }),
   }),
 
-  amendCommitment: operation({
+  amendCommitment: deciding('amend', {
     summary:
       'Change the text or the check of one criterion, or lift its waiver. The work is judged against the new version.',
-    route: 'POST /api/commitments/{id}/amend',
+    action: 'commitment.criterion_amended',
     rights: 'operator',
     input: decision.extend({
       criterion: z.string(),
       text: criterionFields.text.optional(),
       check: checkSchema.nullable().optional().describe('null leaves it to the verifier'),
     }),
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments amend': {
-        help: 'change one criterion, or lift its waiver',
-        takes: {
-          ...ON_CRITERION,
-          '--text <text>': 'what it now asks for',
-          '--check <check>': {
-            help: 'a command, a check as JSON, or null to leave it to the verifier',
-            schema: z
-              .string()
-              .transform((given) =>
-                /^\s*(\{\s*"|null\s*$)/.test(given) ? jsonOrText(given) : { command: given },
-              ),
-          },
+    command: {
+      help: 'change one criterion, or lift its waiver',
+      takes: {
+        ...ON_CRITERION,
+        '--text <text>': 'what it now asks for',
+        '--check <check>': {
+          help: 'a command, a check as JSON, or null to leave it to the verifier',
+          schema: z
+            .string()
+            .transform((given) =>
+              /^\s*(\{\s*"|null\s*$)/.test(given) ? jsonOrText(given) : { command: given },
+            ),
         },
-        startsWork: true,
       },
+      startsWork: true,
     },
-    run: (core, input) =>
-      decide(core, input, 'amend', (tx, who) => decisions.amend(tx, input.id, input, who)),
+    run: (tx, input, who) => decisions.amend(tx, input.id, input, who),
   }),
 
-  waiveCriterion: operation({
+  waiveCriterion: deciding('waive', {
     summary: 'Stop requiring one criterion. It is shown as waived, and never as passed.',
-    route: 'POST /api/commitments/{id}/waive',
+    action: 'commitment.criterion_waived',
     rights: 'operator',
     input: decision.extend({ criterion: z.string() }),
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments waive': {
-        help: 'stop requiring one criterion',
-        takes: ON_CRITERION,
-        startsWork: true,
-      },
+    command: {
+      help: 'stop requiring one criterion',
+      takes: ON_CRITERION,
+      startsWork: true,
     },
-    run: (core, input) =>
-      decide(core, input, 'waive', (tx, who) =>
-        decisions.waive(tx, input.id, input.criterion, who),
-      ),
+    run: (tx, { id, criterion }, who) => decisions.waive(tx, id, criterion, who),
   }),
 
-  cancelCommitment: operation({
+  cancelCommitment: deciding('cancel', {
     summary: 'Cancel a commitment, and stop its attempt and sub-agents.',
-    route: 'POST /api/commitments/{id}/cancel',
-    rights: 'commitment',
+    action: 'commitment.cancelled',
     input: decision,
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments cancel': { help: 'cancel it, and stop its work', takes: ON_COMMITMENT },
-    },
-    run: (core, input) =>
-      decide(core, input, 'cancel', (tx, who) => decisions.end(tx, input.id, 'cancel', who)),
+    command: { help: 'cancel it, and stop its work', takes: ON_COMMITMENT },
+    run: (tx, { id }, who) => decisions.end(tx, id, 'cancel', who),
   }),
 
-  closeCommitment: operation({
+  closeCommitment: deciding('close', {
     summary: 'Close a commitment as incomplete.',
-    route: 'POST /api/commitments/{id}/close',
-    rights: 'commitment',
+    action: 'commitment.closed',
     input: decision,
-    output: commitmentDetailSchema,
-    commands: {
-      'commitments close': { help: 'close it as incomplete', takes: ON_COMMITMENT },
-    },
-    run: (core, input) =>
-      decide(core, input, 'close', (tx, who) => decisions.end(tx, input.id, 'close', who)),
+    command: { help: 'close it as incomplete', takes: ON_COMMITMENT },
+    run: (tx, { id }, who) => decisions.end(tx, id, 'close', who),
   }),
 
   ...callDecisions,

@@ -1,7 +1,7 @@
 /** How an operation is typed at the command line. */
 
 import { z } from 'zod';
-import type { Json } from '../../../actors/kernel/json.ts';
+import { type Json, jsonIn } from '../../../actors/kernel/json.ts';
 
 export type Fields = Record<string, unknown>;
 
@@ -33,11 +33,8 @@ export const negated: z.ZodType<boolean> = z.boolean().transform((isGiven) => !i
 
 /** Text that is not JSON is taken as it stands. */
 export function jsonOrText(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  const value = jsonIn(text) as Json | undefined;
+  return value === undefined ? text : value;
 }
 
 export const BY_AND_REASON: CommandParameters = {

@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip } from '../../../actors/kernel/text.ts';
 import { decode } from '../../../host/kernel/decode.ts';
@@ -57,11 +58,12 @@ export function readInput(stream: Readable): Promise<Buffer> {
 }
 
 function fieldsIn(text: string): z.output<typeof eventSchema> {
-  try {
-    return eventSchema.parse(JSON.parse(text));
-  } catch {
-    return { last_assistant_message: text, background_tasks: [] };
-  }
+  return (
+    eventSchema.safeParse(jsonIn(text)).data ?? {
+      last_assistant_message: text,
+      background_tasks: [],
+    }
+  );
 }
 
 /** From a hook's JSON event, or from the agent's final answer as plain text. */

@@ -1,5 +1,6 @@
 /** What agents owe and have sent, as lists and in detail. */
 
+import { MEASURES } from '../../../actors/core/protocols/rows.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
 import type {
@@ -22,8 +23,7 @@ function statusLabel({ status, waitingFor, waived }: CommitmentItem): string {
 }
 
 function describeAllowance({ allowance: { limit, used } }: CommitmentDetail): string {
-  return (['attempts', 'calls', 'tokens', 'cost'] as const)
-    .filter((measure) => limit[measure] !== undefined)
+  return MEASURES.filter((measure) => limit[measure] !== undefined)
     .map((measure) => `${measure} ${Number(used[measure].toFixed(4))} of ${limit[measure]}`)
     .join(' · ');
 }

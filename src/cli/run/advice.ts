@@ -1,5 +1,6 @@
 /** How to go on from a run that has ended on something that needs a person. */
 
+import { MEASURES } from '../../../actors/core/protocols/rows.ts';
 import { type Wait, waitFor } from '../../../actors/core/protocols/waits.ts';
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
@@ -10,7 +11,6 @@ import { OPERATOR } from './task.ts';
 /** What a run asks about when it has a terminal. */
 const ASKED_AT_A_TERMINAL = ['answer', 'approval', 'recorded_result', 'attestation'];
 const AGAIN = 'Run the same command to try again.';
-const MEASURES = ['attempts', 'calls', 'tokens', 'cost'] as const;
 
 /** Ways out, as the words after `pinhold commitments`. */
 type Fixes = (commitment: CommitmentDetail, approvers: string[]) => string[];

@@ -1,5 +1,6 @@
 /** A run as Markdown for a pull request. */
 
+import { fairShare } from '../../../actors/core/prompts/record.ts';
 import { clip, count, wellFormed } from '../../../actors/kernel/text.ts';
 import { OBJECTION_LABELS } from '../../../actors/pins/render.ts';
 import type { Finding } from '../../../actors/pins/verdicts.ts';
@@ -100,12 +101,10 @@ function diffOf({ files }: Changes): string {
     return patch.split('\n').map(shortLine).join('\n');
   });
 
-  const sizes = patches.map(({ length }) => length).sort((a, b) => a - b);
-  let [room, share] = [DIFF_CHARACTERS, 0];
-  for (const [index, size] of sizes.entries()) {
-    share = Math.min(size, Math.floor(room / (sizes.length - index)));
-    room -= share;
-  }
+  const share = fairShare(
+    patches.map(({ length }) => length),
+    DIFF_CHARACTERS,
+  );
   return patches.map((patch) => clip(patch, share)).join('\n');
 }
 

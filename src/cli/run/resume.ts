@@ -4,6 +4,7 @@
  */
 
 import { randomUUID } from 'node:crypto';
+import { MOVING } from '../../../actors/core/protocols/commitment-status.ts';
 import type { MessageRow, Work } from '../../../actors/core/protocols/rows.ts';
 import { commitmentIdsOf } from '../../../actors/core/tables/follow-ups.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -26,8 +27,6 @@ export interface Start {
   /** What was decided on the way, for the person to read. */
   notes: string[];
 }
-
-const MOVING = ['drafting', 'open', 'in_progress', 'verifying'];
 
 function latestRound(
   view: AgentReader,

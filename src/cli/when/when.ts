@@ -2,6 +2,7 @@
 
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../../actors/kernel/refusal.ts';
 import { describeDue } from '../../../actors/time/due.ts';
 import { parseInput } from '../../../host/kernel/check-input.ts';
@@ -22,12 +23,9 @@ function asJson(result: Answer | Refusal): object {
 }
 
 function answerLine(line: string, defaults: Question): Answer | Refusal {
-  let given: unknown;
-  try {
-    given = JSON.parse(line);
-  } catch {
+  const given = jsonIn(line);
+  if (given === undefined)
     return refuse('invalid_input', 'The line is not JSON. Write it as {"phrase": "by Friday"}.');
-  }
   const question = parseInput(questionSchema, given);
   return isRefusal(question) ? question : answer({ ...defaults, ...question.value }, Date.now());
 }

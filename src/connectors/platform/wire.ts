@@ -22,14 +22,6 @@ export function unauthorized(message: string): Response {
   return Response.json({ error: { code: 'unauthorized', message } }, { status: 401 });
 }
 
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function codeOf(error: unknown, depth: number): string | undefined {
   if (!(error instanceof Error) || depth === 0) return undefined;
   const { code } = error as NodeJS.ErrnoException;

@@ -2,6 +2,7 @@
 
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connector, Outgoing } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
@@ -15,14 +16,7 @@ import {
   type SlackOptions,
   slackOptions,
 } from '../platform/options.ts';
-import {
-  CALL_MS,
-  isSameSecret,
-  jsonIn,
-  placeIn,
-  unauthorized,
-  withTimeout,
-} from '../platform/wire.ts';
+import { CALL_MS, isSameSecret, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
 import { type SlackCall, slackApi, slackFiles, TokenRejected } from './api.ts';
 import { type Bot, SlackEvents } from './events.ts';
 import { ChannelReaders } from './readers.ts';

@@ -2,9 +2,10 @@
 
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { CREDENTIALS_RETRY_MS, isSameSecret, jsonIn, noAnswer } from '../platform/wire.ts';
+import { CREDENTIALS_RETRY_MS, isSameSecret, noAnswer } from '../platform/wire.ts';
 
 export interface Account {
   accountSid: string;

@@ -2,6 +2,7 @@
 
 import { createHmac } from 'node:crypto';
 import type { MessageEntity } from 'grammy/types';
+import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
@@ -9,14 +10,7 @@ import { PinholdError } from '../../../host/kernel/errors.ts';
 import { attachmentsFrom } from '../platform/files.ts';
 import { spansOf, splitMarkdown } from '../platform/markdown.ts';
 import { type Env, required, type TelegramOptions, telegramOptions } from '../platform/options.ts';
-import {
-  CALL_MS,
-  isSameSecret,
-  jsonIn,
-  placeIn,
-  unauthorized,
-  withTimeout,
-} from '../platform/wire.ts';
+import { CALL_MS, isSameSecret, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
 import { Declined, type TelegramCall, telegramApi, telegramFiles } from './api.ts';
 import { GroupMembers } from './members.ts';
 import { type Bot, messageIn } from './updates.ts';

@@ -1,9 +1,8 @@
 /** Reads recorded conversations in OpenAI's message format. */
 
 import { z } from 'zod';
-import { isTooDeep, type Json } from '../../../actors/kernel/json.ts';
+import { isRecord, isTooDeep, type Json, jsonIn } from '../../../actors/kernel/json.ts';
 import { wellFormed } from '../../../actors/kernel/text.ts';
-import { isRecord } from '../../../host/adapters/models/loose-json.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import {
   describeProblems,
@@ -124,12 +123,8 @@ interface Located {
 
 /** Nothing if it is not JSON, or nests more deeply than the host allows. */
 function parsed(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isTooDeep(value) ? undefined : value;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(text);
+  return isTooDeep(value) ? undefined : value;
 }
 
 function argumentsOf(given: unknown): Json {

@@ -26,12 +26,16 @@ import type { Core } from '../../../engine/core.ts';
 import { inSteps } from '../../../engine/loop/in-steps.ts';
 import type { Step } from '../../../engine/loop/step.ts';
 import { attribution, change } from '../../define/change.ts';
-import { BY_AND_REASON, DECISION_FLAGS, type Fields } from '../../define/command.ts';
+import {
+  BY_AND_REASON,
+  DECISION_FLAGS,
+  type Fields,
+  type OperatorCommand,
+} from '../../define/command.ts';
 import { ofFeature, operation } from '../../define/operation.ts';
 import { OBLIGATION_ID, PLACE_FLAGS, TERMS_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields, requesterIn } from './place.ts';
 import {
-  type ObligationDetail,
   obligationDetail,
   obligationDetailSchema,
   obligationRow,
@@ -100,22 +104,39 @@ async function changeObligation<T extends object>(
   });
 }
 
-async function decide(
-  core: Core,
-  input: z.output<typeof decision>,
-  cause: keyof typeof ACTIONS,
-  run: (step: Step, row: ObligationRow) => decisions.Decided,
-): Promise<ObligationDetail> {
-  await changeObligation(core, input, cause, run);
-  return obligationDetail(core.loop.view(input.agent), input.id);
-}
-
 const ON_OBLIGATION = { ...OBLIGATION_ID, ...DECISION_FLAGS };
 const withNoneAsNull = (typed: Fields): Fields =>
   /^none$/i.test(String(typed.due)) ? { ...typed, due: null } : typed;
 const FORCE_FLAG = {
   '--force-terminate': { help: 'needed to end a duty for good', field: 'force_terminate' },
 };
+
+interface Decision<Schema> {
+  summary: string;
+  input: Schema;
+  command: OperatorCommand;
+  run(step: Step, row: ObligationRow, input: z.output<Schema>): decisions.Decided;
+}
+
+/** `verb` names its route and its command. */
+function deciding<Schema extends z.ZodObject>(
+  verb: 'acknowledge' | 'reschedule' | 'close' | 'reopen' | 'confirm',
+  { command, run, ...rest }: Decision<Schema>,
+) {
+  return operation({
+    ...rest,
+    route: `POST /api/agents/{agent}/obligations/{id}/${verb}`,
+    rights: 'agent',
+    output: obligationDetailSchema,
+    commands: { [`obligations ${verb}`]: command },
+    async run(core, input) {
+      const given = input as z.output<typeof decision>;
+      const cause = verb === 'close' ? 'close_obligation' : verb;
+      await changeObligation(core, given, cause, (step, row) => run(step, row, input));
+      return obligationDetail(core.loop.view(given.agent), given.id);
+    },
+  });
+}
 
 function occurrenceOperation(action: 'satisfy' | 'waive', summary: string, help: string) {
   return operation({
@@ -197,77 +218,51 @@ export const ledgerDecisions = ofFeature('ledger', {
     },
   }),
 
-  acknowledgeObligation: operation({
+  acknowledgeObligation: deciding('acknowledge', {
     summary: 'Record that whoever owes it has it in hand.',
-    route: 'POST /api/agents/{agent}/obligations/{id}/acknowledge',
-    rights: 'agent',
     input: decision,
-    output: obligationDetailSchema,
-    commands: {
-      'obligations acknowledge': { help: 'whoever owes it has it in hand', takes: ON_OBLIGATION },
-    },
-    run: (core, input) =>
-      decide(core, input, 'acknowledge', (step, row) => decisions.acknowledge(step, row, input)),
+    command: { help: 'whoever owes it has it in hand', takes: ON_OBLIGATION },
+    run: decisions.acknowledge,
   }),
 
-  rescheduleObligation: operation({
+  rescheduleObligation: deciding('reschedule', {
     summary:
       'Give a one-off another due, or with `null` none. It keeps its id and its zone. A commitment that is open for it is cancelled.',
-    route: 'POST /api/agents/{agent}/obligations/{id}/reschedule',
-    rights: 'agent',
     input: decision.extend({ due: terms.dueSchema.nullable(), ...terms.placeFields }),
-    output: obligationDetailSchema,
-    commands: {
-      'obligations reschedule': {
-        help: 'give it another due, and cancel a commitment that is open for it',
-        takes: { ...ON_OBLIGATION, '<due>': 'such as "next Friday", or none', ...ZONE_FLAG },
-        input: withNoneAsNull,
-      },
+    command: {
+      help: 'give it another due, and cancel a commitment that is open for it',
+      takes: { ...ON_OBLIGATION, '<due>': 'such as "next Friday", or none', ...ZONE_FLAG },
+      input: withNoneAsNull,
     },
-    run: (core, input) =>
-      decide(core, input, 'reschedule', (step, row) => {
-        const speaker = keepingZone(step, speakerOf(step, input.by), row.due);
-        const timeZone = input.timeZone ?? speaker.timeZone;
-        const due = input.due === null ? null : readDue('due', input.due, { ...speaker, timeZone });
-        return isRefusal(due) ? due : decisions.reschedule(step, row, due, input);
-      }),
+    run: (step, row, input) => {
+      const speaker = keepingZone(step, speakerOf(step, input.by), row.due);
+      const timeZone = input.timeZone ?? speaker.timeZone;
+      const due = input.due === null ? null : readDue('due', input.due, { ...speaker, timeZone });
+      return isRefusal(due) ? due : decisions.reschedule(step, row, due, input);
+    },
   }),
 
-  closeObligation: operation({
+  closeObligation: deciding('close', {
     summary: "Close it on somebody's word. The same close again changes nothing.",
-    route: 'POST /api/agents/{agent}/obligations/{id}/close',
-    rights: 'agent',
     input: decision.extend(terms.closingFields),
-    output: obligationDetailSchema,
-    commands: {
-      'obligations close': {
-        help: 'say how it turned out',
-        takes: {
-          ...ON_OBLIGATION,
-          '<status>': 'kept, failed, dropped, or cancelled for a mistake',
-          '--basis <basis>':
-            'kept: reported, evidenced or declared; dropped: not_an_obligation, no_longer_applies, wont_do or duplicate',
-          ...FORCE_FLAG,
-        },
+    command: {
+      help: 'say how it turned out',
+      takes: {
+        ...ON_OBLIGATION,
+        '<status>': 'kept, failed, dropped, or cancelled for a mistake',
+        '--basis <basis>':
+          'kept: reported, evidenced or declared; dropped: not_an_obligation, no_longer_applies, wont_do or duplicate',
+        ...FORCE_FLAG,
       },
     },
-    run: (core, input) =>
-      decide(core, input, 'close_obligation', (step, row) =>
-        decisions.close(step, row, input, input),
-      ),
+    run: (step, row, input) => decisions.close(step, row, input, input),
   }),
 
-  reopenObligation: operation({
+  reopenObligation: deciding('reopen', {
     summary: 'Reopen a closed one-off, with no due.',
-    route: 'POST /api/agents/{agent}/obligations/{id}/reopen',
-    rights: 'agent',
     input: decision,
-    output: obligationDetailSchema,
-    commands: {
-      'obligations reopen': { help: 'open a closed one again, with no due', takes: ON_OBLIGATION },
-    },
-    run: (core, input) =>
-      decide(core, input, 'reopen', (step, row) => decisions.reopen(step, row, input)),
+    command: { help: 'open a closed one again, with no due', takes: ON_OBLIGATION },
+    run: decisions.reopen,
   }),
 
   supersedeObligation: operation({
@@ -307,20 +302,14 @@ export const ledgerDecisions = ofFeature('ledger', {
     },
   }),
 
-  confirmObligation: operation({
+  confirmObligation: deciding('confirm', {
     summary: 'Say that one which needs review stands as recorded. The agent may then see it.',
-    route: 'POST /api/agents/{agent}/obligations/{id}/confirm',
-    rights: 'agent',
     input: decision,
-    output: obligationDetailSchema,
-    commands: {
-      'obligations confirm': {
-        help: 'one that needs review stands as recorded',
-        takes: ON_OBLIGATION,
-      },
+    command: {
+      help: 'one that needs review stands as recorded',
+      takes: ON_OBLIGATION,
     },
-    run: (core, input) =>
-      decide(core, input, 'confirm', (step, row) => decisions.confirm(step, row, input)),
+    run: decisions.confirm,
   }),
 
   satisfyOccurrence: occurrenceOperation(
