@@ -1,15 +1,15 @@
 /** Who may call the API: the operator, and the holders of named tokens. */
 
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonIn } from '../../actors/kernel/json.ts';
+import { must } from '../../actors/kernel/tables.ts';
 import { instant } from '../../actors/kernel/text.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { isPass } from './pass.ts';
-import { readPrivate, writePrivate } from './private-file.ts';
+import type { Values } from './values.ts';
 
-const OPERATOR_TOKEN_FILE = 'operator-token';
+export const OPERATOR_TOKEN_FILE = 'operator-token';
 const TOKENS_FILE = 'tokens.json';
 export const TOKEN_FILES = [OPERATOR_TOKEN_FILE, TOKENS_FILE];
 
@@ -76,31 +76,26 @@ function checked(secret: string, source: string): string {
   return data;
 }
 
-/** The token that was given, or the environment's, or the folder's own, made on first use. */
-export function operatorToken(
+/** The token that was given, or the environment's, or the one that is kept, made on first use. */
+export async function operatorToken(
   given: string | undefined,
-  folder: string | undefined,
-): { token: string; tokenFile: string | undefined } {
+  values: Values,
+): Promise<{ token: string; isKept: boolean }> {
   const chosen = given ?? (process.env.PINHOLD_TOKEN?.trim() || undefined);
-  if (chosen !== undefined)
-    return { token: checked(chosen, 'PINHOLD_TOKEN'), tokenFile: undefined };
-  if (folder === undefined) return { token: newSecret(), tokenFile: undefined };
+  if (chosen !== undefined) return { token: checked(chosen, 'PINHOLD_TOKEN'), isKept: false };
 
-  const tokenFile = join(folder, OPERATOR_TOKEN_FILE);
-  const kept = readPrivate(tokenFile);
-  if (kept) return { token: checked(kept, tokenFile), tokenFile };
-
-  const token = newSecret();
-  writePrivate(tokenFile, token);
-  return { token, tokenFile };
+  if (!values.get(OPERATOR_TOKEN_FILE))
+    await values.update(OPERATOR_TOKEN_FILE, (kept) => kept || newSecret());
+  const kept = values.get(OPERATOR_TOKEN_FILE) ?? '';
+  return { token: checked(kept, values.placeOf(OPERATOR_TOKEN_FILE)), isKept: true };
 }
 
-function load(file: string): Entry[] {
-  const { data } = storedSchema.safeParse(jsonIn(readPrivate(file) ?? '[]'));
-  if (data) return data;
+function parsed(text: string, place: string): Entry[] {
+  const entries = storedSchema.safeParse(jsonIn(text)).data;
+  if (entries) return entries;
   throw new PinholdError(
     'data_damaged',
-    `${file} is damaged. It is untouched. Restore it, or delete it and make the tokens again.`,
+    `${place} is damaged. It is untouched. Restore it, or delete it and make the tokens again.`,
   );
 }
 
@@ -109,21 +104,21 @@ function itemOf({ sha256: _, ...item }: Entry): TokenItem {
 }
 
 export class Tokens {
-  readonly #file: string | undefined;
+  readonly #values: Values;
   readonly #token: string;
   readonly #operator: string[];
   readonly #configured: Entry[];
-  #stored: Entry[];
+  #lastRead: { text: string; entries: Entry[] };
 
   constructor(
-    folder: string | undefined,
+    values: Values,
     operatorSecrets: [token: string, ...others: string[]],
     configured: z.output<typeof configuredTokenSchema>[],
   ) {
-    this.#file = folder && join(folder, TOKENS_FILE);
+    this.#values = values;
     [this.#token] = operatorSecrets;
     this.#operator = operatorSecrets.map(digest);
-    this.#stored = this.#file ? load(this.#file) : [];
+    this.#lastRead = this.#read();
     this.#configured = [];
 
     for (const { name, readOnly, agent = null, token } of configured) {
@@ -137,6 +132,17 @@ export class Tokens {
     }
   }
 
+  #read(last?: { text: string; entries: Entry[] }): { text: string; entries: Entry[] } {
+    const text = this.#values.get(TOKENS_FILE) ?? '[]';
+    if (text === last?.text) return last;
+    return { text, entries: parsed(text, this.#values.placeOf(TOKENS_FILE)) };
+  }
+
+  get #stored(): Entry[] {
+    this.#lastRead = this.#read(this.#lastRead);
+    return this.#lastRead.entries;
+  }
+
   get #entries(): Entry[] {
     return [...this.#configured, ...this.#stored];
   }
@@ -145,9 +151,9 @@ export class Tokens {
     return this.#entries.find((entry) => entry.name === name);
   }
 
-  #store(entries: Entry[]): void {
-    if (this.#file) writePrivate(this.#file, JSON.stringify(entries, null, 2));
-    this.#stored = entries;
+  /** `change` reads the tokens as they then are, since another host may have changed them. */
+  #store(change: () => Entry[]): Promise<void> {
+    return this.#values.update(TOKENS_FILE, () => JSON.stringify(change(), null, 2));
   }
 
   identify(secret: string): Caller | undefined {
@@ -166,38 +172,48 @@ export class Tokens {
     return this.#entries.map(itemOf).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  create({ name, readOnly, agent }: z.output<typeof rightsSchema>): TokenItem & { token: string } {
-    if (this.#named(name)) {
-      throw new PinholdError(
-        'not_allowed',
-        `name: there is already a token "${name}". Revoke it, or choose another name.`,
-      );
-    }
-    if (this.#stored.length >= MOST_TOKENS) {
-      throw new PinholdError('unprocessable', `There are ${MOST_TOKENS} tokens. Revoke one first.`);
-    }
-
+  async create({
+    name,
+    readOnly,
+    agent,
+  }: z.output<typeof rightsSchema>): Promise<TokenItem & { token: string }> {
     const token = newSecret();
     const item = { name, readOnly, agent: agent ?? null, createdAt: instant(Date.now()) };
-    this.#store([...this.#stored, { ...item, sha256: digest(token) }]);
+    await this.#store(() => {
+      if (this.#named(name)) {
+        throw new PinholdError(
+          'not_allowed',
+          `name: there is already a token "${name}". Revoke it, or choose another name.`,
+        );
+      }
+      if (this.#stored.length >= MOST_TOKENS)
+        throw new PinholdError(
+          'unprocessable',
+          `There are ${MOST_TOKENS} tokens. Revoke one first.`,
+        );
+      return [...this.#stored, { ...item, sha256: digest(token) }];
+    });
     return { ...item, token };
   }
 
-  revoke(name: string): TokenItem {
-    const entry = this.#named(name);
-    if (!entry) {
-      throw new PinholdError(
-        'not_found',
-        `name: there is no token "${name}". List the tokens to find it.`,
-      );
-    }
-    if (this.#configured.includes(entry)) {
-      throw new PinholdError(
-        'not_allowed',
-        `name: "${name}" comes from the configuration. Remove it there, and restart the host.`,
-      );
-    }
-    this.#store(this.#stored.filter((other) => other !== entry));
-    return itemOf(entry);
+  async revoke(name: string): Promise<TokenItem> {
+    let revoked: Entry | undefined;
+    await this.#store(() => {
+      revoked = this.#named(name);
+      if (!revoked) {
+        throw new PinholdError(
+          'not_found',
+          `name: there is no token "${name}". List the tokens to find it.`,
+        );
+      }
+      if (this.#configured.includes(revoked)) {
+        throw new PinholdError(
+          'not_allowed',
+          `name: "${name}" comes from the configuration. Remove it there, and restart the host.`,
+        );
+      }
+      return this.#stored.filter((other) => other !== revoked);
+    });
+    return itemOf(must(revoked, 'The token'));
   }
 }

@@ -1,6 +1,6 @@
 /** Opens a data folder: takes its lock, checks its version, and brings its schema up to date. */
 
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
@@ -13,6 +13,9 @@ import { IN_MEMORY, type Store, StoreFailure } from './port.ts';
 import { SqliteStore } from './sqlite.ts';
 
 export { DATABASE_FILE, IN_MEMORY };
+
+/** Where a cluster's host keeps its working copies. It stays, and so marks the folder as such a host's. */
+export const COPIES_FOLDER = 'shards';
 
 const SYNCHRONOUS_FULL = 2;
 const LOCK_POLL_MS = 100;
@@ -40,6 +43,15 @@ export function claimFolder(folder: string): () => void {
   // The folder often lies in a working tree, and holds conversations and the operator's token.
   if (isNew) writeFileSync(join(folder, '.gitignore'), '*\n');
   return lock(folder);
+}
+
+function refuseClusterFolder(folder: string): void {
+  const copies = join(folder, COPIES_FOLDER);
+  if (!existsSync(copies) || existsSync(join(folder, DATABASE_FILE))) return;
+  throw new PinholdError(
+    'bad_config',
+    `data: ${folder} belongs to a host of a cluster, which is not running. The records are in PostgreSQL. Start it with "pinhold serve --cluster URL", or name a running host's folder with --data. To begin a single host here, delete ${copies}.`,
+  );
 }
 
 function migrate(
@@ -107,6 +119,7 @@ export function openStore(folder: string, migrations: readonly Migration[] = MIG
   try {
     if (folder !== IN_MEMORY) {
       release = claimFolder(folder);
+      refuseClusterFolder(folder);
       ensureSound(join(folder, DATABASE_FILE));
     }
     database = new Database(folder === IN_MEMORY ? IN_MEMORY : join(folder, DATABASE_FILE));

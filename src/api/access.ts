@@ -11,6 +11,7 @@ import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
 import type { AgentHealth, Health } from '../../host/runtime/health.ts';
 import type { Host } from '../library/create-host.ts';
+import { hasAgent } from './agents.ts';
 import type { Endpoint } from './endpoints.ts';
 
 function forbidden(message: string): PinholdError {
@@ -29,12 +30,16 @@ export function checkRights(
 }
 
 /** The agent that a request is about. The refusal is the same whether or not the other exists. */
-export function agentFor<Asked>(host: Host, { agent }: Caller, asked: Asked): Asked | string {
+export async function agentFor<Asked>(
+  host: Host,
+  { agent }: Caller,
+  asked: Asked,
+): Promise<Asked | string> {
   if (agent === null) return asked;
   if (asked !== undefined && asked !== agent)
     throw forbidden(`agent: this token is for "${agent}" only.`);
   // The host's own refusal would list the agents that there are.
-  if (!host.agents.includes(agent))
+  if (!(await hasAgent(host, agent)))
     throw new PinholdError('not_found', `agent: there is no agent "${agent}".`);
   return agent;
 }
@@ -78,7 +83,7 @@ async function limitedToAgent(
 
   switch (rights) {
     case 'agent':
-      return { ...input, agent: agentFor(host, caller, input.agent) };
+      return { ...input, agent: await agentFor(host, caller, input.agent) };
     case 'commitment':
       await assertOwned(agent, 'id', host.getCommitment({ id: String(input.id) }));
       return input;
@@ -118,7 +123,7 @@ function inCallersName({ name }: Caller, input: Fields): Fields {
 
 /** Without the name of the agent that it was made like. */
 async function ownAgent(host: Host, caller: Caller, id: string): Promise<AgentItem> {
-  return { ...(await host.getAgent({ agent: agentFor(host, caller, id) })), like: null };
+  return { ...(await host.getAgent({ agent: await agentFor(host, caller, id) })), like: null };
 }
 
 /** Runs the endpoint within the caller's rights, or refuses. */

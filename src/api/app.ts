@@ -132,11 +132,11 @@ export function createApp(parts: AppParts): Hono<Env> {
     return c.json(health, health.ok ? 200 : 503);
   });
   app.get(CALLER_PATH, (c) => c.json(c.var.caller));
-  app.get(EVENTS_PATH, (c) => {
+  app.get(EVENTS_PATH, async (c) => {
     const { agent, after, text } = checkInput(streamQuery, c.req.query());
     return eventStream({
       host,
-      agent: agentFor(host, c.var.caller, agent || undefined),
+      agent: await agentFor(host, c.var.caller, agent || undefined),
       // A client that reconnects repeats its first URL, so the header is the later word.
       after: c.req.header('last-event-id') || after || undefined,
       text: text || undefined,

@@ -33,8 +33,8 @@ function whileAllowed({ var: { mayRead } }: Context<Env>, response: Response): R
 
 export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): void {
   const route = (path: string): string => path.replace(PATH_FIELD, ':$1');
-  const agentOf = (c: Context<Env>): AgentRef =>
-    host.agent(agentFor(host, c.var.caller, c.req.param('agent') ?? ''));
+  const agentOf = async (c: Context<Env>): Promise<AgentRef> =>
+    host.agent(await agentFor(host, c.var.caller, c.req.param('agent') ?? ''));
 
   /** A token may read all of its agent's conversations. By default it does so as their first member. */
   async function readerOf(
@@ -53,7 +53,7 @@ export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): 
   app.post(route(CHAT_PATH), async (c) => {
     const { caller } = c.var;
     checkRights(caller, { method: 'POST', rights: 'agent' });
-    const agent = agentOf(c);
+    const agent = await agentOf(c);
     const body = await bodyFields(c.env.incoming, LIMITS.uploadBytes);
     const { from = caller.name, context, output } = body;
     // A token's name may stand for any number of people, so their chats must not see each other.
@@ -66,13 +66,13 @@ export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): 
   });
 
   app.get(route(CHAT_STREAM_PATH), async (c) => {
-    const agent = agentOf(c);
+    const agent = await agentOf(c);
     const [id, reader] = await readerOf(c, agent);
     return whileAllowed(c, await agent.resumeChat(id, { ...reader, signal }));
   });
 
   app.get(route(CHAT_MESSAGES_PATH), async (c) => {
-    const agent = agentOf(c);
+    const agent = await agentOf(c);
     return c.json({ messages: await agent.chatMessages(...(await readerOf(c, agent))) } as object);
   });
 }

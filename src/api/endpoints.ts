@@ -10,6 +10,7 @@ import { pageFields, pageOf, pageSchema } from '../../host/operations/define/pag
 import { type OperationName, operations } from '../../host/operations/index.ts';
 import type { Direct } from '../connectors/direct.ts';
 import { auditOn, type Host } from '../library/create-host.ts';
+import { hasAgent } from './agents.ts';
 
 interface Server {
   host: Host;
@@ -28,8 +29,8 @@ export const tokenOperations = {
     input: rightsSchema,
     output: tokenSchema.extend({ token: z.string() }),
     async run({ host, tokens }: Server, rights) {
-      if (rights.agent === undefined || host.agents.includes(rights.agent)) {
-        const made = tokens.create(rights);
+      if (rights.agent === undefined || (await hasAgent(host, rights.agent))) {
+        const made = await tokens.create(rights);
         const { name: subject, ...details } = rights;
         await auditOn(host, { action: 'token.created', by: 'operator', subject, details });
         return made;
@@ -60,7 +61,7 @@ export const tokenOperations = {
     input: z.strictObject({ name: z.string() }),
     output: tokenSchema,
     async run({ host, tokens }: Server, { name }) {
-      const revoked = tokens.revoke(name);
+      const revoked = await tokens.revoke(name);
       await auditOn(host, { action: 'token.revoked', by: 'operator', subject: name });
       return revoked;
     },

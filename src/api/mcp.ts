@@ -16,6 +16,7 @@ import {
 } from '../mcp/session.ts';
 import type { HttpHandler } from '../mcp/transports.ts';
 import { agentFor, checkRights } from './access.ts';
+import { findAgent } from './agents.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
 import { METRICS_PATH } from './routes.ts';
@@ -29,7 +30,7 @@ async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<Ex
   checkRights(caller, operations.callOutsideTool);
   const { agent: asked, conversation } = checkInput(querySchema, query);
   const agent =
-    agentFor(host, caller, asked) ??
+    (await agentFor(host, caller, asked)) ??
     (await (caller.isOperator ? ensureOutsideAgent : findOutsideAgent)(host));
   if (agent === undefined) {
     throw new PinholdError(
@@ -47,8 +48,8 @@ async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<Ex
 function refuseOutsideAgents(host: Host): MiddlewareHandler<Env> {
   return async (c, next) => {
     const { agent, readOnly } = c.var.caller;
-    const mayWrite = agent !== null && !readOnly && host.agents.includes(agent);
-    if (!mayWrite || !(await host.getAgent({ agent })).settings.outside) return next();
+    const mayWrite = agent !== null && !readOnly;
+    if (!mayWrite || !(await findAgent(host, agent))?.settings.outside) return next();
     throw new PinholdError(
       'forbidden',
       `"${agent}" runs elsewhere, so its token works only at /mcp. Use a read-only token, or one for every agent.`,

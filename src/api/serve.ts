@@ -12,10 +12,12 @@ import { issuePass } from '../../host/control/pass.ts';
 import {
   configuredTokenSchema,
   newSecret,
+  OPERATOR_TOKEN_FILE,
   operatorToken,
   secretSchema,
   Tokens,
 } from '../../host/control/tokens.ts';
+import { folderValues } from '../../host/control/values.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { IN_MEMORY } from '../../host/record/open.ts';
@@ -23,6 +25,7 @@ import { originSchema } from '../config/origin.ts';
 import { connectDirectly } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { errorResponse } from '../library/error-response.ts';
+import { type Membership, membershipOf } from '../library/membership.ts';
 import { createApp } from './app.ts';
 import { announce } from './discovery.ts';
 
@@ -75,7 +78,7 @@ const optionsSchema = z.strictObject({
   logger: z.unknown().optional(),
 });
 
-function serverFor(app: ReturnType<typeof createApp>): Server {
+function serverFor(app: ReturnType<typeof createApp>, membership: Membership | undefined): Server {
   const listener = getRequestListener(app.fetch, {
     hostname: 'localhost',
     overrideGlobalObjects: false,
@@ -84,6 +87,8 @@ function serverFor(app: ReturnType<typeof createApp>): Server {
   return createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     // The adapter takes `..` but not its equal `%2E%2E`. Here both are ids: no path names a file.
     request.url = request.url?.replace(/%2e/gi, '.');
+    // So that no client is about to use a connection again when it is closed.
+    if (membership?.isLeaving) response.setHeader('Connection', 'close');
     void listener(request, response);
   });
 }
@@ -126,9 +131,15 @@ export async function serveApi(host: Host, options: ServeOptions): Promise<Api> 
   const { data, hostname, port, origins, dashboard } = checked;
   const { logger = pino({ level: 'silent' }) } = options;
   const folder = data === IN_MEMORY ? undefined : resolve(data);
-  const { token, tokenFile } = operatorToken(checked.token, folder);
+  const membership = membershipOf(host);
+  const files = folderValues(folder);
+  const values = membership?.values ?? files;
+  const { token, isKept } = await operatorToken(checked.token, values);
+  // A cluster's host keeps a copy, so that an operator finds it in the same place.
+  if (isKept) await files.update(OPERATOR_TOKEN_FILE, () => token);
+  const tokenFile = isKept && folder ? files.placeOf(OPERATOR_TOKEN_FILE) : undefined;
   const key = newSecret();
-  const tokens = new Tokens(folder, [token, key], checked.tokens);
+  const tokens = new Tokens(values, [token, key], checked.tokens);
 
   const closing = new AbortController();
   // Each event stream listens to it.
@@ -145,7 +156,7 @@ export async function serveApi(host: Host, options: ServeOptions): Promise<Api> 
     logger,
     closing: closing.signal,
   });
-  const server = serverFor(app);
+  const server = serverFor(app, membership);
 
   let withdraw: (() => void) | undefined;
   let closed: Promise<void> | undefined;

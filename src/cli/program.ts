@@ -50,6 +50,10 @@ function addSharedFlags(program: Command): void {
     .option('--classifier-model <provider:name>', 'the model that spots requests and promises')
     .option('--price <input,output>', 'per million tokens; may go on with ,cached and ,cache-write')
     .option('--nats <auto|off|url>', 'the bus for sub-agents (default: auto)')
+    .option(
+      '--cluster <url|off>',
+      'the PostgreSQL database of a cluster of hosts; needs --nats URL',
+    )
     .option('--workers <n>', 'sub-agent jobs that this process runs at once (default: 16)')
     .option('--port <n>', `the API's port (default: ${DEFAULT_PORT} for serve, else any free one)`)
     .option(

@@ -5,6 +5,7 @@ import { CAPTURE_MODES } from '../../actors/features/capture/protocol.ts';
 import { OPENAI_APIS } from '../../host/adapters/models/providers.ts';
 import { tuningFields } from '../../host/adapters/models/tuning.ts';
 import { isolationSchema } from '../../host/adapters/workspace/options.ts';
+import { clusterSchema } from '../../host/control/cluster/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { validate } from '../../host/kernel/input-problems.ts';
 import { anyCase, hostFields, numeric, urlSchema } from './schema.ts';
@@ -32,6 +33,7 @@ const priceSchema = z
 export const sharedFlagsSchema = z.object({
   ...hostFields,
   config: text,
+  cluster: z.union([anyCase(z.literal('off')), clusterSchema]).optional(),
   workspace: text,
   shell: z.boolean().optional(),
   isolation: isolationSchema.optional(),

@@ -29,9 +29,9 @@ export interface Setup extends Omit<Config, 'agents' | 'data'> {
 const UNUSED: Record<Purpose, RegExp | undefined> = {
   host: undefined,
   worker:
-    /^(tokens?|connectors|agents\.\d+\.(workspace|(namedHelpers\.[^.]+\.)?persona|checks|mcp|runner))$/,
+    /^(tokens?|cluster|connectors|agents\.\d+\.(workspace|(namedHelpers\.[^.]+\.)?persona|checks|mcp|runner))$/,
   records:
-    /^(tokens?|nats|connectors\.\d+\.(?!(type|name)$).*|(agents\.\d+\.(namedHelpers\.[^.]+\.)?)?models?|agents\.\d+\.mcp\.[^.]+\.(env|headers)|agents\.\d+\.runner\.env)$/,
+    /^(tokens?|nats|cluster|connectors\.\d+\.(?!(type|name)$).*|(agents\.\d+\.(namedHelpers\.[^.]+\.)?)?models?|agents\.\d+\.mcp\.[^.]+\.(env|headers)|agents\.\d+\.runner\.env)$/,
 };
 
 export function rootOf({ workspace }: AgentConfig): string | undefined {
@@ -78,6 +78,12 @@ function withFlags(agent: AgentConfig, flags: SharedFlags, cwd: string): AgentCo
   };
 }
 
+/** The flag gives the URL alone, and leaves the config's other settings as they are. */
+function clusterOf({ cluster }: Config, { cluster: flag }: SharedFlags): Config['cluster'] {
+  if (flag === 'off') return undefined;
+  return flag ? { ...flag, ...cluster, url: flag.url } : cluster;
+}
+
 export async function loadSetup(
   given: RawFlags,
   purpose: Purpose,
@@ -85,7 +91,9 @@ export async function loadSetup(
 ): Promise<Setup> {
   const flags = checkFlags(sharedFlagsSchema, given);
   const file = findConfig(cwd, flags.config);
-  const isUnused = (path: Path): boolean => UNUSED[purpose]?.test(path.join('.')) ?? false;
+  const isUnused = (path: Path): boolean =>
+    (path[0] === 'cluster' && flags.cluster === 'off') ||
+    (UNUSED[purpose]?.test(path.join('.')) ?? false);
   const { config, env } = file
     ? await loadConfig(file, outerEnv, isUnused)
     : { config: {} as Config, env: outerEnv };
@@ -119,6 +127,7 @@ export async function loadSetup(
     port: flags.port ?? config.port,
     host: flags.host ?? config.host,
     nats,
+    cluster: clusterOf(config, flags),
     workers: flags.workers ?? config.workers,
     logLevel: flags.logLevel ?? config.logLevel,
     token: config.token ?? (env.PINHOLD_TOKEN || undefined),

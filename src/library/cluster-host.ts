@@ -11,10 +11,12 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
 import { whenFree } from '../../host/record/open.ts';
+import { membershipIn } from './cluster-membership.ts';
 import { clusterOperations, operationServices } from './cluster-operations.ts';
 import { type HostCluster, OpenStores, serveShard } from './cluster-shard.ts';
 import type { Host } from './host.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
+import { MEMBERSHIP } from './membership.ts';
 
 function needsNats(): PinholdError {
   return new PinholdError(
@@ -74,6 +76,7 @@ export async function openClusterHost(
       ...clusterOperations(cluster, record),
       agents: agents.map(({ id }) => id),
       bus: bus.description,
+      [MEMBERSHIP]: membershipIn(cluster, `"${name}" on ${record.description}`, clock),
       close,
     } as unknown as Host;
     return { host, cluster };

@@ -10,6 +10,7 @@ import type { Bus } from '../../host/adapters/bus/port.ts';
 import type { Connector } from '../../host/adapters/connectors/port.ts';
 import type { Model } from '../../host/adapters/models/resolve.ts';
 import { type Agent, type AgentDefinition, resolveAgent } from '../../host/control/agents.ts';
+import { clusterSchema } from '../../host/control/cluster/options.ts';
 import type { Inspector } from '../../host/engine/inspection.ts';
 import { type Retention, retentionSchema } from '../../host/engine/retention.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
@@ -90,22 +91,6 @@ export const lateConnectorSchema = connectorSchema.refine(({ send }) => !send, {
   error:
     'one that sends must be among the `connectors` of createHost, as replies may be owed from the start',
 });
-
-const clusterSettings = z.strictObject({
-  url: z
-    .string()
-    .trim()
-    .regex(/^postgres(ql)?:\/\//i, { error: 'must begin with postgres://' }),
-  name: z.string().trim().min(1).max(200).optional(),
-  // An event's cursor has a part for each shard, and must fit in a URL.
-  shards: z.int().min(1).max(64).optional(),
-  leaseSeconds: z.number().min(1).default(6),
-});
-
-export const clusterSchema = z.preprocess(
-  (given) => (typeof given === 'string' ? { url: given } : given),
-  clusterSettings,
-);
 
 const optionsSchema = z.strictObject({
   data: z.string().min(1).default('.pinhold'),

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { operatorToken, Tokens } from '../../host/control/tokens.ts';
+import { folderValues } from '../../host/control/values.ts';
 import { createHost, restore } from '../../src/index.ts';
 import { call, commit, say, scripted, toolResults } from '../support/script.ts';
 import { folder } from '../workspace/folder.ts';
@@ -31,8 +32,11 @@ test('a host whose disk is lost comes back stopped, with its tokens and files, a
     call('wait_on', { key: 'job', reason: 'human_input', question: 'Go on?' }),
     say('Asked.'),
   ]);
-  const { token } = operatorToken(undefined, site.at(data));
-  const named = new Tokens(site.at(data), [token], []).create({ name: 'app', readOnly: true });
+  const { token } = await operatorToken(undefined, folderValues(site.at(data)));
+  const named = await new Tokens(folderValues(site.at(data)), [token], []).create({
+    name: 'app',
+    readOnly: true,
+  });
   const [{ id }] = (await (await host.agent('default').ask(question)).outcome).commitments;
 
   await host.backup({ path: site.at('project/copy'), tokens: true, workspaces: true });
@@ -49,8 +53,9 @@ test('a host whose disk is lost comes back stopped, with its tokens and files, a
     ['.pinhold', 'src'],
     'ours',
   ]);
-  expect(operatorToken(undefined, site.at('new/.pinhold')).token).toBe(token);
-  expect(new Tokens(site.at('new/.pinhold'), [token], []).identify(named.token).name).toBe('app');
+  const values = folderValues(site.at('new/.pinhold'));
+  expect((await operatorToken(undefined, values)).token).toBe(token);
+  expect(new Tokens(values, [token], []).identify(named.token).name).toBe('app');
   expect(statSync(`${backup}/operator-token`).mode & 0o777).toBe(0o600);
   site.remove('project');
 

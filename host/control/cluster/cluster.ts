@@ -91,6 +91,16 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     return shardOf(agent, this.#options.charter.shards);
   }
 
+  /** The shards that have no owner, or whose owner is still reading them, as of the last heartbeat. */
+  get unserved(): number[] {
+    const { hosts, leases } = this.member.roster;
+    const isLoading = (shard: number, owner: string | null): boolean =>
+      hosts.some(({ id, profile }) => id === owner && profile.loading.includes(shard));
+    return leases
+      .filter(({ shard, owner, isLive }) => !isLive || isLoading(shard, owner))
+      .map(({ shard }) => shard);
+  }
+
   get #others(): string[] {
     const { hosts } = this.member.roster;
     return hosts.filter(({ id, isLive }) => isLive && id !== this.id).map(({ id }) => id);

@@ -69,6 +69,10 @@ export class Member<Served extends { close(): Promise<void> }> {
     return `this host cannot reach ${this.#options.record.description} (${this.beatFailure ?? 'no answer'})`;
   }
 
+  get isLeaving(): boolean {
+    return this.#leaving !== undefined;
+  }
+
   get #profile(): Profile {
     const { name, definitions, problem } = this.#options;
     const { shards } = this;
@@ -76,7 +80,7 @@ export class Member<Served extends { close(): Promise<void> }> {
     return {
       name,
       definitions,
-      isLeaving: this.#leaving !== undefined,
+      isLeaving: this.isLeaving,
       problem: this.#loadFailure?.problem ?? problem() ?? null,
       loading: loading.map(({ tenure }) => tenure.shard),
       lagMs: Math.max(0, ...shards.map(({ lagMs }) => lagMs)),

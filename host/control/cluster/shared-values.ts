@@ -3,9 +3,10 @@
 import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { ClusterRecord, SharedValue } from '../../record/cluster/port.ts';
+import type { Values } from '../values.ts';
 import { mayBeStored, notStored } from './shard.ts';
 
-export class SharedValues {
+export class SharedValues implements Values {
   readonly #record: ClusterRecord;
   readonly #tellAll: () => Promise<void>;
   readonly #values: Map<string, SharedValue> = new Map();
@@ -19,6 +20,10 @@ export class SharedValues {
   /** As of the last heartbeat. */
   get(name: string): string | undefined {
     return this.#values.get(name)?.value ?? undefined;
+  }
+
+  placeOf(name: string): string {
+    return `The value "${name}" in ${this.#record.description}`;
   }
 
   onChange(listener: (name: string) => void): Cancel {

@@ -4,9 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PinholdError } from '../../kernel/errors.ts';
-import { claimFolder, DATABASE_FILE, explained } from '../open.ts';
-
-export const COPIES_FOLDER = 'shards';
+import { COPIES_FOLDER, claimFolder, DATABASE_FILE, explained } from '../open.ts';
 
 export interface CopiesFolder {
   path: string;

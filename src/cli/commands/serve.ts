@@ -1,6 +1,7 @@
 import { DEFAULT_PORT } from '../../config/defaults.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
+import { membershipOf } from '../../library/membership.ts';
 import { Screen } from '../output/screen.ts';
 import { prepareHosting } from '../shared/hosting.ts';
 import { stopRequested } from '../shared/signals.ts';
@@ -19,6 +20,8 @@ export async function serve(flags: RawFlags): Promise<number> {
   screen.line(['dim', '  agents  '], host.agents.join(', '));
   screen.line(['dim', '  bus     '], host.bus);
   screen.line(['dim', '  data    '], setup.data);
+  const membership = membershipOf(host);
+  if (membership) screen.line(['dim', '  cluster '], membership.description);
 
   const { connectors, problems, warnings } = await host.health();
   const states = connectors.map(({ name, connected }) =>
@@ -29,7 +32,10 @@ export async function serve(flags: RawFlags): Promise<number> {
     if (code.startsWith('connector_')) screen.line(['yellow', message]);
 
   await stopping;
+  if (membership) screen.line('Handing its agents over to the other hosts.');
   await close();
-  screen.line('Stopped. Open work carries on at the next start.');
+  screen.line(
+    `Stopped. Open work carries on at ${membership ? 'the other hosts, or ' : ''}the next start.`,
+  );
   return 0;
 }

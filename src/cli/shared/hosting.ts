@@ -3,13 +3,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { messageOf } from '../../../host/kernel/errors.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { DATABASE_FILE } from '../../../host/record/open.ts';
 import { type Api, serveApi } from '../../api/serve.ts';
 import { definitionsOf, type FailureListener, modelFor } from '../../config/models.ts';
 import type { Setup } from '../../config/setup.ts';
 import { connectorsOf, sendingOnly } from '../../connectors/config.ts';
 import { createHost, type Host, type HostOptions } from '../../library/create-host.ts';
+import { membershipOf } from '../../library/membership.ts';
+import { concealPassword } from './conceal.ts';
 import { viewerFor } from './inspect.ts';
 import { createLogger, redactor } from './logger.ts';
 
@@ -23,7 +25,7 @@ export interface HostingOptions {
   /** These two apply where neither a flag nor the config says otherwise. */
   port: number;
   logLevel: string;
-  /** Whether to take messages from the chat platforms. Replies that are owed there go out anyway. */
+  /** Whether to take messages from the chat platforms, and join a cluster. Replies that are owed there go out anyway. */
   listens?: boolean;
   /** Told of each model call that fails, which the host may go on retrying for a while. */
   warn?(text: string): void;
@@ -43,6 +45,13 @@ export function prepareHosting(
   { warn, listens, ...defaults }: HostingOptions,
 ): StartHosting {
   const { data, nats = 'auto', workers, modelCalls, secrets, token, tokens, traceContent } = setup;
+  const { cluster } = setup;
+  if (cluster && !listens) {
+    throw new PinholdError(
+      'bad_config',
+      'cluster: only `pinhold serve` joins a cluster. Start that, and use its dashboard or API. To work on this machine alone, add --cluster off and a --data folder of its own.',
+    );
+  }
   const logger: Logger = createLogger(setup.logLevel ?? defaults.logLevel, setup);
   const redact = redactor(setup);
   const onFailure: FailureListener = (role, error) => {
@@ -57,6 +66,7 @@ export function prepareHosting(
     model: modelFor(setup, undefined, 'agent', onFailure),
     data,
     nats,
+    cluster,
     workers,
     modelCalls,
     secrets,
@@ -67,6 +77,7 @@ export function prepareHosting(
   };
 
   return async (onOpen) => {
+    if (cluster) concealPassword(cluster.url);
     const viewer = await viewerFor(setup.flags);
     let host: Host | undefined;
     const close = async (): Promise<void> => {
@@ -80,7 +91,12 @@ export function prepareHosting(
       const port = setup.port ?? defaults.port;
       const { host: hostname, origins } = setup;
       const api = await serveApi(host, { data, port, hostname, token, tokens, origins, logger });
-      return { host, api, close: () => api.close().finally(close) };
+      const membership = membershipOf(host);
+      const drain = async (): Promise<void> => {
+        await membership?.resign();
+        await api.close();
+      };
+      return { host, api, close: () => drain().finally(close) };
     } catch (error) {
       await close();
       throw error;

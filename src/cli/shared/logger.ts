@@ -1,6 +1,7 @@
 /** JSON logs on stderr, with no credential in them. */
 
 import { destination, type Logger, pino, stdSerializers } from 'pino';
+import { passwordsIn } from '../../../host/control/cluster/options.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Setup } from '../../config/setup.ts';
 
@@ -9,7 +10,10 @@ const SECRET_NAME = /(key|token|secret|pass|password|seed)$/i;
 const SHORTEST_SECRET = 8;
 
 type Sources = Partial<
-  Pick<Setup, 'env' | 'token' | 'tokens' | 'nats' | 'model' | 'models' | 'agents' | 'connectors'>
+  Pick<
+    Setup,
+    'env' | 'token' | 'tokens' | 'nats' | 'cluster' | 'model' | 'models' | 'agents' | 'connectors'
+  >
 >;
 
 function secretsIn(value: unknown, name: string, depth: number): string[] {
@@ -21,7 +25,8 @@ function secretsIn(value: unknown, name: string, depth: number): string[] {
 
 /** Goes by value, since a secret can also turn up inside a provider's error message. */
 export function redactor(sources: Sources): (text: string) => string {
-  const secrets = secretsIn(sources, '', 5)
+  const passwords = passwordsIn(sources.cluster?.url ?? '').map((password) => ({ password }));
+  const secrets = secretsIn({ ...sources, passwords }, '', 5)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
     .sort((a, b) => b.length - a.length);
   return (text) =>

@@ -15,8 +15,8 @@ import type { Host } from '../../library/create-host.ts';
 export type Records = Client;
 
 export async function hasRecords({ data }: Setup): Promise<boolean> {
-  const { DATABASE_FILE } = await import('../../../host/record/open.ts');
-  return existsSync(join(data, DATABASE_FILE));
+  const { COPIES_FOLDER, DATABASE_FILE } = await import('../../../host/record/open.ts');
+  return [DATABASE_FILE, COPIES_FOLDER].some((name) => existsSync(join(data, name)));
 }
 
 function neverCalled(): never {

@@ -1,0 +1,20 @@
+/** What the server needs of a cluster's host, beyond what any host offers. */
+
+import type { Values } from '../../host/control/values.ts';
+import type { Host } from './host.ts';
+
+export interface Membership {
+  /** For people: this host's name, and the cluster's record. */
+  readonly description: string;
+  readonly values: Values;
+  readonly isLeaving: boolean;
+  /** Hands its shards over, and resolves once requests may stop coming. It answers them until it is closed. */
+  resign(): Promise<void>;
+}
+
+export const MEMBERSHIP = Symbol();
+
+/** Nothing, for a single host. */
+export function membershipOf(host: Host): Membership | undefined {
+  return (host as Host & { [MEMBERSHIP]?: Membership })[MEMBERSHIP];
+}
