@@ -169,6 +169,10 @@ function modelsOf(
   return Object.fromEntries(ROLES.map((role) => [role, chosen(role)])) as Agent['models'];
 }
 
+export function jobModel(agent: Agent, role: SubagentRole, helper: string = ''): ModelFunction {
+  return agent.namedHelpers.get(helper)?.model ?? agent.models[role];
+}
+
 async function toolsOf({ id, tools = [] }: AgentDefinition): Promise<Tool[]> {
   const named: [string, Tool | SdkTool][] = Array.isArray(tools)
     ? tools.map((tool) => [tool.name, tool])

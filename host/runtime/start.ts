@@ -7,7 +7,7 @@ import type { Bus } from '../adapters/bus/port.ts';
 import { startWorker, type Worker } from '../adapters/bus/worker.ts';
 import type { Connector } from '../adapters/connectors/port.ts';
 import type { Slots } from '../adapters/models/slots.ts';
-import type { Agent } from '../control/agents.ts';
+import { type Agent, jobModel } from '../control/agents.ts';
 import type { Core, Share } from '../engine/core.ts';
 import { baselineHandler } from '../engine/effects/baseline.ts';
 import { pollHandler } from '../engine/effects/checks.ts';
@@ -174,12 +174,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     await recover(core, outbox);
     await dispatcher.open();
     if (workers > 0) {
-      const modelFor = (agent: string, role: keyof Agent['models'], helper = '') =>
-        core.agent(agent).namedHelpers.get(helper)?.model ?? core.agent(agent).models[role];
       worker = await startWorker({
         bus,
         slots: workers,
-        modelFor,
+        modelFor: (agent, role, helper) => jobModel(core.agent(agent), role, helper),
         cap: core.slots,
         traceContent,
         clock,

@@ -3,17 +3,17 @@
 import { hostname } from 'node:os';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { must } from '../../actors/kernel/tables.ts';
-import { memoryBus } from '../../host/adapters/bus/memory.ts';
 import { Slots } from '../../host/adapters/models/slots.ts';
 import { charterFor } from '../../host/control/cluster/charter.ts';
 import { Cluster } from '../../host/control/cluster/cluster.ts';
+import { ClusterWorkers } from '../../host/control/cluster/workers.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
 import { whenFree } from '../../host/record/open.ts';
 import { membershipIn } from './cluster-membership.ts';
 import { clusterOperations, operationServices } from './cluster-operations.ts';
-import { type HostCluster, OpenStores, serveShard } from './cluster-shard.ts';
+import { type HostCluster, OpenStores, type Served, serveShard } from './cluster-shard.ts';
 import type { Host } from './host.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
 import { MEMBERSHIP } from './membership.ts';
@@ -58,19 +58,22 @@ export async function openClusterHost(
     const agents = await resolveAgents(plan, ports, stores.reads);
     opened.push(() => Promise.all(agents.map((agent) => agent.close())));
     const slots = new Slots(plan.modelCalls);
+    const workers = new ClusterWorkers({ ...plan, bus, agents, slots, charter });
 
-    const cluster: HostCluster = new Cluster({
+    const cluster: HostCluster = new Cluster<Served>({
       ...{ record, charter, clock, logger, name, leaseMs },
       id: ids.id('h'),
       folder: folder.path,
       definitions: {},
       openPeers: must(bus.openPeers, 'A bus between hosts'),
-      services: operationServices,
-      serve: (parts) =>
-        serveShard({ plan, cluster, agents, slots, stores, busFor: memoryBus }, parts),
+      services: { ...operationServices, ...workers.services },
+      serve: (parts) => serveShard({ plan, cluster, agents, slots, stores, workers }, parts),
     });
     opened.push(() => cluster.close());
+    opened.push(() => workers.close());
+    await workers.open(cluster);
     await cluster.join();
+    workers.takeResults();
 
     const host = {
       ...clusterOperations(cluster, record),

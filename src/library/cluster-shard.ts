@@ -1,11 +1,11 @@
 /** One shard of a cluster, served as a single host serves its whole store. */
 
 import type { Reads } from '../../actors/kernel/tables.ts';
-import type { Bus } from '../../host/adapters/bus/port.ts';
 import type { Slots } from '../../host/adapters/models/slots.ts';
 import type { Agent } from '../../host/control/agents.ts';
 import type { Cluster } from '../../host/control/cluster/cluster.ts';
 import type { ShardParts } from '../../host/control/cluster/shard.ts';
+import type { ClusterWorkers } from '../../host/control/cluster/workers.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { Connections } from '../../host/runtime/connections.ts';
 import { startRuntime } from '../../host/runtime/start.ts';
@@ -40,14 +40,14 @@ export interface Surroundings {
   agents: readonly Agent[];
   slots: Slots;
   stores: OpenStores;
-  busFor(shard: number): Bus;
+  workers: ClusterWorkers;
 }
 
 export async function serveShard(
-  { plan, cluster, agents, slots, stores, busFor }: Surroundings,
+  { plan, cluster, agents, slots, stores, workers }: Surroundings,
   { shard, store, fence }: ShardParts,
 ): Promise<Served> {
-  const bus = busFor(shard);
+  const bus = workers.busFor(shard, fence);
   const release = async (): Promise<void> => void stores.all.delete(store);
   stores.all.add(store);
 
@@ -56,6 +56,7 @@ export async function serveShard(
       ...plan,
       store,
       bus,
+      workers: 0,
       slots,
       // Their tools and servers are the whole host's, and outlast the shard.
       agents: agents.map((agent) => ({ ...agent, async close() {} })),

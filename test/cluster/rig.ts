@@ -6,6 +6,7 @@ import { memoryBus } from '../../host/adapters/bus/memory.ts';
 import { memoryPeers } from '../../host/adapters/peers/memory.ts';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
 import { openClusterHost } from '../../src/library/cluster-host.ts';
+import { busDuring } from '../../src/sim/stage/bus.ts';
 import { newLife, virtualClock } from '../../src/sim/world/clock.ts';
 import { scripted } from '../support/script.ts';
 
@@ -58,7 +59,7 @@ export function clusterRig({
     const cluster = { url: 'postgres://unused', shards, name: `host ${nodes.length}` };
     const opening = openClusterHost(
       { data: mkdtempSync(join(folder, 'host-')), model, agents, cluster, ...options, ...own },
-      { clock: life.clock, record: line, bus: { ...bus, openPeers } },
+      { clock: life.clock, record: line, bus: { ...busDuring(life, bus), openPeers } },
     );
     Object.assign(node, await opening);
     await clock.advance(0);
@@ -77,7 +78,7 @@ export function clusterRig({
       .map(({ tenure }) => tenure.shard);
 
   return {
-    ...{ clock, record, model, nodes, start, when, served },
+    ...{ clock, record, bus, model, nodes, start, when, served },
     advance: (ms) => clock.advance(ms),
     settle: () => clock.advance(0),
     ownerOf: (agent) =>

@@ -1,30 +1,38 @@
 /** The in-process bus. */
 
+import { PinholdError } from '../../kernel/errors.ts';
 import type { Bus, HostHandlers, HostLine, WorkerHandlers } from './port.ts';
-import type { Ticket } from './protocol.ts';
+import type { Grant, Result, Ticket } from './protocol.ts';
 
 interface Puller {
   handlers: WorkerHandlers;
   inHand: Set<Promise<void>>;
 }
 
+const noAnswer = (): Error => new Error('No host on the bus has answered');
+
+/** Each is tried in turn, until one has taken it. */
+function handOver(result: Result, [host, ...others]: HostHandlers[]): void {
+  host?.result(result).catch(() => handOver(result, others));
+}
+
 export function memoryBus(): Bus {
   /** By job, so that offering one again does not lengthen the queue. */
   const queue = new Map<string, Ticket>();
   const pullers = new Set<Puller>();
-  let host: HostHandlers | undefined;
+  let hosts: HostHandlers[] = [];
+  let theirCluster: string | undefined;
 
-  function present(): HostHandlers {
-    if (!host) throw new Error('No host is on the bus');
-    return host;
-  }
   const line: HostLine = {
-    claim: async (claim) => present().claim(claim),
+    claim: (claim) =>
+      Promise.any<Grant>(
+        hosts.map(async (host) => (await host.claim(claim)) ?? Promise.reject(noAnswer())),
+      ).catch(() => Promise.reject(noAnswer())),
     // As on NATS, the worker's slot is free once the result is handed over. The host sees it stored.
     async report(result) {
-      present()
-        .result(result)
-        .catch(() => {});
+      if (hosts.length === 0) throw noAnswer();
+      hosts.push(...hosts.splice(0, 1));
+      handOver(result, hosts);
     },
   };
 
@@ -51,8 +59,11 @@ export function memoryBus(): Bus {
     description: 'the in-process bus',
     outlivesHost: false,
 
-    async host(handlers) {
-      host = handlers;
+    async host(handlers, cluster) {
+      if (hosts.length > 0 && cluster !== theirCluster)
+        throw new PinholdError('bad_config', 'Only the hosts of one cluster can share a bus.');
+      hosts = cluster === undefined ? [handlers] : [...hosts, handlers];
+      theirCluster = cluster;
       return {
         offer(ticket) {
           queue.set(ticket.job, ticket);
@@ -60,7 +71,7 @@ export function memoryBus(): Bus {
         },
         status: async () => ({ connected: true, hasWorkers: pullers.size > 0 }),
         async close() {
-          host = undefined;
+          hosts = hosts.filter((host) => host !== handlers);
         },
       };
     },

@@ -1,4 +1,4 @@
-/** Transport between one host and any number of workers. It may lose, repeat, delay or reorder. */
+/** Transport between a host or a cluster and any number of workers. It may lose, repeat, delay or reorder. */
 
 import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
 import type { OpenPeers } from '../peers/port.ts';
@@ -6,7 +6,8 @@ import type { Claim, Grant, Handout, Result, Ticket } from './protocol.ts';
 
 /** Messages arrive unchecked. Neither handler rejects because a message is bad. */
 export interface HostHandlers {
-  claim(message: unknown): Promise<Grant>;
+  /** Each of a cluster's hosts hears every claim, and gives nothing for one that is another's to answer. */
+  claim(message: unknown): Promise<Grant | undefined>;
   /**
    * For a bus that knows of a free slot. Says whether the host will grant the job and `send` it.
    * `send` gives false if no worker has it, and the ticket is then offered again at no cost in tries.
@@ -50,7 +51,8 @@ export interface Bus {
   readonly description: string;
   /** Whether workers, and results that are on their way, can outlive the host's process. */
   readonly outlivesHost: boolean;
-  host(handlers: HostHandlers): Promise<HostEnd>;
+  /** Hosts can share a bus only if they name the same cluster. Any of them may then get any result. */
+  host(handlers: HostHandlers, cluster?: string): Promise<HostEnd>;
   work(handlers: WorkerHandlers): Promise<WorkerEnd>;
   /** Set on a bus that can also carry messages between the hosts of a cluster. */
   openPeers?: OpenPeers;

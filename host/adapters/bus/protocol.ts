@@ -30,6 +30,8 @@ const header = {
 export const ticketSchema = z.object({
   ...header,
   agent: z.string(),
+  /** For an agent that was made at run time, the configured agent whose models it has. */
+  like: z.string().optional(),
   role: z.enum(SUBAGENT_ROLES),
   /** The name of the helper that the call is for, which may have a model of its own. */
   helper: z.string().optional(),

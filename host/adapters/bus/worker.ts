@@ -27,6 +27,7 @@ export interface WorkerOptions {
   bus: Bus;
   slots: number;
   roles?: readonly SubagentRole[];
+  /** It is asked about configured agents only. */
   modelFor(agent: string, role: SubagentRole, helper?: string): ModelFunction;
   /** The host's cap on model calls, for a worker inside a host. */
   cap?: Slots;
@@ -87,11 +88,11 @@ async function work(
   controller: AbortController,
 ): Promise<void> {
   const { clock, ids, logger, cap } = options;
-  const { v, job, token, agent, role, helper } = ticket;
+  const { v, job, token, agent, like = agent, role, helper } = ticket;
   const { signal } = controller;
   const claim = { v, job, token, claim: ids.token(), renew: false };
 
-  const model = options.modelFor(agent, role, helper);
+  const model = options.modelFor(like, role, helper);
   const grant = grantSchema.safeParse(
     await host.claim({ ...claim, mediaTypes: model.mediaTypes?.slice() }),
   );

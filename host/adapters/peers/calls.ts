@@ -73,6 +73,8 @@ export interface CallsOptions {
   peers: Pick<Peers, 'send'>;
   clock: Clock;
   tickMs: number;
+  /** Whether a host is known to have died, so that its silence need not be waited out. */
+  isDead?(host: string): boolean;
   handle(request: unknown, call: Call): Promise<unknown>;
 }
 
@@ -191,9 +193,9 @@ export class Calls {
   #tick(): void {
     this.#cancelTick = undefined;
     for (const [host, { awaited, running }] of this.#lines) {
+      const patience = this.#options.isDead?.(host) ? 1 : SILENT_TICKS;
       for (const call of [...awaited.values(), ...running.values()]) {
-        if (++call.silentTicks > SILENT_TICKS)
-          call.giveUp(new NoAnswer('the other host fell silent'));
+        if (++call.silentTicks > patience) call.giveUp(new NoAnswer('the other host fell silent'));
       }
       if (awaited.size + running.size === 0) continue;
 

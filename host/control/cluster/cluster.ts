@@ -67,6 +67,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
       peers: { send: (host, message) => this.#peers?.send(host, message) },
       clock,
       tickMs: leaseMs / BEATS_PER_LEASE,
+      isDead: (host) => this.member.roster.hosts.some(({ id, isLive }) => id === host && !isLive),
       handle: (request, call) => this.#handle(requestSchema.parse(request), call),
     });
     this.shared = new SharedValues(record, () => this.#look([id, ...this.#others]));

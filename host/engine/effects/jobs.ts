@@ -102,6 +102,7 @@ export class Dispatcher {
       const turn = view.peek('turn', actor)?.context;
       const commitment = turn?.serves[0];
       const helper = turn?.role === 'helper' && helperNamesOf(view, turn.conversation).at(-1);
+      const like = !this.#core.configured.has(agent) && view.peek('agent', agent)?.context.like;
       const span = traceJob({ agent, actor, commitment }, effect.role);
       const job: Job = {
         task,
@@ -111,6 +112,7 @@ export class Dispatcher {
           job: actor,
           token,
           agent,
+          ...(like && { like }),
           role: effect.role,
           ...(helper && { helper }),
         },

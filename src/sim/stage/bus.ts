@@ -3,7 +3,12 @@
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { memoryBus } from '../../../host/adapters/bus/memory.ts';
-import type { Bus, HostLine } from '../../../host/adapters/bus/port.ts';
+import type {
+  Bus,
+  HostHandlers,
+  HostLine,
+  WorkerHandlers,
+} from '../../../host/adapters/bus/port.ts';
 import { startWorker } from '../../../host/adapters/bus/worker.ts';
 import { castModel } from '../cast/model.ts';
 import { forever, type Life, newLife } from '../world/clock.ts';
@@ -19,6 +24,36 @@ function unlessDead<T>(life: Life, answer: Promise<T>): Promise<T> {
     const forget = life.onDeath(() => reject(new Error('The host did not answer')));
     answer.then(resolve, reject).finally(forget);
   });
+}
+
+/** The bus as a process sees it, whose ends leave the bus when it dies. */
+export function busDuring(life: Life, bus: Bus): Bus {
+  const lineOver = (line: HostLine): HostLine => ({
+    claim: (claim) => (life.isOver ? forever() : line.claim(claim)),
+    report: (result) => (life.isOver ? forever() : line.report(result)),
+  });
+  const atDeath = (leave: () => unknown): unknown => (life.isOver ? leave() : life.onDeath(leave));
+
+  return {
+    ...bus,
+    async host({ claim, result }, cluster) {
+      const handlers: HostHandlers = {
+        claim: (message) => unlessDead(life, claim(message)),
+        result: (message) => unlessDead(life, result(message)),
+      };
+      const end = await bus.host(handlers, cluster);
+      atDeath(() => end.close());
+      return end;
+    },
+    async work(handlers) {
+      const end = await bus.work({
+        ...handlers,
+        ticket: (message, line) => handlers.ticket(message, lineOver(line)),
+      });
+      atDeath(() => end.drain());
+      return end;
+    },
+  };
 }
 
 export class Network {
@@ -47,16 +82,16 @@ export class Network {
     if (fault === undefined || fault === 'bus_repeats') await deliver();
   }
 
-  #lineFor(worker: Life, line: HostLine): HostLine {
-    return {
+  #unreliable(handlers: WorkerHandlers): WorkerHandlers {
+    const lineOver = (line: HostLine): HostLine => ({
       claim: async (claim) => {
-        if (worker.isOver) return forever();
         const grant = await line.claim(claim);
         if (this.#world.faults.at('claim')) throw new Error('The answer to the claim was lost');
         return grant;
       },
-      report: (result) => (worker.isOver ? forever() : this.#carry(() => line.report(result))),
-    };
+      report: (result) => this.#carry(() => line.report(result)),
+    });
+    return { ...handlers, ticket: (message, line) => handlers.ticket(message, lineOver(line)) };
   }
 
   #startWorker(): void {
@@ -71,16 +106,8 @@ export class Network {
       this.#life.clock.after(death.downMs, () => this.#startWorker());
     });
 
-    const work: Bus['work'] = async (handlers) => {
-      const end = await this.#bus.work({
-        ...handlers,
-        ticket: (message, line) => handlers.ticket(message, this.#lineFor(life, line)),
-      });
-      life.onDeath(() => void end.drain());
-      return end;
-    };
     void startWorker({
-      bus: { ...this.#bus, work },
+      bus: this.busFor(life),
       slots: WORKER_SLOTS,
       modelFor: () => model,
       clock: life.clock,
@@ -89,18 +116,17 @@ export class Network {
     });
   }
 
-  /** The bus as one host process sees it. */
+  /** The bus as one host process sees it. Any number of a cluster's hosts can be on it. */
   busFor(host: Life): Bus {
-    return {
+    const bus = busDuring(host, {
       ...this.#bus,
+      work: (handlers) => this.#bus.work(this.#unreliable(handlers)),
+    });
+    return {
+      ...bus,
       outlivesHost: host !== this.#life,
-      host: async (handlers) => {
-        const end = await this.#bus.host({
-          claim: (message) => unlessDead(host, handlers.claim(message)),
-          result: (message) => unlessDead(host, handlers.result(message)),
-        });
-        if (host.isOver) void end.close();
-        host.onDeath(() => void end.close());
+      host: async (handlers, cluster) => {
+        const end = await bus.host(handlers, cluster);
         return {
           ...end,
           offer: (ticket) => void (host.isOver || this.#carry(() => end.offer(ticket))),

@@ -35,8 +35,8 @@ export async function natsBus(options: NatsOptions, logger: Logger): Promise<Bus
     description: `NATS at ${place}${options.prefix ? ` (prefix ${options.prefix})` : ''}`,
     outlivesHost: true,
 
-    async host(handlers) {
-      const end = await openHostEnd(link, handlers);
+    async host(handlers, cluster) {
+      const end = await openHostEnd(link, handlers, cluster);
       hosts.push(end);
       return end;
     },

@@ -1,6 +1,7 @@
 /** The host's end: offers tickets, answers claims and takes results. */
 
 import type { Msg } from '@nats-io/transport-node';
+import { z } from 'zod';
 import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../../kernel/errors.ts';
 import type { HostEnd, HostHandlers } from '../port.ts';
@@ -26,21 +27,40 @@ const isAlreadyQueued = (error: unknown): boolean =>
  */
 const copyFor = (repeats: number): number => Math.ceil(Math.log2(repeats + 1));
 
-export async function openHostEnd(link: Link, handlers: HostHandlers): Promise<HostEnd> {
+const refusalSchema = z.object({ cluster: z.string().optional() }).catch({});
+
+/**
+ * Strangers would refuse each other's claims and throw away each other's results. Whoever is there
+ * refuses an empty claim, and a cluster's host names its cluster in a refusal.
+ */
+async function assertNoStranger(link: Link, cluster: string | undefined): Promise<void> {
+  const refusal = await link.answerOn(link.layout.claims);
+  if (!refusal) return;
+  const theirs = refusalSchema.parse(link.decode([refusal])).cluster;
+  if (cluster !== undefined && theirs === cluster) return;
+
+  const stranger = theirs === undefined ? 'another host' : `${cluster ? 'another' : 'a'} cluster`;
+  throw new PinholdError(
+    'bad_config',
+    `nats.prefix: ${stranger} is answering on ${link.layout.claims}. Stop it, or give this ${cluster ? 'cluster' : 'host'} and its workers a prefix of their own.`,
+  );
+}
+
+export async function openHostEnd(
+  link: Link,
+  handlers: HostHandlers,
+  cluster?: string,
+): Promise<HostEnd> {
   const { layout, logger } = link;
-  // Two hosts would refuse each other's claims and throw away each other's results.
-  if (await link.isAnswered(layout.claims)) {
-    throw new PinholdError(
-      'bad_config',
-      `nats.prefix: another host is answering on ${layout.claims}. Stop it, or give this host and its workers a prefix of their own.`,
-    );
-  }
+  await assertNoStranger(link, cluster);
 
   async function answer(request: Msg): Promise<void> {
     try {
       const claim = link.decode([request]);
       const grant = claim === undefined ? UNDECODABLE : await handlers.claim(claim);
-      for (const part of link.split(grant)) link.respond(request, part);
+      if (!grant) return;
+      const reply = grant.status === 'refused' ? { ...grant, cluster } : grant;
+      for (const part of link.split(reply)) link.respond(request, part);
     } catch (error) {
       logger.warn({ problem: messageOf(error) }, 'claim not answered');
     }
@@ -75,7 +95,7 @@ export async function openHostEnd(link: Link, handlers: HostHandlers): Promise<H
     },
 
     async status() {
-      const hasWorkers = await link.isAnswered(layout.workers);
+      const hasWorkers = (await link.answerOn(layout.workers)) !== undefined;
       return { connected: link.isUp, hasWorkers };
     },
 

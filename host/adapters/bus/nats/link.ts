@@ -207,12 +207,15 @@ export class Link {
     });
   }
 
-  /** Whether anybody answers on the subject. */
-  isAnswered(subject: string): Promise<boolean> {
-    return this.exchange(subject, {}, () => true, { timeoutMs: 2 * SECOND_MS }).then(
-      () => true,
-      () => false,
-    );
+  /** The first answer to an empty request, if anybody gives one. */
+  async answerOn(subject: string): Promise<Msg | undefined> {
+    let answer: Msg | undefined;
+    const keep = (reply: Msg): boolean => {
+      answer = reply;
+      return true;
+    };
+    await this.exchange(subject, {}, keep, { timeoutMs: 2 * SECOND_MS }).catch(() => {});
+    return answer;
   }
 
   /**
