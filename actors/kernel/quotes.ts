@@ -1,4 +1,4 @@
-/** The dashboard bundles this file. */
+/** The parts of the host's sentences that are not its own words. The dashboard bundles this file. */
 
 const QUOTED = /("(?:[^"\\\n]|\\.)*"|“[^“”\n]*”|`[^`\n]*`)/;
 
@@ -12,4 +12,10 @@ export function outsideQuotes(
     .split(QUOTED)
     .map((part, index) => (index % 2 === 1 ? part : part.replace(pattern, replacement)))
     .join('');
+}
+
+/** A notice may end with the agent's answer, which is in the agent's own words. */
+export function splitAnswer(notice: string): [hosts: string, answer: string] {
+  const start = notice.indexOf("\n\nThe agent's answer:\n");
+  return start < 0 ? [notice, ''] : [notice.slice(0, start), notice.slice(start)];
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { prose } from '../../src/dashboard/ui/prose.ts';
 import { asker, poster, refunder, SOURCE, stuck, tracker } from '../dashboard/cast.ts';
-import { HOUR, rig } from '../support/rig.ts';
+import { DAY, HOUR, rig } from '../support/rig.ts';
 import { call, commit, say, scripted, verdict } from '../support/script.ts';
 import { clientFrom, documentOf } from './described.ts';
 import { CARD, once, refusal, served, until, WAIT } from './served.ts';
@@ -135,4 +136,22 @@ test("an id of another agent's work is not looked up, and a call's arguments sta
   const { conversation } = await api.commitment('waiting', 'refunder');
   const { items } = await api.host.listMessages({ agent: 'refunder', conversation, plain: true });
   expect(items.map(({ text }) => text).join()).toContain(`{"order":"${ids.own}"}`);
+});
+
+test('a digest is read without ids, codes or ISO dates, and what is quoted stays exact', async () => {
+  const host = await rig({ agent: { ...asker('default'), digest: { conversation: 'digest' } } });
+  await host.say('Order chairs', { card: CARD, commit: { key: 'job' } });
+  await host.advance(DAY + HOUR);
+  const where = { agent: 'default', conversation: 'digest', plain: true };
+  const [{ text }] = (await host.host.listMessages(where)).items;
+  expect(prose(text)).toMatch(
+    /\n- “Order chairs”: waiting on an answer, opened (?!\d{4}-)[^\n]*\d{4}/,
+  );
+
+  const exact = [
+    'Run send {"at":"2027-03-01T09:00:00Z","as":"wont_do"}.',
+    'See logs/2027-03-01/in_progress.txt and 2027-13-45.',
+    "Done.\n\nThe agent's answer:\nIt was in_progress on 2027-03-01.",
+  ];
+  expect(exact.map(prose)).toEqual(exact);
 });

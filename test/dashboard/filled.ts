@@ -85,7 +85,7 @@ export async function fill({ host, say }) {
     basis: 'wont_do',
   });
   await host.supersedeObligation({ ...about(await owe('Call Bob')), statement: 'Write to Bob' });
-  const due = new Date(Date.now() + 1_200).toISOString().replace(/\.\d+/, '');
+  const due = new Date(Date.now() - 60_000).toISOString().replace(/\.\d+/, '');
   const acted = await owe('Water the plants', { due, act: true });
 
   await host.saveSource({ agent, source: 'issues', definition: SOURCE });

@@ -111,7 +111,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await tabTo(page.getByRole('textbox', { name: 'Message' }));
     await keyboard.type('Please write the notes\n');
     await shows(page.getByRole('log'), /Please write the notes.*Done!.*Not verified yet/s);
-    await shows(panel(page, 'Pins'), /commitment:notes.*a holds/s);
+    await shows(panel(page, 'Pins'), /Commitment.*\n- a holds/s);
 
     firstVerdict.open();
     await shows(panel(page, 'Pins'), 'a was seen to fail');

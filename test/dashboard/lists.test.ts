@@ -12,14 +12,35 @@ import {
   useDashboard,
 } from './browser.ts';
 import { fill, filling } from './filled.ts';
+import { walk } from './walk.ts';
 
 describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
   const open = useDashboard();
 
-  test('its lists span the agents, are searched, and raise and resume in bulk', async () => {
+  // One test, as filling the host takes longer than most of what is asked of it.
+  test('is in plain words throughout, has lists that span agents, and decides in bulk', async () => {
     const site = await open(filling());
     const { page, host, visit } = site;
     await fill(site);
+
+    const { faults, text, dialogs } = await walk(
+      site,
+      'obligations?show=all',
+      'chat?agent=asker&conversation=digest',
+    );
+    expect(faults).toEqual([]);
+    expect(dialogs).toBeGreaterThan(20);
+    for (const sentence of [
+      'An approver must approve or deny the call to “refund”.',
+      'For an answer',
+      'It will not be done',
+      'Owed by the agent to the operator',
+      'It wakes at Mar 2, 2099',
+      '“Water the plants” closed as completed',
+    ])
+      expect(text).toContain(sentence);
+
+    await visit('');
     const titles = (expected) =>
       until(async () =>
         expect(await page.locator('td.main > a').allInnerTexts()).toEqual(expected),

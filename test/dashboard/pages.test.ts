@@ -260,7 +260,9 @@ describe.runIf(hasChromium())('the dashboard', () => {
     expect((await host.listCommitments({ agent })).items).toEqual([]);
 
     await decide(button(page, 'Enable'));
-    await link(panel(page, 'Assignments'), '1').click();
+    await panel(page, 'Assignments')
+      .getByRole('link', { name: /Fix the login/ })
+      .click();
     await shows(page.getByRole('heading', { level: 1 }), 'Fix the login');
 
     await page.goBack();

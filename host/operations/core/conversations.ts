@@ -103,7 +103,9 @@ const conversationSchema = named(
       .nullable()
       .describe('The running turn, if people will be shown its reply. The reply gets this id'),
     holdup: z.string().nullable().describe('Why the agent cannot answer now, if it cannot'),
-    latest: z.object({ at: z.iso.datetime(), text: z.string() }).nullable(),
+    latest: z
+      .object({ at: z.iso.datetime(), role: shownMessage.shape.role, text: z.string() })
+      .nullable(),
   }),
 );
 
@@ -129,6 +131,7 @@ function conversationItem(view: AgentReader, id: string, isPlain = false): Conve
     latest: latest
       ? {
           at: instant(latest.at),
+          role: latest.role,
           text: headline(isPlain ? plainMessage(view, latest) : latest.text),
         }
       : null,

@@ -9,7 +9,7 @@ import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { ACTOR_KINDS } from '../../../actors/features/composition.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
-import { outsideQuotes } from '../../../actors/kernel/quotes.ts';
+import { outsideQuotes, splitAnswer } from '../../../actors/kernel/quotes.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { CommitmentDetail, CommitmentItem } from './commitment-shapes.ts';
@@ -32,9 +32,6 @@ interface About {
 }
 
 const REFERENCE = /\bcommitment:[\w.-]*[\w-]|\b[a-z]_[a-z0-9]+(?:\.\w+)*/g;
-
-/** What follows is the agent's own, and stays as it is. */
-const ANSWER = /(?=\n\nThe agent's answer:\n)/;
 
 const COMMANDS =
   / Answer with \/approve \S+ or \/deny \S+\.|: pinhold commitments record-result [^\n]*\)/g;
@@ -77,7 +74,7 @@ function withCriteria(view: AgentReader, text: string, commitment: string): stri
 }
 
 export function plainly(view: AgentReader, sentences: string, about: About = {}): string {
-  const [hosts = '', ...answer] = sentences.split(ANSWER);
+  const [hosts, answer] = splitAnswer(sentences);
   let last: string | undefined;
   const named = outsideQuotes(hosts.replace(COMMANDS, ''), REFERENCE, (reference) => {
     const id = idOf(view, reference, about);
@@ -91,7 +88,7 @@ export function plainly(view: AgentReader, sentences: string, about: About = {})
   const text = outsideQuotes(named, / \(it\)|^ it(?=:)|the \w+ of it\b/g, (found) =>
     found.startsWith('the') ? `its ${found.split(' ')[1]}` : '',
   );
-  return [about.commitment ? withCriteria(view, text, about.commitment) : text, ...answer].join('');
+  return (about.commitment ? withCriteria(view, text, about.commitment) : text) + answer;
 }
 
 /** People's and agents' own words stay as they are. */

@@ -14,6 +14,8 @@ import { Ending, type Work } from './ending.tsx';
 import { blanksIn, type Field, Fields, shownOf, type Values, valuesOf } from './fields.tsx';
 import { Notice } from './parts.tsx';
 import { NO_PROBLEMS, placeProblems } from './problems.ts';
+import { prose } from './prose.ts';
+import { Explain } from './term.tsx';
 
 export interface Action {
   label: string;
@@ -60,9 +62,12 @@ export function Actions({ of }: { of: (Action | false)[] }): VNode {
   return (
     <>
       {allowed.map((action) => (
-        <button key={action.label} type="button" class={action.look} onClick={() => ask(action)}>
-          {action.label}
-        </button>
+        <span key={action.label}>
+          <button type="button" class={action.look} onClick={() => ask(action)}>
+            {action.label}
+          </button>
+          <Explain text={action.label} />
+        </span>
       ))}
     </>
   );
@@ -79,7 +84,7 @@ export function Refusal({ error, fields = [] }: { error: Error; fields?: Field[]
   return (
     <Notice tone="bad">
       {isConflict(error) && <strong>This changed while you were deciding</strong>}
-      <p class="text">{rest}</p>
+      <p class="text">{prose(rest)}</p>
       {isConflict(error) && <p>What you typed is kept for when you try again.</p>}
     </Notice>
   );
@@ -100,7 +105,7 @@ function Dialog({ action }: { action: Action }): VNode {
     retrying = undefined;
     dialog.current?.showModal();
     // The offer of a draft comes before the fields, and Enter must not take it by accident.
-    dialog.current?.querySelector<HTMLElement>('input, select, textarea')?.focus();
+    dialog.current?.querySelector<HTMLElement>('input, select, textarea, [type=submit]')?.focus();
   }, []);
 
   const isEnding = ends && (ends.when?.(valuesOf(fields, typed)) ?? true);
@@ -131,7 +136,7 @@ function Dialog({ action }: { action: Action }): VNode {
       dialog.current?.close();
       announce(typeof result === 'string' ? result : done);
     } catch (failure) {
-      if (!dialog.current) announce(`${label} failed. ${(failure as Error).message}`);
+      if (!dialog.current) announce(`${label} failed. ${prose((failure as Error).message)}`);
       const shown = shownOf(fields, typed);
       setRefused({ error: failure as Error, fields: shown });
       setProblems(placeProblems((failure as Error).message, shown));
@@ -143,7 +148,16 @@ function Dialog({ action }: { action: Action }): VNode {
     <dialog ref={dialog} aria-labelledby={id} onClose={() => asked.value === action && ask(null)}>
       <form noValidate onSubmit={submit}>
         <header>
-          <h2 id={id}>{label}</h2>
+          <div class="titled">
+            <h2 id={id}>{label}</h2>
+            <Explain
+              text={[
+                label,
+                typeof about === 'string' && about,
+                ...fields.map((one) => one.label),
+              ].join()}
+            />
+          </div>
           <p class="muted">{subject}</p>
         </header>
         {about && <div class="text">{about}</div>}

@@ -5,6 +5,7 @@ import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { type Options, optionTags } from './filters.tsx';
 import { number } from './format.ts';
 import type { Named, Problems } from './problems.ts';
+import { prose } from './prose.ts';
 
 export interface Field extends Named {
   label: string;
@@ -98,7 +99,7 @@ export function Problem({ id, text }: { id: string; text: string | undefined }):
   if (!text) return null;
   return (
     <p id={id} class="problem text" role="alert">
-      {text}
+      {prose(text)}
     </p>
   );
 }

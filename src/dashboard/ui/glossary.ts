@@ -1,4 +1,4 @@
-/** The words that a newcomer cannot be expected to know. Each is matched by its forms. */
+/** The words that a newcomer cannot be expected to know. Each is matched by its forms: the commonest only as a heading. */
 
 export interface Entry {
   term: string;
@@ -51,7 +51,7 @@ export const GLOSSARY: Entry[] = [
   entry('Classifier', 'classifier', 'The model that decides whether a message asks for work.'),
   entry(
     'Commitment',
-    'commitments?',
+    '^commitments?$',
     'Work that an agent has taken on. It stays open until it is checked and passes, or a person closes it.',
   ),
   entry(
@@ -75,13 +75,18 @@ export const GLOSSARY: Entry[] = [
   entry('Ledger', 'ledger', "An agent's record of who owes what to whom."),
   entry(
     'Obligation',
-    'obligations?',
+    '^obligations?$',
     'Something that is owed, by the agent or by a person: a promise, a reminder or a recurring duty.',
   ),
   entry(
     'Pin',
     'pins?',
     'A note that the agent is shown on every model call, so that it cannot forget. Each open commitment has one.',
+  ),
+  entry(
+    'Runner',
+    'runner',
+    "A program that takes the agent's turns in place of the host's own loop, such as a coding agent.",
   ),
   entry(
     'Source',

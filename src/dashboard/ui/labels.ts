@@ -34,9 +34,9 @@ const LABELS: Record<string, string> = {
   premise_retracted: 'Something that it rests on was retracted',
   later_standing: 'A later note suggests that it no longer stands as recorded',
   neglected: 'The agent has been shown it again and again, and nothing was decided',
-  reported: 'Reported as done',
-  evidenced: 'Shown to be done',
-  declared: 'Declared done',
+  reported: 'It was reported as done',
+  evidenced: 'It was shown to be done',
+  declared: 'It was declared done',
   not_an_obligation: 'It is not an obligation',
   no_longer_applies: 'It no longer applies',
   wont_do: 'It will not be done',
@@ -53,6 +53,7 @@ const LABELS: Record<string, string> = {
   intake: 'Reading of a message',
   compaction: 'Summary',
   idempotent_write: 'Write that is safe to repeat',
+  service: 'Sub-agent',
   ordinary: 'Note to self',
 
   // What was done.

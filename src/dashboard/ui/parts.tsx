@@ -199,10 +199,13 @@ export function History({ entries }: { entries: Entry[] }): VNode {
         {entries
           .toReversed()
           .map((entry) => ({ ...entry, cause: causeOf(entry) }))
-          .map(({ version, at, status, cause, call }, index) => (
+          .map(({ version, at, status, event, cause, call }, index) => (
             <li key={`${version} ${call && index}`} class={call ? 'plain' : toneOf(status)}>
               <div class="row spread">
-                <strong>{headingOf(status, call)}</strong>
+                <strong>
+                  {headingOf(status, call)}
+                  <Explain text={`${words(status)} ${words(event)}`} />
+                </strong>
                 <span class="muted">
                   <Time at={at} />
                 </span>

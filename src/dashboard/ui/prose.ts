@@ -1,6 +1,6 @@
 /** The host's sentences and names, as this reader should see them. */
 
-import { outsideQuotes } from '../../../actors/kernel/quotes.ts';
+import { outsideQuotes, splitAnswer } from '../../../actors/kernel/quotes.ts';
 import { dateTime, day, inSentence } from './format.ts';
 import { labelOf } from './labels.ts';
 
@@ -35,7 +35,8 @@ const REWORDINGS: [RegExp, (found: string) => string][] = [
 
 /** For what the host has worded, and never for a person's own words. What it quotes stays exact. */
 export function prose(text: string): string {
-  return REWORDINGS.reduce((sofar, [what, how]) => outsideQuotes(sofar, what, how), text);
+  const [hosts, answer] = splitAnswer(text);
+  return REWORDINGS.reduce((sofar, [what, how]) => outsideQuotes(sofar, what, how), hosts) + answer;
 }
 
 /** Somebody in a sentence about one agent's work. */

@@ -11,6 +11,7 @@ import { type Action, Actions } from '../../ui/actions.tsx';
 import { AgentChoice, Search } from '../../ui/filters.tsx';
 import { audienceOf, words } from '../../ui/format.ts';
 import { Badge, Page, Panel } from '../../ui/parts.tsx';
+import { placeOf, prose } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { Messages } from './messages.tsx';
@@ -70,9 +71,11 @@ function Conversations({ agent, conversation, search }: Where & { search: string
                   href={href('chat', { agent, conversation: id, search })}
                   aria-current={id === conversation}
                 >
-                  <strong>{id}</strong>
+                  <strong>{placeOf(id)}</strong>
                   <span class="muted small">Open to {audienceOf(audience)}</span>
-                  <span class="muted small">{latest?.text}</span>
+                  <span class="muted small">
+                    {latest?.role === 'notice' ? prose(latest.text) : latest?.text}
+                  </span>
                 </a>
               </li>
             ))}
@@ -93,10 +96,10 @@ function Pins({ query }: { query: Query<Conversation> }): VNode {
               {found.pins.map(({ key, kind, body }) => (
                 <li key={key}>
                   <div class="row spread">
-                    <code>{key}</code>
+                    {kind === 'ordinary' && <code>{key}</code>}
                     <Badge tone={kind === 'commitment' ? 'busy' : 'plain'}>{words(kind)}</Badge>
                   </div>
-                  <p class="text small">{body}</p>
+                  <p class="text small">{kind === 'service' ? prose(body) : body}</p>
                 </li>
               ))}
             </ul>
@@ -113,7 +116,7 @@ function Thread({ found, ...where }: Where & { found: Conversation }): VNode {
   const { name, readOnly } = useViewer().caller;
   let obstacle: string | undefined;
   if (found && !found.audience.some((person) => person === name || person === '*'))
-    obstacle = `Only ${found.audience.join(', ')} can write here.`;
+    obstacle = 'You are not in this conversation, so you cannot write here.';
   if (found?.connector) obstacle = `This conversation is on ${found.connector}. Reply there.`;
   if (readOnly) obstacle = 'This token is read-only.';
 
@@ -161,7 +164,7 @@ export function Chat({ params }: { params: Params }): VNode {
       }
     >
       <div class="chat">
-        <Panel title={conversation} tools={chart}>
+        <Panel title={placeOf(conversation)} tools={chart}>
           <Loaded query={query}>{(found) => <Thread {...where} found={found} />}</Loaded>
         </Panel>
         <div class="stack">

@@ -6,7 +6,9 @@ import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { Time } from '../../ui/parts.tsx';
+import { prose } from '../../ui/prose.ts';
 import { Loaded, Pager } from '../../ui/states.tsx';
+import { Explain } from '../../ui/term.tsx';
 import { Attachment } from './attachments.tsx';
 
 const PAGE_MESSAGES = 50;
@@ -27,8 +29,13 @@ function Message({ agent, conversation, message }: MessageProps): VNode {
         <strong>{{ user: from, agent, notice: 'Pinhold' }[role]}</strong>
         <Time at={at} />
         {commitment && <a href={href('commitment', { agent, id: commitment })}>Commitment</a>}
+        {role === 'notice' && <Explain text={text} />}
       </header>
-      {role === 'user' ? <p class="text">{text}</p> : <Markdown text={text} />}
+      {role === 'user' ? (
+        <p class="text">{text}</p>
+      ) : (
+        <Markdown text={role === 'notice' ? prose(text) : text} />
+      )}
       {attachments.map((file, position) => (
         <Attachment key={position} agent={agent} conversation={conversation} file={file} />
       ))}

@@ -7,6 +7,7 @@ import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
 import { Badge, Panel } from '../../ui/parts.tsx';
+import { placeOf } from '../../ui/prose.ts';
 import { Loaded } from '../../ui/states.tsx';
 import { ZONE } from '../obligations/actions.ts';
 import { Repeat, repeatFields, ruleIn } from '../obligations/repeats.tsx';
@@ -22,7 +23,7 @@ function remind({ agent, conversation }: Where): Action {
     label: 'Set a reminder',
     submit: 'Set',
     of: [agent, conversation],
-    subject: `In ${conversation}`,
+    subject: `In ${placeOf(conversation)}`,
     about: 'Everyone in the conversation will see it, word for word.',
     fields: [
       { name: 'statement', label: 'Text', required: true },

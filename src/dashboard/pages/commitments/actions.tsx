@@ -4,6 +4,7 @@ import { type Answer, api } from '../../data/api.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, jsonIn, numberIn, REASON } from '../../ui/fields.tsx';
 import { dateTime, json } from '../../ui/format.ts';
+import { prose } from '../../ui/prose.ts';
 
 export type Commitment = Answer<'getCommitment'>;
 
@@ -117,7 +118,7 @@ function attest({ id, version, title, card, verdicts }: Commitment): Action | fa
       label: 'Attest',
       of: [id],
       subject: title,
-      about: 'The card leaves this to your word.',
+      about: 'Only a person can tell whether this is met.',
       look: 'primary',
       fields: [
         { name: 'criterion', label: 'Criterion', options: open.map(({ id, text }) => [id, text]) },
@@ -246,7 +247,7 @@ export function actionsOn(commitment: Commitment): (Action | false)[] {
   const isAsking = waitingFor === 'human_input';
   const isStuck = status === 'escalated' || waitingFor === 'access';
   return [
-    isAsking && answer(commitment, next),
+    isAsking && answer(commitment, prose(next)),
     actions.includes('attest') && attest(commitment),
     actions.includes('resume') && !spent && resume(commitment, isStuck ? 'primary' : undefined),
     waitingFor === 'external' && signal(commitment),

@@ -31,11 +31,6 @@ async function onEach(
   return `${done} of ${count(rows.length, 'commitment')}.`;
 }
 
-function reasonIn({ reason }: Values): string {
-  if (!reason) throw new Error('Reason: must not be blank.');
-  return reason;
-}
-
 function naming(rows: Row[], selected = rows): Pick<Action, 'of' | 'subject'> {
   const some = rows.length < selected.length;
   return {
@@ -54,8 +49,7 @@ function endAll(rows: Row[], how: keyof typeof ENDINGS, report: Report): Action 
     ends: { work: async () => rows },
     look: 'danger',
     fields: [REASON],
-    async run(values) {
-      const reason = reasonIn(values);
+    async run({ reason = '' }) {
       return onEach(rows, how === 'cancel' ? 'cancelled' : 'closed', report, ({ id, version }) =>
         operation({ id, version, reason }),
       );
@@ -83,8 +77,7 @@ function resumeAll(selected: Row[], report: Report): Action | false {
       look: 'primary',
       fields: [{ ...REASON, hint: 'The agent is told this, so say what to do differently.' }],
       done: 'Resumed.',
-      async run(values) {
-        const reason = reasonIn(values);
+      async run({ reason = '' }) {
         return onEach(rows, 'resumed', report, ({ id, version }) =>
           api.resumeCommitment({ id, version, reason }),
         );
@@ -114,8 +107,7 @@ function raiseAll(selected: Row[], report: Report): Action | false {
   );
 
   async function run(values: Values): Promise<string> {
-    const reason = reasonIn(values);
-    const { deadline } = values;
+    const { deadline, reason = '' } = values;
     const given = MEASURES.filter((name) => numberIn(values[name]));
     if (given.length === 0 && !deadline)
       throw new Error('Give an amount to add, or a new deadline.');

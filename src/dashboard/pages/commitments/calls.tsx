@@ -30,7 +30,7 @@ function ReceiptRow({ receipt, of }: { receipt: Receipt; of: Commitment }): VNod
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <code>{nameOfCall(receipt)}</code>
-        <span class="muted clipped grows">{JSON.stringify(args).slice(0, 200)}</span>
+        <code class="muted clipped grows">{JSON.stringify(args).slice(0, 200)}</code>
         {attachments.length > 0 && <Badge tone="plain">Files</Badge>}
         {objection && <Badge tone="bad">Objection</Badge>}
         <Status of={status} />
@@ -39,7 +39,8 @@ function ReceiptRow({ receipt, of }: { receipt: Receipt; of: Commitment }): VNod
       {isOpen && (
         <Facts
           of={{
-            Receipt: `${id} (${words(effect).toLowerCase()})`,
+            Kind: words(effect),
+            Id: <code>{id}</code>,
             Called: <Time at={at} />,
             'Decided by': decidedBy,
             Arguments: <pre>{json(args)}</pre>,

@@ -18,7 +18,9 @@ import {
   Status,
   toneOf,
 } from '../../ui/parts.tsx';
+import { placeOf } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
+import { Said } from '../../ui/term.tsx';
 import { nameOf } from '../agents/runner.tsx';
 import { Attachment } from '../chat/attachments.tsx';
 import { actionsOn, actionsOnCall, type Commitment, nameOfCall } from './actions.tsx';
@@ -32,12 +34,12 @@ function NextStep({ commitment }: { commitment: Commitment }): VNode {
     <section class={`next ${toneOf(status)}`} aria-label="Next step">
       <h2>Next step</h2>
       <p class="text" aria-live="polite">
-        {next}
+        <Said text={next} />
       </p>
       {undecided.map((receipt) => (
         <div key={receipt.id} class="row">
           <code>{nameOfCall(receipt)}</code>
-          <span class="muted text grows">{JSON.stringify(receipt.args).slice(0, 400)}</span>
+          <code class="muted text grows">{JSON.stringify(receipt.args).slice(0, 400)}</code>
           <Actions of={actionsOnCall(receipt)} />
           {objectionTo(receipt) && <p class="problem text">{objectionTo(receipt)}</p>}
         </div>
@@ -102,7 +104,7 @@ function Subagents({ commitment: { id, agent } }: { commitment: Commitment }): V
 
 function Request({ commitment }: { commitment: Commitment }): VNode {
   const { agent, conversation, request, description, answer, resources, attachments } = commitment;
-  const quote = (text: string): VNode => <p class="text">{text}</p>;
+  const quote = (text: string): VNode => <blockquote class="text">{text}</blockquote>;
   return (
     <Panel title="Request">
       <Facts
@@ -135,7 +137,7 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
   const runner = useViewer().agents.find((one) => one.id === agent)?.runner;
   return (
     <Page
-      title={title || key}
+      title={title || 'Untitled work'}
       parent={['Commitments', href('commitments', { agent })]}
       summary={
         <>
@@ -143,7 +145,6 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
           {commitment.waived.length > 0 && (
             <Badge tone="warn">{commitment.waived.length} waived</Badge>
           )}
-          <code>{key}</code>
         </>
       }
       tools={
@@ -172,12 +173,15 @@ function Detail({ commitment }: { commitment: Commitment }): VNode {
               of={{
                 Agent: <a href={href('agent', { id: agent })}>{agent}</a>,
                 'Work is done by': runner && nameOf(runner),
-                Conversation: <a href={href('chat', { agent, conversation })}>{conversation}</a>,
+                Conversation: (
+                  <a href={href('chat', { agent, conversation })}>{placeOf(conversation)}</a>
+                ),
                 Requester: commitment.requester,
                 Audience: audienceOf(audience),
                 Opened: dateTime(commitment.createdAt),
                 Deadline: deadline && dateTime(deadline),
                 Review: reviewAt && dateTime(reviewAt),
+                Key: <code>{key}</code>,
                 Id: <code>{id}</code>,
               }}
             />

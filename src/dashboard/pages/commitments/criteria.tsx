@@ -4,7 +4,9 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { words } from '../../ui/format.ts';
 import { Badge, Panel, Status, Time, toneOf } from '../../ui/parts.tsx';
+import { prose } from '../../ui/prose.ts';
 import { Empty } from '../../ui/states.tsx';
+import { Explain } from '../../ui/term.tsx';
 import type { Commitment } from './actions.tsx';
 
 type Verdict = Commitment['verdicts'][number];
@@ -47,7 +49,7 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
         </span>
       </div>
       {!current && <p class="muted">The work had moved on when this came, so it did not count.</p>}
-      <p class="muted text">{summary}</p>
+      <p class="muted text">{prose(summary)}</p>
       <ul class="items">
         {findings.map(({ id, status, evidence, retry, by }) => (
           <li key={id}>
@@ -56,7 +58,7 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
               <strong>{criteria.find((criterion) => criterion.id === id)?.text ?? id}</strong>
               <span class="muted">{JUDGES[by]}</span>
             </div>
-            <p class="text">{evidence}</p>
+            <p class="text">{prose(evidence)}</p>
             {retry && <p class="muted text">To do: {retry}</p>}
           </li>
         ))}
@@ -67,7 +69,7 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
               <strong>{kind === 'rule' ? 'Rule broken' : 'False claim'}</strong>
               {irreversible && <span class="muted">the agent cannot put it right</span>}
             </div>
-            <p class="text">{text}</p>
+            <p class="text">{prose(text)}</p>
           </li>
         ))}
       </ul>
@@ -106,7 +108,10 @@ function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verd
               <tr key={criterion.id}>
                 <th scope="row">
                   {criterion.text}
-                  <p class="muted">{method(criterion)}</p>
+                  <p class="muted">
+                    {method(criterion)}
+                    <Explain text={method(criterion)} />
+                  </p>
                 </th>
                 {verdicts.map((verdict, index) => (
                   <td key={index} class={verdict.current ? undefined : 'faded'}>

@@ -9,6 +9,7 @@ import { AgentChoice, Choice, type Options, optionsOf } from '../../ui/filters.t
 import { count } from '../../ui/format.ts';
 import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Notice, Page, Status, Time } from '../../ui/parts.tsx';
+import { placeProblems } from '../../ui/problems.ts';
 import { prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
@@ -134,7 +135,7 @@ export function Commitments({ params: { status = '' } }: { params: Params }): VN
           </strong>
           {refused.rows.map(({ row, message }) => (
             <p key={row.id}>
-              {linkTo(row)}: {prose(message)}
+              {linkTo(row)}: {prose(placeProblems(message, []).rest)}
             </p>
           ))}
           <button type="button" onClick={() => setRefused(undefined)}>

@@ -7,6 +7,7 @@ import type { Work } from '../../ui/ending.tsx';
 import { type Field, listIn, REASON, type Values } from '../../ui/fields.tsx';
 import { words } from '../../ui/format.ts';
 import { repeatFields, ruleIn } from './repeats.tsx';
+import { dueOf } from './standing.tsx';
 
 export type Obligation = Answer<'getObligation'>;
 
@@ -125,7 +126,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
     satisfy: {
       ...asking,
       label: 'Mark as done',
-      about: `The occurrence of ${due?.date} was done. The duty moves on to its next.`,
+      about: `The occurrence of ${dueOf(obligation)} was done. The duty moves on to its next.`,
       look: 'primary',
       done: 'That occurrence is satisfied.',
       run: ({ reason = '' }) => api.satisfyOccurrence({ ...it, occurrence, reason }),
@@ -133,7 +134,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
     waive: {
       ...asking,
       label: 'Waive',
-      about: `The occurrence of ${due?.date} is let go. It never counts as done.`,
+      about: `The occurrence of ${dueOf(obligation)} is let go. It never counts as done.`,
       ends,
       done: 'That occurrence is waived.',
       run: ({ reason = '' }) => api.waiveOccurrence({ ...it, occurrence, reason }),

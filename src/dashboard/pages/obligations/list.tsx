@@ -40,7 +40,7 @@ const COLUMNS: Column<Row>[] = [
     ),
   },
   { name: 'Status', cell: (row) => <Standing of={row} /> },
-  { name: 'Due', cell: dueOf },
+  { name: 'Due', cell: (row) => row.due && dueOf(row) },
 ];
 
 export function Obligations({ params: { show = '' } }: { params: Params }): VNode {

@@ -5,18 +5,11 @@ import { usePages, useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { count, dateTime, words } from '../../ui/format.ts';
 import { Facts, History, Notice, Page, Panel, Status } from '../../ui/parts.tsx';
+import { placeOf, prose } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { actionsOn, type Obligation } from './actions.ts';
 import { Repeat } from './repeats.tsx';
 import { dueOf, occurrenceOf, partiesOf, Standing } from './standing.tsx';
-
-const REVIEWS: Record<Obligation['review'][number], string> = {
-  untrusted_provenance: 'It came from a source that is not trusted.',
-  premise_retracted: 'Something that it rests on was retracted.',
-  agent_committed: 'The agent took it on by itself.',
-  later_standing: 'A later note suggests that it no longer stands as recorded.',
-  neglected: 'The agent has been shown it again and again, and nothing was decided.',
-};
 
 function Occurrences({ agent, id }: { agent: string; id: string }): VNode {
   const pages = usePages(
@@ -62,21 +55,25 @@ function Terms({ obligation }: { obligation: Obligation }): VNode {
             obligation.due &&
             (act ? 'A commitment is opened' : obligation.reminder && 'It is sent'),
           'Rests on': premises.map(({ text, state }) => `${text} (${state})`).join('\n'),
-          Provenance: words(provenance),
+          Origin: words(provenance),
           Passage: passage,
           'Later notes': questions
             .map(({ suggests, passage }) =>
               [`Suggests ${suggests}`, passage].filter(Boolean).join(': '),
             )
             .join('\n'),
-          Conversation: conversation,
+          Conversation: placeOf(conversation),
           Expires: expiresAt && dateTime(expiresAt),
-          'Closed as': basis && words(basis),
+          'Closed because': basis && words(basis),
           [obligation.status === 'superseded' ? 'Successor' : 'Once superseded by']: successor && (
-            <a href={href('obligation', { agent, id: successor })}>{successor}</a>
+            <a href={href('obligation', { agent, id: successor })}>
+              The obligation that replaced it
+            </a>
           ),
           Commitment: commitment && (
-            <a href={href('commitment', { agent, id: commitment })}>{commitment}</a>
+            <a href={href('commitment', { agent, id: commitment })}>
+              The work that was opened for it
+            </a>
           ),
           Id: <code>{obligation.id}</code>,
         }}
@@ -105,11 +102,13 @@ function Detail({ obligation }: { obligation: Obligation }): VNode {
     >
       {review.length > 0 && !closedAt && (
         <Notice tone="warn">
-          {review.map((reason) => REVIEWS[reason]).join(' ')}
+          {review.map((reason) => `${words(reason)}.`).join(' ')}
           {withheld && ' It is kept from the agent until you confirm it.'}
         </Notice>
       )}
-      {problem && <Notice tone="bad">No commitment could be opened for it: {problem}</Notice>}
+      {problem && (
+        <Notice tone="bad">No commitment could be opened for it: {prose(problem)}</Notice>
+      )}
       <div class="row">
         <Actions of={actionsOn(obligation)} />
       </div>

@@ -8,6 +8,7 @@ import { useViewer } from '../../data/viewer.ts';
 import { count, number } from '../../ui/format.ts';
 import { Badge, Facts, Gauge, Notice, Panel } from '../../ui/parts.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { Said } from '../../ui/term.tsx';
 
 const FULLEST_AGENTS = 6;
 
@@ -17,7 +18,9 @@ function Findings({ report }: { report: Report }): VNode {
     <>
       {[...problems, ...warnings].map((finding) => (
         <Notice key={finding.message} tone={problems.includes(finding) ? 'bad' : 'warn'}>
-          {finding.message}
+          <p>
+            <Said text={finding.message} />
+          </p>
         </Notice>
       ))}
       <Facts

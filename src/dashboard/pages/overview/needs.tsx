@@ -15,7 +15,7 @@ import { Badge, Panel, Time, type Tone } from '../../ui/parts.tsx';
 import { placeOf, prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { Explain } from '../../ui/term.tsx';
-import { actionsOnCall, answer, resume } from '../commitments/actions.tsx';
+import { actionsOnCall, answer, nameOfCall, resume } from '../commitments/actions.tsx';
 
 type Need = Item<'listNeeds'>;
 
@@ -110,7 +110,7 @@ function Row({ need }: { need: Need }): VNode {
             <Badge tone={tone}>{label}</Badge>
             <Explain text={label} />
           </span>
-          <a href={pageOf(need)}>{title}</a>
+          <a href={pageOf(need)}>{call ? nameOfCall({ tool: title, args: call.args }) : title}</a>
         </div>
         {call ? <CallFacts call={call} /> : <p class="clipped">{detailOf(need)}</p>}
         <p class="muted small">

@@ -8,6 +8,7 @@ import { useViewer } from '../../data/viewer.ts';
 import { Refusal } from '../../ui/actions.tsx';
 import { count } from '../../ui/format.ts';
 import { Badge, Notice, Panel, Status, Time } from '../../ui/parts.tsx';
+import { prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import type { Source } from './actions.ts';
@@ -60,7 +61,7 @@ export function ScanSummary({ scan: { coverage, found, at, problems } }: { scan:
       </div>
       {problems.map((problem) => (
         <Notice key={problem} tone="warn">
-          {problem}
+          {prose(problem)}
         </Notice>
       ))}
     </>

@@ -19,8 +19,12 @@ function Assignments({ source: { agent, source } }: { source: Source }): VNode {
     {
       name: 'Item',
       role: 'main',
-      cell: ({ id, commitment }) =>
-        commitment ? <a href={href('commitment', { agent, id: commitment })}>{id}</a> : id,
+      cell: ({ id, commitment, title }) =>
+        commitment ? (
+          <a href={href('commitment', { agent, id: commitment })}>{title || id}</a>
+        ) : (
+          `Item ${id}`
+        ),
     },
     { name: 'State', cell: ({ state }) => <Status of={state} /> },
   ];
