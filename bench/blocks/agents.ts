@@ -165,7 +165,7 @@ export const sources: Scene = async (stage) => {
   await stage.call('saveSource', size, { source, definition });
   await stage.call('previewSource', size, { source });
   await stage.call('enableSource', size, { source }, () => until(isTakenUp));
-  await stage.call('listSources', size);
+  for (const name of ['listSources', 'searchSources'] as const) await stage.call(name, size);
   for (const name of [
     'scanSource',
     'getSource',

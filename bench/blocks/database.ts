@@ -36,6 +36,10 @@ export const database: Scene = async (stage) => {
   await stage.call('listCommitments', size);
   await stage.call('listConversations', size);
   await stage.call('listActors', `${size}, none matching`, { kind: 'note' });
+  const nothing = { agent: undefined, search: 'no such words' };
+  await stage.call('searchCommitments', size, { agent: undefined, plain: true });
+  await stage.call('searchCommitments', `${size}, none matching`, nothing);
+  await stage.call('searchActors', `${size}, none matching`, { ...nothing, kind: 'commitment' });
   await stage.call('getActor', size, { id });
   await stage.call('listMoves', size, { id });
   await stage.call('listSubagents', size, { id });

@@ -46,6 +46,8 @@ export const ledger: Scene = async (stage) => {
     await stage.call('exportDue', `${format}, ${full}, ${many(duties)} daily`, { format });
   await stage.call('listDue', full);
   await stage.call('listObligations', `${full}, none matching`, { party: 'nobody' });
+  for (const name of ['searchDue', 'searchObligations'] as const)
+    await stage.call(name, `${full}, none matching`, { search: 'no such words' });
   await stage.during(`a turn that lists what is owed: ${full}`, async () => {
     const question = {
       id: 'm',

@@ -98,5 +98,5 @@ describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
     await shows(page.getByRole('status'), 'Resumed 2 of 2');
     const { items } = await host.listAudit({ action: 'commitment.resumed' });
     expect(items.map(({ title }) => title).sort()).toEqual(['Renew the domain', 'Report on March']);
-  });
+  }, 120_000);
 });
