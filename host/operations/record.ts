@@ -7,6 +7,7 @@ import { extended } from '../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../actors/kernel/json.ts';
 import { copyIntoBackup } from '../control/backups.ts';
 import { inFull } from '../engine/loop/journal.ts';
+import { invalidInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { journalPage, lastStepBefore } from '../record/journal-pages.ts';
 import type { StoreReader } from '../record/port.ts';
@@ -64,6 +65,13 @@ export const coreEvents = [
   }),
 ] as const;
 
+export const FIRST_CURSOR = '0.0';
+
+export function cursorAtEnd(store: StoreReader): string {
+  const [last] = store.find('journal', {}, { newestFirst: true, limit: 1 });
+  return last ? `${last.id}.${last.announcements.length}` : FIRST_CURSOR;
+}
+
 /** The journal's entries after the first of these, and up to the second, cover the turn. */
 function stepsOf(store: StoreReader, turn: string): [after: number, last: number] {
   const [usage, actor] = [store.get('usage', { turn }), store.get('actors', { id: turn })];
@@ -83,14 +91,18 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
       ...pageFields,
       after: z
         .string()
-        .regex(/^\d{1,15}\.\d{1,9}$/, { error: 'must be the cursor of an event' })
+        .regex(/^\d{1,15}\.\d{1,9}(_\d{1,15}\.\d{1,9}){0,63}$/, {
+          error: 'must be the cursor of an event',
+        })
         .optional(),
     }),
     output: pageSchema(eventSchema),
-    *run({ store, observers, agent: agentOf }, { agent, turn, limit, after = '0.0' }) {
+    *run({ store, observers, agent: agentOf }, { agent, turn, limit, after = FIRST_CURSOR }) {
       const only = agent === undefined ? undefined : agentOf(agent).id;
       const [firstStep = 0, lastSeen = 0] = after.split('.').map(Number);
       const [next] = store.find('journal', {}, { after: firstStep - 1, limit: 1 });
+      if (after.includes('_'))
+        throw invalidInput("after: is a cluster's cursor. Start again without it.");
       if (firstStep > 0 && !next) {
         throw new PinholdError(
           'invalid_input',
@@ -129,10 +141,7 @@ export const recordOperations = {
     rights: 'host',
     input: z.strictObject({}),
     output: z.object({ cursor: z.string() }),
-    run({ store }) {
-      const [last] = store.find('journal', {}, { newestFirst: true, limit: 1 });
-      return { cursor: `${last?.id ?? 0}.${last?.announcements.length ?? 0}` };
-    },
+    run: ({ store }) => ({ cursor: cursorAtEnd(store) }),
   }),
 
   backup: operation({

@@ -2,10 +2,10 @@
 
 import { backoffMs, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Connector, Inbox } from '../adapters/connectors/port.ts';
-import type { Core } from '../engine/core.ts';
+import type { Fence } from '../control/cluster/lease.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
 import { atMost, type Cancel } from '../kernel/ports.ts';
-import { inboxFor } from './inbound.ts';
+import { type Intake, inboxFor } from './inbound.ts';
 
 /** A platform that is slow to answer holds up the host's start no longer than this. */
 const FIRST_TRY_MS = 15 * SECOND_MS;
@@ -21,18 +21,22 @@ export interface Standing {
   admitsNobody: boolean;
 }
 
+export function agentOf(connector: Connector, agents: readonly string[]): string {
+  return connector.agent ?? agents.find((id) => id === 'default') ?? agents[0] ?? '';
+}
+
 class Line {
   readonly connector: Connector;
   readonly inbox: Inbox;
-  readonly #core: Core;
+  readonly #intake: Intake;
   #outage: Standing['outage'] = null;
   #failures: number = 0;
   #end: Cancel = () => {};
 
-  constructor(core: Core, connector: Connector, agent: string) {
-    this.#core = core;
+  constructor(intake: Intake, connector: Connector, agent: string) {
+    this.#intake = intake;
     this.connector = connector;
-    this.inbox = inboxFor(core, connector, agent);
+    this.inbox = inboxFor(intake, connector, agent);
   }
 
   get standing(): Standing {
@@ -43,10 +47,11 @@ class Line {
 
   /** Gives what went wrong, if anything did. Another try is then already due. */
   async connect(): Promise<unknown> {
-    const { clock } = this.#core;
+    const { clock } = this.#intake;
     const controller = new AbortController();
     const { signal } = controller;
     let connectedAt = Infinity;
+    this.#end();
     this.#end = () => controller.abort();
     this.#outage ??= { problem: 'it is still connecting', since: clock.now() };
 
@@ -82,11 +87,12 @@ class Line {
 }
 
 export class Connections {
-  readonly #core: Core;
+  readonly #intake: Intake;
   readonly #lines: Set<Line> = new Set();
+  #isClosed: boolean = false;
 
-  constructor(core: Core) {
-    this.#core = core;
+  constructor(intake: Intake) {
+    this.#intake = intake;
   }
 
   get standings(): Standing[] {
@@ -95,16 +101,16 @@ export class Connections {
 
   /** Resolves after the first try at connecting, to a function that disconnects it. */
   async open(connector: Connector): Promise<Cancel> {
-    const { agents, clock } = this.#core;
+    const { agents, clock } = this.#intake;
     const unusable = (problem: string, cause?: unknown): PinholdError =>
       new PinholdError('bad_config', `Connector "${connector.name}": ${problem}`, { cause });
 
-    const ids = [...agents.keys()];
-    const agent = connector.agent ?? ids.find((id) => id === 'default') ?? ids[0] ?? '';
-    if (!agents.has(agent))
+    const ids = agents();
+    const agent = agentOf(connector, ids);
+    if (!ids.includes(agent))
       throw unusable(`there is no agent "${agent}". There are: ${ids.slice(0, 20).join(', ')}.`);
 
-    const line = new Line(this.#core, connector, agent);
+    const line = new Line(this.#intake, connector, agent);
     const close = (): void => {
       line.close();
       this.#lines.delete(line);
@@ -120,6 +126,25 @@ export class Connections {
 
     close();
     throw unusable(failure.message, failure);
+  }
+
+  /**
+   * For a shard, whose other work must not wait for a platform or fail with it. The line is down
+   * while the lease is not held, as another host may then be opening it.
+   */
+  keep(connector: Connector, agent: string, fence: Fence): void {
+    const line = new Line(this.#intake, connector, agent);
+    const connect = (): void => {
+      const renewal = fence.whenHeld();
+      if (renewal) void renewal.then(connect);
+      else if (!this.#isClosed) void line.connect();
+    };
+    this.#lines.add(line);
+    connect();
+    fence.onLapse(() => {
+      line.close();
+      connect();
+    });
   }
 
   /** Never rejects. A failure is a 503, so that the platform delivers the request again. */
@@ -139,6 +164,7 @@ export class Connections {
   }
 
   close(): void {
+    this.#isClosed = true;
     for (const line of this.#lines) line.close();
   }
 }

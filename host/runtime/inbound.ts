@@ -1,5 +1,6 @@
 /** What a connector hands in is checked against its allow-list, and then stored as any message is. */
 
+import type { Logger } from 'pino';
 import {
   acceptMessage,
   type Message,
@@ -13,6 +14,7 @@ import type { Core } from '../engine/core.ts';
 import { assertUsableOutput } from '../engine/effects/output.ts';
 import { checkInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
+import type { Clock } from '../kernel/ports.ts';
 import { withUploads } from '../kernel/uploads.ts';
 import { change } from '../operations/define/change.ts';
 
@@ -67,19 +69,49 @@ function takeFromPlatform(
   return accepted;
 }
 
-function isStored(
-  { store }: Core,
-  agent: string,
-  { id, conversation: name }: Pick<Message, 'id' | 'conversation'>,
-): boolean {
-  const conversation = store.get('conversations', { agent, name })?.id;
-  return (
-    conversation !== undefined && store.count('messages', { conversation, role: 'user', id }) > 0
-  );
+/** A checked message on its way to an agent. */
+export interface Arrival {
+  agent: string;
+  message: Message;
+  /** Set for one from an outside platform. */
+  platform?: { inReplyTo: string | undefined };
 }
 
-export function inboxFor(core: Core, connector: Connector, ownAgent: string): Inbox {
-  const logger = core.logger.child({ connector: connector.name });
+/** What connectors need of the host. */
+export interface Intake {
+  clock: Clock;
+  logger: Logger;
+  agents(): string[];
+  view(agent: string): AgentReader;
+  has(said: { agent: string; conversation: string; id: string }): Promise<boolean>;
+  take(arrival: Arrival): Promise<{ duplicate: boolean }>;
+}
+
+export function intakeOf(core: Core): Intake {
+  const { store, clock, logger, loop } = core;
+  return {
+    clock,
+    logger,
+    agents: () => [...core.agents.keys()],
+    view: (agent) => loop.view(agent),
+
+    async has({ agent, conversation: name, id }) {
+      const conversation = store.get('conversations', { agent, name })?.id;
+      return (
+        conversation !== undefined &&
+        store.count('messages', { conversation, role: 'user', id }) > 0
+      );
+    },
+
+    take: ({ agent, message, platform }) =>
+      change(core, agent, 'message', (tx) =>
+        platform ? takeFromPlatform(tx, message, platform.inReplyTo) : acceptMessage(tx, message),
+      ),
+  };
+}
+
+export function inboxFor(intake: Intake, connector: Connector, ownAgent: string): Inbox {
+  const logger = intake.logger.child({ connector: connector.name });
   const isAllowed = allowList(connector.allow ?? []);
 
   async function store({
@@ -102,11 +134,12 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
     }
 
     if (checked.output) await assertUsableOutput(checked.output);
-    const isWanted = download && checked.addressed !== 'no' && !isStored(core, agent, checked);
+    const { conversation, id, addressed } = checked;
+    const isWanted =
+      download && addressed !== 'no' && !(await intake.has({ agent, conversation, id }));
     const message = withUploads(isWanted ? { ...checked, attachments: await download() } : checked);
-    const { duplicate } = await change(core, agent, 'message', (tx) =>
-      connector.send ? takeFromPlatform(tx, message, inReplyTo) : acceptMessage(tx, message),
-    );
+    const platform = connector.send && { inReplyTo };
+    const { duplicate } = await intake.take({ agent, message, platform });
     return { status: duplicate ? 'duplicate' : 'stored' };
   }
 
@@ -123,7 +156,7 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
       }),
 
     recall(name) {
-      const view = core.loop.view(ownAgent);
+      const view = intake.view(ownAgent);
       const row = view.get('conversations', { agent: ownAgent, name });
       if (!row) return undefined;
 
@@ -134,10 +167,11 @@ export function inboxFor(core: Core, connector: Connector, ownAgent: string): In
     },
 
     firstHeardAt() {
-      const [earliest] = core.store
+      const view = intake.view(ownAgent);
+      const [earliest] = view
         .find('conversations', { agent: ownAgent, connector: connector.name })
         .flatMap(({ id }) =>
-          core.store.find('messages', { conversation: id, role: 'user' }, { limit: 1 }),
+          view.find('messages', { conversation: id, role: 'user' }, { limit: 1 }),
         )
         .sort((a, b) => a.at - b.at);
       return earliest?.at;

@@ -47,7 +47,8 @@ async function* frames(
     wake();
   });
   const keepAlive = setInterval(() => {
-    isQuiet = true;
+    // A cluster's host may have begun to listen only after a shard's latest event.
+    [isQuiet, isBehind] = [true, true];
     wake();
   }, KEEP_ALIVE_MS);
   const onEnd = (): void => wake();

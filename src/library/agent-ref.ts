@@ -1,5 +1,6 @@
 /** An agent from outside: shaped like an XState actor, and open to public events only. */
 
+import type { Logger } from 'pino';
 import { type Observer, type StateValue, type Subscription, toObserver } from 'xstate';
 import { openCount } from '../../actors/core/commitment/admission.ts';
 import type { AgentContext } from '../../actors/core/protocols/agent.ts';
@@ -9,7 +10,7 @@ import type { Core } from '../../host/engine/core.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { type PinItem, pinsOf } from '../../host/operations/core/conversations.ts';
 import type { Operations } from '../../host/operations/index.ts';
-import { type AskHandle, type AskOptions, ask, type Question } from './ask.ts';
+import { type AskHandle, type AskOptions, checkQuestion, follow, type Question } from './ask.ts';
 import { type Chat, chatOf, type Lifetime } from './chat.ts';
 import type { OutputOf, OutputSchema } from './output.ts';
 
@@ -35,6 +36,32 @@ export interface AgentRef extends Chat {
   getSnapshot(): AgentSnapshot;
   /** Called after each commit that holds a step of this agent, and completed when the host closes. */
   subscribe(observer: Observer<AgentSnapshot> | ((snapshot: AgentSnapshot) => void)): Subscription;
+}
+
+export function senderTo(id: string, operations: Operations, logger: Logger): AgentRef['send'] {
+  function deliver(event: AgentEvent): Promise<unknown> {
+    if (event?.type === 'message') {
+      const { type: _, ...message } = event;
+      return operations.sendMessage({ ...message, agent: id });
+    }
+    if (event?.type === 'resume')
+      return operations.resumeAgent({ agent: id, by: event.by, reason: event.reason });
+
+    const { type } = (event ?? {}) as { type?: unknown };
+    throw new PinholdError(
+      'forbidden',
+      `type: "${type}" is not a public event. An agent takes "message" and "resume".`,
+    );
+  }
+
+  return (event) => {
+    const sent = deliver(event).then(() => {});
+    // As with any actor, a caller may not wait. A refusal must then not end the process.
+    sent.catch((error: PinholdError) =>
+      logger.warn({ agent: id, code: error.code }, 'event refused'),
+    );
+    return sent;
+  };
 }
 
 export function agentRef(
@@ -65,38 +92,18 @@ export function agentRef(
   });
   const getSnapshot = (): AgentSnapshot => last ?? readSnapshot();
 
-  function deliver(event: AgentEvent): Promise<unknown> {
-    if (event?.type === 'message') {
-      const { type: _, ...message } = event;
-      return operations.sendMessage({ ...message, agent: id });
-    }
-    if (event?.type === 'resume')
-      return operations.resumeAgent({ agent: id, by: event.by, reason: event.reason });
-
-    const { type } = (event ?? {}) as { type?: unknown };
-    throw new PinholdError(
-      'forbidden',
-      `type: "${type}" is not a public event. An agent takes "message" and "resume".`,
-    );
-  }
-
   return {
     ...chatOf(core, id, { onClose, assertOpen }),
     id,
     getSnapshot,
     async ask<Schema extends OutputSchema | undefined>(question: Question & AskOptions<Schema>) {
       assertOpen();
-      return ask(core, id, question, onClose) as Promise<AskHandle<OutputOf<Schema>>>;
+      return follow(core, id, await checkQuestion(question), onClose) as Promise<
+        AskHandle<OutputOf<Schema>>
+      >;
     },
 
-    send(event) {
-      const sent = deliver(event).then(() => {});
-      // As with any actor, a caller may not wait. A refusal must then not end the process.
-      sent.catch((error: PinholdError) =>
-        core.logger.warn({ agent: id, code: error.code }, 'event refused'),
-      );
-      return sent;
-    },
+    send: senderTo(id, operations, core.logger),
 
     subscribe(given) {
       const observer = toObserver(given);

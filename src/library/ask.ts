@@ -1,12 +1,16 @@
 /** Sends a message and follows what comes of it. */
 
 import type { z } from 'zod';
-import { acceptMessage, messageSchema } from '../../actors/core/conversation/accept.ts';
+import {
+  acceptMessage,
+  type Message,
+  messageSchema,
+} from '../../actors/core/conversation/accept.ts';
 import type { MessageRow } from '../../actors/core/protocols/rows.ts';
 import { commitmentIdsOf, turnsFor } from '../../actors/core/tables/follow-ups.ts';
 import type { Json } from '../../actors/kernel/json.ts';
 import { must } from '../../actors/kernel/tables.ts';
-import type { Core } from '../../host/engine/core.ts';
+import type { Core, OutputCheck } from '../../host/engine/core.ts';
 import { checkOutput, outputKey } from '../../host/engine/effects/output.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
@@ -14,10 +18,10 @@ import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
 import type { Cancel } from '../../host/kernel/ports.ts';
 import { withUploads } from '../../host/kernel/uploads.ts';
 import { type Outcome, outcomeOf, replyTo } from '../../host/operations/outcome.ts';
-import { type Output, type OutputSchema, outputFrom } from './output.ts';
+import { type OutputSchema, outputFrom } from './output.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */
-const BUFFERED_EVENTS = 10_000;
+export const BUFFERED_EVENTS = 10_000;
 
 export type Question = Omit<z.input<typeof messageSchema>, 'output'>;
 
@@ -46,7 +50,7 @@ interface Deferred<T> {
 }
 
 /** Marked as handled, since a caller may well await only one of a handle's promises. */
-function deferred<T>(): Deferred<T> {
+export function deferred<T>(): Deferred<T> {
   const parts = {} as Deferred<T>;
   parts.promise = new Promise<T>((resolve, reject) => Object.assign(parts, { resolve, reject }));
   parts.promise.catch(() => {});
@@ -74,38 +78,52 @@ function eventFilterFor(core: Core, message: MessageRow): (event: LiveEvent) => 
 }
 
 /** The value as the asker's schema reads it. That may be stricter than the one which the host stored. */
-async function typed(
-  core: Core,
-  message: MessageRow,
+export async function withOutput(
   outcome: Outcome<Json | undefined>,
-  asked: Output | undefined,
+  check: OutputCheck,
 ): Promise<Outcome> {
-  const { output, commitments, answer, status } = outcome;
-  const checked =
-    output === undefined ? undefined : await checkOutput(message, output, asked?.check);
-  if (status !== 'needs_person') core.outputChecks.delete(outputKey(message));
-  if (!checked) return outcome;
+  const { output, commitments, answer } = outcome;
+  if (output === undefined) return outcome;
+  const checked = await check(output);
   if ('value' in checked) return { ...outcome, output: checked.value } as Outcome;
 
   const reason = `The agent's value does not fit output: ${checked.problem}`;
   return { status: 'not_verified', reason, commitments, answer };
 }
 
-/** `onClose` registers what to do if the host closes first. */
-export async function ask(
-  core: Core,
-  agent: string,
+export interface Asked {
+  message: Message;
+  check: OutputCheck | undefined;
+  signal: AbortSignal | undefined;
+}
+
+export async function checkQuestion(
   question: Question & AskOptions<OutputSchema | undefined>,
-  onClose: (run: () => void) => Cancel,
-): Promise<AskHandle> {
+): Promise<Asked> {
   const { output: shape, signal, ...fields } = question ?? {};
   if (signal !== undefined && !(signal instanceof AbortSignal))
     throw invalidInput('signal: must be an AbortSignal.');
   const checked = checkInput(messageSchema, fields);
   const output = shape === undefined ? undefined : await outputFrom(shape);
   signal?.throwIfAborted();
-
   const message = { ...withUploads(checked), output: output?.schema };
+  return { message, check: output?.check, signal };
+}
+
+export function closedFirst(): PinholdError {
+  return new PinholdError(
+    'host_closed',
+    'The host closed first. Ask again with the same id after it restarts.',
+  );
+}
+
+/** Stores the message. `onClose` registers what to do if the host closes first. */
+export async function follow(
+  core: Core,
+  agent: string,
+  { message, check, signal }: Asked,
+  onClose: (run: () => void) => Cancel,
+): Promise<AskHandle> {
   const { id } = message;
   const [reply, outcome] = [deferred<string>(), deferred<Outcome>()];
 
@@ -123,7 +141,7 @@ export async function ask(
       stopListening?.();
       if ('conversation' in accepted) {
         const { conversation } = accepted;
-        if (output) core.outputChecks.set(outputKey({ conversation, id }), output.check);
+        if (check) core.outputChecks.set(outputKey({ conversation, id }), check);
         stopListening = core.observers.listen(accepted.conversation, (batch) => {
           events.push(...batch);
           if (events.length > 2 * BUFFERED_EVENTS) events = events.slice(-BUFFERED_EVENTS);
@@ -156,14 +174,7 @@ export async function ask(
     end(stored());
   };
   const onAbort = (): void => giveUp(signal?.reason);
-  const forgetClose = onClose(() =>
-    giveUp(
-      new PinholdError(
-        'host_closed',
-        'The host closed first. Ask again with the same id after it restarts.',
-      ),
-    ),
-  );
+  const forgetClose = onClose(() => giveUp(closedFirst()));
 
   onEvents = (): void => {
     const [view, row] = [core.loop.view(agent), stored()];
@@ -173,7 +184,8 @@ export async function ask(
 
     const result = outcomeOf(view, row);
     if (!result) return;
-    outcome.resolve(row.extra?.output ? typed(core, row, result, output) : result);
+    outcome.resolve(withOutput(result, (value) => checkOutput(row, value, check)));
+    if (result.status !== 'needs_person') core.outputChecks.delete(outputKey(row));
     end(row);
   };
   signal?.addEventListener('abort', onAbort);

@@ -28,6 +28,8 @@ export interface Subject {
   /** The id of the person's message that the stream answers. */
   message: string;
   held: Held;
+  /** Set where it goes on with a response that another stream began. */
+  hasStarted?: boolean;
   /** A platform's people can leave a conversation while they read it. */
   mayRead(view: AgentReader): boolean;
   parts(view: AgentReader, message: MessageRow): Part[];
@@ -146,6 +148,14 @@ export class ChatStream {
     this.#end({ type: 'error', errorText });
   }
 
+  /** Ends with no last word, for another stream to go on. Says whether the response has started. */
+  leaveOff(): boolean {
+    if (this.#live) this.#send({ type: 'text-end', id: this.#live.id });
+    this.#controller?.close();
+    this.#release(false);
+    return this.#hasStarted || Boolean(this.#subject.hasStarted);
+  }
+
   #say(turn: string, delta: string): void {
     if (turn !== this.#speaker) return;
     if (!this.#live) {
@@ -191,7 +201,7 @@ export class ChatStream {
 
     if (!this.#hasStarted) {
       this.#hasStarted = true;
-      this.#send({ type: 'start', messageId: replyIdOf(message) });
+      if (!this.#subject.hasStarted) this.#send({ type: 'start', messageId: replyIdOf(message) });
       this.#keepAlive();
     }
 

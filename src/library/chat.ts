@@ -68,6 +68,31 @@ interface Reading {
   since?: number;
   /** Whether it also waits for the work of other messages. */
   followsAll?: boolean;
+  hasStarted?: boolean;
+}
+
+/** How far a response has come. */
+export interface Place extends Required<Reading> {
+  conversation: string;
+  message: string;
+  from: string;
+}
+
+/** As the reason of a signal, it has a response leave off and note its place, for another host to take up. */
+export class Handover {
+  place: Place | undefined;
+}
+
+export const TAKE_UP = Symbol();
+
+export interface TakingUp {
+  [TAKE_UP](place: Place, signal: AbortSignal): Response;
+}
+
+/** A stream that is listening, and has yet to be given out. */
+interface Opened {
+  breakOff(): void;
+  respond(): Response;
 }
 
 const signalSchema = z.instanceof(AbortSignal).optional();
@@ -80,7 +105,7 @@ const readerSchema = z.strictObject({ id: nameSchema, from: nameSchema, signal: 
 const UNFINISHED_READS = 10_000;
 /** The latest messages whose work a resumed stream waits for. */
 const FOLLOWED_MESSAGES = 20;
-const BROKEN_OFF = 'The response was broken off. The work goes on: resume to follow it.';
+export const BROKEN_OFF = 'The response was broken off. The work goes on: resume to follow it.';
 
 function clearedAt(view: AgentReader, conversation: string): number {
   return readDocument(view, conversation, 'clears')?.at(-1) ?? 0;
@@ -154,7 +179,11 @@ function historyOf(view: AgentReader, conversation: string, reader: string): Cha
   );
 }
 
-export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifetime): Chat {
+export function chatOf(
+  core: Core,
+  agent: string,
+  { assertOpen, onClose }: Lifetime,
+): Chat & TakingUp {
   /** Who was last shown a response that had not ended. It may end before they resume. */
   const unfinished = new Recent<true>(UNFINISHED_READS);
   const view = (): AgentReader => core.loop.view(agent);
@@ -173,11 +202,18 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
       held = new Map(),
       since = latestOrdinal(view(), conversation),
       followsAll = false,
+      hasStarted = false,
     }: Reading = {},
-  ): ChatStream {
+  ): Opened {
     const breakOff = (): void => stream.breakOff(BROKEN_OFF);
+    const onAbort = (): void => {
+      const reading = { conversation, message, from, held, since, followsAll };
+      if (signal?.reason instanceof Handover)
+        signal.reason.place = { ...reading, hasStarted: stream.leaveOff() };
+      else breakOff();
+    };
     const stream = new ChatStream(core, {
-      ...{ agent, conversation, message, held },
+      ...{ agent, conversation, message, held, hasStarted },
       parts(now, row) {
         const reply = row.reply === null ? [] : [{ after: row.reply - 1, before: row.reply + 1 }];
         return replyParts(now, row, from, [{ after: since }, ...reply]);
@@ -190,20 +226,21 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
           : isUnderway(now, row),
       onEnd(wasFinished) {
         forget();
-        signal?.removeEventListener('abort', breakOff);
+        signal?.removeEventListener('abort', onAbort);
         if (wasFinished) unfinished.delete(`${conversation} ${from}`);
         else unfinished.set(`${conversation} ${from}`, true);
       },
     });
     const forget = onClose(breakOff);
-    signal?.addEventListener('abort', breakOff);
-    return stream;
-  }
-
-  function respond(stream: ChatStream, signal: AbortSignal | undefined): Response {
-    if (signal?.aborted) stream.breakOff(BROKEN_OFF);
-    else stream.update();
-    return stream.response;
+    signal?.addEventListener('abort', onAbort);
+    return {
+      breakOff,
+      respond() {
+        if (signal?.aborted) onAbort();
+        else stream.update();
+        return stream.response;
+      },
+    };
   }
 
   async function send(
@@ -217,9 +254,9 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
     if (output) await assertUsableOutput(output);
 
     // A step may be run again, if another in its batch fails.
-    let stream: ChatStream | undefined;
+    let stream: Opened | undefined;
     const opened = await change(core, agent, 'message', (step) => {
-      stream?.breakOff(BROKEN_OFF);
+      stream?.breakOff();
       const accepted = acceptMessage(step, message);
       if (isRefusal(accepted)) return accepted;
 
@@ -233,10 +270,10 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
       stream = open(conversation, id, { from, signal });
       return stream;
     }).catch((error: unknown) => {
-      stream?.breakOff(BROKEN_OFF);
+      stream?.breakOff();
       throw error;
     });
-    return respond(opened, signal);
+    return opened.respond();
   }
 
   async function carryOn(
@@ -270,10 +307,7 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
       }
       return true;
     });
-    return respond(
-      open(conversation, id, { from, signal }, { held, since, followsAll: true }),
-      signal,
-    );
+    return open(conversation, id, { from, signal }, { held, since, followsAll: true }).respond();
   }
 
   async function answering(work: () => Promise<Response>): Promise<Response> {
@@ -287,6 +321,9 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
   }
 
   return {
+    [TAKE_UP]: ({ conversation, message, from, ...reading }, signal) =>
+      open(conversation, message, { from, signal }, reading).respond(),
+
     chat: (body, given) =>
       answering(() => {
         const [request, options] = [readChatRequest(body), checkInput(optionsSchema, given)];
@@ -302,10 +339,12 @@ export function chatOf(core: Core, agent: string, { assertOpen, onClose }: Lifet
           latest &&
           (unfinished.get(`${conversation} ${from}`) || isBusyWithAny(view(), latest.conversation));
         if (!hasMore) return new Response(null, { status: 204 });
-        return respond(
-          open(latest.conversation, latest.id, { from, signal }, { followsAll: true }),
-          signal,
-        );
+        return open(
+          latest.conversation,
+          latest.id,
+          { from, signal },
+          { followsAll: true },
+        ).respond();
       }),
 
     async chatMessages(name, given) {

@@ -1,5 +1,6 @@
 /** Opens one host of a cluster. To its callers it is the whole cluster. */
 
+import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { must } from '../../actors/kernel/tables.ts';
@@ -11,6 +12,15 @@ import { PinholdError } from '../../host/kernel/errors.ts';
 import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
 import { whenFree } from '../../host/record/open.ts';
+import { agentServices, clusterAgents } from './cluster-agent.ts';
+import { askServices, Checkers } from './cluster-ask.ts';
+import { chatServices } from './cluster-chat.ts';
+import {
+  assertConnectorsHaveAgents,
+  clusterConnectors,
+  connectorServices,
+} from './cluster-connectors.ts';
+import { clusterEventLog, clusterSubscriptions, eventServices } from './cluster-events.ts';
 import { membershipIn } from './cluster-membership.ts';
 import { clusterOperations, operationServices } from './cluster-operations.ts';
 import { type HostCluster, OpenStores, type Served, serveShard } from './cluster-shard.ts';
@@ -34,6 +44,7 @@ export async function openClusterHost(
   const { url, name = hostname(), shards, leaseSeconds } = must(plan.cluster, 'The cluster');
   const leaseMs = leaseSeconds * SECOND_MS;
   if (!ports.bus && (plan.nats === 'off' || plan.nats === 'auto')) throw needsNats();
+  assertConnectorsHaveAgents(plan);
 
   /** In the order that they were opened. */
   const opened: (() => unknown)[] = [];
@@ -60,13 +71,23 @@ export async function openClusterHost(
     const slots = new Slots(plan.modelCalls);
     const workers = new ClusterWorkers({ ...plan, bus, agents, slots, charter });
 
+    const checkers = new Checkers();
     const cluster: HostCluster = new Cluster<Served>({
       ...{ record, charter, clock, logger, name, leaseMs },
       id: ids.id('h'),
       folder: folder.path,
       definitions: {},
       openPeers: must(bus.openPeers, 'A bus between hosts'),
-      services: { ...operationServices, ...workers.services },
+      services: {
+        ...operationServices,
+        ...workers.services,
+        ...askServices,
+        ...chatServices,
+        ...agentServices,
+        ...eventServices,
+        ...connectorServices,
+      },
+      hostServices: checkers.hostServices,
       serve: (parts) => serveShard({ plan, cluster, agents, slots, stores, workers }, parts),
     });
     opened.push(() => cluster.close());
@@ -75,8 +96,19 @@ export async function openClusterHost(
     await cluster.join();
     workers.takeResults();
 
+    const ending = new AbortController();
+    setMaxListeners(0, ending.signal);
+    opened.push(() => ending.abort());
+    const { signal } = ending;
+    const operations = { ...clusterOperations(cluster, record), ...clusterEventLog(cluster) };
+    const { connect, webhook } = clusterConnectors(cluster, plan, signal);
+
     const host = {
-      ...clusterOperations(cluster, record),
+      ...operations,
+      agent: clusterAgents({ cluster, plan, checkers, closing: signal }, operations),
+      subscribe: clusterSubscriptions(cluster, plan, signal),
+      connect,
+      webhook,
       agents: agents.map(({ id }) => id),
       bus: bus.description,
       [MEMBERSHIP]: membershipIn(cluster, `"${name}" on ${record.description}`, clock),

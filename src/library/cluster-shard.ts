@@ -7,14 +7,15 @@ import type { Cluster } from '../../host/control/cluster/cluster.ts';
 import type { ShardParts } from '../../host/control/cluster/shard.ts';
 import type { ClusterWorkers } from '../../host/control/cluster/workers.ts';
 import type { Core } from '../../host/engine/core.ts';
-import { Connections } from '../../host/runtime/connections.ts';
 import { startRuntime } from '../../host/runtime/start.ts';
+import { shardConnections } from './cluster-connectors.ts';
 import { type Auditing, hostOn } from './host.ts';
 import type { HostPlan } from './host-options.ts';
 
 export interface Served {
   host: Auditing;
   core: Core;
+  cluster: HostCluster;
   close(): Promise<void>;
 }
 
@@ -62,8 +63,8 @@ export async function serveShard(
       agents: agents.map((agent) => ({ ...agent, async close() {} })),
       share: { includes: (agent) => cluster.shardOf(agent) === shard, fence },
     });
-    const host = hostOn(runtime, new Connections(runtime.core), bus, release);
-    return { host, core: runtime.core, close: () => host.close() };
+    const host = hostOn(runtime, shardConnections(cluster, plan, runtime.core), bus, release);
+    return { host, cluster, core: runtime.core, close: () => host.close() };
   } catch (error) {
     await release();
     throw error;

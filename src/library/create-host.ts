@@ -7,6 +7,7 @@ import type { Agent } from '../../host/control/agents.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { IN_MEMORY } from '../../host/record/port.ts';
 import { Connections } from '../../host/runtime/connections.ts';
+import { intakeOf } from '../../host/runtime/inbound.ts';
 import { type Runtime, startRuntime } from '../../host/runtime/start.ts';
 import { type Host, hostOn } from './host.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
@@ -47,7 +48,7 @@ export async function openHost(
     bus = await busFor(plan, ports);
     const slots = new Slots(plan.modelCalls);
     const runtime = await startRuntime({ ...plan, store, agents, bus, slots });
-    const connections = new Connections(runtime.core);
+    const connections = new Connections(intakeOf(runtime.core));
     host = hostOn(runtime, connections, bus, release);
     if (bus) await Promise.all(connectors.map((connector) => connections.open(connector)));
     return { host, runtime };

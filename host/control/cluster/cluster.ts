@@ -26,6 +26,11 @@ export interface Service<Served> {
   run(served: Served, input: unknown, call: Call): Promise<unknown>;
 }
 
+export interface RouteOptions extends CallOptions {
+  /** Asked before a repeatable service is begun again. */
+  mayRepeat?(): boolean;
+}
+
 export interface ClusterOptions<Served>
   extends Omit<MemberOptions<Served>, 'shared' | 'problem' | 'nudge'> {
   charter: Charter;
@@ -172,7 +177,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     return owner;
   }
 
-  async #route(request: Request & { shard: number }, options: CallOptions): Promise<unknown> {
+  async #route(request: Request & { shard: number }, options: RouteOptions): Promise<unknown> {
     const { clock, leaseMs, services } = this.#options;
     let patience: Term | undefined;
     let doubt: PinholdError | undefined;
@@ -190,8 +195,9 @@ export class Cluster<Served extends { close(): Promise<void> }> {
         if (!(error instanceof PinholdError)) throw error;
         // "Nothing was stored" would not be true of an earlier try.
         if (error.code === 'store_unavailable') throw doubt ?? error;
-        if (error.code !== 'outcome_unknown' || !services[request.service]?.isRepeatable)
-          throw error;
+        const mayRepeat =
+          services[request.service]?.isRepeatable && (options.mayRepeat?.() ?? true);
+        if (error.code !== 'outcome_unknown' || !mayRepeat) throw error;
         doubt = error;
         // A call that has followed its agent for a while may outlast any number of moves.
         if (attempt() <= 0) [patience, tries] = [undefined, 1];
@@ -199,7 +205,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
 
       patience ??= beginTerm(clock, leaseMs + PATIENCE_MS);
       if (patience() <= 0) throw doubt ?? notStored('no host is serving its agent yet');
-      await sleep(clock, backoffMs(tries, RETRY_MS.first, RETRY_MS.longest));
+      await sleep(clock, backoffMs(tries, RETRY_MS.first, RETRY_MS.longest), options.signal);
     }
   }
 
@@ -211,7 +217,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     shard: number,
     service: string,
     input: unknown,
-    options: CallOptions = {},
+    options: RouteOptions = {},
   ): Promise<unknown> {
     const answer = this.#route({ service, shard, input }, options);
     const forget = (): void => void this.#inHand.delete(answer);

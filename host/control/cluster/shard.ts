@@ -131,7 +131,7 @@ export class Shard<Served extends { close(): Promise<void> }> {
           if (this.#lost.signal.aborted) break;
           // The first failure is often only a connection that had gone stale.
           if (tries > 1) this.#setWriteTrouble(messageOf(error));
-          await sleep(clock, backoffMs(tries, FIRST_RETRY_MS, leaseMs / 6));
+          await sleep(clock, backoffMs(tries, FIRST_RETRY_MS, leaseMs / 6), this.#lost.signal);
         }
       }
       throw this.#lost.signal.reason;

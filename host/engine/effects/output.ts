@@ -35,6 +35,13 @@ export async function checkOutput(
 ): Promise<Awaited<ReturnType<OutputCheck>>> {
   // One made from a zod schema may not compile. The asker's own check still has the last word.
   const check = own ?? (await jsonSchemaCheck(message.extra?.output ?? {}).catch(() => undefined));
+  return checkWith(check, value);
+}
+
+export async function checkWith(
+  check: OutputCheck | undefined,
+  value: Json,
+): Promise<Awaited<ReturnType<OutputCheck>>> {
   try {
     return check ? await check(value) : { value };
   } catch (error) {
