@@ -46,9 +46,12 @@ const TRIGGERS = `
   WHEN old.text <> new.text AND old.rowid <= ${MARK}
   BEGIN ${FORGET} ${index('= new.rowid')} END;
 
-  -- The next message may take the rowid of the last one.
   CREATE TEMP TRIGGER message_removed AFTER DELETE ON main.messages WHEN old.rowid <= ${MARK}
-  BEGIN ${FORGET} UPDATE message_words_mark SET through = ${NEWEST} WHERE through > ${NEWEST}; END;`;
+  BEGIN ${FORGET} END;
+
+  -- The next message takes the rowid after the last one that is left, and must lie beyond the mark.
+  CREATE TEMP TRIGGER last_message_removed AFTER DELETE ON main.messages WHEN ${MARK} > ${NEWEST}
+  BEGIN UPDATE message_words_mark SET through = ${NEWEST}; END;`;
 
 const PAGES_PER_MERGE = 32;
 

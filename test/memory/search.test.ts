@@ -243,6 +243,21 @@ describe('the index', () => {
     );
   });
 
+  test('has a message that follows the removal of all before it, the last of them never indexed', () => {
+    const store = opened(':memory:');
+    store.apply(put('indexed', 'red'));
+    expect(idsWith(store, 'red')).toEqual(['indexed']);
+    for (const change of [
+      put('newer', 'red'),
+      remove('indexed'),
+      remove('newer'),
+      put('next', 'red'),
+    ])
+      store.apply(change);
+
+    expect(idsWith(store, 'red')).toEqual(['next']);
+  });
+
   // It knows messages by rowid, which SQLite does not promise to keep when it copies a table.
   test('stays true in a scrubbed store and in its backup', async () => {
     const [store, copy] = [opened(tempFolder()), tempFolder()];
