@@ -30,7 +30,7 @@ const PURE_PACKAGES = ['xstate', 'zod', 'temporal-polyfill'];
 /** Where each driver may be loaded. Its types may be named anywhere outside `actors`. */
 const ADAPTERS: [driver: RegExp, places: string[]][] = [
   [/^better-sqlite3$/, ['host/record/']],
-  [/^pg$/, ['host/record/cluster/postgres.ts']],
+  [/^pg$/, ['host/record/cluster/postgres']],
   [/^@nats-io\//, ['host/adapters/bus/nats/']],
   [/^@ai-sdk\//, ['host/adapters/models/providers.ts']],
   [/^ai($|\/)/, ['host/adapters/tools/ai-sdk.ts']],

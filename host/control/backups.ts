@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { HOST } from '../../actors/core/agent/block.ts';
+import { HOST, type Stop } from '../../actors/core/agent/block.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { systemIds } from '../kernel/ports.ts';
@@ -13,7 +13,7 @@ import { readPrivate, writePrivate } from './private-file.ts';
 import { TOKEN_FILES } from './tokens.ts';
 
 /** In the data folder: the trees that commitments have to themselves. */
-const OWN_TREES = ['workspaces', 'checkpoints'];
+export const OWN_TREES = ['workspaces', 'checkpoints'];
 /** In a backup: a folder for each agent whose workspace lies elsewhere. */
 const SHARED = 'shared-workspaces';
 
@@ -89,6 +89,11 @@ export interface Restored {
   workspaces: { agent: string; path: string; restored: boolean }[];
 }
 
+/** For a copy of the records that is behind what its agents have done. */
+export function newStop(by: string, reason: string): Stop {
+  return { id: systemIds.id('s'), at: Date.now(), by, reason };
+}
+
 const namesIn = (folder: string): Promise<string[]> | string[] =>
   existsSync(folder) ? readdir(folder) : [];
 
@@ -109,12 +114,7 @@ export async function restore(options: RestoreOptions): Promise<Restored> {
     workspaces.push({ agent, path, restored });
   }
 
-  const stop = {
-    id: systemIds.id('s'),
-    at: Date.now(),
-    by: 'restore',
-    reason: 'it was restored from a backup',
-  };
+  const stop = newStop('restore', 'it was restored from a backup');
   const { restoreDatabase } = await import('../record/restore.ts');
   await restoreDatabase(backup, data, {
     rows: [{ agent: HOST, owner: HOST, kind: 'stop', origin: HOST, body: stop }],

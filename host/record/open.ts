@@ -54,11 +54,12 @@ function refuseClusterFolder(folder: string): void {
   );
 }
 
-function migrate(
+/** Refuses a format that these migrations do not reach. */
+export function formatOf(
   database: Database.Database,
   folder: string,
   migrations: readonly Migration[],
-): void {
+): number {
   const version = database.pragma('user_version', { simple: true }) as number;
   if (version > migrations.length) {
     throw new PinholdError(
@@ -67,6 +68,15 @@ function migrate(
         `${migrations.length}). It is untouched. Upgrade Pinhold, or choose another folder.`,
     );
   }
+  return version;
+}
+
+function migrate(
+  database: Database.Database,
+  folder: string,
+  migrations: readonly Migration[],
+): void {
+  const version = formatOf(database, folder, migrations);
 
   // Smaller pages, rarer checkpoints and an exclusive lock make no difference that can be measured.
   database.pragma('journal_mode = WAL');

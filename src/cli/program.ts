@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { DEFAULT_PORT, LOG_LEVELS } from '../config/defaults.ts';
 import { addChartCommand } from './chart/program.ts';
+import { addClusterCommands } from './cluster/program.ts';
 import { addEvalCommand } from './eval/program.ts';
 import { addMcpCommands } from './mcp/program.ts';
 import { addGroup, addOperatorCommands } from './operate/program.ts';
@@ -151,6 +152,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
   const action = actions(onExit);
   addSharedFlags(program);
   addHostCommands(program, action);
+  addClusterCommands(program, action);
   addOperatorCommands(program.commandsGroup(OPERATE), action);
   addMcpCommands(program.commandsGroup('For an agent that runs elsewhere:'), action);
   addGroup(program.commandsGroup(OPERATE), 'sources');

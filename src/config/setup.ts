@@ -13,8 +13,11 @@ import { CONFIG_NAMES, findConfig, loadConfig, resolvePath } from './load.ts';
 import type { Env } from './references.ts';
 import type { AgentConfig, Config } from './schema.ts';
 
-/** `records` only reads the data folder and records decisions, so it needs no credentials. */
-export type Purpose = 'host' | 'worker' | 'records';
+/**
+ * `records` only reads the data folder and records decisions, so it needs no credentials.
+ * `transfer` needs only the folder and the cluster.
+ */
+export type Purpose = 'host' | 'worker' | 'records' | 'transfer';
 
 export interface Setup extends Omit<Config, 'agents' | 'data'> {
   file: string | undefined;
@@ -32,6 +35,7 @@ const UNUSED: Record<Purpose, RegExp | undefined> = {
     /^(tokens?|cluster|connectors|agents\.\d+\.(workspace|(namedHelpers\.[^.]+\.)?persona|checks|mcp|runner))$/,
   records:
     /^(tokens?|nats|cluster|connectors\.\d+\.(?!(type|name)$).*|(agents\.\d+\.(namedHelpers\.[^.]+\.)?)?models?|agents\.\d+\.mcp\.[^.]+\.(env|headers)|agents\.\d+\.runner\.env)$/,
+  transfer: /^(?!(data|cluster)\b)./,
 };
 
 export function rootOf({ workspace }: AgentConfig): string | undefined {

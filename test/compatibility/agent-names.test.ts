@@ -1,10 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { HOST, stopIn } from '../../actors/core/agent/block.ts';
 import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
-import { tempFolder } from '../host/fixtures.ts';
+import { unpacked } from './stored.ts';
 
 /** By table: today's name, and a column that names an actor. */
 const UNNAMED = {
@@ -22,8 +21,7 @@ const UNNAMED = {
 };
 
 function migrated(prepare) {
-  const data = tempFolder();
-  execFileSync('tar', ['-xzf', join(import.meta.dirname, 'format-1.tar.gz'), '-C', data]);
+  const data = unpacked('format-1.tar.gz');
   const database = new Database(join(data, DATABASE_FILE));
   const prepared = prepare(database);
   database.close();

@@ -1,10 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { COMMITMENT_STATUSES } from '../../actors/core/protocols/commitment.ts';
 import { WAIT_REASONS } from '../../actors/core/protocols/waits.ts';
+import { exportFolder, importFolder } from '../../host/control/cluster/transfer.ts';
+import { memoryRecord } from '../../host/record/cluster/memory.ts';
 import { MIGRATIONS } from '../../host/record/migrations.ts';
 import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { SHAPES } from '../../host/record/tables.ts';
@@ -12,21 +13,23 @@ import { machines } from '../../src/machines.ts';
 import { tempFolder } from '../host/fixtures.ts';
 import { HOUR, MINUTE } from '../support/rig.ts';
 import { openCast } from './cast.ts';
+import { FIXTURES, unpacked } from './stored.ts';
 
-const FIXTURES = readdirSync(import.meta.dirname).filter((name) => name.endsWith('.tar.gz'));
 const REMAKE = 'A released format needs a migration. See "Changing what is stored" in the docs';
 
 const agent = 'default';
 const reason = 'To see it through';
 
-function unpacked(fixture) {
-  const data = tempFolder();
-  execFileSync('tar', ['-xzf', join(import.meta.dirname, fixture), '-C', data]);
-  return data;
+async function throughCluster(data) {
+  const [record, exported] = [memoryRecord(Date), tempFolder()];
+  const { leftBehind } = await importFolder(record, data);
+  await exportFolder(record, exported);
+  for (const path of leftBehind) renameSync(path, join(exported, basename(path)));
+  return exported;
 }
 
-async function opened(fixture, retention) {
-  const cast = await openCast(unpacked(fixture), { isStuck: false, retention });
+async function opened(fixture, { retention, move = (data) => data } = {}) {
+  const cast = await openCast(await move(unpacked(fixture)), { isStuck: false, retention });
   onTestFinished(() => cast.host.close().finally(() => cast.store.close()));
   return cast;
 }
@@ -97,10 +100,11 @@ describe.each(FIXTURES)('%s', (fixture) => {
   });
 
   test.each([
-    ['and no write or send made twice', undefined],
-    ['while retention removes what is old', { days: 1 / 48 }],
-  ])('has all of its open work driven to its end, %s', async (_, retention) => {
-    const { store, made, run, advance, commitments } = await opened(fixture, retention);
+    ['and no write or send made twice', {}],
+    ['while retention removes what is old', { retention: { days: 1 / 48 } }],
+    ['after it has been into a cluster and back out', { move: throughCluster }],
+  ])('has all of its open work driven to its end, %s', async (_, terms) => {
+    const { store, made, run, advance, commitments } = await opened(fixture, terms);
     const list = async (operation, fields) => (await run(operation, { agent, ...fields })).items;
     const closedBefore = store
       .find('commitments', {})
@@ -158,6 +162,6 @@ describe.each(FIXTURES)('%s', (fixture) => {
     expect((await run('health')).problems).toEqual([]);
 
     const { id } = (await commitments()).find(({ key }) => key === 'commitment:completed');
-    expect((await run('getCommitment', { id })).verdicts).toHaveLength(retention ? 0 : 1);
+    expect((await run('getCommitment', { id })).verdicts).toHaveLength(terms.retention ? 0 : 1);
   });
 });

@@ -12,21 +12,28 @@ export function newCharter(shards: number = DEFAULT_SHARDS): Charter {
   return { format: MIGRATIONS.length, shards, secret: randomBytes(32).toString('base64url') };
 }
 
-/** Makes the cluster if there is none. */
-export async function charterFor(
-  record: ClusterRecord,
-  shards: number | undefined,
-): Promise<Charter> {
-  const wanted = newCharter(shards);
-  const charter = await record.found(wanted);
-  const formats = `cluster: ${record.description} holds data of format ${charter.format}, and this host's is ${wanted.format}. It is untouched.`;
+function formats({ format }: Charter, description: string): string {
+  return `cluster: ${description} holds data of format ${format}, and this host's is ${MIGRATIONS.length}. It is untouched.`;
+}
 
-  if (charter.format > wanted.format)
-    throw new PinholdError('data_too_new', `${formats} Upgrade Pinhold on this host.`);
-  if (charter.format < wanted.format) {
+export function ensureNotTooNew(charter: Charter, description: string): void {
+  if (charter.format <= MIGRATIONS.length) return;
+  throw new PinholdError(
+    'data_too_new',
+    `${formats(charter, description)} Upgrade Pinhold on this host.`,
+  );
+}
+
+export function ensureFits(
+  charter: Charter,
+  description: string,
+  shards: number | undefined,
+): void {
+  ensureNotTooNew(charter, description);
+  if (charter.format < MIGRATIONS.length) {
     throw new PinholdError(
       'bad_config',
-      `${formats} To upgrade it, stop its hosts, run "pinhold cluster export", and then "pinhold cluster import" into an empty database.`,
+      `${formats(charter, description)} To upgrade it, stop its hosts, run "pinhold cluster export", and then "pinhold cluster import" into an empty database.`,
     );
   }
   if (shards !== undefined && shards !== charter.shards) {
@@ -35,5 +42,14 @@ export async function charterFor(
       `cluster.shards: the cluster was made with ${charter.shards}. Leave the setting out, or export the data and import it anew.`,
     );
   }
+}
+
+/** Makes the cluster if there is none. */
+export async function charterFor(
+  record: ClusterRecord,
+  shards: number | undefined,
+): Promise<Charter> {
+  const charter = await record.found(newCharter(shards));
+  ensureFits(charter, record.description, shards);
   return charter;
 }

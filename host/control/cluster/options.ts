@@ -13,13 +13,15 @@ const urlSchema = z
       'is not a valid URL. In a name or password, write / as %2F, ? as %3F, # as %23 and @ as %40',
   });
 
+/** An event's cursor has a part for each shard, and must fit in a URL. */
+export const shardsSchema = z.int().min(1).max(64);
+
 export const clusterSchema = z.preprocess(
   (given) => (typeof given === 'string' ? { url: given } : given),
   z.strictObject({
     url: urlSchema,
     name: z.string().trim().min(1).max(200).optional(),
-    // An event's cursor has a part for each shard, and must fit in a URL.
-    shards: z.int().min(1).max(64).optional(),
+    shards: shardsSchema.optional(),
     leaseSeconds: z.number().min(1).default(6),
   }),
 );

@@ -3,6 +3,7 @@
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import type { Clock } from '../../kernel/ports.ts';
 import type { Charter, ClusterRecord, Profile, RecordRow, SharedValue } from './port.ts';
+import type { Standing, WholeRecord } from './whole.ts';
 
 const ROWS_PER_PAGE = 2_000;
 
@@ -20,7 +21,13 @@ const placeOf = ({ table, key }: Omit<RecordRow, 'body'>): string => `${table} $
 const inOrder = <T>(map: Map<string, T>): [string, T][] =>
   [...map].sort(([a], [b]) => (a < b ? -1 : 1));
 
-export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord {
+const pageOf = (rows: Shard['rows'] | undefined, after: Omit<RecordRow, 'body'>): RecordRow[] =>
+  inOrder(rows ?? new Map<string, RecordRow>())
+    .filter(([place]) => place > placeOf(after))
+    .slice(0, ROWS_PER_PAGE)
+    .map(([, row]) => row);
+
+export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord & WholeRecord {
   const hosts = new Map<string, { profile: Profile; expiresAt: number }>();
   const shared = new Map<string, SharedValue>();
   const shards: Shard[] = [];
@@ -29,17 +36,27 @@ export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord {
   const at = (shard: number, epoch: number): Shard | undefined =>
     shards[shard]?.epoch === epoch ? shards[shard] : undefined;
 
+  function found(wanted: Charter): Charter {
+    charter ??= wanted;
+    while (shards.length < charter.shards) {
+      const unowned = { owner: null, epoch: 0, seq: 0, expiresAt: -Infinity };
+      shards.push({ shard: shards.length, ...unowned, rows: new Map() });
+    }
+    return charter;
+  }
+
+  const standing = (charter: Charter): Standing => ({
+    charter,
+    liveHosts: inOrder(hosts)
+      .filter(([, { expiresAt }]) => expiresAt > clock.now())
+      .map(([, { profile }]) => profile.name),
+    hasData: shared.size > 0 || shards.some(({ rows }) => rows.size > 0),
+  });
+
   return {
     description: 'a record in memory',
 
-    async found(wanted) {
-      charter ??= wanted;
-      while (shards.length < charter.shards) {
-        const unowned = { owner: null, epoch: 0, seq: 0, expiresAt: -Infinity };
-        shards.push({ shard: shards.length, ...unowned, rows: new Map() });
-      }
-      return charter;
-    },
+    found: async (wanted) => found(wanted),
 
     async beat(host, profile, leaseMs) {
       const now = clock.now();
@@ -89,11 +106,7 @@ export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord {
       return true;
     },
 
-    read: async (shard, after) =>
-      inOrder(shards[shard]?.rows ?? new Map<string, RecordRow>())
-        .filter(([place]) => place > placeOf(after))
-        .slice(0, ROWS_PER_PAGE)
-        .map(([, row]) => row),
+    read: async (shard, after) => pageOf(shards[shard]?.rows, after),
 
     locate: async (row) => shards.find(({ rows }) => rows.has(placeOf(row)))?.shard,
 
@@ -103,6 +116,28 @@ export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord {
       if ((shared.get(name)?.version ?? 0) !== version) return false;
       shared.set(name, { name, version: version + 1, value });
       return true;
+    },
+
+    async snapshot(use) {
+      const copies = shards.map(({ rows }) => new Map(rows));
+      const values = [...shared.values()];
+      return use(
+        charter && {
+          ...standing(charter),
+          read: async (shard, after) => pageOf(copies[shard], after),
+          shared: async () => values,
+        },
+      );
+    },
+
+    async fill(wanted, contentsFor) {
+      const contents = contentsFor(standing(charter ?? wanted));
+      const rows = [...contents.pages].flat();
+      found(wanted);
+      for (const lease of shards)
+        Object.assign(lease, { owner: null, epoch: lease.epoch + 1, expiresAt: -Infinity });
+      for (const { shard, ...row } of rows) shards[shard]?.rows.set(placeOf(row), row);
+      for (const [name, value] of contents.shared) shared.set(name, { name, version: 1, value });
     },
 
     async close() {},

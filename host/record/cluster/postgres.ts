@@ -36,10 +36,38 @@ function poolOn(connectionString: string, max: number, timeoutMs: number): pg.Po
   return pool.on('error', () => {});
 }
 
+export function describe(url: string): string {
+  const { host, port, database } = new pg.Client({ connectionString: url });
+  return `PostgreSQL at ${host}:${port}/${database}`;
+}
+
+export interface Survey {
+  hasTables: boolean;
+  encoding: string;
+}
+
+/** Refuses a database that cannot hold all text. */
+export function hasTables(survey: Survey | undefined, description: string): boolean {
+  if (survey?.encoding === 'UTF8') return survey.hasTables;
+  throw new PinholdError(
+    'bad_config',
+    `cluster: ${description} stores text as ${survey?.encoding}. Give Pinhold a database that was made with ENCODING 'UTF8'.`,
+  );
+}
+
+export function unusable(cause: unknown, description: string): PinholdError {
+  if (cause instanceof PinholdError) return cause;
+  const problem = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
+  return new PinholdError(
+    'store_unavailable',
+    `cluster: cannot use ${description}: ${problem}. Check the URL, that the server is up, and that this user may create a schema there.`,
+    { cause },
+  );
+}
+
 /** A statement that has no answer after `timeoutMs` is given up, with its connection. */
 export function postgresRecord(url: string, timeoutMs: number): ClusterRecord {
-  const { host, port, database } = new pg.Client({ connectionString: url });
-  const description = `PostgreSQL at ${host}:${port}/${database}`;
+  const description = describe(url);
   const rows = poolOn(url, CONNECTIONS, timeoutMs);
   const leases = poolOn(url, 1, timeoutMs);
 
@@ -54,14 +82,8 @@ export function postgresRecord(url: string, timeoutMs: number): ClusterRecord {
   }
 
   async function found({ format, shards, secret }: Charter): Promise<Charter> {
-    const [survey] = await run<{ hasTables: boolean; encoding: string }>(leases, 'SURVEY');
-    if (survey?.encoding !== 'UTF8') {
-      throw new PinholdError(
-        'bad_config',
-        `cluster: ${description} stores text as ${survey?.encoding}. Give Pinhold a database that was made with ENCODING 'UTF8'.`,
-      );
-    }
-    if (!survey.hasTables) await leases.query(sql.SCHEMA);
+    const [survey] = await run<Survey>(leases, 'SURVEY');
+    if (!hasTables(survey, description)) await leases.query(sql.SCHEMA);
     await run(leases, 'FOUND', [format, shards, secret]);
     return (await run<Charter>(leases, 'CHARTER'))[0] as Charter;
   }
@@ -70,15 +92,7 @@ export function postgresRecord(url: string, timeoutMs: number): ClusterRecord {
     description,
 
     found: (wanted) =>
-      found(wanted).catch((cause: unknown) => {
-        if (cause instanceof PinholdError) throw cause;
-        const problem = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
-        throw new PinholdError(
-          'store_unavailable',
-          `cluster: cannot use ${description}: ${problem}. Check the URL, that the server is up, and that this user may create a schema there.`,
-          { cause },
-        );
-      }),
+      found(wanted).catch((cause: unknown) => Promise.reject(unusable(cause, description))),
 
     async beat(id, profile, leaseMs) {
       const [roster] = await run(leases, 'BEAT', [id, JSON.stringify(profile), leaseMs]);

@@ -39,6 +39,11 @@ export function layoutsOf(database: Database): TableLayout[] {
   });
 }
 
+/** The column that names a row's agent. */
+export function ownerColumnOf(table: string): string {
+  return table === 'agents' ? 'id' : 'agent';
+}
+
 export function keyOf(values: readonly unknown[]): string {
   const key = JSON.stringify(values);
   return key.length > LONGEST_KEY ? createHash('sha256').update(key).digest('base64url') : key;
