@@ -3,7 +3,7 @@
  * table (see `tables.ts`), one module may write each kind, with a symbol that it keeps to itself.
  */
 
-import type { Reads, Table } from './tables.ts';
+import { fieldsOf, type Reads, type Table } from './tables.ts';
 import type { AgentTransaction } from './transaction.ts';
 
 /** A `Document` for each kind. A module adds the kinds that it owns. */
@@ -77,7 +77,7 @@ export function removeDocumentsOf(
   const documents = tx.table('documents', OWNER);
   if (kept.length === 0) documents.remove({ owner: id });
   else
-    for (const { kind } of tx.find('documents', { owner: id }, { withoutJson: true }))
+    for (const { kind } of fieldsOf(tx, 'documents', { owner: id }, ['kind']))
       if (!kept.includes(kind)) documents.remove({ owner: id, kind });
 }
 

@@ -27,8 +27,10 @@ export interface Range {
   before?: number | string;
   limit?: number;
   newestFirst?: boolean;
-  /** Leaves out the fields that are stored as JSON, for a reader that looks at none of them. */
-  withoutJson?: boolean;
+  /** Reads no other fields. `fieldsOf` says so in the type. */
+  only?: readonly string[];
+  /** Leaves out, unread, each field that is stored as JSON of more bytes than this. */
+  longest?: number;
 }
 
 /** Reads by equality on the given fields. Each filter in use has an index. */
@@ -36,6 +38,17 @@ export interface Reads<T = Rows> {
   get<N extends keyof T>(table: N, where: Partial<T[N]>): T[N] | undefined;
   find<N extends keyof T>(table: N, where: Partial<T[N]>, range?: Range): T[N][];
   count<N extends keyof T>(table: N, where: Partial<T[N]>): number;
+}
+
+/** Some fields of the rows that fit, for rows that are many or long. */
+export function fieldsOf<N extends keyof Rows, Field extends keyof Rows[N] & string>(
+  reads: Reads,
+  table: N,
+  where: Partial<Rows[N]>,
+  only: readonly Field[],
+  range: Range = {},
+): Pick<Rows[N], Field>[] {
+  return reads.find(table, where, { only, ...range });
 }
 
 /** A row as its owner gives it. The handle fills in the agent. */

@@ -12,12 +12,15 @@ export function wellFormed(text: string): string {
   return text.replace(/\p{Surrogate}/gu, '\uFFFD');
 }
 
-/** Shortens to about `characters`, keeping both ends and saying how much is missing. */
-export function clip(text: string, characters: number): string {
+/**
+ * Shortens to about `characters`, keeping both ends and saying how much is missing. `whole` is the
+ * length that it had before an earlier, longer clip.
+ */
+export function clip(text: string, characters: number, whole: number = text.length): string {
   if (text.length <= characters) return text;
   const head = Math.ceil(characters * 0.7);
   const tail = text.slice(text.length - (characters - head));
-  const missing = text.length - characters;
+  const missing = whole - characters;
   return wellFormed(`${text.slice(0, head)}\n[… ${missing} characters left out …]\n${tail}`);
 }
 

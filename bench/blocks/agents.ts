@@ -170,6 +170,7 @@ export const sources: Scene = async (stage) => {
     'scanSource',
     'getSource',
     'listAssignments',
+    'listSourceWork',
     'disableSource',
     'removeSource',
   ] as const)

@@ -142,6 +142,7 @@ export const results: Scene = async (stage) => {
   const { commitments } = await stage.during(`a commitment: ${size}`, () =>
     outcomeOf(host, { ...message('work'), card }),
   );
+  await stage.call('getOutcome', size, { conversation: 'work', id: 'm' });
   await stage.call('listReceipts', size, { status: 'succeeded' });
   await stage.call('getCommitment', size, { id: commitments[0]?.id });
   const [receipt] = (await host.listReceipts({ agent, status: 'succeeded', limit: 1 })).items;

@@ -15,6 +15,7 @@ async function warmUp(folder: string): Promise<void> {
     owedTo: 'bob',
     ...duty,
   });
+  await stage.fetch('GET', '/metrics');
   await stage.close();
 }
 

@@ -60,7 +60,7 @@ export function decode(bytes: Uint8Array): Decoded {
   const isCertain = ENCODINGS[ofHead] === 'utf-16' || (ofHead !== 'cp1252' && isUtf8(bytes));
   const detected = isCertain ? ofHead : detect(bytes);
   const encoding = ENCODINGS[detected];
-  const text = iconv.decode(Buffer.from(bytes), encoding);
+  const text = iconv.decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), encoding);
   return {
     text,
     encoding,

@@ -33,11 +33,13 @@ export async function inSlices<T>(clock: Clock, work: Sliced<T>): Promise<T> {
 }
 
 /** The same for work that is async anyway, which awaits this where a generator would yield. */
-export function pacer(): () => Promise<void> {
-  let isOver = systemClock.slice(SLICE_MS);
+export function pacer(clock: Clock = systemClock): () => Promise<void> {
+  let isOver = clock.slice?.(SLICE_MS);
   return async () => {
-    if (!isOver()) return;
-    await nextTurn(systemClock);
-    isOver = systemClock.slice(SLICE_MS);
+    if (!isOver?.()) return;
+    // After work that input began, the first comes before any more input is read.
+    await nextTurn(clock);
+    await nextTurn(clock);
+    isOver = clock.slice?.(SLICE_MS);
   };
 }

@@ -56,6 +56,15 @@ export function decode({ kind }: Column, value: unknown): unknown {
   return kind === 'packed' ? unpack(value as string) : value && JSON.parse(value as string);
 }
 
+/** Stands for JSON that was left unread. JSON itself is always stored as text. */
+export const TOO_LONG = 0;
+
+export function upTo(longest: number | undefined, { kind }: Column, value: unknown): unknown {
+  const isLong =
+    longest && kind === 'json' && typeof value === 'string' && Buffer.byteLength(value) > longest;
+  return isLong ? TOO_LONG : value;
+}
+
 /** Whether SQLite is sure to take this encoded value, and to give it back unchanged. */
 export function fits({ type, isRequired }: Column, value: unknown): boolean {
   if (typeof value === 'string') return type === 'TEXT' && value.isWellFormed();

@@ -34,13 +34,18 @@ const index = (which: string): string => `
 const CATCH_UP = `${index(`> ${MARK}`)}
   UPDATE message_words_mark SET through = ${NEWEST} WHERE through <> ${NEWEST};`;
 
+/** A history that came with a message may leave hundreds of them, which later batches share. */
+const NEXT_BATCH = `${index(`BETWEEN ${MARK} + 1 AND ${MARK} + ${2 * BATCH}`)}
+  UPDATE message_words_mark SET through = min(${NEWEST}, through + ${2 * BATCH});`;
+
 const FORGET = 'DELETE FROM message_words WHERE rowid = old.rowid;';
 
 /** Temporary, since no other program that opens the file has `words_of`. */
 const TRIGGERS = `
   CREATE TEMP TRIGGER message_added AFTER INSERT ON main.messages
-  WHEN new.rowid % ${BATCH} = 0 OR octet_length(new.text) > ${LONG_MESSAGE_BYTES}
-  BEGIN ${CATCH_UP} END;
+  WHEN (new.rowid % ${BATCH} = 0 OR octet_length(new.text) > ${LONG_MESSAGE_BYTES})
+    AND new.extra ->> 'isEarlier' IS NULL
+  BEGIN ${NEXT_BATCH} END;
 
   CREATE TEMP TRIGGER message_changed AFTER UPDATE OF text ON main.messages
   WHEN old.text <> new.text AND old.rowid <= ${MARK}

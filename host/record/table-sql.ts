@@ -2,7 +2,7 @@
 
 import type { Database, Statement } from 'better-sqlite3';
 import type { Range } from '../../actors/kernel/tables.ts';
-import type { Column, Stored } from './columns.ts';
+import { type Column, type Stored, TOO_LONG } from './columns.ts';
 
 /** Columns, each with an encoded value: those that a filter asks for, or that a patch sets. */
 export interface Terms {
@@ -91,6 +91,8 @@ export class TableSql {
   /** Whether SQLite may refuse a row whose values all fit their columns. */
   readonly hasConstraints: boolean;
   readonly #order: Column;
+  readonly #select: (what: string) => Sql;
+  readonly #partial: Map<string, Sql> = new Map();
   readonly #sql: Record<'select' | 'count' | 'upsert' | 'update' | 'delete', Sql>;
 
   constructor(
@@ -104,9 +106,10 @@ export class TableSql {
       .all(table)
       .some((sql) => /\b(UNIQUE|CHECK|REFERENCES|RAISE)\b/.test(String(sql)));
     this.#order = order;
+    this.#select = (what) => new Sql(database, `SELECT ${what} FROM ${table} WHERE 1`);
     this.#sql = {
-      select: new Sql(database, `SELECT * FROM ${table} WHERE 1`),
-      count: new Sql(database, `SELECT count(*) FROM ${table} WHERE 1`),
+      select: this.#select('*'),
+      count: this.#select('count(*)'),
       upsert: new Sql(database, upsert(table, key, columns)),
       update: new Sql(database, `UPDATE ${table}`),
       delete: new Sql(database, `DELETE FROM ${table} WHERE 1`),
@@ -119,9 +122,27 @@ export class TableSql {
     return sql.statement.get(...bound) as Stored | undefined;
   }
 
-  find(where: Terms, { after, before, limit = -1, newestFirst }: Range): Stored[] {
+  #selectOf(columns: Column[], { only, longest }: Range): Sql {
+    const key = `${only} ${longest}`;
+    let sql = this.#partial.get(key);
+    if (!sql) {
+      // SQLite knows a value's length in bytes without reading it.
+      const what = columns.map(({ name, kind }) =>
+        longest && kind === 'json'
+          ? `iif(octet_length("${name}") > ${longest}, ${TOO_LONG}, "${name}")`
+          : `"${name}"`,
+      );
+      sql = this.#select(what.join(', '));
+      this.#partial.set(key, sql);
+    }
+    return sql;
+  }
+
+  /** `columns` are those that the range asks for, unless it asks for whole rows. */
+  find(where: Terms, range: Range, columns?: Column[]): Stored[] {
+    const { after, before, limit = -1, newestFirst } = range;
     const bound: unknown[] = [];
-    let sql = filtered(this.#sql.select, where, bound);
+    let sql = filtered(columns ? this.#selectOf(columns, range) : this.#sql.select, where, bound);
 
     if (after !== undefined) {
       sql = sql.with('above', this.#order);

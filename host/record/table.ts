@@ -8,7 +8,16 @@
 
 import type { Database } from 'better-sqlite3';
 import type { Range } from '../../actors/kernel/tables.ts';
-import { type Column, columnsOf, decode, encode, fits, type Stored } from './columns.ts';
+import {
+  type Column,
+  columnsOf,
+  decode,
+  encode,
+  fits,
+  type Stored,
+  TOO_LONG,
+  upTo,
+} from './columns.ts';
 import type { NewIds } from './new-ids.ts';
 import { RowBuffer, type Slot } from './row-buffer.ts';
 import { TableSql, type Terms } from './table-sql.ts';
@@ -32,7 +41,6 @@ export class Table {
   readonly #key: Column[];
   readonly #order: Column;
   readonly #noColumns: ColumnList = { columns: [], next: new Map() };
-  readonly #withoutJson: Column[];
   readonly #sql: TableSql;
   readonly #buffer: RowBuffer;
   /** The new rows of a table that has no key. */
@@ -43,7 +51,6 @@ export class Table {
     const columns = columnsOf(database, table, shape);
     this.#columns = columns;
     this.#byName = new Map(columns.map((column) => [column.name, column]));
-    this.#withoutJson = columns.filter(({ kind }) => kind === 'plain' || kind === 'flag');
 
     const key = shape.key.map((name) => this.#column(name));
     const groups = (shape.groups ?? []).map((name) => this.#column(name));
@@ -61,9 +68,9 @@ export class Table {
   }
 
   /** Gives a new object each time, so that no reader can change what another sees. */
-  decode(stored: Stored, columns: Column[] = this.#columns): Fields {
+  decode(stored: Stored): Fields {
     const row: Fields = {};
-    for (const column of columns) row[column.name] = decode(column, stored[column.index]);
+    for (const column of this.#columns) row[column.name] = decode(column, stored[column.index]);
     return row;
   }
 
@@ -160,9 +167,31 @@ export class Table {
   find(where: Fields, range: Range): Fields[] {
     const filter = this.#terms(where, true);
     const slots = this.#select(filter);
-    const rows = (slots && this.#within(slots, range)) ?? this.#query(filter, range);
-    const columns = range.withoutJson ? this.#withoutJson : this.#columns;
-    return rows.map((row) => this.decode(row, columns));
+    const known = slots && this.#within(slots, range);
+    if (known?.length === 0) return [];
+    if (range.only || range.longest) return this.#parts(filter, range, known);
+    return (known ?? this.#query(filter, range)).map((row) => this.decode(row));
+  }
+
+  /** The buffer keeps only whole rows, so it may give these but does not take them. */
+  #parts(filter: Checked, range: Range, known: Stored[] | undefined): Fields[] {
+    const { only, longest } = range;
+    // A reader sifts rows by their agent.
+    const columns = only ? ['agent', ...only].map((name) => this.#column(name)) : this.#columns;
+    if (!known) this.flush();
+    const rows =
+      known?.map((row) => columns.map((column) => upTo(longest, column, row[column.index]))) ??
+      this.#sql.find(filter, range, columns);
+
+    return rows.map((values) => {
+      const row: Fields = {};
+      let place = 0;
+      for (const column of columns) {
+        const value = values[place++];
+        if (column.kind !== 'json' || value !== TOO_LONG) row[column.name] = decode(column, value);
+      }
+      return row;
+    });
   }
 
   count(where: Fields): number {

@@ -15,6 +15,7 @@ import { assertUsableOutput } from '../engine/effects/output.ts';
 import { checkInput } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import type { Clock } from '../kernel/ports.ts';
+import { pacer } from '../kernel/slices.ts';
 import { withUploads } from '../kernel/uploads.ts';
 import { change } from '../operations/define/change.ts';
 
@@ -120,6 +121,7 @@ export function inboxFor(intake: Intake, connector: Connector, ownAgent: string)
     download,
     ...fields
   }: Incoming): Promise<Reception> {
+    const pace = pacer(intake.clock);
     const isWordless = Boolean(fields.attachments?.length) && !fields.text?.trim();
     const checked = checkInput(messageSchema, {
       ...fields,
@@ -137,7 +139,9 @@ export function inboxFor(intake: Intake, connector: Connector, ownAgent: string)
     const { conversation, id, addressed } = checked;
     const isWanted =
       download && addressed !== 'no' && !(await intake.has({ agent, conversation, id }));
+    if (checked.attachments?.length) await pace();
     const message = withUploads(isWanted ? { ...checked, attachments: await download() } : checked);
+    if (message.attachments?.length) await pace();
     const platform = connector.send && { inReplyTo };
     const { duplicate } = await intake.take({ agent, message, platform });
     return { status: duplicate ? 'duplicate' : 'stored' };

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { rightsSchema, type Tokens, tokenItemSchema } from '../../host/control/tokens.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { pacer } from '../../host/kernel/slices.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 import { named, type Operation, operation } from '../../host/operations/define/operation.ts';
 import { pageFields, pageOf, pageSchema } from '../../host/operations/define/pages.ts';
@@ -77,7 +78,12 @@ export interface Endpoint extends Omit<Operation, 'call'> {
 export function endpointsOf(host: Host, tokens: Tokens, http: Direct): Endpoint[] {
   const methods: Record<string, unknown> = {
     ...host,
-    sendMessage: (input: Fields) => http.say(checkInput(operations.sendMessage.input, input)),
+    async sendMessage(input: Fields) {
+      const pace = pacer();
+      const message = checkInput(operations.sendMessage.input, input);
+      await pace();
+      return http.say(message);
+    },
   };
   for (const [name, { call }] of Object.entries(tokenOperations))
     methods[name] = (input: Fields) => call({ host, tokens }, input);

@@ -28,7 +28,7 @@ test('a cycle takes few commits, writes and reads', async () => {
 
   const count = ({ contexts }, pattern) =>
     contexts.filter(({ source }) => pattern.test(source)).length;
-  const fromRows = /^SELECT (\*|count)/;
+  const fromRows = /^SELECT (\*|count|"agent"|"id")/;
   expect(count(run, /^COMMIT/)).toBeLessThanOrEqual(4);
   expect(count(run, /^(INSERT|UPDATE|DELETE)/)).toBeLessThanOrEqual(87);
   expect(count(get, fromRows) + count(all, fromRows)).toBeLessThanOrEqual(2);

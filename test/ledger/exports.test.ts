@@ -65,7 +65,7 @@ test('any statement comes back whole from a calendar whose lines fit in 75 octet
         due: null,
         premises: [],
       };
-      const text = atOnce(asCalendar([row], 0));
+      const text = atOnce(asCalendar([row], 0)).join('');
       for (const line of text.split('\r\n'))
         expect(Buffer.from(line).length).toBeLessThanOrEqual(75);
 

@@ -377,3 +377,10 @@ test('through any edits, outages and crashes, an item has one live commitment at
   });
   await fc.assert(property, { seed: 1, numRuns: 8 });
 });
+
+test('a scan that takes several steps keeps to the order and the capacity', async () => {
+  const ids = Array.from({ length: 45 }, (_, n) => n + 1);
+  const host = await desk(ids.map((id) => issue(id)));
+  await host.begin({ capacity: 22 });
+  expect(await host.items()).toEqual(ids.map((id) => `${id} ${id <= 22 ? 'open' : 'deferred'}`));
+});

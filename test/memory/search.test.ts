@@ -280,3 +280,10 @@ describe('the index', () => {
     expect(idsWith(store, 'completed', [conversation])).toContain(id);
   });
 });
+
+test('finds all of a history that is longer than the index takes in a batch', async () => {
+  const host = await withRoom();
+  const history = Array.from({ length: 383 }, (_, n) => ({ role: 'user', text: `Item x${n}` }));
+  await host.say('Hello', { history });
+  for (const n of [0, 255, 256, 382]) expect(await host.find(`x${n}`)).toEqual([`Item x${n}`]);
+});

@@ -9,6 +9,7 @@ import { CALL_CRITERION, callReviewBrief } from '../prompts/call-review.ts';
 import type { CallContext, Review } from '../protocols/call.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
 import { launchReviewer } from '../subagents/launch.ts';
+import { SHORT } from '../tables/commitment-turns.ts';
 import { APPROVAL_PENDING, isAlreadyHeld } from './authority.ts';
 
 /** A verdict names a commitment, and a call may serve none. */
@@ -40,7 +41,7 @@ export function reviewRefusal({ result, problem }: SubagentEnded): Refusal | und
 
 function stoppedThisTurn(tx: AgentTransaction, { turn }: CallContext): number {
   return tx
-    .find('receipts', { turn })
+    .find('receipts', { turn }, SHORT)
     .filter(({ status }) => status === 'held' || status === 'refused')
     .filter(({ result }) => isRefusal(result) && result.error.code.startsWith('review_')).length;
 }

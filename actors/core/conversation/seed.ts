@@ -5,7 +5,9 @@ import { LIMITS } from '../../kernel/limits.ts';
 import { textSchema, wellFormed } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { threadOf } from '../protocols/conversation.ts';
-import { asEntry } from '../tables/inbox.ts';
+import type { Entry } from '../protocols/rows.ts';
+import { isGroup } from '../tables/audience.ts';
+import { spoken } from '../tables/inbox.ts';
 import { postEarlier } from '../tables/messages.ts';
 import { append } from '../tables/transcript.ts';
 
@@ -33,17 +35,14 @@ export function seed(
   if (history[0] && history[0].role !== 'user')
     append(tx, thread, { role: 'user', text: '<host>You opened this conversation.</host>' });
 
-  for (const [index, { role, text, from = sender }] of history.entries()) {
+  const isInGroup = isGroup(tx, conversation);
+  const entries = history.map(({ role, text, from = sender }, index): Entry => {
     const said = { conversation, id: `${conversation}:earlier:${index + 1}`, text };
-    if (role === 'user') {
-      const { ordinal } = postEarlier(tx, { ...said, role, sender: from });
-      const item = { agent: tx.agent, conversation, ordinal, body: said.id, sender: from };
-      const entry = asEntry(tx, { ...item, kind: 'message', ownTurn: false, answers: null });
-      // The host does not know when it was sent.
-      append(tx, thread, { role, text: entry.text });
-    } else {
-      postEarlier(tx, { ...said, role: 'agent' });
-      append(tx, thread, { role: 'assistant', text, toolCalls: [] });
-    }
-  }
+    postEarlier(tx, role === 'user' ? { ...said, role, sender: from } : { ...said, role: 'agent' });
+    // The host does not know when it was sent.
+    return role === 'user'
+      ? { role, text: spoken(text, from, isInGroup) }
+      : { role: 'assistant', text, toolCalls: [] };
+  });
+  append(tx, thread, ...entries);
 }

@@ -32,6 +32,10 @@ export function linesOf(
   return [...first, ...reads.find('transcript', { thread }, { after: start - 1 })];
 }
 
+export function resultText({ result, cutFrom }: Said & { role: 'tool' }): string {
+  return cutFrom ? String(result) : JSON.stringify(result);
+}
+
 function shortened(entry: Said, most: number, isBrief: boolean): Said {
   if (entry.role === 'user') {
     // A card or a verdict counts only if its author saw all that was asked.
@@ -39,10 +43,11 @@ function shortened(entry: Said, most: number, isBrief: boolean): Said {
     const whole = terms < END_OF_TERMS.length ? 0 : terms;
     return { ...entry, text: entry.text.slice(0, whole) + clip(entry.text.slice(whole), most) };
   }
-  if (entry.role === 'tool')
-    return sizeOf(entry) <= most
-      ? entry
-      : { ...entry, result: clip(JSON.stringify(entry.result), most) };
+  if (entry.role === 'tool') {
+    if (sizeOf(entry) <= most) return entry;
+    const { cutFrom, ...rest } = entry;
+    return { ...rest, result: clip(resultText(entry), most, cutFrom) };
+  }
 
   const bare: ModelMessage = { role: 'assistant', text: entry.text, toolCalls: entry.toolCalls };
   if (sizeOf(bare) <= most) return bare;

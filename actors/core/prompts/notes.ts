@@ -14,6 +14,7 @@ import type { Cause } from '../protocols/turn.ts';
 import { misfitOf } from '../protocols/turn-progress.ts';
 import { readAccount } from '../tables/accounts.ts';
 import { overtakenWarning } from './amending.ts';
+import { resultText } from './history.ts';
 import { misfitNote } from './output.ts';
 
 export function repairNote(owed: string | undefined, reply: Reply): string {
@@ -108,7 +109,7 @@ export function nudge(
 
 export function renderSaid(entry: Said): string {
   if (entry.role === 'user') return `${entry.sent?.line ?? 'user:'} ${entry.text}`;
-  if (entry.role === 'tool') return `${entry.name} returned: ${JSON.stringify(entry.result)}`;
+  if (entry.role === 'tool') return `${entry.name} returned: ${resultText(entry)}`;
   const calls = entry.toolCalls.map(
     ({ name, args }) => `\nagent called ${name} ${JSON.stringify(args)}`,
   );

@@ -5,6 +5,7 @@
 
 import { readDocument } from '../../kernel/documents.ts';
 import { type Json, jsonIn, jsonSchema } from '../../kernel/json.ts';
+import { fieldsOf } from '../../kernel/tables.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import type { MessageRow, Note } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
@@ -42,9 +43,9 @@ export function isPausing(reader: AgentReader, { id, conversation, owns }: TurnC
     liveHelpers(reader, conversation).length > 0 ||
     unreadIn(reader, conversation).results ||
     owns.some((commitment) => reader.peek('commitment', commitment)?.context.wait) ||
-    reader
-      .find('receipts', { turn: id })
-      .some(({ status }) => ['held', 'started', 'uncertain'].includes(status))
+    fieldsOf(reader, 'receipts', { turn: id }, ['status']).some(({ status }) =>
+      ['held', 'started', 'uncertain'].includes(status),
+    )
   );
 }
 

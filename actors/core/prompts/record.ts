@@ -16,7 +16,7 @@ import { type Attachment, namesOf } from '../protocols/attachments.ts';
 import type { MessageRow, ReceiptRow } from '../protocols/rows.ts';
 import type { MessageHead } from '../protocols/search.ts';
 import { attachmentsWithin } from '../tables/attachments.ts';
-import { receiptsOf } from '../tables/commitment-turns.ts';
+import { receiptsOf, SHORT, type ShortReceipt, wholeReceipt } from '../tables/commitment-turns.ts';
 import { isCommandOrAnswer } from '../tables/messages.ts';
 
 /** Whose work is under review, and for whom. */
@@ -39,11 +39,13 @@ export interface RecordEntry {
 
 type Words = Omit<RecordEntry, 'attached'>;
 
-type Row = MessageRow | ReceiptRow;
+type Row = MessageRow | ShortReceipt;
 
 /** An entry cut below this says too little to be worth its heading. */
 export const LEAST_ENTRY = 300;
 const HEADING = 80;
+/** Of long results, one look at the record reads about so many characters. Far fewer are shown. */
+const LONG_RESULTS = 2_000_000;
 
 const OUTCOMES: Record<ReceiptRow['status'], string> = {
   checking: 'has not run',
@@ -77,7 +79,7 @@ function messageEntry(message: MessageRow): Words {
   return { number, at, kind: 'message', isOwn: false, heading: headings[role], body };
 }
 
-function receiptEntry(receipt: ReceiptRow, isOwn: boolean): Words {
+function receiptEntry(receipt: ShortReceipt, isOwn: boolean): Words {
   const { ordinal: number, at, tool, args, effect, status, result, cut, decidedBy } = receipt;
   const kind = effect === 'read' ? 'read' : 'write';
   const heading = [
@@ -85,17 +87,37 @@ function receiptEntry(receipt: ReceiptRow, isOwn: boolean): Words {
     kind === 'write' && !isOwn && 'not part of this work',
     decidedBy !== null && `decided by ${JSON.stringify(decidedBy)}`,
     cut && 'its result was too large, and the host kept only part',
+    result === undefined && 'its result is long, and left out here',
   ];
-  const body = `${JSON.stringify(args)}${result === null ? '' : `\n-> ${asText(result)}`}`;
+  const outcome = result === null || result === undefined ? '' : `\n-> ${asText(result)}`;
+  const body = JSON.stringify(args) + outcome;
   return { number, at, kind, isOwn, heading: heading.filter(Boolean).join('; '), body };
 }
 
-export function mayShow(reader: AgentReader, { id, origin, ordinal, turn }: ReceiptRow): boolean {
+export function mayShow(reader: AgentReader, { id, origin, ordinal, turn }: ShortReceipt): boolean {
   const isDerived = readDocument(reader, origin, 'withheld_spans')?.some(
     ({ after, before }) => ordinal > after && ordinal < before,
   );
   const isReviewersLook = reader.get('subagents', { id: turn }) !== undefined;
   return !isDerived && !isReviewersLook && !readDocument(reader, id, 'withheld');
+}
+
+/** Long results are read as far as is worth it: those of writes first, and the latest first. */
+function callEntries(
+  reader: AgentReader,
+  receipts: ShortReceipt[],
+  isOwn: (receipt: ShortReceipt) => boolean,
+): Map<ShortReceipt, Words> {
+  const rank = ({ effect }: ShortReceipt): number => Number(effect === 'read');
+  const entries = new Map<ShortReceipt, Words>();
+  let left = LONG_RESULTS;
+  for (const receipt of receipts.sort((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal)) {
+    const read = left > 0 || !('args' in receipt) ? wholeReceipt(reader, receipt) : receipt;
+    const entry = receiptEntry(read, isOwn(receipt));
+    if (!('result' in receipt)) left -= entry.body.length;
+    entries.set(receipt, entry);
+  }
+  return entries;
 }
 
 function entriesOf(
@@ -104,11 +126,16 @@ function entriesOf(
   rows: Row[],
 ): RecordEntry[] {
   // Where there is no commitment, there is no other work to tell it from.
-  const isOwn = ({ turn }: ReceiptRow): boolean =>
+  const isOwn = ({ turn }: ShortReceipt): boolean =>
     commitments.length === 0 ||
     commitments.some((commitment) => reader.get('commitment_turns', { commitment, turn }));
+  const calls = callEntries(
+    reader,
+    rows.flatMap((row) => ('tool' in row && mayShow(reader, row) ? row : [])),
+    isOwn,
+  );
   const entries = rows.flatMap((row) => {
-    if ('tool' in row) return mayShow(reader, row) ? receiptEntry(row, isOwn(row)) : [];
+    if ('tool' in row) return calls.get(row) ?? [];
     return isDialogue(row) ? messageEntry(row) : [];
   });
   if (entries.length === 0) return [];
@@ -122,9 +149,11 @@ function entriesOf(
   });
 }
 
-/** Every call that was made for the work, however long ago. */
-export function ownCalls(reader: AgentReader, subject: Subject): RecordEntry[] {
-  const receipts = subject.commitments.flatMap((commitment) => receiptsOf(reader, commitment));
+/** Every call that was made for the work, however long ago, or only the one with this number. */
+export function ownCalls(reader: AgentReader, subject: Subject, number?: number): RecordEntry[] {
+  const receipts = subject.commitments
+    .flatMap((commitment) => receiptsOf(reader, commitment))
+    .filter(({ ordinal }) => number === undefined || ordinal === number);
   return entriesOf(reader, subject, receipts);
 }
 
@@ -144,7 +173,7 @@ export function latestEntries(
   };
   const found = [
     ...reader.find('messages', { conversation: origin }, range),
-    ...reader.find('receipts', { origin }, range),
+    ...reader.find('receipts', { origin }, extended(range, SHORT)),
   ].sort((a, b) => b.ordinal - a.ordinal);
 
   const rows = found.slice(0, limit).reverse();

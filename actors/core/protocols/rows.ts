@@ -112,6 +112,8 @@ export type Said = ModelMessage & {
   boundTo?: string;
   /** When a person's message was sent, and how the model is told so. */
   sent?: { at: number; line: string };
+  /** Set where a tool's result is the clipped text of JSON that was this long. Its receipt has it all. */
+  cutFrom?: number;
   /** `isRefused`: this thread's model would not take it. */
   attached?: (Attachment & { isRefused?: true })[];
 };

@@ -1,7 +1,7 @@
 /** Which turns worked for which commitments. */
 
-import { atOnce, rowsOf, type Sliced, take } from '../../kernel/slices.ts';
-import type { Reads } from '../../kernel/tables.ts';
+import { rowsOf, type Sliced, take } from '../../kernel/slices.ts';
+import { must, type Range, type Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { Role } from '../protocols/model.ts';
 import type { CommitmentTurnRow, ReceiptRow } from '../protocols/rows.ts';
@@ -22,16 +22,34 @@ export function tieTurn(
   tx.table('commitment_turns', OWNER).put({ commitment, turn: turn.id, role: turn.role });
 }
 
-/** The receipts of all attempts and of their helpers, oldest first. */
-export function receiptsOf(reads: Reads, commitment: string): ReceiptRow[] {
-  return atOnce(readReceipts(reads, commitment));
+/** A receipt that may lack its arguments or its result, where those are long. */
+export type ShortReceipt = Omit<ReceiptRow, 'args' | 'result'> & Partial<ReceiptRow>;
+
+/** The range that gives those. A result may hold a megabyte, and a turn may have hundreds. */
+export const SHORT: Range = { longest: 16_384 };
+
+export function wholeReceipt(reads: Reads, receipt: ShortReceipt): ReceiptRow {
+  if ('args' in receipt && 'result' in receipt) return receipt as ReceiptRow;
+  return must(reads.get('receipts', { id: receipt.id }), `Receipt ${receipt.id}`);
 }
 
+function workingTurns(reads: Reads, commitment: string): string[] {
+  return reads
+    .find('commitment_turns', { commitment })
+    .flatMap(({ turn, role }) => (role === 'agent' || role === 'helper' ? turn : []));
+}
+
+/** The receipts of all attempts and of their helpers, oldest first. */
+export function receiptsOf(reads: Reads, commitment: string): ShortReceipt[] {
+  return workingTurns(reads, commitment)
+    .flatMap((turn) => reads.find('receipts', { turn }, SHORT))
+    .sort((a, b) => a.ordinal - b.ordinal);
+}
+
+/** The same, whole. */
 export function* readReceipts(reads: Reads, commitment: string): Sliced<ReceiptRow[]> {
   const receipts: ReceiptRow[] = [];
-  for (const { turn, role } of reads.find('commitment_turns', { commitment })) {
-    if (role === 'agent' || role === 'helper')
-      receipts.push(...(yield* take(rowsOf(reads, 'receipts', { turn }, 'ordinal'), Infinity)));
-  }
+  for (const turn of workingTurns(reads, commitment))
+    receipts.push(...(yield* take(rowsOf(reads, 'receipts', { turn }, 'ordinal'), Infinity)));
   return receipts.sort((a, b) => a.ordinal - b.ordinal);
 }

@@ -138,6 +138,11 @@ function notesOn({ composition }: AgentReader, message: MessageRow): string[] {
   return notes.map(hostNote);
 }
 
+/** A person's words as a model reads them. */
+export function spoken(text: string, sender: string | null, isInGroup: boolean): string {
+  return withoutHostTags(isInGroup ? `${JSON.stringify(sender)} says: ${text}` : text);
+}
+
 function wordsOf(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'user' }> {
   if (isFromHost(item)) return { role: 'user', text: hostNote(item.body) };
 
@@ -145,15 +150,16 @@ function wordsOf(reader: AgentReader, item: InboxRow): Extract<Said, { role: 'us
   const message = must(reader.get('messages', { conversation, role: 'user', id }), `Message ${id}`);
   const speaker = JSON.stringify(message.sender);
 
-  let said = message.text;
-  if (item.kind === 'overheard') said = `${speaker} said, not to you: ${clip(said, 2_000)}`;
-  else if (isGroup(reader, conversation)) said = `${speaker} says: ${said}`;
+  const { at, sender, text } = message;
+  const said =
+    item.kind === 'overheard'
+      ? withoutHostTags(`${speaker} said, not to you: ${clip(text, 2_000)}`)
+      : spoken(text, sender, isGroup(reader, conversation));
 
-  const { at, sender } = message;
   const when = describeInstant(at, zoneAndLocaleOf(reader.settings, sender).timeZone);
   return {
     role: 'user',
-    text: [withoutHostTags(said), ...notesOn(reader, message)].join('\n'),
+    text: [said, ...notesOn(reader, message)].join('\n'),
     sent: { at, line: `From ${speaker}, ${when}:` },
   };
 }

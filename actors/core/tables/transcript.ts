@@ -4,7 +4,7 @@ import { removeDocument, writeDocument } from '../../kernel/documents.ts';
 import { hostNote } from '../../kernel/fence.ts';
 import { differs } from '../../kernel/json.ts';
 import { paged, rowsOf, type Sliced } from '../../kernel/slices.ts';
-import type { Range, Reads } from '../../kernel/tables.ts';
+import { fieldsOf, type Range, type Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { threadOf } from '../protocols/conversation.ts';
 import { react } from '../protocols/feature.ts';
@@ -47,23 +47,22 @@ export function sizeOf(entry: Entry): number {
 }
 
 export function endOf(reads: Reads, thread: string): number {
-  const [last] = reads.find(
-    'transcript',
-    { thread },
-    { newestFirst: true, limit: 1, withoutJson: true },
-  );
+  const newest = { newestFirst: true, limit: 1 };
+  const [last] = fieldsOf(reads, 'transcript', { thread }, ['offset', 'size'], newest);
   return last ? last.offset + last.size : 0;
 }
 
-export function append(tx: AgentTransaction, { thread, origin }: Thread, entry: Entry): void {
-  const offset = endOf(tx, thread);
-  tx.table('transcript', OWNER).put({
-    thread,
-    origin,
-    offset,
-    size: sizeOf(entry),
-    entry,
-  });
+export function append(
+  tx: AgentTransaction,
+  { thread, origin }: Thread,
+  ...entries: Entry[]
+): void {
+  let offset = endOf(tx, thread);
+  for (const entry of entries) {
+    const size = sizeOf(entry);
+    tx.table('transcript', OWNER).put({ thread, origin, offset, size, entry });
+    offset += size;
+  }
 }
 
 export function beginStretch(
@@ -77,7 +76,7 @@ export function beginStretch(
 /** Takes out a thread's entries from that offset on. */
 export function truncate(tx: AgentTransaction, thread: string, from: number): void {
   removeDocument(tx, OWNER, thread, 'stretch');
-  for (const { offset } of tx.find('transcript', { thread }, { after: from - 1 }))
+  for (const { offset } of fieldsOf(tx, 'transcript', { thread }, ['offset'], { after: from - 1 }))
     tx.table('transcript', OWNER).remove({ thread, offset });
 }
 
@@ -95,7 +94,7 @@ export function replaceUnanswered(tx: AgentTransaction, thread: string, words: s
 
     const entry: Entry =
       row.entry.role === 'tool'
-        ? { ...row.entry, result: words, attached: undefined }
+        ? { ...row.entry, result: words, attached: undefined, cutFrom: undefined }
         : { role: 'user', text: hostNote(words) };
     tx.table('transcript', OWNER).patch({ thread, offset: row.offset }, { entry });
     before = row.offset;

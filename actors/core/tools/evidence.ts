@@ -59,10 +59,7 @@ function pageOf(text: string, from: number, characters: number): HostToolResult 
 
 function entryAt(reader: AgentReader, subject: Subject, number: number): RecordEntry | undefined {
   const range = { after: number - 1, before: number + 1, limit: 1 };
-  return (
-    latestEntries(reader, subject, range).entries[0] ??
-    ownCalls(reader, subject).find((call) => call.number === number)
-  );
+  return latestEntries(reader, subject, range).entries[0] ?? ownCalls(reader, subject, number)[0];
 }
 
 function entryText(reader: AgentReader, subject: Subject, number: number): string | undefined {

@@ -84,7 +84,7 @@ function asMessages(entry: Entry): ModelMessage[] {
   });
   if (entry.role === 'note') return [fromHost(Object.values(entry.note).join('\n'))];
 
-  const { sent, ...message } = entry;
+  const { sent, cutFrom: _, ...message } = entry;
   return sent ? [fromHost(sent.line), message] : [message];
 }
 

@@ -4,7 +4,7 @@ import { assertEvent } from 'xstate';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
-import { headline } from '../../kernel/text.ts';
+import { clip, headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { blockOn } from '../agent/block.ts';
 import { openReceipt } from '../call/actions.ts';
@@ -14,7 +14,7 @@ import type { ToolCall } from '../protocols/model.ts';
 import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { callInHand, commitmentsOf } from '../protocols/turn-progress.ts';
-import { append } from '../tables/transcript.ts';
+import { append, CHARACTERS_PER_TOKEN } from '../tables/transcript.ts';
 import { hostToolFor, offeredTools } from '../tools/catalog.ts';
 
 /** Hands the call to an actor of its own, which will answer the turn. */
@@ -104,18 +104,23 @@ export const recordToolResult = hostAction<'turn'>((tx, { context, event }) => {
   assertEvent(event, 'tool.returned');
   const { result, isError, attached } = event;
   const { id: callId, name } = must(context.pending[0], 'The tool call in hand');
+  const text = JSON.stringify(result);
+  const receipt = tx.count('receipts', { id: callInHand(context) }) > 0 && callInHand(context);
+
+  // No request can show more than this, and each would have to read it all. An outside agent gets it whole.
+  const most = context.limits.historyTokens * CHARACTERS_PER_TOKEN;
+  const isCut = receipt && text.length > most && context.silenceMs === undefined;
   append(tx, context, {
     role: 'tool',
     callId,
     name,
-    result,
+    ...(isCut ? { result: clip(text, most), cutFrom: text.length } : { result }),
     isError,
     ...(attached?.length && { attached }),
   });
 
   const { id: turn, origin, role } = context;
-  const preview = headline(JSON.stringify(result).slice(0, 400));
-  const receipt = tx.get('receipts', { id: callInHand(context) })?.id;
+  const preview = headline(text.slice(0, 400));
   const returned = { turn, role, callId, name, isError, preview, ...(receipt && { receipt }) };
   tx.announce(origin, { type: 'tool.returned', ...returned });
 });

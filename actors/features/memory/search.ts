@@ -11,7 +11,7 @@ import { visibleFrom } from '../../core/tables/audience.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import type { Json } from '../../kernel/json.ts';
 import { refuse } from '../../kernel/refusal.ts';
-import type { Range } from '../../kernel/tables.ts';
+import { fieldsOf, type Range } from '../../kernel/tables.ts';
 import { wellFormed } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { folded, wordsOf } from '../../kernel/words.ts';
@@ -31,18 +31,21 @@ const EXCERPT_CHARACTERS = 800;
 /** The start of a word, which its other forms usually share. */
 const STEM_CHARACTERS = 5;
 
-function sourceOf({ conversation, ordinal }: MessageHead): SourceRef {
+type Place = Pick<MessageHead, 'conversation' | 'ordinal'>;
+
+function sourceOf({ conversation, ordinal }: Place): SourceRef {
   return { kind: 'message', id: String(ordinal), lender: conversation };
 }
 
 /** Cuts the message off from every conversation that found it. */
-export function withdrawMessage(tx: AgentTransaction, message: MessageRow): void {
+export function withdrawMessage(tx: AgentTransaction, message: Place): void {
   react(tx, 'source.withdrawn', { source: sourceOf(message) });
 }
 
 export function withdrawWithheld(tx: AgentTransaction, conversation: string, span: Range): void {
-  for (const message of tx.find('messages', { conversation, state: 'withheld' }, span))
-    withdrawMessage(tx, message);
+  const withheld = { conversation, state: 'withheld' } as const;
+  for (const { ordinal } of fieldsOf(tx, 'messages', withheld, ['ordinal'], span))
+    withdrawMessage(tx, { conversation, ordinal });
 }
 
 /**

@@ -7,18 +7,18 @@
 import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
 import { threadOf } from '../../core/protocols/conversation.ts';
 import { react } from '../../core/protocols/feature.ts';
-import type { CommitmentRow } from '../../core/protocols/rows.ts';
+import type { CommitmentRow, MessageRow } from '../../core/protocols/rows.ts';
 import { maySee, maySeeWork, withholdSpan, withholdWork } from '../../core/tables/audience.ts';
 import { redactHeldReplies } from '../../core/tables/held-replies.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
 import { notify } from '../../core/tables/notices.ts';
 import { dropProposal } from '../../core/tables/proposals.ts';
-import { truncate } from '../../core/tables/transcript.ts';
+import { removeEntries, truncate } from '../../core/tables/transcript.ts';
 import { fetchedBy } from '../../core/tools/evidence.ts';
 import { readDocument } from '../../kernel/documents.ts';
-import type { Reads } from '../../kernel/tables.ts';
-import { must } from '../../kernel/tables.ts';
+import { paged, rowsOf, type Sliced } from '../../kernel/slices.ts';
+import { fieldsOf, must, type Reads } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
 import { dropOrdinaryPins } from '../../pins/register.ts';
@@ -71,15 +71,13 @@ function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before
 /** Gives how many replies that came to. */
 function withholdMessages(
   tx: AgentTransaction,
-  conversation: string,
-  span: Span,
-  work: string[],
+  messages: readonly MessageRow[],
+  work: ReadonlySet<string>,
 ): number {
-  const derived = tx
-    .find('messages', { conversation }, span)
-    .filter(({ role, state, id }) => role !== 'user' && state === null && !id.startsWith(NOTICE))
+  const derived = messages
+    .filter(({ role, id }) => role !== 'user' && !id.startsWith(NOTICE))
     .filter((message) => !isStandingNotice(message))
-    .filter(({ commitment }) => commitment === null || work.includes(commitment));
+    .filter(({ commitment }) => commitment === null || work.has(commitment));
 
   for (const message of derived) {
     const { agent, ordinal } = message;
@@ -110,9 +108,13 @@ function rewindPoint(
   span: Span,
 ): number {
   // A rewind frees offsets for reuse, so where a turn opened before one says nothing now.
-  const wasRewound = tx
-    .find('messages', { conversation: origin }, span)
-    .some(({ role, id }) => role === 'notice' && id.startsWith(NOTICE));
+  const wasRewound = fieldsOf(
+    tx,
+    'messages',
+    { conversation: origin, role: 'notice' },
+    ['id'],
+    span,
+  ).some(({ id }) => id.startsWith(NOTICE));
   if (wasRewound) return 0;
 
   // While a message waited for its own turn, an earlier turn may have borrowed something.
@@ -138,6 +140,10 @@ function rewind(tx: AgentTransaction, conversation: string, first: Source, span:
   stopTurnAndHelpers(tx, conversation);
 }
 
+function isToWithhold(reads: Reads, work: CommitmentRow, span: Span): boolean {
+  return !readDocument(reads, work.id, 'withheld') && isDerived(reads, work, span);
+}
+
 /** Kinds and counts, never content. */
 function describe(sources: readonly Source[]): string {
   const kinds = [...new Set(sources.map(({ kind }) => kind))].map((kind) =>
@@ -146,32 +152,93 @@ function describe(sources: readonly Source[]): string {
   return `it drew on ${kinds.join(' and ')} that may no longer be shown here`;
 }
 
+function clearingAfter(reads: Reads, origin: string, { ordinal }: Source): number | undefined {
+  return readDocument(reads, origin, 'clears')?.find((at) => at > ordinal);
+}
+
+/** What has been done ahead of a cut-off. `closed` is the work that needs no second look. */
+export interface Headway {
+  replies: number;
+  work: Set<string>;
+  closed: Set<string>;
+}
+
+const noHeadway = (): Headway => ({ replies: 0, work: new Set(), closed: new Set() });
+
+/**
+ * The long part of a cut-off: replies, closed work, and history that no model is shown any more.
+ * The conversation may go on meanwhile, since `cutOff` must follow and takes all that is left at once.
+ */
+export function* cutOffAhead(
+  tx: AgentTransaction,
+  origin: string,
+  source: Source,
+): Sliced<Headway> {
+  const span = {
+    after: source.ordinal,
+    before: clearingAfter(tx, origin, source) ?? Number.MAX_SAFE_INTEGER,
+  };
+  const made = noHeadway();
+  for (const row of rowsOf(tx, 'commitments', { origin }, 'ordinal')) {
+    if (row.closedAt === null || row.id === source.id) continue;
+    made.closed.add(row.id);
+    if (isToWithhold(tx, row, span)) made.work.add(row.id);
+    yield;
+  }
+
+  const shown = { conversation: origin, state: null };
+  for (const page of paged((rest) => tx.find('messages', shown, rest), 'ordinal', span)) {
+    made.replies += withholdMessages(tx, page, made.work);
+    yield;
+  }
+  // After its notices, which a second try would not find through work that is withheld already.
+  for (const id of made.work) {
+    withholdWork(tx, { id, origin }, describe([source]));
+    yield;
+  }
+
+  const context = tx.peek('conversation', origin)?.context;
+  if (!context || clearingAfter(tx, origin, source) !== undefined) return made;
+  const thread = threadOf(context);
+  const { start = 0, opening = 0 } = readDocument(tx, thread, 'stretch') ?? {};
+  const after = rewindPoint(tx, origin, thread, source, span) - 1;
+  yield* removeEntries(tx, thread, { after, before: Math.min(start, opening) });
+  return made;
+}
+
 /** The sources must all have been read since the same clearing, and come in order. */
-export function cutOff(tx: AgentTransaction, origin: string, sources: readonly Source[]): void {
+export function cutOff(
+  tx: AgentTransaction,
+  origin: string,
+  sources: readonly Source[],
+  made: Headway = noHeadway(),
+): void {
   const first = must(sources[0], 'A source');
-  const cleared = readDocument(tx, origin, 'clears')?.find((at) => at > first.ordinal);
+  const cleared = clearingAfter(tx, origin, first);
   const span = { after: first.ordinal, before: cleared ?? tx.nextOrdinal() };
   const reason = describe(sources);
 
-  const work = tx
-    .find('commitments', { agent: tx.agent, origin })
-    .filter((row) => !readDocument(tx, row.id, 'withheld') && isDerived(tx, row, span))
+  const left = tx
+    .find('commitments', { origin })
+    .filter((row) => !made.closed.has(row.id) && isToWithhold(tx, row, span))
     .map(({ id }) => id);
-  const replies = withholdMessages(tx, origin, span, work);
+  const work = new Set([...made.work, ...left]);
+  const shown = tx.find('messages', { conversation: origin, state: null }, span);
+  const replies = made.replies + withholdMessages(tx, shown, work);
   withholdOpenCalls(tx, origin, span, reason);
   withholdSpan(tx, origin, span);
-  for (const id of work) {
+  for (const id of left) {
     withholdWork(tx, { id, origin }, reason);
     tx.send('commitment', id, { type: 'source.lost', reason });
   }
 
   if (cleared === undefined) {
     rewind(tx, origin, first, span);
-    const notice = { kind: 'withheld', replies, commitments: work.length, reason } as const;
+    const notice = { kind: 'withheld', replies, commitments: work.size, reason } as const;
     notify(tx, origin, { id: `${NOTICE}${span.before}`, notice });
   }
   forgetBorrowed(tx, origin, { ...span, after: span.after - 1 });
-  if (work.length > 0) recheck(tx, { lender: origin });
+  if (work.size > 0 || made.closed.size > 0) recheck(tx, { lender: origin });
   react(tx, 'work.withheld', { conversation: origin, span });
 }
 

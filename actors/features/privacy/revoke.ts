@@ -8,12 +8,13 @@ import { dropUnread } from '../../core/tables/inbox.ts';
 import { withhold } from '../../core/tables/messages.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
+import type { Sliced } from '../../kernel/slices.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { cutOff, recheck, wasReviewed } from './cut-off.ts';
+import { cutOff, cutOffAhead, recheck, wasReviewed } from './cut-off.ts';
 
 export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
 
-type Revoke = (tx: AgentTransaction, conversation: string, id: string) => boolean;
+type Revoke = (tx: AgentTransaction, conversation: string, id: string) => Sliced<boolean>;
 
 /** What the agent has only overheard waits in its inbox, but is in a writer's or verifier's record. */
 function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
@@ -23,48 +24,53 @@ function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
   return isDialogue(message) && work.some(({ id }) => wasReviewed(tx, id, since, isIt));
 }
 
-/** Each gives whether there was such a thing. */
+/** Each gives whether there was such a thing. That is marked last, so that a second try is not passed over. */
 const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
-  message(tx, conversation, id) {
+  *message(tx, conversation, id) {
     const message = tx.get('messages', { conversation, role: 'user', id });
     if (!message || message.state === 'withheld') return message !== undefined;
 
     const { ordinal, turn } = message;
     const wasRead = !tx.get('inbox', { conversation, ordinal }) || wasSeenInReview(tx, message);
+    const source = { kind: 'message', id, ordinal, turn } as const;
+    const made = wasRead && (yield* cutOffAhead(tx, conversation, source));
+
     withhold(tx, message);
     dropUnread(tx, conversation, (item) => item.ordinal === ordinal);
     react(tx, 'message.revoked', { message, wasRead });
-    if (wasRead) cutOff(tx, conversation, [{ kind: 'message', id, ordinal, turn }]);
-
+    if (made) cutOff(tx, conversation, [source], made);
     return true;
   },
 
-  receipt(tx, origin, id) {
+  *receipt(tx, origin, id) {
     const receipt = tx.get('receipts', { id, origin });
     if (!receipt || readDocument(tx, id, 'withheld')) return receipt !== undefined;
 
+    const source = { kind: 'receipt', id, ordinal: receipt.ordinal, turn: receipt.turn } as const;
+    const made = yield* cutOffAhead(tx, origin, source);
     withholdWork(tx, receipt, 'it was revoked');
-    cutOff(tx, origin, [{ kind: 'receipt', id, ordinal: receipt.ordinal, turn: receipt.turn }]);
+    cutOff(tx, origin, [source], made);
     recheck(tx, { lender: origin, kind: 'receipt', id: receipt.turn }, () => false);
     return true;
   },
 
-  commitment(tx, origin, id) {
+  *commitment(tx, origin, id) {
     const row = tx.get('commitments', { id, origin });
     if (!row || readDocument(tx, id, 'withheld')) return row !== undefined;
 
-    cutOff(tx, origin, [{ kind: 'commitment', id, ordinal: row.ordinal - 1, turn: null }]);
+    const source = { kind: 'commitment', id, ordinal: row.ordinal - 1, turn: null } as const;
+    cutOff(tx, origin, [source], yield* cutOffAhead(tx, origin, source));
     return true;
   },
 };
 
 /** The same one again changes nothing. */
-export function revokeMaterial(
+export function* revokeMaterial(
   tx: AgentTransaction,
   conversation: string,
   kind: (typeof REVOCABLE)[number],
   id: string,
-): { revoked: true } | Refusal {
-  if (REVOKE[kind](tx, conversation, id)) return { revoked: true };
+): Sliced<{ revoked: true } | Refusal> {
+  if (yield* REVOKE[kind](tx, conversation, id)) return { revoked: true };
   return refuse('not_found', `id: this conversation has no such ${kind}. Check its kind and id.`);
 }

@@ -33,7 +33,7 @@ export const startScan = hostAction<'source'>((tx, { context }) =>
 export const stopScan = hostAction<'source'>((tx, { context }) => tx.withdraw(context.id));
 
 export const takeUp = hostAction<'source'>((tx, { context, event }) => {
-  if (event.type === 'scanned') applyScan(tx, sourceOf(tx, context.id), event.scan);
+  if (event.type === 'scanned') applyScan(tx, sourceOf(tx, context.id), event.scan, event.taken);
 });
 
 /** Deferred work is read afresh, since it may have been given to somebody else meanwhile. */

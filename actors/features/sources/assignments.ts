@@ -117,14 +117,14 @@ export function planFor(
 
 function open(tx: AgentTransaction, source: SourceRow, item: Item, sender: string): string | null {
   const { id: conversation } = must(deliveryOf(tx, source), 'The delivery conversation');
-  const due = futureTime('due', item.due, tx.now, zoneAndLocaleOf(tx.settings, sender));
+  const due = item.due && futureTime('due', item.due, tx.now, zoneAndLocaleOf(tx.settings, sender));
   const heading = `Assigned in ${source.name} as ${item.id}: ${item.title}`;
   const opened = assign(tx, {
     key: `commitment:${source.name}-${item.id.replace(/[^\w.-]+/g, '-').slice(-64)}`,
     conversation,
     sender,
     text: [heading, item.url, item.body].filter(Boolean).join('\n\n'),
-    deadline: isRefusal(due) ? undefined : due.at,
+    deadline: !due || isRefusal(due) ? undefined : due.at,
     watcher: { kind: 'source', id: source.id },
   });
   if (isRefusal(opened)) return null;
@@ -162,11 +162,7 @@ function recordAbsence(tx: AgentTransaction, source: SourceRow, row: AssignmentR
   tx.table('assignments', OWNER).remove(keyOf(row));
 }
 
-export function applyScan(
-  tx: AgentTransaction,
-  source: SourceRow,
-  { items, coverage }: Scan,
-): void {
+export function takeItems(tx: AgentTransaction, source: SourceRow, items: readonly Item[]): void {
   for (const { item, person, ...plan } of atOnce(planFor(tx, source, items))) {
     const key = { agent: tx.agent, source: source.name, ref: refOf(source, item) };
     const commitment =
@@ -186,6 +182,16 @@ export function applyScan(
       missed: false,
     });
   }
+}
+
+/** The first `taken` of its items have been taken already. */
+export function applyScan(
+  tx: AgentTransaction,
+  source: SourceRow,
+  { items, coverage }: Scan,
+  taken = 0,
+): void {
+  takeItems(tx, source, items.slice(taken));
   if (coverage !== 'complete') return;
 
   const listed = new Set(items.map((item) => refOf(source, item)));

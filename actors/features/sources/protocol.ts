@@ -54,7 +54,7 @@ export type SourceEvent =
   | { type: 'scan.asked' }
 
   // From the host.
-  | { type: 'scanned'; scan: Scan }
+  | { type: 'scanned'; scan: Scan; taken?: number }
   | { type: 'block.placed' }
   | CommitmentClosed
   | Fault;

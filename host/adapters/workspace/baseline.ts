@@ -13,7 +13,15 @@ import { BOUNDS } from './limits.ts';
 import type { Comparison, Unverified } from './port.ts';
 import { protectedFiles, protectionOf } from './protect.ts';
 import { bulkFinder, FOLDER, type Outputs, outputsIn, outputsOf, scan, UNSEEN } from './scan.ts';
-import { type Difference, differences, type Fingerprints, pack, STAMP, unpack } from './state.ts';
+import {
+  type Difference,
+  differences,
+  type Fingerprints,
+  mapOf,
+  pack,
+  STAMP,
+  unpack,
+} from './state.ts';
 import { attempt, type Tree } from './tree.ts';
 
 const baselineSchema = z.object({ format: z.literal([1, 2]), gzip: z.string() });
@@ -42,9 +50,9 @@ async function open(baseline: Json): Promise<Snapshot> {
     format === 1 ? Buffer.from(text).toString('base64') : text;
   return {
     outputs,
-    files: new Map(files),
-    protectedFiles: new Map(protectedFiles),
-    texts: new Map(texts.map(([name, text]) => [name, inBase64(text)])),
+    files: await mapOf(files),
+    protectedFiles: await mapOf(protectedFiles),
+    texts: await mapOf(texts.map(([name, text]) => [name, inBase64(text)])),
     isPartial: format === 1,
   };
 }
@@ -74,7 +82,8 @@ function versionOf(bytes: Buffer): Version {
 async function textsOf(tree: Tree, files: Fingerprints): Promise<Snapshot['texts']> {
   const pace = pacer();
   const texts: Snapshot['texts'] = new Map();
-  const hashed = [...files].flatMap(([name, print]) => (print.startsWith(STAMP) ? [] : { name }));
+  const hashed: { name: string }[] = [];
+  for (const [name, print] of files) if (!print.startsWith(STAMP)) hashed.push({ name });
   let room: number = BOUNDS.baselineTextBytes;
 
   for (const { name } of byImportance(hashed)) {
@@ -126,7 +135,7 @@ export async function takeBaseline(
   const outputs = earlier[0]?.before.outputs ?? outputsOf(tree);
   const isOutput = outputsIn(outputs);
   const now = await scanWith(tree, outputs);
-  const files = new Map(now);
+  const files = await mapOf(now);
   const texts = await textsOf(tree, files);
   const guarded = await protectedFiles(tree, protect, isOutput);
   const isProtected = protectionOf(tree, protect);
@@ -144,13 +153,7 @@ export async function takeBaseline(
     }
   }
 
-  const stored: Stored = {
-    ...outputs,
-    files: [...files],
-    protectedFiles: [...guarded],
-    texts: [...texts],
-  };
-  return { format: 2, gzip: await pack(stored) };
+  return { format: 2, gzip: await pack({ ...outputs, files, protectedFiles: guarded, texts }) };
 }
 
 export async function thinned(tree: Tree, baseline: Json): Promise<Json> {
@@ -159,8 +162,9 @@ export async function thinned(tree: Tree, baseline: Json): Promise<Json> {
   const changes = changesSince(before, await scanWith(tree, before.outputs));
   const changed = new Set(changes.map(({ name }) => name));
   const stored = await unpack<Stored>(gzip);
-  const texts = stored.texts.filter(([name]) => changed.has(name));
-  return { format, gzip: await pack({ ...stored, texts }) };
+  const texts = new Map(stored.texts.filter(([name]) => changed.has(name)));
+  const { files, protectedFiles } = before;
+  return { format, gzip: await pack({ ...stored, files, protectedFiles, texts }) };
 }
 
 /** A folder that came or went is told by what is in it, unless it is empty. */

@@ -241,6 +241,21 @@ interface Query {
   mayBeIn(text: string): boolean;
 }
 
+const LINES_AT_ONCE = 10_000;
+
+async function linesOf(text: string, pace: () => Promise<void>): Promise<string[]> {
+  const lines: string[] = [];
+  let start = 0;
+  do {
+    if (lines.length % LINES_AT_ONCE === 0) await pace();
+    const end = text.indexOf('\n', start);
+    if (end < 0) lines.push(text.slice(start));
+    else lines.push(text.slice(start, text[end - 1] === '\r' ? end - 1 : end));
+    start = end + 1;
+  } while (start > 0 && start < text.length);
+  return lines;
+}
+
 async function search(
   tree: Tree,
   { files, ...omitted }: Omitted & { files: Folder[] },
@@ -250,6 +265,16 @@ async function search(
   const pace = pacer();
   const matches: Found[] = [];
   const gaps: Gap[] = [];
+
+  async function matchesIn(lines: string[]): Promise<number[]> {
+    const found: number[] = [];
+    for (let first = 0; first < lines.length; first += LINES_AT_ONCE) {
+      await pace();
+      for (const index of await query.find(lines.slice(first, first + LINES_AT_ONCE)))
+        found.push(first + index);
+    }
+    return found;
+  }
 
   for (const { name, path } of files) {
     await pace();
@@ -261,16 +286,16 @@ async function search(
     if (typeof bytes !== 'object' || bytes.length === 0) continue;
 
     const file = decode(bytes);
-    const lines = file.text.replace(/\r?\n$/, '').split(/\r?\n/);
+    const lines = await linesOf(file.text, pace);
     // Zero bytes must not be enough to hide a file's text, whichever way they make it read.
     if (isBinary(file)) {
-      const found = await query.find(lines.concat(`${bytes}`.replaceAll('\0', '').split('\n')));
+      const found = await matchesIn(lines.concat(`${bytes}`.replaceAll('\0', '').split('\n')));
       omitted[found.length > 0 ? 'notSearched' : 'skipped'].push(name);
       continue;
     }
     if (file.isGuess && query.mayBeIn(file.text)) omitted.notSearched.push(name);
 
-    for (const index of await query.find(lines)) {
+    for (const index of await matchesIn(lines)) {
       let text = lines[index] ?? '';
       const at = `/matches/${matches.length}/text`;
       if (file.isGuess) gaps.push({ at, kind: 'guessed', what: guessNote(file) });

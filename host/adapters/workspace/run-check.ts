@@ -54,12 +54,12 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
       const checks: (CheckRun & CommandResult)[] = [];
       for (const { check, commitment } of chosen) {
         const tree = workspace.of(commitment);
-        const before = digestOf(await tree.scan('content'));
+        const before = await digestOf(await tree.scan('content'));
         const result = await tree.runCommand(check, signal).catch(() => undefined);
         if (!result) throw new Error('It was interrupted.');
         const workspaceHashes: CheckRun['workspaceHashes'] = [
           before,
-          digestOf(await tree.scan('content')),
+          await digestOf(await tree.scan('content')),
         ];
         const passed = result.exitCode === 0;
         const output = passed ? result.output.slice(-PASSED_CHARACTERS) : result.output;

@@ -1,9 +1,9 @@
 /** The state of a tree as a fingerprint for each name, and what can be told from two of them. */
 
 import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
-import { gunzip, gunzipSync, gzip, gzipSync } from 'node:zlib';
-import { jsonChunks } from '../../kernel/json-chunks.ts';
+import { createGzip, gunzip, gunzipSync, gzipSync } from 'node:zlib';
 import { pacer } from '../../kernel/slices.ts';
 
 /** By the name of the file. The name of a folder ends in "/". */
@@ -18,33 +18,85 @@ export interface Difference {
 }
 
 export function differences(before: Fingerprints, after: Fingerprints): Difference[] {
-  const names = [...after.keys()].filter((name) => before.get(name) !== after.get(name));
-  for (const name of before.keys()) if (!after.has(name)) names.push(name);
+  const names: string[] = [];
+  let shared = 0;
+  // Two scans mostly meet the same names in the same order, which spares looking each one up.
+  const earlier = before.entries();
+  let next = earlier.next().value;
+  for (const [name, print] of after) {
+    const was = next?.[0] === name ? next[1] : before.get(name);
+    if (was !== print) names.push(name);
+    if (was === undefined) continue;
+    shared++;
+    while (next && next[0] !== name && !after.has(next[0])) next = earlier.next().value;
+    if (next?.[0] === name) next = earlier.next().value;
+  }
+  if (shared < before.size)
+    for (const name of before.keys()) if (!after.has(name)) names.push(name);
   return names.sort().map((name) => ({
     name,
     how: !before.has(name) ? 'added' : after.has(name) ? 'changed' : 'removed',
   }));
 }
 
-export function digestOf(files: Fingerprints): string {
-  return createHash('sha256')
-    .update(JSON.stringify([...files]))
-    .digest('base64url')
-    .slice(0, 16);
+const BATCH_CHARACTERS = 64 * 1_024;
+
+/** The JSON of the items, a few at a time and with no brackets around them. */
+async function* batchesOf(items: Iterable<unknown>): AsyncGenerator<string> {
+  const pace = pacer();
+  let batch = '';
+  for (const item of items) {
+    batch += (batch && ',') + JSON.stringify(item);
+    if (batch.length < BATCH_CHARACTERS) continue;
+    yield batch;
+    batch = '';
+    await pace();
+  }
+  if (batch) yield batch;
+}
+
+export async function digestOf(files: Fingerprints): Promise<string> {
+  const hash = createHash('sha256').update('[');
+  let comma = '';
+  for await (const batch of batchesOf(files)) {
+    hash.update(comma + batch);
+    comma = ',';
+  }
+  return hash.update(']').digest('base64url').slice(0, 16);
+}
+
+export async function mapOf<T>(entries: Iterable<[string, T]>): Promise<Map<string, T>> {
+  const pace = pacer();
+  const map = new Map<string, T>();
+  for (const [name, value] of entries) if (map.set(name, value).size % 1_000 === 0) await pace();
+  return map;
 }
 
 /** Less than this is done sooner than a trip to the thread pool. */
 const SMALL = 16_384;
 
-export async function pack(value: unknown): Promise<string> {
-  const pace = pacer();
-  const chunks: Buffer[] = [];
-  for (const chunk of jsonChunks(value)) {
-    if (chunks.push(Buffer.from(chunk)) > 1) await pace();
+/** A line of JSON for the value with its maps left empty, and then a line for each batch of their entries. */
+async function* linesOf(value: unknown): AsyncGenerator<string> {
+  yield JSON.stringify(value, (_, field) => (field instanceof Map ? [] : field));
+  if (typeof value !== 'object' || value === null) return;
+  for (const [name, field] of Object.entries(value)) {
+    if (!(field instanceof Map)) continue;
+    for await (const batch of batchesOf(field)) yield `\n[${JSON.stringify(name)},${batch}]`;
   }
-  const bytes = Buffer.concat(chunks);
-  const packed =
-    bytes.length < SMALL ? gzipSync(bytes) : await promisify(gzip)(bytes, { level: 4 });
+}
+
+/** A field that is a map may be of any size, and is unpacked as the list of its entries. */
+export async function pack(value: unknown): Promise<string> {
+  const lines: Buffer[] = [];
+  for await (const line of linesOf(value)) lines.push(Buffer.from(line));
+  const isSmall = lines.reduce((sum, { length }) => sum + length, 0) < SMALL;
+  const packed = isSmall
+    ? gzipSync(Buffer.concat(lines))
+    : Buffer.concat(
+        await Readable.from(lines)
+          .compose<Readable>(createGzip({ level: 4 }))
+          .toArray(),
+      );
   return packed.toString('base64');
 }
 
@@ -52,7 +104,20 @@ export async function pack(value: unknown): Promise<string> {
 export async function unpack<T>(packed: string): Promise<T> {
   const bytes = Buffer.from(packed, 'base64');
   const text = bytes.length < SMALL ? gunzipSync(bytes) : await promisify(gunzip)(bytes);
-  const [pace, value] = [pacer(), JSON.parse(text.toString())];
-  if (text.length >= SMALL) await pace();
+  const pace = pacer();
+  let start = 0;
+  function nextLine(): ReturnType<typeof JSON.parse> {
+    const end = text.indexOf('\n', start);
+    const line = text.toString('utf8', start, end < 0 ? text.length : end);
+    start = end < 0 ? text.length : end + 1;
+    return JSON.parse(line);
+  }
+
+  const value = nextLine();
+  while (start < text.length) {
+    await pace();
+    const [name, ...entries] = nextLine();
+    value[name].push(...entries);
+  }
   return value;
 }

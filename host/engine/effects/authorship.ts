@@ -1,8 +1,11 @@
 /** Which changes to a workspace are a commitment's own, and which are other people's. */
 
 import { worksUnseen } from '../../../actors/core/protocols/feature.ts';
-import type { ReceiptRow } from '../../../actors/core/protocols/rows.ts';
-import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
+import {
+  receiptsOf,
+  type ShortReceipt,
+  wholeReceipt,
+} from '../../../actors/core/tables/commitment-turns.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
 import {
   type Holder,
@@ -13,7 +16,7 @@ import {
 import { atPointer } from '../../../actors/kernel/json.ts';
 import type { AgentReader, AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
-import { differences, type Fingerprints, unpack } from '../../adapters/workspace/state.ts';
+import { differences, type Fingerprints, mapOf, unpack } from '../../adapters/workspace/state.ts';
 
 /** The workspace as the host last saw it for a commitment. */
 export interface SeenState {
@@ -46,9 +49,9 @@ declare module '../../../actors/kernel/documents.ts' {
 const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
 const FILE_MOVERS: readonly string[] = ['move_file', 'delete_file'];
 
-export function packable(state: Pick<SeenState, keyof Packed>): Packed {
+export function packable(state: Pick<SeenState, keyof Packed>): object {
   return {
-    files: [...state.files],
+    files: state.files,
     byproducts: [...state.byproducts],
     foreign: [...state.foreign],
   };
@@ -69,7 +72,7 @@ export async function lastSeen(reader: AgentReader, id: string): Promise<SeenSta
   const { files, byproducts, foreign } = await unpack<Packed>(stored.gzip);
   return {
     ...stored,
-    files: new Map(files),
+    files: await mapOf(files),
     byproducts: new Set(byproducts),
     foreign: new Set(foreign),
   };
@@ -79,21 +82,29 @@ export function movedNames(before: Fingerprints, after: Fingerprints): string[] 
   return differences(before, after).map(({ name }) => name);
 }
 
+/** A commitment's receipts, with the results of those tools whose results the host itself reads. */
+export function callsOf(reader: AgentReader, id: string): ShortReceipt[] {
+  const known = [...FILE_WRITERS, ...FILE_MOVERS, RUN_CHECK];
+  return receiptsOf(reader, id).map((receipt) =>
+    known.includes(receipt.tool) ? wholeReceipt(reader, receipt) : receipt,
+  );
+}
+
 /** The calls that may have changed something, apart from runs of the checks. */
-export function writesOf(reader: AgentReader, id: string): ReceiptRow[] {
-  return receiptsOf(reader, id).filter(
+export function writesOf(reader: AgentReader, id: string): ShortReceipt[] {
+  return callsOf(reader, id).filter(
     ({ tool, effect, status }) => effect !== 'read' && status !== 'refused' && tool !== RUN_CHECK,
   );
 }
 
-export function fileWrittenBy({ tool, result }: ReceiptRow): string | undefined {
+export function fileWrittenBy({ tool, result = null }: ShortReceipt): string | undefined {
   const path = FILE_WRITERS.includes(tool) && atPointer(result, '/path');
   return typeof path === 'string' ? path : undefined;
 }
 
 /** The files and folders that a file tool's result names. Nothing, for any other call. */
-function placesOf(receipt: ReceiptRow): string[] {
-  const { tool, result } = receipt;
+function placesOf(receipt: ShortReceipt): string[] {
+  const { tool, result = null } = receipt;
   const isMove = FILE_MOVERS.includes(tool) && typeof atPointer(result, '/files') === 'number';
   const named = isMove
     ? ['/path', '/from', '/to'].map((pointer) => atPointer(result, pointer))
@@ -102,7 +113,7 @@ function placesOf(receipt: ReceiptRow): string[] {
 }
 
 /** Whether one of these calls wrote, moved or deleted a file, or a folder that holds it. */
-export function touchedBy(receipts: ReceiptRow[]): (name: string) => boolean {
+export function touchedBy(receipts: ShortReceipt[]): (name: string) => boolean {
   const places = new Set(receipts.flatMap(placesOf));
   return (name) =>
     name.split('/').some((_, index, parts) => places.has(parts.slice(0, index + 1).join('/')));
@@ -114,7 +125,7 @@ export function endedUpTo(reader: AgentReader, id: string): number {
   return open ? open.ordinal - 1 : (receipts.at(-1)?.ordinal ?? 0);
 }
 
-function mayWriteAnything(receipt: ReceiptRow): boolean {
+function mayWriteAnything(receipt: ShortReceipt): boolean {
   const { tool, effect, status, result } = receipt;
   if (effect === 'read' || status === 'refused') return false;
   if (FILE_WRITERS.includes(tool) || FILE_MOVERS.includes(tool))
@@ -134,7 +145,7 @@ export function mayHaveWritten(
   id: string,
   since: SeenState | undefined,
 ): (name: string) => boolean {
-  const receipts = receiptsOf(reader, id).filter(({ ordinal }) => ordinal > (since?.ordinal ?? 0));
+  const receipts = callsOf(reader, id).filter(({ ordinal }) => ordinal > (since?.ordinal ?? 0));
   // An agent that runs elsewhere leaves no receipts of its own tools.
   const { attempts, turn } = reader.peek('commitment', id)?.context ?? {};
   const hasWorkedUnseen = worksUnseen(reader) && (attempts !== since?.attempts || turn);

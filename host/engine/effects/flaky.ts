@@ -1,6 +1,5 @@
 /** A check that both fails and passes while nothing changes proves nothing. */
 
-import { receiptsOf } from '../../../actors/core/tables/commitment-turns.ts';
 import { RUN_CHECK } from '../../../actors/core/tools/catalog.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import { must } from '../../../actors/kernel/tables.ts';
@@ -8,7 +7,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Check, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
 import { digestOf, type Fingerprints } from '../../adapters/workspace/state.ts';
-import { fileWrittenBy, writesOf } from './authorship.ts';
+import { callsOf, fileWrittenBy, writesOf } from './authorship.ts';
 
 /** A run, or something after which the world outside may have moved on: a write, a wait or a word. */
 type Happening = { ordinal: number } & (CheckRun | { isPause: true });
@@ -17,7 +16,7 @@ type Happening = { ordinal: number } & (CheckRun | { isPause: true });
 const EARLIER_COMMITMENTS = 20;
 
 function runsOf(reader: AgentReader, id: string): Happening[] {
-  const agentsRuns = receiptsOf(reader, id)
+  const agentsRuns = callsOf(reader, id)
     .filter(({ tool, status }) => tool === RUN_CHECK && status === 'succeeded')
     .flatMap(({ ordinal, result }) =>
       ((result as { checks?: CheckRun[] } | null)?.checks ?? []).map((run) => ({
@@ -55,12 +54,13 @@ function pausesOf(reader: AgentReader, id: string, files?: Fingerprints): Happen
  * What to make of a pass that began on these files, which are given where the card has a command.
  * `flaky`: it has failed since the last pause. `suspect`: it failed before that, on the same files.
  */
-export function standingOf(
+export async function standingOf(
   reader: AgentReader,
   id: string,
   check: Check,
   files: Fingerprints | undefined,
-): 'sound' | 'flaky' | 'suspect' {
+): Promise<'sound' | 'flaky' | 'suspect'> {
+  let expected = files ? await digestOf(files) : '';
   const { ordinal: opened } = must(reader.get('commitments', { id }), `Commitment ${id}`);
   const happenings = [
     ...(isCommand(check) ? earlierRuns(reader, opened) : []),
@@ -72,7 +72,6 @@ export function standingOf(
   const lastWrite = isCommand(check) ? undefined : writesOf(reader, id).at(-1)?.ordinal;
   // A function may judge the answer, which each attempt gives anew.
   let hasPaused = lastWrite !== undefined || 'function' in check;
-  let expected = files ? digestOf(files) : '';
 
   for (const happening of happenings.toReversed()) {
     if (happening.ordinal === lastWrite) break;

@@ -146,7 +146,7 @@ async function trustedCheck(
   const decided = await run();
   if (decided.status !== 'pass') return [decided, decided.isOutage ? [] : [false]];
 
-  const standing = standingOf(reader, commitment.id, check, hasCommands ? files : undefined);
+  const standing = await standingOf(reader, commitment.id, check, hasCommands ? files : undefined);
   const what = headline(describeCheck(check), 400);
   const flaky = { ...FLAKY, evidence: `Checked that ${what}. ${FLAKY.evidence}` };
   if (standing === 'flaky') return [flaky, [true]];
@@ -179,7 +179,7 @@ async function runRound(
   const { task, reader, commitment, criteria, hasCommands, hasGuards } = subject;
   // Compared on both sides of the commands: one could change a protected file, or put one back.
   const first = hasGuards ? await compare(subject, byproducts) : undefined;
-  const state = hasCommands ? digestOf(before) : '';
+  const state = hasCommands ? await digestOf(before) : '';
 
   const findings: Finding[] = [];
   const partial: string[] = [];
@@ -203,7 +203,7 @@ async function runRound(
   const earlier = readDocument(reader, commitment.id, 'check_runs') ?? [];
   // Checks that have only ever passed leave nothing to remember.
   if (earlier.length > 0 || hasCommands || results.some(({ passed }) => !passed)) {
-    const end = hasCommands ? digestOf(after) : '';
+    const end = hasCommands ? await digestOf(after) : '';
     await task.update('checked', (step) => {
       const runs = results.map((result, index) => ({
         ...result,

@@ -123,7 +123,11 @@ function nextPage(
 }
 
 /** Never rejects: whatever goes wrong is in the coverage. */
-export async function scan(definition: Definition, read: Read): Promise<Scan> {
+export async function scan(
+  definition: Definition,
+  read: Read,
+  pace?: () => Promise<void>,
+): Promise<Scan> {
   const problemAt = (place: string, error: unknown): string =>
     `${error instanceof Unanswered ? '' : `${place}: `}${headline(messageOf(error), 1_000)}`;
   try {
@@ -140,6 +144,7 @@ export async function scan(definition: Definition, read: Read): Promise<Scan> {
     };
     try {
       for await (const raw of itemsOf(query, read)) {
+        await pace?.();
         const item = itemOf(raw, query);
         if ('problem' in item) note(item.problem);
         else if (

@@ -2,10 +2,12 @@
 
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import { lookingTools } from '../../../actors/core/protocols/check-problem.ts';
+import { takeItems } from '../../../actors/features/sources/assignments.ts';
 import type { SourceRow } from '../../../actors/features/sources/kinds.ts';
 import type { Scan, SourceEvent } from '../../../actors/features/sources/protocol.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { toolName } from '../../adapters/mcp/port.ts';
+import { pacer } from '../../kernel/slices.ts';
 import type { Core } from '../core.ts';
 import { readTool } from '../effects/run-tool.ts';
 import type { EffectHandler } from '../loop/outbox.ts';
@@ -55,15 +57,24 @@ export async function scanOnce(core: Core, source: SourceRow, signal: AbortSigna
   const { agent, definition } = source;
   const server = core.agent(agent).servers.find(({ name }) => name === definition.connection);
   if (server?.tools.length === 0) await server.reach();
-  return scan(definition, reader(core, source, signal));
+  return scan(definition, reader(core, source, signal), pacer(core.clock));
 }
 
+/** Each may open a commitment. Taking one again changes nothing, so a scan may stop between two steps. */
+const ITEMS_PER_STEP = 20;
+
 export function scanHandler(core: Core): EffectHandler {
-  return async ({ row: { agent, actor: id }, signal, report }) => {
+  return async ({ row: { agent, actor: id }, signal, update, report }) => {
+    const tell = (event: SourceEvent): Promise<boolean> => report(event);
+    if (blockOn(core.loop.view(agent))) return tell({ type: 'block.placed' });
+
     const source = must(core.store.get('sources', { id }), `Source ${id}`);
-    const event: SourceEvent = blockOn(core.loop.view(agent))
-      ? { type: 'block.placed' }
-      : { type: 'scanned', scan: await scanOnce(core, source, signal) };
-    await report(event);
+    const scan = await scanOnce(core, source, signal);
+    let taken = 0;
+    for (; scan.items.length - taken > ITEMS_PER_STEP; taken += ITEMS_PER_STEP) {
+      const items = scan.items.slice(taken, taken + ITEMS_PER_STEP);
+      if (!(await update('scanned', (step) => takeItems(step, source, items)))) return;
+    }
+    return tell({ type: 'scanned', scan, taken });
   };
 }

@@ -16,7 +16,7 @@ import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Reports } from '../../record/reports.ts';
 import { agentsOf, mentions, searchField, sortKeyField } from '../define/across.ts';
 import { named, operation } from '../define/operation.ts';
-import { pageFields, pageOf } from '../define/pages.ts';
+import { described, pageFields, pageOf } from '../define/pages.ts';
 import { commitmentSchema } from './commitment-shapes.ts';
 import { commitmentItem } from './commitment-view.ts';
 import { plainField, plainly, plainMessage } from './plain.ts';
@@ -229,14 +229,13 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
       }
       const all = byKind.flat();
 
-      const page = pageOf(
-        all.filter(({ place }) => place > after),
-        limit,
-        ({ place }) => place,
+      const later = all.filter(({ place }) => place > after);
+      const page = yield* described(
+        pageOf(later, limit, ({ place }) => place),
         ({ kind, id, agent, origin, describe, place: sortKey }) => {
-          const { since, ...described } = describe(plain);
+          const { since, ...rest } = describe(plain);
           const conversation = core.observers.nameOf(origin);
-          return { kind, id, agent, conversation, since: instant(since), ...described, sortKey };
+          return { kind, id, agent, conversation, since: instant(since), ...rest, sortKey };
         },
       );
       return { ...page, total: all.length };

@@ -2,9 +2,13 @@
 
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { audit } from '../../../actors/core/tables/audit.ts';
 import * as revoke from '../../../actors/features/privacy/revoke.ts';
+import { isRefusal } from '../../../actors/kernel/refusal.ts';
+import { inSteps } from '../../engine/loop/in-steps.ts';
+import { unlessRefused } from '../../kernel/errors.ts';
 import { conversationId } from '../core/conversations.ts';
-import { attribution, auditedChange } from '../define/change.ts';
+import { attribution } from '../define/change.ts';
 import { ofFeature, operation } from '../define/operation.ts';
 import { eraseConversation } from './erasure.ts';
 
@@ -31,9 +35,11 @@ export const privacyOperations = ofFeature('privacy', {
         details: { kind, id },
         ...who,
       } as const;
-      return auditedChange(core, agent, 'revoke_material', entry, (tx) =>
-        revoke.revokeMaterial(tx, conversation, kind, id),
-      );
+      return inSteps(core, agent, 'revoke_material', function* (step) {
+        const result = yield* revoke.revokeMaterial(step, conversation, kind, id);
+        if (!isRefusal(result)) audit(step, entry);
+        return result;
+      }).then(unlessRefused);
     },
   }),
 

@@ -68,7 +68,7 @@ export const SHAPES = {
   },
   obligation_changes: { key: ['obligation', 'version'], order: 'version' },
   occurrences: { key: ['obligation', 'dueAt'], order: 'dueAt' },
-  cues: { key: ['obligation', 'cue'], order: 'rank', groups: ['agent'] },
+  cues: { key: ['obligation', 'cue'], order: 'rank', groups: ['obligation', 'agent'] },
   obligation_exposures: {
     key: ['obligation', 'conversation'],
     order: 'obligation',
@@ -79,6 +79,7 @@ export const SHAPES = {
   mentions: {
     key: ['obligation', 'note'],
     order: 'ordinal',
+    groups: ['obligation'],
     json: ['question', 'wording'],
   },
 } satisfies Record<string, Shape>;

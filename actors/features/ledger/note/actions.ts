@@ -9,7 +9,7 @@ import { type ActionArgs, hostAction } from '../../../kernel/transaction.ts';
 import { readerBrief } from './brief.ts';
 import { type NoteStatus, readerOf } from './protocol.ts';
 import type { Reading } from './reader.ts';
-import { applyReading } from './reading.ts';
+import { applySome, holdReading, releaseReading } from './reading.ts';
 import { setProgress } from './stored.ts';
 
 function problemIn({ event }: ActionArgs<'note'>): string | null {
@@ -42,9 +42,15 @@ export const dismissReader = hostAction<'note'>((tx, { context }) => {
   truncate(tx, readerOf(context), 0);
 });
 
-export const takeReading = hostAction<'note'>((tx, { context: { id, part }, event }) => {
+export const keepReading = hostAction<'note'>((tx, { context: { id }, event }) => {
   assertEvent(event, 'subagent.ended');
   if (!event.result || !('reading' in event.result)) throw new Error('The reader gave no reading');
-  const note = must(tx.get('notes', { id }), `Note ${id}`);
-  applyReading(tx, note, part, event.result.reading as Reading);
+  holdReading(tx, id, event.result.reading as Reading);
 });
+
+export const takeReading = hostAction<'note'>((tx, { context: { id, part } }) => {
+  const note = must(tx.get('notes', { id }), `Note ${id}`);
+  if (applySome(tx, note, part)) tx.send('note', id, { type: 'reading.taken' });
+});
+
+export const dropReading = hostAction<'note'>((tx, { context }) => releaseReading(tx, context.id));

@@ -22,8 +22,12 @@ export function textOf(reader: AgentReader, note: string, part: number): string 
 }
 
 /** The open and the lately closed obligations of the note's conversation, latest first. */
-export function knownTo(reader: AgentReader, { origin }: NoteRow): ObligationRow[] {
-  const range = { newestFirst: true, limit: KNOWN_CONSIDERED };
+export function knownTo(
+  reader: AgentReader,
+  { origin }: NoteRow,
+  before?: number,
+): ObligationRow[] {
+  const range = { before, newestFirst: true, limit: KNOWN_CONSIDERED };
   return [...OPEN_STATUSES, 'dropped' as const, 'kept' as const]
     .flatMap((status) => reader.find('obligations', { origin, status }, range))
     .filter(

@@ -2,6 +2,7 @@
 
 import { assign, setup } from 'xstate';
 import { defineChart } from '../../../kernel/chart.ts';
+import { pause } from '../../../kernel/delays.ts';
 import type { Timed } from '../../../kernel/transaction.ts';
 import * as actions from './actions.ts';
 import {
@@ -22,6 +23,7 @@ export const noteMachine = setup({
       'turn' in event && event.turn === readerOf(context) && event.result !== null,
     isFinished: ({ context }) => context.part >= context.parts,
   },
+  delays: { nextStep: pause(() => 0) },
   actions: {
     ...actions,
     countReader: assign(({ context }) => ({ readers: context.readers + 1 })),
@@ -48,11 +50,24 @@ export const noteMachine = setup({
             'subagent.ended': [
               {
                 guard: 'bringsReading',
-                target: 'between_parts',
-                actions: ['takeReading', 'countPart'],
+                target: 'taking',
+                actions: 'keepReading',
               },
               { guard: 'isFromReader', target: '#note.failed' },
             ],
+            'brief.outdated': 'between_parts',
+            fault: '#note.failed',
+          },
+        },
+        // A long reading goes onto the ledger over several steps.
+        taking: {
+          exit: 'dropReading',
+          initial: 'some',
+          states: {
+            some: { entry: 'takeReading', after: { nextStep: { target: 'some', reenter: true } } },
+          },
+          on: {
+            'reading.taken': { target: 'between_parts', actions: 'countPart' },
             'brief.outdated': 'between_parts',
             fault: '#note.failed',
           },

@@ -41,7 +41,12 @@ export interface NoteContext extends NoteInput {
 }
 
 export type NoteEvent =
-  SubagentEnded | { type: 'sent_again' } | { type: 'brief.outdated' } | { type: 'erased' } | Fault;
+  | SubagentEnded
+  | { type: 'sent_again' }
+  | { type: 'brief.outdated' }
+  | { type: 'reading.taken' }
+  | { type: 'erased' }
+  | Fault;
 
 export function readerOf({ id, readers }: NoteContext): string {
   return `${id}.r${readers}`;

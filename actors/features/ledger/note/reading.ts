@@ -1,7 +1,9 @@
 /** Takes a reader's findings onto the ledger. They are checked, and none of them closes anything. */
 
+import { readDocument, removeDocument, writeDocument } from '../../../kernel/documents.ts';
 import { DAY_MS } from '../../../kernel/limits.ts';
 import { isRefusal } from '../../../kernel/refusal.ts';
+import { fieldsOf, must } from '../../../kernel/tables.ts';
 import { headline } from '../../../kernel/text.ts';
 import type { AgentTransaction } from '../../../kernel/transaction.ts';
 import { roomIn } from '../obligation/capacity.ts';
@@ -18,6 +20,16 @@ import type { Reading } from './reader.ts';
 import { putMention, setProgress } from './stored.ts';
 
 const REMARKS = 100;
+const FINDINGS_PER_STEP = 25;
+
+const OWNER = Symbol();
+
+declare module '../../../kernel/documents.ts' {
+  interface Documents {
+    /** Kept by a note: the findings that are yet to be taken, and when they came. */
+    reading: Document<Reading & { ordinal: number }, typeof OWNER>;
+  }
+}
 
 type Finding = Reading['obligations'][number];
 
@@ -150,27 +162,42 @@ function take(taking: Taking, finding: Finding): void {
   mention(taking, row.id, { wording, dueAt: draft.due?.at ?? null });
 }
 
-export function applyReading(
-  tx: AgentTransaction,
-  note: NoteRow,
-  part: number,
-  reading: Reading,
-): void {
+export function holdReading(tx: AgentTransaction, id: string, reading: Reading): void {
+  writeDocument(tx, OWNER, { id, origin: id }, 'reading', {
+    ...reading,
+    ordinal: tx.nextOrdinal(),
+  });
+}
+
+export function releaseReading(tx: AgentTransaction, id: string): void {
+  removeDocument(tx, OWNER, id, 'reading');
+}
+
+/** Takes the next few findings of the reading that is held, and says whether they were its last. */
+export function applySome(tx: AgentTransaction, note: NoteRow, part: number): boolean {
+  const { id } = note;
+  const reading = must(readDocument(tx, id, 'reading'), `The reading of ${id}`);
   const taking: Taking = {
     tx,
     note,
-    known: knownTo(tx, note),
+    known: knownTo(tx, note, reading.ordinal),
     findPassage: passageFinder(textOf(tx, note.id, part)),
     remarks: [...note.remarks],
-    stated: new Set(tx.find('mentions', { note: note.id }).map(({ obligation }) => obligation)),
+    stated: new Set(
+      fieldsOf(tx, 'mentions', { note: id }, ['obligation']).map(({ obligation }) => obligation),
+    ),
     room: roomIn(tx),
     evictable: undefined,
   };
 
-  for (const finding of reading.obligations) take(taking, finding);
-  for (const { id, suggests, passage } of reading.updates) {
+  const obligations = reading.obligations.splice(0, FINDINGS_PER_STEP);
+  const updates = reading.updates.splice(0, FINDINGS_PER_STEP - obligations.length);
+  for (const finding of obligations) take(taking, finding);
+  for (const { id, suggests, passage } of updates) {
     const row = taking.known.find((known) => known.id === id);
     if (row) question(taking, row, { suggests, passage: taking.findPassage(passage) });
   }
   setProgress(tx, note.id, { remarks: taking.remarks.slice(0, REMARKS) });
+  writeDocument(tx, OWNER, { id, origin: id }, 'reading', reading);
+  return reading.obligations.length + reading.updates.length === 0;
 }

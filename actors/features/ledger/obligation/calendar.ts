@@ -1,7 +1,7 @@
 /** The due list as iCalendar (RFC 5545): an event for each due, and a to-do for what has none. */
 
 import { DAY_MS } from '../../../kernel/limits.ts';
-import type { Sliced } from '../../../kernel/slices.ts';
+import { flatMapped, type Sliced } from '../../../kernel/slices.ts';
 import { occurrencesBetween } from '../../../time/recurrence.ts';
 import { compactUtc } from '../../../time/zone.ts';
 import { particulars, sayParties } from './due-list.ts';
@@ -68,11 +68,13 @@ function duesOf({ due, schedule }: ObligationRow, now: number): (Due | null)[] {
 
 const written = (lines: string[]): string => lines.map((line) => `${folded(line)}\r\n`).join('');
 
-export function* asCalendar(rows: readonly ObligationRow[], now: number): Sliced<string> {
-  let calendar = written(['BEGIN:VCALENDAR', 'VERSION:2.0', 'PRODID:-//Pinhold//Obligations//EN']);
-  for (const row of rows) {
-    calendar += written(duesOf(row, now).flatMap((due) => component(row, due, now)));
-    yield;
-  }
-  return calendar + written(['END:VCALENDAR']);
+/** In parts, as the whole may come to 100 MB. */
+export function* asCalendar(rows: readonly ObligationRow[], now: number): Sliced<string[]> {
+  return [
+    written(['BEGIN:VCALENDAR', 'VERSION:2.0', 'PRODID:-//Pinhold//Obligations//EN']),
+    ...(yield* flatMapped(rows, (row) => [
+      written(duesOf(row, now).flatMap((due) => component(row, due, now))),
+    ])),
+    written(['END:VCALENDAR']),
+  ];
 }

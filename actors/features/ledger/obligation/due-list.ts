@@ -3,6 +3,7 @@
 import { maySee } from '../../../core/tables/audience.ts';
 import { isRefusal, type Refusal } from '../../../kernel/refusal.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../../kernel/slices.ts';
+import { fieldsOf } from '../../../kernel/tables.ts';
 import type { AgentReader } from '../../../kernel/transaction.ts';
 import { describeDue } from '../../../time/due.ts';
 import type { ObligationRow } from './kinds.ts';
@@ -15,7 +16,25 @@ export const URGENCIES = ['overdue', 'due_soon', 'scheduled', 'unscheduled'] as 
 
 export type Urgency = (typeof URGENCIES)[number];
 
-export function urgencyOf({ due, leadMs }: ObligationRow, now: number): Urgency {
+/** The fields that filters and the order of the list go by. */
+const LISTED = [
+  'id',
+  'ordinal',
+  'origin',
+  'kind',
+  'status',
+  'review',
+  'erased',
+  'closedAt',
+  'owedBy',
+  'owedTo',
+  'due',
+  'leadMs',
+] as const;
+
+export type Listed = Pick<ObligationRow, (typeof LISTED)[number]>;
+
+export function urgencyOf({ due, leadMs }: Listed, now: number): Urgency {
   if (!due) return 'unscheduled';
   if (now > due.at) return 'overdue';
   return now >= due.startsAt - leadMs ? 'due_soon' : 'scheduled';
@@ -24,7 +43,7 @@ export function urgencyOf({ due, leadMs }: ObligationRow, now: number): Urgency 
 /** A place in the due list, which also serves as a cursor. */
 export type Position = [urgency: number, dueAt: number, ordinal: number];
 
-export function positionOf(row: ObligationRow, now: number): Position {
+export function positionOf(row: Listed, now: number): Position {
   return [URGENCIES.indexOf(urgencyOf(row, now)), row.due?.at ?? 0, row.ordinal];
 }
 
@@ -43,6 +62,15 @@ export function* dueList(
   return placed.sort((a, b) => comparePositions(a.position, b.position)).map(({ row }) => row);
 }
 
+/** The due list for a step, which cannot pause and so reads no more than it must. */
+export function dueIds(reader: AgentReader, isWanted: (row: Listed) => boolean): string[] {
+  return fieldsOf(reader, 'obligations', { agent: reader.agent, closedAt: null }, LISTED)
+    .filter(isWanted)
+    .map((row) => ({ id: row.id, position: positionOf(row, reader.now) }))
+    .sort((a, b) => comparePositions(a.position, b.position))
+    .map(({ id }) => id);
+}
+
 /** A test of whether the people in `here` may see what came from a conversation. It remembers its answers. */
 export function sightFrom(
   reader: AgentReader,
@@ -56,7 +84,7 @@ export function sightFrom(
 }
 
 /** What a model that works in `here` may be told of. */
-export function forAgent(reader: AgentReader, here: string): (row: ObligationRow) => boolean {
+export function forAgent(reader: AgentReader, here: string): (row: Listed) => boolean {
   const isSeen = sightFrom(reader, here);
   return (row) => !row.erased && !isWithheld(row) && isSeen(row);
 }
@@ -65,7 +93,7 @@ export function forAgent(reader: AgentReader, here: string): (row: ObligationRow
 export function matcher(
   { status, party, owedBy, owedTo, dueBefore, dueAfter, review }: Filter,
   speaker: Speaker,
-): ((row: ObligationRow) => boolean) | Refusal {
+): ((row: Listed) => boolean) | Refusal {
   const latest = dueBefore === undefined ? undefined : readDue('dueBefore', dueBefore, speaker);
   const earliest = dueAfter === undefined ? undefined : readDue('dueAfter', dueAfter, speaker);
   if (isRefusal(latest)) return latest;

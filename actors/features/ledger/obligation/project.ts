@@ -63,6 +63,12 @@ function cuesOf(row: ObligationRow, context: ObligationContext): Pick<CueRow, 'c
   return cues;
 }
 
+/** By key, as a filter on the agent would lead SQLite through all its cues. */
+function removeCues(tx: AgentTransaction, obligation: string): void {
+  for (const { cue } of tx.find('cues', { obligation }))
+    tx.table('cues', OWNER).remove({ obligation, cue });
+}
+
 function projected(tx: AgentTransaction, id: string, bump: number): ObligationRow {
   const obligation = must(tx.peek('obligation', id), `Obligation ${id}`);
   const before = must(tx.get('obligations', { id }), `The row of ${id}`);
@@ -85,7 +91,7 @@ function projected(tx: AgentTransaction, id: string, bump: number): ObligationRo
   tx.table('obligations', OWNER).patch({ id }, fields);
 
   const row = { ...before, ...fields };
-  tx.table('cues', OWNER).remove({ obligation: id });
+  removeCues(tx, id);
   for (const cue of isOpen ? cuesOf(row, context) : [])
     tx.table('cues', OWNER).put({ ...cue, obligation: id, origin: row.origin });
   return row;
@@ -113,7 +119,7 @@ export function reword(
   tx.table('obligations', OWNER).patch({ id }, wording);
   tx.table('obligation_changes', OWNER).patch({ obligation: id }, { reason: null });
   eraseAudit(tx, { subject: id });
-  if (wording.erased) tx.table('cues', OWNER).remove({ obligation: id });
+  if (wording.erased) removeCues(tx, id);
 }
 
 export function removeChange(tx: AgentTransaction, obligation: string, version: number): void {

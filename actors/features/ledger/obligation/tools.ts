@@ -14,7 +14,7 @@ import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.
 import { describeDue } from '../../../time/due.ts';
 import { inZone } from '../../../time/zone.ts';
 import * as decisions from './decisions.ts';
-import { dueList, forAgent, matcher, urgencyOf } from './due-list.ts';
+import { dueIds, forAgent, type Listed, matcher, urgencyOf } from './due-list.ts';
 import { recordExposure } from './exposures.ts';
 import type { ObligationRow } from './kinds.ts';
 import { LEDGER } from './limits.ts';
@@ -165,21 +165,25 @@ export const listTool = hostTool({
 
     const { status } = filter;
     const isSeen = forAgent(tx, turn.origin);
-    const isWanted = (row: ObligationRow): boolean => isSeen(row) && matches(row);
+    const isWanted = (row: Listed): boolean => isSeen(row) && matches(row);
     const end = Number(after || 0) + PAGE_ROWS;
     const newest = { newestFirst: true };
-    const rows = atOnce(
+    const ids =
       status && !OPEN_STATUSES.some((open) => open === status)
-        ? collect(
-            rowsOf(tx, 'obligations', { agent: tx.agent, status }, 'ordinal', newest),
-            isWanted,
-            end + 1,
-          )
-        : dueList(tx, isWanted),
-    );
+        ? atOnce(
+            collect(
+              rowsOf(tx, 'obligations', { agent: tx.agent, status }, 'ordinal', newest),
+              isWanted,
+              end + 1,
+            ),
+          ).map(({ id }) => id)
+        : dueIds(tx, isWanted);
+    const rows = ids
+      .slice(end - PAGE_ROWS, end)
+      .flatMap((id) => tx.get('obligations', { id }) ?? []);
     return {
-      items: rows.slice(end - PAGE_ROWS, end).map((row) => summarise(tx, turn, row)),
-      next: rows.length > end ? String(end) : null,
+      items: rows.map((row) => summarise(tx, turn, row)),
+      next: ids.length > end ? String(end) : null,
     };
   },
 });

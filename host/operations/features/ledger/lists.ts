@@ -27,6 +27,7 @@ import { instant } from '../../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
 import { unlessRefused } from '../../../kernel/errors.ts';
+import { withLongText } from '../../../kernel/json-chunks.ts';
 import { plainField, plainHistory } from '../../core/plain.ts';
 import {
   acrossFields,
@@ -265,7 +266,7 @@ export const ledgerReads = ofFeature('ledger', {
       const matches = filterFor(view, filter);
       const rows = yield* dueList(view, (row) => matches(row) && !isWithheld(row));
       const { mediaType, render } = FORMATS[format];
-      return { mediaType, text: yield* render(rows, view.now) };
+      return withLongText({ mediaType }, 'text', [yield* render(rows, view.now)].flat());
     },
   }),
 });
