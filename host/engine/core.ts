@@ -17,6 +17,8 @@ export type OutputCheck = (value: Json) => Validation<unknown> | Promise<Validat
 export interface Share {
   includes(agent: string): boolean;
   fence: Fence;
+  /** Runs before recovery, and so before any effect. */
+  prepare?(core: Core): Promise<void>;
 }
 
 /** What effects and operations have to work with. */

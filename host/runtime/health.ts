@@ -39,6 +39,24 @@ export const agentHealthSchema = named(
 
 export type AgentHealth = z.output<typeof agentHealthSchema>;
 
+const clusterSchema = z.object({
+  host: z.string().describe('The id of the host that answers'),
+  shards: z.int(),
+  unserved: z.array(z.int()).describe('The shards that are between hosts'),
+  hosts: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      state: z.enum(['serving', 'leaving', 'lost']),
+      shards: z.array(z.int()),
+      lag_ms: z.int().nullable().describe("The longest of its shards' latest waits for PostgreSQL"),
+      problem: z.string().nullable(),
+    }),
+  ),
+});
+
+export type ClusterHealth = z.output<typeof clusterSchema>;
+
 export const healthSchema = named(
   'Health',
   agentHealthSchema.extend({
@@ -59,6 +77,7 @@ export const healthSchema = named(
       })
       .nullable(),
     connectors: z.array(z.object({ name: z.string(), connected: z.boolean() })),
+    cluster: clusterSchema.optional(),
   }),
 );
 
@@ -67,6 +86,16 @@ export type Health = z.output<typeof healthSchema>;
 export interface Pulse {
   heartbeatAt: number | undefined;
   bus: Health['bus'];
+}
+
+export function unansweredFinding(messages: number): HealthFinding {
+  const message = `${count(messages, 'message')} from the last day had no answer.`;
+  return { code: 'unanswered', message };
+}
+
+export function noWorker(waitingJobs: number): HealthFinding {
+  const message = `There is no worker, and ${count(waitingJobs, 'job')} waiting for one. Start \`pinhold worker\`.`;
+  return { code: 'no_worker', message };
 }
 
 function lackedFor(agent: Agent, check: Check): string | false {
@@ -165,12 +194,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
     count: silences.reduce((sum, silence) => sum + silence.count, 0),
     oldestAt: silences.length > 0 ? Math.min(...silences.map(({ oldestAt }) => oldestAt)) : null,
   };
-  if (unanswered.count > 0) {
-    problems.push({
-      code: 'unanswered',
-      message: `${count(unanswered.count, 'message')} from the last day had no answer.`,
-    });
-  }
+  if (unanswered.count > 0) problems.push(unansweredFinding(unanswered.count));
 
   const stop = stopIn(store);
   if (stop)
@@ -197,8 +221,7 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
       message: `Not connected to ${bus.description}. Sub-agent jobs wait until it is back.`,
     });
   } else if (bus && !bus.has_workers) {
-    const message = `There is no worker, and ${count(bus.waiting_jobs, 'job')} waiting for one. Start \`pinhold worker\`.`;
-    (bus.waiting_jobs > 0 ? problems : warnings).push({ code: 'no_worker', message });
+    (bus.waiting_jobs > 0 ? problems : warnings).push(noWorker(bus.waiting_jobs));
   }
 
   const agents = yield* flatMapped([...core.agents.values()], ({ id }) => {

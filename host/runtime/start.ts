@@ -171,6 +171,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   }
 
   try {
+    await options.share?.prepare?.(core);
     await recover(core, outbox);
     await dispatcher.open();
     if (workers > 0) {

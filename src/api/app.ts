@@ -12,6 +12,7 @@ import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { errorResponse } from '../library/error-response.ts';
+import { membershipOf } from '../library/membership.ts';
 import { agentFor, checkRoute, healthFor, perform } from './access.ts';
 import { mountChat } from './chat.ts';
 import { mountDashboard } from './dashboard.ts';
@@ -23,7 +24,14 @@ import { jsonBody } from './json-body.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type OwnAddresses, originProblem } from './origins.ts';
-import { CALLER_PATH, EVENTS_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH } from './routes.ts';
+import {
+  CALLER_PATH,
+  EVENTS_PATH,
+  HEALTH_PATH,
+  METRICS_PATH,
+  OPENAPI_PATH,
+  READY_PATH,
+} from './routes.ts';
 import { mountWebhooks } from './webhooks.ts';
 
 export interface Env {
@@ -109,14 +117,23 @@ export function createApp(parts: AppParts): Hono<Env> {
   const { host, tokens, key, logger, closing } = parts;
   const app = new Hono<Env>({ getPath: rawPath });
   const endpoints = endpointsOf(host, tokens, parts.http);
+  // Each host of a cluster measures its own shards, so that their sum counts nothing twice.
+  const membership = membershipOf(host);
+  const { subscribeOwn = host.subscribe, ownHealth = host.health } = membership ?? {};
   const metrics = new Metrics();
   closing.addEventListener(
     'abort',
-    host.subscribe((event) => metrics.record(event)),
+    subscribeOwn((event) => metrics.record(event)),
   );
 
   // Ahead of the check on names: webhooks come through tunnels, and are signed.
   mountWebhooks(app, parts);
+  // For a load balancer, which has no token and calls by any name. So it gives no details.
+  app.get(READY_PATH, (c) => {
+    const problems = membership?.obstacles().map(({ code }) => code) ?? [];
+    const ready = problems.length === 0;
+    return c.json({ ready, problems }, ready ? 200 : 503, { 'Cache-Control': 'no-store' });
+  });
   app.use(checkOrigin(parts.addresses));
   mountDashboard(app, parts);
   app.get(PROOF_PATH, (c) => c.json({ proof: proofOf(key, c.req.query('challenge') ?? '') }));
@@ -145,7 +162,7 @@ export function createApp(parts: AppParts): Hono<Env> {
       logger,
     });
   });
-  app.get(METRICS_PATH, async (c) => metrics.scrape(await host.health(), c.var.caller.agent));
+  app.get(METRICS_PATH, async (c) => metrics.scrape(await ownHealth(), c.var.caller.agent));
   app.get(OPENAPI_PATH, async (c) =>
     c.json((await import('./openapi.ts')).openApiDocument(endpoints)),
   );

@@ -4,9 +4,10 @@
  */
 
 import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
+import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { pacer } from '../../host/kernel/slices.ts';
-import type { Health } from '../../host/runtime/health.ts';
+import type { ClusterHealth, Health } from '../../host/runtime/health.ts';
 
 /** A model can call a tool by any name, and each name would be a series for ever. */
 const TOOL_NAMES_PER_AGENT = 200;
@@ -35,6 +36,10 @@ interface Tally {
   tools: Set<string>;
 }
 
+function ownEntry({ cluster }: Health): ClusterHealth['hosts'][number] | undefined {
+  return cluster?.hosts.find(({ id }) => id === cluster.host);
+}
+
 const HOST_GAUGES: Record<
   string,
   [help: string, read: (health: Health) => number | null | undefined]
@@ -48,6 +53,19 @@ const HOST_GAUGES: Record<
   set_aside: ['Pieces of work that are set aside.', (health) => health.set_aside],
   bus_connected: ['1 if the bus is reachable.', ({ bus }) => bus && Number(bus.connected)],
   waiting_jobs: ['Jobs that wait for a worker.', ({ bus }) => bus?.waiting_jobs],
+  cluster_hosts: [
+    'Live hosts in the cluster, as this one sees it.',
+    ({ cluster }) => cluster?.hosts.filter(({ state }) => state !== 'lost').length,
+  ],
+  cluster_unserved_shards: [
+    'Shards that no host serves, as this one sees it.',
+    ({ cluster }) => cluster?.unserved.length,
+  ],
+  shards: ['Shards that this host holds.', (health) => ownEntry(health)?.shards.length],
+  record_lag_seconds: [
+    "The longest of this host's shards' latest waits for PostgreSQL.",
+    (health) => health.cluster && (ownEntry(health)?.lag_ms ?? 0) / SECOND_MS,
+  ],
 };
 
 const AGENT_GAUGES: Record<

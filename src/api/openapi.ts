@@ -19,6 +19,7 @@ import {
   HEALTH_PATH,
   METRICS_PATH,
   OPENAPI_PATH,
+  READY_PATH,
 } from './routes.ts';
 
 const REFUSALS = {
@@ -67,6 +68,7 @@ function components(endpoints: Endpoint[]): object {
   for (const endpoint of endpoints) all.add(endpoint.output, { id: answerId(endpoint) });
   all.add(errorSchema, { id: 'Error' }).add(callerSchema, { id: 'Caller' });
   all.add(z.object({ messages: z.array(uiMessageSchema) }), { id: 'ChatMessages' });
+  all.add(z.object({ ready: z.boolean(), problems: z.array(z.string()) }), { id: 'Readiness' });
   all.add(z.union([healthSchema, agentHealthSchema]), { id: 'HealthResponse' });
 
   const { schemas } = z.toJSONSchema(all, { io: 'input', uri: pointer });
@@ -151,6 +153,15 @@ const OTHER_READS = {
       200: json('There is no problem.', 'HealthResponse'),
       503: json('There is a problem.', 'HealthResponse'),
       ...refusals([401]),
+    },
+  },
+  [READY_PATH]: {
+    operationId: 'getReadiness',
+    summary: 'Whether a load balancer should send this host requests. It needs no token.',
+    security: [],
+    responses: {
+      200: json('It should.', 'Readiness'),
+      503: json('The host is leaving its cluster, or is cut off from it.', 'Readiness'),
     },
   },
   [EVENTS_PATH]: {

@@ -1,6 +1,7 @@
 /** The routes that are not operations. */
 
 export const HEALTH_PATH = '/api/commitments/health';
+export const READY_PATH = '/ready';
 export const CALLER_PATH = '/api/caller';
 export const EVENTS_PATH = '/api/events';
 export const OPENAPI_PATH = '/api/openapi.json';

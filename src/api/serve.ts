@@ -140,6 +140,7 @@ export async function serveApi(host: Host, options: ServeOptions): Promise<Api> 
   const tokenFile = isKept && folder ? files.placeOf(OPERATOR_TOKEN_FILE) : undefined;
   const key = newSecret();
   const tokens = new Tokens(values, [token, key], checked.tokens);
+  membership?.declareTokens([token, checked.tokens.toSorted((a, b) => (a.name < b.name ? -1 : 1))]);
 
   const closing = new AbortController();
   // Each event stream listens to it.

@@ -7,11 +7,13 @@ import { must } from '../../actors/kernel/tables.ts';
 import { Slots } from '../../host/adapters/models/slots.ts';
 import { charterFor } from '../../host/control/cluster/charter.ts';
 import { Cluster } from '../../host/control/cluster/cluster.ts';
+import { digestsOf } from '../../host/control/cluster/definitions.ts';
 import { ClusterWorkers } from '../../host/control/cluster/workers.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
 import { whenFree } from '../../host/record/open.ts';
+import { withConnectors } from '../../host/runtime/health.ts';
 import { agentServices, clusterAgents } from './cluster-agent.ts';
 import { askServices, Checkers } from './cluster-ask.ts';
 import { chatServices } from './cluster-chat.ts';
@@ -21,12 +23,14 @@ import {
   connectorServices,
 } from './cluster-connectors.ts';
 import { clusterEventLog, clusterSubscriptions, eventServices } from './cluster-events.ts';
-import { membershipIn } from './cluster-membership.ts';
+import { clusterHealth, ownPart } from './cluster-health.ts';
+import { membershipIn, OwnEvents } from './cluster-membership.ts';
 import { clusterOperations, operationServices } from './cluster-operations.ts';
 import { type HostCluster, OpenStores, type Served, serveShard } from './cluster-shard.ts';
-import type { Host } from './host.ts';
+import { clusterStop, stopServices } from './cluster-stop.ts';
+import type { Auditing, Host } from './host.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
-import { MEMBERSHIP } from './membership.ts';
+import { MEMBERSHIP, type Membership } from './membership.ts';
 
 function needsNats(): PinholdError {
   return new PinholdError(
@@ -71,12 +75,14 @@ export async function openClusterHost(
     const slots = new Slots(plan.modelCalls);
     const workers = new ClusterWorkers({ ...plan, bus, agents, slots, charter });
 
+    const definitions = digestsOf(agents, plan.definitions);
+    const events = new OwnEvents();
     const checkers = new Checkers();
     const cluster: HostCluster = new Cluster<Served>({
       ...{ record, charter, clock, logger, name, leaseMs },
       id: ids.id('h'),
       folder: folder.path,
-      definitions: {},
+      definitions,
       openPeers: must(bus.openPeers, 'A bus between hosts'),
       services: {
         ...operationServices,
@@ -86,9 +92,11 @@ export async function openClusterHost(
         ...agentServices,
         ...eventServices,
         ...connectorServices,
+        ...stopServices,
       },
-      hostServices: checkers.hostServices,
-      serve: (parts) => serveShard({ plan, cluster, agents, slots, stores, workers }, parts),
+      hostServices: { ...checkers.hostServices, health: () => ownPart(cluster, clock) },
+      serve: (parts) =>
+        serveShard({ plan, cluster, agents, slots, stores, workers }, parts).then(events.follow),
     });
     opened.push(() => cluster.close());
     opened.push(() => workers.close());
@@ -100,10 +108,14 @@ export async function openClusterHost(
     setMaxListeners(0, ending.signal);
     opened.push(() => ending.abort());
     const { signal } = ending;
-    const operations = { ...clusterOperations(cluster, record), ...clusterEventLog(cluster) };
-    const { connect, webhook } = clusterConnectors(cluster, plan, signal);
+    const stop = clusterStop(cluster, plan);
+    const operations = clusterOperations(cluster, record, { ...clusterEventLog(cluster), ...stop });
+    const { connect, webhook, connections } = clusterConnectors(cluster, plan, signal);
+    const description = `"${name}" on ${record.description}`;
+    const { secret } = charter;
 
-    const host = {
+    const host: Auditing & { [MEMBERSHIP]: Membership } = {
+      ...stop,
       ...operations,
       agent: clusterAgents({ cluster, plan, checkers, closing: signal }, operations),
       subscribe: clusterSubscriptions(cluster, plan, signal),
@@ -111,9 +123,11 @@ export async function openClusterHost(
       webhook,
       agents: agents.map(({ id }) => id),
       bus: bus.description,
-      [MEMBERSHIP]: membershipIn(cluster, `"${name}" on ${record.description}`, clock),
+      [MEMBERSHIP]: membershipIn(cluster, { description, clock, events, definitions, secret }),
+      health: async () =>
+        withConnectors(await clusterHealth(cluster, clock), connections.standings, clock.now()),
       close,
-    } as unknown as Host;
+    };
     return { host, cluster };
   } catch (error) {
     await close();

@@ -9,6 +9,7 @@ import type { ClusterWorkers } from '../../host/control/cluster/workers.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { startRuntime } from '../../host/runtime/start.ts';
 import { shardConnections } from './cluster-connectors.ts';
+import { StopMirror } from './cluster-stop.ts';
 import { type Auditing, hostOn } from './host.ts';
 import type { HostPlan } from './host-options.ts';
 
@@ -16,6 +17,7 @@ export interface Served {
   host: Auditing;
   core: Core;
   cluster: HostCluster;
+  stop: StopMirror;
   close(): Promise<void>;
 }
 
@@ -49,7 +51,11 @@ export async function serveShard(
   { shard, store, fence }: ShardParts,
 ): Promise<Served> {
   const bus = workers.busFor(shard, fence);
-  const release = async (): Promise<void> => void stores.all.delete(store);
+  const stop = new StopMirror(cluster.shared);
+  const release = async (): Promise<void> => {
+    stop.close();
+    stores.all.delete(store);
+  };
   stores.all.add(store);
 
   try {
@@ -61,10 +67,15 @@ export async function serveShard(
       slots,
       // Their tools and servers are the whole host's, and outlast the shard.
       agents: agents.map((agent) => ({ ...agent, async close() {} })),
-      share: { includes: (agent) => cluster.shardOf(agent) === shard, fence },
+      share: {
+        includes: (agent) => cluster.shardOf(agent) === shard,
+        fence,
+        prepare: (core) => stop.begin(core),
+      },
     });
     const host = hostOn(runtime, shardConnections(cluster, plan, runtime.core), bus, release);
-    return { host, cluster, core: runtime.core, close: () => host.close() };
+    stop.run();
+    return { host, cluster, stop, core: runtime.core, close: () => host.close() };
   } catch (error) {
     await release();
     throw error;

@@ -1,6 +1,7 @@
 /** What the server needs of a cluster's host, beyond what any host offers. */
 
 import type { Values } from '../../host/control/values.ts';
+import type { Health, HealthFinding } from '../../host/runtime/health.ts';
 import type { Host } from './host.ts';
 
 export interface Membership {
@@ -8,6 +9,14 @@ export interface Membership {
   readonly description: string;
   readonly values: Values;
   readonly isLeaving: boolean;
+  /** Why it should be sent no requests. It answers at once. */
+  obstacles(): HealthFinding[];
+  /** Its figures are of this host's shards alone. */
+  ownHealth(): Promise<Health>;
+  /** Hears the events of this host's shards alone. */
+  subscribeOwn: Host['subscribe'];
+  /** Tells the other hosts which tokens this one was given, so that a difference is reported. */
+  declareTokens(tokens: unknown): void;
   /** Hands its shards over, and resolves once requests may stop coming. It answers them until it is closed. */
   resign(): Promise<void>;
 }

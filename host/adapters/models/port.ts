@@ -41,6 +41,8 @@ export interface ModelFunction {
   contextTokens?: number | undefined;
   /** The types of attachment that it can be shown. It is told of the others in words. */
   mediaTypes?: readonly string[] | undefined;
+  /** Which model it is, where that is known. A cluster's hosts compare it. */
+  label?: string | undefined;
 }
 
 /** The host's own functions, which take a request as the core builds it. */
@@ -48,11 +50,15 @@ const OWN = new WeakSet<ModelFunction>();
 
 /** For a function that stands in front of a model: gives it what is known of that model. */
 export function standingFor(
-  { contextTokens, mediaTypes }: Pick<ModelFunction, 'contextTokens' | 'mediaTypes'>,
+  {
+    contextTokens,
+    mediaTypes,
+    label,
+  }: Pick<ModelFunction, 'contextTokens' | 'mediaTypes' | 'label'>,
   call: ModelFunction,
 ): ModelFunction {
   OWN.add(call);
-  return Object.assign(call, { contextTokens, mediaTypes });
+  return Object.assign(call, { contextTokens, mediaTypes, label });
 }
 
 /**
@@ -71,7 +77,7 @@ export function adapted(model: ModelFunction): ModelFunction {
 /** The model with these settings laid over its own. */
 export function tuned(model: ModelFunction, tuning: Tuning): ModelFunction {
   const { contextTokens = model.contextTokens, mediaTypes = model.mediaTypes } = tuning;
-  return standingFor({ contextTokens, mediaTypes }, (request, options) =>
+  return standingFor({ contextTokens, mediaTypes, label: model.label }, (request, options) =>
     model(request, { ...options, tuning: merged(tuning, options.tuning) }),
   );
 }

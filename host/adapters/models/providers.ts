@@ -205,7 +205,7 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
 
   const transport = provider.transport?.(name, api) ?? (() => patientFetch);
   const findings = {};
-  return tuned(
+  const tunedModel = tuned(
     async (request, call) => {
       const tuning = withOwnOptions(id, call.tuning);
       const model = await provider.open(
@@ -217,6 +217,7 @@ export function providerModel(options: ProviderModelOptions): ModelFunction {
     },
     merged<Tuning>(provider.local?.tuning ?? { mediaTypes: MEDIA_TYPES }, settings),
   );
+  return Object.assign(tunedModel, { label: `${id}:${name}` });
 }
 
 /** The model to use when none is named: that of the first provider whose key is set. */

@@ -40,7 +40,7 @@ export function modelFunction(
       const { callLanguageModel } = await import('./ai-sdk.ts');
       return callLanguageModel(given as SdkModel, request, { ...options, findings });
     };
-    return standingFor({ mediaTypes: MEDIA_TYPES }, call);
+    return standingFor({ mediaTypes: MEDIA_TYPES, label: (given as SdkModel).modelId }, call);
   }
 
   if (isRecord(given)) {

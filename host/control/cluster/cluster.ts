@@ -75,12 +75,12 @@ export class Cluster<Served extends { close(): Promise<void> }> {
       isDead: (host) => this.member.roster.hosts.some(({ id, isLive }) => id === host && !isLive),
       handle: (request, call) => this.#handle(requestSchema.parse(request), call),
     });
-    this.shared = new SharedValues(record, () => this.#look([id, ...this.#others]));
+    this.shared = new SharedValues(record, () => this.#look([id, ...this.others]));
     this.member = new Member({
       ...options,
       shared: this.shared,
       problem: () => this.#problem(),
-      nudge: () => void this.#look(this.#others),
+      nudge: () => void this.#look(this.others),
     });
   }
 
@@ -97,17 +97,17 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     return shardOf(agent, this.#options.charter.shards);
   }
 
-  /** The shards that have no owner, or whose owner is still reading them, as of the last heartbeat. */
-  get unserved(): number[] {
-    const { hosts, leases } = this.member.roster;
-    const isLoading = (shard: number, owner: string | null): boolean =>
-      hosts.some(({ id, profile }) => id === owner && profile.loading.includes(shard));
-    return leases
-      .filter(({ shard, owner, isLive }) => !isLive || isLoading(shard, owner))
-      .map(({ shard }) => shard);
+  get isClosed(): boolean {
+    return this.#isClosed;
   }
 
-  get #others(): string[] {
+  /** Whether there are other hosts, and it has no way to them. */
+  get isCutOff(): boolean {
+    return !this.#peers?.isUp && this.others.length > 0;
+  }
+
+  /** The ids of the other live hosts. */
+  get others(): string[] {
     const { hosts } = this.member.roster;
     return hosts.filter(({ id, isLive }) => isLive && id !== this.id).map(({ id }) => id);
   }
@@ -234,8 +234,8 @@ export class Cluster<Served extends { close(): Promise<void> }> {
   async close(): Promise<void> {
     await this.resign();
     // A host that has looked sends nothing more this way, and what it sent before has arrived.
-    const quiet = [this.#look(this.#others), ...this.#inHand];
-    if (this.#others.length > 0)
+    const quiet = [this.#look(this.others), ...this.#inHand];
+    if (this.others.length > 0)
       await atMost(this.#options.clock, CLOSE_GRACE_MS, Promise.allSettled(quiet));
     await this.member.leave();
     this.#isClosed = true;

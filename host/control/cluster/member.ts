@@ -7,6 +7,7 @@ import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { Profile, Roster } from '../../record/cluster/port.ts';
 import { plannedOwners } from './balance.ts';
+import { differencesIn } from './definitions.ts';
 import { beginTerm, type Term } from './lease.ts';
 import { Shard, type ShardOptions } from './shard.ts';
 import type { SharedValues } from './shared-values.ts';
@@ -43,10 +44,13 @@ export class Member<Served extends { close(): Promise<void> }> {
   #probation: Term | undefined;
   #loadFailure: { problem: string; pause: Term } | undefined;
   #leaving: { patience: Term; done(): void } | undefined;
+  #differences: Set<string> = new Set();
   #hasNews: boolean = true;
   #hasLeft: boolean = false;
 
   roster: Roster = { hosts: [], leases: [], renewed: [], sharedVersion: 0 };
+  /** The shards that have no owner, or whose owner is still reading them, each with since when. */
+  unserved: ReadonlyMap<number, number> = new Map();
   /** Why the last heartbeat failed, until one succeeds. */
   beatFailure: string | undefined;
 
@@ -121,6 +125,7 @@ export class Member<Served extends { close(): Promise<void> }> {
       [this.roster, this.#contact, this.beatFailure] = [roster, term, undefined];
 
       this.#renew(term);
+      this.#survey();
       await this.#balance();
       if (hadNews) nudge();
     } catch (error) {
@@ -130,6 +135,23 @@ export class Member<Served extends { close(): Promise<void> }> {
     }
     if (this.#leaving && this.outage !== undefined) this.#handOver(this.shards);
     if (this.#leaving && this.shards.length + this.#tasks.size === 0) this.#leaving.done();
+  }
+
+  #survey(): void {
+    const { clock, logger } = this.#options;
+    const { hosts, leases } = this.roster;
+    const isLoading = (shard: number, owner: string | null): boolean =>
+      hosts.some(({ id, profile }) => id === owner && profile.loading.includes(shard));
+    this.unserved = new Map(
+      leases
+        .filter(({ shard, owner, isLive }) => !isLive || isLoading(shard, owner))
+        .map(({ shard }) => [shard, this.unserved.get(shard) ?? clock.now()]),
+    );
+
+    const differences = differencesIn(this.roster);
+    for (const problem of differences)
+      if (!this.#differences.has(problem)) logger.warn({ problem }, 'the hosts differ');
+    this.#differences = new Set(differences);
   }
 
   #renew(term: Term): void {

@@ -22,6 +22,7 @@ import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { mentions, searchField } from '../define/across.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
+import { mergePages, rising } from '../define/merge.ts';
 import { named, operation } from '../define/operation.ts';
 import { described, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import { holdupOf, someTurnsOf } from './holdups.ts';
@@ -104,6 +105,7 @@ export const agentOperations = {
     commands: {
       'commitments agent list': { help: 'every agent with its state (the default)' },
     },
+    merge: mergePages('id', rising),
     *run(core, { search, limit, after = '' }) {
       const ids = yield* collect(
         [...core.agents.keys()].filter((id) => id > after).sort(),
@@ -164,8 +166,10 @@ export const agentOperations = {
           `id: there is already an agent "${id}". Change it, or choose another id.`,
         );
       }
-      const model = core.agent(given ?? must([...core.agents.keys()][0], 'An agent'));
-      const like = agentItem(core, model.id).like ?? model.id;
+      const name = given ?? must([...core.configured.keys()][0], 'An agent');
+      // In a cluster, another shard may serve the configured agent.
+      const model = core.configured.get(name) ?? core.agent(name);
+      const like = (core.agents.has(name) && agentItem(core, name).like) || name;
 
       // Checked before the step, since even a refused step would bring the agent into being.
       const { settings, problem } = unlessRefused(

@@ -9,6 +9,7 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import { instantOf, readTimestamp } from '../../../actors/time/zone.ts';
 import type { Core } from '../../engine/core.ts';
+import { mergePages, newestFirst } from '../define/merge.ts';
 import { named, operation } from '../define/operation.ts';
 import { cursorOf, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import { featureTitle, workTitle } from './titles.ts';
@@ -97,6 +98,7 @@ export const auditOperations = {
         },
       },
     },
+    merge: mergePages('id', newestFirst('.')),
     *run(core, { agent, since, before, limit, after, ...filters }) {
       const [at, of = '', ordinal] = after?.split('.') ?? [];
       const keys = yield* core.store.reports.audit({

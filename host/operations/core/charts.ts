@@ -18,6 +18,7 @@ import {
   searchField,
   sortKeyField,
 } from '../define/across.ts';
+import { falling, mergePages } from '../define/merge.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
 import { actorTitle } from './titles.ts';
@@ -148,6 +149,7 @@ export const chartOperations = {
       search: searchField('title or id'),
     }),
     output: pageSchema(actorSchema.extend(sortKeyField)),
+    merge: mergePages('sortKey', falling),
     *run(core, { agent, kind, live, search, limit, after }) {
       const { store } = core;
       const agents = agentsOf(core, agent);

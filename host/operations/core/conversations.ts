@@ -146,6 +146,7 @@ export const conversationOperations = {
     rights: 'agent',
     input: messageSchema.extend({ agent: z.string() }),
     output: z.object({ id: z.string(), duplicate: z.boolean() }),
+    isRepeatable: true,
     async run(core, { agent, ...given }) {
       if (given.output) await assertUsableOutput(given.output);
       const message = withUploads(given);

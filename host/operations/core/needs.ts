@@ -15,6 +15,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Reports } from '../../record/reports.ts';
 import { agentsOf, mentions, searchField, sortKeyField } from '../define/across.ts';
+import { mergePages, rising } from '../define/merge.ts';
 import { named, operation } from '../define/operation.ts';
 import { described, pageFields, pageOf } from '../define/pages.ts';
 import { commitmentSchema } from './commitment-shapes.ts';
@@ -200,6 +201,10 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
       ...plainField,
     }),
     output: z.object({ items: z.array(item), next: z.string().nullable(), total: z.int() }),
+    merge: (pages, input) => ({
+      ...mergePages('sortKey', rising)(pages, input),
+      total: pages.reduce((sum, { total }) => sum + total, 0),
+    }),
     *run(core, { agent: only, search, limit, after = '', plain }) {
       const isWanted = ({ describe }: Pick<Found, 'describe'>): boolean => {
         const { title, detail, call } = describe(plain);

@@ -9,6 +9,7 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import { acrossFields, keyedPage, leading, searchField, sortKeyField } from '../define/across.ts';
+import { falling, mergePages, newestFirst, rising } from '../define/merge.ts';
 import { operation } from '../define/operation.ts';
 import {
   cursorOf,
@@ -42,6 +43,18 @@ const hourSchema = z.object({
 
 export type Hour = z.output<typeof hourSchema>;
 
+/** Hosts' clocks may be in different hours, so these go by their time and not their place. */
+function summed(parts: Hour[]): Hour[] {
+  const hours = new Map<string, Hour>();
+  for (const { at, spend, passed, failed } of parts) {
+    const sum: Hour = hours.get(at) ?? { at, spend: {}, passed: 0, failed: 0 };
+    for (const role of ROLES)
+      if (spend[role]) sum.spend[role] = addSpend(sum.spend[role] ?? NO_SPEND, spend[role]);
+    hours.set(at, { ...sum, passed: sum.passed + passed, failed: sum.failed + failed });
+  }
+  return [...hours.values()].sort((a, b) => rising(a.at, b.at));
+}
+
 const failedAttempt = z.object({
   commitment: z.string(),
   agent: z.string(),
@@ -51,6 +64,7 @@ const failedAttempt = z.object({
   /** The criteria that did not pass. */
   findings: verdictShape.shape.findings,
   objections: verdictShape.shape.objections,
+  ...sortKeyField,
 });
 
 const subagent = z.object({
@@ -76,6 +90,7 @@ export const workOperations = {
       ...plainField,
     }),
     output: pageSchema(commitmentSchema.extend({ actions, allowance, ...sortKeyField })),
+    merge: mergePages('sortKey', falling),
     *run(core, { limit, plain, ...query }) {
       if (query.agent !== undefined) core.agent(query.agent);
       const found = yield* leading(core, core.store.reports.newest('commitments', query), limit);
@@ -104,6 +119,9 @@ export const workOperations = {
       hours: z.int().min(1).max(MOST_HOURS).default(24).describe('Counting the present one'),
     }),
     output: z.object({ hours: z.array(hourSchema) }),
+    merge: (answers, { hours }) => ({
+      hours: summed(answers.flatMap((one) => one.hours)).slice(-hours),
+    }),
     *run(core, { agent, hours: count }) {
       const from = (Math.floor(core.clock.now() / HOUR_MS) - count + 1) * HOUR_MS;
       const span = { agent: agent === undefined ? undefined : core.agent(agent).id, from };
@@ -134,6 +152,7 @@ export const workOperations = {
       ...plainField,
     }),
     output: pageSchema(failedAttempt),
+    merge: mergePages('sortKey', newestFirst(' ')),
     run(core, { agent, limit, after, plain }) {
       const { store } = core;
       const [at, id = '', place] = after?.split(' ') ?? [];
@@ -143,10 +162,10 @@ export const workOperations = {
         limit: limit + 1,
       });
       return pageOf(
-        rows,
+        rows.map((row) => ({ ...row, sortKey: `${row.at} ${row.commitment} ${row.ordinal}` })),
         limit,
-        (row) => `${row.at} ${row.commitment} ${row.ordinal}`,
-        ({ commitment, ordinal }) => {
+        ({ sortKey }) => sortKey,
+        ({ commitment, ordinal, sortKey }) => {
           const verdict = must(store.get('verdicts', { commitment, ordinal }), 'The verdict');
           const { agent } = commitmentRow(core, commitment);
           const unmet = verdict.findings.filter(
@@ -162,6 +181,7 @@ export const workOperations = {
             at: instant(verdict.at),
             findings: plain ? plainFindings(core.loop.view(agent), unmet, commitment) : unmet,
             objections: verdict.objections,
+            sortKey,
           };
         },
       );

@@ -10,7 +10,7 @@ import type { Core } from '../../engine/core.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { unlessRefused } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
-import { atMost } from '../../kernel/ports.ts';
+import { abortable, atMost } from '../../kernel/ports.ts';
 
 /** Runs one step for the agent, and resolves once it is durable. */
 export async function change<T>(
@@ -43,20 +43,22 @@ export function hostChange(core: Core, cause: string, entry: AuditEntry): Promis
   return core.loop.submit({ agent: HOST, cause, run: (step) => audit(step, entry) });
 }
 
-/** Waits until one of the agent's commits has made `isSo` true, but no longer than `ms`. */
+/** Waits until one of the agent's commits has made `isSo` true, but no longer than `ms`. Rejects if `signal` aborts. */
 export async function until(
   core: Core,
   agent: string,
   ms: number,
   isSo: () => boolean,
+  signal?: AbortSignal,
 ): Promise<void> {
   if (isSo()) return;
   let stopListening: Cancel | undefined;
   const reached = new Promise<void>((resolve) => {
     stopListening = core.observers.listen(agent, () => isSo() && resolve());
   });
-  await atMost(core.clock, ms, reached);
+  await atMost(core.clock, ms, signal ? abortable(reached, signal) : reached);
   stopListening?.();
+  signal?.throwIfAborted();
 }
 
 /** Who decides, and why. Both go on the record. */

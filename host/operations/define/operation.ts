@@ -11,6 +11,16 @@ import { inSlices } from '../../kernel/slices.ts';
 import type { OperatorCommand } from './command.ts';
 import type { Route } from './route.ts';
 
+/** Lets an operation that waits carry on at another host of a cluster, where it is run again. */
+export interface Progress {
+  /** Aborts when its agent is about to move. */
+  signal?: AbortSignal;
+  /** For its one change before it waits. A later run gets the first run's result, and skips the work. */
+  once<T>(work: () => Promise<T>): Promise<T>;
+}
+
+const IN_ONE_RUN: Progress = { once: (work) => work() };
+
 interface Definition<Schema extends z.ZodObject, Output, Context> {
   summary: string;
   route: `${Route['method']} /api/${string}`;
@@ -21,10 +31,15 @@ interface Definition<Schema extends z.ZodObject, Output, Context> {
   output: z.ZodType<Output>;
   /** By the words after `pinhold`. Help lists them in the order of the table. */
   commands?: Record<string, OperatorCommand<NoInfer<Output>>>;
+  /** Whether a second run with the same input does no harm. Default: only for a `GET`. */
+  isRepeatable?: boolean;
+  /** For one that spans agents: makes one answer from those of a cluster's shards. */
+  merge?(answers: NoInfer<Output>[], input: z.output<Schema>): NoInfer<Output>;
   /** One that may read much is a generator, and is run in slices. */
   run(
     context: Context,
     input: z.output<Schema>,
+    progress: Progress,
   ): NoInfer<Output> | Promise<NoInfer<Output>> | Sliced<NoInfer<Output>>;
 }
 
@@ -33,9 +48,13 @@ export interface Operation<
   Output = unknown,
   Context = Core,
 > extends Route,
-    Pick<Definition<Schema, Output, Context>, 'summary' | 'input' | 'output' | 'commands'> {
+    Pick<
+      Definition<Schema, Output, Context>,
+      'summary' | 'input' | 'output' | 'commands' | 'merge'
+    > {
+  isRepeatable: boolean;
   /** Takes unchecked input. Rejects with a `PinholdError` when refused. */
-  call(context: Context, input: unknown): Promise<Output>;
+  call(context: Context, input: unknown, progress?: Progress): Promise<Output>;
 }
 
 export function operation<Schema extends z.ZodObject, Output, Context = Core>({
@@ -46,12 +65,13 @@ export function operation<Schema extends z.ZodObject, Output, Context = Core>({
 }: Definition<Schema, Output, Context>): Operation<Schema, Output, Context> {
   const [method, path] = route.split(' ') as [Route['method'], string];
   return {
+    isRepeatable: method === 'GET',
     ...rest,
     method,
     path,
     status,
-    async call(context, given) {
-      const result = run(context, checkInput(rest.input, given) as z.output<Schema>);
+    async call(context, given, progress = IN_ONE_RUN) {
+      const result = run(context, checkInput(rest.input, given) as z.output<Schema>, progress);
       if (!isGeneratorObject(result)) return result as Output;
       return inSlices((context as Core).clock, result as Sliced<Output>);
     },

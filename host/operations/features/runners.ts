@@ -149,10 +149,10 @@ export const runnerOperations = ofFeature('runners', {
       args: jsonSchema.default({}),
     }),
     output: z.object({ result: jsonSchema, isError: z.boolean() }),
-    async run(core, input) {
+    async run(core, input, { once, signal }) {
       const { agent, conversation: name, from } = input;
       outsideView(core, agent);
-      const { turn, result } = await change(core, agent, 'outside_call', (step) => {
+      const call = (step: Step) => {
         const row = session.enter(step, name, from);
         const turn = isRefusal(row) ? row : ensureExternalTurn(step, row.id, from);
         if (isRefusal(turn)) return turn;
@@ -160,13 +160,14 @@ export const runnerOperations = ofFeature('runners', {
         step.runToRest();
         const committed = input.name === 'commit' && session.committedBy(step, turn, input.args);
         if (committed) claims.awaitClaim(step, committed);
-        return { turn, result };
-      });
+        return { turn: turn.id, result };
+      };
+      const { turn, result } = await once(() => change(core, agent, 'outside_call', call));
 
       // The agent starts on the files once this returns, so they are hashed first.
       const isPrepared = (): boolean =>
-        !core.loop.view(agent).peek('turn', turn.id)?.matches({ running: 'preparing' });
-      await until(core, agent, BASELINE_MS, isPrepared);
+        !core.loop.view(agent).peek('turn', turn)?.matches({ running: 'preparing' });
+      await until(core, agent, BASELINE_MS, isPrepared, signal);
       return { result, isError: isRefusal(result) };
     },
   }),
@@ -203,14 +204,14 @@ export const runnerOperations = ofFeature('runners', {
       hook: hookSchema.optional().describe('What a stop hook knows'),
     }),
     output: settlementSchema,
-    async run(core, input) {
+    async run(core, input, { once, signal }) {
       const { agent, conversation: name, from, text = null, waitSeconds, hook } = input;
       const row = unlessRefused(session.findConversation(outsideView(core, agent), name, from));
       if (!row) return NOTHING_OWED;
       const { id, owner } = row;
       const ownIn = (view: AgentReader): CommitmentRow[] => claims.divideWork(view, id, hook).own;
 
-      const early = await change(core, agent, 'outside_stop', (step) => {
+      const stop = (step: Step): Settlement | Refusal | undefined => {
         const own = ownIn(step);
         if (hook?.isOver) {
           claims.releaseClaims(step, own);
@@ -229,14 +230,18 @@ export const runnerOperations = ofFeature('runners', {
             text,
           );
         return undefined;
-      });
+      };
+      const { early, giveUpAt } = await once(async () => ({
+        early: await change(core, agent, 'outside_stop', stop),
+        giveUpAt: core.clock.now() + waitSeconds * SECOND_MS,
+      }));
       if (early) return early;
 
       const isOver = (): boolean => {
         const view = core.loop.view(agent);
         return activeWork(view, ownIn(view)).host.length === 0 || blockOn(view) !== undefined;
       };
-      await until(core, agent, waitSeconds * SECOND_MS, isOver);
+      await until(core, agent, Math.max(0, giveUpAt - core.clock.now()), isOver, signal);
 
       return change(core, agent, 'outside_nudge', (step) => {
         const { own, others } = claims.divideWork(step, id, hook);

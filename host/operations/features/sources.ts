@@ -23,6 +23,7 @@ import {
 } from '../define/across.ts';
 import { attribution, auditedChange, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
+import { mergePages, rising } from '../define/merge.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
 import {
   ordinalPageFields,
@@ -119,6 +120,7 @@ export const sourceOperations = ofFeature('sources', {
       search: searchField('name, connection, account or tenant'),
     }),
     output: pageSchema(sourceSchema.extend(sortKeyField)),
+    merge: mergePages('sortKey', rising),
     *run(core, { agent, search, ...page }) {
       const found = yield* foremost(agentsOf(core, agent), page, {
         rowsOf: (agent) => core.store.find('sources', { agent }),
@@ -186,6 +188,7 @@ export const sourceOperations = ofFeature('sources', {
         takes: NAME,
       },
     },
+    isRepeatable: true,
     async run(core, { agent, source }) {
       const view = core.loop.view(agent);
       const row = unlessRefused(findSource(view, source));
@@ -247,6 +250,7 @@ export const sourceOperations = ofFeature('sources', {
         says: ({ source }) => `A scan is asked for. See it with: pinhold sources show ${source}`,
       },
     },
+    isRepeatable: true,
     async run(core, { agent, source }) {
       await change(core, agent, 'scan_source', (tx) => {
         const row = findSource(tx, source);

@@ -17,6 +17,15 @@ export async function health(flags: RawFlags): Promise<number> {
   for (const { code, message } of found.warnings) screen.line(['yellow', `  ! ${code}: `], message);
 
   if (found.bus) screen.line(['dim', '  bus    '], found.bus.description);
+  for (const { id, name, state, shards, lag_ms: lag } of found.cluster?.hosts ?? []) {
+    const facts = [
+      state,
+      count(shards.length, 'shard'),
+      ...(lag === null ? [] : [`lag ${lag} ms`]),
+    ];
+    const self = id === found.cluster?.host ? ' (this one)' : '';
+    screen.line(['dim', '  host   '], `${name}${self}: ${facts.join(', ')}`);
+  }
   for (const { id, open, capacity, paused } of found.agents) {
     const load = `${count(open, 'open commitment')} of at most ${capacity}`;
     screen.line(['dim', '  agent  '], `${id}: ${load}${paused ? ', paused' : ''}`);

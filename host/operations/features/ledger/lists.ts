@@ -39,6 +39,7 @@ import {
   searchField,
   sortKeyField,
 } from '../../define/across.ts';
+import { falling, mergePages, rising } from '../../define/merge.ts';
 import { ofFeature, operation } from '../../define/operation.ts';
 import {
   cursorOf,
@@ -159,6 +160,7 @@ export const ledgerReads = ofFeature('ledger', {
       search,
     }),
     output: foundSchema,
+    merge: mergePages('sortKey', falling),
     *run(core, { limit, ...query }) {
       if (query.agent !== undefined) core.agent(query.agent);
       const found = yield* leading(core, core.store.reports.newest('obligations', query), limit);
@@ -179,6 +181,7 @@ export const ledgerReads = ofFeature('ledger', {
       search,
     }),
     output: foundSchema,
+    merge: mergePages('sortKey', rising),
     *run(core, { agent, review, search, ...page }) {
       const now = core.clock.now();
       const found = yield* foremost(agentsOf(core, agent), page, {

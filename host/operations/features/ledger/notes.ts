@@ -132,9 +132,9 @@ export const noteOperations = ofFeature('ledger', {
     commands: {
       'obligations note show': { help: 'a note with what was read from it', takes: ID },
     },
-    async run(core, { agent, id, waitSeconds }) {
+    async run(core, { agent, id, waitSeconds }, { signal }) {
       const isOver = (): boolean => core.store.get('notes', { id, agent })?.status !== 'reading';
-      if (waitSeconds > 0) await until(core, agent, waitSeconds * SECOND_MS, isOver);
+      if (waitSeconds > 0) await until(core, agent, waitSeconds * SECOND_MS, isOver, signal);
       const view = core.loop.view(agent);
       return inSlices(core.clock, noteDetail(view, noteRow(view, id)));
     },

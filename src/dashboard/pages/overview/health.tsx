@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Health as Report } from '../../../../host/runtime/health.ts';
+import type { ClusterHealth, Health as Report } from '../../../../host/runtime/health.ts';
 import { api } from '../../data/api.ts';
 import { connection } from '../../data/live.ts';
 import { href } from '../../data/place.ts';
@@ -8,9 +8,36 @@ import { useViewer } from '../../data/viewer.ts';
 import { count, number } from '../../ui/format.ts';
 import { Badge, Facts, Gauge, Notice, Panel } from '../../ui/parts.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { Table } from '../../ui/table.tsx';
 import { Said } from '../../ui/term.tsx';
 
 const FULLEST_AGENTS = 6;
+
+const HOST_STATES = {
+  serving: <Badge tone="good">Serving</Badge>,
+  leaving: <Badge tone="plain">Leaving</Badge>,
+  lost: <Badge tone="bad">Lost</Badge>,
+};
+
+function Hosts({ cluster }: { cluster: ClusterHealth }): VNode {
+  return (
+    <Table
+      label="Hosts"
+      items={cluster.hosts}
+      keyOf={({ id }) => id}
+      columns={[
+        {
+          name: 'Host',
+          role: 'main',
+          cell: ({ id, name }) => (id === cluster.host ? `${name} (this one)` : name),
+        },
+        { name: 'State', cell: ({ state }) => HOST_STATES[state] },
+        { name: 'Shards', cell: ({ shards }) => `${shards.length} of ${cluster.shards}` },
+        { name: 'Lag', cell: ({ lag_ms: lag }) => lag !== null && `${number(lag)} ms` },
+      ]}
+    />
+  );
+}
 
 function Findings({ report }: { report: Report }): VNode {
   const { problems, warnings, bus, connectors, unanswered, overdue_seconds: late } = report;
@@ -34,6 +61,7 @@ function Findings({ report }: { report: Report }): VNode {
             .join(', '),
         }}
       />
+      {report.cluster && <Hosts cluster={report.cluster} />}
     </>
   );
 }
