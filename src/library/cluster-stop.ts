@@ -3,7 +3,7 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { HOST, type Stop, stopIn } from '../../actors/core/agent/block.ts';
-import type { AuditEntry } from '../../actors/core/tables/audit.ts';
+import { type AuditEntry, type AuditRow, audit } from '../../actors/core/tables/audit.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import type { Service } from '../../host/control/cluster/cluster.ts';
@@ -15,7 +15,7 @@ import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { atMost, type Cancel } from '../../host/kernel/ports.ts';
 import { type Operations, operations } from '../../host/operations/index.ts';
 import type { HostCluster, Served } from './cluster-shard.ts';
-import { AUDIT, type Auditing, auditOn } from './host.ts';
+import { AUDIT, type Auditing } from './host.ts';
 import type { HostPlan } from './host-options.ts';
 
 const STOP = 'stop';
@@ -77,7 +77,27 @@ export class StopMirror {
 
 export const stopServices: Record<string, Service<Served>> = {
   mirrorStop: { isRepeatable: true, run: ({ stop }) => stop.update() },
-  audit: { isRepeatable: false, run: ({ host }, entry) => auditOn(host, entry as AuditEntry) },
+  lastAudited: {
+    isRepeatable: true,
+    run: async ({ core }) =>
+      core.store.find('audit', { agent: HOST }, { newestFirst: true, limit: 1 })[0]?.ordinal ?? 0,
+  },
+  // A second run finds the first one's entry among those that came after `lastAudited`.
+  audit: {
+    isRepeatable: true,
+    run({ core }, request) {
+      const { entry, after } = request as { entry: AuditEntry; after: number };
+      const isSame = ({ action, by, subject }: AuditRow): boolean =>
+        action === entry.action && by === entry.by && subject === (entry.subject ?? null);
+      return core.loop.submit({
+        agent: HOST,
+        cause: 'audit',
+        run(step) {
+          if (!step.find('audit', { agent: HOST }, { after }).some(isSame)) audit(step, entry);
+        },
+      });
+    },
+  },
 };
 
 export function clusterStop(
@@ -87,14 +107,18 @@ export function clusterStop(
   const leaseMs = must(settings, 'The cluster').leaseSeconds * SECOND_MS;
 
   /** Always of something that has been done. */
-  async function audit(entry: AuditEntry): Promise<void> {
-    await cluster.call(cluster.shardOf(HOST), 'audit', entry).catch((cause: unknown) => {
+  async function record(entry: AuditEntry): Promise<void> {
+    const shard = cluster.shardOf(HOST);
+    try {
+      const after = await cluster.call(shard, 'lastAudited', undefined);
+      await cluster.call(shard, 'audit', { entry, after });
+    } catch (cause) {
       throw new PinholdError(
         'outcome_unknown',
         `It was done, but may be missing from the audit trail. Of that entry: ${messageOf(cause)}`,
         { cause },
       );
-    });
+    }
   }
 
   /** After a lease's time, a shard that has not answered has either heard of it or stopped work. */
@@ -106,11 +130,11 @@ export function clusterStop(
       cluster.call(shard, 'mirrorStop', undefined, { signal }),
     );
     const mirrored = atMost(clock, leaseMs, Promise.allSettled(answers));
-    await Promise.all([mirrored.then(() => asking.abort()), audit(entry)]);
+    await Promise.all([mirrored.then(() => asking.abort()), record(entry)]);
   }
 
   return {
-    [AUDIT]: audit,
+    [AUDIT]: record,
 
     async stopHost(input) {
       const who = checkInput(operations.stopHost.input, input);

@@ -19,6 +19,7 @@ export function clusterRig({
   agents = [{ id: 'default' }],
   shards = 4,
   options = {},
+  ports = {},
 } = {}) {
   const clock = virtualClock();
   const record = memoryRecord(clock);
@@ -59,7 +60,7 @@ export function clusterRig({
     const cluster = { url: 'postgres://unused', shards, name: `host ${nodes.length}` };
     const opening = openClusterHost(
       { data: mkdtempSync(join(folder, 'host-')), model, agents, cluster, ...options, ...own },
-      { clock: life.clock, record: line, bus: { ...busDuring(life, bus), openPeers } },
+      { ...ports, clock: life.clock, record: line, bus: { ...busDuring(life, bus), openPeers } },
     );
     Object.assign(node, await opening);
     await clock.advance(0);
