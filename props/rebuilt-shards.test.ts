@@ -5,7 +5,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stopIn } from '../actors/core/agent/block.ts';
 import { DAY_MS, SECOND_MS } from '../actors/kernel/limits.ts';
-import { setStop } from '../host/engine/host-wide.ts';
 import { pagesOf } from '../host/record/cluster/port.ts';
 import { openWorkingCopy } from '../host/record/cluster/working-copy.ts';
 import { SHAPES } from '../host/record/tables.ts';
@@ -69,7 +68,7 @@ async function play([opening, rest], { spoil = (changes) => changes, reached = n
   const nodes = [await rig.start(), await rig.start()];
   const folder = tempFolder();
   const sent = [];
-  let stop: object | undefined;
+  let isStopped = false;
 
   const cores = () =>
     nodes.flatMap(({ cluster }) =>
@@ -129,7 +128,8 @@ async function play([opening, rest], { spoil = (changes) => changes, reached = n
       if (owned.commitments.some(({ status }) => status === 'completed'))
         reached.add('completed work');
       if (owned.found.flat(2).length > 0) reached.add('search results');
-      if (stopIn(store)) reached.add('the stop');
+      expect(stopIn(store) !== undefined).toBe(isStopped);
+      if (isStopped) reached.add('the stop');
     }
   }
 
@@ -153,8 +153,8 @@ async function play([opening, rest], { spoil = (changes) => changes, reached = n
       await rig.advance(3 * LEASE);
     },
     async toggleStop() {
-      stop = stop ? undefined : { id: `s_${sent.length}`, at: 0, by: 'ann', reason: 'A test' };
-      await done(Promise.all(cores().map(([, core]) => setStop(core, stop))));
+      isStopped = !isStopped;
+      await done(nodes[1].host[isStopped ? 'stopHost' : 'resumeHost']({ reason: 'A test' }));
     },
   };
 

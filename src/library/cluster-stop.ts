@@ -7,7 +7,7 @@ import { type AuditEntry, type AuditRow, audit } from '../../actors/core/tables/
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import type { Service } from '../../host/control/cluster/cluster.ts';
-import type { SharedValues } from '../../host/control/cluster/shared-values.ts';
+import { type SharedValues, STOP } from '../../host/control/cluster/shared-values.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { setStop } from '../../host/engine/host-wide.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
@@ -17,8 +17,6 @@ import { type Operations, operations } from '../../host/operations/index.ts';
 import type { HostCluster, Served } from './cluster-shard.ts';
 import { AUDIT, type Auditing } from './host.ts';
 import type { HostPlan } from './host-options.ts';
-
-const STOP = 'stop';
 
 const stopSchema = z.object({ id: z.string(), at: z.number(), by: z.string(), reason: z.string() });
 

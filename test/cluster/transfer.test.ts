@@ -226,6 +226,25 @@ test('hosts serve what was imported, and what they add comes out in order of tim
   ).toBe('012345678');
 });
 
+test('a stop that was imported holds until the cluster lifts it, and then does not come back out', async () => {
+  const [cluster, exported] = [clusterRig(), tempFolder()];
+  await importFolder(cluster.record, await used(), 4);
+  const { host } = await cluster.start();
+  expect(await cluster.when(host.getAgent({ agent: 'default' }))).toMatchObject({
+    state: 'stopped',
+  });
+
+  await cluster.when(host.resumeHost({ reason: 'Moved' }));
+  await cluster.when(host.close());
+  await exportFolder(cluster.record, exported);
+  const store = opened(exported);
+  expect([stopIn(store), ...store.find('audit', {}).map(({ reason }) => reason)]).toEqual([
+    undefined,
+    'Moving',
+    'Moved',
+  ]);
+});
+
 test('a record of an older format comes out in that format, and a newer one is refused', async () => {
   const [record, data, exported] = [memoryRecord(Date), unpacked('format-1.tar.gz'), tempFolder()];
   const database = new Database(join(data, DATABASE_FILE), { readonly: true });

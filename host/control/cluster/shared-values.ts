@@ -6,6 +6,9 @@ import type { ClusterRecord, SharedValue } from '../../record/cluster/port.ts';
 import type { Values } from '../values.ts';
 import { mayBeStored, notStored } from './shard.ts';
 
+/** The value that holds the stop, as JSON. */
+export const STOP = 'stop';
+
 export class SharedValues implements Values {
   readonly #record: ClusterRecord;
   readonly #tellAll: () => Promise<void>;

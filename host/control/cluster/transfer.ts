@@ -12,8 +12,8 @@ import { readPrivate, writePrivate } from '../private-file.ts';
 import { TOKEN_FILES } from '../tokens.ts';
 import { shardOf } from './balance.ts';
 import { ensureFits, ensureNotTooNew, newCharter } from './charter.ts';
+import { STOP } from './shared-values.ts';
 
-const STOP = 'stop';
 const TOOL_LISTS = 'mcp';
 
 /** A shared value that stands for a file has that file's path in the data folder as its name. */
