@@ -32,7 +32,7 @@ import type { CheckFunction } from '../adapters/tools/check-function.ts';
 import { behaviourSchema, isGuarded, type Tool } from '../adapters/tools/port.ts';
 import { splitCommand } from '../adapters/workspace/argv.ts';
 import type { WorkspaceOptions } from '../adapters/workspace/options.ts';
-import type { Workspace } from '../adapters/workspace/port.ts';
+import type { SharedStorage, Workspace } from '../adapters/workspace/port.ts';
 import type { ProtectionOf } from '../adapters/workspace/protection.ts';
 import { runCheckTool } from '../adapters/workspace/run-check.ts';
 import { checkOptions } from '../kernel/check-input.ts';
@@ -44,6 +44,7 @@ import {
   namedHelpersSchema,
   resolveHelpers,
 } from './named-helpers.ts';
+import { folderValues, type Values } from './values.ts';
 import { guardedVoice, voiceSchema } from './voice.ts';
 
 export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
@@ -222,6 +223,9 @@ export interface AgentSurroundings {
   data: string | undefined;
   /** Other files that protect the agent, such as the host's configuration. */
   secrets: readonly string[];
+  /** In a cluster, what is otherwise kept in the data folder. */
+  values?: Values;
+  storageFor?(agent: string): SharedStorage;
   connectors?: readonly string[];
   logger?: Logger;
   /** Set where the host only reads and records, so that no MCP server is started for it. */
@@ -231,7 +235,7 @@ export interface AgentSurroundings {
 /** Keeps both maps up to date with what the servers offer. A name that is taken stays as it is. */
 async function addServers(
   { id, mcp }: AgentDefinition,
-  { data, logger, isStopped = false }: AgentSurroundings,
+  { data, values = folderValues(data), logger, isStopped = false }: AgentSurroundings,
   implementations: Map<string, Tool>,
   facts: Map<string, ToolFacts>,
 ): Promise<McpServer[]> {
@@ -256,7 +260,7 @@ async function addServers(
   }
 
   const { openServers } = await import('../adapters/mcp/servers.ts');
-  const around = { agent: id, data, logger, isStopped, onChange };
+  const around = { agent: id, values, logger, isStopped, onChange };
   servers = await openServers(mcpServersSchema.parse(mcp), around);
   onChange();
   return servers;
@@ -284,7 +288,7 @@ export async function resolveAgent(
     folder &&
     (await (
       await import('../adapters/workspace/local.ts')
-    ).openWorkspace(folder, { ...around, protectionOf }));
+    ).openWorkspace(folder, { ...around, protectionOf, storage: around.storageFor?.(id) }));
   const own = await toolsOf(definition);
   const builtIn = (workspace?.tools ?? []).filter(
     ({ name }) => !REPLACEABLE.includes(name) || !own.some((tool) => tool.name === name),

@@ -140,7 +140,18 @@ function anchored(config: Config, folder: string): Config {
     ...(agent.mcp && { mcp: anchoredServers(agent.mcp, folder) }),
   }));
   const nats = anchoredNats(config.nats, folder);
-  return { ...config, agents, nats, data: resolvePath(folder, config.data ?? '.pinhold') };
+  const workspaces = config.cluster?.workspaces;
+  const cluster = config.cluster && {
+    ...config.cluster,
+    ...(workspaces && { workspaces: resolvePath(folder, workspaces) }),
+  };
+  return {
+    ...config,
+    agents,
+    nats,
+    ...(cluster && { cluster }),
+    data: resolvePath(folder, config.data ?? '.pinhold'),
+  };
 }
 
 /** Settings that are `isUnused` are left out unread, so their variables need not be set. */

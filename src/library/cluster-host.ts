@@ -8,7 +8,9 @@ import { Slots } from '../../host/adapters/models/slots.ts';
 import { charterFor } from '../../host/control/cluster/charter.ts';
 import { Cluster } from '../../host/control/cluster/cluster.ts';
 import { digestsOf } from '../../host/control/cluster/definitions.ts';
+import { valuesBeforeJoining } from '../../host/control/cluster/shared-values.ts';
 import { ClusterWorkers } from '../../host/control/cluster/workers.ts';
+import { SharedWorkspaces } from '../../host/control/cluster/workspaces.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
@@ -70,7 +72,11 @@ export async function openClusterHost(
     if (!ports.bus) opened.push(() => bus.close());
 
     const stores = new OpenStores();
-    const agents = await resolveAgents(plan, ports, stores.reads);
+    const workspaces = new SharedWorkspaces(plan.cluster?.workspaces);
+    const agents = await resolveAgents(plan, ports, stores.reads, {
+      values: await valuesBeforeJoining(record),
+      storageFor: (agent) => workspaces.storageFor(agent),
+    });
     opened.push(() => Promise.all(agents.map((agent) => agent.close())));
     const slots = new Slots(plan.modelCalls);
     const workers = new ClusterWorkers({ ...plan, bus, agents, slots, charter });
@@ -94,14 +100,25 @@ export async function openClusterHost(
         ...connectorServices,
         ...stopServices,
       },
-      hostServices: { ...checkers.hostServices, health: () => ownPart(cluster, clock) },
-      serve: (parts) =>
-        serveShard({ plan, cluster, agents, slots, stores, workers }, parts).then(events.follow),
+      hostServices: {
+        ...checkers.hostServices,
+        ...workspaces.hostServices,
+        health: () => ownPart(cluster, clock),
+      },
+      problem: () => workspaces.problem,
+      async serve(parts) {
+        await workspaces.prove();
+        return serveShard({ plan, cluster, agents, slots, stores, workers }, parts).then(
+          events.follow,
+        );
+      },
     });
     opened.push(() => cluster.close());
     opened.push(() => workers.close());
+    await workspaces.open(cluster);
     await workers.open(cluster);
     await cluster.join();
+    await workspaces.prove();
     workers.takeResults();
 
     const ending = new AbortController();

@@ -46,6 +46,12 @@ export interface Surroundings {
   workers: ClusterWorkers;
 }
 
+/** Its tools and servers are the whole host's, and outlast the shard. Its runner's processes do not. */
+function forShard(agent: Agent): Agent {
+  const own = agent.runner?.forShard?.();
+  return { ...agent, runner: own ?? agent.runner, close: async () => own?.close() };
+}
+
 export async function serveShard(
   { plan, cluster, agents, slots, stores, workers }: Surroundings,
   { shard, store, fence }: ShardParts,
@@ -65,8 +71,7 @@ export async function serveShard(
       bus,
       workers: 0,
       slots,
-      // Their tools and servers are the whole host's, and outlast the shard.
-      agents: agents.map((agent) => ({ ...agent, async close() {} })),
+      agents: agents.map(forShard),
       share: {
         includes: (agent) => cluster.shardOf(agent) === shard,
         fence,

@@ -9,7 +9,12 @@ import type { NatsSetting } from '../../host/adapters/bus/options.ts';
 import type { Bus } from '../../host/adapters/bus/port.ts';
 import type { Connector } from '../../host/adapters/connectors/port.ts';
 import type { Model } from '../../host/adapters/models/resolve.ts';
-import { type Agent, type AgentDefinition, resolveAgent } from '../../host/control/agents.ts';
+import {
+  type Agent,
+  type AgentDefinition,
+  type AgentSurroundings,
+  resolveAgent,
+} from '../../host/control/agents.ts';
 import { clusterSchema } from '../../host/control/cluster/options.ts';
 import type { Inspector } from '../../host/engine/inspection.ts';
 import { type Retention, retentionSchema } from '../../host/engine/retention.ts';
@@ -27,6 +32,8 @@ export interface ClusterSettings {
   shards?: number;
   /** How long a host may go unheard before the others take its agents. Default 6. */
   leaseSeconds?: number;
+  /** A folder on storage that all hosts share, for the workspaces that commitments have to themselves. */
+  workspaces?: string;
 }
 
 export interface HostOptions {
@@ -160,10 +167,24 @@ export function planOf(options: HostOptions, ports: Ports): HostPlan {
 }
 
 /** If one cannot be resolved, those before it are closed. */
-export async function resolveAgents(plan: HostPlan, ports: Ports, reads: Reads): Promise<Agent[]> {
+export async function resolveAgents(
+  plan: HostPlan,
+  ports: Ports,
+  reads: Reads,
+  shared: Pick<AgentSurroundings, 'values' | 'storageFor'> = {},
+): Promise<Agent[]> {
   const { model, data, secrets, logger } = plan;
   const connectors = plan.connectors.filter(({ send }) => send).map(({ name }) => name);
-  const around = { model, reads, data, secrets, logger, connectors, isStopped: ports.bus === null };
+  const around = {
+    ...shared,
+    model,
+    reads,
+    data,
+    secrets,
+    logger,
+    connectors,
+    isStopped: ports.bus === null,
+  };
 
   const agents: Agent[] = [];
   try {

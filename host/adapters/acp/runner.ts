@@ -50,7 +50,8 @@ async function converse(peer: Peer, run: Run, argv: string[]): Promise<string | 
 }
 
 export function acpRunner(settings: AcpSettings): Runner {
-  const alive = new Set<Peer>();
+  /** Each with the runner that started it. */
+  const alive = new Map<Peer, Runner>();
   /** By conversation, the longest idle first. */
   const idle = new Map<string, { peer: Peer; timer: NodeJS.Timeout }>();
 
@@ -72,7 +73,7 @@ export function acpRunner(settings: AcpSettings): Runner {
     for (const oldest of [...idle.keys()].slice(0, -MOST_IDLE)) stop(wake(oldest));
   }
 
-  async function peerFor({ conversation, workspace, signal }: Run): Promise<Peer> {
+  async function peerFor({ conversation, workspace, signal }: Run, owner: Runner): Promise<Peer> {
     if (workspace === undefined)
       throw new RunnerUnusable(
         'each commitment has its own folder, and this message brought no commitment',
@@ -82,24 +83,24 @@ export function acpRunner(settings: AcpSettings): Runner {
 
     // One that was stopped a moment ago may not be gone yet, and must not write beside its successor.
     await Promise.all(
-      [rested, ...[...alive].filter(({ program }) => program.failed.aborted)].map(stop),
+      [rested, ...[...alive.keys()].filter(({ program }) => program.failed.aborted)].map(stop),
     );
     const { Peer } = await import('./peer.ts');
     signal.throwIfAborted();
     const peer = new Peer(settings, workspace);
-    alive.add(peer);
+    alive.set(peer, owner);
     return peer;
   }
 
-  async function answer(run: Run): Promise<Answer> {
-    const peer = await peerFor(run);
+  async function answer(run: Run, owner: Runner): Promise<Answer> {
+    const peer = await peerFor(run, owner);
     const kill = (): void => void peer.program.stop();
     run.signal.addEventListener('abort', kill);
     try {
       run.signal.throwIfAborted();
       peer.program.resetCounts();
       const text = await converse(peer, run, settings.acp);
-      if (text === undefined) return await answer({ ...run, session: undefined });
+      if (text === undefined) return await answer({ ...run, session: undefined }, owner);
       rest(run.conversation, peer);
       return { text };
     } catch (error) {
@@ -110,17 +111,29 @@ export function acpRunner(settings: AcpSettings): Runner {
     }
   }
 
-  return {
+  async function stopAll(isMeant: (peer: Peer) => boolean): Promise<void> {
+    for (const [conversation, { peer }] of [...idle]) if (isMeant(peer)) wake(conversation);
+    await Promise.all([...alive.keys()].filter(isMeant).map(stop));
+  }
+
+  const runner: Runner = {
     // Without its arguments, which may hold a key.
     acp: { program: basename(settings.acp[0] ?? ''), allow: settings.allow },
     callsTools: false,
     silenceMs: Math.ceil(settings.silenceSeconds * SECOND_MS),
     tools: [permissionTool],
-    run: answer,
+    run: (run) => answer(run, runner),
+    close: () => stopAll(() => true),
 
-    async close() {
-      for (const conversation of [...idle.keys()]) wake(conversation);
-      await Promise.all([...alive].map(stop));
+    // One that stayed would not know what was said in its session while another host had the shard.
+    forShard() {
+      const own: Runner = {
+        ...runner,
+        run: (run) => answer(run, own),
+        close: () => stopAll((peer) => alive.get(peer) === own),
+      };
+      return own;
     },
   };
+  return runner;
 }

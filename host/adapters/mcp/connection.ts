@@ -15,7 +15,7 @@ import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { abortable } from '../../kernel/ports.ts';
-import { UnknownResult } from '../tools/port.ts';
+import { type ToolContext, UnknownResult } from '../tools/port.ts';
 import { commandEnvironment } from '../workspace/environment.ts';
 import type { ServerOptions } from './options.ts';
 import { callAsTask } from './tasks.ts';
@@ -198,10 +198,16 @@ export class Connection {
   async call(
     definition: () => Listed,
     args: Record<string, unknown>,
-    signal: AbortSignal,
+    context: Pick<ToolContext, 'signal' | 'whenHeld'>,
     mayRepeat = true,
   ): Promise<CallToolResult> {
-    const client = await abortable(this.reach(), signal).catch(() => undefined);
+    const { signal, whenHeld } = context;
+    // Starting a server can take longer than a lease lasts.
+    const reached = this.reach().then(async (client) => {
+      await whenHeld?.();
+      return client;
+    });
+    const client = await abortable(reached, signal).catch(() => undefined);
     if (!client) {
       const silent = `The MCP server "${this.#name}" did not answer in time.`;
       throw new PinholdError('not_run', this.problem ?? silent);
@@ -232,7 +238,7 @@ export class Connection {
       const isStale = error instanceof SdkHttpError && [400, 404].includes(error.status);
       if (!isStale || !mayRepeat) throw new PinholdError('not_run', `${problem}.`);
       this.#drop(client);
-      return this.call(definition, args, signal, false);
+      return this.call(definition, args, context, false);
     }
   }
 

@@ -1,10 +1,9 @@
 /**
- * Opens an agent's MCP servers. Each server's tool list is kept in the data folder, so that an
- * agent keeps its tools, and its cards their checks, while a server is down or the host is stopped.
+ * Opens an agent's MCP servers. Each server's tool list is kept in the data folder or the
+ * cluster's record, so that an agent keeps its tools, and its cards their checks, while a server is
+ * down or the host is stopped.
  */
 
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { isSpecType, type Tool as Listed } from '@modelcontextprotocol/client';
 import type { Logger } from 'pino';
 import { backoffMs, LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
@@ -15,18 +14,24 @@ import type { ServerOptions } from './options.ts';
 import type { McpServer } from './port.ts';
 import { effectOf, toolFor } from './tools.ts';
 
+/** Where tool lists are kept, each under its path in the data folder. */
+interface Values {
+  get(name: string): string | undefined;
+  update(name: string, change: () => string): Promise<void>;
+}
+
 export interface ServerSurroundings {
   agent: string;
-  data: string | undefined;
+  values?: Values;
   logger: Logger | undefined;
   /** Set where the host runs nothing, so no server is started until one is called. */
   isStopped: boolean;
   onChange(): void;
 }
 
-function recall(file: string | undefined): Listed[] {
+function recall(values: Values | undefined, name: string): Listed[] {
   try {
-    return file ? JSON.parse(readFileSync(file, 'utf8')).filter(isSpecType.Tool) : [];
+    return JSON.parse(values?.get(name) ?? '[]').filter(isSpecType.Tool);
   } catch {
     return [];
   }
@@ -36,9 +41,10 @@ class Server implements McpServer {
   readonly name: string;
   readonly #options: ServerOptions;
   readonly #around: ServerSurroundings;
-  readonly #file: string | undefined;
+  readonly #file: string;
   readonly #connection: Connection;
   #listed: Listed[];
+  #saved: Promise<void> = Promise.resolve();
   #retry: NodeJS.Timeout | undefined;
   #isClosed: boolean = false;
 
@@ -48,9 +54,9 @@ class Server implements McpServer {
     this.name = name;
     this.#options = options;
     this.#around = around;
-    this.#file = around.data && join(around.data, 'mcp', `${around.agent}.${name}.json`);
+    this.#file = `mcp/${around.agent}.${name}.json`;
     this.#connection = new Connection(name, options, (listed) => this.#take(listed));
-    this.#listed = recall(this.#file);
+    this.#listed = recall(around.values, this.#file);
     this.tools = this.#offered();
   }
 
@@ -75,8 +81,8 @@ class Server implements McpServer {
     return this.#listed
       .filter(({ name }) => options.tools?.includes(name) ?? true)
       .map((listed) =>
-        toolFor(this.name, listed, options, (args, signal) =>
-          this.#connection.call(() => this.#asItIsNow(listed), args, signal),
+        toolFor(this.name, listed, options, (args, context) =>
+          this.#connection.call(() => this.#asItIsNow(listed), args, context),
         ),
       );
   }
@@ -99,13 +105,9 @@ class Server implements McpServer {
     this.tools = this.#offered();
     this.#around.onChange();
 
-    if (!this.#file) return;
-    try {
-      mkdirSync(dirname(this.#file), { recursive: true });
-      writeFileSync(this.#file, text);
-    } catch (error) {
-      this.#warn(`Its tool list was not saved: ${messageOf(error)}`);
-    }
+    this.#saved = this.#saved
+      .then(() => this.#around.values?.update(this.#file, () => text))
+      .catch((error) => this.#warn(`Its tool list was not saved: ${messageOf(error)}`));
   }
 
   #warn(problem: string): void {
@@ -119,6 +121,7 @@ class Server implements McpServer {
   /** Keeps trying one that is down, since no call can bring up a server whose tools are unknown. */
   async start(tries = 1): Promise<void> {
     await this.reach();
+    await this.#saved;
     if (tries > 1 && this.misnamed) this.#warn(this.misnamed);
     if (this.problem === undefined || this.#isClosed) return;
     this.#warn(this.problem);
@@ -137,10 +140,11 @@ class Server implements McpServer {
     return undefined;
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#retry);
-    return this.#connection.close();
+    await this.#connection.close();
+    await this.#saved;
   }
 }
 

@@ -3,7 +3,7 @@
 import type { CallToolResult, Tool as Listed } from '@modelcontextprotocol/client';
 import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import { portableSchema } from '../models/portable-schema.ts';
-import type { Tool } from '../tools/port.ts';
+import type { Tool, ToolContext } from '../tools/port.ts';
 import { compileSchema } from './json-schema.ts';
 import { hasRoundedNumber, marked, withNumbers } from './long-numbers.ts';
 import type { ServerOptions } from './options.ts';
@@ -34,7 +34,7 @@ export function toolFor(
   server: string,
   listed: Listed,
   options: ServerOptions,
-  call: (args: Args, signal: AbortSignal) => Promise<CallToolResult>,
+  call: (args: Args, context: ToolContext) => Promise<CallToolResult>,
 ): Tool<Args> {
   const { $schema: _, ...parameters } = listed.inputSchema;
   const shape = [portableSchema(parameters)];
@@ -55,7 +55,7 @@ export function toolFor(
         : problemWith(withNumbers(args, shape, Number));
       return problem === undefined ? { value: args as Args } : { problem };
     },
-    run: async (args, { signal }) =>
-      resultOf(await call(withNumbers(args, shape, marked) as Args, signal)),
+    run: async (args, context) =>
+      resultOf(await call(withNumbers(args, shape, marked) as Args, context)),
   };
 }

@@ -36,6 +36,8 @@ export interface Runner extends Handoff {
   tools: Tool[];
   /** Settles only once the runner is at rest, or has been given up on. */
   run(run: Run): Promise<Answer>;
+  /** The same runner for one shard of a cluster. Closing that ends only what it has started. */
+  forShard?(): Runner;
   close(): Promise<void>;
 }
 

@@ -25,6 +25,11 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Saves a note for `recover`, and resolves once it is durable. */
   checkpoint(note: Json): Promise<void>;
+  /**
+   * Set in a cluster, where another host may take the agent over. Await it before acting after a long
+   * wait, or before a retry. It waits while this host's lease has run out, and rejects if the call is given up.
+   */
+  whenHeld?(): Promise<void> | undefined;
 }
 
 export type Validation<Args> = { value: Args } | { problem: string };
@@ -71,6 +76,12 @@ export interface Tool<Args = any> extends Behaviour<Args> {
   /** Set where the model's provider runs the tool. */
   provider?: ToolSpec['provider'];
   validate(args: unknown): Validation<Args> | Promise<Validation<Args>>;
+  /** Its programs are stopped when a cluster's lease runs out, as they are when a host dies. */
+  runsPrograms?: boolean;
+}
+
+export function runningPrograms(tool: Tool): Tool {
+  return { ...tool, runsPrograms: true };
 }
 
 export interface ToolDefinition<Schema extends z.ZodType> extends Behaviour<z.output<Schema>> {

@@ -56,6 +56,7 @@ function commandTool(siteFor: SiteFor, name: string, command: CommandOptions): T
     target: () => `command ${name}`,
     async run({ args }, context) {
       const site = await siteFor(context, access);
+      await context.whenHeld?.()?.catch(() => {});
       if (context.signal.aborted)
         throw new PinholdError('not_run', 'It was stopped before it began.');
 

@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import type { Tool } from '../tools/port.ts';
+import { runningPrograms, type Tool } from '../tools/port.ts';
 import { compareWith, takeBaseline, thinned, touchedIn } from './baseline.ts';
 import { commandTools, type SiteFor } from './commands.ts';
 import { runDeclared } from './launcher.ts';
@@ -19,7 +19,7 @@ import {
   type WorkspaceOptions,
   workspaceOptionsSchema,
 } from './options.ts';
-import type { Workspace } from './port.ts';
+import type { SharedStorage, Workspace } from './port.ts';
 import { notStarted } from './process.ts';
 import type { Protection, ProtectionOf } from './protection.ts';
 import { readTools } from './read-tools.ts';
@@ -27,7 +27,7 @@ import { rulesAt } from './rules-file.ts';
 import { findSandbox } from './sandbox.ts';
 import { steadyFiles } from './scan.ts';
 import { shellTool } from './shell-tool.ts';
-import { attempt, type HostFiles, realPath, Tree, type TreeFor } from './tree.ts';
+import { attempt, type HostFiles, isWithin, realPath, Tree, type TreeFor } from './tree.ts';
 import { copyTree, Trees } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
@@ -37,10 +37,11 @@ type Checks = Pick<
 >;
 
 const UNPROTECTED: ProtectionOf = () => ({ protect: [], baseline: undefined });
+const ON_ONE_HOST = (): void => {};
 
 function folderAt(field: string, given: string, host: HostFiles): string {
   const bad = (problem: string): PinholdError =>
-    new PinholdError('bad_config', `workspace.${field}: "${given}" ${problem}`);
+    new PinholdError('bad_config', `${field}: "${given}" ${problem}`);
 
   const stats = given.includes('\0') ? undefined : attempt(() => statSync(given));
   if (!stats) throw bad('does not exist. Create it, or name another folder.');
@@ -59,12 +60,15 @@ export interface Surroundings extends HostFiles {
   protectionOf?: ProtectionOf;
   /** Set where no command will run. */
   isStopped?: boolean;
+  /** Set in a cluster. */
+  storage?: SharedStorage;
 }
 
 interface Fittings {
   host: HostFiles;
   protectionOf: ProtectionOf;
   isStopped: boolean;
+  storage: SharedStorage | undefined;
 }
 
 async function toolsOn(
@@ -91,17 +95,24 @@ async function toolsOn(
     ...readTools(treeFor),
     ...writeTools(treeFor, base),
     ...moveTools(siteFor, base),
-    ...(settings.shell ? [shellTool(siteFor, settings.allow ?? {}, isSandboxed)] : []),
+    ...(settings.shell
+      ? [runningPrograms(shellTool(siteFor, settings.allow ?? {}, isSandboxed))]
+      : []),
   ];
-  const declared = commandTools(siteFor, settings);
+  const declared = commandTools(siteFor, settings).map(runningPrograms);
   return [...builtIn.filter(({ name }) => !declared.some((one) => one.name === name)), ...declared];
 }
 
 function checksOn(
   open: () => Promise<Tree>,
+  assertShared: () => void,
   settings: CommandSettings,
   protections: () => Protection[] = () => [],
 ): Checks {
+  /** Storage that went away during a look leaves what seems to be an empty folder. */
+  const look = async <T>(at: (tree: Tree) => Promise<T>): Promise<T> =>
+    at(await open()).finally(assertShared);
+
   return {
     async runCommand({ command: run, timeoutSeconds }, signal) {
       const { exitCode, output } = await open().then(
@@ -115,28 +126,35 @@ function checksOn(
       );
       return { exitCode, output };
     },
-    scan: async (by) => steadyFiles(await open(), by, settings.volatile ?? []),
-    baseline: async (protect, unverified = []) => takeBaseline(await open(), protect, unverified),
-    thinned: async (baseline) => thinned(await open(), baseline),
-    touched: async (baseline, protect) => touchedIn(await open(), baseline, protect),
-    compare: async (...what) => compareWith(await open(), ...what),
+    scan: (by) => look((tree) => steadyFiles(tree, by, settings.volatile ?? [])),
+    baseline: (protect, unverified = []) => look((tree) => takeBaseline(tree, protect, unverified)),
+    thinned: (baseline) => look((tree) => thinned(tree, baseline)),
+    touched: (baseline, protect) => look((tree) => touchedIn(tree, baseline, protect)),
+    compare: (...what) => look((tree) => compareWith(tree, ...what)),
   };
 }
 
 async function shared(options: SharedWorkspaceOptions, fittings: Fittings): Promise<Workspace> {
   const { host, protectionOf } = fittings;
-  const root = folderAt('root', options.root, host);
-  const open = async (): Promise<Tree> => new Tree(root, host);
+  const root = folderAt('workspace.root', options.root, host);
+  const assertShared = fittings.storage?.watch(root) ?? ON_ONE_HOST;
+  const open = async (): Promise<Tree> => {
+    assertShared();
+    return new Tree(root, host);
+  };
 
   const workspace: Workspace = {
     tools: await toolsOn(open, root, options, fittings),
-    ...checksOn(open, options),
+    ...checksOn(open, assertShared, options),
     rules: () => rulesAt(root, host),
-    folder: async () => root,
+    folder: () => open().then(() => root),
     copyTo: (folder, backup) =>
       copyTree(new Tree(root, { ...host, secrets: [...host.secrets, backup] }), folder),
     perCommitment: false,
-    of: (id) => ({ ...workspace, ...checksOn(open, options, () => [protectionOf(id)]) }),
+    of: (id) => ({
+      ...workspace,
+      ...checksOn(open, assertShared, options, () => [protectionOf(id)]),
+    }),
     checkpoint: async () => {},
     discard: async () => {},
   };
@@ -155,14 +173,31 @@ function scratchFolder(): string {
   return mkdtempSync(join(scratch, 'trees-'));
 }
 
+/** In a cluster, the trees' home is hidden from each of them as the data folder is on one host. */
+function sharedHome({ home: given }: SharedStorage, host: HostFiles): [string, HostFiles] {
+  if (given === undefined) {
+    throw new PinholdError(
+      'bad_config',
+      'workspace.perCommitment: in a cluster, set cluster.workspaces to a folder on storage that all hosts share.',
+    );
+  }
+  const home = folderAt('cluster.workspaces', given, { data: undefined, secrets: [] });
+  const { data, secrets } = host;
+  if (data !== undefined && isWithin(realPath(data), home)) return [home, host];
+  return [home, { ...host, data: home, secrets: data ? [...secrets, data] : secrets }];
+}
+
 async function perCommitment(
   options: PerCommitmentWorkspaceOptions,
   fittings: Fittings,
 ): Promise<Workspace> {
-  const { host, protectionOf } = fittings;
-  const template = options.template && folderAt('template', options.template, host);
-  const home = host.data ?? scratchFolder();
-  const trees = new Trees(home, template, host);
+  const { storage, protectionOf } = fittings;
+  const [home, host] = storage
+    ? sharedHome(storage, fittings.host)
+    : [fittings.host.data ?? scratchFolder(), fittings.host];
+  const template = options.template && folderAt('workspace.template', options.template, host);
+  const assertShared = storage?.watch(home);
+  const trees = new Trees(home, template, host, assertShared);
 
   const withoutTree = async (): Promise<never> => {
     throw new Error('Each commitment has its own workspace, and this has none. Commit first.');
@@ -175,7 +210,7 @@ async function perCommitment(
 
   const workspace: Workspace = {
     tools: await toolsOn(treeFor, join(home, 'workspaces'), options, fittings),
-    ...checksOn(withoutTree, options),
+    ...checksOn(withoutTree, ON_ONE_HOST, options),
     rules: () => (template ? rulesAt(template, host) : ''),
     perCommitment: true,
     of: (id) => ({
@@ -183,6 +218,7 @@ async function perCommitment(
       folder: async () => (await trees.open(id)).root,
       ...checksOn(
         () => trees.open(id),
+        assertShared ?? ON_ONE_HOST,
         options,
         () => [protectionOf(id)],
       ),
@@ -195,13 +231,18 @@ async function perCommitment(
 
 export async function openWorkspace(
   options: WorkspaceOptions,
-  { data, secrets, protectionOf = UNPROTECTED, isStopped = false }: Surroundings,
+  { data, secrets, protectionOf = UNPROTECTED, isStopped = false, storage }: Surroundings,
 ): Promise<Workspace> {
   const named = z.object({ workspace: workspaceOptionsSchema });
   const checked = checkOptions(named, { workspace: options }).workspace;
 
   // Resolved now, in case the process changes its working folder later.
-  const host = { data: data && resolve(data), secrets: secrets.map((secret) => resolve(secret)) };
+  const host: HostFiles = {
+    data: data && resolve(data),
+    secrets: secrets.map((secret) => resolve(secret)),
+    marks: storage?.marks,
+  };
+  if (storage?.home && !checked.perCommitment) host.secrets = [...host.secrets, storage.home];
   const { read = [], write = [] } = checked.allow ?? {};
   const absolute = (paths: string[]): string[] => paths.map((path) => resolve(path));
   const settings = {
@@ -209,6 +250,6 @@ export async function openWorkspace(
     allow: { ...checked.allow, read: absolute(read), write: absolute(write) },
   };
 
-  const fittings = { host, protectionOf, isStopped };
+  const fittings = { host, protectionOf, isStopped, storage };
   return settings.perCommitment ? perCommitment(settings, fittings) : shared(settings, fittings);
 }

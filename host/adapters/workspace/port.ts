@@ -26,6 +26,16 @@ export interface Unverified {
   isOwn(name: string): boolean;
 }
 
+/** What a cluster asks of a workspace, which every host must see alike. */
+export interface SharedStorage {
+  /** In place of the data folder, for the trees that commitments have to themselves. */
+  home: string | undefined;
+  /** The folders by which hosts know each workspace. No tool or scan may see them. */
+  marks: readonly string[];
+  /** Gives a function that throws unless the folder is the one that the other hosts have. */
+  watch(folder: string): () => void;
+}
+
 export interface Workspace {
   /** The file tools, the shell if it is on, and one tool for each declared command. */
   tools: Tool[];

@@ -4,7 +4,7 @@ import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Reads } from '../../../actors/kernel/tables.ts';
 import { inForce } from '../../../actors/pins/cards.ts';
 import { type CommandCheck, describeCheck, isCommand } from '../../../actors/pins/checks.ts';
-import { defineTool, type Tool } from '../tools/port.ts';
+import { defineTool, runningPrograms, type Tool } from '../tools/port.ts';
 import type { CommandResult, Workspace } from './port.ts';
 import { digestOf } from './state.ts';
 
@@ -29,7 +29,7 @@ function commandChecks(reads: Reads, commitment: string): { id?: string; check: 
 
 /** Lets the agent run the operator's command checks, and no other command. */
 export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
-  return defineTool({
+  const tool = defineTool({
     name: RUN_CHECK,
     description:
       "Run your commitment's command checks as the host will, and see the end of their output. The hashes in the result are for the host.",
@@ -40,7 +40,7 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
     effect: 'idempotent_write',
     // Each command has a time limit of its own.
     timeoutSeconds: 14_400,
-    async run({ id }, { commitments, signal }) {
+    async run({ id }, { commitments, signal, whenHeld }) {
       const all = commitments.flatMap((commitment) =>
         commandChecks(reads, commitment).map((item) => ({ ...item, commitment })),
       );
@@ -55,6 +55,7 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
       for (const { check, commitment } of chosen) {
         const tree = workspace.of(commitment);
         const before = await digestOf(await tree.scan('content'));
+        await whenHeld?.()?.catch(() => {});
         const result = await tree.runCommand(check, signal).catch(() => undefined);
         if (!result) throw new Error('It was interrupted.');
         const workspaceHashes: CheckRun['workspaceHashes'] = [
@@ -74,4 +75,5 @@ export function runCheckTool(reads: Reads, workspace: Workspace): Tool {
       return { checks };
     },
   });
+  return runningPrograms(tool);
 }

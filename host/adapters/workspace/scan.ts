@@ -12,7 +12,7 @@ import { decode } from '../../kernel/decode.ts';
 import { pacer } from '../../kernel/slices.ts';
 import { hashOf, readUnchecked } from './contents.ts';
 import { BOUNDS } from './limits.ts';
-import { type Fingerprints, STAMP } from './state.ts';
+import { type Fingerprints, STAMP, stampOf } from './state.ts';
 import { attempt, MANAGED_FOLDERS, type Tree } from './tree.ts';
 import { walk } from './walk.ts';
 
@@ -65,10 +65,6 @@ export function bulkFinder(outputs: Outputs): (name: string) => string | undefin
     if (!known.has(folder)) known.set(folder, folder === '' ? undefined : bulkOf(folder));
     return known.get(folder);
   };
-}
-
-function stampOf({ size, mtimeMs, ino, ctimeMs }: Stats): string {
-  return `${STAMP}${size} ${Math.round(mtimeMs)} ${ino} ${ctimeMs}`;
 }
 
 /** By path and stamp, so that a file is read once however often it is scanned. */

@@ -1,6 +1,7 @@
 /** The state of a tree as a fingerprint for each name, and what can be told from two of them. */
 
 import { createHash } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { createGzip, gunzip, gunzipSync, gzipSync } from 'node:zlib';
@@ -11,6 +12,10 @@ export type Fingerprints = Map<string, string>;
 
 /** Begins a fingerprint that says when a file was last written, and not what it holds. */
 export const STAMP = '@';
+
+export function stampOf({ size, mtimeMs, ino, ctimeMs }: Stats): string {
+  return `${STAMP}${size} ${Math.round(mtimeMs)} ${ino} ${ctimeMs}`;
+}
 
 export interface Difference {
   name: string;

@@ -33,6 +33,8 @@ const IGNORES_CASE = process.platform === 'darwin' || process.platform === 'win3
 export interface HostFiles {
   data: string | undefined;
   secrets: readonly string[];
+  /** A cluster's own folders in workspaces. They are treated as the data folder is. */
+  marks?: readonly string[];
 }
 
 /** Finds the tree that a tool call works in. */
@@ -105,11 +107,15 @@ export class Tree {
   readonly hostFiles: readonly string[];
   readonly #data: string | undefined;
   readonly #secrets: string[];
+  readonly #marks: string[];
 
   /** Made afresh for each use, since links may have been changed in between. */
-  constructor(root: string, { data, secrets }: HostFiles) {
+  constructor(root: string, { data, secrets, marks = [] }: HostFiles) {
     this.root = realPath(root);
-    this.hostFiles = [...(data === undefined ? [] : [data]), ...secrets].map((one) => resolve(one));
+    this.#marks = marks.filter((mark) => isWithin(this.root, mark));
+    this.hostFiles = [...(data === undefined ? [] : [data]), ...secrets, ...marks].map((one) =>
+      resolve(one),
+    );
     this.#data = data === undefined ? undefined : realPath(resolve(data));
     this.#secrets = secrets.map((secret) => realPath(resolve(secret)));
   }
@@ -122,6 +128,7 @@ export class Tree {
   /** A tree that itself lies in the data folder is set apart from the rest of it by its root. */
   isData(path: string): boolean {
     const data = this.#data;
+    if (this.#marks.some((mark) => isWithin(mark, path))) return true;
     return data !== undefined && isWithin(data, path) && !isWithin(data, this.root);
   }
 

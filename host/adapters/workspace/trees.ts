@@ -1,5 +1,6 @@
 /** One tree for each commitment, with a checkpoint to restore it from. */
 
+import { randomUUID } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -64,21 +65,32 @@ function remove(path: string): Promise<void> {
   return fs.rm(path, { recursive: true, force: true });
 }
 
-/** Whatever cuts this short, a whole copy is at `to`, or failing that at `to`.old. */
-async function replaceFolder(to: string, source: Tree, signal?: AbortSignal): Promise<void> {
-  const [fresh, old] = [`${to}.new`, `${to}.old`];
-  await remove(fresh);
+/** Copies the source to `draft`, and has `place` move that to where it belongs. */
+async function copyVia(
+  draft: string,
+  source: Tree,
+  place: () => Promise<void>,
+  signal?: AbortSignal,
+): Promise<void> {
+  await remove(draft);
   try {
-    await copyFolder(source.root, fresh, source, signal);
-    if (existsSync(to)) {
-      await remove(old);
-      await fs.rename(to, old);
-    }
-    await fs.rename(fresh, to);
+    await copyFolder(source.root, draft, source, signal);
+    signal?.throwIfAborted();
+    await place();
   } catch (error) {
-    await remove(fresh);
+    await remove(draft);
     throw error;
   }
+}
+
+/** Whatever cuts this short, a whole copy is at `to`, or failing that at `to`.old. */
+async function replaceFolder(to: string, draft: string): Promise<void> {
+  const old = `${to}.old`;
+  if (existsSync(to)) {
+    await remove(old);
+    await fs.rename(to, old);
+  }
+  await fs.rename(draft, to);
   await flushFolder(dirname(to));
   // The new copy is in place; what cannot be removed now goes with the next one.
   await remove(old).catch(() => {});
@@ -88,14 +100,28 @@ export class Trees {
   readonly #home: string;
   readonly #template: string | undefined;
   readonly #host: HostFiles;
+  /** Set where a cluster's hosts share the home. */
+  readonly #assertShared: (() => void) | undefined;
 
-  constructor(home: string, template: string | undefined, host: HostFiles) {
+  constructor(
+    home: string,
+    template: string | undefined,
+    host: HostFiles,
+    assertShared?: () => void,
+  ) {
     this.#home = home;
     this.#template = template;
     this.#host = host;
+    this.#assertShared = assertShared;
+  }
+
+  /** A host that was frozen may go on with a copy that the next one has begun again. */
+  #draftOf(path: string): string {
+    return this.#assertShared ? join(`${path}.new`, randomUUID()) : `${path}.new`;
   }
 
   #placesOf(commitment: string): { live: string; saved: string } {
+    this.#assertShared?.();
     const name = /^[\w-]{1,100}$/.test(commitment) ? commitment : hashOf(Buffer.from(commitment));
     return {
       live: join(this.#home, 'workspaces', name),
@@ -106,32 +132,43 @@ export class Trees {
   /** What every tree starts as. */
   async blank(): Promise<Tree> {
     if (this.#template !== undefined) return new Tree(this.#template, this.#host);
+    this.#assertShared?.();
     const empty = join(this.#home, 'workspaces', '.empty');
     await fs.mkdir(empty, { recursive: true });
     return new Tree(empty, this.#host);
   }
 
   /** Made on first use, and restored from the checkpoint if it has been lost. */
-  open(commitment: string): Promise<Tree> {
+  async open(commitment: string): Promise<Tree> {
     const { live, saved } = this.#placesOf(commitment);
     return withPathLock(live, async () => {
       if (!existsSync(live)) {
         const last = [saved, `${saved}.old`].find((path) => existsSync(path));
-        await replaceFolder(live, last ? new Tree(last, this.#host) : await this.blank());
+        const draft = this.#draftOf(live);
+        // A rename replaces no folder that has files in it, so a tree that has come meanwhile stays.
+        const place = (): Promise<void> => fs.rename(draft, live);
+        await copyVia(draft, last ? new Tree(last, this.#host) : await this.blank(), place);
+        await flushFolder(dirname(live));
       }
       return new Tree(live, this.#host);
     });
   }
 
-  checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
+  async checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
     return withPathLock(live, async () => {
       // With no live tree, the last checkpoint is the best that there is.
-      if (existsSync(live)) await replaceFolder(saved, new Tree(live, this.#host), signal);
+      if (!existsSync(live)) return;
+      const draft = this.#draftOf(saved);
+      const place = (): Promise<void> => {
+        this.#assertShared?.();
+        return replaceFolder(saved, draft);
+      };
+      await copyVia(draft, new Tree(live, this.#host), place, signal);
     });
   }
 
-  discard(commitment: string): Promise<void> {
+  async discard(commitment: string): Promise<void> {
     const { live, saved } = this.#placesOf(commitment);
     return withPathLock(live, async () => {
       for (const path of [saved, live]) {

@@ -36,6 +36,8 @@ export interface ClusterOptions<Served>
   charter: Charter;
   openPeers: OpenPeers;
   services: Record<string, Service<Served>>;
+  /** Why other hosts would serve its shards better, if so. */
+  problem?(): string | undefined;
   /** What one host can ask of another, whatever its shards. */
   hostServices?: Record<string, (input: unknown, call: Call) => Promise<unknown>>;
 }
@@ -79,7 +81,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     this.member = new Member({
       ...options,
       shared: this.shared,
-      problem: () => this.#problem(),
+      problem: () => this.#problem() ?? options.problem?.(),
       nudge: () => void this.#look(this.others),
     });
   }
@@ -232,6 +234,8 @@ export class Cluster<Served extends { close(): Promise<void> }> {
   }
 
   async close(): Promise<void> {
+    // One that was refused before it joined has nothing to hand over, and nobody to tell.
+    if (!this.#peers) return this.member.leave();
     await this.resign();
     // A host that has looked sends nothing more this way, and what it sent before has arrived.
     const quiet = [this.#look(this.others), ...this.#inHand];

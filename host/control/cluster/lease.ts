@@ -1,6 +1,6 @@
 /** A host's own reckoning of a lease. It runs out a little before the record lets another take over. */
 
-import type { Cancel, Clock } from '../../kernel/ports.ts';
+import { abortable, type Cancel, type Clock } from '../../kernel/ports.ts';
 
 /** Allows for clocks that run at different rates. */
 const TRUSTED_SHARE = 0.9;
@@ -10,6 +10,15 @@ export interface Fence {
   /** Nothing while the lease is held. Otherwise its renewal, which may never come. */
   whenHeld(): Promise<void> | undefined;
   onLapse(listener: () => void): void;
+}
+
+/** Nothing while the lease is held. Otherwise the wait until it is, which rejects if `signal` aborts. */
+export function untilHeld(
+  fence: Fence | undefined,
+  signal: AbortSignal,
+): Promise<void> | undefined {
+  const renewal = fence?.whenHeld();
+  return renewal && abortable(renewal, signal).then(() => untilHeld(fence, signal));
 }
 
 /** How many milliseconds of a lease are left. */

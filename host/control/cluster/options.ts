@@ -23,6 +23,7 @@ export const clusterSchema = z.preprocess(
     name: z.string().trim().min(1).max(200).optional(),
     shards: shardsSchema.optional(),
     leaseSeconds: z.number().min(1).default(6),
+    workspaces: z.string().min(1).optional(),
   }),
 );
 

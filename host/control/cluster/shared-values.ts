@@ -65,3 +65,10 @@ export class SharedValues implements Values {
     await this.#tellAll();
   }
 }
+
+/** For what is opened before the cluster is. Other hosts learn of a change at their next heartbeat. */
+export async function valuesBeforeJoining(record: ClusterRecord): Promise<SharedValues> {
+  const values = new SharedValues(record, async () => {});
+  await values.refresh();
+  return values;
+}

@@ -89,6 +89,7 @@ export async function runCheck(
   commitment: CommitmentContext,
   check: Check,
 ): Promise<CheckOutcome> {
+  await task.whenHeld();
   if ('function' in check) return callFunction(core, task, commitment, check);
   const agent = core.agent(task.row.agent);
   const what = headline(describeCheck(check), 400);

@@ -146,6 +146,7 @@ async function attempt(
 ): Promise<Trouble | { value: unknown }> {
   const valid = await validArguments(tool, args);
   if (isRefusal(valid)) return failed(valid);
+  if (context.whenHeld) await context.whenHeld()?.catch(() => {});
   if (context.signal.aborted) return failed(refuse('not_run', 'It was stopped before it began.'));
 
   let wasCutOff = false;

@@ -24,8 +24,8 @@ function digest(text: string): string {
 }
 
 export function toolContext(
-  { store, observers }: Core,
-  { row: { agent, actor }, signal, update }: Task,
+  { store, observers, share }: Core,
+  { row: { agent, actor }, signal, update, whenHeld }: Task,
   { origin, sender, message }: Principal,
   commitments: string[],
 ): ToolContext {
@@ -41,7 +41,9 @@ export function toolContext(
     async checkpoint(note) {
       const isWanted = await update('checkpoint', (step) => step.saveProgress(actor, { note }));
       if (!isWanted) throw new Error('The call is no longer wanted.');
+      await whenHeld();
     },
+    ...(share && { whenHeld }),
   };
 }
 
@@ -102,7 +104,7 @@ const CUT_OFF: ToolOutcome = { status: 'unknown', reason: 'the host stopped whil
 /** For a call that is known not to have taken effect. Since it was stored, it may have been stopped or held. */
 async function begin(
   core: Core,
-  { row: { agent, actor } }: Task,
+  { row: { agent, actor }, interruptOnLapse }: Task,
   call: Call | Refusal,
 ): Promise<CallEvent> {
   if (isRefusal(call)) return reported(failed(call));
@@ -112,6 +114,7 @@ async function begin(
   if (blockOn(core.loop.view(agent))) return { type: 'block.placed' };
 
   const { tool, args, context } = call;
+  if (tool.runsPrograms) interruptOnLapse();
   const subject = { agent, actor, commitment: context.commitments[0] };
   const run = (): Promise<ToolOutcome> => runTool(core.clock, tool, args, context);
   return reported(
@@ -125,9 +128,10 @@ async function recover(core: Core, task: Task, call: Call | Refusal): Promise<Ca
   const valid = await validArguments(tool, args);
   if (!tool.recover || isRefusal(valid)) return reported(CUT_OFF);
 
-  const recovery = await withinTime(core.clock, tool, context.signal, (signal) =>
-    tool.recover?.(valid.value, task.row.note, { ...context, signal }),
-  ).catch(() => undefined);
+  const recovery = await withinTime(core.clock, tool, context.signal, async (signal) => {
+    await task.whenHeld();
+    return tool.recover?.(valid.value, task.row.note, { ...context, signal });
+  }).catch(() => undefined);
   if (recovery?.happened === true) return reported(succeeded(recovery.result));
   // In a cluster the host that began it may be frozen or cut off, and may yet carry it out.
   const isKnownUndone = recovery?.happened === false && !core.share;

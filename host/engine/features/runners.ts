@@ -59,6 +59,7 @@ class Attendance {
       const turn = runs.turnAtWork(step, this.#turn);
       done = turn && { result: change(step, turn) };
     });
+    await this.#task.whenHeld();
     if (done) return done.result;
     this.#stop.abort();
     throw this.#stop.signal.reason;
@@ -139,6 +140,8 @@ class Attendance {
   }
 
   #heard(silenceMs: number): void {
+    // In a process that was frozen, this stops the runner before it is prompted or allowed anything.
+    this.#task.whenHeld()?.catch(() => {});
     const now = this.#core.clock.now();
     if (this.#isWaiting || now - this.#heardAt < silenceMs / HEARTBEATS) return;
     this.#heardAt = now;
@@ -228,6 +231,7 @@ class Attendance {
       if (!run) return { stopped: 'for_good' };
       this.#watchers.add(look);
       look();
+      await this.#task.whenHeld();
       signal.throwIfAborted();
 
       working = runner.run(run);

@@ -7,6 +7,7 @@ import type { SourceRow } from '../../../actors/features/sources/kinds.ts';
 import type { Scan, SourceEvent } from '../../../actors/features/sources/protocol.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { toolName } from '../../adapters/mcp/port.ts';
+import { untilHeld } from '../../control/cluster/lease.ts';
 import { pacer } from '../../kernel/slices.ts';
 import type { Core } from '../core.ts';
 import { readTool } from '../effects/run-tool.ts';
@@ -39,6 +40,7 @@ function reader(core: Core, { agent: id, definition }: SourceRow, signal: AbortS
       idempotencyKey: core.ids.token(),
       signal,
       checkpoint: async () => {},
+      whenHeld: () => untilHeld(core.share?.fence, signal),
     });
     if (outcome.status !== 'succeeded') {
       const cause = outcome.status === 'failed' ? outcome.error.message : outcome.reason;

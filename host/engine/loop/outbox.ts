@@ -2,9 +2,8 @@
 
 import type { Logger } from 'pino';
 import type { Effect } from '../../../actors/kernel/transaction.ts';
-import type { Fence } from '../../control/cluster/lease.ts';
+import { type Fence, untilHeld } from '../../control/cluster/lease.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { abortable } from '../../kernel/ports.ts';
 import type { OutboxRow } from '../../record/tables.ts';
 import type { Loop } from './loop.ts';
 import type { AnyEvent, Step } from './step.ts';
@@ -25,6 +24,8 @@ export interface Task {
    * lease is held, so this is for one that has waited for something since.
    */
   whenHeld(): Promise<void> | undefined;
+  /** For a single call that goes on acting, such as a program. Its result is still wanted. */
+  interruptOnLapse(): void;
   /** Runs a step on its behalf, if it is still wanted. Resolves, once committed, to whether it was. */
   update(cause: string, run: (step: Step) => void): Promise<boolean>;
   /** Commits its result. */
@@ -38,6 +39,7 @@ interface Running {
   row: OutboxRow;
   controller: AbortController;
   done: Promise<unknown>;
+  endsWithLease?: boolean;
 }
 
 export class Outbox {
@@ -61,7 +63,8 @@ export class Outbox {
 
     // Another host may be taking these up. If none does, they begin again as after a crash.
     fence?.onLapse(() => {
-      for (const { row, controller } of [...this.#running.values()]) {
+      for (const { row, controller, endsWithLease } of [...this.#running.values()]) {
+        if (endsWithLease) controller.abort(INTERRUPTED);
         if (SINGLE_CALLS.includes(row.effect.kind)) continue;
         controller.abort();
         this.#start(row, true);
@@ -92,23 +95,27 @@ export class Outbox {
     const controller = new AbortController();
     const consume = (step: Step): void => step.consume({ actor, token });
 
+    const isAbandoned = (): boolean =>
+      controller.signal.aborted && controller.signal.reason !== INTERRUPTED;
+
+    // One that was abandoned at a lapse has the same token as the run that took its place.
     const update: Task['update'] = (cause, run) =>
-      this.#loop.submit({
-        agent,
-        cause,
-        own: { actor, consume },
-        run(step) {
-          const isWanted = step.get('outbox', { actor })?.token === token;
-          if (isWanted) run(step);
-          return isWanted;
-        },
-      });
+      isAbandoned()
+        ? Promise.resolve(false)
+        : this.#loop.submit({
+            agent,
+            cause,
+            own: { actor, consume },
+            run(step) {
+              const isWanted = step.get('outbox', { actor })?.token === token;
+              if (isWanted) run(step);
+              return isWanted;
+            },
+          });
 
     const forget = (): void => {
       if (this.#running.get(actor)?.controller === controller) this.#running.delete(actor);
     };
-    const isAbandoned = (): boolean =>
-      controller.signal.aborted && controller.signal.reason !== INTERRUPTED;
 
     const report: Task['report'] = async (event) => {
       if (isAbandoned()) return false;
@@ -123,12 +130,20 @@ export class Outbox {
     const running: Running = { row, controller, done: Promise.resolve() };
     this.#running.set(actor, running);
     const { signal } = controller;
-    const whenHeld: Task['whenHeld'] = () => {
-      const renewal = this.#fence?.whenHeld();
-      return renewal && abortable(renewal, signal).then(whenHeld);
+    const whenHeld: Task['whenHeld'] = () => untilHeld(this.#fence, signal);
+    const interruptOnLapse = (): void => {
+      running.endsWithLease = true;
     };
     const begin = (): Promise<unknown> =>
-      this.#handlers[effect.kind]({ row, signal, recovering, whenHeld, update, report });
+      this.#handlers[effect.kind]({
+        row,
+        signal,
+        recovering,
+        whenHeld,
+        interruptOnLapse,
+        update,
+        report,
+      });
 
     running.done = (whenHeld()?.then(begin) ?? begin())
       .catch((error: unknown) => {

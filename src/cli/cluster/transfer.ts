@@ -44,7 +44,8 @@ export async function importData(flags: RawFlags): Promise<number> {
   return report(flags, moved, [
     `Imported ${amountOf(moved)} into ${moved.cluster}, in ${count(moved.shards, 'shard')}.`,
     ...moved.leftBehind.map(
-      (path) => `${path} is not in the cluster. Copy it to where its agents will run.`,
+      (path) =>
+        `${path} is not in the cluster. Copy it into the folder that cluster.workspaces names.`,
     ),
     `Start each host with --cluster and a new data folder. Do not serve ${data} again, or its open work would be done twice.`,
   ]);
