@@ -253,10 +253,11 @@ test('journal entries keep their order, can be read before the commit, and go wi
   ]);
 });
 
-test('a reader that wants no JSON gets the other fields', () => {
+test('a reader that wants only some fields gets no others', () => {
   const store = open();
   const rest = { agent: 'a', thread: 't', offset: 0, size: 1, origin: 'x' };
   store.apply({ op: 'put', table: 'transcript', row: { ...rest, entry: { role: 'user' } } });
 
-  expect(store.find('transcript', { thread: 't' }, { withoutJson: true })).toEqual([rest]);
+  const only = Object.keys(rest);
+  expect(store.find('transcript', { thread: 't' }, { only })).toEqual([rest]);
 });
