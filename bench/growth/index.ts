@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { table } from '../support/measure.ts';
 import { inNewFolder, inNewProcess, NODE } from '../support/processes.ts';
 
-export const PARTS = ['waiting', 'steps', 'workers', 'memory', 'retention', 'help'];
+export const PARTS = ['waiting', 'steps', 'workers', 'memory', 'retention', 'help', 'clustered', 'hosts', 'takeover'];
 
 export interface PartOptions {
   folder: string;
@@ -16,7 +16,7 @@ export interface Figure {
   what: string;
   value: number;
   unit: string;
-  aim: { atMost: number } | { atLeast: number };
+  aim?: { atMost: number } | { atLeast: number };
   /** What it was worked out from. */
   from?: string;
 }
@@ -45,9 +45,10 @@ export async function measureGrowth(
 
 export function describeGrowth(figures: readonly Figure[]): string {
   const rows = figures.map(({ what, value, unit, aim, from = '' }) => {
+    const shown = `${value.toFixed(value < 10 ? 2 : 0)}${unit}`;
+    if (!aim) return [what, shown, '', from];
     const isMet = 'atMost' in aim ? value <= aim.atMost : value >= aim.atLeast;
     const bound = 'atMost' in aim ? `≤ ${aim.atMost}` : `≥ ${aim.atLeast}`;
-    const shown = `${value.toFixed(value < 10 ? 2 : 0)}${unit}`;
     return [what, shown, `${bound}${unit}${isMet ? '' : ', missed'}`, from];
   });
   return table([['', 'measured', 'aim', 'from'], ...rows]);

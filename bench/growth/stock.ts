@@ -16,14 +16,15 @@ export function waitingModel(prompt: Prompt): ModelReply {
 }
 
 /** A short window, so that a prompt is as long after a hundred cycles as after a thousand. */
+export const STOCK_AGENT = {
+  id: 'default',
+  openCommitments: 10_000,
+  turn: { historyTokens: 2_000 },
+  memory: { summaries: false },
+};
+
 export function openHost(data: string): Promise<Host> {
-  const agent = {
-    id: 'default',
-    openCommitments: 10_000,
-    turn: { historyTokens: 2_000 },
-    memory: { summaries: false },
-  };
-  return createHost({ data, model: waitingModel, agents: [agent] });
+  return createHost({ data, model: waitingModel, agents: [STOCK_AGENT] });
 }
 
 /** Brings the host up to `count` agents, all with the first one's settings. */
