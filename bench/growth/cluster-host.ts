@@ -16,7 +16,13 @@ export interface HostSettings {
   modelCalls?: number;
 }
 
-const { data, servers, agents = [], modelMs = 0, modelCalls }: HostSettings = JSON.parse(process.argv[2] ?? '');
+const {
+  data,
+  servers,
+  agents = [],
+  modelMs = 0,
+  modelCalls,
+}: HostSettings = JSON.parse(process.argv[2] ?? '');
 const host = await createHost({
   ...servers,
   data,
@@ -28,7 +34,15 @@ const host = await createHost({
 
 const commands = {
   /** Cycles per second, dealt out among the agents. Those that end after the time is up do not count. */
-  async pace({ agents, lanes, seconds }: { agents: string[]; lanes: number; seconds: number }): Promise<number> {
+  async pace({
+    agents,
+    lanes,
+    seconds,
+  }: {
+    agents: string[];
+    lanes: number;
+    seconds: number;
+  }): Promise<number> {
     const goOn = forSeconds(seconds);
     let ended = 0;
     await drive(lanes, goOn, async (index) => {

@@ -32,7 +32,10 @@ export async function startHost(settings: HostSettings): Promise<RemoteHost> {
   failure.catch(() => {});
 
   const answer = async () => (await Promise.race([once(child, 'message'), failure]))[0][0];
-  const command = (name: keyof HostCommands) => (input?: unknown) => child.send([name, input]) && answer();
+  const command = (name: keyof HostCommands) => (input?: unknown) => {
+    child.send([name, input]);
+    return answer();
+  };
   const kill = (): Promise<unknown> => {
     child.kill('SIGKILL');
     return ended;
@@ -69,14 +72,21 @@ export async function openClusterStage(folder: string): Promise<ClusterStage> {
     const shares = await postgres.query(`
       SELECT count(*)::int - json_array_length(min(profile::text)::json -> 'loading') AS serving
       FROM pinhold.leases JOIN pinhold.hosts ON id = owner GROUP BY id`);
-    return shares.length === hosts.length && shares.every(({ serving }) => serving === SHARDS / hosts.length);
+    return (
+      shares.length === hosts.length &&
+      shares.every(({ serving }) => serving === SHARDS / hosts.length)
+    );
   }
 
   return {
     postgres,
     async addHosts(count, settings) {
-      const places = Array.from({ length: count }, (_, index) => join(folder, `host-${hosts.length + index}`));
-      const added = await Promise.all(places.map((data) => startHost({ ...settings, data, servers })));
+      const places = Array.from({ length: count }, (_, index) =>
+        join(folder, `host-${hosts.length + index}`),
+      );
+      const added = await Promise.all(
+        places.map((data) => startHost({ ...settings, data, servers })),
+      );
       hosts.push(...added);
       while (!(await isEven())) await sleep(250);
       return added;

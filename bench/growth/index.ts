@@ -4,7 +4,17 @@ import { join } from 'node:path';
 import { table } from '../support/measure.ts';
 import { inNewFolder, inNewProcess, NODE } from '../support/processes.ts';
 
-export const PARTS = ['waiting', 'steps', 'workers', 'memory', 'retention', 'help', 'clustered', 'hosts', 'takeover'];
+export const PARTS = [
+  'waiting',
+  'steps',
+  'workers',
+  'memory',
+  'retention',
+  'help',
+  'clustered',
+  'hosts',
+  'takeover',
+];
 
 export interface PartOptions {
   folder: string;

@@ -39,7 +39,9 @@ async function measure(folder: string, { what, agents, each }: Load): Promise<Fi
 
   const lostAt = Date.now();
   await lost.kill();
-  const times = (await asked.cycles(probes)).map((at) => (at - lostAt) / 1_000).sort((a, b) => a - b);
+  const times = (await asked.cycles(probes))
+    .map((at) => (at - lostAt) / 1_000)
+    .sort((a, b) => a - b);
   await stage.close();
 
   const first = times[(probes.length * 2) / 3] ?? 0;
@@ -51,7 +53,12 @@ async function measure(folder: string, { what, agents, each }: Load): Promise<Fi
       aim: { atMost: 15 },
       from: `the first lost shard after ${first.toFixed(1)} s`,
     },
-    { what: 'the same: in PostgreSQL', value: Number(bytes) / MB, unit: ' MB', from: `${many(Number(rows))} rows` },
+    {
+      what: 'the same: in PostgreSQL',
+      value: Number(bytes) / MB,
+      unit: ' MB',
+      from: `${many(Number(rows))} rows`,
+    },
     { what: "the same: on one host's disk", value: disk / MB, unit: ' MB' },
     { what: 'the same: resident on one host', value: resident / MB, unit: ' MB' },
   ];
@@ -60,7 +67,15 @@ async function measure(folder: string, { what, agents, each }: Load): Promise<Fi
 await answerParent(async ({ folder, scale }: PartOptions): Promise<Figure[]> => {
   const [few, all] = [Math.max(200, scaled(1_000, scale)), Math.max(200, scaled(100_000, scale))];
   return [
-    ...(await measure(join(folder, 'waiting'), { what: `${many(few * 100)} waiting commitments`, agents: few, each: 100 })),
-    ...(await measure(join(folder, 'agents'), { what: `${many(all)} idle agents`, agents: all, each: 0 })),
+    ...(await measure(join(folder, 'waiting'), {
+      what: `${many(few * 100)} waiting commitments`,
+      agents: few,
+      each: 100,
+    })),
+    ...(await measure(join(folder, 'agents'), {
+      what: `${many(all)} idle agents`,
+      agents: all,
+      each: 0,
+    })),
   ];
 });

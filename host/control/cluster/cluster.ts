@@ -1,5 +1,6 @@
 /** A host in a cluster: it serves its own shards, and passes a request for any other to the owner. */
 
+import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { backoffMs, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type Call, type CallOptions, Calls, NoAnswer } from '../../adapters/peers/calls.ts';
@@ -18,6 +19,7 @@ const PATIENCE_MS = 25 * SECOND_MS;
 const RETRY_MS = { first: 20, longest: 500 };
 const CLOSE_GRACE_MS = 3 * SECOND_MS;
 const NEVER = new AbortController().signal;
+setMaxListeners(0, NEVER);
 
 /** What one host can ask of a shard. The input and the answer are copied as by `structuredClone`. */
 export interface Service<Served> {

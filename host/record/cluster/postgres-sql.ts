@@ -35,7 +35,8 @@ export const SURVEY = `
  * that was made while the table was small must not go on scanning it.
  */
 export const SESSION = `
-  SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
+  SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
+  SET enable_mergejoin = off; SET jit = off;
   SELECT set_config('synchronous_commit', 'on', false)
   WHERE current_setting('synchronous_commit') IN ('off', 'local')`;
 
@@ -80,6 +81,9 @@ export const RELEASE = `
 
 export const LEAVE = 'DELETE FROM pinhold.hosts WHERE id = $1';
 
+/** A list comes as lines, which JSON cannot break, so that nothing is escaped. An empty one is null. */
+const lines = (parameter: string): string => `string_to_array(${parameter}, E'\\n', '')`;
+
 /**
  * The fence. A write whose answer was lost is sent again, and stores the same rows once more. That
  * is surer than reading whether it arrived: only a commit waits until the standby has all before it.
@@ -90,7 +94,7 @@ export const WRITE = `
     WHERE shard = $1 AND epoch = $2 AND seq IN ($3::bigint - 1, $3) RETURNING shard),
   changes AS (
     SELECT shard, "table", key, body
-    FROM fence, unnest($4::text[], $5::text[], $6::text[]) AS given ("table", key, body)),
+    FROM fence, unnest(${lines('$4')}, ${lines('$5')}, ${lines('$6')}) AS given ("table", key, body)),
   removed AS (
     DELETE FROM pinhold.rows USING changes
     WHERE (rows.shard, rows."table", rows.key) = (changes.shard, changes."table", changes.key)
@@ -106,7 +110,7 @@ export const READ = `
     SELECT *, sum(octet_length(body)) OVER (ORDER BY "table", key ROWS UNBOUNDED PRECEDING) AS through
     FROM (
       SELECT "table", key, body FROM pinhold.rows
-      WHERE shard = $1 AND (shard, "table", key) > ($1, $2, $3) ORDER BY "table", key LIMIT 2000) AS next
+      WHERE shard = $1 AND ("table", key) > ($2, $3) ORDER BY "table", key LIMIT 2000) AS next
   ) AS sized
   WHERE through - octet_length(body) < 4000000 ORDER BY "table", key`;
 

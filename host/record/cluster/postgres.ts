@@ -109,7 +109,7 @@ export function postgresRecord(url: string, timeoutMs: number): ClusterRecord {
 
     async write({ shard, epoch }, seq, changes) {
       const columns = (['table', 'key', 'body'] as const).map((name) =>
-        changes.map((change) => change[name]),
+        changes.map((change) => change[name]).join('\n'),
       );
       const bytes = changes.reduce((sum, { body }) => sum + (body?.length ?? 0), 0);
       const values = [shard, epoch, seq, ...columns];
