@@ -1,5 +1,6 @@
 /** The health of many shards, as one report. */
 
+import { rising } from '../operations/define/merge.ts';
 import { type Health, type HealthFinding, noWorker, unansweredFinding } from './health.ts';
 
 /** These count things, so they are worded anew from the totals. */
@@ -47,6 +48,8 @@ export function mergeHealth(parts: Health[]): Health {
     connectors: [
       ...new Map(parts.flatMap((part) => part.connectors).map((one) => [one.name, one])).values(),
     ],
-    agents: [...new Map(parts.flatMap((part) => part.agents).map((one) => [one.id, one])).values()],
+    agents: [
+      ...new Map(parts.flatMap((part) => part.agents).map((one) => [one.id, one])).values(),
+    ].sort((a, b) => rising(a.id, b.id)),
   };
 }

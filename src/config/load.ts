@@ -74,7 +74,7 @@ export function findConfig(folder: string, named: string | undefined): string | 
 async function readSource(
   file: string,
   env: Env,
-  isUnused: (path: Path) => boolean,
+  isUnused: (path: Path, value: unknown) => boolean,
 ): Promise<Source> {
   if (isModule(file)) return { value: await importConfig(file), problems: [], locate: () => file };
 
@@ -158,7 +158,7 @@ function anchored(config: Config, folder: string): Config {
 export async function loadConfig(
   file: string,
   given: Env,
-  isUnused: (path: Path) => boolean = () => false,
+  isUnused: (path: Path, value: unknown) => boolean = () => false,
 ): Promise<LoadedConfig> {
   const dotenv = join(dirname(file), '.env');
   const env = { ...(isFile(dotenv) && (parseEnv(readText(dotenv)) as Env)), ...given };

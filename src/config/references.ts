@@ -13,7 +13,7 @@ const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 export function fillReferences(
   document: unknown,
   env: Env,
-  isUnused: (path: Path) => boolean,
+  isUnused: (path: Path, value: unknown) => boolean,
 ): { value: unknown; problems: Problem[] } {
   const problems: Problem[] = [];
 
@@ -37,7 +37,7 @@ export function fillReferences(
     const keepsNull = path.includes('checks');
     return Object.fromEntries(
       Object.entries(value)
-        .filter(([key, field]) => (field !== null || keepsNull) && !isUnused([...path, key]))
+        .filter(([key, field]) => (field !== null || keepsNull) && !isUnused([...path, key], field))
         .map(([key, field]) => [key, fill(field, [...path, key])]),
     );
   }

@@ -15,7 +15,7 @@ import {
   checkFunctionsSchema,
   runnerSchema,
 } from '../../host/control/agents.ts';
-import { clusterSchema } from '../../host/control/cluster/options.ts';
+import { clusterConfigSchema } from '../../host/control/cluster/options.ts';
 import { namedHelpersSchema } from '../../host/control/named-helpers.ts';
 import { configuredTokenSchema, secretSchema } from '../../host/control/tokens.ts';
 import { voiceSchema } from '../../host/control/voice.ts';
@@ -115,7 +115,7 @@ const term = numeric(termSchema).optional();
 export const configSchema = z.strictObject({
   ...hostFields,
   ...modelFields,
-  cluster: clusterSchema.optional(),
+  cluster: clusterConfigSchema.optional(),
   token: secretSchema.optional(),
   tokens: z.array(configuredTokenSchema).optional(),
   origins: z.array(originSchema).optional(),

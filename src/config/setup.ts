@@ -19,7 +19,8 @@ import type { AgentConfig, Config } from './schema.ts';
  */
 export type Purpose = 'host' | 'worker' | 'records' | 'transfer';
 
-export interface Setup extends Omit<Config, 'agents' | 'data'> {
+export interface Setup extends Omit<Config, 'agents' | 'data' | 'cluster'> {
+  cluster: Exclude<SharedFlags['cluster'], 'off'>;
   file: string | undefined;
   flags: SharedFlags;
   env: Env;
@@ -83,9 +84,24 @@ function withFlags(agent: AgentConfig, flags: SharedFlags, cwd: string): AgentCo
 }
 
 /** The flag gives the URL alone, and leaves the config's other settings as they are. */
-function clusterOf({ cluster }: Config, { cluster: flag }: SharedFlags): Config['cluster'] {
+function clusterOf({ cluster }: Config, { cluster: flag }: SharedFlags): Setup['cluster'] {
   if (flag === 'off') return undefined;
-  return flag ? { ...flag, ...cluster, url: flag.url } : cluster;
+  if (flag) return { ...flag, ...cluster, url: flag.url };
+  if (!cluster) return undefined;
+  if (cluster.url !== undefined) return { ...cluster, url: cluster.url };
+  throw new PinholdError(
+    'bad_config',
+    'cluster.url: is missing. Give it in the config, or with --cluster.',
+  );
+}
+
+function isOverridden(
+  { cluster: flag }: SharedFlags,
+  [name, field]: Path,
+  value: unknown,
+): boolean {
+  if (name !== 'cluster' || flag === undefined) return false;
+  return flag === 'off' || (field === undefined ? typeof value === 'string' : field === 'url');
 }
 
 export async function loadSetup(
@@ -95,9 +111,8 @@ export async function loadSetup(
 ): Promise<Setup> {
   const flags = checkFlags(sharedFlagsSchema, given);
   const file = findConfig(cwd, flags.config);
-  const isUnused = (path: Path): boolean =>
-    (path[0] === 'cluster' && flags.cluster === 'off') ||
-    (UNUSED[purpose]?.test(path.join('.')) ?? false);
+  const isUnused = (path: Path, value: unknown): boolean =>
+    isOverridden(flags, path, value) || (UNUSED[purpose]?.test(path.join('.')) ?? false);
   const { config, env } = file
     ? await loadConfig(file, outerEnv, isUnused)
     : { config: {} as Config, env: outerEnv };

@@ -1,6 +1,6 @@
 /** Any host of a cluster answers as a single host would. */
 
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { falling, mergePages } from '../../host/operations/define/merge.ts';
 import { operations } from '../../host/operations/index.ts';
 import { openHost } from '../../src/library/create-host.ts';
@@ -247,4 +247,13 @@ test('a decision about the whole cluster is audited once, though the answer to i
   expect(owner.life.isOver).toBe(true);
   const { items } = await rig.when(host.listAudit({}));
   expect(items.map(({ reason }) => reason)).toEqual(['twice', 'once']);
+});
+
+test('many calls at once on one host raise no warning of a leak', async () => {
+  const warn = vi.spyOn(process, 'emitWarning');
+  onTestFinished(() => warn.mockRestore());
+  const rig = clusterRig({ shards: 1 });
+  const { host } = await rig.start();
+  await rig.when(Promise.all(Array.from({ length: 12 }, () => host.listAgents({}))));
+  expect(warn).not.toHaveBeenCalled();
 });

@@ -208,7 +208,7 @@ test("the flag replaces the config's URL alone, and a password is neither logged
   const load = (flags, env = {}, purpose = 'host') => loadSetup(flags, purpose, { cwd, env });
   const url = 'postgres://app:open%20sesame@db.example.com/pinhold';
 
-  const setup = await load({ cluster: url }, { DATABASE: 'postgres://other' });
+  const setup = await load({ cluster: url });
   expect(setup.cluster).toEqual({ url, name: 'east', leaseSeconds: 9 });
   expect(redactor(setup)(`open sesame at ${url}`)).not.toContain('sesame');
   expect(() => prepareHosting(setup, { port: 0, logLevel: 'error' })).toThrow(

@@ -18,6 +18,7 @@ import { SharedValues } from './shared-values.ts';
 const PATIENCE_MS = 25 * SECOND_MS;
 const RETRY_MS = { first: 20, longest: 500 };
 const CLOSE_GRACE_MS = 3 * SECOND_MS;
+/** For calls on this host that bring no signal. Each of them listens to it. */
 const NEVER = new AbortController().signal;
 setMaxListeners(0, NEVER);
 

@@ -16,16 +16,21 @@ const urlSchema = z
 /** An event's cursor has a part for each shard, and must fit in a URL. */
 export const shardsSchema = z.int().min(1).max(64);
 
-export const clusterSchema = z.preprocess(
-  (given) => (typeof given === 'string' ? { url: given } : given),
-  z.strictObject({
-    url: urlSchema,
-    name: z.string().trim().min(1).max(200).optional(),
-    shards: shardsSchema.optional(),
-    leaseSeconds: z.number().min(1).default(6),
-    workspaces: z.string().min(1).optional(),
-  }),
-);
+const settingsSchema = z.strictObject({
+  url: urlSchema,
+  name: z.string().trim().min(1).max(200).optional(),
+  shards: shardsSchema.optional(),
+  leaseSeconds: z.number().min(1).default(6),
+  workspaces: z.string().min(1).optional(),
+});
+
+const spelledOut = (given: unknown): unknown =>
+  typeof given === 'string' ? { url: given } : given;
+
+export const clusterSchema = z.preprocess(spelledOut, settingsSchema);
+
+/** In a config file, which may leave the URL to a flag. */
+export const clusterConfigSchema = z.preprocess(spelledOut, settingsSchema.partial({ url: true }));
 
 /** Both as they are written, and as they are sent. */
 export function passwordsIn(url: string): string[] {

@@ -65,6 +65,10 @@ export async function checkUp(conditions: Conditions, signal: AbortSignal): Prom
       { name: 'sandbox', ...(await trySandbox(conditions.agent)) },
       { name: 'bus', ...result },
     ];
+    if (setup.cluster) {
+      const { tryCluster } = await import('./cluster.ts');
+      ofMachine.push({ name: 'cluster', ...(await tryCluster(setup.cluster, setup.nats)) });
+    }
     const checks = [...models.flatMap((model) => model.checks()), ...ofMachine];
     return {
       ok: checks.every(({ status }) => status !== 'fail'),
