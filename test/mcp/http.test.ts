@@ -67,8 +67,9 @@ test("an outside agent's token can decide nothing, and read nothing, through the
   const use = await connected(api, own.token);
   await use('commit', { key: 'job', description: 'Do the job' });
   const { paths } = await documentOf(api);
+  const { '/ready': _needsNoToken, ...guarded } = paths;
 
-  for (const [path, methods] of Object.entries(paths)) {
+  for (const [path, methods] of Object.entries(guarded)) {
     for (const method of Object.keys(methods)) {
       const ask = own[method](path.replace(/\{\w+\}/g, 'default'));
       expect(await ask, `${method} ${path}`).toMatchObject(refusal(403, 'forbidden', /\/mcp/));
@@ -123,6 +124,7 @@ test('every source operation answers as the document says, on a real server', as
   });
   for (const name of ['scanSource', 'getSource']) await invoke(name, place);
   await invoke('listSources', { agent: 'default' });
+  await invoke('searchSources', {});
   await invoke('listSourceWork', place);
   await invoke('disableSource', decision);
   const { items } = await invoke('listEvents', { limit: 500 });
