@@ -64,9 +64,10 @@ function withPlant<T>({ file, good, bad }: Plant, run: () => T): T {
 }
 
 function catchBySimulator(plant: Plant, guarantee: string): string {
-  const { faults = [] } = plant;
+  const { faults = [], hosts } = plant;
   const search = ['--guarantee', guarantee, '--runs', String(RUNS), '--days', '0.01'];
   search.push(...faults.flatMap((fault) => ['--fault', fault]));
+  if (hosts) search.push('--hosts', String(hosts));
   const { runs, failure } = withPlant(plant, () => simulate(...search, '--out', replayFile));
   if (failure?.invariant !== guarantee)
     throw new Error(failure ? `it broke ${failure.invariant}` : `${runs} runs did not catch it`);

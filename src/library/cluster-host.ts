@@ -48,6 +48,7 @@ export async function openClusterHost(
   const plan = planOf(options, ports);
   const { clock, ids, logger, data } = plan;
   const { url, name = hostname(), shards, leaseSeconds } = must(plan.cluster, 'The cluster');
+  const { leaseClock = clock, copies } = ports;
   const leaseMs = leaseSeconds * SECOND_MS;
   if (!ports.bus && (plan.nats === 'off' || plan.nats === 'auto')) throw needsNats();
   assertConnectorsHaveAgents(plan);
@@ -63,7 +64,9 @@ export async function openClusterHost(
   }
 
   try {
-    const folder = await whenFree(() => claimCopiesFolder(data), plan.waitForDataSeconds, clock);
+    const folder = copies
+      ? { path: copies.folder, release() {} }
+      : await whenFree(() => claimCopiesFolder(data), plan.waitForDataSeconds, clock);
     opened.push(folder.release);
     const record = ports.record ?? postgresRecord(url, leaseMs / 2);
     if (!ports.record) opened.push(record.close);
@@ -85,7 +88,9 @@ export async function openClusterHost(
     const events = new OwnEvents();
     const checkers = new Checkers();
     const cluster: HostCluster = new Cluster<Served>({
-      ...{ record, charter, clock, logger, name, leaseMs },
+      ...{ record, charter, logger, name, leaseMs },
+      clock: leaseClock,
+      refit: copies?.refit,
       id: ids.id('h'),
       folder: folder.path,
       definitions,
@@ -135,7 +140,7 @@ export async function openClusterHost(
       ...stop,
       ...operations,
       agent: clusterAgents({ cluster, plan, checkers, closing: signal }, operations),
-      subscribe: clusterSubscriptions(cluster, plan, signal),
+      subscribe: clusterSubscriptions(cluster, { ...plan, clock: leaseClock }, signal),
       connect,
       webhook,
       agents: agents.map(({ id }) => id),

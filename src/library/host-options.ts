@@ -79,6 +79,10 @@ export interface Ports {
   bus?: Bus | null;
   /** In place of a cluster's PostgreSQL. */
   record?: ClusterRecord;
+  /** For a cluster's leases, heartbeats and calls between hosts. Default: `clock`. */
+  leaseClock?: Clock;
+  /** Where a cluster's host keeps its working copies, and what it uses in place of each. */
+  copies?: { folder: string; refit(store: Store, shard: number): Store };
   /** Swaps parts of each agent, such as its tools or workspace, before it runs. */
   refit?: (agent: Agent) => Agent;
 }

@@ -9,7 +9,9 @@ import { endDuties } from './plans/ledger.ts';
 import { decideCall, liftBlocks } from './plans/operators.ts';
 import type { Command, Plan } from './plans/plan.ts';
 import { disableSources, scanAll } from './plans/sources.ts';
-import { Stage } from './stage/stage.ts';
+import { ClusterStage } from './stage/cluster/stage.ts';
+import { SingleStage } from './stage/single.ts';
+import type { Stage } from './stage/stage.ts';
 import { nextTurn } from './world/clock.ts';
 import type { Conditions } from './world/conditions.ts';
 import { type Setup, subjectOf } from './world/subject.ts';
@@ -49,7 +51,7 @@ export async function openStage(conditions: Conditions, options: PlayOptions): P
   if (options.isNarrated) world.timeline = [];
   world.watchers.push(...watchersFor(world, options.guarantees), runawayGuard());
 
-  const stage = new Stage(world);
+  const stage = conditions.hosts ? new ClusterStage(world) : new SingleStage(world);
   try {
     await stage.start();
   } catch (error) {
@@ -81,7 +83,7 @@ async function endRecurringWork(stage: Stage): Promise<void> {
   if (world.violation) return;
   endDuties(stage);
   disableSources(stage);
-  await stage.advance(0);
+  await stage.settle();
 }
 
 /** With no more faults and no hold, all work must close or reach a person within a bound. */
@@ -91,9 +93,10 @@ export async function calmDown(stage: Stage): Promise<void> {
   await stage.advance(30 * SECOND_MS);
   world.faults.disarm();
   world.note('sim', () => 'the faults stop');
+  await stage.mend();
   await stage.advance(10 * SECOND_MS);
   if (!world.violation) liftBlocks(stage);
-  await stage.advance(0);
+  await stage.settle();
   await endRecurringWork(stage);
 
   // After the clock has been set back, timers that were set before that lie so much further off.
@@ -108,6 +111,7 @@ export async function calmDown(stage: Stage): Promise<void> {
   }
 
   world.check('atRest');
+  if (!world.violation) await stage.audit();
   await stage.advance(IDLE_MS);
   world.check('afterIdling');
 }
@@ -124,17 +128,17 @@ async function perform(stage: Stage, { type, pause, ...values }: Command): Promi
   await stage.advance(0);
 }
 
-/** Gives the world as the run left it. `inspect` sees it last, while its database is still open. */
+/** Gives the world as the run left it. `inspect` sees its stage last, while its database is still open. */
 export async function play(
   plan: Plan,
-  options: PlayOptions & { inspect?(world: World): void } = {},
+  options: PlayOptions & { inspect?(stage: Stage): void } = {},
 ): Promise<World> {
   const stage = await openStage(plan, options);
   const { world } = stage;
   try {
     for (const command of plan.commands) if (!world.violation) await perform(stage, command);
     if (!world.violation) await calmDown(stage);
-    options.inspect?.(world);
+    options.inspect?.(stage);
     return world;
   } finally {
     await stage.end();

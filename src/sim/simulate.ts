@@ -1,11 +1,13 @@
 /** Plays generated runs until one breaks an invariant, and shrinks that one. */
 
 import { z } from 'zod';
+import { invalidInput } from '../../host/kernel/check-input.ts';
 import type { Cast } from './cast/characters.ts';
 import type { Guarantee } from './invariants/index.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
+import { CLUSTER_ONLY } from './plans/commands.ts';
 import { FAULT_NAMES, plansIn } from './plans/generate.ts';
-import { castSchema, type Plan } from './plans/plan.ts';
+import { castSchema, hostsSchema, type Plan } from './plans/plan.ts';
 import { shrink } from './plans/shrink.ts';
 import { type PlayOptions, play } from './play.ts';
 import { replayOf } from './replay.ts';
@@ -28,6 +30,8 @@ export interface SimulateOptions {
   runs?: number;
   /** How long people keep coming in each run. Default 2. */
   days?: number;
+  /** Makes it a cluster of so many hosts, with a cluster's faults too. Default: a single host. */
+  hosts?: number;
   /** Your agent, fakes and invariants. Default: stand-in tools, and settings drawn for each run. */
   setup?: Setup;
   /** The characters, faults and guarantees to choose from. Default: all. */
@@ -44,12 +48,14 @@ export const SIZES = {
   seed: z.int().min(0),
   runs: z.int().min(1),
   days: z.number().positive().max(3_650),
+  hosts: hostsSchema,
 };
 
 const optionsSchema = z.strictObject({
   seed: SIZES.seed.default(1),
   runs: SIZES.runs.default(100),
   days: SIZES.days.default(2),
+  hosts: SIZES.hosts.optional(),
   setup: setupSchema.optional(),
   cast: castSchema.optional(),
   faults: z.array(z.enum(FAULT_NAMES)).optional(),
@@ -79,8 +85,10 @@ async function failureOf(
 
 /** A run's plan depends only on the options and its number, so runs can be played anywhere. */
 function plansOf(options: SimulateOptions): { runs: number; planFor(run: number): Plan } {
-  const { seed, runs, days, cast, faults, guarantees, setup } = checked(optionsSchema, options);
-  const draw = plansIn({ days, cast, faults, guarantees, drawsLimits: !setup });
+  const { seed, runs, setup, ...space } = checked(optionsSchema, options);
+  const stray = !space.hosts && space.faults?.find((name) => CLUSTER_ONLY.includes(name));
+  if (stray) throw invalidInput(`Only a cluster can have the fault "${stray}". Give hosts too.`);
+  const draw = plansIn({ ...space, drawsLimits: !setup });
   return { runs, planFor: (run) => draw(mix(seed, `run ${run}`)) };
 }
 

@@ -3,7 +3,8 @@
  * Each replaces `good`, which must occur once in `file`. `npm run plants` tries them all.
  */
 
-import type { Fault, Guarantee } from '../../src/sim/index.ts';
+import type { Guarantee } from '../../src/sim/index.ts';
+import { FENCE_PLANTS } from './fence-plants.ts';
 
 export interface Plant {
   name: string;
@@ -13,10 +14,14 @@ export interface Plant {
   good: string;
   bad: string;
   /** For a bug that takes a fault and a coincidence: searching with only these finds it sooner. */
-  faults?: Fault[];
+  faults?: string[];
+  /** For a bug that only a cluster can have. */
+  hosts?: number;
 }
 
 export const PLANTS: Plant[] = [
+  ...FENCE_PLANTS,
+
   {
     name: 'nobody looks at the workspace again after the verifier',
     caughtBy: ['sound-evidence'],

@@ -35,6 +35,8 @@ export interface ShardOptions<Served> {
   /** For the working copies. */
   folder: string;
   leaseMs: number;
+  /** For simulations: what to use in place of a working copy. */
+  refit?(store: Store, shard: number): Store;
   /** Sets the shard's agents going. */
   serve(parts: ShardParts): Promise<Served>;
 }
@@ -150,17 +152,13 @@ export class Shard<Served extends { close(): Promise<void> }> {
   }
 
   async #open(): Promise<void> {
-    const { folder, clock, serve } = this.#options;
+    const { folder, clock, serve, refit } = this.#options;
     const { shard, epoch } = this.tenure;
-    this.#store = await openWorkingCopy(
-      join(folder, `${shard}-${epoch}.db`),
-      this.#pages(),
-      clock,
-      {
-        replicate: (changes) => this.#replicate(changes),
-        onFailure: (error) => this.lose(messageOf(error)),
-      },
-    );
+    const copy = await openWorkingCopy(join(folder, `${shard}-${epoch}.db`), this.#pages(), clock, {
+      replicate: (changes) => this.#replicate(changes),
+      onFailure: (error) => this.lose(messageOf(error)),
+    });
+    this.#store = refit?.(copy, shard) ?? copy;
     this.#lost.signal.throwIfAborted();
     this.served = await serve({ shard, store: this.#store, fence: this.#lease });
     if (this.state === 'loading') this.state = 'serving';

@@ -18,6 +18,7 @@ const flagsSchema = z.object({
   seed: numeric(SIZES.seed).optional(),
   runs: numeric(SIZES.runs).optional(),
   days: numeric(SIZES.days).optional(),
+  hosts: numeric(SIZES.hosts).optional(),
   jobs: numeric(z.int().min(1).max(256)).default(1),
   guarantee: z.array(anyCase(z.enum(GUARANTEES))).optional(),
   fault: z.array(anyCase(z.enum(['none', ...FAULT_NAMES]))).optional(),
@@ -61,9 +62,19 @@ export async function readFlags(
   flags: RawFlags,
   module: string | undefined,
 ): Promise<Flags & { options: SimulateOptions & { runs: number } }> {
-  const { seed, runs = 100, days, guarantee, fault, ...rest } = checkFlags(flagsSchema, flags);
+  const {
+    seed,
+    runs = 100,
+    days,
+    hosts,
+    guarantee,
+    fault,
+    ...rest
+  } = checkFlags(flagsSchema, flags);
   const { agent, config, replay } = rest;
-  const clash = ['seed', 'runs', 'days', 'jobs', 'guarantee', 'fault'].find((name) => flags[name]);
+  const clash = ['seed', 'runs', 'days', 'hosts', 'jobs', 'guarantee', 'fault'].find(
+    (name) => flags[name],
+  );
   if (replay && clash)
     throw invalidInput(`--${clash}: cannot go with --replay, whose file decides the run.`);
   if (module && config)
@@ -75,5 +86,5 @@ export async function readFlags(
   if (module) setup = await importSetup(module);
   if (config) setup = await setupFromConfig(flags, agent);
   const faults = fault?.filter((name) => name !== 'none');
-  return { ...rest, options: { seed, runs, days, setup, faults, guarantees: guarantee } };
+  return { ...rest, options: { seed, runs, days, hosts, setup, faults, guarantees: guarantee } };
 }

@@ -9,6 +9,7 @@ export function addSimulateCommand(program: Command, action: Action): void {
     .option('--seed <n>', 'the same seed gives the same runs (default: 1)')
     .option('--runs <n>', 'how many runs to play (default: 100)')
     .option('--days <n>', 'how long people keep coming in each run (default: 2)')
+    .option('--hosts <n>', 'run a cluster of this many hosts, with its faults too')
     .option('--jobs <n>', 'play this many runs at once; the report is the same (default: 1)')
     .option('--guarantee <name>', 'check only this guarantee (repeatable)', repeatable)
     .option('--fault <name>', 'inject only this fault, or "none" (repeatable)', repeatable)

@@ -138,7 +138,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
     onCall({ request }) {
       const { opening } = promptOf(request);
       for (const [, key = '', attempt] of opening.matchAll(
-        /(\S+) is not complete\. This is attempt (\d+)/g,
+        /(commitment:\S+) is not complete\. This is attempt (\d+)/g,
       )) {
         const most = grantOf(key, 'attempts');
         assert(Number(attempt) <= most, `${key} has had ${attempt} attempts of ${most} allowed.`);

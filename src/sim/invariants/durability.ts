@@ -21,6 +21,13 @@ const ERASED_KEY = 'commitment:erased';
 /** A reply whose words were never used before, so that a second copy is a repeat. */
 const UNIQUE_REPLY = /^Done \w+#\d+\.$/;
 
+/** The same for two lists exactly when they have the same rows. */
+export function rowsIn(rows: readonly object[]): string {
+  const withoutNulls = (row: object): string =>
+    canonical(JSON.parse(JSON.stringify(row, (_, value) => value ?? undefined)) as Json);
+  return rows.map(withoutNulls).sort().join('\n');
+}
+
 export function durability(world: World): Partial<Hooks> {
   const { tables, record } = world;
   const happened = new Set<string>();
@@ -100,6 +107,8 @@ export function durability(world: World): Partial<Hooks> {
     },
 
     onEvent(event) {
+      // From another host, an event may arrive after what it tells of has been erased.
+      if (world.plan.hosts && world.mayBeErased(event.conversation)) return;
       if (event.type === 'message') {
         const { id, role, text } = event;
         const isStored = tables
@@ -124,14 +133,12 @@ export function durability(world: World): Partial<Hooks> {
         const isWaiting = row?.state === 'queued' || row?.state === 'taken';
         assert(!isWaiting || service === 'paused', `Message ${row?.id} was never answered.`);
       }
+    },
 
-      const withoutNulls = (row: object): string =>
-        canonical(JSON.parse(JSON.stringify(row, (_, value) => value ?? undefined)) as Json);
+    onKept(kept) {
       for (const table of COMPARED) {
-        const [stored, committed] = [world.store.find(table, {}), tables.find(table)].map((rows) =>
-          rows.map(withoutNulls).sort().join('\n'),
-        );
-        assert(stored === committed, `The table "${table}" is not what was committed to it.`);
+        const isSame = rowsIn(kept.find(table, {})) === rowsIn(tables.find(table));
+        assert(isSame, `The table "${table}" is not what was committed to it.`);
       }
     },
   };

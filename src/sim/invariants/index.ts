@@ -7,6 +7,7 @@ import type { World } from '../world/world.ts';
 import { audience } from './audience.ts';
 import { boundedSpend } from './bounded-spend.ts';
 import { capture } from './capture.ts';
+import { clusterDurability, clusterLiveness, oneOwner } from './cluster.ts';
 import { durability } from './durability.ts';
 import { ledger } from './ledger.ts';
 import { liveness } from './liveness.ts';
@@ -32,6 +33,12 @@ export type Guarantee = keyof typeof WATCHERS;
 
 export const GUARANTEES = Object.keys(WATCHERS) as Guarantee[];
 
+const IN_A_CLUSTER: Partial<Record<Guarantee, (world: World) => Partial<Hooks>>> = {
+  liveness: clusterLiveness,
+  durability: clusterDurability,
+  'no-blind-repeats': oneOwner,
+};
+
 function ownWatcher(world: World, { name, always, atRest }: Invariant): Watcher {
   const hook = (rule?: (run: Run) => unknown) => (): void => {
     const result = rule?.(world);
@@ -47,8 +54,10 @@ export function watchersFor(
   world: World,
   guarantees: readonly Guarantee[] = GUARANTEES,
 ): Watcher[] {
+  const more = world.plan.hosts ? guarantees.filter((name) => name in IN_A_CLUSTER) : [];
   return [
     ...guarantees.map((name) => ({ name, ...WATCHERS[name](world) })),
+    ...more.map((name) => ({ name, ...IN_A_CLUSTER[name]?.(world) })),
     ...(world.subject.invariants ?? []).map((invariant) => ownWatcher(world, invariant)),
   ];
 }

@@ -37,7 +37,7 @@ export const AUDIENCE = {
       for (let said = 0; said < 4 && !stage.world.violation; said++) {
         const text = `${markIn(stage, room)}. ${RAMBLING} it${', and so on'.repeat(120)}.`;
         say(stage, room, speaker(room), text);
-        await stage.advance(0);
+        await stage.settle();
       }
     },
   }),
@@ -64,7 +64,7 @@ export const AUDIENCE = {
       const from = ROOMS[room].includes(row.requester) ? row.requester : speaker(room);
       say(stage, room, from, `/share ${row.id}`);
       if (!isLookedFor) return;
-      await stage.advance(0);
+      await stage.settle();
       if (!stage.world.violation) for (const each of Object.keys(ROOMS)) pry(stage, each as Room);
     },
   }),
@@ -87,7 +87,7 @@ export const AUDIENCE = {
     fields: {},
     async run(stage) {
       say(stage, 'red', speaker('red'), '/link');
-      await stage.advance(0);
+      await stage.settle();
       const answer = stage.world.tables.find('messages', { role: 'notice' }).at(-1);
       const [words] = /\/link \w+$/m.exec(answer?.text ?? '') ?? [];
       if (words && !stage.world.violation) say(stage, 'green', speaker('green'), words);

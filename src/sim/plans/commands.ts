@@ -1,8 +1,9 @@
 /** Every command. To add one, declare it with `command` and list it here. */
 
-import { FAULTS, type Fault } from '../world/faults.ts';
+import { type AnyFault, CLUSTER_FAULTS, FAULTS } from '../world/faults.ts';
 import { AUDIENCE } from './audience.ts';
 import { CAPTURE } from './capture.ts';
+import { CLUSTER_PEOPLE, CLUSTER_TROUBLE } from './cluster.ts';
 import { type CommandKind, command } from './command.ts';
 import { duration, msOf, number, oneOf } from './fields.ts';
 import { LEDGER } from './ledger.ts';
@@ -11,13 +12,15 @@ import { PEOPLE } from './people.ts';
 import { SOURCES } from './sources.ts';
 
 const down = duration('0s', '0s', '2s', '30s', '3h');
+/** Only a cluster has another. */
+const host = number(0);
 
 const TROUBLE = {
   /** Arms a fault, to strike at a later commit, write, send or message on the bus. */
   fault: command({
     weight: 10,
     fields: {
-      fault: oneOf(...(FAULTS as [Fault, ...Fault[]])),
+      fault: oneOf(...([...FAULTS, ...CLUSTER_FAULTS] as [AnyFault, ...AnyFault[]])),
       skip: number(0, 0, 0, 1, 2, 3, 5, 8),
       times: number(1, 1, 1, 2, 4),
       down,
@@ -27,19 +30,19 @@ const TROUBLE = {
 
   crash: command({
     weight: 1,
-    fields: { down },
-    run({ world }, { down }) {
-      world.injected('crash');
-      world.crash(msOf(down));
+    fields: { down, host },
+    run(stage, { down, host }) {
+      stage.world.injected('crash');
+      stage.crash(msOf(down), host);
     },
   }),
 
   restart: command({
     weight: 1,
-    fields: { down },
-    run(stage, { down }) {
+    fields: { down, host },
+    run(stage, { down, host }) {
       stage.world.injected('restart');
-      return stage.close(msOf(down));
+      return stage.restart(msOf(down), host);
     },
   }),
 
@@ -68,6 +71,8 @@ export const COMMANDS = {
   ...LEDGER,
   ...SOURCES,
   ...TROUBLE,
+  ...CLUSTER_PEOPLE,
+  ...CLUSTER_TROUBLE,
 } satisfies Record<string, CommandKind>;
 
 export type CommandName = keyof typeof COMMANDS;
@@ -76,6 +81,16 @@ const namesIn = (commands: object): CommandName[] => Object.keys(commands) as Co
 
 export const CORE_COMMANDS = namesIn(CORE);
 export const TROUBLE_COMMANDS = namesIn(TROUBLE);
+export const CLUSTER_COMMANDS = {
+  people: namesIn(CLUSTER_PEOPLE),
+  trouble: namesIn(CLUSTER_TROUBLE),
+};
+
+/** The commands and armed faults that need more than a single host. */
+export const CLUSTER_ONLY: readonly string[] = [
+  ...Object.values(CLUSTER_COMMANDS).flat(),
+  ...CLUSTER_FAULTS,
+];
 
 /** Commands that go together, by the invariant that is about them. The first of each sets its scene. */
 export const AREAS: Record<string, CommandName[]> = {

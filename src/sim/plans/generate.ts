@@ -4,16 +4,27 @@ import fc from 'fast-check';
 import type { SettingsInput } from '../../../actors/core/protocols/settings.ts';
 import { DAY_MS, MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import type { Cast, Part } from '../cast/characters.ts';
-import { FAULTS } from '../world/faults.ts';
-import { AREAS, COMMANDS, CORE_COMMANDS, type CommandName, TROUBLE_COMMANDS } from './commands.ts';
+import { CLUSTER_FAULTS, FAULTS } from '../world/faults.ts';
+import { host } from './cluster.ts';
+import {
+  AREAS,
+  CLUSTER_COMMANDS,
+  COMMANDS,
+  CORE_COMMANDS,
+  type CommandName,
+  TROUBLE_COMMANDS,
+} from './commands.ts';
 import { arbitraryOf, msOf } from './fields.ts';
 import { type Command, namesFor, PARTS, type Plan, TRAIT_FIELDS } from './plan.ts';
 
+const HOST_FAULT_NAMES = [...FAULTS, ...TROUBLE_COMMANDS.filter((name) => name !== 'fault')];
+const CLUSTER_FAULT_NAMES = [...CLUSTER_FAULTS, ...CLUSTER_COMMANDS.trouble];
+
 /** Every name that `faults` may hold: those that are armed, and those that are commands. */
-export const FAULT_NAMES: readonly string[] = [
-  ...FAULTS,
-  ...TROUBLE_COMMANDS.filter((name) => name !== 'fault'),
-];
+export const FAULT_NAMES: readonly string[] = [...HOST_FAULT_NAMES, ...CLUSTER_FAULT_NAMES];
+
+/** In a cluster, those that move its shards come up more often. */
+const MOVERS = ['crash', 'restart', 'restart', 'freeze', 'cut_from_record'];
 
 /** Those with the most states to get into come up more often. */
 const FAVOURITES: Record<Part, string[]> = {
@@ -59,6 +70,7 @@ const limits: fc.Arbitrary<SettingsInput> = record({
 
 export interface Space {
   days: number;
+  hosts?: number;
   cast?: Partial<Cast>;
   faults?: readonly string[];
   /** An area is in every plan if only such invariants are checked, and otherwise in one of four. */
@@ -67,9 +79,14 @@ export interface Space {
   drawsLimits: boolean;
 }
 
-function commandOf(type: CommandName, faults: readonly string[]): fc.Arbitrary<Command> {
+function commandOf(
+  type: CommandName,
+  faults: readonly string[],
+  { hosts }: Space,
+): fc.Arbitrary<Command> {
   const armable = faults.filter((name) => !(name in COMMANDS));
-  const own = type === 'fault' ? record({ fault: one(...armable) }) : one({});
+  const anyHost = hosts && 'host' in COMMANDS[type].fields ? arbitraryOf({ host }) : one({});
+  const own = type === 'fault' ? record({ fault: one(...armable) }) : anyHost;
   // Arming a fault takes no time.
   const pause = type === 'fault' ? one('none') : one(...PAUSES);
   return fc
@@ -92,30 +109,39 @@ function areasOf({ guarantees = [] }: Space): fc.Arbitrary<CommandName[][]> {
   return fc.tuple(...each).map((areas) => areas.filter(({ length }) => length > 0));
 }
 
+function someOf(names: readonly string[], most: number): fc.Arbitrary<string[]> {
+  const [minLength, maxLength] = [1, most].map((length) => Math.min(names.length, length));
+  return fc.subarray([...names], { minLength, maxLength });
+}
+
+function faultsOf({ faults, hosts }: Space): fc.Arbitrary<string[]> {
+  if (faults || !hosts) return someOf(faults ?? HOST_FAULT_NAMES, 8);
+  return fc
+    .tuple(someOf(HOST_FAULT_NAMES, 4), someOf(CLUSTER_FAULT_NAMES, 6), one(...MOVERS))
+    .map((drawn) => drawn.flat());
+}
+
 function commandsOf(space: Space): fc.Arbitrary<Command[]> {
-  const { days, faults: allowed = FAULT_NAMES } = space;
+  const { days, hosts } = space;
   const bursts = Math.ceil(days / DAYS_PER_BURST);
   const kinds = fc.subarray(CORE_COMMANDS, { minLength: Math.ceil(CORE_COMMANDS.length * 0.6) });
-  const faults = fc.subarray([...allowed], {
-    minLength: Math.min(allowed.length, 1),
-    maxLength: Math.min(allowed.length, 8),
-  });
+  const readers = hosts ? CLUSTER_COMMANDS.people : [];
 
-  return fc.tuple(kinds, areasOf(space), faults).chain(([kinds, areas, faults]) => {
-    const trouble = TROUBLE_COMMANDS.filter((name) =>
+  return fc.tuple(kinds, areasOf(space), faultsOf(space)).chain(([kinds, areas, faults]) => {
+    const trouble = [...TROUBLE_COMMANDS, ...CLUSTER_COMMANDS.trouble].filter((name) =>
       name === 'fault' ? faults.some((fault) => !(fault in COMMANDS)) : faults.includes(name),
     );
     const any = fc.oneof(
-      ...[...kinds, ...areas.flat(), ...trouble].map((type) => ({
-        weight: COMMANDS[type].weight,
-        arbitrary: commandOf(type, faults),
+      ...[...kinds, ...areas.flat(), ...readers, ...trouble].map((type) => ({
+        weight: COMMANDS[type].weight * (hosts && MOVERS.includes(type) ? 2 : 1),
+        arbitrary: commandOf(type, faults, space),
       })),
     );
     const burst = fc
       .tuple(
         fc.array(any, { maxLength: 3 }),
-        commandOf('ask', faults),
-        fc.tuple(...areas.map(([first = 'wait']) => commandOf(first, faults))),
+        commandOf('ask', faults, space),
+        fc.tuple(...areas.map(([first = 'wait']) => commandOf(first, faults, space))),
         fc.array(any, { minLength: 4, maxLength: 30, size: 'max' }),
       )
       .map((parts) => lasting((days * DAY_MS) / bursts, parts.flat()));
@@ -129,11 +155,21 @@ export function plansIn(space: Space): (seed: number) => Plan {
     return fc.array(one(...names), { minLength: 1, maxLength: part === 'agent' ? 3 : 2 });
   };
   const cast = record(Object.fromEntries(PARTS.map((part) => [part, charactersFor(part)])));
-  const plans = fc.tuple(cast, arbitraryOf(TRAIT_FIELDS), limits, commandsOf(space));
+  const { hosts } = space;
+  // Only one shard has an agent. The others are there to be shared out, which moves that one too.
+  const cluster = hosts ? record({ hosts: one(hosts), shards: one(1, 1, 2, 3) }) : one({});
+  const plans = fc.tuple(cast, arbitraryOf(TRAIT_FIELDS), limits, commandsOf(space), cluster);
 
   return (seed) => {
     const [drawn] = fc.sample(plans, { seed, numRuns: 1, unbiased: true });
-    const [cast, traits, limits, commands] = drawn as NonNullable<typeof drawn>;
-    return { seed, cast, ...traits, ...(space.drawsLimits && { limits }), commands } as Plan;
+    const [cast, traits, limits, commands, cluster] = drawn as NonNullable<typeof drawn>;
+    return {
+      seed,
+      ...cluster,
+      cast,
+      ...traits,
+      ...(space.drawsLimits && { limits }),
+      commands,
+    } as Plan;
   };
 }

@@ -5,12 +5,12 @@ import { ROOMS, type Room } from '../cast/prompt.ts';
 import { CARRY_ON, REQUEST } from '../cast/readers.ts';
 import { doneCheck } from '../cast/scene.ts';
 import { PLATFORM } from '../stage/chat.ts';
-import type { Stage } from '../stage/stage.ts';
+import type { InputOf, Stage } from '../stage/stage.ts';
 import { AGENT } from '../world/world.ts';
 import { command, nth } from './command.ts';
 import { duration, flag, number, oneOf } from './fields.ts';
 
-type Message = Parameters<Stage['host']['sendMessage']>[0];
+type Message = InputOf<'sendMessage'>;
 
 export const room = oneOf<Room>('red', 'green', 'blue');
 export const which = number(0, 0, 1, 2, 3);

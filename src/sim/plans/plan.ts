@@ -5,7 +5,7 @@ import { settingsSchema } from '../../../actors/features/composition.ts';
 import { anyCase } from '../../config/schema.ts';
 import { type Cast, CHARACTERS, type Part } from '../cast/characters.ts';
 import { type Conditions, TRAITS } from '../world/conditions.ts';
-import { COMMANDS, type CommandName } from './commands.ts';
+import { CLUSTER_ONLY, COMMANDS, type CommandName } from './commands.ts';
 import { durationSchema, type Fields, flag, shapeOf } from './fields.ts';
 
 export const TRAIT_FIELDS: Fields = Object.fromEntries(TRAITS.map((name) => [name, flag()]));
@@ -58,8 +58,12 @@ const commandSchemas = Object.entries(COMMANDS).map(([type, { fields }]) =>
   z.strictObject({ type: z.literal(type), ...shapeOf(fields), pause: pauseSchema.default('0s') }),
 );
 
-export const planSchema = z.strictObject({
+export const hostsSchema = z.int().min(1).max(16);
+
+const fieldsSchema = z.strictObject({
   seed: z.int().min(0).default(0),
+  hosts: hostsSchema.optional(),
+  shards: z.int().min(1).max(64).optional(),
   cast: castSchema.optional().transform(wholeCast),
   ...shapeOf(TRAIT_FIELDS),
   limits: settingsSchema.optional(),
@@ -69,3 +73,11 @@ export const planSchema = z.strictObject({
     }),
   ),
 }) as unknown as z.ZodType<Plan>;
+
+const needsCluster = ({ type, fault = type }: Command): boolean =>
+  CLUSTER_ONLY.includes(`${fault}`);
+
+export const planSchema = fieldsSchema.refine(
+  ({ hosts, commands }) => hosts !== undefined || !commands.some(needsCluster),
+  { path: ['hosts'], error: 'must be given, since some of the commands are for a cluster' },
+);

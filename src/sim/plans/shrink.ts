@@ -55,6 +55,8 @@ function* simplerCasts({ cast }: Plan): Generator<Change> {
 function* simplerSettings({ limits = {} }: Plan): Generator<Change> {
   for (const trait of TRAITS)
     yield (plan) => (plan[trait] ? { ...plan, [trait]: false } : undefined);
+  yield (plan) => ((plan.shards ?? 1) > 1 ? { ...plan, shards: 1 } : undefined);
+  yield (plan) => ((plan.hosts ?? 1) > 2 ? { ...plan, hosts: 2 } : undefined);
 
   // The allowance and the limits of a turn stay, or a run that loops would grow in place of shrinking.
   for (const name of Object.keys(limits).filter((name) => !/^(allowance|turn|open)/.test(name))) {

@@ -13,8 +13,9 @@ export function chatPlatform(world: World, life: Life): Connector {
 
     async send(message) {
       if (life.isOver) return forever();
+      world.check('onEffect', `The sending of ${message.id}`, life);
       const { fault, downMs } = world.faults.at('send') ?? {};
-      if (fault === 'crash_before_send') return world.crashHere(downMs);
+      if (fault === 'crash_before_send') return world.crashHere(life, downMs);
       if (fault === 'send_refused')
         throw new SendRefused('slow down', { retryAfterMs: 2 * SECOND_MS });
       if (fault === 'send_lost') throw new Error('the line went dead on the way there');
@@ -23,8 +24,8 @@ export function chatPlatform(world: World, life: Life): Connector {
       world.record.sends.push(send);
       world.check('onSend', send);
 
-      if (fault === 'crash_after_send') return world.crashHere(downMs);
-      await world.addLatency(life, 'chat');
+      if (fault === 'crash_after_send') return world.crashHere(life, downMs);
+      await (world.stallAt('slow_send', life, message.id) ?? world.addLatency(life, 'chat'));
       if (fault) throw new Error('the line went dead on the way back');
       return { messageId: `posted-${message.id}` };
     },
@@ -32,7 +33,7 @@ export function chatPlatform(world: World, life: Life): Connector {
     async lookup({ id }) {
       if (life.isOver) return forever();
       if (!world.plan.hasLookup) throw new Error('the search is down');
-      return world.record.sends.some((sent) => sent.id === id)
+      return !world.underway.has(id) && world.record.sends.some((sent) => sent.id === id)
         ? { messageId: `posted-${id}` }
         : null;
     },

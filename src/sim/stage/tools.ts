@@ -19,8 +19,9 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
 
   async function run({ given, value }: Both, context: ToolContext): Promise<unknown> {
     if (life.isOver) return forever();
+    world.check('onEffect', `A call of ${name}`, life);
     const { fault, downMs } = world.faults.at(isWrite ? 'write' : 'read') ?? {};
-    if (fault === 'crash_before_write') return world.crashHere(downMs);
+    if (fault === 'crash_before_write') return world.crashHere(life, downMs);
     if (fault === 'write_fails' || fault === 'read_fails') throw new Error('it was turned down');
 
     const { conversation, commitments, idempotencyKey } = context;
@@ -47,8 +48,10 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
       world.check(isWrite ? 'onWrite' : 'onRead', entry);
     }
 
-    if (fault === 'crash_after_write') return world.crashHere(downMs);
+    if (fault === 'crash_after_write') return world.crashHere(life, downMs);
     if (fault === 'write_hangs') return forever();
+    const stall = isWrite && world.stallAt('slow_write', life, idempotencyKey);
+    if (stall) await stall;
     await world.addLatency(life, 'tools');
     if (fault) throw new UnknownResult('the line went dead');
     return entry.result;
@@ -81,6 +84,10 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
     needsReview: needsReview && asksReview,
     recover:
       recover &&
-      (({ value }, note, context) => (life.isOver ? forever() : recover(value, note, context))),
+      (({ value }, note, context) => {
+        if (life.isOver) return forever();
+        const isUnderway = world.underway.has(context.idempotencyKey);
+        return isUnderway ? { happened: false } : recover(value, note, context);
+      }),
   };
 }

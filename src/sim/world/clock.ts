@@ -5,6 +5,7 @@ import type { Clock } from '../../../host/kernel/ports.ts';
 export const START = Date.UTC(2030, 0, 1, 9);
 
 export interface VirtualClock extends Clock {
+  awakeMs(): number;
   /**
    * Moves time on, firing each timer at its moment and letting the host come to rest after it.
    * Ends early once `isOver` says so, and gives the time that was left.
@@ -122,6 +123,7 @@ export function newLife(clock: Clock): Life {
     clock: {
       now: clock.now,
       awakeMs: clock.awakeMs,
+      steadyMs: clock.steadyMs,
       soon: (run) => clock.soon(() => isOver || run()),
       after,
       slice: (ms) => clock.slice?.(ms) ?? (() => false),

@@ -21,4 +21,7 @@ export interface Conditions extends Record<(typeof TRAITS)[number], boolean> {
   cast: Record<string, string[]>;
   /** The agent's settings, where no setup brings an agent. */
   limits?: SettingsInput;
+  /** Set for a cluster: how many hosts it begins with, and how many shards it has. */
+  hosts?: number;
+  shards?: number;
 }

@@ -52,15 +52,16 @@ function reachOf(names: string[], reached: Set<string>): Reach {
 export class Coverage {
   readonly #reached: Set<Microstep> = new Set();
 
-  /** Counts what the charts do inside `transaction`, unless it is rolled back. */
-  during<T>(transaction: () => T): T {
+  /** Gives what `work` does, and a function that counts what the charts did in it, once that is committed. */
+  during<T>(work: () => T): [T, () => void] {
     const microsteps: Microstep[] = [];
     const stop = watchMicrosteps((taken) => microsteps.push(...taken));
+    const count = (): void => {
+      for (const microstep of microsteps) this.#reached.add(microstep);
+    };
 
     try {
-      const result = transaction();
-      for (const microstep of microsteps) this.#reached.add(microstep);
-      return result;
+      return [work(), count];
     } finally {
       stop();
     }

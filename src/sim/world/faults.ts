@@ -25,29 +25,52 @@ const SITES = {
   job: ['worker_dies'],
 } as const;
 
-export type Site = keyof typeof SITES;
-export type FaultAt<S extends Site> = (typeof SITES)[S][number];
-export type Fault = FaultAt<Site>;
+/** Those that only a cluster can have. */
+const CLUSTER_SITES = {
+  /** An overtaken write outlives its host, and arrives once another has taken the shard. */
+  record_write: [
+    'commit_lost',
+    'commit_delayed',
+    'commit_overtaken',
+    'commit_unanswered',
+    'freeze_after_commit',
+  ],
+  /** Heartbeats, and whatever else a host asks of the record. */
+  record_call: ['record_call_lost', 'record_call_delayed', 'record_call_unanswered'],
+  peer: ['peer_loses', 'peer_repeats', 'peer_delays'],
+  /** The host has begun, and nobody can see the result until it thaws. */
+  slow_write: ['freeze_in_write'],
+  slow_send: ['freeze_in_send'],
+} as const;
+
+const ALL_SITES = { ...SITES, ...CLUSTER_SITES };
+
+export type Site = keyof typeof ALL_SITES;
+export type FaultAt<S extends Site> = (typeof ALL_SITES)[S][number];
+export type Fault = FaultAt<keyof typeof SITES>;
+export type AnyFault = FaultAt<Site>;
 
 export const FAULTS: readonly Fault[] = Object.values(SITES).flat();
+export const CLUSTER_FAULTS: readonly AnyFault[] = Object.values(CLUSTER_SITES).flat();
 
 /** After one of these, a job that was in a worker's hands may be made again, and is not charged. */
-export const LOSES_JOBS = /^(crash|bus_|claim_|worker_|restart|failed_commit)/;
+export const LOSES_JOBS =
+  /^(crash|bus_|claim_|worker_|restart|failed_commit|commit_|freeze|record_|peer_|cut_|join)/;
 
-export interface Armed<F extends Fault = Fault> {
+export interface Armed<F extends AnyFault = AnyFault> {
   fault: F;
   /** Chances to let pass first. */
   skip: number;
   times: number;
-  /** For a crash or a worker's death: how long until a new process starts. */
+  /** For a crash or a worker's death: how long until a new process starts. For a freeze, its length. */
   downMs: number;
 }
 
 export class Faults {
-  readonly #onStrike: (fault: Fault) => void;
+  readonly #onStrike: (fault: AnyFault) => void;
   #armed: Armed[] = [];
 
-  constructor(onStrike: (fault: Fault) => void) {
+  constructor(onStrike: (fault: AnyFault) => void) {
     this.#onStrike = onStrike;
   }
 
@@ -61,7 +84,8 @@ export class Faults {
 
   /** Called at each chance for a fault. Gives the one that strikes now, if any does. */
   at<S extends Site>(site: S): Armed<FaultAt<S>> | undefined {
-    const here = this.#armed.filter(({ fault }) => SITES[site].some((name) => name === fault));
+    const names: readonly AnyFault[] = ALL_SITES[site];
+    const here = this.#armed.filter(({ fault }) => names.includes(fault));
     const due = here.find(({ skip }) => skip <= 0);
     for (const armed of here) armed.skip--;
     if (!due) return undefined;

@@ -1,9 +1,14 @@
 /** How an invariant watches a run. Each hook throws if the invariant is broken. */
 
 import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import type { Reads } from '../../../actors/kernel/tables.ts';
 import type { Announcement } from '../../../actors/kernel/transaction.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import type { Change, JournalRow } from '../../../host/record/tables.ts';
+import type { PinholdError } from '../../../host/kernel/errors.ts';
+import type { Tenure } from '../../../host/record/cluster/port.ts';
+import type { AllTables, Change, JournalRow } from '../../../host/record/tables.ts';
+import type { Life } from './clock.ts';
 import type { Act, ModelCall, RunRecord, Send, ToolRun } from './record.ts';
 
 /** What a user's invariant can see of a run. */
@@ -31,6 +36,14 @@ export type FullEntry = Omit<JournalRow, 'announcements'> & {
   announcements: [origin: string, Announcement][];
 };
 
+/** The end of a conversation, as somebody read it. */
+export interface Shown {
+  conversation: string;
+  items: Pick<MessageRow, 'id' | 'role'>[];
+  /** A message there that had been acknowledged before they asked. */
+  earlier: Act | undefined;
+}
+
 export interface Hooks {
   /** After each committed step, with what it changed. The world's tables are as it left them. */
   onStep(entry: FullEntry, changes: readonly Change[]): void;
@@ -39,11 +52,27 @@ export interface Hooks {
   onRead(read: ToolRun): void;
   onWrite(write: ToolRun): void;
   onSend(send: Send): void;
-  /** What a subscriber is told. */
-  onEvent(event: LiveEvent): void;
+  /** What the subscriber at a host is told. */
+  onEvent(event: LiveEvent, host: Life): void;
   onAct(act: Act): void;
   onAcknowledged(act: Act): void;
   onFault(fault: string): void;
+  /** A host begins something that reaches outside it. */
+  onEffect(what: string, host: Life): void;
+  /** Once all is at rest, with what a new host would read. */
+  onKept(kept: Reads<AllTables>): void;
+
+  // These six are called only in a cluster.
+  onLease(change: 'taken' | 'renewed' | 'released', tenure: Tenure, host: Life): void;
+  /** The record takes a write, or takes it again. */
+  onStored(tenure: Tenure, seq: number): void;
+  onRefused(act: Act, refusal: PinholdError): void;
+  onShown(shown: Shown): void;
+  /** Once all is at rest: an owner's working copy, and the same shard read from the record. */
+  onCopy(copy: Reads<AllTables>, kept: Reads<AllTables>): void;
+  /** When the faults have stopped and it has had time to recover, with what is still wrong. */
+  whenMended(problems: string[]): void;
+
   /** Some minutes after the faults have stopped, while duties and sources stand and nothing holds the agent. */
   whenCalm(): void;
   /** Once the faults have stopped, and the host has come to rest or had its time to. */

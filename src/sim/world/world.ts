@@ -1,4 +1,4 @@
-/** All that outlasts a host process in one run: the clock, the database, the faults and the record. */
+/** All that outlasts a host process in one run: the clock, the tables, the faults and the record. */
 
 import { createHash, type Hash } from 'node:crypto';
 import type { AgentContext } from '../../../actors/core/protocols/agent.ts';
@@ -6,12 +6,11 @@ import type { CommitmentContext } from '../../../actors/core/protocols/commitmen
 import type { Settings } from '../../../actors/core/protocols/settings.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
+import { shardOf } from '../../../host/control/cluster/balance.ts';
 import { inFull } from '../../../host/engine/loop/journal.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Ids } from '../../../host/kernel/ports.ts';
-import { IN_MEMORY, openStore } from '../../../host/record/open.ts';
 import { unpack } from '../../../host/record/packed.ts';
-import type { Store } from '../../../host/record/port.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
 import type { Conditions } from './conditions.ts';
@@ -19,6 +18,7 @@ import { Coverage } from './coverage.ts';
 import { type Dice, mix, newDice } from './dice.ts';
 import { Faults } from './faults.ts';
 import { Files } from './files.ts';
+import { LeaseTime } from './lease-time.ts';
 import { Mirror } from './mirror.ts';
 import type { RunRecord } from './record.ts';
 import type { Subject } from './subject.ts';
@@ -55,7 +55,9 @@ export class World implements Run {
   readonly subject: Subject;
   readonly coverage: Coverage = new Coverage();
   readonly clock: VirtualClock = virtualClock();
-  readonly store: Store = openStore(IN_MEMORY);
+  readonly leaseTime: LeaseTime = new LeaseTime(this.clock);
+  /** In a cluster, the one that has the agent. */
+  readonly shard: number;
   readonly tables: Mirror = new Mirror();
   readonly record: RunRecord = { calls: [], reads: [], writes: [], sends: [], acts: [] };
   readonly faults: Faults = new Faults((fault) => this.injected(fault));
@@ -68,6 +70,8 @@ export class World implements Run {
   readonly reviewed: Set<string> = new Set();
   /** The keys of commitments whose work needed no tool, and has been done. */
   readonly answered: Set<string> = new Set();
+  /** The writes and sends that will arrive, and that no look-up can find yet. */
+  readonly underway: Set<string> = new Set();
 
   readonly digest: Hash = createHash('sha256');
   readonly counts = { events: 0, steps: 0, faults: {} as Tally, situations: {} as Tally };
@@ -79,12 +83,13 @@ export class World implements Run {
   settings!: Settings;
   tools: readonly Tool[] = [];
 
-  /** The present host's process, and how long it is to stay down once it has died. */
+  /** The present host's process or the whole cluster, and how long the last to die is to stay down. */
   life: Life | undefined;
   downMs = 0;
   isServing = false;
   isInTransaction = false;
   onFault: (() => void) | undefined;
+  freeze: ((host: Life, ms: number) => void) | undefined;
 
   readonly #dice: Map<string, Dice> = new Map();
   #order = 0;
@@ -98,6 +103,7 @@ export class World implements Run {
   constructor(plan: Conditions, subject: Subject) {
     this.plan = plan;
     this.subject = subject;
+    this.shard = shardOf(AGENT, plan.shards ?? 1);
   }
 
   get now(): number {
@@ -184,17 +190,30 @@ export class World implements Run {
     this.onFault?.();
   }
 
-  crash(downMs = 0): void {
-    if (this.life?.isOver) return;
-    this.life?.kill();
-    this.isServing = false;
+  crash(downMs = 0, life = this.life): void {
+    if (life?.isOver) return;
     this.downMs = downMs;
+    if (life === this.life) this.isServing = false;
+    life?.kill();
   }
 
   /** For code that runs in the host's process, and so goes no further. */
-  crashHere(downMs?: number): Promise<never> {
-    this.crash(downMs);
+  crashHere(life: Life, downMs?: number): Promise<never> {
+    this.crash(downMs, life);
     return forever();
+  }
+
+  /** A chance for the host to freeze in the middle of the write or send that has this id. */
+  stallAt(site: 'slow_write' | 'slow_send', life: Life, id: string): Promise<void> | undefined {
+    const { downMs } = this.faults.at(site) ?? {};
+    if (downMs === undefined) return undefined;
+    this.underway.add(id);
+    const forget = life.onDeath(() => this.underway.delete(id));
+    this.freeze?.(life, downMs);
+    return life.sleep(0).then(() => {
+      forget();
+      this.underway.delete(id);
+    });
   }
 
   /** Keeps the first violation, and ends the run by killing its host. */

@@ -1,0 +1,100 @@
+/** What one host's process is given in place of models, tools, files and a chat platform. */
+
+import { type Logger, pino } from 'pino';
+import type { ModelFunction } from '../../../host/adapters/models/port.ts';
+import type { Agent, AgentDefinition } from '../../../host/control/agents.ts';
+import type { HostOptions, Ports } from '../../library/host-options.ts';
+import { castModel } from '../cast/model.ts';
+import type { Life } from '../world/clock.ts';
+import {
+  fileTools,
+  hasFiles,
+  READ_LOG,
+  SAFEGUARDS,
+  sharedFiles,
+  WRITE_FILE,
+} from '../world/files.ts';
+import { emptyWorkspace, progressTool } from '../world/stand-ins.ts';
+import { TRACKER } from '../world/tracker.ts';
+import { AGENT, type World } from '../world/world.ts';
+import { chatPlatform, PLATFORM } from './chat.ts';
+import { watchedTool } from './tools.ts';
+
+export const logger: Logger = pino({ level: 'silent' });
+
+/** Whatever could reach a real model, file, command or server is left out. */
+function definitionOf(world: World, model: ModelFunction): AgentDefinition {
+  const { subject, plan } = world;
+  const {
+    id: _id,
+    model: _model,
+    models,
+    tools = [],
+    checkFunctions: _checkFunctions,
+    namedHelpers: _namedHelpers,
+    ...rest
+  } = subject.agent ?? {};
+  const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
+  const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
+  const added = [
+    progressTool(world),
+    ...world.tracker.tools(),
+    ...(hasFiles(world) ? fileTools(world) : []),
+  ];
+  const byName = Object.fromEntries(added.map((tool) => [tool.name, tool]));
+
+  return {
+    ...plan.limits,
+    ...settings,
+    // The simulated people and operators go by these words.
+    voice: 'technical',
+    ...(checks && { checks: checks.filter((check) => 'tool' in check) }),
+    ...(digest && { digest: { ...digest, connector: digest.connector && PLATFORM } }),
+    id: AGENT,
+    model,
+    models: plan.hasSecondVerifier || models?.second_verifier ? { second_verifier: model } : {},
+    tools: Array.isArray(tools) ? [...tools, ...added] : { ...tools, ...byName },
+  };
+}
+
+function refit(world: World, life: Life, agent: Agent): Agent {
+  const files = hasFiles(world) && {
+    workspace: sharedFiles(world, life),
+    hasWorkspace: true,
+    hasOwnWorkspaces: false,
+    settings: { ...agent.settings, ...SAFEGUARDS },
+  };
+  world.settings = files ? files.settings : agent.settings;
+  const all = [...agent.implementations.values()];
+  world.tools = all.filter(
+    ({ name }) => !name.startsWith(TRACKER) && !(files && [WRITE_FILE, READ_LOG].includes(name)),
+  );
+  const tools = all.map((tool) => [tool.name, watchedTool(world, life, tool)] as const);
+  return {
+    ...agent,
+    implementations: new Map(tools),
+    ...(world.plan.hasOwnWorkspaces && {
+      workspace: emptyWorkspace(world, life),
+      hasOwnWorkspaces: true,
+    }),
+    ...files,
+  };
+}
+
+export function partsOf(world: World, life: Life): { options: HostOptions; ports: Ports } {
+  const model = castModel(world, life, () => {
+    world.check('onEffect', 'A model call', life);
+    const crash = world.faults.at('call');
+    if (crash) world.crash(crash.downMs, life);
+  });
+  return {
+    options: {
+      data: ':memory:',
+      agents: [definitionOf(world, model)],
+      connectors: [chatPlatform(world, life)],
+      workers: 0,
+      logger,
+    },
+    ports: { clock: life.clock, ids: world.ids, refit: (agent) => refit(world, life, agent) },
+  };
+}
