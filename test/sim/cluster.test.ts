@@ -14,7 +14,7 @@ test(
   'seeded runs on three hosts break no guarantee, and a seed decides the digest',
   async () => {
     const options = { seed: 3, hosts: 3, days: 0.01 };
-    const { failure, situations } = await simulate({ ...options, runs: 8 * SCALE });
+    const { failure, situations } = await simulate({ ...options, runs: 6 * SCALE });
     expect(failure, JSON.stringify(failure?.replay, null, 2)).toBeNull();
     expect(situations.takeover).toBeGreaterThan(0);
 

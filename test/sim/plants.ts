@@ -149,8 +149,8 @@ export const PLANTS: Plant[] = [
     name: 'effects and subscribers do not wait to hear that the commit held',
     caughtBy: ['durability'],
     file: 'host/engine/loop/loop.ts',
-    good: 'this.#sources.actors.clear();',
-    bad: 'this.#sources.actors.clear(); for (const tell of this.#listeners) tell(results);',
+    good: 'actors.clear();',
+    bad: 'actors.clear(); for (const tell of this.#listeners) tell(results);',
   },
 
   {

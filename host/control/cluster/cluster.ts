@@ -1,6 +1,5 @@
 /** A host in a cluster: it serves its own shards, and passes a request for any other to the owner. */
 
-import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { backoffMs, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type Call, type CallOptions, Calls, NoAnswer } from '../../adapters/peers/calls.ts';
@@ -18,9 +17,6 @@ import { SharedValues } from './shared-values.ts';
 const PATIENCE_MS = 25 * SECOND_MS;
 const RETRY_MS = { first: 20, longest: 500 };
 const CLOSE_GRACE_MS = 3 * SECOND_MS;
-/** For calls on this host that bring no signal. Each of them listens to it. */
-const NEVER = new AbortController().signal;
-setMaxListeners(0, NEVER);
 
 /** What one host can ask of a shard. The input and the answer are copied as by `structuredClone`. */
 export interface Service<Served> {
@@ -157,7 +153,10 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     if (this.#isClosed) return Promise.reject(hostClosed());
     if (host !== this.id) return this.#calls.call(host, request, options) as Promise<Reply>;
     const { signal, onItem = () => {} } = options;
-    const reply = this.#handle(request, { signal: signal ?? NEVER, emit: onItem });
+    const reply = this.#handle(request, {
+      signal: signal ?? new AbortController().signal,
+      emit: onItem,
+    });
     return signal ? abortable(reply, signal) : reply;
   }
 

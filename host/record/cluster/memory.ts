@@ -21,11 +21,12 @@ const placeOf = ({ table, key }: Omit<RecordRow, 'body'>): string => `${table} $
 const inOrder = <T>(map: Map<string, T>): [string, T][] =>
   [...map].sort(([a], [b]) => (a < b ? -1 : 1));
 
-const pageOf = (rows: Shard['rows'] | undefined, after: Omit<RecordRow, 'body'>): RecordRow[] =>
-  inOrder(rows ?? new Map<string, RecordRow>())
-    .filter(([place]) => place > placeOf(after))
-    .slice(0, ROWS_PER_PAGE)
-    .map(([, row]) => row);
+function pageOf(rows: Shard['rows'] | undefined, after: Omit<RecordRow, 'body'>): RecordRow[] {
+  if (!rows) return [];
+  const last = placeOf(after);
+  const places = [...rows.keys()].filter((place) => place > last).sort();
+  return places.slice(0, ROWS_PER_PAGE).flatMap((place) => rows.get(place) ?? []);
+}
 
 export function memoryRecord(clock: Pick<Clock, 'now'>): ClusterRecord & WholeRecord {
   const hosts = new Map<string, { profile: Profile; expiresAt: number }>();

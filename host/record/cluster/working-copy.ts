@@ -55,6 +55,8 @@ function* each<T>(items: readonly T[], run: (item: T) => void): Sliced {
 function storeOn(database: Database.Database, { replicate, onFailure }: Upstream): Store {
   const second = new Database(database.name);
   database.pragma(`cache_size = -${CACHE_KIB.writer}`);
+  // The last connection to close writes the log back, and would wait for the disk.
+  second.pragma('synchronous = OFF');
   second.pragma(`cache_size = -${CACHE_KIB.reader}`);
 
   let pending: Promise<void> | undefined;

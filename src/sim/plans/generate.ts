@@ -41,6 +41,12 @@ const PAUSES = ['none', 'one commit', '0s', '0s', '300ms', '1s', '3s', '3s', '20
 /** People come in bursts, about this far apart. */
 const DAYS_PER_BURST = 2;
 
+/**
+ * In a cluster only about so many bursts have faults. A shard that moves is read whole, so a run's cost
+ * would otherwise grow with the square of its length.
+ */
+const TROUBLED_BURSTS = 5;
+
 const one = fc.constantFrom;
 const between = (min: number, max: number): fc.Arbitrary<number> => fc.integer({ min, max });
 const record = <T>(model: { [K in keyof T]: fc.Arbitrary<T[K]> }): fc.Arbitrary<T> =>
@@ -131,20 +137,31 @@ function commandsOf(space: Space): fc.Arbitrary<Command[]> {
     const trouble = [...TROUBLE_COMMANDS, ...CLUSTER_COMMANDS.trouble].filter((name) =>
       name === 'fault' ? faults.some((fault) => !(fault in COMMANDS)) : faults.includes(name),
     );
-    const any = fc.oneof(
-      ...[...kinds, ...areas.flat(), ...readers, ...trouble].map((type) => ({
-        weight: COMMANDS[type].weight * (hosts && MOVERS.includes(type) ? 2 : 1),
-        arbitrary: commandOf(type, faults, space),
-      })),
-    );
-    const burst = fc
-      .tuple(
-        fc.array(any, { maxLength: 3 }),
-        commandOf('ask', faults, space),
-        fc.tuple(...areas.map(([first = 'wait']) => commandOf(first, faults, space))),
-        fc.array(any, { minLength: 4, maxLength: 30, size: 'max' }),
-      )
-      .map((parts) => lasting((days * DAY_MS) / bursts, parts.flat()));
+    const burstOf = (types: CommandName[]): fc.Arbitrary<Command[]> => {
+      const any = fc.oneof(
+        ...types.map((type) => ({
+          weight: COMMANDS[type].weight * (hosts && MOVERS.includes(type) ? 2 : 1),
+          arbitrary: commandOf(type, faults, space),
+        })),
+      );
+      return fc
+        .tuple(
+          fc.array(any, { maxLength: 3 }),
+          commandOf('ask', faults, space),
+          fc.tuple(...areas.map(([first = 'wait']) => commandOf(first, faults, space))),
+          fc.array(any, { minLength: 4, maxLength: 30, size: 'max' }),
+        )
+        .map((parts) => lasting((days * DAY_MS) / bursts, parts.flat()));
+    };
+    const doings = [...kinds, ...areas.flat(), ...readers];
+    const troubled = burstOf([...doings, ...trouble]);
+    const burst =
+      hosts && bursts > TROUBLED_BURSTS
+        ? fc.oneof(
+            { weight: TROUBLED_BURSTS, arbitrary: troubled },
+            { weight: bursts - TROUBLED_BURSTS, arbitrary: burstOf(doings) },
+          )
+        : troubled;
     return fc.array(burst, { minLength: bursts, maxLength: bursts }).map((all) => all.flat());
   });
 }
