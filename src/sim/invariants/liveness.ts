@@ -10,7 +10,7 @@ import type { HeldReply } from '../../../actors/core/tables/held-replies.ts';
 import type { TimerRow } from '../../../host/record/tables.ts';
 import { INJECTED } from '../stage/store.ts';
 import { type Hooks, touched } from '../world/watcher.ts';
-import type { World } from '../world/world.ts';
+import { AGENT, type World } from '../world/world.ts';
 
 /** What a notice must say for a person to know what each kind of stop is waiting for. */
 const NOTICES: Record<string, RegExp> = {
@@ -61,6 +61,8 @@ export function liveness(world: World): Partial<Hooks> {
   const standings = new Map<string, Standing>();
   /** By commitment: the notices about it since somebody last had reason to think that it moved. */
   const told = new Map<string, string[]>();
+  /** The stop is lifted in one step, and the agent is woken in another, or else by the next host. */
+  let awaitsWaking = false;
 
   function standingOf(id: string): Standing {
     const known = standings.get(id);
@@ -105,7 +107,7 @@ export function liveness(world: World): Partial<Hooks> {
   /** Whether the whole agent is held, by an operator or for a reason that these people were given. */
   function isHeld(origin: string): boolean {
     const { service } = world.agent.value;
-    if (service === 'disabled' || world.isStopped) return true;
+    if (service === 'disabled' || world.isStopped || awaitsWaking) return true;
     const notices = tables.find('messages', { conversation: origin, role: 'notice' });
     const isTold = notices.some(({ text }) => /^The agent is paused/.test(text));
     return service === 'paused' && isTold;
@@ -127,7 +129,9 @@ export function liveness(world: World): Partial<Hooks> {
   const open = (): CommitmentRow[] => tables.find('commitments', { closedAt: null });
 
   return {
-    onStep({ announcements }, changes) {
+    onStep({ agent, cause, announcements }, changes) {
+      const isWaking = agent === AGENT && (cause === 'resume_host' || cause === 'host.started');
+      awaitsWaking = world.isStopped || (awaitsWaking && !isWaking);
       for (const id of touched(changes, 'actors', 'id')) standings.delete(id);
       for (const change of changes) {
         if (change.op !== 'put') continue;
@@ -150,6 +154,7 @@ export function liveness(world: World): Partial<Hooks> {
     },
 
     atRest() {
+      awaitsWaking = false;
       const [effect] = tables.find('outbox');
       assert(!effect, `The ${effect?.effect.kind} effect of ${effect?.actor} never ends.`);
       const [timer] = workTimers(world);
