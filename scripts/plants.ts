@@ -53,13 +53,16 @@ function withPlant<T>({ file, good, bad }: Plant, run: () => T): T {
   if (parts.length !== 2)
     throw new Error(`its code occurs ${parts.length - 1} times in ${file}. Update the plant.`);
 
+  // Only this one file of the build differs, so putting it back needs no other build.
+  const output = join(scratch, 'dist', file.replace(/\.ts$/, '.js'));
+  const unplanted = readFileSync(output);
   writeFileSync(path, parts.join(bad));
   try {
     build();
     return run();
   } finally {
     writeFileSync(path, source);
-    build();
+    writeFileSync(output, unplanted);
   }
 }
 
@@ -68,14 +71,16 @@ function catchBySimulator(plant: Plant, guarantee: string): string {
   const search = ['--guarantee', guarantee, '--runs', String(RUNS), '--days', '0.01'];
   search.push(...faults.flatMap((fault) => ['--fault', fault]));
   if (hosts) search.push('--hosts', String(hosts));
-  const { runs, failure } = withPlant(plant, () => simulate(...search, '--out', replayFile));
+  const [{ runs, failure }, again] = withPlant(plant, () => {
+    const found = simulate(...search, '--out', replayFile);
+    return [found, found.failure && simulate('--replay', replayFile)] as const;
+  });
   if (failure?.invariant !== guarantee)
     throw new Error(failure ? `it broke ${failure.invariant}` : `${runs} runs did not catch it`);
 
   const { length } = failure.replay.plan.commands;
   if (length > MOST_COMMANDS) throw new Error(`it shrank only to ${length} commands`);
-  const again = withPlant(plant, () => simulate('--replay', replayFile));
-  if (again.failure?.message !== failure.message) throw new Error('its replay did not repeat it');
+  if (again?.failure?.message !== failure.message) throw new Error('its replay did not repeat it');
   if (simulate('--replay', replayFile).failure) throw new Error('its replay fails without it too');
   return `run ${runs}, shrunk to ${length}: ${failure.message}`;
 }

@@ -1,10 +1,19 @@
 /** Bugs in what keeps a cluster's hosts from each other's work. `npm run plants -- fence` tries these. */
 
+import type { Guarantee } from '../../src/sim/index.ts';
+
 const RECORD = 'host/record/cluster/memory.ts';
 const COPY = 'host/record/cluster/working-copy.ts';
 const SHARD = 'host/control/cluster/shard.ts';
 
-const plant = (name, guarantee, faults, file, good, bad) => ({
+const plant = (
+  name: string,
+  guarantee: Guarantee,
+  faults: string[],
+  file: string,
+  good: string,
+  bad: string,
+) => ({
   ...{ name: `fence: ${name}`, caughtBy: [guarantee], hosts: 2 },
   ...{ faults, file, good, bad },
 });

@@ -201,8 +201,8 @@ export const PLANTS: Plant[] = [
     name: 'what a revoked message led to is still shown',
     caughtBy: ['audience'],
     file: 'actors/features/privacy/revoke.ts',
-    good: 'if (wasRead)',
-    bad: 'if (false)',
+    good: 'const made = wasRead &&',
+    bad: 'const made = false &&',
   },
   {
     name: 'a summary outlives the history that was taken back',
