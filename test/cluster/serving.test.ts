@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: they are references in config files
 /** Tokens, health and metrics, over HTTP, with hosts on a record in memory. */
 
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
@@ -154,9 +154,15 @@ test('only the host that leaves or is cut off says 503, and health waits for no 
 test('hosts that differ in an agent or a token say so, and a path or a key is no difference', async () => {
   const lines = [];
   const logger = pino({ level: 'warn' }, { write: (line) => lines.push(JSON.parse(line)) });
+  const storage = folder();
+  const mounted = () => {
+    const path = join(folder(), 'mount');
+    symlinkSync(storage, path);
+    return path;
+  };
   const agent = (id, more = {}) => ({
     id,
-    workspace: { root: folder(), env: { KEY: folder() } },
+    workspace: { root: mounted(), env: { KEY: folder() } },
     model: { name: 'openai:one', apiKey: folder() },
     ...more,
   });
