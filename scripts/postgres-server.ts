@@ -2,10 +2,10 @@
 
 import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
@@ -40,10 +40,14 @@ export function findPostgres(): string | undefined {
   const versions = existsSync(DEBIAN)
     ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a))
     : [];
-  return [
+  const initdb = [
     ...(process.env.PATH ?? '').split(delimiter),
     ...versions.map((version) => join(DEBIAN, version, 'bin')),
-  ].find((folder) => existsSync(join(folder, 'initdb')));
+  ]
+    .map((folder) => join(folder, 'initdb'))
+    .find((file) => existsSync(file));
+  // The PATH may have links to only some of them.
+  return initdb && dirname(realpathSync(initdb));
 }
 
 /** The server refuses to run as root. */
@@ -78,9 +82,6 @@ export async function launchPostgres({
   const run = (program: string, ...args: string[]): Promise<unknown> =>
     promisify(execFile)(join(programs, program), ['-D', folder, '--no-sync', ...args], asUser);
 
-  if (standbyOf) await run('pg_basebackup', '-d', standbyOf.url, '-R', '--checkpoint=fast');
-  else await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale');
-
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const flags = Object.entries({
     listen_addresses: '127.0.0.1',
@@ -88,9 +89,9 @@ export async function launchPostgres({
     port,
     ...settings,
   }).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
-  let child: ChildProcess;
-  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
-  const quit = (): void => void child.kill('SIGQUIT');
+  let child: ChildProcess | undefined;
+  const isRunning = (): boolean => child?.exitCode === null && child.signalCode === null;
+  const quit = (): void => void child?.kill('SIGQUIT');
 
   async function query(sql: string): Promise<Record<string, unknown>[]> {
     const client = new pg.Client({ connectionString: url }).on('error', () => {});
@@ -123,15 +124,21 @@ export async function launchPostgres({
 
   async function halt(signal: 'SIGINT' | 'SIGQUIT' = 'SIGINT'): Promise<void> {
     process.off('exit', quit);
-    if (isRunning() && child.kill(signal)) await once(child, 'exit');
+    if (isRunning() && child?.kill(signal)) await once(child, 'exit');
   }
 
-  await start();
-  return {
-    ...{ url, port, query, halt, start },
-    async stop() {
-      await halt('SIGQUIT');
-      rmSync(folder, { recursive: true, force: true });
-    },
-  };
+  async function stop(): Promise<void> {
+    await halt('SIGQUIT');
+    rmSync(folder, { recursive: true, force: true });
+  }
+
+  try {
+    if (standbyOf) await run('pg_basebackup', '-d', standbyOf.url, '-R', '--checkpoint=fast');
+    else await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale');
+    await start();
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { url, port, query, halt, start, stop };
 }

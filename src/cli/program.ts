@@ -55,6 +55,7 @@ function addSharedFlags(program: Command): void {
       '--cluster <url|off>',
       'the PostgreSQL database of a cluster of hosts; needs --nats URL',
     )
+    .option('--cluster-name <name>', "this host's name in its cluster (default: the machine's)")
     .option('--workers <n>', 'sub-agent jobs that this process runs at once (default: 16)')
     .option('--port <n>', `the API's port (default: ${DEFAULT_PORT} for serve, else any free one)`)
     .option(

@@ -34,6 +34,7 @@ export const sharedFlagsSchema = z.object({
   ...hostFields,
   config: text,
   cluster: z.union([anyCase(z.literal('off')), clusterSchema]).optional(),
+  clusterName: z.string().trim().min(1).max(200).optional(),
   workspace: text,
   shell: z.boolean().optional(),
   isolation: isolationSchema.optional(),

@@ -84,11 +84,15 @@ function withFlags(agent: AgentConfig, flags: SharedFlags, cwd: string): AgentCo
 }
 
 /** The flag gives the URL alone, and leaves the config's other settings as they are. */
-function clusterOf({ cluster }: Config, { cluster: flag }: SharedFlags): Setup['cluster'] {
+function clusterOf(
+  { cluster }: Config,
+  { cluster: flag, clusterName }: SharedFlags,
+): Setup['cluster'] {
+  const named = clusterName && { name: clusterName };
   if (flag === 'off') return undefined;
-  if (flag) return { ...flag, ...cluster, url: flag.url };
+  if (flag) return { ...flag, ...cluster, ...named, url: flag.url };
   if (!cluster) return undefined;
-  if (cluster.url !== undefined) return { ...cluster, url: cluster.url };
+  if (cluster.url !== undefined) return { ...cluster, ...named, url: cluster.url };
   throw new PinholdError(
     'bad_config',
     'cluster.url: is missing. Give it in the config, or with --cluster.',
