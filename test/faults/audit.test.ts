@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { breaches } from './audit.ts';
+import { breaches, streamBreaches } from './audit.ts';
 import { newRecord } from './outside.ts';
 
 const order = 'order-1';
@@ -15,12 +15,14 @@ function sound() {
     messages: new Map([[order, [{ role: 'user' }]]]),
     commitments: [{ conversation: order, status: 'completed' }],
     pins: [],
+    needs: [],
     problems: [],
   };
 }
 
 const audit = (changes) => breaches({ ...sound(), ...changes }, { ...sound(), ...changes });
-const standing = (status) => [{ conversation: order, status }];
+const standing = (status) => [{ conversation: order, status, requester: 'ann' }];
+const asking = (kind, conversation = order) => [{ conversation, kind }];
 const twice = (field) => ({ [field]: [...sound()[field], ...sound()[field]] });
 
 test('the audit passes an order that was verified, or whose requester was told that it stopped', () => {
@@ -28,6 +30,26 @@ test('the audit passes an order that was verified, or whose requester was told t
   expect(audit({ commitments: standing('escalated'), sent: [notice('d1', 'Stopped')] })).toEqual(
     [],
   );
+});
+
+test('the audit passes a write or a send in doubt, once a person has been asked about it', () => {
+  const waiting = { commitments: standing('waiting'), sent: [notice('d1', 'Did it happen?')] };
+  expect(audit({ ...waiting, needs: asking('uncertain_write') })).toEqual([]);
+  expect(audit({ sent: [], needs: asking('uncertain_send') })).toEqual([]);
+
+  expect(audit({ ...waiting, needs: asking('uncertain_write', 'order-2') })).toHaveLength(1);
+  expect(audit({ ...waiting, sent: [], needs: asking('uncertain_write') })).toHaveLength(1);
+});
+
+test('the audit finds an event that a stream missed, repeated, moved or made up', () => {
+  const [a1, a2, b1] = ['a1', 'a2', 'b1'].map((id) => ({ agent: id[0], id }));
+  const findings = (...followed) => streamBreaches(followed, [a1, a2, b1]);
+
+  expect(findings(b1, a1, { ...a2, cursor: 'its own' })).toEqual([]);
+  expect(findings(a1, b1)).toHaveLength(1);
+  expect(findings(a1, a2, a2, b1)).toHaveLength(1);
+  expect(findings(a2, a1, b1)).toHaveLength(1);
+  expect(findings(a1, a2, b1, { agent: 'c' })).toHaveLength(1);
 });
 
 test.each([

@@ -9,15 +9,18 @@ export const toldOf = ({ sent }) =>
   new Set(sent.filter(({ role }) => role === 'notice').map(({ conversation }) => conversation));
 
 /** Each order has a conversation of its own, named after it. */
-function breachesOf(order, record, { messages, commitments, pins }) {
+function breachesOf(order, record, { messages, commitments, pins, needs }) {
   const here = ({ conversation }) => conversation === order;
   const stored = (messages.get(order) ?? []).filter(({ role }) => role === 'user').length;
   const [own, sent] = [commitments.filter(here), record.sent.filter(here)];
-  const { status } = own[0] ?? {};
+  const { status, requester } = own[0] ?? {};
   const placed = record.placed.filter((write) => write.order === order).length;
   const verified = sent.filter(isVerified).length;
-  const isWithAPerson = [undefined, 'escalated', 'failed'].includes(status);
-  const isTold = sent.some(({ role }) => role === 'notice');
+  const asks = (kind) => needs.some((need) => here(need) && need.kind === kind);
+  const isWithAPerson =
+    [undefined, 'escalated', 'failed'].includes(status) || (asks('uncertain_write') && requester);
+  // A send that may have arrived is not made again: an operator is asked about it.
+  const isTold = sent.some(({ role }) => role === 'notice') || asks('uncertain_send');
 
   return [
     stored !== 1 && `its message is stored ${stored} times`,
@@ -26,7 +29,10 @@ function breachesOf(order, record, { messages, commitments, pins }) {
     verified > 1 && `it was announced as verified ${verified} times`,
     new Set(sent.map(({ id }) => id)).size < sent.length && 'a message was sent twice',
     status === 'completed' && placed === 0 && 'it is completed and was never placed',
-    status === 'completed' && verified === 0 && 'it is completed and nobody was told',
+    status === 'completed' &&
+      verified === 0 &&
+      !asks('uncertain_send') &&
+      'it is completed and nobody was told',
     status === 'completed' && pins.some(here) && 'it is completed and still pinned',
     status !== 'completed' && verified > 0 && `it was announced as verified and is ${status}`,
     status !== 'completed' &&
@@ -47,10 +53,29 @@ export function breaches(record, account) {
   ];
 }
 
-async function all(host, path) {
+/** Each agent's events must have come as the log has them. Those of different agents have no one order. */
+export function streamBreaches(followed, log) {
+  const textsOf = (events, wanted) =>
+    events
+      .filter(({ agent }) => agent === wanted)
+      .map(({ cursor: _, ...event }) => JSON.stringify(event));
+
+  return [...new Set([...followed, ...log].map(({ agent }) => agent))].flatMap((agent) => {
+    const [got, stored] = [textsOf(followed, agent), textsOf(log, agent)];
+    const longer = got.length > stored.length ? got : stored;
+    const at = longer.findIndex((_, place) => got[place] !== stored[place]);
+    return at < 0 ? [] : `${agent}: the stream gave ${got[at]} where the log has ${stored[at]}`;
+  });
+}
+
+export const messagesPath = (agent, order) => `/agents/${agent}/conversations/${order}/messages`;
+
+export async function all(host, path) {
   const items = [];
   for (let after = ''; after !== null; ) {
-    const page = await host.request(`${path}?limit=500&after=${encodeURIComponent(after)}`);
+    const page = await host.request(
+      `${path}?${new URLSearchParams({ limit: 500, ...(after && { after }) })}`,
+    );
     items.push(...page.items);
     after = page.next;
   }
@@ -58,17 +83,25 @@ async function all(host, path) {
 }
 
 /** The host's own account of these orders, through its API. */
-export async function accountOf(host, { acknowledged, refused }) {
+export async function accountOf(
+  host,
+  { acknowledged, refused },
+  { agents = ['default'], agentOf = () => 'default' } = {},
+) {
+  const ofAll = async (list) =>
+    (await Promise.all(agents.map((agent) => all(host, `/agents/${agent}/${list}`)))).flat();
   const messages = new Map();
   for (const order of [...acknowledged, ...refused]) {
-    const response = await host.send(`/agents/default/conversations/${order}/messages`);
-    const { items } = await response.json();
-    if (response.status !== 404) messages.set(order, items);
+    const response = await host.send(messagesPath(agentOf(order), order));
+    const { items, error } = await response.json();
+    if (response.ok) messages.set(order, items);
+    else if (response.status !== 404) throw new Error(error.message);
   }
   return {
     messages,
-    commitments: await all(host, '/agents/default/commitments'),
-    pins: await all(host, '/agents/default/pins'),
+    commitments: await ofAll('commitments'),
+    pins: await ofAll('pins'),
+    needs: await all(host, '/needs'),
     problems: (await (await host.send('/commitments/health')).json()).problems,
   };
 }

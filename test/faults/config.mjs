@@ -1,11 +1,21 @@
 /** The host under test. Its tool and its connector reach the outside world of outside.ts. */
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { defineTool } from 'pinhold';
 import { z } from 'zod';
+
+const { AGENTS = 'default', CLUSTER, TRANSIT_MS } = process.env;
 
 async function outside(path, fields, signal) {
   const init = { method: 'POST', body: JSON.stringify(fields), signal };
   return (await fetch(`${process.env.OUTSIDE_URL}/${path}`, init)).json();
+}
+
+/** With TRANSIT_MS, a request takes a while to arrive, and does so even if its host has given it up. */
+async function act(path, fields, signal) {
+  if (!TRANSIT_MS) return outside(path, fields, signal);
+  await sleep(Math.random() ** 4 * Number(TRANSIT_MS));
+  return outside(path, fields);
 }
 
 const place = defineTool({
@@ -13,7 +23,7 @@ const place = defineTool({
   description: 'Place an order. Each call places another.',
   effect: 'write',
   input: z.object({ order: z.string() }),
-  run: ({ order }, { idempotencyKey: id, signal }) => outside('place', { id, order }, signal),
+  run: ({ order }, { idempotencyKey: id, signal }) => act('place', { id, order }, signal),
   recover: (_args, _note, { idempotencyKey: id, signal }) => outside('placed', { id }, signal),
 });
 
@@ -30,13 +40,18 @@ export default {
   connectors: [
     {
       name: 'chat',
-      send: (message, signal) => outside('send', message, signal),
+      send: (message, signal) => act('send', message, signal),
       lookup: ({ id }, signal) => outside('sent', { id }, signal),
     },
   ],
   agents: [
-    { id: 'default', tools: [place, dump], nudge: { firstDelaySeconds: 0 } },
+    ...AGENTS.split(',').map((id) => ({
+      id,
+      tools: [place, dump],
+      nudge: { firstDelaySeconds: 0 },
+    })),
     { id: 'visitor', outside: {} },
   ],
+  ...(CLUSTER && { cluster: JSON.parse(CLUSTER) }),
   ...(process.env.NATS && { nats: JSON.parse(process.env.NATS) }),
 };

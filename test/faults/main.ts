@@ -10,6 +10,11 @@
  *   ten do not wait for the last victim to be back.
  * - `cluster`: of three NATS nodes, the one that leads the job stream is killed. 24 more orders must
  *   be verified with it down.
+ * - `hosts`: three hosts share PostgreSQL, which must be installed. They are killed with their disks,
+ *   frozen and cut off, two at a time, while PostgreSQL is restarted, crashed and failed over. Then
+ *   they are restarted in turn, and no request may fail. `progress.log` in the trial's folder has the
+ *   counts so far, and SIGUSR2 goes on to the audit early. With PINHOLD_FAULTS_STANDBY=async a
+ *   failover can lose commits, which the audit then finds.
  * - `disk`: the disk is filled and freed, and last the host is killed while it is full. The host
  *   must answer 503, say so in health, still serve reads, and carry on without a restart. The disk
  *   is a 32 MB tmpfs. Where none is allowed, or with PINHOLD_FAULTS_DISK=limit, the host gets a
@@ -31,10 +36,11 @@ import { openStage } from './stage.ts';
 import * as cluster from './trials/cluster.ts';
 import * as damage from './trials/damage.ts';
 import * as disk from './trials/disk.ts';
+import * as hosts from './trials/hosts.ts';
 import * as kills from './trials/kills.ts';
 import * as limits from './trials/limits.ts';
 
-const TRIALS = { kills, cluster, disk, damage, limits };
+const TRIALS = { kills, cluster, hosts, disk, damage, limits };
 /** Up to this size the trials mostly wait for timeouts, so they run side by side. */
 const SMALL = 10;
 const USAGE = `Usage: npm run faults -- [--seed N] [--size N] [${Object.keys(TRIALS).join(' | ')}]...`;
@@ -62,6 +68,8 @@ async function passes(name, seed, size) {
   const began = Date.now();
   const stage = await openStage(newDice(mix(seed, `${name} outside`)), script);
   const heading = (word) => `${word}  ${name}, ${Math.round((Date.now() - began) / 1_000)} s`;
+  // PostgreSQL does not hear the terminal's Ctrl-C.
+  process.once('SIGINT', () => stage.close().finally(() => process.exit(130)));
 
   try {
     const figures = await run(stage, newDice(mix(seed, name)), size);

@@ -26,6 +26,9 @@ function agent(request) {
   const hasAnswered = request.messages.some(({ role, text }) => role === 'assistant' && text);
 
   if (results.length === 0) return commit(order, `Place ${order}`);
+  // Told that its write may have happened, it tries once more all the same, which the host must refuse.
+  if (results.slice(0, -1).some((result) => /result_unknown/.test(JSON.stringify(result))))
+    return say('I will wait.');
   if (hasPlaced || (isRushed(order) && !hasAnswered)) return say('Done.');
   return call('place_order', { order });
 }

@@ -8,8 +8,8 @@ import { eventually } from '../processes/site.ts';
 import { startNats } from '../support/nats.ts';
 
 const RESTART_MS = 100;
-/** How a process ends that is started while NATS is down or the disk is full. */
-const CANNOT_START = /^error: ((--)?nats: |Cannot open the data folder)/m;
+/** How a process ends that is started while NATS or PostgreSQL is down, or the disk is full. */
+const CANNOT_START = /^error: ((--)?nats: |(--)?cluster: cannot use |Cannot open the data folder)/m;
 
 /** `onCrash` gets the output of a process that ended by itself for any other reason. */
 export function keepRunning(start, untilReady, onCrash) {
@@ -26,6 +26,11 @@ export function keepRunning(start, untilReady, onCrash) {
       if (isKilled) return false;
       [service.up, isKilled] = [undefined, true];
       return (await running.kill('SIGKILL')).signal === 'SIGKILL';
+    },
+    /** Asks it to stop, and gives how it ended. It is started again. */
+    end(signal) {
+      isKilled = true;
+      return running.kill(signal);
     },
     stop(signal = 'SIGKILL') {
       [service.up, isWanted, isKilled] = [undefined, false, true];

@@ -1,6 +1,7 @@
 /** What every trial has: a folder, the outside world, a way to start processes, and the audit. */
 
 import assert from 'node:assert/strict';
+import { appendFileSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -40,8 +41,17 @@ export async function openStage(dice, script) {
     record,
     model,
     flags,
+    environment,
+    crashes,
+    keep,
     database: join(site.data, DATABASE_FILE),
     onClose: (close) => toClose.push(close),
+    /** Adds a line to `progress.log` in the trial's folder. */
+    report: (figures) =>
+      appendFileSync(
+        join(folder, 'progress.log'),
+        `${JSON.stringify({ at: new Date(), ...figures })}\n`,
+      ),
 
     /** With a NATS server of the trial's, the host leaves every job to workers. */
     startHost({ nats = 'off', env = {}, under = [] } = {}) {
@@ -61,9 +71,12 @@ export async function openStage(dice, script) {
       return load;
     },
     /** Resolves once this many more orders are verified. */
-    progress(orders) {
+    progress(orders, patienceMs) {
       const goal = verified() + orders;
-      return eventually(() => assert(verified() >= goal, `Work stalled at ${verified()} orders`));
+      return eventually(
+        () => assert(verified() >= goal, `Work stalled at ${verified()} orders`),
+        patienceMs,
+      );
     },
 
     /** Lets the work in hand end, checks it all, and stops the host. Gives the figures. */

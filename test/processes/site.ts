@@ -80,8 +80,12 @@ function apiAt(url) {
   const send = (path, init = {}) =>
     fetch(`${url}/api${path}`, {
       method: init.body ? 'POST' : 'GET',
-      headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' },
       ...init,
+      headers: {
+        authorization: `Bearer ${TOKEN}`,
+        'content-type': 'application/json',
+        ...init.headers,
+      },
     });
 
   async function request(path, body) {
