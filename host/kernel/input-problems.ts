@@ -16,7 +16,7 @@ type Issue = z.core.$ZodIssue;
 type Shape = z.core.JSONSchema.JSONSchema;
 
 /** What a reader calls one named value, and a set of them. */
-interface Vocabulary {
+export interface Vocabulary {
   one: string;
   group: string;
 }

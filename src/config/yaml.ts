@@ -1,9 +1,16 @@
 /** Reads a YAML file. JSON is read as the YAML that it is, so that its mistakes also come with a line. */
 
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import type { z } from 'zod';
 import { isTooDeep } from '../../actors/kernel/json.ts';
+import { invalidInput } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
-import type { Path } from '../../host/kernel/input-problems.ts';
+import {
+  describeProblems,
+  type Path,
+  type Vocabulary,
+  validate,
+} from '../../host/kernel/input-problems.ts';
 import { readText } from './text.ts';
 
 /** Common causes of a syntax error, for which the parser's own words are no help. */
@@ -17,6 +24,13 @@ export interface YamlFile {
   value: unknown;
   /** `FILE:LINE` of the field or, if it is missing, of its nearest parent. */
   locate(path: Path): string;
+}
+
+/** Refuses it with a line for each problem, which says where in the file that is. */
+export function checkFile<T>(schema: z.ZodType<T>, file: YamlFile, words?: Vocabulary): T {
+  const checked = validate(schema, file.value, words);
+  if ('value' in checked) return checked.value;
+  throw invalidInput(describeProblems(checked.problems, file.locate).join('\n'));
 }
 
 export function readYaml(

@@ -5,28 +5,26 @@ import { createRequire } from 'node:module';
 import { dirname, join, parse } from 'node:path';
 import { z } from 'zod';
 import { invalidInput } from '../../host/kernel/check-input.ts';
-import { describeProblems, validate } from '../../host/kernel/input-problems.ts';
 import { suggest } from '../../host/kernel/nearest.ts';
 import { CONFIG_NAMES, isFile, resolvePath } from '../config/load.ts';
-import { readYaml } from '../config/yaml.ts';
+import { checkFile, readYaml } from '../config/yaml.ts';
 import { type Task, taskSchema } from './task.ts';
 
 const SHIPPED = 'starter';
 
 /** Unlike a config file, a task holds source code, so `${…}` in it is only text. */
 function tasksIn(file: string): Task[] {
-  const { value, locate } = readYaml(file, 'invalid_input', 'Make the tasks a list.');
-  const isList = Array.isArray(value);
-  const checked = isList
-    ? validate(z.array(taskSchema).min(1), value)
-    : validate(taskSchema, value);
-  if ('problems' in checked)
-    throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
+  const yaml = readYaml(file, 'invalid_input', 'Make the tasks a list.');
+  const isList = Array.isArray(yaml.value);
+  const tasks = isList
+    ? checkFile(z.array(taskSchema).min(1), yaml)
+    : [checkFile(taskSchema, yaml)];
 
   const { name } = parse(file);
-  return [checked.value]
-    .flat()
-    .map((task, index) => ({ ...task, id: task.id ?? (isList ? `${name}-${index + 1}` : name) }));
+  return tasks.map((task, index) => ({
+    ...task,
+    id: task.id ?? (isList ? `${name}-${index + 1}` : name),
+  }));
 }
 
 function filesAt(source: string, cwd: string): string[] {

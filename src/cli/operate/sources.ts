@@ -1,13 +1,11 @@
 /** Saving, previewing and showing assignment sources. */
 
-import { type Definition, definitionSchema } from '../../../actors/features/sources/definition.ts';
+import { definitionSchema } from '../../../actors/features/sources/definition.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
-import { invalidInput } from '../../../host/kernel/check-input.ts';
-import { describeProblems, validate } from '../../../host/kernel/input-problems.ts';
 import type { AssignmentItem, SourceItem } from '../../../host/operations/features/sources-view.ts';
 import { connect } from '../../api/client.ts';
 import { loadSetup } from '../../config/setup.ts';
-import { readYaml } from '../../config/yaml.ts';
+import { checkFile, readYaml } from '../../config/yaml.ts';
 import type { Screen } from '../output/screen.ts';
 import { showTable } from '../output/tables.ts';
 import { hasRecords, whileStopped, withRecords } from '../shared/records.ts';
@@ -27,13 +25,6 @@ function showSources(screen: Screen, items: SourceItem[]): void {
     ...work,
   }));
   showTable(screen, rows, 'No sources. Add one with: pinhold sources save NAME FILE');
-}
-
-function readDefinition(file: string): Definition {
-  const { value, locate } = readYaml(file, 'invalid_input');
-  const checked = validate(definitionSchema, value);
-  if ('value' in checked) return checked.value;
-  throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
 }
 
 export const sources: Customs = {
@@ -62,7 +53,10 @@ export const sources: Customs = {
   },
 
   saveSource: {
-    read: ({ file, ...input }) => ({ ...input, definition: readDefinition(String(file)) }),
+    read: ({ file, ...input }) => ({
+      ...input,
+      definition: checkFile(definitionSchema, readYaml(String(file), 'invalid_input')),
+    }),
     // It may be the first thing done with a data folder.
     async open(flags, work) {
       const setup = await loadSetup(flags, 'records');

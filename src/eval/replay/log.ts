@@ -4,15 +4,10 @@ import { z } from 'zod';
 import { isRecord, isTooDeep, type Json, jsonIn } from '../../../actors/kernel/json.ts';
 import { wellFormed } from '../../../actors/kernel/text.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
-import {
-  describeProblems,
-  FIELDS,
-  type Path,
-  validate,
-} from '../../../host/kernel/input-problems.ts';
+import { FIELDS } from '../../../host/kernel/input-problems.ts';
 import { anyCase } from '../../config/schema.ts';
 import { readText } from '../../config/text.ts';
-import { readYaml } from '../../config/yaml.ts';
+import { checkFile, readYaml, type YamlFile } from '../../config/yaml.ts';
 
 export interface Speech {
   kind: 'person' | 'agent';
@@ -114,12 +109,6 @@ const recordSchema = z.object({
 });
 
 type Message = z.output<typeof messageSchema>;
-type Locate = (path: Path) => string;
-
-interface Located {
-  value: unknown;
-  locate: Locate;
-}
 
 /** Nothing if it is not JSON, or nests more deeply than the host allows. */
 function parsed(text: string): unknown {
@@ -137,7 +126,7 @@ function looksFailed(result: string): boolean {
   return isRecord(value) ? Boolean(value.error) : /^\s*\w*(error|exception)\s*:/i.test(result);
 }
 
-function entriesOf(messages: Message[], locate: Locate): Entry[] {
+function entriesOf(messages: Message[], locate: YamlFile['locate']): Entry[] {
   const entries: Entry[] = [];
   /** The latest message's calls come first, as logs use one id again and again. */
   const unanswered: { id?: string | null | undefined; call: Call }[] = [];
@@ -180,13 +169,12 @@ function entriesOf(messages: Message[], locate: Locate): Entry[] {
   return entries;
 }
 
-function conversationOf({ value, locate }: Located, position: number): Conversation {
-  const checked = validate(recordSchema, value, FIELDS);
-  if ('problems' in checked)
-    throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
-
-  const { id, conversation_id, run, created, created_at, tools, functions, messages } =
-    checked.value;
+function conversationOf(record: YamlFile, position: number): Conversation {
+  const { id, conversation_id, run, created, created_at, tools, functions, messages } = checkFile(
+    recordSchema,
+    record,
+    FIELDS,
+  );
   const isRule = ({ role }: Message): boolean => role === 'system' || role === 'developer';
   const rules = new Set(messages.filter(isRule).map(({ content }) => textOf(content).trim()));
 
@@ -200,13 +188,13 @@ function conversationOf({ value, locate }: Located, position: number): Conversat
     id: id ?? conversation_id ?? run ?? String(position),
     rules: [...rules].join('\n\n'),
     at: created ?? created_at ?? undefined,
-    entries: entriesOf(messages, locate),
+    entries: entriesOf(messages, record.locate),
     requests,
   };
 }
 
 /** The file as one value. Each line of JSONL is an item of a list. */
-function contentsOf(file: string): Located {
+function contentsOf(file: string): YamlFile {
   const text = readText(file);
   const lines = text
     .split('\n')
@@ -229,8 +217,8 @@ function contentsOf(file: string): Located {
 }
 
 /** Finds the conversations in a value, each as `{messages}`. */
-function recordsIn({ value, locate }: Located): Located[] {
-  const within = (key: PropertyKey, inner: unknown): Located[] =>
+function recordsIn({ value, locate }: YamlFile): YamlFile[] {
+  const within = (key: PropertyKey, inner: unknown): YamlFile[] =>
     recordsIn({ value: inner, locate: (path) => locate([key, ...path]) });
 
   if (Array.isArray(value)) {
@@ -260,14 +248,12 @@ export function loadLog(file: string): Conversation[] {
 
 /** Whether the agent did well, by the conversation's id in lower case. */
 export function loadLabels(file: string, conversations: Conversation[]): Map<string, boolean> {
-  const { value, locate } = readYaml(file, 'invalid_input');
-  const checked = validate(z.record(z.string(), z.boolean()), value, FIELDS);
-  if ('problems' in checked)
-    throw invalidInput(describeProblems(checked.problems, locate).join('\n'));
-
-  const labels = new Map(
-    Object.entries(checked.value).map(([id, label]) => [id.toLowerCase(), label]),
+  const given = checkFile(
+    z.record(z.string(), z.boolean()),
+    readYaml(file, 'invalid_input'),
+    FIELDS,
   );
+  const labels = new Map(Object.entries(given).map(([id, label]) => [id.toLowerCase(), label]));
   if (conversations.some(({ id }) => labels.has(id.toLowerCase()))) return labels;
   throw invalidInput(
     `${file}: labels no conversation of the log, whose first id is "${conversations[0]?.id}".`,
