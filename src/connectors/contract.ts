@@ -1,13 +1,11 @@
 /** What every connector must do, as checks that any test runner can run against a real host. */
 
 import assert from 'node:assert/strict';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { Connector, Inbox } from '../../host/adapters/connectors/port.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
+import { inFolder } from '../../host/kernel/folder.ts';
 import { createHost, type Host } from '../library/create-host.ts';
 
 const PATIENCE_MS = 30 * SECOND_MS;
@@ -200,16 +198,16 @@ export function connectorContract(
     title,
     async run() {
       const platform = await open();
-      const data = await mkdtemp(join(tmpdir(), 'pinhold-contract-'));
-      const trial = new Trial(platform, data);
-      try {
-        await trial.start();
-        await check(trial);
-      } finally {
-        await trial.stop();
-        await platform.close();
-        await rm(data, { recursive: true, force: true });
-      }
+      await inFolder({}, async (data) => {
+        const trial = new Trial(platform, data);
+        try {
+          await trial.start();
+          await check(trial);
+        } finally {
+          await trial.stop();
+          await platform.close();
+        }
+      });
     },
   }));
 }

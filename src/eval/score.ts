@@ -9,7 +9,7 @@ import { runDeclared } from '../../host/adapters/workspace/launcher.ts';
 import type { CommandSettings } from '../../host/adapters/workspace/options.ts';
 import { attempt, Tree } from '../../host/adapters/workspace/tree.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import { inFolder } from './folder.ts';
+import { inFolder } from '../../host/kernel/folder.ts';
 import { type HiddenCheck, patternOf, type Task } from './task.ts';
 
 const SCRIPT_SECONDS = 30;

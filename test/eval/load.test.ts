@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inFolder } from '../../src/eval/folder.ts';
+import { inFolder } from '../../host/kernel/folder.ts';
 import { loadTasks, selectTasks } from '../../src/eval/load.ts';
 
 const CHECK = '{ name: n, file: a.txt, contains: x }';

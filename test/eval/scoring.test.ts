@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { inFolder } from '../../host/kernel/folder.ts';
 import { evaluate } from '../../src/eval/evaluate.ts';
-import { inFolder } from '../../src/eval/folder.ts';
 import { runTrial } from '../../src/eval/run.ts';
 import { score } from '../../src/eval/score.ts';
 import { taskSchema } from '../../src/eval/task.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { inFolder } from '../../src/eval/folder.ts';
+import { inFolder } from '../../host/kernel/folder.ts';
 import { loadTasks } from '../../src/eval/load.ts';
 import { runTrial } from '../../src/eval/run.ts';
 import { score } from '../../src/eval/score.ts';

@@ -1,18 +1,10 @@
 /** The operating system's sandbox: finding it, proving that it works, and running in it. */
 
-import {
-  chownSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { chownSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { headline } from '../../../actors/kernel/text.ts';
 import { messageOf } from '../../kernel/errors.ts';
+import { inFolder } from '../../kernel/folder.ts';
 import { BOUNDS } from './limits.ts';
 import { type Ended, type Launch, runProcess } from './process.ts';
 import { inBubblewrap, isRootInOthersFolder, throughBubblewrap } from './sandbox-linux.ts';
@@ -36,15 +28,6 @@ const INSTALL = 'Install the package bubblewrap.';
 const RESTRICTED =
   'Let bubblewrap make user namespaces: on Ubuntu with an AppArmor profile, in a container with its security options.';
 
-async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = realPath(mkdtempSync(join(tmpdir(), 'pinhold-sandbox-')));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
 export async function runWithin(
   { name, program }: Sandbox,
   walls: Walls,
@@ -52,7 +35,7 @@ export async function runWithin(
   signal: AbortSignal,
 ): Promise<Ended> {
   if (name === 'sandbox-exec')
-    return inScratch((folder) => runProcess(inSeatbelt(program, walls, launch, folder), signal));
+    return inFolder({}, (folder) => runProcess(inSeatbelt(program, walls, launch, folder), signal));
 
   const undo = watchReserved(walls);
   let ended: Ended;
@@ -74,13 +57,10 @@ function probe(
   level: Walls['level'],
   owner: string,
 ): Promise<string | undefined> {
-  return inScratch(async (root) => {
-    const data = join(root, 'data');
-    mkdirSync(data);
-    writeFileSync(join(data, 'secret'), 'secret\n');
+  return inFolder({ 'data/secret': 'secret\n' }, async (root) => {
     if (isRootInOthersFolder(owner)) chownSync(root, statSync(owner).uid, -1);
 
-    const tree = new Tree(root, { data, secrets: [] });
+    const tree = new Tree(root, { data: join(root, 'data'), secrets: [] });
     const walls = level === 'full' ? fullWalls(tree, {}, {}, []) : secretsWalls(tree);
     const argv = ['/bin/sh', '-c', 'echo > written && ! read line < data/secret'];
     const launch = { argv, cwd: root, env: {}, timeoutSeconds: BOUNDS.probeSeconds };

@@ -1,6 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { inFolder } from '../../../host/kernel/folder.ts';
 import { checkFlags, type RawFlags, sharedFlagsSchema } from '../../config/flags.ts';
 import { createHost, type Host } from '../../library/create-host.ts';
 import { FILES, REQUEST, scriptedModel } from '../demo/script.ts';
@@ -53,35 +52,30 @@ export async function runDemo(flags: RawFlags, around: AroundDemo): Promise<numb
   const progress = new Progress(screen, 'task');
   const stopping = stopRequested();
 
-  const folder = mkdtempSync(join(tmpdir(), 'pinhold-demo-'));
   let host: Host | undefined;
-  try {
-    const workspace = join(folder, 'project');
-    mkdirSync(workspace);
-    for (const [name, content] of Object.entries(FILES))
-      writeFileSync(join(workspace, name), content);
-
-    const opened = await createHost({
-      data: join(folder, 'data'),
-      agents: [{ id: 'default', workspace }],
-      model: scriptedModel(screen.isTerminal ? BEAT_MS : 0),
-      nats,
-      inspect: viewer?.inspect,
-      logger: createLogger(logLevel, { env: process.env }),
-    });
-    host = opened;
-    const stopped = stopping.then(() => 1);
-    if (viewer) {
-      screen.line('The demo starts once the inspector is open.');
-      if (await Promise.race([viewer.watched, stopped])) return 1;
+  return inFolder(FILES, async (folder) => {
+    try {
+      const opened = await createHost({
+        data: join(folder, 'data'),
+        agents: [{ id: 'default', workspace: join(folder, 'project') }],
+        model: scriptedModel(screen.isTerminal ? BEAT_MS : 0),
+        nats,
+        inspect: viewer?.inspect,
+        logger: createLogger(logLevel, { env: process.env }),
+      });
+      host = opened;
+      const stopped = stopping.then(() => 1);
+      if (viewer) {
+        screen.line('The demo starts once the inspector is open.');
+        if (await Promise.race([viewer.watched, stopped])) return 1;
+      }
+      return await around(opened, () => Promise.race([play(opened, screen, progress), stopped]));
+    } finally {
+      await progress.stop();
+      await host?.close();
+      await viewer?.close();
     }
-    return await around(opened, () => Promise.race([play(opened, screen, progress), stopped]));
-  } finally {
-    await progress.stop();
-    await host?.close();
-    await viewer?.close();
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 export function demo(flags: RawFlags): Promise<number> {

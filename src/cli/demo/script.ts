@@ -13,7 +13,10 @@ const manifest = (version: string): string =>
 const changelog = (latest: string): string =>
   `# Changelog\n\n${latest}## 1.3.2\n\n- Fix a crash.\n`;
 
-export const FILES = { 'package.json': manifest('1.3.2'), 'CHANGELOG.md': changelog('') };
+export const FILES = {
+  'project/package.json': manifest('1.3.2'),
+  'project/CHANGELOG.md': changelog(''),
+};
 
 const call = (name: string, args: object): ModelReply => ({ toolCalls: [{ name, args }] });
 
