@@ -3,11 +3,12 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 
 /** For any call but a send, which the host times itself. */
 export const CALL_MS = 10 * SECOND_MS;
 /** A send that met bad credentials is put off and not failed, so that it outlasts their repair. */
-export const CREDENTIALS_RETRY_MS = MINUTE_MS;
+const CREDENTIALS_RETRY_MS = MINUTE_MS;
 
 /** With these no connection was made, so nothing can have been sent. */
 const UNREACHED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -34,6 +35,35 @@ export function noAnswer(platform: string, error: unknown): Error {
   return code && UNREACHED.test(code)
     ? new SendRefused(`${platform} cannot be reached (${code}).`, { retryAfterMs: 0 })
     : new Error(`${platform} did not answer${code ? ` (${code})` : ''}.`);
+}
+
+/** The platform found fault with the request or its credentials, and did nothing. */
+export class Declined extends SendRefused {
+  readonly status: number;
+
+  constructor(status: number, message: string, retryAfterMs?: number) {
+    super(message, { retryAfterMs });
+    this.status = status;
+  }
+}
+
+/** For an answer with an HTTP status of failure. `pauseMs` is the wait that a 429 asks for. */
+export function failureOf(status: number, message: string, pauseMs = 0): Error {
+  if (status === 429) return new SendRefused(message, { retryAfterMs: pauseMs });
+  if (status === 401) return new Declined(status, message, CREDENTIALS_RETRY_MS);
+  return status >= 400 && status < 500 ? new Declined(status, message) : new Error(message);
+}
+
+/** Makes a declined call an error of that setting: with any status, or only with one of these. */
+export function blaming(
+  setting: string,
+  fix: string,
+  statuses?: number[],
+): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Declined) || (statuses && !statuses.includes(error.status))) throw error;
+    throw new PinholdError('bad_config', `${setting} was rejected. ${error.message} ${fix}`);
+  };
 }
 
 /** Not `AbortSignal.timeout`: inside `AbortSignal.any`, Node 20 collects it as garbage before it fires. */

@@ -4,7 +4,7 @@ import type { Logger, LogLevel, WebClient } from '@slack/web-api';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { type FetchFile, fetchFrom } from '../platform/files.ts';
-import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
+import { failureOf, noAnswer } from '../platform/wire.ts';
 
 export type SlackCall = <T>(
   signal: AbortSignal,
@@ -38,8 +38,6 @@ export const SILENT: Logger = {
 
 export const ONE_TRY = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
 
-export class TokenRejected extends SendRefused {}
-
 /** A `SendRefused` if Slack certainly did nothing. */
 export function explained(error: unknown): Error {
   const { data, retryAfter, statusCode } = (error ?? {}) as {
@@ -61,8 +59,7 @@ export function explained(error: unknown): Error {
 
   const message = `Slack answered ${code}.${FIXES[code] ?? ''}`;
   if (UNSETTLED.test(code)) return new Error(message);
-  if (BAD_CREDENTIALS.test(code))
-    return new TokenRejected(message, { retryAfterMs: CREDENTIALS_RETRY_MS });
+  if (BAD_CREDENTIALS.test(code)) return failureOf(401, message);
   return new SendRefused(message, BUSY.test(code) ? { retryAfterMs: 0 } : {});
 }
 

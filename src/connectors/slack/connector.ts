@@ -16,8 +16,15 @@ import {
   type SlackOptions,
   slackOptions,
 } from '../platform/options.ts';
-import { CALL_MS, isSameSecret, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
-import { type SlackCall, slackApi, slackFiles, TokenRejected } from './api.ts';
+import {
+  blaming,
+  CALL_MS,
+  isSameSecret,
+  placeIn,
+  unauthorized,
+  withTimeout,
+} from '../platform/wire.ts';
+import { type SlackCall, slackApi, slackFiles } from './api.ts';
 import { type Bot, SlackEvents } from './events.ts';
 import { ChannelReaders } from './readers.ts';
 import { openSocket } from './socket.ts';
@@ -38,13 +45,6 @@ function signatureProblem(secret: string, headers: Headers, body: Buffer): strin
   if (!(Math.abs(Date.now() - Number(timestamp) * SECOND_MS) <= SKEW_MS))
     return "X-Slack-Request-Timestamp is over 5 minutes off. Check this machine's clock.";
   return undefined;
-}
-
-function blaming(field: string, where: string): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof TokenRejected)) throw error;
-    throw new PinholdError('bad_config', `${field} was rejected. ${error.message} Copy ${where}.`);
-  };
 }
 
 function channelOf(name: string, { conversation }: Outgoing): { channel: string; thread?: string } {
@@ -118,7 +118,7 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
       user_id: user,
       user: handle = name,
     } = await call(withTimeout(CALL_MS, signal), ({ auth }) => auth.test()).catch(
-      blaming('botToken', 'the xoxb- token from the app\'s "OAuth & Permissions" page'),
+      blaming('botToken', 'Copy the xoxb- token from the app\'s "OAuth & Permissions" page.'),
     );
     if (!team || !user) throw new Error('Slack did not say whose token this is.');
     bot = { team, user, names: [handle, ...names] };
@@ -136,7 +136,7 @@ export function slack(options: SlackOptions = {}, env: Env = process.env): Conne
       await openSocket({ appToken, apiUrl }, inbox, connection, (payload) =>
         events.take(payload, self, inbox),
       ).catch(
-        blaming('appToken', 'an xapp- token with connections:write from "Basic Information"'),
+        blaming('appToken', 'Copy an xapp- token with connections:write from "Basic Information".'),
       );
     },
 

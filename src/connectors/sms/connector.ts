@@ -13,9 +13,9 @@ import {
   smsOptions,
 } from '../platform/options.ts';
 import { splitText } from '../platform/split.ts';
-import { CALL_MS, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
+import { blaming, CALL_MS, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
 import { asMessage, type Text, textIn, textsSince } from './texts.ts';
-import { type Account, AccountRejected, callTwilio, isSigned } from './twilio.ts';
+import { type Account, callTwilio, isSigned } from './twilio.ts';
 
 const PART_CHARACTERS = 1_600;
 /** How far this machine's clock may be ahead of Twilio's. */
@@ -38,14 +38,7 @@ async function checkAccount(account: Account, number: string, signal: AbortSigna
     { PhoneNumber: number },
     numbersSchema,
     signal,
-  ).catch((error: unknown) => {
-    const isFinal = error instanceof SendRefused && error.retryAfterMs === undefined;
-    if (!isFinal && !(error instanceof AccountRejected)) throw error;
-    throw new PinholdError(
-      'bad_config',
-      `accountSid or authToken was rejected. ${error.message} Copy both from the Twilio console.`,
-    );
-  });
+  ).catch(blaming('accountSid or authToken', 'Copy both from the Twilio console.'));
   if (owned.length > 0) return;
   throw new PinholdError(
     'bad_config',

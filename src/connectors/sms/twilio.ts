@@ -4,8 +4,7 @@ import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { SendRefused } from '../../../host/adapters/connectors/port.ts';
-import { CREDENTIALS_RETRY_MS, isSameSecret, noAnswer } from '../platform/wire.ts';
+import { failureOf, isSameSecret, noAnswer } from '../platform/wire.ts';
 
 export interface Account {
   accountSid: string;
@@ -13,20 +12,12 @@ export interface Account {
   apiUrl: string;
 }
 
-export class AccountRejected extends SendRefused {}
-
 const failureSchema = z.object({ code: z.number().nullish(), message: z.string() });
 
 function failure({ status, headers }: Response, body: unknown): Error {
   const { code, message = 'no reason given' } = failureSchema.safeParse(body).data ?? {};
   const problem = `Twilio answered ${code ?? status}: ${message.replace(/\.?$/, '.')}`;
-
-  if (status === 429)
-    return new SendRefused(problem, {
-      retryAfterMs: Number(headers.get('retry-after')) * SECOND_MS,
-    });
-  if (status === 401) return new AccountRejected(problem, { retryAfterMs: CREDENTIALS_RETRY_MS });
-  return status >= 400 && status < 500 ? new SendRefused(problem) : new Error(problem);
+  return failureOf(status, problem, Number(headers.get('retry-after')) * SECOND_MS);
 }
 
 /** Calls once. Throws a `SendRefused` if Twilio certainly did nothing. */

@@ -2,9 +2,8 @@
 
 import type { Api } from 'grammy';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { SendRefused } from '../../../host/adapters/connectors/port.ts';
 import { type FetchFile, fetchFrom } from '../platform/files.ts';
-import { CREDENTIALS_RETRY_MS, noAnswer } from '../platform/wire.ts';
+import { failureOf, noAnswer } from '../platform/wire.ts';
 
 /** The client's types name a stand-in for `AbortSignal`. It takes the real one. */
 type Signal = Parameters<Api['getMe']>[0];
@@ -13,16 +12,6 @@ export type TelegramCall = <T>(
   signal: AbortSignal,
   call: (api: Api, signal: Signal) => Promise<T>,
 ) => Promise<T>;
-
-/** Telegram answered, and did nothing. */
-export class Declined extends SendRefused {
-  readonly status: number;
-
-  constructor(status: number, message: string, retryAfterMs?: number) {
-    super(message, { retryAfterMs });
-    this.status = status;
-  }
-}
 
 function explained(error: unknown): Error {
   const {
@@ -39,10 +28,7 @@ function explained(error: unknown): Error {
   if (status === undefined) return noAnswer('Telegram', cause);
 
   const message = `Telegram answered ${status}: ${description}.`;
-  if (status === 429)
-    return new Declined(status, message, (parameters?.retry_after ?? 0) * SECOND_MS);
-  if (status === 401) return new Declined(status, message, CREDENTIALS_RETRY_MS);
-  return status >= 400 && status < 500 ? new Declined(status, message) : new Error(message);
+  return failureOf(status, message, (parameters?.retry_after ?? 0) * SECOND_MS);
 }
 
 export function telegramApi(token: string, apiRoot: string | undefined): TelegramCall {

@@ -6,12 +6,18 @@ import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Connection, Connector, Inbox } from '../../../host/adapters/connectors/port.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
-import { PinholdError } from '../../../host/kernel/errors.ts';
 import { attachmentsFrom } from '../platform/files.ts';
 import { spansOf, splitMarkdown } from '../platform/markdown.ts';
 import { type Env, required, type TelegramOptions, telegramOptions } from '../platform/options.ts';
-import { CALL_MS, isSameSecret, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
-import { Declined, type TelegramCall, telegramApi, telegramFiles } from './api.ts';
+import {
+  blaming,
+  CALL_MS,
+  isSameSecret,
+  placeIn,
+  unauthorized,
+  withTimeout,
+} from '../platform/wire.ts';
+import { type TelegramCall, telegramApi, telegramFiles } from './api.ts';
 import { GroupMembers } from './members.ts';
 import { type Bot, messageIn } from './updates.ts';
 
@@ -59,13 +65,6 @@ async function startPolling(
   })().catch(lost);
 }
 
-function blaming(statuses: number[], problem: string, fix: string): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof Declined && statuses.includes(error.status))) throw error;
-    throw new PinholdError('bad_config', `${problem} ${error.message} ${fix}`);
-  };
-}
-
 /** A token that `options` lacks is read from `env`. */
 export function telegram(options: TelegramOptions = {}, env: Env = process.env): Connector {
   const {
@@ -87,7 +86,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
   async function identify(signal?: AbortSignal): Promise<Bot> {
     const { id, username, first_name } = await call(withTimeout(CALL_MS, signal), (api, inner) =>
       api.getMe(inner),
-    ).catch(blaming([401, 404], 'botToken was rejected.', 'Copy it from @BotFather.'));
+    ).catch(blaming('botToken', 'Copy it from @BotFather.', [401, 404]));
     bot = { id, username, names: [first_name, username, ...names] };
     return bot;
   }
@@ -119,11 +118,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
         // One connection at a time keeps the messages in order.
         const settings = { ...WANTED, secret_token: webhookSecret, max_connections: 1 };
         await call(signal, (api, inner) => api.setWebhook(webhookUrl, settings, inner)).catch(
-          blaming(
-            [400],
-            'webhookUrl was rejected.',
-            'Give a public https address, or leave it out to poll.',
-          ),
+          blaming('webhookUrl', 'Give a public https address, or leave it out to poll.', [400]),
         );
         return;
       }

@@ -3,8 +3,8 @@
 import { z } from 'zod';
 import { unlistedReaders } from '../../../actors/core/tables/audience.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
-import { withTimeout } from '../platform/wire.ts';
-import { Declined, type TelegramCall } from './api.ts';
+import { Declined, withTimeout } from '../platform/wire.ts';
+import type { TelegramCall } from './api.ts';
 
 const LISTED = 50;
 const ANSWERS_KEPT = 10_000;
