@@ -12,7 +12,7 @@ import type { OperationName } from '../../../host/operations/index.ts';
 import { operations } from '../../../host/operations/index.ts';
 import { printJson, Screen } from '../output/screen.ts';
 import { type Action, type Handler, repeatable } from '../shared/define.ts';
-import { withRecords } from '../shared/records.ts';
+import { type Records, withRecords } from '../shared/records.ts';
 import { agents, showAgent } from './agents.ts';
 import { commitments, showStatus } from './commitments.ts';
 import type { Custom } from './custom.ts';
@@ -45,13 +45,7 @@ const SUBGROUPS: Record<string, string> = {
 
 function handlerOf(name: OperationName, command: OperatorCommand): Handler {
   const operation: Operation = operations[name];
-  const {
-    read,
-    open = withRecords,
-    act,
-    show = SUMMARIES.get(operation.output),
-    ...custom
-  } = CUSTOM[name] ?? {};
+  const { read, act, show = SUMMARIES.get(operation.output), ...custom } = CUSTOM[name] ?? {};
 
   function print(result: unknown, isRunning: boolean): void {
     const screen = new Screen(process.stdout);
@@ -69,13 +63,14 @@ function handlerOf(name: OperationName, command: OperatorCommand): Handler {
     const input = (await read?.(typed, flags)) ?? typed;
     const named = flags.agent as string | undefined;
 
-    return open(flags, async (records, isRunning) => {
+    async function work(records: Records, isRunning: boolean): Promise<number> {
       const call = callerOf(records, named);
       const result = await (act?.({ call, records, named, isRunning }, input) ?? call(name, input));
       if (flags.json) printJson(result);
       else print(result, isRunning);
       return custom.hasFailed?.(result) ? 1 : 0;
-    });
+    }
+    return withRecords(flags, work, custom.needs);
   };
 }
 

@@ -4,7 +4,7 @@ import type { Fields } from '../../../host/operations/define/command.ts';
 import type { Answer, OperationName } from '../../../host/operations/index.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import type { Screen } from '../output/screen.ts';
-import type { Records, withRecords } from '../shared/records.ts';
+import type { Needs, Records } from '../shared/records.ts';
 import type { Call } from './find.ts';
 
 export interface Session {
@@ -18,7 +18,7 @@ export interface Session {
 export interface Custom<Result = unknown> {
   /** Completes the input before the records are opened, as from a file. */
   read?(input: Fields, flags: RawFlags): Fields | Promise<Fields>;
-  open?: typeof withRecords;
+  needs?: Needs;
   /** In place of the one call. */
   act?(session: Session, input: Fields): Promise<Result>;
   show?(screen: Screen, result: Result): void;

@@ -3,12 +3,9 @@
 import { definitionSchema } from '../../../actors/features/sources/definition.ts';
 import { count, headline } from '../../../actors/kernel/text.ts';
 import type { AssignmentItem, SourceItem } from '../../../host/operations/features/sources-view.ts';
-import { connect } from '../../api/client.ts';
-import { loadSetup } from '../../config/setup.ts';
 import { checkFile, readYaml } from '../../config/yaml.ts';
 import type { Screen } from '../output/screen.ts';
 import { showTable } from '../output/tables.ts';
-import { hasRecords, whileStopped, withRecords } from '../shared/records.ts';
 import type { Customs } from './custom.ts';
 
 function showProblems(screen: Screen, problems: readonly string[]): void {
@@ -57,22 +54,11 @@ export const sources: Customs = {
       ...input,
       definition: checkFile(definitionSchema, readYaml(String(file), 'invalid_input')),
     }),
-    // It may be the first thing done with a data folder.
-    async open(flags, work) {
-      const setup = await loadSetup(flags, 'records');
-      const running = await connect(setup.data);
-      return running ? work(running, true) : whileStopped(setup, (host) => work(host, false));
-    },
+    needs: { mayBeFirst: true },
   },
 
   previewSource: {
-    // A stopped host is opened with its credentials, as a preview calls the source's server.
-    async open(flags, work) {
-      const setup = await loadSetup(flags, 'records');
-      const isStopped = (await hasRecords(setup)) && !(await connect(setup.data));
-      if (!isStopped) return withRecords(flags, work);
-      return whileStopped(await loadSetup(flags, 'host'), (host) => work(host, false));
-    },
+    needs: { credentials: true },
     show(screen, { source, coverage, problems, items }) {
       const rows = items.map(({ id, outcome, requester, title }) => ({
         item: id,

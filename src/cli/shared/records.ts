@@ -44,21 +44,31 @@ export async function whileStopped<T>(
   return work(host, runtime).finally(() => host.close());
 }
 
+/** What a command needs where no host is running. */
+export interface Needs {
+  /** It may be the first thing done with a data folder. */
+  mayBeFirst?: boolean;
+  /** It calls a server, so the host is opened with its credentials. */
+  credentials?: boolean;
+}
+
 export async function withRecords<T>(
   flags: RawFlags,
   work: (records: Records, isRunning: boolean) => Promise<T>,
+  needs: Needs = {},
 ): Promise<T> {
   const setup = await loadSetup(flags, 'records');
   const running = await connect(setup.data);
   if (running) return work(running, true);
 
-  if (!(await hasRecords(setup))) {
+  if (!needs.mayBeFirst && !(await hasRecords(setup))) {
     throw new PinholdError(
       'not_found',
       `There is no Pinhold data in ${setup.data}. Name the host's folder with --data, or run this where the host was started.`,
     );
   }
-  return whileStopped(setup, (host) => work(host, false));
+  const opened = needs.credentials ? await loadSetup(flags, 'host') : setup;
+  return whileStopped(opened, (host) => work(host, false));
 }
 
 /** Oldest first. */
