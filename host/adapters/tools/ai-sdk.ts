@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { AttachedFile } from '../../../actors/core/protocols/attachments.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import { Presented, type Tool, type ToolContext, type Validation } from './port.ts';
+import { Presented, type Tool, type ToolContext, type Validation, zodValidator } from './port.ts';
 
 /** Fields of the host's own tools, which an AI SDK tool may carry as well. */
 type Extras = Partial<
@@ -112,19 +112,11 @@ function checkerOf(parameters: Tool['parameters']): (value: unknown) => Checked 
   }
 }
 
-/** Answers at once where it can, so that a card's exact checks are refused when they are written. */
 function validatorOf({ inputSchema }: SdkTool, parameters: Tool['parameters']): Tool['validate'] {
+  if (inputSchema instanceof z.core.$ZodType) return zodValidator(inputSchema);
+
   const validate = asSchema(inputSchema).validate ?? checkerOf(parameters);
   return (args) => {
-    if (inputSchema instanceof z.core.$ZodType) {
-      try {
-        const { success, data, error } = z.safeParse(inputSchema, args);
-        return validation(success ? { success, value: data } : { success, error });
-      } catch {
-        // The schema has an asynchronous refinement, which the SDK's validator awaits.
-      }
-    }
-
     const checked = validate(args);
     return 'then' in checked ? Promise.resolve(checked).then(validation) : validation(checked);
   };

@@ -126,6 +126,20 @@ function validation<T>(parsed: z.ZodSafeParseResult<T>): Validation<T> {
   return parsed.success ? { value: parsed.data } : { problem: describeIssues(parsed.error.issues) };
 }
 
+/** Answers at once where it can, so that a card's exact checks are refused when they are written. */
+export function zodValidator<Schema extends z.core.$ZodType>(
+  schema: Schema,
+): Tool<z.output<Schema>>['validate'] {
+  return (args) => {
+    try {
+      return validation(z.safeParse(schema, args));
+    } catch {
+      // The schema has an asynchronous refinement.
+      return z.safeParseAsync(schema, args).then(validation);
+    }
+  };
+}
+
 /** Whether some of its calls wait for an approver or a review. */
 export function isGuarded({ needsApproval, needsReview }: Tool): boolean {
   return Boolean(needsApproval || needsReview);
@@ -165,13 +179,6 @@ export function defineTool<Schema extends z.ZodType>(
   return {
     ...behaviour,
     parameters: jsonSchemaOf(input),
-    validate(args) {
-      try {
-        return validation(input.safeParse(args));
-      } catch {
-        // The schema has an asynchronous refinement.
-        return input.safeParseAsync(args).then(validation);
-      }
-    },
+    validate: zodValidator(input),
   };
 }
