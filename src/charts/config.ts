@@ -3,17 +3,9 @@
 import type { AnyStateMachine } from 'xstate';
 
 /** The context is made from an actor's input, so it has no place in a chart on its own. */
-function configOf({ config }: AnyStateMachine): object {
+export function toJson({ config }: AnyStateMachine): string {
   const { context: _, ...rest } = config;
-  return rest;
-}
-
-export function toJson(machine: AnyStateMachine): string {
-  const named = (key: string, value: unknown): unknown => {
-    if (typeof value === 'function') throw new Error(`${machine.id} has an unnamed ${key}`);
-    return value;
-  };
-  return JSON.stringify(configOf(machine), named, 2);
+  return JSON.stringify(rest, null, 2);
 }
 
 /** The host's guards and actions need its store, so these stand in for them by name. */
