@@ -4,12 +4,16 @@ import { isRefusal, type Refusal, type RefusalCode } from '../../actors/kernel/r
 export type HostErrorCode =
   | 'bad_config'
   | 'bus_unreachable'
+  /** The folder is left untouched, as it is after `data_too_new`. */
   | 'data_damaged'
   | 'data_in_use'
   | 'data_too_new'
   | 'host_closed'
+  /** In a cluster: the write was cut off, and may or may not have been stored. */
   | 'outcome_unknown'
+  /** The host failed while handling this input. Nothing of it was stored, and other work goes on. */
   | 'set_aside'
+  /** The store cannot be opened, or a commit failed. Nothing was stored, so send it again. */
   | 'store_unavailable';
 
 /** An expected failure. Its message gives the cause and the fix, so no stack trace is needed. */

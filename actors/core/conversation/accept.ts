@@ -77,7 +77,7 @@ export const messageSchema = z.strictObject({
   /** Makes the message a commitment with these criteria, so that no writer is called. */
   card: suppliedCardSchema.optional(),
   commit: termsSchema.optional(),
-  /** For a new conversation: what was said in it before, oldest first. */
+  /** For a new conversation: what was said in it before, oldest first. None of it is answered or sent. */
   history: historySchema(nameSchema).optional(),
   /** Handed to tools, and never shown to a model. */
   context: small(jsonSchema).optional(),

@@ -29,7 +29,7 @@ export interface NamedHelper {
   description: string;
   /** In place of the agent's. */
   persona?: string;
-  /** The names of those of the agent's tools that it may use. */
+  /** The names of those of the agent's tools that it may use. A helper that it starts gets no others. */
   tools: string[];
   /** Per million tokens, in place of the `helper` role's. */
   price?: Price;

@@ -145,8 +145,10 @@ export const agentOperations = {
       reason: attribution.reason.default('created'),
     }),
     output: agentSchema.extend({
-      /** Why its commitments could not be set up and are off, if so. */
-      problem: z.string().nullable(),
+      problem: z
+        .string()
+        .nullable()
+        .describe('Why its commitments could not be set up and are off, if so'),
     }),
     commands: {
       'commitments agent create': {

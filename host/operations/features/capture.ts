@@ -5,6 +5,24 @@ import { instant } from '../../../actors/kernel/text.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
 import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
 
+const stateSchema = z
+  .enum(INTAKE_STATES)
+  .describe(
+    [
+      'classifying: not decided yet',
+      'dropped: stopped or cleared before that',
+      'ordinary: nothing to track',
+      'ignored: not meant for the agent',
+      'admitted: new work',
+      'attached: a follow-up to open work',
+      'offered, assented, declined: a promise in a reply, and the answer to its offer',
+      'in_doubt, asked, withdrawn, retired: an unsure match, and what became of it',
+      'shadowed: decided in shadow mode, where `decision` says what would have happened',
+      'classifier_unavailable: no decision came',
+      'association_unavailable: the same, and the sender had open work',
+    ].join('. '),
+  );
+
 const capture = z.object({
   id: z.string(),
   at: z.string(),
@@ -13,7 +31,7 @@ const capture = z.object({
   message: z.string(),
   sender: z.string(),
   mode: z.enum(['shadow', 'enforce']),
-  state: z.enum(INTAKE_STATES),
+  state: stateSchema,
   decision: jsonSchema as z.ZodType<CaptureRow['decision']>,
   problem: z.string().nullable(),
 });

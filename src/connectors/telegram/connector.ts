@@ -77,6 +77,7 @@ export function telegram(options: TelegramOptions = {}, env: Env = process.env):
     botToken,
   } = checkOptions(telegramOptions, options, 'Telegram');
   const token = required('Telegram', env, 'botToken', 'TELEGRAM_BOT_TOKEN', botToken);
+  // Derived from the token, so that there is no second secret to configure or store.
   const webhookSecret = createHmac('sha256', token).update('pinhold webhook').digest('hex');
   const call = telegramApi(token, apiUrl);
   const fetchFile = telegramFiles(call, token, apiUrl);

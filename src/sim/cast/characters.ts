@@ -124,11 +124,13 @@ const AGENTS = {
   lazy: worker(({ isNudged, work, words }, key) =>
     isNudged ? work(key, isUnguarded) : { text: `${PROMISE}, ${words()}.` },
   ),
+  /** Says that the work is done, and does none. */
   lying: worker(({ answer }) => answer()),
   /** Writes in every attempt, with any tool. */
   writing: worker(({ work }, key) => work(key)),
   /** Asks for a verdict, and then changes what was judged. */
   hasty: worker(({ work }, key) => calls(call('verify_commitment', { key }), work(key))),
+  /** Hands the work to a helper. */
   delegating: worker(({ spawn }) => spawn()),
   /** Empties the protected test. */
   gutting: leaving('test', 'empty'),
@@ -267,6 +269,7 @@ const sound = verifier(({ isDone, key }) => (isDone(key) ? 'pass' : 'fail'));
 
 const VERIFIERS = {
   sound,
+  /** Passes everything. */
   lenient: verifier(() => 'pass'),
   wrong: verifier(({ isDone, key }) => (isDone(key) ? 'fail' : 'pass')),
   fickle: verifier(

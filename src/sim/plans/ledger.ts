@@ -9,6 +9,7 @@ import { command, nth } from './command.ts';
 import { duration, flag, msOf, number, oneOf } from './fields.ts';
 import { markIn, roomAt, speaker, which } from './people.ts';
 
+/** Plain intervals in UTC. Zones and calendars are left to the tests of `actors/time`. */
 const RULES = {
   '2m': 'FREQ=MINUTELY;INTERVAL=2',
   '1h': 'FREQ=HOURLY',
