@@ -164,3 +164,24 @@ test('a note loses its text, and an obligation its earlier history, once they ha
     history: [{ status: 'kept', by: 'ann' }],
   });
 });
+
+test("an outside session's account goes with its turn, and not while that runs", async () => {
+  const opened = await rig({ options: { retention: { days: 0.25 } }, agent: { outside: {} } });
+  const place = { agent: 'default', conversation: 'main' };
+  const accounts = () => opened.store.find('accounts', {}).map(({ id }) => id);
+  const callIn = () =>
+    opened.host.callOutsideTool({ ...place, from: 'ann', name: 'review_commitments' });
+  await callIn();
+  await opened.host.settleOutside(place);
+  const [first] = accounts();
+  await callIn();
+  const second = accounts().filter((id) => id !== first);
+  expect(second).toHaveLength(1);
+
+  await opened.advance(DAY / 2);
+  expect(accounts()).toEqual(second);
+
+  await opened.host.settleOutside(place);
+  await opened.advance(DAY / 2);
+  expect(accounts()).toEqual([]);
+});

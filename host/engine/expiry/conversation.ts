@@ -1,8 +1,9 @@
 /** What retention does to a conversation: its messages, its turns, and its model's history. */
 
 import { removeDelivery } from '../../../actors/core/delivery/actions.ts';
-import { threadOf } from '../../../actors/core/protocols/conversation.ts';
+import { threadOf, turnOf } from '../../../actors/core/protocols/conversation.ts';
 import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import { closeAccount } from '../../../actors/core/tables/accounts.ts';
 import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
 import { dropUnread } from '../../../actors/core/tables/inbox.ts';
 import { removeMessage } from '../../../actors/core/tables/messages.ts';
@@ -21,15 +22,26 @@ function cutoffIn(step: Step, origin: string, termMs: number): number {
 }
 
 /** The account of a message's turn pays for later turns, sub-agents and work that follow from it. */
-function isSpentFrom(step: Step, conversation: string, turn: string): boolean {
+function isSpentFrom(step: Step, conversation: string, account: string): boolean {
   if (isIdle(step, conversation, Infinity)) return false;
+  const context = step.peek('conversation', conversation)?.context;
+  const latest = context && step.peek('turn', turnOf(context));
   return (
-    step.peek('conversation', conversation)?.context.triggeringMessage?.turn === turn ||
+    context?.triggeringMessage?.turn === account ||
+    (latest?.matches('running') === true && latest.context.accounts.includes(account)) ||
     step.count('subagents', { conversation, outcome: null }) > 0 ||
     step
       .find('commitments', { origin: conversation, closedAt: null })
-      .some(({ id }) => step.peek('commitment', id)?.context.sponsors.includes(turn))
+      .some(({ id }) => step.peek('commitment', id)?.context.sponsors.includes(account))
   );
+}
+
+/** An outside session or an assignment has no message, and so an account that is no turn's own. */
+function unownedAccounts(step: Step, conversation: string, turn: string): string[] {
+  // A helper only borrows its parent's.
+  if (!step.get('conversations', { id: conversation })) return [];
+  const accounts = step.peek('turn', turn)?.context.accounts ?? [];
+  return accounts.filter((id) => !step.get('actors', { id }) && !step.get('commitments', { id }));
 }
 
 /** A turn that worked on commitments holds their evidence, and so stays for as long as they do. */
@@ -44,7 +56,12 @@ function* expireTurns(step: Step, conversation: string, cutoff: number): Sliced 
       served.length > 0
         ? served.every(({ commitment }) => !step.get('actors', { id: commitment }))
         : endedAt < cutoff;
-    if (isOld && !isSpentFrom(step, conversation, id)) yield* expireWhole(step, actor);
+    if (!isOld) continue;
+
+    const unowned = actor.kind === 'turn' ? unownedAccounts(step, conversation, id) : [];
+    if ([id, ...unowned].some((account) => isSpentFrom(step, conversation, account))) continue;
+    for (const account of unowned) closeAccount(step, account);
+    yield* expireWhole(step, actor);
   }
 }
 
