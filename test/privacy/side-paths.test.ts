@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, ModelError } from '../../src/index.ts';
 import { capturing, park, promise, request } from '../capture/support.ts';
+import { spyTool } from '../host/fixtures.ts';
 import { DAY, rig } from '../support/rig.ts';
 import { call, card, commit, gate, say, textOf, toolResults, verdict } from '../support/script.ts';
 import { hang, note, notebook, release } from '../support/tools.ts';
@@ -205,6 +206,25 @@ test('a message that only a verifier has read is cut off with the work', async (
 
   await revoke(host, 'm2');
   expect((await host.commitment()).status).toBe('failed');
+});
+
+test('a message that only the review of a call has read stops that call, with no commitment', async () => {
+  const refund = spyTool('refund', 'write', { needsReview: true });
+  const [first, review] = [gate(call('refund', {})), gate(verdict('pass'))];
+  const host = await rig({
+    agent: { commitments: false, tools: [refund] },
+    script: { agent: [first, say('Done.')], verifier: review },
+  });
+  const audience = ['ann', 'bob'];
+  await host.say('Refund it', { audience });
+  await host.say('The code is 4711', { from: 'bob', audience, addressed: 'no' });
+  await release(host, first);
+  expect(textOf(host.model.requests.verifier[0])).toContain('4711');
+
+  await revoke(host, 'm2');
+  await release(host, review);
+  expect(refund.run).not.toHaveBeenCalled();
+  expect(await shown(host)).toContain('withheld (');
 });
 
 test.each([

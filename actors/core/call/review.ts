@@ -2,11 +2,12 @@
 
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
-import { must } from '../../kernel/tables.ts';
+import { must, type Reads } from '../../kernel/tables.ts';
 import { type AgentTransaction, hostAction, hostCheck } from '../../kernel/transaction.ts';
 import { briefEntry } from '../prompts/attached-evidence.ts';
 import { CALL_CRITERION, callReviewBrief } from '../prompts/call-review.ts';
 import type { CallContext, Review } from '../protocols/call.ts';
+import type { SubagentRow } from '../protocols/rows.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
 import { launchReviewer } from '../subagents/launch.ts';
 import { SHORT } from '../tables/commitment-turns.ts';
@@ -21,6 +22,16 @@ export function reviewOf({ review }: CallContext): Review {
 
 function reviewerOf(context: CallContext): string {
   return `${context.id}.r${reviewOf(context).launches}`;
+}
+
+/** Every verifier that has been launched for the call, whether or not it serves a commitment. */
+export function reviewersOfCall(reads: Reads, call: string): SubagentRow[] {
+  const reviewers: SubagentRow[] = [];
+  for (;;) {
+    const next = reads.get('subagents', { id: `${call}.r${reviewers.length + 1}` });
+    if (!next) return reviewers;
+    reviewers.push(next);
+  }
 }
 
 /** Why the call may not run on this answer. Only a pass without objections leaves no reason. */

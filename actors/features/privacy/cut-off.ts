@@ -7,7 +7,7 @@
 import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
 import { threadOf } from '../../core/protocols/conversation.ts';
 import { react } from '../../core/protocols/feature.ts';
-import type { CommitmentRow, MessageRow } from '../../core/protocols/rows.ts';
+import type { CommitmentRow, MessageRow, SubagentRow } from '../../core/protocols/rows.ts';
 import { maySee, maySeeWork, withholdSpan, withholdWork } from '../../core/tables/audience.ts';
 import { redactHeldReplies } from '../../core/tables/held-replies.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
@@ -34,28 +34,31 @@ interface Span {
 }
 
 /**
- * Whether a writer or verifier of it, which reads the conversation, began within the span, or began
- * earlier and fetched one of the record's entries that `counts`.
+ * Whether one of these writers or verifiers, which read the conversation, began within the span, or
+ * began earlier and fetched one of the record's entries that `counts`.
  */
 export function wasReviewed(
   reads: Reads,
-  commitment: string,
+  reviewers: readonly SubagentRow[],
   { after, before }: Span,
   counts = (entry: number): boolean => entry >= after && entry < before,
 ): boolean {
+  return reviewers.some(({ id, ordinal }) =>
+    ordinal > after ? ordinal < before : fetchedBy(reads, id).some(counts),
+  );
+}
+
+export function reviewersOfWork(reads: Reads, commitment: string): SubagentRow[] {
   return reads
     .find('commitment_turns', { commitment })
-    .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? [])
-    .some(({ id, ordinal }) =>
-      ordinal > after ? ordinal < before : fetchedBy(reads, id).some(counts),
-    );
+    .flatMap(({ turn }) => reads.get('subagents', { id: turn }) ?? []);
 }
 
 function isDerived(reads: Reads, { id, ordinal }: CommitmentRow, { after, before }: Span): boolean {
   if (ordinal > after) return ordinal < before;
 
   // Resting work can be judged as it stands.
-  if (wasReviewed(reads, id, { after, before })) return true;
+  if (wasReviewed(reads, reviewersOfWork(reads, id), { after, before })) return true;
 
   const history = reads.find('history', { commitment: id });
   const then = history.findLastIndex((entry) => entry.ordinal <= after);

@@ -1,5 +1,6 @@
 /** An operator takes back something that an agent has been shown. */
 
+import { reviewersOfCall } from '../../core/call/review.ts';
 import { isDialogue } from '../../core/prompts/record.ts';
 import { react } from '../../core/protocols/feature.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
@@ -9,19 +10,36 @@ import { withhold } from '../../core/tables/messages.ts';
 import { readDocument } from '../../kernel/documents.ts';
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { Sliced } from '../../kernel/slices.ts';
+import { fieldsOf } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { cutOff, cutOffAhead, recheck, wasReviewed } from './cut-off.ts';
+import { cutOff, cutOffAhead, recheck, reviewersOfWork, wasReviewed } from './cut-off.ts';
 
 export const REVOCABLE = ['message', 'receipt', 'commitment'] as const;
 
 type Revoke = (tx: AgentTransaction, conversation: string, id: string) => Sliced<boolean>;
 
+/** A call is reviewed as it is made, so one whose review outlasted a message came just before it. */
+const CALLS_BEFORE = 200;
+
 /** What the agent has only overheard waits in its inbox, but is in a writer's or verifier's record. */
 function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
-  const since = { after: message.ordinal, before: Infinity };
-  const work = tx.find('commitments', { agent: tx.agent, origin: message.conversation });
-  const isIt = (entry: number): boolean => entry === message.ordinal;
-  return isDialogue(message) && work.some(({ id }) => wasReviewed(tx, id, since, isIt));
+  if (!isDialogue(message)) return false;
+  const { conversation: origin, ordinal } = message;
+  const work = tx.find('commitments', { agent: tx.agent, origin });
+  const calls = [
+    { before: ordinal, newestFirst: true, limit: CALLS_BEFORE },
+    { after: ordinal },
+  ].flatMap((range) => fieldsOf(tx, 'receipts', { origin }, ['id'], range));
+  const reviewers = [
+    ...work.flatMap(({ id }) => reviewersOfWork(tx, id)),
+    ...calls.flatMap(({ id }) => reviewersOfCall(tx, id)),
+  ];
+  return wasReviewed(
+    tx,
+    reviewers,
+    { after: ordinal, before: Infinity },
+    (entry) => entry === ordinal,
+  );
 }
 
 /** Each gives whether there was such a thing. That is marked last, so that a second try is not passed over. */
