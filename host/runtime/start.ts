@@ -9,21 +9,22 @@ import type { Connector } from '../adapters/connectors/port.ts';
 import type { Slots } from '../adapters/models/slots.ts';
 import { type Agent, jobModel } from '../control/agents.ts';
 import type { Core, Share } from '../engine/core.ts';
-import { baselineHandler } from '../engine/effects/baseline.ts';
-import { pollHandler } from '../engine/effects/checks.ts';
+import { takeBaseline } from '../engine/effects/baseline.ts';
+import { poll } from '../engine/effects/checks.ts';
 import { releaseBaselines } from '../engine/effects/closed-baselines.ts';
-import { confirmHandler, inspectHandler } from '../engine/effects/inspect.ts';
+import { confirmWork, inspectWork } from '../engine/effects/inspect.ts';
 import { Dispatcher } from '../engine/effects/jobs.ts';
 import { modelHandler } from '../engine/effects/model.ts';
-import { sendHandler } from '../engine/effects/send.ts';
-import { toolHandler, vetHandler } from '../engine/effects/tools.ts';
-import { checkpointHandler, discardHandler } from '../engine/effects/workspace.ts';
+import { sendNextPart } from '../engine/effects/send.ts';
+import { runCall, vetCall } from '../engine/effects/tools.ts';
+import { checkpoint, discard } from '../engine/effects/workspace.ts';
 import { runHandler } from '../engine/features/runners.ts';
 import { scanHandler } from '../engine/features/sources.ts';
 import { withHost } from '../engine/host-wide.ts';
 import { attachInspector, type Inspector } from '../engine/inspection.ts';
 import { Loop } from '../engine/loop/loop.ts';
-import { Outbox } from '../engine/loop/outbox.ts';
+import { Outbox, type Task } from '../engine/loop/outbox.ts';
+import type { AnyEvent } from '../engine/loop/step.ts';
 import { Timers } from '../engine/loop/timers.ts';
 import { Observers } from '../engine/observers.ts';
 import { recover } from '../engine/recovery.ts';
@@ -135,18 +136,23 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   const timers = new Timers(loop, store, clock, logger);
   const dispatcher = new Dispatcher(core, bus);
+  /** For an effect whose work gives the one event that it reports. */
+  const reporting =
+    <T extends Task>(work: (core: Core, task: T) => Promise<AnyEvent>) =>
+    async (task: T) =>
+      task.report(await work(core, task));
   const handlers = {
     model: modelHandler(core),
     job: dispatcher.handler,
-    baseline: baselineHandler(core),
-    vet: vetHandler(core),
-    tool: toolHandler(core),
-    inspect: inspectHandler(core),
-    confirm: confirmHandler(core),
-    poll: pollHandler(core),
-    send: sendHandler(core),
-    checkpoint: checkpointHandler(core),
-    discard: discardHandler(core),
+    baseline: reporting(takeBaseline),
+    vet: reporting(vetCall),
+    tool: reporting(runCall),
+    inspect: reporting(inspectWork),
+    confirm: reporting(confirmWork),
+    poll: reporting(poll),
+    send: reporting(sendNextPart),
+    checkpoint: reporting(checkpoint),
+    discard: reporting(discard),
     scan: scanHandler(core),
     run: runHandler(core),
   };

@@ -16,7 +16,13 @@ import {
 import { atPointer } from '../../../actors/kernel/json.ts';
 import type { AgentReader, AgentTransaction } from '../../../actors/kernel/transaction.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
-import { differences, type Fingerprints, mapOf, unpack } from '../../adapters/workspace/state.ts';
+import {
+  differences,
+  type Fingerprints,
+  mapOf,
+  pack,
+  unpack,
+} from '../../adapters/workspace/state.ts';
 
 /** The workspace as the host last saw it for a commitment. */
 export interface SeenState {
@@ -49,12 +55,12 @@ declare module '../../../actors/kernel/documents.ts' {
 const FILE_WRITERS: readonly string[] = ['write_file', 'edit_file'];
 const FILE_MOVERS: readonly string[] = ['move_file', 'delete_file'];
 
-export function packable(state: Pick<SeenState, keyof Packed>): object {
-  return {
-    files: state.files,
-    byproducts: [...state.byproducts],
-    foreign: [...state.foreign],
-  };
+export function packSeen(
+  files: Fingerprints,
+  byproducts: Iterable<string> = [],
+  foreign: Iterable<string> = [],
+): Promise<string> {
+  return pack({ files, byproducts: [...byproducts], foreign: [...foreign] });
 }
 
 /** `gzip` is the rest of the state, packed. */

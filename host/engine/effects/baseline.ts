@@ -8,10 +8,10 @@ import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Unverified } from '../../adapters/workspace/port.ts';
-import { type Fingerprints, pack } from '../../adapters/workspace/state.ts';
+import type { Fingerprints } from '../../adapters/workspace/state.ts';
 import type { Core } from '../core.ts';
-import type { EffectHandler } from '../loop/outbox.ts';
-import { foreignChanges, keepSeen, lastSeen, mayHaveWritten, packable } from './authorship.ts';
+import type { Task } from '../loop/outbox.ts';
+import { foreignChanges, keepSeen, lastSeen, mayHaveWritten, packSeen } from './authorship.ts';
 import { commitmentOf } from './checks.ts';
 
 /** How far back to look for the last commitment that had a baseline. */
@@ -52,33 +52,29 @@ async function unverified(reader: AgentReader, id: string, now: Fingerprints): P
   return { baseline, protect, isOwn: (name) => !foreign.has(name) };
 }
 
-export function baselineHandler(core: Core): EffectHandler {
-  return async (task) => {
-    const { agent, effect } = task.row;
-    if (effect.kind !== 'baseline') return;
-    const { commitment } = effect;
+export async function takeBaseline(core: Core, task: Task<'baseline'>): Promise<TurnEvent> {
+  const { agent, effect } = task.row;
+  const { commitment } = effect;
 
-    const owner = commitmentOf(core, task, commitment);
-    const workspace = core.agent(agent).workspace?.of(commitment);
-    if (workspace) {
-      const reader = core.loop.view(agent);
-      const { protect } = requestOf(reader, commitment);
-      const files = await workspace.scan('content');
-      const inherits = !workspace.perCommitment && comparesWorkspace(reader, commitment);
-      const earlier = inherits ? predecessors(reader, commitment) : [];
-      const baseline = await workspace.baseline(
-        protect,
-        await Promise.all(earlier.map((id) => unverified(reader, id, files))),
-      );
-      const gzip = await pack(packable({ files, byproducts: new Set(), foreign: new Set() }));
+  const owner = commitmentOf(core, task, commitment);
+  const workspace = core.agent(agent).workspace?.of(commitment);
+  if (workspace) {
+    const reader = core.loop.view(agent);
+    const { protect } = requestOf(reader, commitment);
+    const files = await workspace.scan('content');
+    const inherits = !workspace.perCommitment && comparesWorkspace(reader, commitment);
+    const earlier = inherits ? predecessors(reader, commitment) : [];
+    const baseline = await workspace.baseline(
+      protect,
+      await Promise.all(earlier.map((id) => unverified(reader, id, files))),
+    );
+    const gzip = await packSeen(files);
 
-      await task.update('baseline', (step) => {
-        if (hasBaseline(step, commitment)) return;
-        keepBaseline(step, owner, baseline);
-        keepSeen(step, owner, { ordinal: 0, attempts: 0, gzip });
-      });
-    }
-    const event: TurnEvent = { type: 'baseline.taken', commitment };
-    await task.report(event);
-  };
+    await task.update('baseline', (step) => {
+      if (hasBaseline(step, commitment)) return;
+      keepBaseline(step, owner, baseline);
+      keepSeen(step, owner, { ordinal: 0, attempts: 0, gzip });
+    });
+  }
+  return { type: 'baseline.taken', commitment };
 }

@@ -21,7 +21,7 @@ import type { Finding } from '../../../actors/pins/verdicts.ts';
 import { checkResultSchema } from '../../adapters/tools/check-function.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
-import type { EffectHandler, Task } from '../loop/outbox.ts';
+import type { Task } from '../loop/outbox.ts';
 import { readTool, withinTime } from './run-tool.ts';
 import { toolContext } from './tools.ts';
 
@@ -149,16 +149,12 @@ export async function runCheck(
   return { status: passed ? 'pass' : 'fail', ...decided };
 }
 
-export function pollHandler(core: Core): EffectHandler {
-  return async (task) => {
-    const { agent, actor, effect } = task.row;
-    if (effect.kind !== 'poll') return;
+export async function poll(core: Core, task: Task<'poll'>): Promise<CommitmentEvent> {
+  const { agent, actor, effect } = task.row;
 
-    const isHeld = blockOn(core.loop.view(agent)) !== undefined;
-    const decided = isHeld
-      ? undefined
-      : await runCheck(core, task, commitmentOf(core, task, actor), effect.check);
-    const event: CommitmentEvent = { type: 'polled', passed: decided?.status === 'pass' };
-    await task.report(event);
-  };
+  const isHeld = blockOn(core.loop.view(agent)) !== undefined;
+  const decided = isHeld
+    ? undefined
+    : await runCheck(core, task, commitmentOf(core, task, actor), effect.check);
+  return { type: 'polled', passed: decided?.status === 'pass' };
 }

@@ -14,9 +14,9 @@ import { cardOf, requestOf, standingObjections } from '../../../actors/pins/stor
 import type { Finding } from '../../../actors/pins/verdicts.ts';
 import type { Comparison, Workspace } from '../../adapters/workspace/port.ts';
 import type { CheckRun } from '../../adapters/workspace/run-check.ts';
-import { digestOf, type Fingerprints, pack, STAMP } from '../../adapters/workspace/state.ts';
+import { digestOf, type Fingerprints, STAMP } from '../../adapters/workspace/state.ts';
 import type { Core } from '../core.ts';
-import type { EffectHandler, Task } from '../loop/outbox.ts';
+import type { Task } from '../loop/outbox.ts';
 import {
   endedUpTo,
   foreignChanges,
@@ -24,7 +24,7 @@ import {
   keepSeen,
   lastSeen,
   movedNames,
-  packable,
+  packSeen,
   touchedBy,
 } from './authorship.ts';
 import { type CheckOutcome, commitmentOf, NO_WORKSPACE, runCheck } from './checks.ts';
@@ -262,9 +262,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
 
     // Where checks decide everything at once, no time passes in which a file could change.
     if (workspace && (result.partial.length > 0 || mayAwaitOthers(subject))) {
-      const gzip = await pack(
-        packable({ files: after, byproducts, foreign: foreign ?? new Set() }),
-      );
+      const gzip = await packSeen(after, byproducts, foreign);
       await task.update('workspace_seen', (step) => {
         const state = { ordinal: subject.ordinal, attempts: commitment.attempts, gzip };
         keepSeen(step, commitment, state);
@@ -282,26 +280,18 @@ function mayAwaitOthers({ reader, commitment, criteria }: Subject): boolean {
   );
 }
 
-export function inspectHandler(core: Core): EffectHandler {
-  return async (task) => {
-    const subject = subjectOf(core, task);
-    const { findings, partial, diff, moved } = await inspect(subject, await scan(subject));
+export async function inspectWork(core: Core, task: Task): Promise<VerificationEvent> {
+  const subject = subjectOf(core, task);
+  const { findings, partial, diff, moved } = await inspect(subject, await scan(subject));
 
-    const isJudged =
-      subject.criteria.some(({ guard }) => guard === 'integrity') ||
-      needsDiff(subject.reader, subject.commitment.id);
-    if (diff !== '' && isJudged) {
-      const owner = { id: task.row.actor, origin: subject.commitment.origin };
-      await task.update('diff', (step) => keepDiff(step, owner, diff));
-    }
-    const event: VerificationEvent = {
-      type: 'inspected',
-      findings,
-      partial,
-      ...(moved && { moved }),
-    };
-    await task.report(event);
-  };
+  const isJudged =
+    subject.criteria.some(({ guard }) => guard === 'integrity') ||
+    needsDiff(subject.reader, subject.commitment.id);
+  if (diff !== '' && isJudged) {
+    const owner = { id: task.row.actor, origin: subject.commitment.origin };
+    await task.update('diff', (step) => keepDiff(step, owner, diff));
+  }
+  return { type: 'inspected', findings, partial, ...(moved && { moved }) };
 }
 
 interface Confirmation {
@@ -337,17 +327,14 @@ async function confirm(subject: Subject): Promise<Confirmation> {
   return { ...again, findings: again.findings.filter(({ status }) => status !== 'pass') };
 }
 
-export function confirmHandler(core: Core): EffectHandler {
-  return async (task) => {
-    const subject = subjectOf(core, task);
-    const { findings, moved } = await confirm(subject);
+export async function confirmWork(core: Core, task: Task): Promise<VerificationEvent> {
+  const subject = subjectOf(core, task);
+  const { findings, moved } = await confirm(subject);
 
-    // Only work with a baseline, or that a person will attest, has a further use for it.
-    if (!subject.criteria.some(({ guard, attest }) => guard || attest)) {
-      const { id } = subject.commitment;
-      await task.update('confirmed', (step) => forgetSeen(step, id));
-    }
-    const event: VerificationEvent = { type: 'inspected', findings, ...(moved && { moved }) };
-    await task.report(event);
-  };
+  // Only work with a baseline, or that a person will attest, has a further use for it.
+  if (!subject.criteria.some(({ guard, attest }) => guard || attest)) {
+    const { id } = subject.commitment;
+    await task.update('confirmed', (step) => forgetSeen(step, id));
+  }
+  return { type: 'inspected', findings, ...(moved && { moved }) };
 }

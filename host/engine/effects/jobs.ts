@@ -93,10 +93,9 @@ export class Dispatcher {
     };
   }
 
-  readonly handler: EffectHandler = (task) =>
+  readonly handler: EffectHandler<'job'> = (task) =>
     new Promise<void>((resolve) => {
       const { agent, actor, token, effect, tries } = task.row;
-      if (effect.kind !== 'job') throw new Error('Only jobs go to workers');
 
       const view = this.#core.loop.view(agent);
       const turn = view.peek('turn', actor)?.context;

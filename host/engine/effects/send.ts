@@ -10,7 +10,7 @@ import { type Connector, type Outgoing, SendRefused } from '../../adapters/conne
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
-import type { EffectHandler, Task } from '../loop/outbox.ts';
+import type { Task } from '../loop/outbox.ts';
 import { withinTime } from './run-tool.ts';
 
 const SEND_LIMIT = { timeoutSeconds: 60 };
@@ -84,7 +84,7 @@ async function attempt(
   return reconcile(core, task, connector, message, problem);
 }
 
-async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
+export async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
   const { store, connectors } = core;
   const { agent, actor: id } = task.row;
   const view = core.loop.view(agent);
@@ -122,8 +122,4 @@ async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
   });
   if (parts === 1 || !('problem' in result)) return { ...result, parts };
   return { ...result, parts, problem: `part ${partsSent + 1} of ${parts}: ${result.problem}` };
-}
-
-export function sendHandler(core: Core): EffectHandler {
-  return async (task) => task.report(await sendNextPart(core, task));
 }

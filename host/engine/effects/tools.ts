@@ -16,7 +16,7 @@ import {
 import { traceTool } from '../../adapters/tracing/spans.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Core } from '../core.ts';
-import type { EffectHandler, Task } from '../loop/outbox.ts';
+import type { Task } from '../loop/outbox.ts';
 import { failed, runTool, succeeded, validArguments, withinTime } from './run-tool.ts';
 
 function digest(text: string): string {
@@ -69,7 +69,10 @@ function callOf(core: Core, task: Task): Call | Refusal {
   return { tool, args, context: toolContext(core, task, call, call.serves) };
 }
 
-async function vet(core: Core, { tool, args, context }: Call): Promise<CallEvent> {
+export async function vetCall(core: Core, task: Task): Promise<CallEvent> {
+  const call = callOf(core, task);
+  if (isRefusal(call)) return { type: 'refused', refusal: call };
+  const { tool, args, context } = call;
   const valid = await validArguments(tool, args);
   if (isRefusal(valid)) return { type: 'refused', refusal: valid };
 
@@ -138,17 +141,6 @@ async function recover(core: Core, task: Task, call: Call | Refusal): Promise<Ca
   return isKnownUndone ? begin(core, task, call) : reported(CUT_OFF);
 }
 
-export function vetHandler(core: Core): EffectHandler {
-  return async (task) => {
-    const call = callOf(core, task);
-    const event: CallEvent = isRefusal(call)
-      ? { type: 'refused', refusal: call }
-      : await vet(core, call);
-    await task.report(event);
-  };
-}
-
-export function toolHandler(core: Core): EffectHandler {
-  return async (task) =>
-    task.report(await (task.recovering ? recover : begin)(core, task, callOf(core, task)));
+export function runCall(core: Core, task: Task): Promise<CallEvent> {
+  return (task.recovering ? recover : begin)(core, task, callOf(core, task));
 }

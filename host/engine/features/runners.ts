@@ -253,7 +253,7 @@ class Attendance {
   }
 }
 
-export function runHandler(core: Core): EffectHandler {
+export function runHandler(core: Core): EffectHandler<'run'> {
   const watchers: Watchers = new Set();
   core.loop.onCommit(() => {
     for (const look of [...watchers]) look();
@@ -261,7 +261,6 @@ export function runHandler(core: Core): EffectHandler {
 
   return async (task) => {
     const { agent, actor, token, effect } = task.row;
-    if (effect.kind !== 'run') return;
 
     // One that an earlier host began died with it. Its turn pays for another.
     const { runner } = core.agent(agent);

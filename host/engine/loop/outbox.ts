@@ -14,8 +14,8 @@ export const INTERRUPTED: Error = new Error('its turn was stopped');
 /** Each of these is one call, whose result is worth waiting for. Any other may go on acting. */
 const SINGLE_CALLS: Effect['kind'][] = ['model', 'job', 'tool', 'send'];
 
-export interface Task {
-  row: OutboxRow;
+export interface Task<Kind extends Effect['kind'] = Effect['kind']> {
+  row: OutboxRow & { effect: { kind: Kind } };
   signal: AbortSignal;
   /** Whether an earlier host may already have begun it. */
   recovering: boolean;
@@ -33,7 +33,11 @@ export interface Task {
 }
 
 /** Ends by calling `report`, unless aborted first. If it throws, its actor is told of a fault. */
-export type EffectHandler = (task: Task) => Promise<unknown>;
+export type EffectHandler<Kind extends Effect['kind'] = Effect['kind']> = (
+  task: Task<Kind>,
+) => Promise<unknown>;
+
+type Handlers = { [Kind in Effect['kind']]: EffectHandler<Kind> };
 
 interface Running {
   row: OutboxRow;
@@ -44,18 +48,13 @@ interface Running {
 
 export class Outbox {
   readonly #loop: Loop;
-  readonly #handlers: Record<Effect['kind'], EffectHandler>;
+  readonly #handlers: Handlers;
   readonly #logger: Logger;
   readonly #fence: Fence | undefined;
   readonly #running: Map<string, Running> = new Map();
   #stopped: boolean = false;
 
-  constructor(
-    loop: Loop,
-    handlers: Record<Effect['kind'], EffectHandler>,
-    logger: Logger,
-    fence?: Fence,
-  ) {
+  constructor(loop: Loop, handlers: Handlers, logger: Logger, fence?: Fence) {
     this.#loop = loop;
     this.#handlers = handlers;
     this.#logger = logger;
@@ -135,7 +134,7 @@ export class Outbox {
       running.endsWithLease = true;
     };
     const begin = (): Promise<unknown> =>
-      this.#handlers[effect.kind]({
+      (this.#handlers[effect.kind] as EffectHandler)({
         row,
         signal,
         recovering,
