@@ -85,11 +85,15 @@ export function describeCheck(check: Check): string {
   return `${check.tool}(${JSON.stringify(check.args)})${check.path ?? ''} ${check.op}${value}`;
 }
 
+function mapTexts(value: Json, change: (text: string) => Json): Json {
+  return JSON.parse(JSON.stringify(value), (_, field) =>
+    typeof field === 'string' ? change(field) : field,
+  );
+}
+
 /** A tool gives a long number as a string of its digits, and a check may name it as a number. */
 function rounded(found: Json): Json {
-  return JSON.parse(JSON.stringify(found), (_, value) =>
-    typeof value === 'string' && isLongNumber(value) ? Number(value) : value,
-  );
+  return mapTexts(found, (text) => (isLongNumber(text) ? Number(text) : text));
 }
 
 function same(found: Json, wanted: Json): boolean {
@@ -104,12 +108,6 @@ export function plainText(text: string): string {
 /** What is left of a text whichever encoding its bytes were really in. */
 export function asciiOutline(text: string): string {
   return text.replace(/\P{ASCII}+/gu, '\uFFFD');
-}
-
-function mapTexts(value: Json, change: (text: string) => string): Json {
-  return JSON.parse(JSON.stringify(value), (_, field) =>
-    typeof field === 'string' ? change(field) : field,
-  );
 }
 
 /** Whether `wanted` is part of any text or object inside `found`, however deep. */

@@ -1,6 +1,5 @@
 import { type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
-import { hasCall } from '../commitment/evidence.ts';
 import type { CallContext } from '../protocols/call.ts';
 
 /** Why a write for these commitments may not start now, if it may not. */
@@ -14,7 +13,7 @@ export function writeRefusal(
     return commitment?.matches('active') ? [commitment.context] : [];
   });
 
-  const blocked = live.find((commitment) => hasCall(commitment, 'uncertain_write'));
+  const blocked = live.find(({ calls }) => Object.values(calls).includes('uncertain_write'));
   if (blocked) {
     return refuse(
       'result_unknown',

@@ -127,17 +127,9 @@ function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: 
   const { id: commitment, key, origin, attempts: attempt } = context;
   addVerdict(tx, { commitment, attempt, ...verdict });
 
-  const { outcome, current, summary, findings, objections } = verdict;
-  tx.announce(origin, {
-    type: 'verdict',
-    commitment,
-    key,
-    outcome,
-    current,
-    summary,
-    findings,
-    ...(objections.length > 0 && { objections }),
-  });
+  const { verification: _, objections, ...told } = verdict;
+  const raised = objections.length > 0 && { objections };
+  tx.announce(origin, { type: 'verdict', commitment, key, ...told, ...raised });
 }
 
 export const recordVerdict = hostAction<'commitment'>((tx, { context, event }) => {

@@ -3,12 +3,7 @@
 import { headline } from '../../kernel/text.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { hearingOf } from '../prompts/later-words.ts';
-import type {
-  CallState,
-  CommitmentContext,
-  CommitmentEvent,
-  Impasse,
-} from '../protocols/commitment.ts';
+import type { CommitmentContext, CommitmentEvent, Impasse } from '../protocols/commitment.ts';
 import { turnOf } from '../protocols/conversation.ts';
 import { hasBaseline } from '../tables/baselines.ts';
 import { takenBy } from '../tables/messages.ts';
@@ -21,10 +16,6 @@ export function writerOf({ id, writers }: CommitmentContext): string {
 
 export function verificationOf({ id, verifications }: CommitmentContext): string {
   return `${id}.v${verifications}`;
-}
-
-export function hasCall({ calls }: CommitmentContext, state: CallState): boolean {
-  return Object.values(calls).includes(state);
 }
 
 export function hasOpenCalls({ calls }: CommitmentContext): boolean {

@@ -33,7 +33,8 @@ const CORE: Feature = {
 };
 
 /** Throws if two bring the same name. */
-function merged<T>(what: string, entries: [string, T][]): Record<string, T> {
+function merged<T>(what: string, parts: (Record<string, T> | undefined)[]): Record<string, T> {
+  const entries = parts.flatMap((part = {}) => Object.entries(part));
   const taken = entries.find(
     ([name], index) => entries.findIndex(([other]) => other === name) < index,
   );
@@ -43,48 +44,24 @@ function merged<T>(what: string, entries: [string, T][]): Record<string, T> {
 
 export function compose(features: readonly Feature[]): Composition {
   const all = [CORE, ...features];
-  const roles = merged(
-    'role',
-    all.flatMap(({ roles = {} }) => Object.entries(roles)),
-  );
-  const charts = all.flatMap(({ charts = [] }) => charts);
+  const each = <Part extends keyof Feature>(part: Part) => all.map((feature) => feature[part]);
+
+  const roles = merged('role', each('roles'));
+  const charts = all.flatMap(({ charts = [] }) => charts.map((one) => ({ [one.machine.id]: one })));
   const tools = new Set([
     ...CORE_TOOLS,
     ...Object.values(roles).flatMap(({ owes }) => owes ?? []),
     ...features.flatMap(({ tools }) => tools?.all ?? []),
   ]);
+  const toolsByName = [...tools].map((tool) => ({ [tool.spec.name]: tool }));
 
   return {
     features,
     roles: roles as Composition['roles'],
-    charts: merged(
-      'chart',
-      charts.map((chart) => [chart.machine.id, chart]),
-    ) as Composition['charts'],
-    commands: new Map(
-      Object.entries(
-        merged(
-          'command',
-          all.flatMap(({ commands = {} }) => Object.entries(commands)),
-        ),
-      ),
-    ),
-    wordings: merged<unknown>(
-      'notice',
-      all.flatMap(({ wordings = {} }) => Object.entries(wordings)),
-    ) as Composition['wordings'],
-    hostTools: Object.values(
-      merged(
-        'tool',
-        [...tools].map((tool) => [tool.spec.name, tool]),
-      ),
-    ),
-    settingsSchema: settingsSchemaOf(
-      Object.keys(roles),
-      merged(
-        'setting',
-        features.flatMap(({ settings = {} }) => Object.entries(settings)),
-      ),
-    ),
+    charts: merged('chart', charts) as Composition['charts'],
+    commands: new Map(Object.entries(merged('command', each('commands')))),
+    wordings: merged<unknown>('notice', each('wordings')) as Composition['wordings'],
+    hostTools: Object.values(merged('tool', toolsByName)),
+    settingsSchema: settingsSchemaOf(Object.keys(roles), merged('setting', each('settings'))),
   };
 }

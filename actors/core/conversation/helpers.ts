@@ -14,7 +14,7 @@ import { helperBrief } from '../prompts/notes.ts';
 import { eachOnce, firstThatFit, namesOf } from '../protocols/attachments.ts';
 import { threadOf, turnOf } from '../protocols/conversation.ts';
 import { helperNamesOf } from '../protocols/named-helpers.ts';
-import type { Said, SubagentOutcome } from '../protocols/rows.ts';
+import type { CommitmentRow, Said, SubagentOutcome } from '../protocols/rows.ts';
 import type { TurnContext } from '../protocols/turn.ts';
 import { commitmentsOf } from '../protocols/turn-progress.ts';
 import { referenceTo } from '../tables/attachments.ts';
@@ -109,14 +109,11 @@ function describeEnd({ event }: ActionArgs<'conversation'>, outcome: SubagentOut
 }
 
 /** What the helper could not finish becomes its parent's, under a key that is free there. */
-function handOver(tx: AgentTransaction, helper: string, parent: string): void {
+function handOver(tx: AgentTransaction, open: CommitmentRow[], parent: string): void {
   const taken = new Set(
     tx.find('commitments', { conversation: parent, closedAt: null }).map(({ key }) => key),
   );
-  for (const { id, key: wanted } of tx.find('commitments', {
-    conversation: helper,
-    closedAt: null,
-  })) {
+  for (const { id, key: wanted } of open) {
     const key = freeKey(wanted, (key) => taken.has(key));
     taken.add(key);
     tellModel(tx, parent, `Your helper could not finish ${key}. It is yours now.`);
@@ -133,21 +130,17 @@ export const endHelper = hostAction<'conversation', SubagentOutcome>((tx, args, 
   for (const helper of liveHelpers(tx, id)) tx.send('conversation', helper, { type: 'dismissed' });
   dropOrdinaryPins(tx, id);
 
+  const open = tx.find('commitments', { conversation: id, closedAt: null });
   if (outcome === 'cancelled') {
-    for (const commitment of tx.find('commitments', { conversation: id, closedAt: null })) {
-      tx.send('commitment', commitment.id, {
-        type: 'cancelled',
-        by: 'host',
-        reason: 'its helper was dismissed',
-      });
-    }
+    const who = { by: 'host', reason: 'its helper was dismissed' };
+    for (const work of open) tx.send('commitment', work.id, { type: 'cancelled', ...who });
   } else {
     // What it hands over is still owed for the message.
-    for (const { id: commitment } of tx.find('commitments', { conversation: id, closedAt: null })) {
+    for (const { id: commitment } of open) {
       const attempt = tx.get('commitment_turns', { commitment, role: 'helper' });
       if (attempt) recordFollowUp(tx, origin, message, attempt.turn);
     }
-    handOver(tx, id, parent);
+    handOver(tx, open, parent);
     const task = headline(readDocument(tx, id, 'task') ?? '', 120);
     leaveResult(tx, parent, `Helper ${id} (${task}) ${describeEnd(args, outcome)}`, message);
   }

@@ -1,6 +1,7 @@
 /** The plain voice names no commands, so the words that it asks for stand for them. */
 
 import { readDocument } from '../../kernel/documents.ts';
+import type { Reads } from '../../kernel/tables.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { openRequests } from '../call/requests.ts';
 import type { MessageRow } from '../protocols/rows.ts';
@@ -26,8 +27,8 @@ function noticeInView(
   return notice?.role === 'notice' && hasArrived(reader, notice) ? notice : undefined;
 }
 
-function hasArrived(reader: AgentReader, { agent, ordinal }: MessageRow): boolean {
-  const state = reader.get('deliveries', { agent, ordinal })?.state ?? 'sent';
+export function hasArrived(reads: Reads, { agent, ordinal }: MessageRow): boolean {
+  const state = reads.get('deliveries', { agent, ordinal })?.state ?? 'sent';
   return state === 'sent' || state === 'uncertain';
 }
 

@@ -195,6 +195,6 @@ export function evidenceSections(
 }
 
 /** Joins a brief's sections, leaving out those that are empty. */
-export function brief(...sections: (string | false)[]): string {
+export function brief(...sections: (string | false | undefined)[]): string {
   return sections.filter(Boolean).join('\n\n');
 }

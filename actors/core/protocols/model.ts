@@ -145,15 +145,7 @@ export type TokenUsage = z.output<typeof usageSchema>;
 export type TypedAnswer = { text: string; value: Json } | { misfit: string };
 
 /** A reply that the host has checked: every field is present and every tool call has an id. */
-export interface Reply {
-  text: string;
+export interface Reply extends Omit<z.output<typeof modelReplySchema>, 'toolCalls'> {
   toolCalls: ToolCall[];
-  providerCalls?: ProviderCall[];
-  finish: 'stop' | 'length';
-  unreadCall?: boolean;
-  leftOut?: string[];
-  usage: TokenUsage;
-  providerData?: Json;
-  warnings?: ModelWarning[];
   typed?: TypedAnswer;
 }

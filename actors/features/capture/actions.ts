@@ -12,7 +12,7 @@ import { clip, headline } from '../../kernel/text.ts';
 import { type AgentTransaction, hostAction } from '../../kernel/transaction.ts';
 import { classifierBrief } from './brief.ts';
 import { CAPTURE } from './limits.ts';
-import { makeOffer, withdrawOffer } from './offers.ts';
+import { declineOffer, makeOffer } from './offers.ts';
 import {
   type CaptureRow,
   classifierOf,
@@ -108,7 +108,7 @@ function carryOut(tx: AgentTransaction, intake: IntakeContext, decision: Decisio
       needTurn();
       break;
     case 'declined':
-      for (const id of decision.offers) withdrawOffer(tx, id, sender, 'declined the offer');
+      for (const id of decision.offers) declineOffer(tx, id, sender);
       break;
     case 'offered':
       // Nobody could accept it, if the settings have changed since the classifier was asked.

@@ -1,6 +1,6 @@
 /** All that a classifier is shown: one text, what led up to it, and its sender's own work here. */
 
-import { roomFor } from '../../core/prompts/evidence.ts';
+import { brief, roomFor } from '../../core/prompts/evidence.ts';
 import type { MessageRow } from '../../core/protocols/rows.ts';
 import { isCommandOrAnswer } from '../../core/tables/messages.ts';
 import { readDocument } from '../../kernel/documents.ts';
@@ -54,7 +54,7 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
   const whole = Math.min(12_000, Math.floor(room / 3));
   const person = JSON.stringify(sender);
 
-  return [
+  return brief(
     earlier.length > 0 &&
       fence('conversation', earlier.map((message) => renderMessage(message, each)).join('\n')),
     work.length > 0 && fence('open_work', listWork(reader, work)),
@@ -69,7 +69,5 @@ export function classifierBrief(reader: AgentReader, intake: IntakeContext): str
       ? `Classify this message from ${person}:`
       : `Classify this reply of the agent to ${person}:`,
     fence(role === 'user' ? 'message' : 'reply', clip(capturedMessage(reader, intake).text, whole)),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

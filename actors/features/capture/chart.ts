@@ -19,8 +19,10 @@ import {
 const record = (params: IntakeState) => ({ type: 'record', params }) as const;
 const end = (state: IntakeState) => ({ type: 'final', entry: record(state) }) as const;
 
-const decided = <Outcome extends Exclude<Decision['outcome'], 'in_doubt'>>(params: Outcome) =>
-  ({ guard: { type: 'comesTo', params }, target: `ended.${params}`, actions: 'act' }) as const;
+const comesTo = (params: Decision['outcome']) => ({ type: 'comesTo', params }) as const;
+
+const decided = (outcome: Exclude<Decision['outcome'], 'in_doubt'>) =>
+  ({ guard: comesTo(outcome), target: `ended.${outcome}`, actions: 'act' }) as const;
 
 const undecided = [
   { guard: 'hasCandidates', target: 'ended.association_unavailable', actions: 'doWithout' },
@@ -49,7 +51,7 @@ export const intakeMachine = setup({
       on: {
         'subagent.ended': [
           { guard: 'isShadowed', target: 'ended.shadowed' },
-          { guard: { type: 'comesTo', params: 'in_doubt' }, target: 'unclear', actions: 'act' },
+          { guard: comesTo('in_doubt'), target: 'unclear', actions: 'act' },
           decided('ordinary'),
           decided('ignored'),
           decided('admitted'),
@@ -84,12 +86,9 @@ export const intakeMachine = setup({
           entry: record('asked'),
           on: {
             answered: [
-              { guard: { type: 'comesTo', params: 'admitted' }, target: '#intake.ended.admitted' },
-              { guard: { type: 'comesTo', params: 'attached' }, target: '#intake.ended.attached' },
-              {
-                guard: { type: 'comesTo', params: 'withdrawn' },
-                target: '#intake.ended.withdrawn',
-              },
+              { guard: comesTo('admitted'), target: '#intake.ended.admitted' },
+              { guard: comesTo('attached'), target: '#intake.ended.attached' },
+              { guard: comesTo('withdrawn'), target: '#intake.ended.withdrawn' },
               { target: '#intake.ended.retired' },
             ],
           },

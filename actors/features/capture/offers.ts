@@ -1,6 +1,7 @@
 /** An offer is a commitment in its `proposed` state. Nothing is done or spent on it until assent. */
 
 import { proposeCommitment } from '../../core/commitment/admission.ts';
+import { hasArrived } from '../../core/conversation/plain-answers.ts';
 import type { CommitmentRow } from '../../core/protocols/rows.ts';
 import { nameWork, notify } from '../../core/tables/notices.ts';
 import { canonical } from '../../kernel/json.ts';
@@ -12,27 +13,23 @@ import { CAPTURE } from './limits.ts';
 import type { IntakeContext, Job } from './protocol.ts';
 import { capturedMessage } from './stored.ts';
 
-function offersTo(reads: Reads, conversation: string, requester: string): CommitmentRow[] {
-  return reads.find('commitments', { conversation, closedAt: null, status: 'proposed', requester });
-}
-
 /** Nobody can assent to an offer that never reached them. */
 function wasDelivered(reads: Reads, { id, conversation, ordinal: after }: CommitmentRow): boolean {
   return reads
     .find('messages', { conversation, role: 'notice', commitment: id }, { after })
-    .map(({ agent, ordinal }) => reads.get('deliveries', { agent, ordinal })?.state ?? 'sent')
-    .some((state) => state === 'sent' || state === 'uncertain');
+    .some((notice) => hasArrived(reads, notice));
 }
 
 export function deliveredOffers(reads: Reads, conversation: string, requester: string): string[] {
-  return offersTo(reads, conversation, requester)
+  return reads
+    .find('commitments', { conversation, closedAt: null, status: 'proposed', requester })
     .filter((offer) => wasDelivered(reads, offer))
     .map(({ id }) => id);
 }
 
-export function withdrawOffer(tx: AgentTransaction, id: string, by: string, reason: string): void {
+export function declineOffer(tx: AgentTransaction, id: string, by: string): void {
   if (tx.get('commitments', { id })?.status !== 'proposed') return;
-  tx.send('commitment', id, { type: 'cancelled', by, reason, quiet: true });
+  tx.send('commitment', id, { type: 'cancelled', by, reason: 'declined the offer', quiet: true });
 }
 
 /** What was promised, and with which permissions: tools run under their message's context. */

@@ -1,6 +1,7 @@
 /** The sub-agent that writes a summary, and what it is given. */
 
 import { z } from 'zod';
+import { brief } from '../../core/prompts/evidence.ts';
 import { renderSaid } from '../../core/prompts/notes.ts';
 import { FINAL, hostTool } from '../../core/protocols/host-tool.ts';
 import type { TranscriptRow } from '../../core/protocols/rows.ts';
@@ -78,11 +79,9 @@ export function passageOf(
 }
 
 export function summariserBrief(earlier: string | undefined, text: string, size: number): string {
-  return [
+  return brief(
     earlier && `The earlier summary:\n${fence('summary', earlier)}`,
     `The history to take in:\n${fence('conversation', text.trimEnd())}`,
     `Write at most ${Math.floor(size / CHARACTERS_PER_WORD)} words.`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

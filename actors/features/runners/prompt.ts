@@ -3,6 +3,7 @@
 import { agentSystem } from '../../core/prompts/agent.ts';
 import { asSeenBy } from '../../core/prompts/attachments.ts';
 import { changesSince } from '../../core/prompts/changes.ts';
+import { brief } from '../../core/prompts/evidence.ts';
 import { shownIn, stretchWithin } from '../../core/prompts/history.ts';
 import { renderSaid } from '../../core/prompts/notes.ts';
 import { personaOf } from '../../core/prompts/rules.ts';
@@ -105,12 +106,10 @@ export function promptFrom(
     !callsTools && mayResume(reader, turn) && RESUME,
   ].filter(Boolean);
 
-  return [
+  return brief(
     ...(from === 0 ? opening : []),
     ...dialogue(reader, turn, from),
     registerNote(reader, turn),
     hostNote(closing.join('\n\n')),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -4,12 +4,10 @@ import { z } from 'zod';
 import { nameSchema } from '../../core/conversation/accept.ts';
 import { canonical, jsonSchema } from '../../kernel/json.ts';
 
-const shortName = z
+/** Of a source, or of a connection. */
+export const shortNameSchema = z
   .string()
   .regex(/^[A-Za-z0-9_-]{1,32}$/, { error: 'must be 1 to 32 letters, digits, "_" or "-"' });
-
-export const sourceNameSchema = shortName;
-export const connectionSchema = shortName;
 
 const pointer = z
   .string()
@@ -51,7 +49,7 @@ const querySchema = z.strictObject({
 });
 
 export const definitionSchema = z.strictObject({
-  connection: connectionSchema,
+  connection: shortNameSchema,
   account: expected,
   tenant: expected,
   /** The read that says who the connection is signed in as, and where its result says so. */

@@ -1,7 +1,7 @@
 /** The MCP servers whose tools an agent is given. */
 
 import { z } from 'zod';
-import { connectionSchema } from '../../../actors/features/sources/definition.ts';
+import { shortNameSchema } from '../../../actors/features/sources/definition.ts';
 import { objectionRouteSchema } from '../tools/port.ts';
 
 /** YAML reads `8080` and `true` as other things than the text that a process is given. */
@@ -43,7 +43,7 @@ const serverSchema = z
     error: 'takes headers only with a url. Give a command its credentials as env',
   });
 
-export const mcpServersSchema = z.record(connectionSchema, serverSchema, {
+export const mcpServersSchema = z.record(shortNameSchema, serverSchema, {
   error: ({ code }) =>
     code === 'invalid_key' ? 'is not a name of 1 to 32 letters, digits, "_" or "-"' : undefined,
 });

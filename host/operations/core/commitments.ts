@@ -27,7 +27,13 @@ import {
   type OperatorCommand,
 } from '../define/command.ts';
 import { operation } from '../define/operation.ts';
-import { described, ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
+import {
+  described,
+  ordinalPageFields,
+  pageByOrdinal,
+  pageSchema,
+  rangeOf,
+} from '../define/pages.ts';
 import { callDecisions, receiptRow } from './calls.ts';
 import {
   type CommitmentDetail,
@@ -136,9 +142,8 @@ export const commitmentOperations = {
         limit: limit + 1,
       });
       // Read again, since it may have moved on during a pause.
-      return yield* described(
-        pageByOrdinal(rows, { limit }, ({ id }) => id),
-        (id) => commitmentItem(view, commitmentRow(core, id)),
+      return yield* described(pageByOrdinal(rows, limit), ({ id }) =>
+        commitmentItem(view, commitmentRow(core, id)),
       );
     },
   }),
@@ -203,10 +208,8 @@ export const commitmentOperations = {
     },
     *run(core, { agent, status, ...page }) {
       const where = { agent: core.agent(agent).id, status };
-      const rows = rowsOf(core.store, 'receipts', where, 'ordinal', {
-        after: Number(page.after ?? 0),
-      });
-      return pageByOrdinal(yield* take(rows, page.limit + 1), page, receiptItem);
+      const rows = rowsOf(core.store, 'receipts', where, 'ordinal', rangeOf(page));
+      return pageByOrdinal(yield* take(rows, page.limit + 1), page.limit, receiptItem);
     },
   }),
 

@@ -179,8 +179,7 @@ export const conversationOperations = {
         rowsOf(core.store, 'messages', { conversation }, 'ordinal', range),
         limit + 1,
       );
-      const page = pageByOrdinal(rows, { limit }, (row) => row);
-      return yield* described(page, (row) => {
+      return yield* described(pageByOrdinal(rows, limit), (row) => {
         const isShown = row.role === 'user' && row.state !== 'withheld';
         const attachments = isShown ? attachmentsAt(core.store, conversation, row.ordinal) : [];
         return {

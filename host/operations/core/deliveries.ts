@@ -11,7 +11,7 @@ import { attribution, auditedChange } from '../define/change.ts';
 import type { OperatorCommand } from '../define/command.ts';
 import { BY_AND_REASON } from '../define/command.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../define/pages.ts';
 
 const deliverySchema = named(
   'Delivery',
@@ -77,11 +77,8 @@ export const deliveryOperations = {
     },
     run(core, { agent, state, ...page }) {
       const where = { agent: core.agent(agent).id, ...(state && { state }) };
-      return pageByOrdinal(
-        (range) => core.store.find('deliveries', where, range),
-        page,
-        (row) => deliveryItem(core, row),
-      );
+      const rows = core.store.find('deliveries', where, rangeOf(page));
+      return pageByOrdinal(rows, page.limit, (row) => deliveryItem(core, row));
     },
   }),
 

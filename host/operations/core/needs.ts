@@ -12,7 +12,6 @@ import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
-import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Reports } from '../../record/reports.ts';
 import { agentsOf, mentions, searchField, sortKeyField } from '../define/across.ts';
 import { mergePages, rising } from '../define/merge.ts';
@@ -21,7 +20,7 @@ import { described, pageFields, pageOf } from '../define/pages.ts';
 import { commitmentSchema } from './commitment-shapes.ts';
 import { commitmentItem } from './commitment-view.ts';
 import { plainField, plainly, plainMessage } from './plain.ts';
-import { workTitle } from './titles.ts';
+import { titleFor } from './titles.ts';
 
 /** In the order of the list: first what may have gone wrong outside, last what can wait. */
 const NEED_KINDS = [
@@ -81,10 +80,6 @@ export interface AddedNeed<Kind extends string> {
   find(view: AgentReader, reports: Reports): Omit<Found, 'kind'>[];
 }
 
-function titleOf(view: AgentReader, id: string, isPlain: boolean | undefined): string {
-  return isPlain ? workTitle(view, id) : headline(requestOf(view, id).description);
-}
-
 function kindOf(view: AgentReader, { id, status }: CommitmentRow): Need['kind'] | undefined {
   if (status === 'escalated') return 'escalation';
   const commitment = view.peek('commitment', id);
@@ -112,7 +107,7 @@ function commitments(view: AgentReader): Sliced<Found[]> {
       return {
         spent,
         since: kind === 'commitment_review' ? (reviewAt ?? changedAt) : changedAt,
-        title: titleOf(view, id, isPlain),
+        title: titleFor(view, id, isPlain),
         detail:
           (kind === 'question' && wait?.question) ||
           (isPlain ? plainly(view, next, { commitment: id }) : next),
@@ -133,7 +128,7 @@ function calls(view: AgentReader, status: 'held' | 'uncertain'): Found[] {
     ordinal,
     describe(isPlain) {
       const commitment = view.peek('call', id)?.context.commitments[0] ?? null;
-      const task = commitment && titleOf(view, commitment, isPlain);
+      const task = commitment && titleFor(view, commitment, isPlain);
       const problem = isRefusal(result) ? result.error.message.replace(ADVICE_TO_MODEL, '') : null;
       return {
         since: at,

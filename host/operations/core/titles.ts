@@ -6,6 +6,7 @@ import { composition } from '../../../actors/features/composition.ts';
 import { readDocument } from '../../../actors/kernel/documents.ts';
 import type { Reads } from '../../../actors/kernel/tables.ts';
 import { headline } from '../../../actors/kernel/text.ts';
+import { requestOf } from '../../../actors/pins/stored.ts';
 import type { StoreReader } from '../../record/port.ts';
 import type { ActorRow } from '../../record/tables.ts';
 
@@ -14,6 +15,10 @@ export function workTitle(reads: Reads, id: string): string {
   const description = readDocument(reads, id, 'request')?.description.trim() ?? '';
   const [first = ''] = description.split('\n', 1);
   return headline(/[,:]\s*$/.test(first) ? description : first);
+}
+
+export function titleFor(reads: Reads, id: string, isPlain = false): string {
+  return isPlain ? workTitle(reads, id) : headline(requestOf(reads, id).description);
 }
 
 export function featureTitle(reads: Reads, kind: string, id: string): string | null | undefined {

@@ -7,7 +7,6 @@ import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
-import { requestOf } from '../../../actors/pins/stored.ts';
 import { acrossFields, keyedPage, leading, searchField, sortKeyField } from '../define/across.ts';
 import { falling, mergePages, newestFirst, rising } from '../define/merge.ts';
 import { operation } from '../define/operation.ts';
@@ -28,7 +27,7 @@ import {
 } from './commitment-shapes.ts';
 import { commitmentItem, commitmentRow } from './commitment-view.ts';
 import { plainCommitment, plainField, plainFindings } from './plain.ts';
-import { workTitle } from './titles.ts';
+import { titleFor } from './titles.ts';
 
 const MOST_HOURS = 31 * 24;
 
@@ -174,9 +173,7 @@ export const workOperations = {
           return {
             commitment,
             agent,
-            title: plain
-              ? workTitle(store, commitment)
-              : headline(requestOf(store, commitment).description),
+            title: titleFor(store, commitment, plain),
             attempt: verdict.attempt,
             at: instant(verdict.at),
             findings: plain ? plainFindings(core.loop.view(agent), unmet, commitment) : unmet,
@@ -206,7 +203,7 @@ export const workOperations = {
         .flatMap((one) => (one && store.get('subagents', { id: one })) || [])
         .filter(({ ordinal }) => ordinal > Number(after ?? 0))
         .sort((a, b) => a.ordinal - b.ordinal);
-      return pageByOrdinal(rows, { limit }, ({ id, role, label, waitingFor, outcome }) => ({
+      return pageByOrdinal(rows, limit, ({ id, role, label, waitingFor, outcome }) => ({
         id,
         role,
         label: headline(label),

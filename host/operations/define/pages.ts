@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { flatMapped, type Sliced } from '../../../actors/kernel/slices.ts';
+import type { Range } from '../../../actors/kernel/tables.ts';
 import type { Page } from './route.ts';
 
 export function pageSchema<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
@@ -44,12 +45,16 @@ export function* described<Row, T>(
   return { items: yield* flatMapped(items, (row) => [item(row)]), next };
 }
 
-/** `pageOf` for rows in order of their ordinals. A function is given the range that it should read. */
-export function pageByOrdinal<Row extends { ordinal: number }, T>(
-  rows: Row[] | ((range: { after: number; limit: number }) => Row[]),
-  { limit, after }: { limit: number; after?: string },
-  item: (row: Row) => T,
+/** `pageOf` for rows in order of their ordinals. */
+export function pageByOrdinal<Row extends { ordinal: number }, T = Row>(
+  rows: Row[],
+  limit: number,
+  item?: (row: Row) => T,
 ): Page<T> {
-  const read = Array.isArray(rows) ? rows : rows({ after: Number(after ?? 0), limit: limit + 1 });
-  return pageOf(read, limit, ({ ordinal }) => String(ordinal), item);
+  return pageOf(rows, limit, ({ ordinal }) => String(ordinal), item);
+}
+
+/** The range of a table that holds such a page, and one row more. */
+export function rangeOf({ limit, after }: { limit: number; after?: string }): Range {
+  return { after: Number(after ?? 0), limit: limit + 1 };
 }

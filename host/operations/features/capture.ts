@@ -3,7 +3,7 @@ import { type CaptureRow, INTAKE_STATES } from '../../../actors/features/capture
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema } from '../define/pages.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../define/pages.ts';
 
 const stateSchema = z
   .enum(INTAKE_STATES)
@@ -49,9 +49,10 @@ export const captureOperations = ofFeature('capture', {
     output: pageSchema(named('Capture', capture)),
     run(core, { agent, state, ...page }) {
       const where = { agent: core.agent(agent).id, ...(state && { state }) };
+      const rows = core.store.find('captures', where, rangeOf(page));
       return pageByOrdinal(
-        (range) => core.store.find('captures', where, range),
-        page,
+        rows,
+        page.limit,
         ({ agent: _agent, ordinal: _ordinal, closedAt: _closedAt, ...row }) => ({
           ...row,
           conversation: core.observers.nameOf(row.conversation),

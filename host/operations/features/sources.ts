@@ -4,14 +4,13 @@ import { z } from 'zod';
 import { blockOn } from '../../../actors/core/agent/block.ts';
 import { planFor, soleWork } from '../../../actors/features/sources/assignments.ts';
 import { decide, findSource, save } from '../../../actors/features/sources/decisions.ts';
-import { definitionSchema, sourceNameSchema } from '../../../actors/features/sources/definition.ts';
+import { definitionSchema, shortNameSchema } from '../../../actors/features/sources/definition.ts';
 import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
-import { headline } from '../../../actors/kernel/text.ts';
-import { requestOf } from '../../../actors/pins/stored.ts';
 import type { Core } from '../../engine/core.ts';
 import { scanOnce } from '../../engine/features/sources.ts';
 import { PinholdError, unlessRefused } from '../../kernel/errors.ts';
 import { inSlices } from '../../kernel/slices.ts';
+import { titleFor } from '../core/titles.ts';
 import {
   acrossFields,
   agentsOf,
@@ -31,6 +30,7 @@ import {
   pageFields,
   pageOf,
   pageSchema,
+  rangeOf,
 } from '../define/pages.ts';
 import {
   assignmentItem,
@@ -42,7 +42,7 @@ import {
   sourceSchema,
 } from './sources-view.ts';
 
-const oneSource = z.strictObject({ agent: z.string(), source: sourceNameSchema });
+const oneSource = z.strictObject({ agent: z.string(), source: shortNameSchema });
 
 const decision = oneSource.extend({
   /** If given, nothing changes unless the source is still at this version. */
@@ -86,7 +86,27 @@ const ON_SOURCE = {
   ...expectVersion(),
 };
 
-const stateLine = ({ source, state }: SourceItem): string => `${source} is ${state}.`;
+function switching(verb: 'enable' | 'disable', summary: string, help: string) {
+  return operation({
+    summary,
+    route: `POST /api/agents/{agent}/sources/{source}/${verb}`,
+    rights: 'operator',
+    input: decision,
+    output: sourceSchema,
+    commands: {
+      [`sources ${verb}`]: {
+        help,
+        takes: ON_SOURCE,
+        startsWork: verb === 'enable',
+        says: ({ source, state }) => `${source} is ${state}.`,
+      },
+    },
+    async run(core, input) {
+      await switchSource(core, `${verb}d`, input);
+      return itemOf(core, input.agent, input.source);
+    },
+  });
+}
 
 /** A source opens work in other people's names, so only the operator may change one. */
 export const sourceOperations = ofFeature('sources', {
@@ -215,25 +235,11 @@ export const sourceOperations = ofFeature('sources', {
     },
   }),
 
-  enableSource: operation({
-    summary: 'Let a previewed source open commitments. Work that it withdrew before stays closed.',
-    route: 'POST /api/agents/{agent}/sources/{source}/enable',
-    rights: 'operator',
-    input: decision,
-    output: sourceSchema,
-    commands: {
-      'sources enable': {
-        help: 'let it open commitments, after a complete preview',
-        takes: ON_SOURCE,
-        startsWork: true,
-        says: stateLine,
-      },
-    },
-    async run(core, input) {
-      await switchSource(core, 'enabled', input);
-      return itemOf(core, input.agent, input.source);
-    },
-  }),
+  enableSource: switching(
+    'enable',
+    'Let a previewed source open commitments. Work that it withdrew before stays closed.',
+    'let it open commitments, after a complete preview',
+  ),
 
   scanSource: operation({
     summary: 'Have an enabled source scan now, ahead of its interval.',
@@ -265,24 +271,11 @@ export const sourceOperations = ofFeature('sources', {
     },
   }),
 
-  disableSource: operation({
-    summary: 'Stop a source, and cancel the open commitments that only it stands behind.',
-    route: 'POST /api/agents/{agent}/sources/{source}/disable',
-    rights: 'operator',
-    input: decision,
-    output: sourceSchema,
-    commands: {
-      'sources disable': {
-        help: 'stop it, and cancel the open work that it brought',
-        takes: ON_SOURCE,
-        says: stateLine,
-      },
-    },
-    async run(core, input) {
-      await switchSource(core, 'disabled', input);
-      return itemOf(core, input.agent, input.source);
-    },
-  }),
+  disableSource: switching(
+    'disable',
+    'Stop a source, and cancel the open commitments that only it stands behind.',
+    'stop it, and cancel the open work that it brought',
+  ),
 
   removeSource: operation({
     summary: 'Disable a source and forget its definition.',
@@ -316,7 +309,7 @@ export const sourceOperations = ofFeature('sources', {
         ids.filter((id) => id > after).sort(),
         limit,
         (id) => id,
-        (id) => ({ id, title: headline(requestOf(view, id).description) }),
+        (id) => ({ id, title: titleFor(view, id) }),
       );
     },
   }),
@@ -325,16 +318,13 @@ export const sourceOperations = ofFeature('sources', {
     summary: 'What became of each item that a source listed, oldest first.',
     route: 'GET /api/agents/{agent}/sources/{source}/assignments',
     rights: 'agent',
-    input: oneSource.extend({ ...ordinalPageFields }),
+    input: oneSource.extend(ordinalPageFields),
     output: pageSchema(named('Assignment', assignmentSchema)),
     run(core, { agent, source, ...page }) {
       const view = core.loop.view(agent);
       unlessRefused(findSource(view, source));
-      return pageByOrdinal(
-        (range) => view.find('assignments', { agent, source }, range),
-        page,
-        (row) => assignmentItem(view, row),
-      );
+      const rows = view.find('assignments', { agent, source }, rangeOf(page));
+      return pageByOrdinal(rows, page.limit, (row) => assignmentItem(view, row));
     },
   }),
 });

@@ -1,5 +1,6 @@
 /** What a reader is told: one part of the note, and what the ledger already has from the same place. */
 
+import { brief } from '../../../core/prompts/evidence.ts';
 import { fence } from '../../../kernel/fence.ts';
 import { must } from '../../../kernel/tables.ts';
 import { wellFormed } from '../../../kernel/text.ts';
@@ -58,12 +59,10 @@ export function readerBrief(reader: AgentReader, note: NoteRow, part: number): s
   const text = textOf(reader, note.id, part);
   const known = knownLines(reader, note, text);
   const opening = part > 0 && wellFormed(textOf(reader, note.id, 0).slice(0, OPENING_CHARACTERS));
-  return [
+  return brief(
     `List the obligations in this ${part > 0 ? 'later part of a ' : ''}note.`,
     fence('note', text),
     opening && `For context only, the note began:\n${fence('message', opening)}`,
     known.length > 0 && `The ledger already has:\n${fence('obligations', known.join('\n'))}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -49,5 +49,5 @@ export const readerTool = hostTool({
   name: 'note_obligations',
   description: 'Submit the obligations that the note holds, and what it says of earlier ones.',
   input: readingSchema,
-  run: (_world, _turn, reading) => ({ [FINAL]: { reading: reading as Json } }),
+  run: (_tx, _turn, reading) => ({ [FINAL]: { reading: reading as Json } }),
 });

@@ -4,14 +4,14 @@ import type { Attribution } from '../../../core/protocols/commitment.ts';
 import { isRefusal, type Refusal, refuse } from '../../../kernel/refusal.ts';
 import type { Sliced } from '../../../kernel/slices.ts';
 import type { AgentReader, AgentTransaction } from '../../../kernel/transaction.ts';
-import { inZone } from '../../../time/zone.ts';
+import { inZone, parseInstant } from '../../../time/zone.ts';
 import { capacityRefusal } from './capacity.ts';
 import type { ObligationRow } from './kinds.ts';
 import { keyOf } from './names.ts';
 import { CUES, setDetails } from './project.ts';
 import { type Basis, DROP_BASES, KEPT_BASES, type ObligationEvent } from './protocol.ts';
 import type { Closing } from './terms.ts';
-import { type Due, readInstant } from './when.ts';
+import { about, type Due } from './when.ts';
 
 export type Decision = Attribution & { version?: number };
 
@@ -180,28 +180,25 @@ export function recordOccurrence(
       'not_allowed',
       `${id} is not a duty, so it has no occurrences. Close it instead.`,
     );
-  const named = readInstant('occurrence', occurrence);
-  if (isRefusal(named)) return named;
+  const named = parseInstant(occurrence);
+  if (isRefusal(named)) return about('occurrence', named);
 
-  const evidenceVersion = (at: number): string => inZone(at, schedule.timeZone);
-  const current = row.closedAt === null ? evidenceVersion(due.at) : null;
+  const local = (at: number): string => inZone(at, schedule.timeZone);
+  const current = row.closedAt === null ? local(due.at) : null;
   const earlier = tx.get('occurrences', { obligation: id, dueAt: named.at })?.outcome;
   if (earlier === ACTIONS[action].type) return { changed: false, next: current };
 
   if (current === null || named.at !== due.at) {
     const problem = earlier ? `is on record as ${earlier}` : 'is not the current one';
     const instead = current ? `The current one is ${current}.` : `The duty is ${row.status}.`;
-    return refuse(
-      'occurrence_conflict',
-      `occurrence: ${evidenceVersion(named.at)} ${problem}. ${instead}`,
-    );
+    return refuse('occurrence_conflict', `occurrence: ${local(named.at)} ${problem}. ${instead}`);
   }
 
   const decided =
     (action === 'satisfy' ? actRefusal(row) : undefined) ?? decide(tx, row, action, decision);
   if (isRefusal(decided)) return decided;
   const following = tx.peek('obligation', id)?.context.following ?? null;
-  return { changed: true, next: following === null ? null : evidenceVersion(following) };
+  return { changed: true, next: following === null ? null : local(following) };
 }
 
 /** Tells every open obligation that rests on the premise. None is closed by it. */

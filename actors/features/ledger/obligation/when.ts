@@ -55,11 +55,6 @@ export function dueAt(at: number, timeZone: string): Due {
   return { date: local.slice(0, 10), time: local.slice(11, 16), timeZone, at, startsAt: at };
 }
 
-export function readInstant(field: string, text: string): { at: number } | Refusal {
-  const parsed = parseInstant(text);
-  return isRefusal(parsed) ? about(field, parsed) : parsed;
-}
-
 function readFirst(first: string, speaker: Speaker): { at: number } | Refusal {
   const exact = parseInstant(first);
   const due = isRefusal(exact) ? readDue('due', first, speaker) : exact;

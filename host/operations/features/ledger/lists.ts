@@ -117,7 +117,7 @@ export const ledgerReads = ofFeature('ledger', {
 
       const rows = rowsOf(view, 'obligations', where, 'ordinal', { after: Number(start ?? 0) });
       const found = yield* collect(rows, matches, limit + 1);
-      return pageByOrdinal(found, { limit }, (row) => obligationItem(view, row));
+      return pageByOrdinal(found, limit, (row) => obligationItem(view, row));
     },
   }),
 

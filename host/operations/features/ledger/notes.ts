@@ -17,7 +17,7 @@ import { inSlices } from '../../../kernel/slices.ts';
 import { attribution, change, until } from '../../define/change.ts';
 import { BY_AND_REASON } from '../../define/command.ts';
 import { ofFeature, operation, orNotFound } from '../../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema } from '../../define/pages.ts';
+import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../../define/pages.ts';
 import { erasing } from '../erasure.ts';
 import { PLACE_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields } from './place.ts';
@@ -49,11 +49,8 @@ export const noteOperations = ofFeature('ledger', {
     },
     run(core, { agent, status, ...page }) {
       const view = core.loop.view(agent);
-      return pageByOrdinal(
-        (range) => view.find('notes', { agent, ...(status && { status }) }, range),
-        page,
-        (row) => noteItem(view, row),
-      );
+      const rows = view.find('notes', { agent, ...(status && { status }) }, rangeOf(page));
+      return pageByOrdinal(rows, page.limit, (row) => noteItem(view, row));
     },
   }),
 
