@@ -41,7 +41,8 @@ test("each of the ledger's operations, and its events, answer as the document sa
   const { id } = await call('sendNote', { text: 'Bob will send them.' });
   const note = await call('getNote', { id, waitSeconds: 40 });
   await call('getObligation', { id: note.obligations[0].id });
-  for (const name of ['listNotes', 'listDue', 'exportDue']) await call(name);
+  for (const name of ['listNotes', 'listDue', 'exportDue', 'searchDue', 'searchObligations'])
+    await call(name);
   await call('eraseNote', { id });
   expect([...called].sort()).toEqual(
     Object.keys({ ...ledgerReads, ...ledgerDecisions, ...noteOperations }).sort(),

@@ -99,7 +99,8 @@ test('a term for conversations leaves the work as it is', async () => {
   await opened.advance(1.3 * DAY);
 
   expect(await opened.messages()).toEqual([]);
-  expect(await opened.commitment()).toEqual(before);
+  // The picture was the message's own.
+  expect(await opened.commitment()).toEqual({ ...before, attachments: [] });
   await opened.say('Hello');
   expect(textOf(opened.model.requests.agent.at(-1))).not.toContain(MARKER);
 });
