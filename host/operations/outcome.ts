@@ -20,6 +20,7 @@ import { technically, voiced } from '../../actors/core/tables/notices.ts';
 import { liveHelpers } from '../../actors/core/tables/subagents.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { type Json, jsonSchema } from '../../actors/kernel/json.ts';
+import { fieldsOf } from '../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import { type CommitmentItem, commitmentSchema } from './core/commitment-shapes.ts';
 import { commitmentItem } from './core/commitment-view.ts';
@@ -86,6 +87,7 @@ function needsPerson({ status, waitingFor }: CommitmentItem): boolean {
 /** The calls for a message that have yet to end, its helpers' among them. */
 function openCallsFor(view: AgentReader, message: MessageRow): ReceiptRow[] {
   const { agent, conversation: origin, ordinal: after } = message;
+  if (fieldsOf(view, 'receipts', { origin }, ['id'], { after, limit: 1 }).length === 0) return [];
   const open = (['held', 'started', 'uncertain'] as const).flatMap((status) =>
     view.find('receipts', { agent, status, origin }, { after }),
   );
@@ -97,9 +99,13 @@ function openCallsFor(view: AgentReader, message: MessageRow): ReceiptRow[] {
 }
 
 /** Whether the agent has more to say: a helper or an approved call is out, or a turn is under way. */
-function isFollowedUp(view: AgentReader, message: MessageRow): boolean {
+function isFollowedUp(view: AgentReader, message: MessageRow, work: CommitmentRow[]): boolean {
   const { conversation } = message;
-  const turns = turnsFor(view, message);
+  const turns = turnsFor(
+    view,
+    message,
+    work.map(({ id }) => id),
+  );
   const latest = view.peek('turn', turns.at(-1) ?? '');
   // The turn of an agent that calls in from outside stays open after its work.
   if (latest?.matches('running')) return latest.context.silenceMs === undefined;
@@ -116,22 +122,24 @@ function isFollowedUp(view: AgentReader, message: MessageRow): boolean {
 
 /** Whether the host is at work for the message, and not just waiting for a time or an event. */
 export function isUnderway(view: AgentReader, message: MessageRow): boolean {
-  const isMoving = commitmentsOf(view, message).some(({ status }) => MOVING.includes(status));
-  if (!isPending(view, message) && !isMoving && !isFollowedUp(view, message)) return false;
+  const rows = commitmentsOf(view, message);
+  const isMoving = rows.some(({ status }) => MOVING.includes(status));
+  if (!isPending(view, message) && !isMoving && !isFollowedUp(view, message, rows)) return false;
   return !obstacleTo(view, message);
 }
 
 function standingOf(view: AgentReader, message: MessageRow): Standing | undefined {
   const obstacle = obstacleTo(view, message);
   const paused = obstacle && technically(view, obstacle);
-  if (isPending(view, message) && !paused) return undefined;
+  const isAwaited = isPending(view, message);
+  if (isAwaited && !paused) return undefined;
 
   const rows = commitmentsOf(view, message);
   const isMoving = rows.some(({ status }) => MOVING.includes(status));
   if (isMoving && !paused) return undefined;
 
   const commitments = rows.map((row) => commitmentItem(view, row));
-  if (paused && (isMoving || isPending(view, message)))
+  if (paused && (isMoving || isAwaited))
     return { status: 'needs_person', reason: paused, commitments };
 
   const stuck = commitments.find(needsPerson);
@@ -162,7 +170,7 @@ function standingOf(view: AgentReader, message: MessageRow): Standing | undefine
       commitments,
     };
   }
-  if (isFollowedUp(view, message))
+  if (isFollowedUp(view, message, rows))
     return paused ? { status: 'needs_person', reason: paused, commitments } : undefined;
   if (commitments.length > 0) return { status: 'verified', commitments };
 

@@ -47,8 +47,9 @@ function weightOf(row: Stored | null): number {
 }
 
 function matches(row: Stored, { columns, values }: Terms): boolean {
-  let index = 0;
-  for (const column of columns) if (row[column.index] !== values[index++]) return false;
+  // A filter begins with what its candidates share.
+  for (let at = columns.length - 1; at >= 0; at--)
+    if (row[(columns[at] as Column).index] !== values[at]) return false;
   return true;
 }
 
@@ -89,9 +90,8 @@ export class RowBuffer {
   }
 
   hasKey(where: Terms): boolean {
-    return (
-      this.#key.length > 0 && this.#key.every((column) => valueIn(where, column) !== undefined)
-    );
+    for (const column of this.#key) if (valueIn(where, column) === undefined) return false;
+    return this.#key.length > 0;
   }
 
   #slotFor(key: Terms): Slot | undefined {
@@ -129,12 +129,17 @@ export class RowBuffer {
     return this.#isNew(valueIn(where, this.#startOfKey)) ? NONE : undefined;
   }
 
-  /** The slots of the rows that fit, or nothing if SQLite may have others. Good until a change. */
+  /** The slots of the rows that fit, or nothing if SQLite may have others. */
   select(where: Terms): readonly Slot[] | undefined {
     const candidates = this.#candidates(where);
     if (!candidates?.length) return candidates;
-    const isMatch = ({ row }: Slot): boolean => row !== null && matches(row, where);
-    return candidates.every(isMatch) ? candidates : candidates.filter(isMatch);
+    let found: Slot[] | undefined;
+    for (const slot of candidates) {
+      if (slot.row === null || !matches(slot.row, where)) continue;
+      if (found) found.push(slot);
+      else found = [slot];
+    }
+    return found ?? NONE;
   }
 
   /** `keyed` is the row, or has only its key. */

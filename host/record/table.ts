@@ -237,7 +237,7 @@ export class Table {
   patch(where: Fields, fields: Fields): number {
     const [filter, terms] = [this.#terms(where, true), this.#terms(fields, false)];
     const keepsKey = !terms.columns.some((column) => this.#key.includes(column));
-    const slots = terms.fit && keepsKey ? this.#select(filter)?.slice() : undefined;
+    const slots = terms.fit && keepsKey ? this.#select(filter) : undefined;
     if (!slots) return this.#directly(() => this.#sql.patch(filter, terms));
 
     for (const slot of slots) {
@@ -251,7 +251,7 @@ export class Table {
 
   remove(where: Fields): number {
     const filter = this.#terms(where, true);
-    const slots = this.#select(filter)?.slice();
+    const slots = this.#select(filter);
     if (!slots) return this.#directly(() => this.#sql.remove(filter));
 
     for (const slot of slots) this.#buffer.change(slot, null);

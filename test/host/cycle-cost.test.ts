@@ -5,7 +5,7 @@ import Database from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { rig } from '../support/rig.ts';
-import { commit, say, toolResults } from '../support/script.ts';
+import { call, commit, say, toolResults, verdict } from '../support/script.ts';
 import { tempFolder } from './fixtures.ts';
 
 const script = {
@@ -32,7 +32,7 @@ test('a cycle takes few commits, writes and reads', async () => {
   expect(count(run, /^COMMIT/)).toBeLessThanOrEqual(4);
   expect(count(run, /^(INSERT|UPDATE|DELETE)/)).toBeLessThanOrEqual(87);
   expect(count(get, fromRows) + count(all, fromRows)).toBeLessThanOrEqual(2);
-  expect(reads.flatMap(({ calls }) => calls).length).toBeLessThanOrEqual(264);
+  expect(reads.flatMap(({ calls }) => calls).length).toBeLessThanOrEqual(261);
   expect(await host.commitment(1)).toMatchObject({ status: 'completed' });
 });
 
@@ -49,7 +49,7 @@ test('a cycle keeps few bytes', async () => {
     .prepare(`SELECT sum(payload) FROM dbstat WHERE name <> 'sqlite_schema'`)
     .pluck()
     .get();
-  expect(bytes / cycles).toBeLessThanOrEqual(9_300);
+  expect(bytes / cycles).toBeLessThanOrEqual(7_450);
 });
 
 test('events are read back as subscribers heard them, though the journal holds no message or finding', async () => {
@@ -92,4 +92,16 @@ test("an actor's children are listed whether or not their ids begin with its own
     const children = actors.filter((actor) => actor.parent === parent);
     expect(items.map(({ id }) => id).sort()).toEqual(children.map(({ id }) => id));
   }
+});
+
+test("a reviewer's thread goes when it has given its result, unless it fetched from the record", async () => {
+  const fetch = call('read_evidence', { what: 'entries_before' });
+  const host = await rig({ script: { ...script, verifier: [fetch, verdict('pass')] } });
+  await cycle(host, 0);
+
+  const entries = ({ id, role }) => [role, host.store.count('transcript', { thread: id })];
+  expect(host.store.find('subagents', {}).map(entries)).toEqual([
+    ['writer', 0],
+    ['verifier', 4],
+  ]);
 });

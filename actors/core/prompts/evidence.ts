@@ -79,6 +79,7 @@ function shortenedFiles(diff: string, room: number, offset: number): Shortened {
 
 /** Generated files get the room that the others leave, and `cut` is of the others alone. */
 function shortenedDiff(diff: string, room: number): Shortened {
+  if (diff === '') return { text: '', cut: [] };
   const [written = ''] = diff.split(`\n${GENERATED}\n`, 1);
   const { text, cut } = shortenedFiles(written, room, 0);
   const left = Math.max(0, room - text.length);
@@ -169,7 +170,9 @@ export function evidenceSections(
 
   const shown: RecordEntry[] = [];
   const show = (isOne: (entry: RecordEntry) => boolean, most: number): void => {
-    const entries = fitted(all.filter(isOne), Math.min(room, most));
+    const some = all.filter(isOne);
+    if (some.length === 0) return;
+    const entries = fitted(some, Math.min(room, most));
     room = Math.max(0, room - sizeOfEntries(entries));
     shown.push(...entries);
   };

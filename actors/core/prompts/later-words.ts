@@ -26,8 +26,10 @@ export function setHearing(tx: AgentTransaction, commitment: Holder, hearing: He
 }
 
 export function hearingOf(reader: AgentReader, commitment: string): Hearing {
+  const hearing = readDocument(reader, commitment, 'hearing');
+  if (hearing) return hearing;
   const { heard } = requestOf(reader, commitment);
-  return readDocument(reader, commitment, 'hearing') ?? { asked: heard, read: heard };
+  return { asked: heard, read: heard };
 }
 
 /** Whether its writer has later words to read. It stays so for as long as that writer runs. */
@@ -51,7 +53,7 @@ export function wordsSince(
 }
 
 export function wordsInHearing(reader: AgentReader, commitment: CommitmentContext): MessageRow[] {
-  const { read, asked } = hearingOf(reader, commitment.id);
+  const { read = 0, asked = 0 } = readDocument(reader, commitment.id, 'hearing') ?? {};
   return asked > read ? wordsSince(reader, commitment, read, asked + 1) : [];
 }
 

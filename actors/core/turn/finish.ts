@@ -15,6 +15,8 @@ import { unreadIn } from '../tables/inbox.ts';
 import { moveMessage, post } from '../tables/messages.ts';
 import { notify } from '../tables/notices.ts';
 import { liveHelpers, recordEnd } from '../tables/subagents.ts';
+import { truncate } from '../tables/transcript.ts';
+import { fetchedBy } from '../tools/evidence.ts';
 
 const OWNER = Symbol();
 
@@ -219,6 +221,8 @@ export const finish = hostAction<'turn', Ending>((tx, { context, event }, ending
   }
 
   recordEnd(tx, id, OUTCOMES[ending] ?? 'failure');
+  // Its thread copies what is stored elsewhere. Only a cut-off has a use for it: to see what it fetched.
+  if (result && fetchedBy(tx, id).length === 0) truncate(tx, id, 0);
   const isOutOfTries = strikes >= (owed?.tries ?? 0);
   const usesTry = !isOutOfTries && ['limited', 'timed_out', 'failed'].includes(ending);
   tx.send(parent.kind, parent.id, {

@@ -34,12 +34,13 @@ export interface Prompt {
 function unreadWithin(
   reader: AgentReader,
   turn: TurnContext,
-  end: number,
   room: number,
 ): (Line & { ordinal: number })[] {
   const lines: (Line & { ordinal: number })[] = [];
+  const items = readable(reader, turn.conversation, turn.sender);
+  const end = items.length > 0 ? endOf(reader, turn.thread) : 0;
   let offset = end;
-  for (const item of readable(reader, turn.conversation, turn.sender)) {
+  for (const item of items) {
     const entry = asEntry(reader, item);
     if (lines.length > 0 && offset + sizeOf(entry) - end > room) break;
     lines.push({ offset, entry, ordinal: item.ordinal });
@@ -84,6 +85,8 @@ function asMessages(entry: Entry): ModelMessage[] {
   });
   if (entry.role === 'note') return [fromHost(Object.values(entry.note).join('\n'))];
 
+  if (!entry.sent && !entry.cutFrom) return [entry];
+
   const { sent, cutFrom: _, ...message } = entry;
   return sent ? [fromHost(sent.line), message] : [message];
 }
@@ -99,7 +102,7 @@ export function buildRequest(reader: AgentReader, turn: TurnContext): Prompt {
   const present = readDocument(reader, thread, 'stretch') ?? FROM_THE_START;
   const stored = linesOf(reader, thread, present);
   const room = (limits.historyTokens * CHARACTERS_PER_TOKEN) / 2 ** (squeezes + 1);
-  const unread = owed ? [] : unreadWithin(reader, turn, endOf(reader, thread), room);
+  const unread = owed ? [] : unreadWithin(reader, turn, room);
   const lines = [...stored, ...unread];
 
   const summaries = owed

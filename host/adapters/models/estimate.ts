@@ -16,10 +16,9 @@ function lengthOf(tool: ToolSpec): number {
   return length;
 }
 
-function tokensIn(content: unknown, tools: readonly ToolSpec[] = []): number {
-  const commas = Math.max(0, tools.length - 1);
-  const ofTools = tools.reduce((sum, tool) => sum + lengthOf(tool), commas);
-  return Math.ceil((JSON.stringify(content).length + ofTools) / CHARACTERS_PER_TOKEN);
+function tokensIn(content: unknown, system = '', tools: readonly ToolSpec[] = []): number {
+  const characters = tools.reduce((sum, tool) => sum + lengthOf(tool), system.length);
+  return Math.ceil((JSON.stringify(content).length + characters) / CHARACTERS_PER_TOKEN);
 }
 
 /** A count of 0 is taken as missing: no prompt is empty, and some servers send zeros for "unknown". */
@@ -29,8 +28,7 @@ export function withEstimates(reply: Reply, request: () => ModelRequest): Reply 
 
   const { system, messages, tools } = request();
   const files = attachmentsIn(messages).length * ATTACHMENT_TOKENS;
-  const input =
-    usage.inputTokens > 0 ? 0 : tokensIn([system, withoutBytes(messages), []], tools) + files;
+  const input = usage.inputTokens > 0 ? 0 : tokensIn(withoutBytes(messages), system, tools) + files;
   const output = usage.outputTokens > 0 ? 0 : tokensIn([text, toolCalls, providerData]);
   return {
     ...reply,

@@ -86,12 +86,13 @@ export class StoredAgent implements AgentReader {
 
   /** A row or filter, kept to this agent. */
   protected own(fields: object): Fields {
-    return extended(fields as Fields, { agent: this.agent });
+    const isOwn = (fields as Fields).agent === this.agent;
+    return isOwn ? (fields as Fields) : extended(fields as Fields, { agent: this.agent });
   }
 
   // Rows are sifted once they are read. In a filter, the agent could lead SQLite to a worse index.
   readonly #maySee = (row: AllTables[TableName]): boolean => {
-    const owner = 'agent' in row ? row.agent : row.id;
+    const owner = (row as Fields).agent ?? (row as Fields).id;
     return owner === this.agent || (owner === HOST && 'kind' in row && row.kind === 'stop');
   };
 

@@ -163,7 +163,7 @@ export class Step extends StoredAgent implements AgentTransaction {
   }
 
   withdraw(actor: string): void {
-    if (this.#remove('outbox', { actor }) > 0) this.#effects.set(actor, null);
+    if (this.#remove('outbox', { actor, agent: this.agent }) > 0) this.#effects.set(actor, null);
   }
 
   interrupt(actor: string): void {
@@ -305,7 +305,7 @@ export class Step extends StoredAgent implements AgentTransaction {
 
     if (after.hasTag('ended')) {
       this.withdraw(actor.id);
-      this.#remove('timers', { actor: actor.id });
+      this.#remove('timers', { actor: actor.id, agent: this.agent });
     }
   }
 
@@ -348,7 +348,12 @@ export class Step extends StoredAgent implements AgentTransaction {
           snapshot,
           endedAt,
         });
-      else this.#patch('actors', { id }, endedAt === null ? { snapshot } : { snapshot, endedAt });
+      else
+        this.#patch(
+          'actors',
+          { id, agent },
+          endedAt === null ? { snapshot } : { snapshot, endedAt },
+        );
       this.sources.actors.keep({ id, agent, kind, parent, snapshot: kept });
     }
     if (this.#changes.length + this.#announcements.length === 0) return undefined;
