@@ -257,3 +257,21 @@ describe('a host that is cut off', () => {
     expect([paid, items.length]).toEqual([[1], 1]);
   });
 });
+
+test.each(['shared', 'beat', 'take', 'read'])(
+  'a host whose first "%s" fails names the record as the cause, or starts and recovers',
+  async (failing) => {
+    const rig = clusterRig();
+    const starting = rig.start();
+    const [node] = rig.nodes;
+    node.through = (name, call) => (name === failing ? refusing() : call());
+    if (failing === 'shared')
+      return expect(starting).rejects.toThrow(/^cluster: cannot use .*connection refused/);
+
+    await starting;
+    expect(rig.served(node)).toEqual([]);
+    node.through = (_name, call) => call();
+    await rig.advance(3 * LEASE);
+    expect(rig.served(node)).toHaveLength(4);
+  },
+);

@@ -3,6 +3,7 @@
 import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { ClusterRecord, SharedValue } from '../../record/cluster/port.ts';
+import { unusable } from '../../record/cluster/postgres.ts';
 import type { Values } from '../values.ts';
 import { mayBeStored, notStored } from './shard.ts';
 
@@ -69,6 +70,6 @@ export class SharedValues implements Values {
 /** For what is opened before the cluster is. Other hosts learn of a change at their next heartbeat. */
 export async function valuesBeforeJoining(record: ClusterRecord): Promise<SharedValues> {
   const values = new SharedValues(record, async () => {});
-  await values.refresh();
+  await values.refresh().catch((error) => Promise.reject(unusable(error, record.description)));
   return values;
 }

@@ -25,6 +25,7 @@ async function openHost(stage, name, database, nats) {
   const env = {
     ...stage.environment(`nats://127.0.0.1:${lines.nats.port}`),
     CLUSTER: JSON.stringify({ url, name, shards: SHARDS, leaseSeconds: LEASE_MS / 1_000 }),
+    PINHOLD_DEBUG: '1',
     AGENTS: AGENTS.join(),
     TRANSIT_MS: String(TRANSIT_MS),
   };

@@ -9,7 +9,7 @@ import { AGENTS, LEASE_MS, LOOK_MS, openFleet } from '../hosts/fleet.ts';
 import { CUTS } from '../hosts/proxy.ts';
 
 /** After so many faults the cluster is left to settle, and its hosts are restarted in turn. */
-const ROUND = 100;
+const ROUND = 125;
 /** A fault is ended after this long, even if the host has kept its shards. */
 const LONGEST_FAULT_MS = 3 * LEASE_MS;
 /** Long enough that a machine which is merely overloaded does not fail the trial. */
@@ -33,7 +33,7 @@ function hostFaults(dice) {
     async killed(host, taken) {
       await host.kill();
       host.removeDisk();
-      await Promise.all([taken(), host.ready()]);
+      await taken();
     },
     async frozen({ up: { pid } }, taken) {
       process.kill(pid, 'SIGSTOP');
@@ -54,7 +54,7 @@ function databaseFaults(dice, { restart, failOver }) {
   };
 }
 
-/** Gives a function that causes so many faults: on up to two hosts and PostgreSQL at once. */
+/** Gives a function that causes so many faults: two at a time on hosts, and one on PostgreSQL. */
 function faultsOn(stage, { hosts, database }, dice, count, enough) {
   const struck = new Set();
   const [onHost, onDatabase] = [hostFaults(dice), databaseFaults(dice, database)];
@@ -101,7 +101,7 @@ function faultsOn(stage, { hosts, database }, dice, count, enough) {
       lane(Object.keys(onHost), strikeHost, 0),
       lane(Object.keys(onHost), strikeHost, 0),
       // Without PostgreSQL nothing is taken over, so it is mostly left alone.
-      lane(Object.keys(onDatabase), (kind) => onDatabase[kind](), 10 * LEASE_MS),
+      lane(Object.keys(onDatabase), (kind) => onDatabase[kind](), 8 * LEASE_MS),
     ];
     // No fault may be under way when the stage is cleared.
     const ends = await Promise.allSettled(lanes.map((one) => one.finally(() => (left = 0))));
@@ -137,18 +137,26 @@ async function audit(stage, fleet, clients) {
   // If some never end, the breaches below say which.
   await eventually(() => assert.equal(clients.underWay(), 0), STALL_MS).catch(() => {});
 
-  const { needs, commitments } = await eventually(async () => {
+  async function check() {
     const host = fleet.anyHost();
     const account = await accountOf(host, record, { agents: AGENTS, agentOf });
     const log = await all(host, '/events/log');
-    const found = [...breaches(record, account), ...streamBreaches(clients.events, log)];
-    assert.deepEqual([...clients.wrongs, ...found, ...stage.crashes], []);
-    return account;
-  }, 30_000);
-  assert.equal(clients.underWay(), 0, 'Some orders were never acknowledged');
+    return {
+      ...account,
+      found: [...breaches(record, account), ...streamBreaches(clients.events, log)],
+    };
+  }
+  // The last steps of an order, and their events, come after its last word.
+  const { needs, commitments, found } = await eventually(async () => {
+    const checked = await check();
+    assert.deepEqual(checked.found, []);
+    return checked;
+  }, 30_000).catch(() => eventually(check));
+  if (clients.underWay() > 0) found.push(`${clients.underWay()} orders never ended`);
 
   const needing = (wanted) => needs.filter(({ kind }) => kind === wanted).length;
   return {
+    found: [...found, ...clients.wrongs, ...stage.crashes],
     acknowledged: record.acknowledged.size,
     refused: record.refused.size,
     completed: commitments.filter(({ status }) => status === 'completed').length,
@@ -189,5 +197,7 @@ export async function run(stage, dice, size) {
     for (const host of restarted)
       count((await restartsCleanly(host, fleet, clients)) ? 'restarted' : 'restartedWithFailures');
   }
-  return { ...counts, ...(await audit(stage, fleet, clients)) };
+  const { found, ...figures } = { ...counts, ...(await audit(stage, fleet, clients)) };
+  assert(found.length === 0, [JSON.stringify(figures), ...found].join('\n'));
+  return figures;
 }
