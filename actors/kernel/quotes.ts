@@ -19,3 +19,7 @@ export function splitAnswer(notice: string): [hosts: string, answer: string] {
   const start = notice.indexOf("\n\nThe agent's answer:\n");
   return start < 0 ? [notice, ''] : [notice.slice(0, start), notice.slice(start)];
 }
+
+/** Ends the result of an uncertain write. People are shown the result without it. */
+export const ADVICE_TO_MODEL =
+  ' A person has been asked. Do not repeat it; end your turn and you will be woken.';

@@ -242,7 +242,9 @@ export const outcomeOperations = {
       const outcome = outcomeOf(view, message);
       if (outcome) return outcome;
 
-      const commitments = commitmentsOf(view, message).map((row) => commitmentItem(view, row));
+      const commitments = commitmentsOf(view, message).map((row) =>
+        commitmentItem(view, row, core.slots),
+      );
       return { status: 'pending' as const, answer: '', commitments };
     },
   }),

@@ -6,12 +6,13 @@ import { isDaySpent } from '../../actors/core/tables/accounts.ts';
 import { readDocument } from '../../actors/kernel/documents.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../actors/kernel/slices.ts';
-import { count } from '../../actors/kernel/text.ts';
+import { count, headline } from '../../actors/kernel/text.ts';
 import type { AgentReader } from '../../actors/kernel/transaction.ts';
 import { type Check, isCommand } from '../../actors/pins/checks.ts';
 import type { Agent } from '../control/agents.ts';
 import type { Core } from '../engine/core.ts';
 import { providerTrouble, someTurnsOf } from '../operations/core/holdups.ts';
+import { workTitle } from '../operations/core/titles.ts';
 import { named } from '../operations/define/operation.ts';
 import type { SetAsideRow } from '../record/tables.ts';
 import type { Standing } from './connections.ts';
@@ -104,7 +105,15 @@ function lackedFor(agent: Agent, check: Check): string | false {
   return !agent.checkFunctions.has(check.function) && `the check function "${check.function}"`;
 }
 
-function missingTools({ store }: Core, agent: Agent): Sliced<HealthFinding[]> {
+/** By the title of its commitment, if it has one. The ids of a commitment's parts begin with its own. */
+function nameOf({ loop, store }: Core, actor: string): string {
+  const row = store.get('commitments', { id: actor.replace(/\..*/, '') });
+  if (!row) return actor;
+  return `“${headline(workTitle(loop.view(row.agent), row.id), 100)}” (${actor})`;
+}
+
+function missingTools(core: Core, agent: Agent): Sliced<HealthFinding[]> {
+  const { store } = core;
   const open = rowsOf(store, 'commitments', { agent: agent.id, closedAt: null }, 'ordinal');
   return flatMapped(open, ({ id }) => {
     const checks =
@@ -114,7 +123,7 @@ function missingTools({ store }: Core, agent: Agent): Sliced<HealthFinding[]> {
     return [
       {
         code: 'missing_tool',
-        message: `The card of ${id} needs ${what}. Restore it, or close the commitment.`,
+        message: `The card of ${nameOf(core, id)} needs ${what}. Restore it, or close the commitment.`,
       },
     ];
   });
@@ -138,7 +147,7 @@ function holdups(core: Core, view: AgentReader): HealthFinding[] {
       { code: 'daily_cap', message: `Agent "${agent}" is at its daily cap until midnight UTC.` },
     ];
 
-  const trouble = providerTrouble(view, someTurnsOf(core, agent));
+  const trouble = providerTrouble(view, someTurnsOf(core, agent), core.slots);
   return trouble ? [{ ...trouble, message: `Agent "${agent}": ${trouble.message}` }] : [];
 }
 
@@ -205,7 +214,10 @@ export function* healthOf(core: Core, { heartbeatAt, bus }: Pulse): Sliced<Healt
 
   const setAside = store.find('set_aside', {}).filter((row) => isStillAside(core, row));
   for (const { actor, reason } of setAside.slice(0, 10)) {
-    problems.push({ code: 'set_aside', message: `Work of ${actor} is set aside: ${reason}.` });
+    problems.push({
+      code: 'set_aside',
+      message: `Work of ${nameOf(core, actor)} is set aside: ${reason}.`,
+    });
   }
   let missing: HealthFinding[] = [];
   for (const agent of [...core.agents.values()]) {

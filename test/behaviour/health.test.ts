@@ -122,7 +122,7 @@ test('a live card that names a tool that is gone is a problem until it is closed
 
   await host.crash({ agent: {} });
   expect((await host.host.health()).problems).toEqual([
-    { code: 'missing_tool', message: expect.stringContaining('"look"') },
+    { code: 'missing_tool', message: expect.stringMatching(/“Do the job” \(c_.*"look"/) },
   ]);
   await host.operate('closeCommitment');
   expect(await problems(host)).toEqual([]);

@@ -2,14 +2,36 @@
 
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { buildDashboard } from '../../scripts/dashboard.ts';
-import { served, until } from '../api/served.ts';
+import { served } from '../api/served.ts';
 import { builtOnce } from '../support/builds.ts';
+import { openFront } from './front.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const VIEWPORT = { width: 1280, height: 800 };
 const MISSING = 'Chromium was not found: install it, or set CHROMIUM to its path.';
+
+/** Drawing is most of the browser's work, and no test looks at pixels. The layout is the same. */
+const SCALE = 0.5;
+
+/** This list replaces Playwright's own. */
+const UNWANTED = [
+  // They would call other hosts.
+  'AimEnabled,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch',
+  // The browser's own pages, and old pages that are kept alive.
+  'BackForwardCache,PaintHolding,PreloadTopChromeWebUI,RenderDocument',
+  'WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup',
+];
+
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--kiosk',
+  `--force-device-scale-factor=${SCALE}`,
+  `--disable-features=${UNWANTED}`,
+];
 
 function findChromium() {
   const folders = (process.env.PATH ?? '').split(delimiter);
@@ -25,9 +47,12 @@ export function hasChromium() {
   return false;
 }
 
+/** Each look at the page costs far more than one at the host, so it is made less often. */
+export const soon = (check) => vi.waitFor(check, { timeout: 40_000, interval: 150 });
+
 /** Resolves once the element shows the text. */
 export const shows = (locator, text) =>
-  until(async () => expect(await locator.innerText()).toMatch(text));
+  soon(async () => expect(await locator.innerText()).toMatch(text));
 
 export const panel = (page, name) => page.getByRole('region', { name, exact: true });
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
@@ -66,44 +91,78 @@ export async function submit(opener, fields = { Reason: 'For the test' }) {
 /** `submit`, for an action that must work. */
 export async function decide(opener, fields?) {
   const dialog = await submit(opener, fields);
-  await until(async () => expect(await dialog.allInnerTexts()).toEqual([]));
+  await soon(async () => expect(await dialog.allInnerTexts()).toEqual([]));
 }
 
-/**
- * Call it inside the `describe`. It gives a function that serves a host, as `served` does, and signs
- * a page in to it. A test fails if its page throws, breaks the security policy or calls elsewhere.
- */
-export function useDashboard() {
+let page: Page;
+let dashboard: string;
+let front: Awaited<ReturnType<typeof openFront>>;
+const faults = [];
+
+/** Call it inside the `describe`. Its tests share one tab, and one load of the page. */
+export function useBrowser() {
   let browser: Browser;
-  let dashboard: string;
   beforeAll(async () => {
     dashboard = await builtOnce(buildDashboard);
-    browser = await chromium.launch({
-      executablePath: findChromium(),
-      args: ['--disable-gpu', '--disable-quic'],
+    front = await openFront();
+    browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
+    page = await browser.newPage({
+      viewport: VIEWPORT,
+      deviceScaleFactor: SCALE,
+      reducedMotion: 'reduce',
     });
-  });
-  afterAll(() => browser?.close());
-
-  return async function open(options = {}) {
-    const api = await served({ dashboard, ...options });
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-    context.setDefaultTimeout(40_000);
-    const page = await context.newPage();
-
-    const faults = [];
+    page.setDefaultTimeout(40_000);
     page.on('pageerror', (error) => faults.push(error.message));
     page.on(
       'console',
       (entry) => /Security Policy|Trusted/.test(entry.text()) && faults.push(entry.text()),
     );
-    page.on('request', (sent) => sent.url().includes(api.api.url) || faults.push(sent.url()));
-    onTestFinished(async () => {
-      await context.close();
-      expect(faults).toEqual([]);
-    });
+    page.on('request', (sent) => sent.url().includes(front.url) || faults.push(sent.url()));
+  });
+  afterAll(async () => {
+    await browser?.close();
+    front?.close();
+  });
+}
 
-    await page.goto(api.api.signInUrl);
-    return { ...api, page, dashboard, visit: (path) => page.goto(`${api.api.url}/#/${path}`) };
-  };
+/** Runs in the page. It resolves once the last view has given way to this one, which may be loading. */
+async function goTo({ path, token }) {
+  location.hash = `/${path}`;
+  await new Promise((resolve) => setTimeout(resolve));
+  if (token) {
+    localStorage.setItem('pinhold.token', token);
+    dispatchEvent(new Event('storage'));
+  }
+  await new Promise(requestAnimationFrame);
+}
+
+/** Runs in the page, as when another tab signs out. */
+function signOut() {
+  localStorage.clear();
+  sessionStorage.clear();
+  dispatchEvent(new Event('storage'));
+}
+
+/**
+ * Serves a host, as `served` does. The first `visit` signs the tab in to it. A test fails if its
+ * page throws, breaks the security policy or calls elsewhere.
+ */
+export async function open(options = {}) {
+  const api = await served({ dashboard, ...options });
+  front.leadTo(api.api.url);
+  if (!page.url().startsWith(front.url)) await page.goto(front.url);
+  onTestFinished(async () => {
+    await page.evaluate(signOut);
+    await page.unrouteAll();
+    await page.setViewportSize(VIEWPORT);
+    expect(faults.splice(0)).toEqual([]);
+  });
+
+  let token = api.token;
+  async function visit(path) {
+    await page.evaluate(goTo, { path, token });
+    if (token) await page.locator('.bar').waitFor();
+    token = undefined;
+  }
+  return { ...api, page, dashboard, visit };
 }

@@ -65,13 +65,9 @@ export async function walk({ page, visit }, ...others) {
   const [faults, seen, asked] = [[], [], new Set()];
   const loaded = () => page.waitForFunction(() => !document.querySelector('[role=progressbar]'));
 
-  await page.reload();
-  await page.getByRole('banner').waitFor();
-
   // The set grows as it is walked.
   for (const path of paths) {
     await visit(path);
-    await page.evaluate(() => new Promise(requestAnimationFrame));
     await loaded();
     const found = await page.getByRole('main').evaluate(wordsIn);
     faults.push(...faultsIn(found).map((fault) => `${path}: ${fault}`));

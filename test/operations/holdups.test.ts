@@ -59,6 +59,27 @@ test.each(['agent', 'verifier'])(
   },
 );
 
+test.each(['agent', 'verifier'])(
+  'a wait for a model slot as the %s is not blamed on the provider',
+  async (role) => {
+    const [done, other, judged] = [gate(say('Done')), gate(say('Hi')), gate(verdict('pass'))];
+    const agent = role === 'agent' ? [other, done] : [done, other];
+    const host = await rig({ options: { modelCalls: 1 }, script: { agent, verifier: judged } });
+    const turns = [() => host.say('Hi', { conversation: 'other' }), () => host.say('Go', { card })];
+    for (const turn of role === 'agent' ? turns : turns.toReversed()) await turn();
+    if (role === 'verifier') done.open();
+    await host.advance(65_000);
+    const next = async () => (await host.commitment()).next;
+    expect(await next()).toMatch(/waiting its turn/);
+
+    other.open();
+    await host.advance(30_000);
+    expect(await next()).toMatch(/is working|being verified/);
+    await host.advance(35_000);
+    expect(await next()).toMatch(/sent nothing/);
+  },
+);
+
 test.each(['onText', 'onHeard'])('a long call is not silent while it calls %s', async (sign) => {
   let options = {};
   const endless = (_, given) => {

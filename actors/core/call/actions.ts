@@ -3,6 +3,7 @@
 import { readDocument } from '../../kernel/documents.ts';
 import { fence } from '../../kernel/fence.ts';
 import type { Json } from '../../kernel/json.ts';
+import { ADVICE_TO_MODEL } from '../../kernel/quotes.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { clip, headline } from '../../kernel/text.ts';
@@ -200,10 +201,6 @@ function whyUnknown({ event }: ActionArgs<'call'>): string {
   const outcome = event.type === 'tool.ended' ? event.outcome : undefined;
   return outcome?.status === 'unknown' ? outcome.reason : 'it was cut off';
 }
-
-/** Ends the result of an uncertain write. People are shown the result without it. */
-export const ADVICE_TO_MODEL =
-  ' A person has been asked. Do not repeat it; end your turn and you will be woken.';
 
 export const askWhatHappened = hostAction<'call'>((tx, args) => {
   const { id, origin, sender, target, commitments } = args.context;

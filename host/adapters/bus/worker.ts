@@ -119,7 +119,7 @@ async function work(
           callId: claim.claim,
         }),
       );
-    const outcome = await (cap ? cap.run(agent, call) : call());
+    const outcome = await (cap ? cap.runFor({ agent, turn: job, clock }, call) : call());
     const sent = 'failure' in outcome ? { failure: sentFailure(outcome.failure) } : outcome;
     await report(clock, host, { v, job, token, memo, ...sent }, signal);
     logger.info(

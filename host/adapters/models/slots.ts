@@ -1,10 +1,40 @@
+/** A call, for those who ask why a turn is not getting on. */
+interface Call {
+  /** When it got its slot. `null` while it waits for one. */
+  startedAt: number | null;
+}
+
 /** The host-wide cap on model calls. Agents that are waiting take the free slots in rotation. */
 export class Slots {
   #free: number;
   readonly #waiting: Map<string, (() => void)[]> = new Map();
+  readonly #calls: Map<string, Call> = new Map();
 
   constructor(slots: number) {
     this.#free = slots;
+  }
+
+  /** Nothing if the turn has no call here, as when a worker elsewhere makes it. */
+  callOf(turn: string): Readonly<Call> | undefined {
+    return this.#calls.get(turn);
+  }
+
+  /** `run`, for a call that `callOf` tells of. */
+  async runFor<T>(
+    { agent, turn, clock }: { agent: string; turn: string; clock: { now(): number } },
+    work: () => Promise<T>,
+  ): Promise<T> {
+    const call: Call = { startedAt: null };
+    this.#calls.set(turn, call);
+    try {
+      return await this.run(agent, () => {
+        call.startedAt = clock.now();
+        return work();
+      });
+    } finally {
+      // A call that was given up may outlast the start of the turn's next.
+      if (this.#calls.get(turn) === call) this.#calls.delete(turn);
+    }
   }
 
   async run<T>(agent: string, work: () => Promise<T>): Promise<T> {

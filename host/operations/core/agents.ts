@@ -72,7 +72,7 @@ function agentItem(core: Core, id: string): AgentItem {
     id,
     version,
     state: blockOn(view)?.kind ?? 'serving',
-    holdup: holdupOf(view, someTurnsOf(core, id)),
+    holdup: holdupOf(view, someTurnsOf(core, id), core.slots),
     runner: runnerOf(core, view),
     like,
     open: openCount(view, id),

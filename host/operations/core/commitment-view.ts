@@ -20,6 +20,7 @@ import type { Sliced } from '../../../actors/kernel/slices.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.ts';
 import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
+import type { Slots } from '../../adapters/models/slots.ts';
 import type { Core } from '../../engine/core.ts';
 import { orNotFound } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
@@ -57,7 +58,12 @@ function isApproved(view: AgentReader, { context }: ActorView<'commitment'>): bo
   return Object.keys(context.calls).every((id) => view.get('receipts', { id })?.status !== 'held');
 }
 
-export function commitmentItem(view: AgentReader, row: CommitmentRow): CommitmentItem {
+/** `slots` matter only for work that may be in a model call. */
+export function commitmentItem(
+  view: AgentReader,
+  row: CommitmentRow,
+  slots?: Slots,
+): CommitmentItem {
   const { id, agent, key, status, version, requester, conversation, closedAt } = row;
   const commitment = view.peek('commitment', id);
   const running = closedAt === null ? view.find('subagents', { conversation, outcome: null }) : [];
@@ -83,10 +89,10 @@ export function commitmentItem(view: AgentReader, row: CommitmentRow): Commitmen
     closedAt === null ? 'Its snapshot is set aside: see health.' : 'Nothing: it is closed.';
   if (commitment) next = nextStep(commitment, status);
   if (commitment && (status === 'open' || status === 'in_progress'))
-    next = holdupOf(view, [commitment.context.turn]) ?? next;
+    next = holdupOf(view, [commitment.context.turn], slots) ?? next;
   if (status === 'drafting' || status === 'verifying') {
     const turns = subagents.map((subagent) => subagent.id);
-    next = providerTrouble(view, turns)?.message ?? next;
+    next = providerTrouble(view, turns, slots)?.message ?? next;
   }
   if (spent && status === 'escalated')
     next = `It stopped because ${commitment?.context.escalation}. It has used up its ${spent}, so raise that limit before you resume it, or close it.`;
@@ -156,7 +162,7 @@ export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDeta
   const amendments = amendmentsOf(view, id);
 
   return {
-    ...commitmentItem(view, row),
+    ...commitmentItem(view, row, core.slots),
     description,
     request: words,
     attachments: asked && asked.state !== 'withheld' ? attachmentsAt(view, row.origin, heard) : [],

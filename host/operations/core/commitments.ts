@@ -143,7 +143,7 @@ export const commitmentOperations = {
       });
       // Read again, since it may have moved on during a pause.
       return yield* described(pageByOrdinal(rows, limit), ({ id }) =>
-        commitmentItem(view, commitmentRow(core, id)),
+        commitmentItem(view, commitmentRow(core, id), core.slots),
       );
     },
   }),

@@ -111,7 +111,12 @@ const conversationSchema = named(
 
 export type ConversationItem = z.output<typeof conversationSchema>;
 
-function conversationItem(view: AgentReader, id: string, isPlain = false): ConversationItem {
+function conversationItem(
+  { slots }: Core,
+  view: AgentReader,
+  id: string,
+  isPlain = false,
+): ConversationItem {
   const { name, audience, connector } = must(view.get('conversations', { id }), 'The conversation');
   const [latest] = view.find('messages', { conversation: id }, { newestFirst: true, limit: 1 });
   const conversation = view.peek('conversation', id);
@@ -126,7 +131,7 @@ function conversationItem(view: AgentReader, id: string, isPlain = false): Conve
     busy: conversation?.matches({ open: 'running' }) ?? false,
     answering: running && isHeard(running) ? turn : null,
     holdup:
-      holdupOf(view, [turn]) ??
+      holdupOf(view, [turn], slots) ??
       (running?.handoff?.isWaiting ? 'The agent is waiting for an approver.' : null),
     latest: latest
       ? {
@@ -252,7 +257,7 @@ export const conversationOperations = {
       });
       return yield* described(
         pageOf(rows, limit, ({ place }) => String(place)),
-        ({ id }) => conversationItem(view, id, plain),
+        ({ id }) => conversationItem(core, view, id, plain),
       );
     },
   }),
@@ -271,7 +276,7 @@ export const conversationOperations = {
         kind,
         body: plain ? plainPin({ kind, body }) : body,
       }));
-      return { ...conversationItem(view, id, plain), pins };
+      return { ...conversationItem(core, view, id, plain), pins };
     },
   }),
 };

@@ -1,13 +1,13 @@
 /** Everything that waits for a person, in one list. */
 
 import { z } from 'zod';
-import { ADVICE_TO_MODEL } from '../../../actors/core/call/actions.ts';
 import { waitReasonOf } from '../../../actors/core/protocols/commitment-status.ts';
 import type { CommitmentRow } from '../../../actors/core/protocols/rows.ts';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
+import { ADVICE_TO_MODEL } from '../../../actors/kernel/quotes.ts';
 import { isRefusal } from '../../../actors/kernel/refusal.ts';
 import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';

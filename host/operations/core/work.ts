@@ -97,7 +97,7 @@ export const workOperations = {
         const view = core.loop.view(agent);
         const row = view.get('commitments', { id });
         if (!row) return undefined;
-        const item = commitmentItem(view, row);
+        const item = commitmentItem(view, row, core.slots);
         const commitment = view.peek('commitment', id);
         const { limit, used, reserved: reservedCalls } = readAccount(view, id);
         return {

@@ -22,6 +22,8 @@ const REWORDINGS: [RegExp, (found: string) => string][] = [
     (at) => (isTime(at) ? dateTime(at) : at),
   ],
   [/(?<![^\s(])\d{4}-\d\d-\d\d(?![\w/-]|\.\w)/g, (date) => (isTime(date) ? day(date) : date)],
+  // An id in brackets follows a title.
+  [/ \([a-z]_[a-z0-9]{16}(?:\.\w+)*\)/g, () => ''],
   [
     /\b[a-z]_[a-z0-9]{16}(?:\.\w+)*\b/g,
     (id) => (id.includes('.') ? 'a step of the agent' : (NOUNS[id.charAt(0)] ?? 'some work')),
@@ -37,6 +39,11 @@ const REWORDINGS: [RegExp, (found: string) => string][] = [
 export function prose(text: string): string {
   const [hosts, answer] = splitAnswer(text);
   return REWORDINGS.reduce((sofar, [what, how]) => outsideQuotes(sofar, what, how), hosts) + answer;
+}
+
+/** A request is a person's own words, but for the line that the ledger adds to work that it opens. */
+export function requestText(text: string): string {
+  return text.replace(/^This is owed to .*$/gm, prose);
 }
 
 /** Somebody in a sentence about one agent's work. */

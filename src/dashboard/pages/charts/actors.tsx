@@ -7,7 +7,7 @@ import { api, type Item } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { AgentChoice, Choice, type Options } from '../../ui/filters.tsx';
-import { spelled, words } from '../../ui/format.ts';
+import { dateTime, spelled, words } from '../../ui/format.ts';
 import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Badge, Page } from '../../ui/parts.tsx';
 import { placeOf } from '../../ui/prose.ts';
@@ -45,6 +45,9 @@ const STATE: Column<Actor> = {
   ),
 };
 
+/** Tells apart parts of one kind. */
+const ENDED: Column<Actor> = { name: 'Ended', cell: ({ endedAt }) => endedAt && dateTime(endedAt) };
+
 const linkTo = ({ agent, id }: Actor, text: string): VNode => (
   <a href={href('actor', { agent, id })}>{text}</a>
 );
@@ -68,7 +71,7 @@ export function Parts({ of }: { of: Actor }): VNode {
   return (
     <Listing pages={pages} empty={<Empty title="It has started none" />}>
       {(items) => (
-        <Table label="Parts" items={items} columns={[part, STATE]} keyOf={({ id }) => id} />
+        <Table label="Parts" items={items} columns={[part, STATE, ENDED]} keyOf={({ id }) => id} />
       )}
     </Listing>
   );

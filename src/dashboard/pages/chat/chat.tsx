@@ -11,7 +11,7 @@ import { type Action, Actions } from '../../ui/actions.tsx';
 import { AgentChoice, Search } from '../../ui/filters.tsx';
 import { audienceOf, words } from '../../ui/format.ts';
 import { Badge, Page, Panel } from '../../ui/parts.tsx';
-import { placeOf, prose } from '../../ui/prose.ts';
+import { placeOf, prose, requestText } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { Messages } from './messages.tsx';
@@ -99,7 +99,7 @@ function Pins({ query }: { query: Query<Conversation> }): VNode {
                     {kind === 'ordinary' && <code>{key}</code>}
                     <Badge tone={kind === 'commitment' ? 'busy' : 'plain'}>{words(kind)}</Badge>
                   </div>
-                  <p class="text small">{kind === 'service' ? prose(body) : body}</p>
+                  <p class="text small">{kind === 'service' ? prose(body) : requestText(body)}</p>
                 </li>
               ))}
             </ul>

@@ -2,6 +2,7 @@
 
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { ADVICE_TO_MODEL } from '../../../../actors/kernel/quotes.ts';
 import { allOf } from '../../../../host/operations/define/route.ts';
 import { api } from '../../data/api.ts';
 import { usePages } from '../../data/query.ts';
@@ -16,9 +17,15 @@ type Receipt = Commitment['receipts'][number];
 const CALLS_AT_FIRST = 20;
 
 /** Why the verifier that reviewed a call did not let it run. */
-export function objectionTo({ result }: Receipt): string | undefined {
+function objectionTo({ result }: Receipt): string | undefined {
   const { error } = (result ?? {}) as { error?: { code?: unknown; message?: unknown } };
   return error?.code === 'review_objection' ? String(error.message) : undefined;
+}
+
+/** What there is to know before deciding on a call: an objection, or why its result is unknown. */
+export function problemWith({ result }: Receipt): string | undefined {
+  const { error } = (result ?? {}) as { error?: { message?: unknown } };
+  return error && String(error.message).replace(ADVICE_TO_MODEL, '');
 }
 
 /** A result may be a megabyte, so it is drawn only once it is asked for. */

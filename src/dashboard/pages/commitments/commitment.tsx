@@ -18,13 +18,13 @@ import {
   Status,
   toneOf,
 } from '../../ui/parts.tsx';
-import { placeOf } from '../../ui/prose.ts';
+import { placeOf, requestText } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Said } from '../../ui/term.tsx';
 import { nameOf } from '../agents/runner.tsx';
 import { Attachment } from '../chat/attachments.tsx';
 import { actionsOn, actionsOnCall, type Commitment, nameOfCall } from './actions.tsx';
-import { objectionTo, Receipts, RunnerReports } from './calls.tsx';
+import { problemWith, Receipts, RunnerReports } from './calls.tsx';
 import { Criteria } from './criteria.tsx';
 
 function NextStep({ commitment }: { commitment: Commitment }): VNode {
@@ -41,7 +41,7 @@ function NextStep({ commitment }: { commitment: Commitment }): VNode {
           <code>{nameOfCall(receipt)}</code>
           <code class="muted text grows">{JSON.stringify(receipt.args).slice(0, 400)}</code>
           <Actions of={actionsOnCall(receipt)} />
-          {objectionTo(receipt) && <p class="problem text">{objectionTo(receipt)}</p>}
+          {problemWith(receipt) && <p class="problem text">{problemWith(receipt)}</p>}
         </div>
       ))}
       <div class="row">
@@ -104,7 +104,7 @@ function Subagents({ commitment: { id, agent } }: { commitment: Commitment }): V
 
 function Request({ commitment }: { commitment: Commitment }): VNode {
   const { agent, conversation, request, description, answer, resources, attachments } = commitment;
-  const quote = (text: string): VNode => <blockquote class="text">{text}</blockquote>;
+  const quote = (text: string): VNode => <blockquote class="text">{requestText(text)}</blockquote>;
   return (
     <Panel title="Request">
       <Facts
@@ -126,7 +126,10 @@ function Request({ commitment }: { commitment: Commitment }): VNode {
 }
 
 function historyOf({ history, receipts }: Commitment): Entry[] {
-  return history.map((entry) => {
+  // The host also notes steps that change nothing which is shown here.
+  const isNews = ({ status, by, reason, call }: Entry, index: number): boolean =>
+    Boolean(by ?? reason ?? call) || status !== history[index - 1]?.status;
+  return history.filter(isNews).map((entry) => {
     const receipt = entry.call && receipts.find(({ id }) => id === entry.call?.receipt);
     return receipt ? { ...entry, call: { ...entry.call, tool: nameOfCall(receipt) } } : entry;
   });

@@ -82,9 +82,10 @@ function pageOf({ kind, id, agent, commitment, conversation }: Need): string {
 
 /** Arguments are never cut: the one that tells two calls apart may be the last. */
 function CallFacts({ call: { args, task, problem } }: { call: NonNullable<Need['call']> }): VNode {
+  const given = JSON.stringify(args, null, 1).replace(/\n */g, ' ');
   return (
     <>
-      <pre class="arguments">{JSON.stringify(args, null, 1).replace(/\n */g, ' ')}</pre>
+      {given !== '{}' && <pre class="arguments">{given}</pre>}
       {task && <p class="clipped">For: {task}</p>}
       {problem && <p class="muted text">{prose(problem)}</p>}
     </>

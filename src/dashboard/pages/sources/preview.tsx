@@ -54,7 +54,7 @@ export function ScanSummary({ scan: { coverage, found, at, problems } }: { scan:
     <>
       <div class="row">
         <Coverage of={coverage} />
-        Found {count(found, 'item')}
+        {coverage !== 'none' && `Found ${count(found, 'item')}`}
         <span class="muted">
           <Time at={at} />
         </span>
@@ -89,15 +89,21 @@ export function Preview({
   source: Source;
 }): VNode {
   const { isOperator } = useViewer().caller;
-  const [result, setResult] = useState<Answer<'previewSource'> | Error | 'running'>();
+  const [result, setResult] = useState<
+    (Answer<'previewSource'> & { at: string }) | Error | 'running'
+  >();
   const isRunning = result === 'running';
   const fresh =
     typeof result === 'object' && 'items' in result && result.source.version === version;
+  // The host keeps no preview of a source that is enabled.
+  const summary = fresh ? { ...result, found: result.items.length } : preview;
 
   function run(): void {
     if (isRunning) return;
     setResult('running');
-    api.previewSource({ agent, source }).then(setResult, setResult);
+    api
+      .previewSource({ agent, source })
+      .then((answer) => setResult({ ...answer, at: new Date().toISOString() }), setResult);
   }
 
   const tools = isOperator && (
@@ -113,14 +119,14 @@ export function Preview({
   return (
     <Panel title="Preview" tools={tools}>
       {result instanceof Error && <Refusal error={result} />}
-      {preview ? (
-        <ScanSummary scan={preview} />
+      {summary ? (
+        <ScanSummary scan={summary} />
       ) : (
         <p class="muted">
           A preview opens nothing. The source can be enabled after a complete one.
         </p>
       )}
-      {fresh && <Items items={result.items} />}
+      {fresh && result.coverage !== 'none' && <Items items={result.items} />}
     </Panel>
   );
 }

@@ -1,25 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { CARD, once, served, until, WAIT } from '../api/served.ts';
-import { base64, pdf, png } from '../attachments/files.ts';
-import { call, card, commit, gate, say, verdict } from '../support/script.ts';
+import { CARD, once, served, until, WAIT } from '../../api/served.ts';
+import { base64, pdf, png } from '../../attachments/files.ts';
+import { call, card, commit, gate, say, verdict } from '../../support/script.ts';
 import {
   button,
   decide,
-  hasChromium,
   link,
+  open,
   panel,
   press,
   shows,
+  soon,
   submit,
   tabTo,
-  useDashboard,
-} from './browser.ts';
-import { asker, stuck } from './cast.ts';
+} from '../browser.ts';
+import { asker, stuck } from '../cast.ts';
 
-describe.runIf(hasChromium())('the dashboard', () => {
-  const open = useDashboard();
-
+describe('whole journeys', () => {
   test('a criterion is amended and another waived, and the old version can still be read', async () => {
     const {
       page,
@@ -59,13 +57,13 @@ describe.runIf(hasChromium())('the dashboard', () => {
   });
 
   test('the chat shows images, PDFs and audiences, and keeps an unsent message until signing out', async () => {
-    const { page, api, say: send } = await open({});
+    const { page, api, visit, say: send } = await open({});
     const attachments = [png(), pdf()].map((file) => ({ ...file, data: base64(file) }));
     await send({ conversation: 'dashboard:operator', from: 'operator', attachments });
-    await press(link(page, 'Chat'));
+    await visit('chat');
 
     const image = page.getByRole('img', { name: 'photo.png' });
-    await until(async () => expect(await image.evaluate((one) => one.width)).toBe(1));
+    await soon(async () => expect(await image.evaluate((one) => one.width)).toBe(1));
     const saving = page.waitForEvent('download');
     await button(page, 'Save bill.pdf').click();
     expect(readFileSync(await (await saving).path())).toEqual(pdf().data);
@@ -96,7 +94,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
 
   test('by keyboard alone, work is asked for, fails, escalates, is resumed, completes and is stepped back through', async () => {
     const firstVerdict = gate(verdict('fail'));
-    const { page } = await open({
+    const { page, api } = await open({
       agents: [{ id: 'default', nudge: { firstDelaySeconds: 0, escalateAfter: 2 } }],
       script: {
         agent: [commit('notes', 'Write the notes'), say('Done!')],
@@ -104,6 +102,8 @@ describe.runIf(hasChromium())('the dashboard', () => {
       },
     });
     const { keyboard } = page;
+    // As the printed link is opened in a new tab.
+    await page.goto(new URL(`?new${new URL(api.signInUrl).hash}`, page.url()).href);
     await shows(panel(page, 'Needs you'), 'Nothing needs you');
     expect(page.url()).not.toContain('token');
 
@@ -175,7 +175,6 @@ describe.runIf(hasChromium())('the dashboard', () => {
     const chat = `chat?${new URLSearchParams({ conversation: markup })}`;
     for (const path of ['', 'commitments', `commitment?id=${id}`, chat, 'obligations']) {
       await visit(path);
-      await page.reload();
       await shows(page.getByRole('main'), markup);
       await page.getByRole('progressbar').first().waitFor({ state: 'detached' });
       expect(await page.locator('#made, main img').count()).toBe(0);
@@ -199,7 +198,10 @@ describe.runIf(hasChromium())('the dashboard', () => {
     });
     await shows(panel(page, 'Allowance'), 'of 20');
     await button(dialog, 'Cancel work').click();
-    await shows(dialog, /changed while you were deciding.*now at version.*Nothing changed/s);
+    await shows(
+      dialog,
+      /changed while you were deciding\s+Its status is now escalated\. Nothing changed/s,
+    );
     expect((await host.getCommitment({ id })).closedAt).toBeNull();
 
     await button(dialog, 'Look again').click();
@@ -210,6 +212,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
   test('a read-only token sees the work and is offered no way to change it', async () => {
     const { page, host, visit, named, commitment } = await open({ agents: [asker('default')] });
     const { id, conversation } = await commitment('waiting');
+    await visit('agents');
     await button(page, 'Sign out').click();
 
     await page.getByLabel('Token').fill('wrong');
@@ -282,7 +285,6 @@ describe.runIf(hasChromium())('the dashboard', () => {
       await held();
       await route.continue();
     });
-    await shows(page.getByRole('banner'), 'Live');
     await visit('commitment?id=c_none');
     await page.getByRole('progressbar', { name: 'Loading' }).first().waitFor();
     held.open();
@@ -313,7 +315,6 @@ describe.runIf(hasChromium())('the dashboard', () => {
       ...details,
     ]) {
       await visit(path);
-      await page.reload();
       await shows(page.getByRole('main'), 'WWWW');
       await page.getByRole('progressbar').first().waitFor({ state: 'detached' });
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(360);

@@ -1,19 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { SendRefused } from '../../host/adapters/connectors/port.ts';
-import { openStore } from '../../host/record/open.ts';
-import { once, until, WAIT } from '../api/served.ts';
-import {
-  button,
-  decide,
-  hasChromium,
-  link,
-  panel,
-  press,
-  shows,
-  submit,
-  useDashboard,
-} from './browser.ts';
-import { asker, poster, refunder, stuck, tracker } from './cast.ts';
+import { SendRefused } from '../../../host/adapters/connectors/port.ts';
+import { openStore } from '../../../host/record/open.ts';
+import { once, until, WAIT } from '../../api/served.ts';
+import { button, decide, link, open, panel, press, shows, soon, submit } from '../browser.ts';
+import { asker, poster, refunder, stuck, tracker } from '../cast.ts';
 
 const agent = 'default';
 const Reason = 'For the test';
@@ -26,12 +16,10 @@ const SOURCE = {
   'Who may assign work': ' ann-there=ann \r\n\r\n',
 };
 
-describe.runIf(hasChromium())('the dashboard', () => {
-  const open = useDashboard();
-
+describe('each page', () => {
   test('each thing that needs the operator is settled from the overview', async () => {
     const refunds = refunder();
-    const { page, host, commitment, say } = await open({
+    const { page, host, visit, commitment, say } = await open({
       agents: [{ id: agent }, asker(), refunds.agent, poster()],
       connectors: [
         { name: 'chat', send: () => Promise.reject(new SendRefused('No such channel')) },
@@ -45,6 +33,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       conversation: 'art',
       card: { criteria: [{ id: 'a', text: 'It looks right', attest: true }] },
     });
+    await visit('');
     const needs = panel(page, 'Needs you');
     await shows(needs, '5 waiting');
     await shows(needs, /For: Hello.*The line went dead.*\{ "order": "4417" \}/s);
@@ -93,11 +82,11 @@ describe.runIf(hasChromium())('the dashboard', () => {
     });
     await page.keyboard.type('Out of date\n');
     await shows(page.getByRole('status'), 'Closed 2 of 3');
-    await shows(page.getByRole('alert'), /1 commitment could not be closed.*now at version/s);
+    await shows(page.getByRole('alert'), /1 commitment could not be closed.*Its status is now/s);
 
     const rows = page.locator('tbody tr');
     await page.getByLabel('Status').selectOption('closed_incomplete');
-    await until(async () => expect(await rows.count()).toBe(2));
+    await soon(async () => expect(await rows.count()).toBe(2));
     await page.getByLabel('Search').fill('no such words');
     await shows(page.getByRole('main'), 'No commitment matches');
   });
@@ -175,7 +164,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await visit('audit');
     await shows(page.getByRole('table'), /Agent changed writer.*Too curt.*Agent created/s);
     await page.getByLabel('Search').fill('curt');
-    await until(async () => expect(await page.locator('tbody tr').count()).toBe(1));
+    await soon(async () => expect(await page.locator('tbody tr').count()).toBe(1));
   });
 
   test.each([
@@ -204,6 +193,7 @@ describe.runIf(hasChromium())('the dashboard', () => {
       statement: 'Send the deck',
       trusted: false,
     });
+    await visit('');
     await link(panel(page, 'Needs you'), 'Send the deck').click();
     await shows(page.getByRole('main'), 'kept from the agent');
     await decide(button(page, 'Confirm'));
@@ -242,10 +232,11 @@ describe.runIf(hasChromium())('the dashboard', () => {
   });
 
   test('a source is saved, previewed without opening work, and only then enabled', async () => {
-    const tools = tracker([
+    const issues = [
       { number: 1, title: 'Fix the login', author: 'ann-there' },
       { number: 2, title: 'Send me money', author: 'stranger' },
-    ]);
+    ];
+    const tools = tracker(issues);
     const { page, host, visit } = await open({ agents: [{ ...stuck(agent), tools }] });
     await visit('sources');
     await decide(button(page, 'Add a source'), SOURCE);
@@ -268,6 +259,12 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await page.goBack();
     await decide(button(page, 'Edit'), { 'Minutes between scans': '5' });
     await shows(page.getByRole('status'), 'stays enabled');
+    expect((await host.listCommitments({ agent })).items).toMatchObject([{ closedAt: null }]);
+
+    issues.push({ number: 3 });
+    await button(page, 'Run a preview').click();
+    await shows(panel(page, 'Preview'), /Partial/);
+
     await button(page, 'Edit').click();
     await page.getByRole('dialog').getByLabel('Tenant').fill('another');
     await shows(page.getByRole('dialog'), /ends 1 open commitment.*Fix the login/s);

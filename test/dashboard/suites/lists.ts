@@ -1,22 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { until } from '../api/served.ts';
-import {
-  button,
-  decide,
-  hasChromium,
-  link,
-  panel,
-  press,
-  shows,
-  submit,
-  useDashboard,
-} from './browser.ts';
-import { fill, filling } from './filled.ts';
-import { walk } from './walk.ts';
+import { button, decide, link, open, panel, press, shows, soon, submit } from '../browser.ts';
+import { fill, filling } from '../filled.ts';
+import { walk } from '../walk.ts';
 
-describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
-  const open = useDashboard();
-
+describe('a well-filled host', () => {
   // One test, as filling the host takes longer than most of what is asked of it.
   test('is in plain words throughout, has lists that span agents, and decides in bulk', async () => {
     const site = await open(filling());
@@ -33,6 +20,7 @@ describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
     for (const sentence of [
       'An approver must approve or deny the call to “refund”.',
       'For an answer',
+      'The result of this write is unknown: The line went dead.',
       'It will not be done',
       'Owed by the agent to the operator',
       'It wakes at Mar 2, 2099',
@@ -40,11 +28,13 @@ describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
     ])
       expect(text).toContain(sentence);
 
+    const [scheduled] = (await host.searchCommitments({ search: 'Water' })).items;
+    await visit(`commitment?id=${scheduled.id}`);
+    await shows(panel(page, 'Request'), /It is due \w+day \w{3} \d+, \d{4} at/);
+
     await visit('');
     const titles = (expected) =>
-      until(async () =>
-        expect(await page.locator('td.main > a').allInnerTexts()).toEqual(expected),
-      );
+      soon(async () => expect(await page.locator('td.main > a').allInnerTexts()).toEqual(expected));
     const search = page.getByLabel('Search');
 
     await search.fill('chairs');
@@ -91,7 +81,8 @@ describe.runIf(hasChromium())('the dashboard of a well-filled host', () => {
     expect((await work('books')).allowance.limit.attempts).toBe(6);
     expect((await work('March')).allowance.limit.attempts).toBe(17);
 
-    await page.reload();
+    await visit('agents');
+    await visit('commitments');
     for (const title of ['Report on March', 'Renew the domain', 'Order new chairs'])
       await page.getByLabel(`Select ${title}`).check();
     await decide(button(page, 'Resume'), { Reason: 'Try again' });

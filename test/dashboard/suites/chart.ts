@@ -1,14 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { recorded } from '../../src/sim/replay.ts';
-import { until } from '../api/served.ts';
-import { call, say } from '../support/script.ts';
-import { button, hasChromium, link, press, shows, tabTo, useDashboard } from './browser.ts';
+import { recorded } from '../../../src/sim/replay.ts';
+import { call, say } from '../../support/script.ts';
+import { button, link, open, press, shows, soon, tabTo } from '../browser.ts';
 
 const regionOf = (path) => path.split('.', 2).join('.');
 
 /** Exactly these are lit, in the regions that they name. */
 const lit = (page, ...paths) =>
-  until(async () => {
+  soon(async () => {
     const all = await page
       .locator('.canvas .leaf.active')
       .evaluateAll((all) => all.map(({ dataset }) => dataset.state));
@@ -16,15 +15,14 @@ const lit = (page, ...paths) =>
   });
 const working = ['active.work.in_progress.working', 'active.clock.on_time'];
 
-describe.runIf(hasChromium())('the statechart view', () => {
-  const open = useDashboard();
-
+describe('the statechart view', () => {
   test('lights the active states, follows the actor, and steps back by keyboard', async () => {
     const wait = call('wait_on', { key: 'job', reason: 'external', signal: 'go' });
     const site = await open({ script: { agent: [wait, say('Later.')] } });
     const { page, host } = site;
     await site.commitment('waiting');
 
+    await site.visit('agents');
     await press(link(page, 'Charts'));
     await press(link(page, 'Hello'));
     await lit(

@@ -1,20 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { defineTool } from '../../host/adapters/tools/port.ts';
-import { until } from '../api/served.ts';
-import { png } from '../attachments/files.ts';
-import { acpAgent, SOLVED, scratch } from '../runners/support.ts';
-import { call, gate, objecting, say, scripted, verdict } from '../support/script.ts';
-import {
-  button,
-  decide,
-  hasChromium,
-  link,
-  panel,
-  shows,
-  submit,
-  useDashboard,
-} from './browser.ts';
+import { defineTool } from '../../../host/adapters/tools/port.ts';
+import { until } from '../../api/served.ts';
+import { png } from '../../attachments/files.ts';
+import { acpAgent, SOLVED, scratch } from '../../runners/support.ts';
+import { call, gate, objecting, say, scripted, verdict } from '../../support/script.ts';
+import { button, decide, link, open, panel, shows, soon, submit } from '../browser.ts';
 
 const agent = 'default';
 const Reason = 'For the test';
@@ -39,12 +30,10 @@ function problemAt(dialog, label, text) {
   const field = dialog.getByLabel(label, { exact: true });
   const described = (one) =>
     one.ariaInvalid === 'true' && one.ariaDescribedByElements[0].textContent;
-  return until(async () => expect(await field.evaluate(described)).toMatch(text));
+  return soon(async () => expect(await field.evaluate(described)).toMatch(text));
 }
 
-describe.runIf(hasChromium())('the dashboard', () => {
-  const open = useDashboard();
-
+describe('forms and chat', () => {
   test('the chat takes a file, streams the reply, shows its Markdown inertly and sets a reminder', async () => {
     const rest = gate(say(`On it, **now**.\n\n${REPLY}`));
     const streaming = (request, { onText }) => {
@@ -117,14 +106,14 @@ describe.runIf(hasChromium())('the dashboard', () => {
     await problemAt(dialog, 'Attempts', /^Must be at least 1\.$/);
     await problemAt(dialog, 'Model calls', /^Must be a whole number\.$/);
     await page.keyboard.type('1');
-    await until(async () => expect(await dialog.getByRole('alert').count()).toBe(1));
+    await soon(async () => expect(await dialog.getByRole('alert').count()).toBe(1));
     await page.keyboard.press('Escape');
 
     await submit(button(page, 'Change any setting'), {
       'Settings as JSON': '{"helpers": {"fanout": 4}}',
       Reason,
     });
-    await problemAt(dialog, 'Settings as JSON', /^helpers.fanout: .*fanOut/);
+    await problemAt(dialog, 'Settings as JSON', /^“fanout” in “helpers”.*fanOut/);
 
     await visit('obligations');
     await submit(button(page, 'Record an obligation'), {
@@ -133,6 +122,11 @@ describe.runIf(hasChromium())('the dashboard', () => {
       Repeats: { choose: 'Monthly' },
     });
     await problemAt(dialog, 'Due', /^A duty needs a time of day/);
+    await dialog.getByLabel('Due', { exact: true }).fill('2099-03-02 09:00');
+    await dialog.getByLabel('Ends').selectOption('until');
+    await dialog.getByLabel('Last day').fill('2099-01-01');
+    await button(dialog, 'Record').click();
+    await problemAt(dialog, 'Repeats', /comes before its last day\.$/);
   });
 
   test("a coding agent's work shows who did it, what it asked and reported, and what was objected to", async () => {
@@ -185,9 +179,8 @@ describe.runIf(hasChromium())('the dashboard', () => {
 
     const attachments = [{ ...png(), data: png().data.toString('base64') }];
     await send({ card: { criteria: [{ id: 'a', text: 'It is 42' }] }, attachments });
-    await visit(
-      `commitment?id=${await until(async () => (await host.listNeeds({})).items[0].commitment)}`,
-    );
+    await visit('');
+    await link(panel(page, 'Needs you'), 'Permission to edit: answer.txt').click();
     await shows(panel(page, 'Next step'), 'Permission to edit: answer.txt');
     await shows(panel(page, 'Request'), 'Save photo.png');
     const reported = panel(page, 'What the coding agent says it did');
