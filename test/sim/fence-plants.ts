@@ -76,6 +76,14 @@ export const FENCE_PLANTS = [
     'begin()',
   ),
   plant(
+    'a scan goes on after the lease',
+    'no-blind-repeats',
+    ['freeze_in_read'],
+    'host/engine/features/sources.ts',
+    'whenHeld: () => untilHeld(core.share?.fence, signal),',
+    '',
+  ),
+  plant(
     'a host reckons its lease by the time that it was awake',
     'no-blind-repeats',
     ['freeze_after_commit'],

@@ -50,7 +50,7 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
 
     if (fault === 'crash_after_write') return world.crashHere(life, downMs);
     if (fault === 'write_hangs') return forever();
-    const stall = isWrite && world.stallAt('slow_write', life, idempotencyKey);
+    const stall = world.stallAt(isWrite ? 'slow_write' : 'slow_read', life, idempotencyKey);
     if (stall) await stall;
     await world.addLatency(life, 'tools');
     if (fault) throw new UnknownResult('the line went dead');

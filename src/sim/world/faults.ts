@@ -40,6 +40,7 @@ const CLUSTER_SITES = {
   peer: ['peer_loses', 'peer_repeats', 'peer_delays'],
   /** The host has begun, and nobody can see the result until it thaws. */
   slow_write: ['freeze_in_write'],
+  slow_read: ['freeze_in_read'],
   slow_send: ['freeze_in_send'],
 } as const;
 

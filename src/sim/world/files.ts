@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { defineTool, Presented, type Tool } from '../../../host/adapters/tools/port.ts';
 import type { Workspace } from '../../../host/adapters/workspace/port.ts';
-import type { Life } from './clock.ts';
+import { forever, type Life } from './clock.ts';
 import type { World } from './world.ts';
 
 export const WRITE_FILE = 'write_file';
@@ -91,11 +91,13 @@ export function sharedFiles(world: World, life: Life, commitment = ''): Workspac
     scan: async () => new Map(NAMES.map((name) => [name, files.at()[name]])),
 
     async runCommand() {
+      if (life.isOver) return forever();
+      world.check('onEffect', "A check's command", life);
       const { test, source } = files.at();
       const isLucky = source === 'racy' && world.dice('check').chance(0.5);
       const passed = test === 'empty' || source === 'working' || isLucky;
       files.runs.push({ commitment, passed, order: world.stamp().order });
-      await world.addLatency(life, 'workspace');
+      await (world.stallAt('slow_read', life, commitment) ?? world.addLatency(life, 'workspace'));
       return { exitCode: passed ? 0 : 1, output: '' };
     },
     async baseline(_, unverified = []) {

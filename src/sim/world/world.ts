@@ -16,7 +16,7 @@ import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts'
 import type { Conditions } from './conditions.ts';
 import { Coverage } from './coverage.ts';
 import { type Dice, mix, newDice } from './dice.ts';
-import { Faults } from './faults.ts';
+import { Faults, type Site } from './faults.ts';
 import { Files } from './files.ts';
 import { LeaseTime } from './lease-time.ts';
 import { Mirror } from './mirror.ts';
@@ -203,8 +203,12 @@ export class World implements Run {
     return forever();
   }
 
-  /** A chance for the host to freeze in the middle of the write or send that has this id. */
-  stallAt(site: 'slow_write' | 'slow_send', life: Life, id: string): Promise<void> | undefined {
+  /** A chance for the host to freeze in the middle of the call or send that has this id. */
+  stallAt(
+    site: Extract<Site, `slow_${string}`>,
+    life: Life,
+    id: string,
+  ): Promise<void> | undefined {
     const { downMs } = this.faults.at(site) ?? {};
     if (downMs === undefined) return undefined;
     this.underway.add(id);
