@@ -25,6 +25,13 @@ test(
   120_000 * SCALE,
 );
 
+test('no request fails while hosts only join and leave', async () => {
+  const options = { seed: 2, runs: 2, hosts: 3, days: 0.01, faults: ['restart', 'join'] };
+  const { failure, faults } = await simulate(options);
+  expect(failure, JSON.stringify(failure?.replay, null, 2)).toBeNull();
+  expect(Object.keys(faults)).toContain('restart');
+});
+
 describe('work is done once, after', () => {
   test.each([
     [
