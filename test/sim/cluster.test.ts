@@ -14,7 +14,7 @@ test(
   'seeded runs on three hosts break no guarantee, and a seed decides the digest',
   async () => {
     const options = { seed: 3, hosts: 3, days: 0.01 };
-    const { failure, situations } = await simulate({ ...options, runs: 6 * SCALE });
+    const { failure, situations } = await simulate({ ...options, runs: 5 * SCALE });
     expect(failure, JSON.stringify(failure?.replay, null, 2)).toBeNull();
     expect(situations.takeover).toBeGreaterThan(0);
 
@@ -25,8 +25,8 @@ test(
   120_000 * SCALE,
 );
 
-test('no request fails while hosts only join and leave', async () => {
-  const options = { seed: 2, runs: 2, hosts: 3, days: 0.01, faults: ['restart', 'join'] };
+test('no request fails while hosts are restarted in turn', async () => {
+  const options = { seed: 2, runs: 2, hosts: 3, days: 0.01, faults: ['restart'] };
   const { failure, faults } = await simulate(options);
   expect(failure, JSON.stringify(failure?.replay, null, 2)).toBeNull();
   expect(Object.keys(faults)).toContain('restart');

@@ -137,9 +137,12 @@ function commandsOf(space: Space): fc.Arbitrary<Command[]> {
     const trouble = [...TROUBLE_COMMANDS, ...CLUSTER_COMMANDS.trouble].filter((name) =>
       name === 'fault' ? faults.some((fault) => !(fault in COMMANDS)) : faults.includes(name),
     );
-    const burstOf = (types: CommandName[]): fc.Arbitrary<Command[]> => {
+    const doings = [...kinds, ...areas.flat(), ...readers];
+    const burstOf = (mishaps: CommandName[]): fc.Arbitrary<Command[]> => {
+      // A cluster's run costs more, so none is spent without trouble.
+      const sure = hosts ? mishaps.map((type) => commandOf(type, faults, space)) : [];
       const any = fc.oneof(
-        ...types.map((type) => ({
+        ...[...doings, ...mishaps].map((type) => ({
           weight: COMMANDS[type].weight * (hosts && MOVERS.includes(type) ? 2 : 1),
           arbitrary: commandOf(type, faults, space),
         })),
@@ -149,17 +152,17 @@ function commandsOf(space: Space): fc.Arbitrary<Command[]> {
           fc.array(any, { maxLength: 3 }),
           commandOf('ask', faults, space),
           fc.tuple(...areas.map(([first = 'wait']) => commandOf(first, faults, space))),
+          sure.length > 0 ? fc.tuple(fc.oneof(...sure)) : fc.tuple(),
           fc.array(any, { minLength: 4, maxLength: 30, size: 'max' }),
         )
         .map((parts) => lasting((days * DAY_MS) / bursts, parts.flat()));
     };
-    const doings = [...kinds, ...areas.flat(), ...readers];
-    const troubled = burstOf([...doings, ...trouble]);
+    const troubled = burstOf(trouble);
     const burst =
       hosts && bursts > TROUBLED_BURSTS
         ? fc.oneof(
             { weight: TROUBLED_BURSTS, arbitrary: troubled },
-            { weight: bursts - TROUBLED_BURSTS, arbitrary: burstOf(doings) },
+            { weight: bursts - TROUBLED_BURSTS, arbitrary: burstOf([]) },
           )
         : troubled;
     return fc.array(burst, { minLength: bursts, maxLength: bursts }).map((all) => all.flat());
