@@ -137,3 +137,21 @@ test('some fields of a row are the same from the buffer as from SQLite', async (
     ],
   ]);
 });
+
+test.each([99, 100, 250])(
+  'the first turn has all of a history of %i messages, in order, also across a crash',
+  async (length) => {
+    const history = Array.from({ length }, (_, n) => ({
+      role: n % 2 === 0 ? 'user' : 'agent',
+      text: `Item ${n}`,
+    }));
+    const host = await rig();
+    const message = { agent: 'default', conversation: 'main', from: 'ann' };
+    await host.host.sendMessage({ ...message, id: 'm', text: 'Now', history });
+    expect(await host.messages()).toHaveLength(length + 1);
+
+    await host.crash();
+    const said = host.model.requests.agent.at(-1).messages.filter(({ volatile }) => !volatile);
+    expect(said.map(({ text }) => text)).toEqual([...history.map(({ text }) => text), 'Now']);
+  },
+);

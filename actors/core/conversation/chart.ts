@@ -6,7 +6,7 @@
 
 import { assertEvent, assign, raise, setup } from 'xstate';
 import { defineChart } from '../../kernel/chart.ts';
-import { timeLimit } from '../../kernel/delays.ts';
+import { pause, timeLimit } from '../../kernel/delays.ts';
 import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { type ActionArgs, hostAction, type Timed } from '../../kernel/transaction.ts';
@@ -23,6 +23,7 @@ import type { Cause } from '../protocols/turn.ts';
 import { dropUnread } from '../tables/inbox.ts';
 import { endHelper } from './helpers.ts';
 import { abandonTurn, openTurn } from './open-turn.ts';
+import { copyHistory } from './seed.ts';
 
 const NOTHING_UNREAD = { messages: false, results: false };
 
@@ -78,12 +79,16 @@ export const conversationMachine = setup({
       isFree(args.context),
   },
 
-  delays: { helperTask: timeLimit(({ context }) => context.helperTask?.deadlineMs ?? 0) },
+  delays: {
+    helperTask: timeLimit(({ context }) => context.helperTask?.deadlineMs ?? 0),
+    nextStep: pause(() => 0),
+  },
 
   actions: {
     openTurn,
     abandonTurn,
     endHelper,
+    copyHistory,
     reportFault: hostAction<'conversation'>((tx, { context }) => {
       react(tx, 'conversation.faulted', { conversation: context.id });
     }),
@@ -93,6 +98,9 @@ export const conversationMachine = setup({
 
     startDeadline: raise({ type: 'deadline.passed' }, { id: 'deadline', delay: 'helperTask' }),
 
+    setSeeded: assign(({ event }) =>
+      event.type === 'history.left' ? { seeded: event.after } : {},
+    ),
     countTurn: assign(({ context }) => ({ turns: context.turns + 1, changedPins: [] })),
     countPinNudge: assign(({ context }) => ({ pinNudges: context.pinNudges + 1 })),
     countReminder: assign(({ context }) => ({ reminders: context.reminders + 1 })),
@@ -212,8 +220,21 @@ export const conversationMachine = setup({
           ],
         },
 
+        seeding: {
+          after: { nextStep: { actions: 'copyHistory' } },
+          on: {
+            'history.left': { target: 'seeding', reenter: true, actions: 'setSeeded' },
+            'history.copied': 'idle',
+            'outside.arrived': { target: 'running', actions: start('outside') },
+            fault: { target: 'idle', actions: 'reportFault' },
+          },
+        },
+
         idle: {
-          on: { 'outside.arrived': { target: 'running', actions: start('outside') } },
+          on: {
+            'history.left': { target: 'seeding', actions: 'setSeeded' },
+            'outside.arrived': { target: 'running', actions: start('outside') },
+          },
           always: [
             { guard: 'hasMessage', target: 'running', actions: start('message') },
             {

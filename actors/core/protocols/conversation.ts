@@ -35,6 +35,8 @@ export interface ConversationContext extends ConversationInput {
   /** Times it has been cleared. Each starts a new thread. */
   resets: number;
   turns: number;
+  /** Of a long history that it began with, the ordinal up to which its thread has it. */
+  seeded?: number;
   unread: Unread;
   helpers: number;
 
@@ -62,6 +64,8 @@ export function threadOf({ id, resets }: Pick<ConversationContext, 'id' | 'reset
 export type ConversationEvent =
   | { type: 'message.arrived' }
   | { type: 'result.arrived' }
+  | { type: 'history.left'; after: number }
+  | { type: 'history.copied' }
   | { type: 'outside.arrived' }
   | { type: 'triggered'; sender: string; message: string; turn: string }
   | {
