@@ -156,12 +156,18 @@ export class Tokens {
     return this.#values.update(TOKENS_FILE, () => JSON.stringify(change(), null, 2));
   }
 
+  /** A stored token may then have been revoked at another host, so none is accepted. */
+  get isStale(): boolean {
+    return this.#values.isStale?.() ?? false;
+  }
+
   identify(secret: string): Caller | undefined {
     const offered = Buffer.from(digest(secret));
     const matches = (sha256: string): boolean => timingSafeEqual(offered, Buffer.from(sha256));
     if (this.#operator.some(matches) || isPass(this.#token, secret, Date.now())) return OPERATOR;
 
-    const entry = this.#entries.find(({ sha256 }) => matches(sha256));
+    const trusted = this.isStale ? this.#configured : this.#entries;
+    const entry = trusted.find(({ sha256 }) => matches(sha256));
     return (
       entry && { name: entry.name, isOperator: false, readOnly: entry.readOnly, agent: entry.agent }
     );

@@ -10,6 +10,8 @@ export interface Values {
   update(name: string, change: (text: string | undefined) => string): Promise<void>;
   /** For people: where the value is kept. */
   placeOf(name: string): string;
+  /** Whether another host may have changed them long ago, without this one hearing of it. */
+  isStale?(): boolean;
 }
 
 /** Each file is read once, as one host owns the folder. Without a folder, nothing outlasts the process. */

@@ -83,6 +83,12 @@ function checkOrigin(addresses: OwnAddresses): MiddlewareHandler<Env> {
 function authenticate(tokens: Tokens): MiddlewareHandler<Env> {
   return async (c, next) => {
     const caller = tokens.identify(secretIn(c));
+    if (!caller && tokens.isStale) {
+      return errorResponse(
+        'store_unavailable',
+        'Nothing was stored: this host cannot reach PostgreSQL to check the token. Send it again later.',
+      );
+    }
     if (!caller) {
       return errorResponse(
         'unauthorized',

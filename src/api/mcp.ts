@@ -1,5 +1,6 @@
 /** Serves MCP over streamable HTTP. */
 
+import { setTimeout } from 'node:timers/promises';
 import type { Hono, MiddlewareHandler } from 'hono';
 import { z } from 'zod';
 import { nameSchema } from '../../actors/core/conversation/accept.ts';
@@ -19,7 +20,11 @@ import { agentFor, checkRights } from './access.ts';
 import { findAgent } from './agents.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
-import { METRICS_PATH } from './routes.ts';
+import { HEALTH_PATH, METRICS_PATH } from './routes.ts';
+
+/** These two must answer while the agent's shard is away, and can change nothing. */
+const REPORTS: string[] = [HEALTH_PATH, METRICS_PATH];
+const REPORT_WAIT_MS = 500;
 
 const querySchema = z.strictObject({
   agent: z.string().optional(),
@@ -48,8 +53,13 @@ async function sessionOf(host: Host, caller: Caller, query: unknown): Promise<Ex
 function refuseOutsideAgents(host: Host): MiddlewareHandler<Env> {
   return async (c, next) => {
     const { agent, readOnly } = c.var.caller;
-    const mayWrite = agent !== null && !readOnly;
-    if (!mayWrite || !(await findAgent(host, agent))?.settings.outside) return next();
+    if (agent === null || readOnly) return next();
+    let found = findAgent(host, agent);
+    if (c.req.method === 'GET' && REPORTS.includes(c.req.path)) {
+      const late = setTimeout(REPORT_WAIT_MS, undefined, { ref: false });
+      found = Promise.race([found.catch(() => undefined), late]);
+    }
+    if (!(await found)?.settings.outside) return next();
     throw new PinholdError(
       'forbidden',
       `"${agent}" runs elsewhere, so its token works only at /mcp. Use a read-only token, or one for every agent.`,

@@ -89,6 +89,7 @@ function serverFor(app: ReturnType<typeof createApp>, membership: Membership | u
     request.url = request.url?.replace(/%2e/gi, '.');
     // So that no client is about to use a connection again when it is closed.
     if (membership?.isLeaving) response.setHeader('Connection', 'close');
+    if (membership && request.method !== 'GET') response.once('close', membership.hold());
     void listener(request, response);
   });
 }

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { must } from '../../actors/kernel/tables.ts';
 import { urlFileIn } from '../../host/adapters/bus/options.ts';
 import { commandSettingsOf, type WorkspaceOptions } from '../../host/adapters/workspace/options.ts';
+import { withPassword } from '../../host/control/cluster/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import type { Path } from '../../host/kernel/input-problems.ts';
 import { suggest } from '../../host/kernel/nearest.ts';
@@ -21,6 +22,8 @@ export type Purpose = 'host' | 'worker' | 'records' | 'transfer';
 
 export interface Setup extends Omit<Config, 'agents' | 'data' | 'cluster'> {
   cluster: Exclude<SharedFlags['cluster'], 'off'>;
+  /** Whether the config names a cluster, even where the purpose leaves that setting unread. */
+  namesCluster: boolean;
   file: string | undefined;
   flags: SharedFlags;
   env: Env;
@@ -115,8 +118,11 @@ export async function loadSetup(
 ): Promise<Setup> {
   const flags = checkFlags(sharedFlagsSchema, given);
   const file = findConfig(cwd, flags.config);
-  const isUnused = (path: Path, value: unknown): boolean =>
-    isOverridden(flags, path, value) || (UNUSED[purpose]?.test(path.join('.')) ?? false);
+  let namesCluster = false;
+  const isUnused = (path: Path, value: unknown): boolean => {
+    namesCluster ||= path[0] === 'cluster';
+    return isOverridden(flags, path, value) || (UNUSED[purpose]?.test(path.join('.')) ?? false);
+  };
   const { config, env } = file
     ? await loadConfig(file, outerEnv, isUnused)
     : { config: {} as Config, env: outerEnv };
@@ -124,6 +130,7 @@ export async function loadSetup(
   const agents = (config.agents ?? [{ id: 'default', workspace: cwd }]).map((agent) =>
     withFlags(agent, flags, cwd),
   );
+  const cluster = clusterOf(config, flags);
   const nats = flags.nats ?? config.nats;
   const natsUrl = typeof nats === 'object' ? nats.url : nats;
   const folders = [cwd, file && dirname(file), ...agents.map(rootOf)];
@@ -150,7 +157,9 @@ export async function loadSetup(
     port: flags.port ?? config.port,
     host: flags.host ?? config.host,
     nats,
-    cluster: clusterOf(config, flags),
+    // With the password in the URL, a host can take it out of what its programs inherit.
+    cluster: cluster && { ...cluster, url: withPassword(cluster.url, env.PGPASSWORD) },
+    namesCluster: namesCluster || config.cluster !== undefined,
     workers: flags.workers ?? config.workers,
     logLevel: flags.logLevel ?? config.logLevel,
     token: config.token ?? (env.PINHOLD_TOKEN || undefined),

@@ -5,6 +5,7 @@ import type { Service } from '../../host/control/cluster/cluster.ts';
 import type { Core } from '../../host/engine/core.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
 import { hostClosed, PinholdError } from '../../host/kernel/errors.ts';
+import { abortable } from '../../host/kernel/ports.ts';
 import { agentOf, Connections } from '../../host/runtime/connections.ts';
 import { type Arrival, type Intake, intakeOf } from '../../host/runtime/inbound.ts';
 import type { HostCluster, Served } from './cluster-shard.ts';
@@ -31,9 +32,10 @@ export const connectorServices: Record<string, Service<Served>> = {
   },
   webhook: {
     isRepeatable: true,
-    async run({ host }, input) {
+    async run({ host }, input, { signal }) {
       const { name, url, ...init } = input as Webhook;
-      const response = await host.webhook(name, new Request(url, init));
+      // Its message waits for the next owner, so a handover must not wait for it.
+      const response = await abortable(host.webhook(name, new Request(url, init)), signal);
       return { status: response.status, ...(await carried(response)) };
     },
   },

@@ -9,7 +9,7 @@ import { obstaclesOf, ownHealth } from './cluster-health.ts';
 import type { HostCluster, Served } from './cluster-shard.ts';
 import type { Membership } from './membership.ts';
 
-/** After its handover, a host answers on while a load balancer notices, and while its last shards are being read. */
+/** After its handover, a host answers on while a load balancer notices, its last shards are read, and its requests end. */
 const LINGER_MS = { least: 2 * SECOND_MS, most: 20 * SECOND_MS };
 const LOOK_MS = 100;
 
@@ -50,6 +50,7 @@ export function membershipIn(
   { description, clock, events, definitions, secret }: Parts,
 ): Membership {
   const { member } = cluster;
+  const held = new Set<object>();
   const hasHeirs = (): boolean =>
     member.outage === undefined &&
     member.roster.hosts.some(({ isLive, profile }) => isLive && !profile.isLeaving);
@@ -66,11 +67,20 @@ export function membershipIn(
     declareTokens(tokens) {
       definitions[GIVEN_TOKENS] = digestOf([secret, tokens]);
     },
+    hold() {
+      const request = {};
+      held.add(request);
+      return () => void held.delete(request);
+    },
     async resign() {
       const least = beginTerm(clock, LINGER_MS.least);
       await cluster.resign();
       const most = beginTerm(clock, LINGER_MS.most);
       while (hasHeirs() && most() > 0 && (least() > 0 || member.unserved.size > 0))
+        await sleep(clock, LOOK_MS);
+      // Not for later ones, which may never stop coming.
+      const inHand = [...held];
+      while (hasHeirs() && most() > 0 && inHand.some((request) => held.has(request)))
         await sleep(clock, LOOK_MS);
     },
   };

@@ -1,6 +1,7 @@
 /** What the server needs of a cluster's host, beyond what any host offers. */
 
 import type { Values } from '../../host/control/values.ts';
+import type { Cancel } from '../../host/kernel/ports.ts';
 import type { Health, HealthFinding } from '../../host/runtime/health.ts';
 import type { Host } from './host.ts';
 
@@ -17,6 +18,8 @@ export interface Membership {
   subscribeOwn: Host['subscribe'];
   /** Tells the other hosts which tokens this one was given, so that a difference is reported. */
   declareTokens(tokens: unknown): void;
+  /** Has `resign` wait a while for a request that cannot simply be sent again. Call the result at its end. */
+  hold(): Cancel;
   /** Hands its shards over, and resolves once requests may stop coming. It answers them until it is closed. */
   resign(): Promise<void>;
 }

@@ -1,6 +1,9 @@
 /** What any record of a cluster must do: the one in memory, and a real PostgreSQL. */
 
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
 import { pagesOf } from '../../host/record/cluster/port.ts';
@@ -172,6 +175,39 @@ describe.runIf(hasPostgres())('on PostgreSQL', () => {
       ['a', 'b', 'c'].map((secret) => recordAt(url).found({ ...CHARTER, secret })),
     );
     expect(new Set(charters.map(({ secret }) => secret)).size).toBe(1);
+  });
+
+  test("a write waits for a heartbeat, whatever the database's own isolation", async () => {
+    const url = await server.newDatabase();
+    const name = url.split('/').at(-1);
+    await server.query(`ALTER DATABASE ${name} SET default_transaction_isolation = serializable`);
+    const record = recordAt(url);
+    await record.found(CHARTER);
+    const held = await record.take({ shard: 1, epoch: 0 }, 'a', LONG);
+
+    const beat = new pg.Client(url);
+    await beat.connect();
+    await beat.query('BEGIN; UPDATE pinhold.leases SET expires_at = expires_at');
+    const written = record.write(held, 1, [row('k')]);
+    await expect.poll(() => server.query('SELECT FROM pg_locks WHERE NOT granted')).toHaveLength(1);
+    await beat.query('COMMIT').finally(() => beat.end());
+    expect(await written).toBe(true);
+  });
+
+  test('a connection has only parameters that PgBouncer takes', async () => {
+    const names = [];
+    const pooler = createServer((socket) =>
+      socket.once('data', (startup) => {
+        const words = startup.subarray(8, -2).toString().split('\0');
+        names.push(...words.filter((_, at) => at % 2 === 0));
+        socket.destroy();
+      }),
+    );
+    await once(pooler.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void pooler.close());
+    const record = recordAt(`postgres://app@127.0.0.1:${pooler.address().port}/pinhold`);
+    await expect(record.found(CHARTER)).rejects.toThrow();
+    expect(names.sort()).toEqual(['application_name', 'client_encoding', 'database', 'user']);
   });
 
   test('a database that cannot hold all text is refused', async () => {

@@ -3,17 +3,21 @@
 
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { clusterSchema } from '../../host/control/cluster/options.ts';
 import { serveApi } from '../../src/api/serve.ts';
+import { concealPassword } from '../../src/cli/shared/conceal.ts';
 import { prepareHosting } from '../../src/cli/shared/hosting.ts';
 import { redactor } from '../../src/cli/shared/logger.ts';
+import { withRecords } from '../../src/cli/shared/records.ts';
 import { loadSetup } from '../../src/config/setup.ts';
 import { createHost } from '../../src/index.ts';
 import { membershipOf } from '../../src/library/membership.ts';
 import { nextTurn } from '../../src/sim/world/clock.ts';
 import { folder, refusal, send } from '../api/served.ts';
+import { gate, say } from '../support/script.ts';
 import { clusterRig, LEASE, refusing } from './rig.ts';
 
 const HEALTH = '/api/commitments/health';
@@ -84,6 +88,56 @@ test('tokens and the sign-in hold on every host, also for an agent that was made
   expect(await one.get('/api/agents', token)).toMatchObject(refusal(401, 'unauthorized'));
   expect((await one.get('/api/audit?action=token')).body.items).toHaveLength(3);
   expect(existsSync(join(one.data, 'tokens.json'))).toBe(false);
+});
+
+test('a host that is cut off for a lease takes no token that may have been revoked', async () => {
+  const rig = clusterRig();
+  const tokens = [{ name: 'scraper', token: 'from-the-config' }];
+  const [one, lost] = [await serve(rig, {}, { tokens }), await serve(rig, {}, { tokens })];
+  const make = async (name) => (await one.ask('POST', '/api/tokens', { name })).body.token;
+  const [revoked, kept] = [await make('revoked'), await make('kept')];
+  const statuses = async () => {
+    const asked = [revoked, kept, 'from-the-config', lost.api.token];
+    const answers = await Promise.all(asked.map((token) => lost.get('/api/caller', token)));
+    return answers.map(({ status }) => status);
+  };
+
+  lost.through = refusing;
+  await rig.advance(2 * LEASE);
+  await one.ask('DELETE', '/api/tokens/revoked');
+  expect(await statuses()).toEqual([503, 503, 200, 200]);
+  lost.through = (_, run) => run();
+  await rig.advance(LEASE);
+  expect(await statuses()).toEqual([401, 200, 200, 200]);
+});
+
+test("an agent's own token gets metrics while its shard is away", async () => {
+  const rig = clusterRig();
+  const nodes = [await serve(rig), await serve(rig)];
+  const owner = rig.ownerOf('default');
+  const other = nodes.find((node) => node !== owner);
+  const { token } = (await other.ask('POST', '/api/tokens', { name: 'a', agent: 'default' })).body;
+  owner.kill();
+  const headers = { authorization: `Bearer ${token}` };
+  expect((await send(other.api.url, 'GET', '/metrics', { headers })).status).toBe(200);
+});
+
+test('a host that leaves first answers a request that waits for a model', async () => {
+  const answering = gate(say('Late.'));
+  const rig = clusterRig({ script: { agent: [answering] } });
+  const [leaving] = [await serve(rig), await serve(rig)];
+  const messages = [{ id: 'm', role: 'user', parts: [{ type: 'text', text: 'Hi' }] }];
+  const answer = send(leaving.api.url, 'POST', '/api/agents/default/chat', {
+    body: { id: 'c', messages },
+    headers: { authorization: `Bearer ${leaving.api.token}`, 'content-type': 'application/json' },
+  });
+  while (!rig.model.counts().agent) await rig.settle().then(nextTurn);
+
+  const closed = membershipOf(leaving.host).resign().then(leaving.api.close);
+  await rig.advance(2 * LEASE);
+  answering.open();
+  expect((await now(rig, answer)).body).toContain('Late.');
+  await rig.when(closed);
 });
 
 test("health shows every host's agents, and metrics count each on one host only", async () => {
@@ -203,6 +257,28 @@ test("a single host does not start on a cluster host's folder", async () => {
     /belongs to a host of a cluster/,
   );
   expect(existsSync(join(data, 'pinhold.db'))).toBe(false);
+});
+
+test('a command makes no single host of an unused folder where the config names a cluster', async () => {
+  const [config, data] = [join(folder(), 'pinhold.yaml'), join(folder(), 'data')];
+  writeFileSync(config, 'cluster: ${DATABASE}\n');
+  await expect(withRecords({ config, data }, async () => {}, { mayBeFirst: true })).rejects.toThrow(
+    /names a cluster/,
+  );
+  expect(existsSync(data)).toBe(false);
+});
+
+test('PGPASSWORD reaches PostgreSQL, and no program that the host starts', async () => {
+  const password = 'a/b@c &%2F+é';
+  vi.stubEnv('PGPASSWORD', password);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const urlFor = async (cluster) =>
+    (await loadSetup({ cluster }, 'host', { cwd: folder(), env: process.env })).cluster.url;
+  expect(await urlFor('postgres://app:own@db/x')).toBe('postgres://app:own@db/x');
+
+  const url = await urlFor('postgres://app@db/x?application_name=a');
+  concealPassword(url);
+  expect([process.env.PGPASSWORD, new pg.Client(url).password]).toEqual([undefined, password]);
 });
 
 test("the flag replaces the config's URL alone, and a password is neither logged nor misread", async () => {

@@ -3,6 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool } from '../../src/index.ts';
+import { folder } from '../api/served.ts';
 import { call, gate, say } from '../support/script.ts';
 import { clusterRig, LEASE, refusing } from './rig.ts';
 
@@ -103,6 +104,22 @@ describe('shards', () => {
     expect(answers).not.toContain('outcome_unknown');
     expect(answers).not.toContain('store_unavailable');
     expect((await textsAt(rig, other)).filter((text) => text !== 'Done.')).toHaveLength(5);
+  });
+
+  test('are handed over even if their copies cannot be closed', async () => {
+    const refit = (store) =>
+      Object.assign(Object.create(store), {
+        close() {
+          store.close();
+          throw new Error('EROFS: read-only file system');
+        },
+      });
+    const { rig, owner, other } = await hosts(2, {
+      ports: { copies: { folder: folder(), refit } },
+    });
+    await rig.when(owner.host.close());
+    await rig.settle();
+    expect(rig.served(other)).toHaveLength(4);
   });
 
   test('stay where they are when the record comes back after an outage', async () => {

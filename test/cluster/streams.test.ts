@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { say } from '../support/script.ts';
+import { gate, say } from '../support/script.ts';
 import { clusterRig, LEASE, refusing } from './rig.ts';
 
 const said = (id, fields = {}) => ({
@@ -232,6 +232,28 @@ describe('a connector', () => {
     );
     await rig.settle();
     expect(sent.sort()).toEqual(AGENTS.map(({ id }) => `${id}: Done.`).sort());
+  });
+
+  test('does not hold a handover up with a webhook that has yet to store its message', async () => {
+    const { sent, settings } = platform();
+    const [connector] = settings.options.connectors;
+    const [{ webhook }, downloading] = [connector, gate()];
+    connector.webhook = (...args) => downloading().then(() => webhook(...args));
+    const { rig, owner, other } = await twoHosts(settings);
+    const body = JSON.stringify(said('1'));
+    const response = other.host.webhook(
+      'chat',
+      new Request('http://host', { method: 'POST', body }),
+    );
+    await rig.advance(100);
+    const closing = owner.host.close();
+    await rig.advance(100);
+    downloading.open();
+
+    expect((await rig.when(response, 1_000)).status).toBe(201);
+    await rig.when(closing);
+    await rig.advance(LEASE);
+    expect(sent).toHaveLength(1);
   });
 
   test('gets its webhooks through any host', async () => {

@@ -76,7 +76,11 @@ export class Cluster<Served extends { close(): Promise<void> }> {
       isDead: (host) => this.member.roster.hosts.some(({ id, isLive }) => id === host && !isLive),
       handle: (request, call) => this.#handle(requestSchema.parse(request), call),
     });
-    this.shared = new SharedValues(record, () => this.#look([id, ...this.others]));
+    this.shared = new SharedValues(
+      record,
+      () => this.#look([id, ...this.others]),
+      () => !this.member.isInTouch,
+    );
     this.member = new Member({
       ...options,
       shared: this.shared,

@@ -67,9 +67,14 @@ export class Member<Served extends { close(): Promise<void> }> {
     return this.#shards.get(number);
   }
 
+  /** Whether a heartbeat has succeeded within a lease's time. */
+  get isInTouch(): boolean {
+    return this.#contact() > 0;
+  }
+
   /** Why its roster and shared values may be out of date. */
   get outage(): string | undefined {
-    if (this.beatFailure === undefined && this.#contact() > 0) return undefined;
+    if (this.beatFailure === undefined && this.isInTouch) return undefined;
     return `this host cannot reach ${this.#options.record.description} (${this.beatFailure ?? 'no answer'})`;
   }
 

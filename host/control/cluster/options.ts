@@ -32,6 +32,12 @@ export const clusterSchema = z.preprocess(spelledOut, settingsSchema);
 /** In a config file, which may leave the URL to a flag. */
 export const clusterConfigSchema = z.preprocess(spelledOut, settingsSchema.partial({ url: true }));
 
+/** For a password that is given apart, as in PGPASSWORD. The URL's own comes first. */
+export function withPassword(url: string, password: string | undefined): string {
+  if (!password || /\/\/[^:/]*:[^/]+@|[?&]password=/.test(url)) return url;
+  return `${url}${url.includes('?') ? '&' : '?'}password=${encodeURIComponent(password)}`;
+}
+
 /** Both as they are written, and as they are sent. */
 export function passwordsIn(url: string): string[] {
   const written = [/\/\/[^:/]*:([^/]+)@/, /[?&](?:ssl)?password=([^&]+)/].flatMap(

@@ -210,8 +210,11 @@ export class Shard<Served extends { close(): Promise<void> }> {
   #close(): Promise<void> {
     this.#closing ??= (async () => {
       await this.#opening?.catch(() => {});
-      await this.served?.close();
-      this.#store?.close();
+      try {
+        await this.served?.close();
+      } finally {
+        this.#store?.close();
+      }
     })();
     return this.#closing;
   }
@@ -219,16 +222,18 @@ export class Shard<Served extends { close(): Promise<void> }> {
   /** Answers what is in hand, lets writes end, and stores the rest for the next owner. */
   async handOver(): Promise<void> {
     const { clock, record } = this.#options;
+    // One that cannot be closed, as on a failing disk, must still move. `closed` gives the error.
+    const close = (): Promise<void> => this.#close().catch(() => {});
     if (this.state === 'serving') {
       this.state = 'leaving';
       this.#leaving.abort(mayBeStored('its agent moved to another host'));
       await atMost(clock, REQUEST_GRACE_MS, Promise.allSettled(this.#requests));
       // With no record to store it in, there is nothing to wait for.
       this.#untroubled.signal.addEventListener('abort', () => this.#end());
-      if (this.trouble === undefined) await this.#close();
+      if (this.trouble === undefined) await close();
     }
     this.#end();
-    await this.#close();
+    await close();
     // Failing this, the next heartbeat finds the lease unused, or it runs out.
     await record.release(this.tenure).catch(() => {});
   }

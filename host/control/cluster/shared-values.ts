@@ -16,7 +16,10 @@ export class SharedValues implements Values {
   readonly #values: Map<string, SharedValue> = new Map();
   readonly #listeners: Set<(name: string) => void> = new Set();
 
-  constructor(record: ClusterRecord, tellAll: () => Promise<void>) {
+  readonly isStale: () => boolean;
+
+  constructor(record: ClusterRecord, tellAll: () => Promise<void>, isStale = (): boolean => false) {
+    this.isStale = isStale;
     this.#record = record;
     this.#tellAll = tellAll;
   }

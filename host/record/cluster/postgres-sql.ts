@@ -32,13 +32,15 @@ export const SURVEY = `
 
 /**
  * A stricter `synchronous_commit` is left as it is. Rows are only ever found by their key, and a plan
- * that was made while the table was small must not go on scanning it.
+ * that was made while the table was small must not go on scanning it. A heartbeat and a write change
+ * the same lease, and at a stricter isolation the later one would fail.
  */
 export const SESSION = `
   SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
   SET enable_mergejoin = off; SET jit = off;
+  SET default_transaction_isolation = 'read committed';
   SELECT set_config('synchronous_commit', 'on', false)
-  WHERE current_setting('synchronous_commit') IN ('off', 'local')`;
+  WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
 export const CHARTER = 'SELECT format, shards, secret FROM pinhold.charter';
 

@@ -28,9 +28,10 @@ function poolOn(connectionString: string, max: number, timeoutMs: number): pg.Po
     keepAlive: true,
     connectionTimeoutMillis: timeoutMs,
     query_timeout: timeoutMs,
-    // Or each try that is given up would leave a server process waiting behind the first.
-    lock_timeout: timeoutMs,
-    onConnect: (client) => client.query(sql.SESSION),
+    // Or each try that is given up would leave a server process waiting behind the first. It is no
+    // parameter of the connection, since PgBouncer refuses those that it does not know.
+    onConnect: (client) =>
+      client.query(`${sql.SESSION}; SET lock_timeout = ${Math.ceil(timeoutMs)}`),
   });
   // An idle connection that breaks is dropped by the pool, and the next statement opens another.
   return pool.on('error', () => {});

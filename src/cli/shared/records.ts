@@ -61,7 +61,14 @@ export async function withRecords<T>(
   const running = await connect(setup.data);
   if (running) return work(running, true);
 
-  if (!needs.mayBeFirst && !(await hasRecords(setup))) {
+  const isUnused = !(await hasRecords(setup));
+  if (isUnused && setup.namesCluster) {
+    throw new PinholdError(
+      'not_found',
+      `The config names a cluster, and no host of it is running on ${setup.data}. Start one with "pinhold serve", or name a running host's folder with --data.`,
+    );
+  }
+  if (isUnused && !needs.mayBeFirst) {
     throw new PinholdError(
       'not_found',
       `There is no Pinhold data in ${setup.data}. Name the host's folder with --data, or run this where the host was started.`,
