@@ -1,7 +1,7 @@
 /** What a command runs with: its flags, over the config file, over the defaults. */
 
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { must } from '../../actors/kernel/tables.ts';
 import { urlFileIn } from '../../host/adapters/bus/options.ts';
 import { commandSettingsOf, type WorkspaceOptions } from '../../host/adapters/workspace/options.ts';
@@ -143,6 +143,9 @@ export async function loadSetup(
     ...CONFIG_NAMES.map((name) => join(cwd, name)),
     file,
     natsUrl && urlFileIn(natsUrl),
+    ...new URLSearchParams(cluster?.url.split('?')[1])
+      .getAll('sslkey')
+      .map((key) => resolve(cwd, key)),
     ...(typeof nats === 'object' ? [nats.credentialsFile, nats.tls?.keyFile] : []),
   ].filter((path) => path !== undefined);
 

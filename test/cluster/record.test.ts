@@ -210,6 +210,12 @@ describe.runIf(hasPostgres())('on PostgreSQL', () => {
     expect(names.sort()).toEqual(['application_name', 'client_encoding', 'database', 'user']);
   });
 
+  test('a certificate that cannot be read is named', () => {
+    expect(() => recordAt(`${server.url}?sslrootcert=absent.pem`)).toThrow(
+      /^cluster: .*absent.pem/,
+    );
+  });
+
   test('a database that cannot hold all text is refused', async () => {
     const url = await server.newDatabase("ENCODING 'LATIN1' TEMPLATE template0");
     await expect(recordAt(url).found(CHARTER)).rejects.toThrow(/stores text as LATIN1.*UTF8/);

@@ -293,6 +293,7 @@ test("the flag replaces the config's URL alone, and a password is neither logged
   const setup = await load({ cluster: url });
   expect(setup.cluster).toEqual({ url, name: 'east', leaseSeconds: 9 });
   expect((await load({ cluster: url, clusterName: 'west' })).cluster.name).toBe('west');
+  expect((await load({ cluster: `${url}?sslkey=db.key` })).secrets).toContain(join(cwd, 'db.key'));
   expect(redactor(setup)(`open sesame at ${url}`)).not.toContain('sesame');
   expect(() => prepareHosting(setup, { port: 0, logLevel: 'error' })).toThrow(
     /only `pinhold serve` joins/,

@@ -38,8 +38,13 @@ function poolOn(connectionString: string, max: number, timeoutMs: number): pg.Po
 }
 
 export function describe(url: string): string {
-  const { host, port, database } = new pg.Client({ connectionString: url });
-  return `PostgreSQL at ${host}:${port}/${database}`;
+  try {
+    // This also reads the certificate files that the URL names.
+    const { host, port, database } = new pg.Client({ connectionString: url });
+    return `PostgreSQL at ${host}:${port}/${database}`;
+  } catch (cause) {
+    throw new PinholdError('bad_config', `cluster: the URL cannot be used: ${messageOf(cause)}.`);
+  }
 }
 
 export interface Survey {
