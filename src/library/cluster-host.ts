@@ -28,7 +28,13 @@ import { clusterEventLog, clusterSubscriptions, eventServices } from './cluster-
 import { clusterHealth, ownPart } from './cluster-health.ts';
 import { membershipIn, OwnEvents } from './cluster-membership.ts';
 import { clusterOperations, operationServices } from './cluster-operations.ts';
-import { type HostCluster, OpenStores, type Served, serveShard } from './cluster-shard.ts';
+import {
+  diskTrouble,
+  type HostCluster,
+  OpenStores,
+  type Served,
+  serveShard,
+} from './cluster-shard.ts';
 import { clusterStop, stopServices } from './cluster-stop.ts';
 import type { Auditing, Host } from './host.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
@@ -110,7 +116,7 @@ export async function openClusterHost(
         ...workspaces.hostServices,
         health: () => ownPart(cluster, clock),
       },
-      problem: () => workspaces.problem,
+      problem: () => workspaces.problem ?? diskTrouble(cluster),
       async serve(parts) {
         await workspaces.prove();
         return serveShard({ plan, cluster, agents, slots, stores, workers }, parts).then(

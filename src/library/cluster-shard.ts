@@ -36,6 +36,11 @@ export class OpenStores {
   };
 }
 
+export function diskTrouble({ member }: HostCluster): string | undefined {
+  const trouble = member.shards.map(({ served }) => served?.core.loop.trouble).find(Boolean);
+  return trouble && `its working copies take no commits: ${trouble}`;
+}
+
 /** What all the shards on one host have in common. */
 export interface Surroundings {
   plan: HostPlan;

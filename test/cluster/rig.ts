@@ -44,7 +44,7 @@ export function clusterRig({
   }
 
   /** `node.through(name, call)` stands between the host and the record, and can fail or hold any call. */
-  async function start(own = {}) {
+  async function start(own = {}, ownPorts = {}) {
     const life = newLife(clock);
     const node = { life, kill: life.kill, isOffNetwork: false, through: (_name, call) => call() };
     const line = Object.fromEntries(
@@ -59,8 +59,14 @@ export function clusterRig({
     nodes.push(node);
     const cluster = { url: 'postgres://unused', shards, name: `host ${nodes.length}` };
     const opening = openClusterHost(
-      { data: mkdtempSync(join(folder, 'host-')), model, agents, cluster, ...options, ...own },
-      { ...ports, clock: life.clock, record: line, bus: { ...busDuring(life, bus), openPeers } },
+      { data: newFolder(), model, agents, cluster, ...options, ...own },
+      {
+        ...ports,
+        ...ownPorts,
+        clock: life.clock,
+        record: line,
+        bus: { ...busDuring(life, bus), openPeers },
+      },
     );
     Object.assign(node, await opening);
     await clock.advance(0);
@@ -68,6 +74,7 @@ export function clusterRig({
   }
 
   const folder = mkdtempSync(join(tmpdir(), 'pinhold-cluster-'));
+  const newFolder = () => mkdtempSync(join(folder, 'host-'));
   onTestFinished(() => {
     for (const node of nodes) node.kill();
     rmSync(folder, { recursive: true, force: true });
@@ -79,7 +86,7 @@ export function clusterRig({
       .map(({ tenure }) => tenure.shard);
 
   return {
-    ...{ clock, record, bus, model, nodes, start, when, served },
+    ...{ clock, record, bus, model, nodes, start, when, served, newFolder },
     advance: (ms) => clock.advance(ms),
     settle: () => clock.advance(0),
     ownerOf: (agent) =>

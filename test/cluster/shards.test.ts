@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { StoreFailure } from '../../host/record/port.ts';
 import { defineTool } from '../../src/index.ts';
 import { folder } from '../api/served.ts';
 import { call, gate, say } from '../support/script.ts';
@@ -135,6 +136,39 @@ describe('shards', () => {
     owner.through = other.through;
     await rig.advance(2 * LEASE);
     expect(epochs()).toEqual(before);
+  });
+
+  test('leave a host whose disk is full, and are offered to it ever more rarely', async () => {
+    const disks = [];
+    const copies = () => {
+      const disk = { isFull: false, tries: 0 };
+      const refuse = () => {
+        throw new StoreFailure('the disk is full');
+      };
+      const refit = (store) => {
+        if (disk.isFull && ++disk.tries) refuse();
+        return Object.create(store, {
+          commit: { value: (...args) => (disk.isFull ? refuse() : store.commit(...args)) },
+        });
+      };
+      disks.push(disk);
+      return { folder: rig.newFolder(), refit };
+    };
+    const rig = clusterRig();
+    for (const _ of [1, 2]) await rig.start({}, { copies: copies() });
+    await rig.advance(LEASE);
+    const owner = rig.ownerOf('default');
+    const disk = disks[rig.nodes.indexOf(owner)];
+
+    disk.isFull = true;
+    expect(await codeOf(rig, owner.host.sendMessage(message('1')))).toBe('store_unavailable');
+    await rig.advance(50 * LEASE);
+    expect(await codeOf(rig, owner.host.sendMessage(message('1')))).toBe('ok');
+    expect([rig.served(owner), disk.tries < 10]).toEqual([[], true]);
+
+    disk.isFull = false;
+    await rig.advance(100 * LEASE);
+    expect(rig.served(owner)).toHaveLength(2);
   });
 
   test('of another format are refused', async () => {

@@ -3,6 +3,7 @@
  * takes or hands over shards until it has its share.
  */
 
+import { backoffMs, MINUTE_MS } from '../../../actors/kernel/limits.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
 import type { Profile, Roster } from '../../record/cluster/port.ts';
@@ -17,6 +18,8 @@ export const BEATS_PER_LEASE = 6;
 const LEASES_TO_LEAVE = 3;
 /** One can be stored while the other waits for the record. */
 const LOADS_AT_ONCE = 2;
+/** Each try by a host that cannot open shards takes one out of service for a moment. */
+const LONGEST_BLAME_MS = 10 * MINUTE_MS;
 
 export interface MemberOptions<Served> extends ShardOptions<Served> {
   id: string;
@@ -42,7 +45,9 @@ export class Member<Served extends { close(): Promise<void> }> {
   #contact: Term = () => 0;
   /** Runs out once it has been in touch with the record for a whole lease. */
   #probation: Term | undefined;
-  #loadFailure: { problem: string; pause: Term } | undefined;
+  /** It takes no shard during the pause, and until the blame ends, none that another host could take. */
+  #loadFailure: { problem: string; pause: Term; blame: Term } | undefined;
+  #loadFailures: number = 0;
   #leaving: { patience: Term; done(): void } | undefined;
   #differences: Set<string> = new Set();
   #hasNews: boolean = true;
@@ -118,7 +123,7 @@ export class Member<Served extends { close(): Promise<void> }> {
     this.#hasNews = false;
     this.#cancelTimer?.();
     this.#cancelTimer = clock.after(leaseMs / BEATS_PER_LEASE, () => void this.look());
-    if (this.#loadFailure && this.#loadFailure.pause() <= 0) this.#loadFailure = undefined;
+    if (this.#loadFailure && this.#loadFailure.blame() <= 0) this.#loadFailure = undefined;
 
     try {
       const term = beginTerm(clock, leaseMs);
@@ -189,9 +194,10 @@ export class Member<Served extends { close(): Promise<void> }> {
     const planned = plannedOwners(this.roster);
     // After an outage every lease has run out, and their holders need time to get back in touch.
     const mayTakeOver = (this.#probation?.() ?? 0) <= 0;
+    const isPausing = (this.#loadFailure?.pause() ?? 0) > 0;
 
     for (const lease of leases.filter(({ shard }) => !this.#shards.has(shard))) {
-      const isWanted = planned[lease.shard] === id && !this.#leaving && !this.#loadFailure;
+      const isWanted = planned[lease.shard] === id && !this.#leaving && !isPausing;
       const isFree = lease.owner === null || lease.owner === id || (!lease.isLive && mayTakeOver);
       if (isWanted && isFree) await this.#take(lease);
       else if (lease.owner === id) await record.release(lease);
@@ -246,11 +252,17 @@ export class Member<Served extends { close(): Promise<void> }> {
       const startedAt = clock.now();
       try {
         await shard.open();
+        if (!this.#loadFailure && this.#toLoad.length === 0) this.#loadFailures = 0;
         if (shard.state === 'serving')
           logger.info({ ...shard.tenure, ms: clock.now() - startedAt }, 'serving a shard');
       } catch (error) {
         const problem = `it could not open shard ${shard.tenure.shard}: ${messageOf(error)}`;
-        this.#loadFailure = { problem, pause: beginTerm(clock, leaseMs) };
+        const blameMs = backoffMs(++this.#loadFailures, leaseMs, LONGEST_BLAME_MS);
+        this.#loadFailure = {
+          problem,
+          pause: beginTerm(clock, leaseMs),
+          blame: beginTerm(clock, blameMs),
+        };
       }
       this.#hasNews = true;
       void this.look();
