@@ -72,16 +72,23 @@ export async function launchPostgres({
   const programs = findPostgres();
   if (!programs) throw new Error(HOW_TO_INSTALL);
 
-  const [folder, user, port] = [
-    mkdtempSync(join(tmpdir(), 'pinhold-postgres-')),
-    account(),
-    await freePort(),
-  ];
+  const [folder, user] = [mkdtempSync(join(tmpdir(), 'pinhold-postgres-')), account()];
   if (user) chownSync(folder, user.uid, user.gid);
   const asUser = { ...user, cwd: folder };
   const run = (program: string, ...args: string[]): Promise<unknown> =>
     promisify(execFile)(join(programs, program), ['-D', folder, '--no-sync', ...args], asUser);
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
 
+  try {
+    if (standbyOf) await run('pg_basebackup', '-d', standbyOf.url, '-R', '--checkpoint=fast');
+    else await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale');
+  } catch (error) {
+    remove();
+    throw error;
+  }
+
+  // Only now, since a port does not stay free for long.
+  const port = await freePort();
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const flags = Object.entries({
     listen_addresses: '127.0.0.1',
@@ -129,16 +136,9 @@ export async function launchPostgres({
 
   async function stop(): Promise<void> {
     await halt('SIGQUIT');
-    rmSync(folder, { recursive: true, force: true });
+    remove();
   }
 
-  try {
-    if (standbyOf) await run('pg_basebackup', '-d', standbyOf.url, '-R', '--checkpoint=fast');
-    else await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale');
-    await start();
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+  await start().catch((error) => stop().then(() => Promise.reject(error)));
   return { url, port, query, halt, start, stop };
 }
