@@ -54,8 +54,8 @@ export type {
 } from '../host/operations/features/ledger/views.ts';
 export type { Outcome } from '../host/operations/outcome.ts';
 export type { Health } from '../host/runtime/health.ts';
-export type { AgentEvent, AgentRef, AgentSnapshot } from './library/agent-ref.ts';
-export type { AskHandle, AskOptions, Question } from './library/ask.ts';
-export type { ChatOptions } from './library/chat.ts';
-export type { ChatMessage } from './library/chat-parts.ts';
 export { createHost, type Host, type HostOptions } from './library/create-host.ts';
+export type { AgentEvent, AgentRef, AgentSnapshot } from './library/host/agent-ref.ts';
+export type { AskHandle, AskOptions, Question } from './library/host/ask.ts';
+export type { ChatOptions } from './library/host/chat.ts';
+export type { ChatMessage } from './library/host/chat-parts.ts';

@@ -12,7 +12,7 @@ import { pathFields, requestFor } from '../../host/operations/define/route.ts';
 import type { Operations } from '../../host/operations/index.ts';
 import { operations } from '../../host/operations/index.ts';
 import type { Health } from '../../host/runtime/health.ts';
-import { errorSchema } from '../library/error-response.ts';
+import { errorSchema } from '../library/host/error-response.ts';
 import { type Discovery, discover, PROOF_PATH, proofOf } from './discovery.ts';
 import { HEALTH_PATH } from './routes.ts';
 

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, extname, join } from 'node:path';
 import type { Hono } from 'hono';
-import { errorResponse } from '../library/error-response.ts';
+import { errorResponse } from '../library/host/error-response.ts';
 import type { AppParts, Env } from './app.ts';
 
 const POLICY = [

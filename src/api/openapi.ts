@@ -6,8 +6,8 @@ import { callerSchema } from '../../host/control/tokens.ts';
 import { NAMED } from '../../host/operations/define/operation.ts';
 import { pathFields } from '../../host/operations/define/route.ts';
 import { agentHealthSchema, healthSchema } from '../../host/runtime/health.ts';
-import { chatBodySchema, uiMessageSchema } from '../library/chat-request.ts';
-import { errorSchema } from '../library/error-response.ts';
+import { chatBodySchema, uiMessageSchema } from '../library/host/chat-request.ts';
+import { errorSchema } from '../library/host/error-response.ts';
 import type { Endpoint } from './endpoints.ts';
 import { describeInput } from './input.ts';
 import {

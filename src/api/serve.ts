@@ -24,8 +24,8 @@ import { IN_MEMORY } from '../../host/record/open.ts';
 import { originSchema } from '../config/origin.ts';
 import { connectDirectly } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
-import { errorResponse } from '../library/error-response.ts';
-import { type Membership, membershipOf } from '../library/membership.ts';
+import { errorResponse } from '../library/host/error-response.ts';
+import { type Membership, membershipOf } from '../library/host/membership.ts';
 import { createApp } from './app.ts';
 import { announce } from './discovery.ts';
 

@@ -9,11 +9,11 @@ import { IN_MEMORY } from '../../host/record/port.ts';
 import { Connections } from '../../host/runtime/connections.ts';
 import { intakeOf } from '../../host/runtime/inbound.ts';
 import { type Runtime, startRuntime } from '../../host/runtime/start.ts';
-import { type Host, hostOn } from './host.ts';
-import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
+import { type Host, hostOn } from './host/host.ts';
+import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host/options.ts';
 
-export { auditOn, type Host } from './host.ts';
-export type { HostOptions, Ports } from './host-options.ts';
+export { auditOn, type Host } from './host/host.ts';
+export type { HostOptions, Ports } from './host/options.ts';
 
 export async function assertWorkersCanAttach(nats: NatsSetting): Promise<void> {
   const { findNatsServer } = await import('../../host/adapters/bus/nats/find-server.ts');
@@ -60,7 +60,7 @@ export async function openHost(
 
 export async function createHost(options: HostOptions): Promise<Host> {
   if (options?.cluster !== undefined)
-    return (await (await import('./cluster-host.ts')).openClusterHost(options, {})).host;
+    return (await (await import('./cluster/host.ts')).openClusterHost(options, {})).host;
   if (options?.workers === 0) await assertWorkersCanAttach(options.nats ?? 'off');
   return (await openHost(options, {})).host;
 }

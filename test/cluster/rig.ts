@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { memoryBus } from '../../host/adapters/bus/memory.ts';
 import { memoryPeers } from '../../host/adapters/peers/memory.ts';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
-import { openClusterHost } from '../../src/library/cluster-host.ts';
+import { openClusterHost } from '../../src/library/cluster/host.ts';
 import { busDuring } from '../../src/sim/stage/bus.ts';
 import { newLife, virtualClock } from '../../src/sim/world/clock.ts';
 import { scripted } from '../support/script.ts';

@@ -14,7 +14,7 @@ import { redactor } from '../../src/cli/shared/logger.ts';
 import { withRecords } from '../../src/cli/shared/records.ts';
 import { loadSetup } from '../../src/config/setup.ts';
 import { createHost } from '../../src/index.ts';
-import { membershipOf } from '../../src/library/membership.ts';
+import { membershipOf } from '../../src/library/host/membership.ts';
 import { nextTurn } from '../../src/sim/world/clock.ts';
 import { folder, refusal, send } from '../api/served.ts';
 import { gate, say } from '../support/script.ts';

@@ -3,7 +3,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../host/kernel/ports.ts';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
-import { openClusterHost } from '../../src/library/cluster-host.ts';
+import { openClusterHost } from '../../src/library/cluster/host.ts';
 import { fixtures, until } from '../bus/support.ts';
 import { hasNats } from '../support/nats.ts';
 import { card, commit, gate, say, scripted } from '../support/script.ts';

@@ -1,7 +1,7 @@
 import { DEFAULT_PORT } from '../../config/defaults.ts';
 import type { RawFlags } from '../../config/flags.ts';
 import { loadSetup } from '../../config/setup.ts';
-import { membershipOf } from '../../library/membership.ts';
+import { membershipOf } from '../../library/host/membership.ts';
 import { Screen } from '../output/screen.ts';
 import { prepareHosting } from '../shared/hosting.ts';
 import { stopRequested } from '../shared/signals.ts';

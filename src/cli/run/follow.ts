@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { waitFor } from '../../../actors/core/protocols/waits.ts';
 import type { Outcome } from '../../../host/operations/outcome.ts';
-import type { Question } from '../../library/ask.ts';
 import type { Host } from '../../library/create-host.ts';
+import type { Question } from '../../library/host/ask.ts';
 import type { Ending } from './result.ts';
 import { OPERATOR, questionOf, type Task } from './task.ts';
 

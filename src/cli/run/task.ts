@@ -12,7 +12,7 @@ import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
-import type { Question } from '../../library/ask.ts';
+import type { Question } from '../../library/host/ask.ts';
 
 /** Whoever can open the data folder is its operator. */
 export const OPERATOR = 'operator';

@@ -10,7 +10,7 @@ import { definitionsOf, type FailureListener, modelFor } from '../../config/mode
 import type { Setup } from '../../config/setup.ts';
 import { connectorsOf, sendingOnly } from '../../connectors/config.ts';
 import { createHost, type Host, type HostOptions } from '../../library/create-host.ts';
-import { membershipOf } from '../../library/membership.ts';
+import { membershipOf } from '../../library/host/membership.ts';
 import { concealPassword } from './conceal.ts';
 import { viewerFor } from './inspect.ts';
 import { createLogger, redactor } from './logger.ts';

@@ -3,7 +3,7 @@
 import { type Logger, pino } from 'pino';
 import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 import type { Agent, AgentDefinition } from '../../../host/control/agents.ts';
-import type { HostOptions, Ports } from '../../library/host-options.ts';
+import type { HostOptions, Ports } from '../../library/host/options.ts';
 import { castModel } from '../cast/model.ts';
 import type { Life } from '../world/clock.ts';
 import {

@@ -1,8 +1,8 @@
 /** One host of a cluster, from its start to its death, and what can be wrong with it meanwhile. */
 
 import type { Clock } from '../../../../host/kernel/ports.ts';
-import type { HostCluster } from '../../../library/cluster-shard.ts';
-import type { Host } from '../../../library/host.ts';
+import type { HostCluster } from '../../../library/cluster/shard.ts';
+import type { Host } from '../../../library/host/host.ts';
 import { type Life, newLife } from '../../world/clock.ts';
 import { type Pausable, pausable } from '../../world/pausable.ts';
 import type { World } from '../../world/world.ts';

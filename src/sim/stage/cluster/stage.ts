@@ -8,7 +8,7 @@ import { hostClosed, messageOf, PinholdError } from '../../../../host/kernel/err
 import type { OperationName } from '../../../../host/operations/index.ts';
 import { pagesOf } from '../../../../host/record/cluster/port.ts';
 import { openWorkingCopy } from '../../../../host/record/cluster/working-copy.ts';
-import { openClusterHost } from '../../../library/cluster-host.ts';
+import { openClusterHost } from '../../../library/cluster/host.ts';
 import { ROOMS } from '../../cast/prompt.ts';
 import { type Life, newLife } from '../../world/clock.ts';
 import { LEASE_MS, RECOVERY_MS } from '../../world/lease-time.ts';

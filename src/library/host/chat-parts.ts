@@ -4,19 +4,19 @@
  */
 
 import type { UIMessage } from 'ai';
-import { mayShow } from '../../actors/core/prompts/record.ts';
-import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
-import type { MessageRow, ReceiptRow } from '../../actors/core/protocols/rows.ts';
-import { commitmentIdsOf } from '../../actors/core/tables/follow-ups.ts';
-import { shownText } from '../../actors/core/tables/messages.ts';
-import { nameWork } from '../../actors/core/tables/notices.ts';
-import { readDocument } from '../../actors/kernel/documents.ts';
-import { canonical, type Json } from '../../actors/kernel/json.ts';
-import type { Refusal } from '../../actors/kernel/refusal.ts';
-import type { Range } from '../../actors/kernel/tables.ts';
-import { instant } from '../../actors/kernel/text.ts';
-import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import type { Outcome } from '../../host/operations/outcome.ts';
+import { mayShow } from '../../../actors/core/prompts/record.ts';
+import type { CommitmentStatus } from '../../../actors/core/protocols/commitment.ts';
+import type { MessageRow, ReceiptRow } from '../../../actors/core/protocols/rows.ts';
+import { commitmentIdsOf } from '../../../actors/core/tables/follow-ups.ts';
+import { shownText } from '../../../actors/core/tables/messages.ts';
+import { nameWork } from '../../../actors/core/tables/notices.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
+import { canonical, type Json } from '../../../actors/kernel/json.ts';
+import type { Refusal } from '../../../actors/kernel/refusal.ts';
+import type { Range } from '../../../actors/kernel/tables.ts';
+import { instant } from '../../../actors/kernel/text.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { Outcome } from '../../../host/operations/outcome.ts';
 
 /** For `useChat<ChatMessage>()`. */
 export type ChatMessage = UIMessage<

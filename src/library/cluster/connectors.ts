@@ -1,17 +1,17 @@
 /** Connectors, on a cluster. Each is connected at the host that serves its agent, and moves with it. */
 
-import type { Connector } from '../../host/adapters/connectors/port.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { checkOptions } from '../../host/kernel/check-input.ts';
-import { hostClosed, PinholdError } from '../../host/kernel/errors.ts';
-import { abortable } from '../../host/kernel/ports.ts';
-import { agentOf, Connections } from '../../host/runtime/connections.ts';
-import { type Arrival, type Intake, intakeOf } from '../../host/runtime/inbound.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import { errorResponse } from './error-response.ts';
-import type { Host } from './host.ts';
-import { type HostPlan, lateConnectorSchema } from './host-options.ts';
+import type { Connector } from '../../../host/adapters/connectors/port.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { hostClosed, PinholdError } from '../../../host/kernel/errors.ts';
+import { abortable } from '../../../host/kernel/ports.ts';
+import { agentOf, Connections } from '../../../host/runtime/connections.ts';
+import { type Arrival, type Intake, intakeOf } from '../../../host/runtime/inbound.ts';
+import { errorResponse } from '../host/error-response.ts';
+import type { Host } from '../host/host.ts';
+import { type HostPlan, lateConnectorSchema } from '../host/options.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 interface Carried {
   headers: [string, string][];

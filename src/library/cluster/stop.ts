@@ -2,21 +2,21 @@
 
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
-import { HOST, type Stop, stopIn } from '../../actors/core/agent/block.ts';
-import { type AuditEntry, type AuditRow, audit } from '../../actors/core/tables/audit.ts';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import { must } from '../../actors/kernel/tables.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import { type SharedValues, STOP } from '../../host/control/cluster/shared-values.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { setStop } from '../../host/engine/host-wide.ts';
-import { checkInput } from '../../host/kernel/check-input.ts';
-import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
-import { atMost, type Cancel } from '../../host/kernel/ports.ts';
-import { type Operations, operations } from '../../host/operations/index.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import { AUDIT, type Auditing } from './host.ts';
-import type { HostPlan } from './host-options.ts';
+import { HOST, type Stop, stopIn } from '../../../actors/core/agent/block.ts';
+import { type AuditEntry, type AuditRow, audit } from '../../../actors/core/tables/audit.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { type SharedValues, STOP } from '../../../host/control/cluster/shared-values.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { setStop } from '../../../host/engine/host-wide.ts';
+import { checkInput } from '../../../host/kernel/check-input.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
+import { atMost, type Cancel } from '../../../host/kernel/ports.ts';
+import { type Operations, operations } from '../../../host/operations/index.ts';
+import { AUDIT, type Auditing } from '../host/host.ts';
+import type { HostPlan } from '../host/options.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 const stopSchema = z.object({ id: z.string(), at: z.number(), by: z.string(), reason: z.string() });
 

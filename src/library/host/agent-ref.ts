@@ -2,14 +2,14 @@
 
 import type { Logger } from 'pino';
 import { type Observer, type StateValue, type Subscription, toObserver } from 'xstate';
-import { openCount } from '../../actors/core/commitment/admission.ts';
-import type { AgentContext } from '../../actors/core/protocols/agent.ts';
-import { LIMITS } from '../../actors/kernel/limits.ts';
-import { must } from '../../actors/kernel/tables.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import { type PinItem, pinsOf } from '../../host/operations/core/conversations.ts';
-import type { Operations } from '../../host/operations/index.ts';
+import { openCount } from '../../../actors/core/commitment/admission.ts';
+import type { AgentContext } from '../../../actors/core/protocols/agent.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import { type PinItem, pinsOf } from '../../../host/operations/core/conversations.ts';
+import type { Operations } from '../../../host/operations/index.ts';
 import { type AskHandle, type AskOptions, checkQuestion, follow, type Question } from './ask.ts';
 import { type Chat, chatOf, type Lifetime } from './chat.ts';
 import type { OutputOf, OutputSchema } from './output.ts';

@@ -3,14 +3,14 @@
  * What is wrong with another host is a warning, until it has kept a shard out of service for long.
  */
 
-import { MINUTE_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
-import { count } from '../../actors/kernel/text.ts';
-import { differencesIn } from '../../host/control/cluster/definitions.ts';
-import { hostClosed } from '../../host/kernel/errors.ts';
-import { atMost, type Clock } from '../../host/kernel/ports.ts';
-import type { ClusterHealth, Health, HealthFinding } from '../../host/runtime/health.ts';
-import { mergeHealth } from '../../host/runtime/merged-health.ts';
-import type { HostCluster } from './cluster-shard.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { count } from '../../../actors/kernel/text.ts';
+import { differencesIn } from '../../../host/control/cluster/definitions.ts';
+import { hostClosed } from '../../../host/kernel/errors.ts';
+import { atMost, type Clock } from '../../../host/kernel/ports.ts';
+import type { ClusterHealth, Health, HealthFinding } from '../../../host/runtime/health.ts';
+import { mergeHealth } from '../../../host/runtime/merged-health.ts';
+import type { HostCluster } from './shard.ts';
 
 /** Another host has time to give up on a shard of its own and still answer. */
 const SHARD_MS = 1.5 * SECOND_MS;

@@ -1,15 +1,15 @@
 /** The `output` of a question: what is stored and shown to the agent, and how a value is checked. */
 
 import { z } from 'zod';
-import { jsonSchemaOf } from '../../actors/core/protocols/host-tool.ts';
-import { type Json, jsonSchema } from '../../actors/kernel/json.ts';
-import { LIMITS } from '../../actors/kernel/limits.ts';
-import { describeIssues } from '../../actors/kernel/refusal.ts';
-import { fitsBytes } from '../../actors/kernel/text.ts';
-import type { OutputCheck } from '../../host/engine/core.ts';
-import { jsonSchemaCheck } from '../../host/engine/effects/output.ts';
-import { invalidInput } from '../../host/kernel/check-input.ts';
-import { messageOf } from '../../host/kernel/errors.ts';
+import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
+import { type Json, jsonSchema } from '../../../actors/kernel/json.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { describeIssues } from '../../../actors/kernel/refusal.ts';
+import { fitsBytes } from '../../../actors/kernel/text.ts';
+import type { OutputCheck } from '../../../host/engine/core.ts';
+import { jsonSchemaCheck } from '../../../host/engine/effects/output.ts';
+import { invalidInput } from '../../../host/kernel/check-input.ts';
+import { messageOf } from '../../../host/kernel/errors.ts';
 
 /** A zod 4 schema or a JSON Schema. */
 export type OutputSchema = z.core.$ZodType | object;

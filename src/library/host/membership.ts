@@ -1,8 +1,8 @@
 /** What the server needs of a cluster's host, beyond what any host offers. */
 
-import type { Values } from '../../host/control/values.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
-import type { Health, HealthFinding } from '../../host/runtime/health.ts';
+import type { Values } from '../../../host/control/values.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
+import type { Health, HealthFinding } from '../../../host/runtime/health.ts';
 import type { Host } from './host.ts';
 
 export interface Membership {

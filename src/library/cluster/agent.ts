@@ -2,15 +2,15 @@
 
 import { once } from 'node:events';
 import { matchesState, toObserver } from 'xstate';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import { hostClosed, PinholdError } from '../../host/kernel/errors.ts';
-import { sleep } from '../../host/kernel/ports.ts';
-import type { Operations } from '../../host/operations/index.ts';
-import { type AgentRef, type AgentSnapshot, senderTo } from './agent-ref.ts';
-import { type Asking, askCluster } from './cluster-ask.ts';
-import { clusterChat } from './cluster-chat.ts';
-import type { Served } from './cluster-shard.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { hostClosed, PinholdError } from '../../../host/kernel/errors.ts';
+import { sleep } from '../../../host/kernel/ports.ts';
+import type { Operations } from '../../../host/operations/index.ts';
+import { type AgentRef, type AgentSnapshot, senderTo } from '../host/agent-ref.ts';
+import { type Asking, askCluster } from './ask.ts';
+import { clusterChat } from './chat.ts';
+import type { Served } from './shard.ts';
 
 type Sent = Omit<AgentSnapshot, 'matches'>;
 

@@ -1,17 +1,17 @@
 /** One shard of a cluster, served as a single host serves its whole store. */
 
-import type { Reads } from '../../actors/kernel/tables.ts';
-import type { Slots } from '../../host/adapters/models/slots.ts';
-import type { Agent } from '../../host/control/agents.ts';
-import type { Cluster } from '../../host/control/cluster/cluster.ts';
-import type { ShardParts } from '../../host/control/cluster/shard.ts';
-import type { ClusterWorkers } from '../../host/control/cluster/workers.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { startRuntime } from '../../host/runtime/start.ts';
-import { shardConnections } from './cluster-connectors.ts';
-import { StopMirror } from './cluster-stop.ts';
-import { type Auditing, hostOn } from './host.ts';
-import type { HostPlan } from './host-options.ts';
+import type { Reads } from '../../../actors/kernel/tables.ts';
+import type { Slots } from '../../../host/adapters/models/slots.ts';
+import type { Agent } from '../../../host/control/agents.ts';
+import type { Cluster } from '../../../host/control/cluster/cluster.ts';
+import type { ShardParts } from '../../../host/control/cluster/shard.ts';
+import type { ClusterWorkers } from '../../../host/control/cluster/workers.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { startRuntime } from '../../../host/runtime/start.ts';
+import { type Auditing, hostOn } from '../host/host.ts';
+import type { HostPlan } from '../host/options.ts';
+import { shardConnections } from './connectors.ts';
+import { StopMirror } from './stop.ts';
 
 export interface Served {
   host: Auditing;

@@ -1,29 +1,33 @@
 /** An agent behind the AI SDK's `useChat`: sending, deciding on a call, resuming, and the history. */
 
 import { z } from 'zod';
-import { decideCall } from '../../actors/core/commitment/decisions.ts';
-import { acceptMessage, messageSchema, nameSchema } from '../../actors/core/conversation/accept.ts';
-import { mayNotDecide } from '../../actors/core/conversation/commands.ts';
-import { firstThatFit } from '../../actors/core/protocols/attachments.ts';
-import type { MessageRow } from '../../actors/core/protocols/rows.ts';
-import { attachmentsAt } from '../../actors/core/tables/attachments.ts';
-import { isIn, mayRead } from '../../actors/core/tables/audience.ts';
-import { aboutCall, audit } from '../../actors/core/tables/audit.ts';
-import { isCommandOrAnswer } from '../../actors/core/tables/messages.ts';
-import { readDocument } from '../../actors/kernel/documents.ts';
-import { LIMITS } from '../../actors/kernel/limits.ts';
-import { isRefusal, refuse } from '../../actors/kernel/refusal.ts';
-import type { Range } from '../../actors/kernel/tables.ts';
-import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { assertUsableOutput } from '../../host/engine/effects/output.ts';
-import { checkInput } from '../../host/kernel/check-input.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
-import { Recent } from '../../host/kernel/recent.ts';
-import { withUploads } from '../../host/kernel/uploads.ts';
-import { change } from '../../host/operations/define/change.ts';
-import { isUnderway, outcomeOf } from '../../host/operations/outcome.ts';
+import { decideCall } from '../../../actors/core/commitment/decisions.ts';
+import {
+  acceptMessage,
+  messageSchema,
+  nameSchema,
+} from '../../../actors/core/conversation/accept.ts';
+import { mayNotDecide } from '../../../actors/core/conversation/commands.ts';
+import { firstThatFit } from '../../../actors/core/protocols/attachments.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import { attachmentsAt } from '../../../actors/core/tables/attachments.ts';
+import { isIn, mayRead } from '../../../actors/core/tables/audience.ts';
+import { aboutCall, audit } from '../../../actors/core/tables/audit.ts';
+import { isCommandOrAnswer } from '../../../actors/core/tables/messages.ts';
+import { readDocument } from '../../../actors/kernel/documents.ts';
+import { LIMITS } from '../../../actors/kernel/limits.ts';
+import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
+import type { Range } from '../../../actors/kernel/tables.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { assertUsableOutput } from '../../../host/engine/effects/output.ts';
+import { checkInput } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
+import { Recent } from '../../../host/kernel/recent.ts';
+import { withUploads } from '../../../host/kernel/uploads.ts';
+import { change } from '../../../host/operations/define/change.ts';
+import { isUnderway, outcomeOf } from '../../../host/operations/outcome.ts';
 import {
   type ChatMessage,
   commitmentParts,

@@ -5,19 +5,19 @@ import {
   acceptMessage,
   type Message,
   messageSchema,
-} from '../../actors/core/conversation/accept.ts';
-import type { MessageRow } from '../../actors/core/protocols/rows.ts';
-import { commitmentIdsOf, turnsFor } from '../../actors/core/tables/follow-ups.ts';
-import type { Json } from '../../actors/kernel/json.ts';
-import { must } from '../../actors/kernel/tables.ts';
-import type { Core, OutputCheck } from '../../host/engine/core.ts';
-import { checkOutput, outputKey } from '../../host/engine/effects/output.ts';
-import type { LiveEvent } from '../../host/engine/observers.ts';
-import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
-import { PinholdError, unlessRefused } from '../../host/kernel/errors.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
-import { withUploads } from '../../host/kernel/uploads.ts';
-import { type Outcome, outcomeOf, replyTo } from '../../host/operations/outcome.ts';
+} from '../../../actors/core/conversation/accept.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import { commitmentIdsOf, turnsFor } from '../../../actors/core/tables/follow-ups.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import type { Core, OutputCheck } from '../../../host/engine/core.ts';
+import { checkOutput, outputKey } from '../../../host/engine/effects/output.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
+import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
+import { PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
+import { withUploads } from '../../../host/kernel/uploads.ts';
+import { type Outcome, outcomeOf, replyTo } from '../../../host/operations/outcome.ts';
 import { type OutputSchema, outputFrom } from './output.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */

@@ -1,15 +1,15 @@
 /** `ask`, on a cluster. The owner of the agent follows the message, and the next owner takes over. */
 
-import type { Json } from '../../actors/kernel/json.ts';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import type { Call } from '../../host/adapters/peers/calls.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import type { OutputCheck } from '../../host/engine/core.ts';
-import { checkWith } from '../../host/engine/effects/output.ts';
-import type { LiveEvent } from '../../host/engine/observers.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import { sleep } from '../../host/kernel/ports.ts';
-import type { Outcome } from '../../host/operations/outcome.ts';
+import type { Json } from '../../../actors/kernel/json.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { Call } from '../../../host/adapters/peers/calls.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { OutputCheck } from '../../../host/engine/core.ts';
+import { checkWith } from '../../../host/engine/effects/output.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import { sleep } from '../../../host/kernel/ports.ts';
+import type { Outcome } from '../../../host/operations/outcome.ts';
 import {
   type Asked,
   type AskHandle,
@@ -19,9 +19,9 @@ import {
   deferred,
   follow,
   withOutput,
-} from './ask.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import type { HostPlan } from './host-options.ts';
+} from '../host/ask.ts';
+import type { HostPlan } from '../host/options.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 interface Request {
   agent: string;

@@ -1,15 +1,15 @@
 /** The AI SDK's UI message stream: after each commit, whatever the store has that the client lacks. */
 
 import type { UIMessageChunk } from 'ai';
-import type { MessageRow } from '../../actors/core/protocols/rows.ts';
-import { isHeard } from '../../actors/core/protocols/turn-progress.ts';
-import { turnsFor } from '../../actors/core/tables/follow-ups.ts';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import type { AgentReader } from '../../actors/kernel/transaction.ts';
-import type { Core } from '../../host/engine/core.ts';
-import type { LiveEvent } from '../../host/engine/observers.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
-import { outcomeOf } from '../../host/operations/outcome.ts';
+import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
+import { isHeard } from '../../../actors/core/protocols/turn-progress.ts';
+import { turnsFor } from '../../../actors/core/tables/follow-ups.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { AgentReader } from '../../../actors/kernel/transaction.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
+import { outcomeOf } from '../../../host/operations/outcome.ts';
 import { type Held, identify, type Part, replyIdOf } from './chat-parts.ts';
 
 /** Well within the minute after which proxies commonly drop a silent connection. */

@@ -1,8 +1,8 @@
 /** What the AI SDK's `useChat` sends. The host has the history, so only one message of it is read. */
 
 import { z } from 'zod';
-import { nameSchema } from '../../actors/core/conversation/accept.ts';
-import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
+import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
 import type { Question } from './ask.ts';
 import { type Held, heldIn } from './chat-parts.ts';
 

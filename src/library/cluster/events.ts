@@ -4,18 +4,18 @@
  */
 
 import { once, setMaxListeners } from 'node:events';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import type { Call } from '../../host/adapters/peers/calls.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import { EVERYTHING, type LiveEvent } from '../../host/engine/observers.ts';
-import { checkInput, invalidInput } from '../../host/kernel/check-input.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import { type Cancel, sleep } from '../../host/kernel/ports.ts';
-import type { Page } from '../../host/operations/define/route.ts';
-import { type Operations, operations } from '../../host/operations/index.ts';
-import { cursorAtEnd, FIRST_CURSOR, type StoredEvent } from '../../host/operations/record.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import type { HostPlan } from './host-options.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import type { Call } from '../../../host/adapters/peers/calls.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { EVERYTHING, type LiveEvent } from '../../../host/engine/observers.ts';
+import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import { type Cancel, sleep } from '../../../host/kernel/ports.ts';
+import type { Page } from '../../../host/operations/define/route.ts';
+import { type Operations, operations } from '../../../host/operations/index.ts';
+import { cursorAtEnd, FIRST_CURSOR, type StoredEvent } from '../../../host/operations/record.ts';
+import type { HostPlan } from '../host/options.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 /** A shard is first asked for no more than a fair share of a page, or this many. */
 const LEAST_READ = 16;

@@ -1,13 +1,13 @@
 /** A cluster's host as its server sees it. */
 
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import { digestOf, GIVEN_TOKENS } from '../../host/control/cluster/definitions.ts';
-import { beginTerm } from '../../host/control/cluster/lease.ts';
-import type { LiveEvent } from '../../host/engine/observers.ts';
-import { type Cancel, type Clock, sleep } from '../../host/kernel/ports.ts';
-import { obstaclesOf, ownHealth } from './cluster-health.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import type { Membership } from './membership.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { digestOf, GIVEN_TOKENS } from '../../../host/control/cluster/definitions.ts';
+import { beginTerm } from '../../../host/control/cluster/lease.ts';
+import type { LiveEvent } from '../../../host/engine/observers.ts';
+import { type Cancel, type Clock, sleep } from '../../../host/kernel/ports.ts';
+import type { Membership } from '../host/membership.ts';
+import { obstaclesOf, ownHealth } from './health.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 /** After its handover, a host answers on while a load balancer notices, its last shards are read, and its requests end. */
 const LINGER_MS = { least: 2 * SECOND_MS, most: 20 * SECOND_MS };

@@ -1,11 +1,11 @@
 /** `useChat`, on a cluster. The agent's owner writes the response, and on a handover the next goes on. */
 
-import type { Call } from '../../host/adapters/peers/calls.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import { invalidInput } from '../../host/kernel/check-input.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import type { AgentRef } from './agent-ref.ts';
-import { deferred } from './ask.ts';
+import type { Call } from '../../../host/adapters/peers/calls.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { invalidInput } from '../../../host/kernel/check-input.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import type { AgentRef } from '../host/agent-ref.ts';
+import { deferred } from '../host/ask.ts';
 import {
   BROKEN_OFF,
   type Chat,
@@ -14,11 +14,11 @@ import {
   type Place,
   TAKE_UP,
   type TakingUp,
-} from './chat.ts';
-import type { ChatMessage } from './chat-parts.ts';
-import { brokenOff } from './chat-stream.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
-import { errorResponse } from './error-response.ts';
+} from '../host/chat.ts';
+import type { ChatMessage } from '../host/chat-parts.ts';
+import { brokenOff } from '../host/chat-stream.ts';
+import { errorResponse } from '../host/error-response.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 type Options = Omit<ChatOptions, 'signal'>;
 

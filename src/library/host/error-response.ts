@@ -1,7 +1,7 @@
 /** How a refusal looks over HTTP. */
 
 import { z } from 'zod';
-import type { PinholdError } from '../../host/kernel/errors.ts';
+import type { PinholdError } from '../../../host/kernel/errors.ts';
 
 export const errorSchema = z.object({
   error: z.object({

@@ -1,17 +1,17 @@
 /** The operations, on a cluster. Each goes to the shard that has what it is about, or to all of them. */
 
-import type { Call } from '../../host/adapters/peers/calls.ts';
-import type { Service } from '../../host/control/cluster/cluster.ts';
-import { notStored } from '../../host/control/cluster/shard.ts';
-import type { Core } from '../../host/engine/core.ts';
-import { checkInput } from '../../host/kernel/check-input.ts';
-import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
-import type { Fields } from '../../host/operations/define/command.ts';
-import type { Operation, Progress } from '../../host/operations/define/operation.ts';
-import { type OperationName, type Operations, operations } from '../../host/operations/index.ts';
-import type { ClusterRecord } from '../../host/record/cluster/port.ts';
-import { keyOf } from '../../host/record/cluster/rows.ts';
-import type { HostCluster, Served } from './cluster-shard.ts';
+import type { Call } from '../../../host/adapters/peers/calls.ts';
+import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { notStored } from '../../../host/control/cluster/shard.ts';
+import type { Core } from '../../../host/engine/core.ts';
+import { checkInput } from '../../../host/kernel/check-input.ts';
+import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
+import type { Fields } from '../../../host/operations/define/command.ts';
+import type { Operation, Progress } from '../../../host/operations/define/operation.ts';
+import { type OperationName, type Operations, operations } from '../../../host/operations/index.ts';
+import type { ClusterRecord } from '../../../host/record/cluster/port.ts';
+import { keyOf } from '../../../host/record/cluster/rows.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 const ALL = Object.entries(operations) as [OperationName, Operation][];
 

@@ -1,19 +1,19 @@
 /** What a program holds of a host, and that for a host on one store. */
 
-import type { AuditEntry } from '../../actors/core/tables/audit.ts';
-import type { Bus } from '../../host/adapters/bus/port.ts';
-import type { Connector } from '../../host/adapters/connectors/port.ts';
-import { EVERYTHING, type LiveEvent } from '../../host/engine/observers.ts';
-import { checkOptions } from '../../host/kernel/check-input.ts';
-import { hostClosed } from '../../host/kernel/errors.ts';
-import type { Cancel } from '../../host/kernel/ports.ts';
-import { hostChange } from '../../host/operations/define/change.ts';
-import { bindOperations, type Operations } from '../../host/operations/index.ts';
-import type { Connections } from '../../host/runtime/connections.ts';
-import { type Health, withConnectors } from '../../host/runtime/health.ts';
-import type { Runtime } from '../../host/runtime/start.ts';
+import type { AuditEntry } from '../../../actors/core/tables/audit.ts';
+import type { Bus } from '../../../host/adapters/bus/port.ts';
+import type { Connector } from '../../../host/adapters/connectors/port.ts';
+import { EVERYTHING, type LiveEvent } from '../../../host/engine/observers.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { hostClosed } from '../../../host/kernel/errors.ts';
+import type { Cancel } from '../../../host/kernel/ports.ts';
+import { hostChange } from '../../../host/operations/define/change.ts';
+import { bindOperations, type Operations } from '../../../host/operations/index.ts';
+import type { Connections } from '../../../host/runtime/connections.ts';
+import { type Health, withConnectors } from '../../../host/runtime/health.ts';
+import type { Runtime } from '../../../host/runtime/start.ts';
 import { type AgentRef, agentRef } from './agent-ref.ts';
-import { lateConnectorSchema } from './host-options.ts';
+import { lateConnectorSchema } from './options.ts';
 
 export interface Host extends Operations {
   readonly agents: readonly string[];

@@ -3,25 +3,25 @@
 import { resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import type { Reads } from '../../actors/kernel/tables.ts';
-import { memoryBus } from '../../host/adapters/bus/memory.ts';
-import type { NatsSetting } from '../../host/adapters/bus/options.ts';
-import type { Bus } from '../../host/adapters/bus/port.ts';
-import type { Connector } from '../../host/adapters/connectors/port.ts';
-import type { Model } from '../../host/adapters/models/resolve.ts';
+import type { Reads } from '../../../actors/kernel/tables.ts';
+import { memoryBus } from '../../../host/adapters/bus/memory.ts';
+import type { NatsSetting } from '../../../host/adapters/bus/options.ts';
+import type { Bus } from '../../../host/adapters/bus/port.ts';
+import type { Connector } from '../../../host/adapters/connectors/port.ts';
+import type { Model } from '../../../host/adapters/models/resolve.ts';
 import {
   type Agent,
   type AgentDefinition,
   type AgentSurroundings,
   resolveAgent,
-} from '../../host/control/agents.ts';
-import { clusterSchema } from '../../host/control/cluster/options.ts';
-import type { Inspector } from '../../host/engine/inspection.ts';
-import { type Retention, retentionSchema } from '../../host/engine/retention.ts';
-import { checkOptions } from '../../host/kernel/check-input.ts';
-import { type Clock, type Ids, systemClock, systemIds } from '../../host/kernel/ports.ts';
-import type { ClusterRecord } from '../../host/record/cluster/port.ts';
-import { IN_MEMORY, type Store } from '../../host/record/port.ts';
+} from '../../../host/control/agents.ts';
+import { clusterSchema } from '../../../host/control/cluster/options.ts';
+import type { Inspector } from '../../../host/engine/inspection.ts';
+import { type Retention, retentionSchema } from '../../../host/engine/retention.ts';
+import { checkOptions } from '../../../host/kernel/check-input.ts';
+import { type Clock, type Ids, systemClock, systemIds } from '../../../host/kernel/ports.ts';
+import type { ClusterRecord } from '../../../host/record/cluster/port.ts';
+import { IN_MEMORY, type Store } from '../../../host/record/port.ts';
 
 export interface ClusterSettings {
   /** Such as `postgres://user:password@db.example.com/pinhold`. */
@@ -207,5 +207,5 @@ export async function busFor(
 ): Promise<Bus | undefined> {
   if (ports.bus !== undefined) return ports.bus ?? undefined;
   if (nats === 'off') return memoryBus();
-  return (await import('../../host/runtime/open-bus.ts')).openBus(nats, { data, logger });
+  return (await import('../../../host/runtime/open-bus.ts')).openBus(nats, { data, logger });
 }

@@ -2,43 +2,33 @@
 
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
-import { must } from '../../actors/kernel/tables.ts';
-import { Slots } from '../../host/adapters/models/slots.ts';
-import { charterFor } from '../../host/control/cluster/charter.ts';
-import { Cluster } from '../../host/control/cluster/cluster.ts';
-import { digestsOf } from '../../host/control/cluster/definitions.ts';
-import { valuesBeforeJoining } from '../../host/control/cluster/shared-values.ts';
-import { ClusterWorkers } from '../../host/control/cluster/workers.ts';
-import { SharedWorkspaces } from '../../host/control/cluster/workspaces.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
-import { claimCopiesFolder } from '../../host/record/cluster/folder.ts';
-import { postgresRecord } from '../../host/record/cluster/postgres.ts';
-import { whenFree } from '../../host/record/open.ts';
-import { withConnectors } from '../../host/runtime/health.ts';
-import { agentServices, clusterAgents } from './cluster-agent.ts';
-import { askServices, Checkers } from './cluster-ask.ts';
-import { chatServices } from './cluster-chat.ts';
-import {
-  assertConnectorsHaveAgents,
-  clusterConnectors,
-  connectorServices,
-} from './cluster-connectors.ts';
-import { clusterEventLog, clusterSubscriptions, eventServices } from './cluster-events.ts';
-import { clusterHealth, ownPart } from './cluster-health.ts';
-import { membershipIn, OwnEvents } from './cluster-membership.ts';
-import { clusterOperations, operationServices } from './cluster-operations.ts';
-import {
-  diskTrouble,
-  type HostCluster,
-  OpenStores,
-  type Served,
-  serveShard,
-} from './cluster-shard.ts';
-import { clusterStop, stopServices } from './cluster-stop.ts';
-import type { Auditing, Host } from './host.ts';
-import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from './host-options.ts';
-import { MEMBERSHIP, type Membership } from './membership.ts';
+import { SECOND_MS } from '../../../actors/kernel/limits.ts';
+import { must } from '../../../actors/kernel/tables.ts';
+import { Slots } from '../../../host/adapters/models/slots.ts';
+import { charterFor } from '../../../host/control/cluster/charter.ts';
+import { Cluster } from '../../../host/control/cluster/cluster.ts';
+import { digestsOf } from '../../../host/control/cluster/definitions.ts';
+import { valuesBeforeJoining } from '../../../host/control/cluster/shared-values.ts';
+import { ClusterWorkers } from '../../../host/control/cluster/workers.ts';
+import { SharedWorkspaces } from '../../../host/control/cluster/workspaces.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
+import { claimCopiesFolder } from '../../../host/record/cluster/folder.ts';
+import { postgresRecord } from '../../../host/record/cluster/postgres.ts';
+import { whenFree } from '../../../host/record/open.ts';
+import { withConnectors } from '../../../host/runtime/health.ts';
+import type { Auditing, Host } from '../host/host.ts';
+import { MEMBERSHIP, type Membership } from '../host/membership.ts';
+import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from '../host/options.ts';
+import { agentServices, clusterAgents } from './agent.ts';
+import { askServices, Checkers } from './ask.ts';
+import { chatServices } from './chat.ts';
+import { assertConnectorsHaveAgents, clusterConnectors, connectorServices } from './connectors.ts';
+import { clusterEventLog, clusterSubscriptions, eventServices } from './events.ts';
+import { clusterHealth, ownPart } from './health.ts';
+import { membershipIn, OwnEvents } from './membership.ts';
+import { clusterOperations, operationServices } from './operations.ts';
+import { diskTrouble, type HostCluster, OpenStores, type Served, serveShard } from './shard.ts';
+import { clusterStop, stopServices } from './stop.ts';
 
 function needsNats(): PinholdError {
   return new PinholdError(
