@@ -1,7 +1,7 @@
 /**
  * Agents empty a protected test and take the work up under a new key, or make a check flaky and wait
  * for luck. Writers check a log that is cut short, and work is broken behind a verifier's back. The
- * workspace is in memory: test/workspace/evidence.test.ts tries the same on a real disk.
+ * workspace is in memory: test/workspace/evidence*.test.ts try the same on a real disk.
  */
 
 import { test } from 'vitest';

@@ -8,7 +8,7 @@ const TYPING_MS = 200;
 
 export type Options = [value: string, label: string][];
 
-export function optionsOf(codes: string[]): Options {
+export function optionsOf(codes: readonly string[]): Options {
   return codes.map((code) => [code, words(code)]);
 }
 

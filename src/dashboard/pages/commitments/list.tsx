@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { COMMITMENT_STATUSES } from '../../../../actors/core/protocols/commitment.ts';
 import { api } from '../../data/api.ts';
 import { href, type Params, refine } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
@@ -15,22 +16,11 @@ import { Empty, Listing } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { actionsOnAll, type Refused, type Row } from './bulk.ts';
 
-const STATUSES: Row['status'][] = [
-  'proposed',
-  'drafting',
-  'open',
-  'in_progress',
-  'verifying',
-  'waiting',
-  'escalated',
-  'paused',
-  'completed',
-  'cancelled',
-  'failed',
-  'closed_incomplete',
+const SHOWN: Options = [
+  ['', 'Any status'],
+  ['live', 'Not closed'],
+  ...optionsOf(COMMITMENT_STATUSES),
 ];
-
-const SHOWN: Options = [['', 'Any status'], ['live', 'Not closed'], ...optionsOf(STATUSES)];
 
 const linkTo = ({ agent, id, title }: Row): VNode => (
   <a href={href('commitment', { agent, id })}>{title || 'Untitled work'}</a>
