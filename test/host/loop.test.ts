@@ -61,6 +61,19 @@ describe('group commit', () => {
 });
 
 describe('a failed commit', () => {
+  test("refuses a caller even when the host's own inputs fill the batch", async () => {
+    const host = await rig();
+    host.clock.slice = () => () => true;
+    fillDisk(host);
+    const own = { actor: 'default', consume() {} };
+    void host.core.loop.submit({ agent: 'default', cause: 'test', own, run() {} });
+
+    const refusals = [];
+    host.say('One').catch(({ code }) => refusals.push(code));
+    await host.advance(MINUTE);
+    expect(refusals).toEqual(['store_unavailable']);
+  });
+
   test('acknowledges nothing, starts nothing, tells nobody and leaves no trace', async () => {
     const host = await rig();
     await host.say('One');

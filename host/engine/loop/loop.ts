@@ -82,6 +82,10 @@ export class Loop {
     };
   }
 
+  get isClosed(): boolean {
+    return this.#closed;
+  }
+
   onCommit(listener: (batch: StepResult[]) => void): void {
     this.#listeners.push(listener);
   }
@@ -212,8 +216,10 @@ export class Loop {
       'store_unavailable',
       `Nothing was stored: ${this.trouble}. Send it again later.`,
     );
-    for (const input of batch) if (!input.own) input.reject(failure);
-    this.#queue.unshift(...batch.filter(({ own }) => own));
+    // Those behind the batch too: the host's own inputs may fill every batch until the fault is over.
+    const waiting = [...batch, ...this.#queue];
+    for (const input of waiting) if (!input.own) input.reject(failure);
+    this.#queue = waiting.filter(({ own }) => own);
 
     this.#cancelRetry?.();
     this.#cancelRetry = this.#options.clock.after(RETRY_MS, () => this.#schedule());

@@ -146,7 +146,7 @@ export class Outbox {
 
     running.done = (whenHeld()?.then(begin) ?? begin())
       .catch((error: unknown) => {
-        if (isAbandoned() || this.#stopped) return undefined;
+        if (isAbandoned() || this.#stopped || this.#loop.isClosed) return undefined;
         this.#logger.error({ agent, actor, effect: effect.kind, err: error }, 'effect failed');
         return report({ type: 'fault', reason: messageOf(error) } as AnyEvent);
       })
