@@ -242,6 +242,42 @@ describe('revoking a source', () => {
     expect(await host.shown('direct')).not.toContain('Verified');
   });
 
+  test('a commitment that was withheld for a later source is still taken back from its start', async () => {
+    const host = await onPlatform();
+    await host.tell('direct', 'Plan launch');
+    await host.tell('direct', 'List');
+    await host.tell('direct', 'Hello');
+    const { id } = await host.commitment();
+    await host.advance(DAY + MINUTE);
+    await revoke(host, 'message', 'm3');
+    await host.tell('direct', 'Hello');
+    expect([await host.shown('direct'), host.lastPrompt().includes(id)]).toEqual([
+      expect.not.stringContaining('Verified'),
+      true,
+    ]);
+
+    await revoke(host, 'commitment', id);
+    await host.tell('direct', 'Hello');
+    expect(host.lastPrompt()).not.toContain(id);
+    const notices = await host.notices('direct');
+    await revoke(host, 'commitment', id);
+    expect(await host.notices('direct')).toEqual(notices);
+  });
+
+  test('an erased commitment takes nothing later with it', async () => {
+    const host = await onPlatform();
+    await host.tell('direct', 'Do job');
+    await host.host.eraseConversation({
+      agent: 'default',
+      conversation: 'direct',
+      reason: 'asked',
+    });
+    await host.tell('direct', 'Hello');
+    const shown = await host.shown('direct');
+    await revoke(host, 'commitment', (await host.commitment()).id);
+    expect(await host.shown('direct')).toEqual(shown);
+  });
+
   test('one of another conversation is not found', async () => {
     const host = await onPlatform();
     await host.tell('direct', 'Hello');

@@ -80,7 +80,10 @@ function withholdMessages(
   const derived = messages
     .filter(({ role, id }) => role !== 'user' && !id.startsWith(NOTICE))
     .filter((message) => !isStandingNotice(message))
-    .filter(({ commitment }) => commitment === null || work.has(commitment));
+    .filter(
+      ({ commitment }) =>
+        commitment === null || work.has(commitment) || readDocument(tx, commitment, 'withheld'),
+    );
 
   for (const message of derived) {
     const { agent, ordinal } = message;

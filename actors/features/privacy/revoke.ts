@@ -3,7 +3,7 @@
 import { reviewersOfCall } from '../../core/call/review.ts';
 import { isDialogue } from '../../core/prompts/record.ts';
 import { react } from '../../core/protocols/feature.ts';
-import type { MessageRow } from '../../core/protocols/rows.ts';
+import type { CommitmentRow, MessageRow } from '../../core/protocols/rows.ts';
 import { withholdWork } from '../../core/tables/audience.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { withhold } from '../../core/tables/messages.ts';
@@ -42,6 +42,13 @@ function wasSeenInReview(tx: AgentTransaction, message: MessageRow): boolean {
   );
 }
 
+/** Work that was withheld for a later source still has its beginnings in the conversation. */
+function isCutOffWhole(tx: AgentTransaction, { id, origin, ordinal }: CommitmentRow): boolean {
+  const spans = readDocument(tx, origin, 'withheld_spans') ?? [];
+  const isCovered = spans.some(({ after, before }) => after < ordinal && ordinal < before);
+  return isCovered && readDocument(tx, id, 'withheld') !== undefined;
+}
+
 /** Each gives whether there was such a thing. That is marked last, so that a second try is not passed over. */
 const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
   *message(tx, conversation, id) {
@@ -74,7 +81,7 @@ const REVOKE: Record<(typeof REVOCABLE)[number], Revoke> = {
 
   *commitment(tx, origin, id) {
     const row = tx.get('commitments', { id, origin });
-    if (!row || readDocument(tx, id, 'withheld')) return row !== undefined;
+    if (!row || isCutOffWhole(tx, row)) return row !== undefined;
 
     const source = { kind: 'commitment', id, ordinal: row.ordinal - 1, turn: null } as const;
     cutOff(tx, origin, [source], yield* cutOffAhead(tx, origin, source));
