@@ -13,7 +13,9 @@ export const ROOMS = { red: ['ann'], green: ['bob'], blue: ['cy', 'ann'] };
 export type Room = keyof typeof ROOMS;
 
 const MARK = new RegExp(`(?:\\b|\\\\n)(${Object.keys(ROOMS).join('|')})(?=#\\d|-[a-z]+\\d)`, 'g');
-const SERIAL = new RegExp(`(?:${Object.keys(ROOMS).join('|')})#\\d+`, 'g');
+/** Follows a number that was not cut short. One that was is not the number that it now looks like. */
+export const UNCUT = String.raw`(?![\d…]|(?:\n|\\n)\[…)`;
+const SERIAL = new RegExp(`(?:${Object.keys(ROOMS).join('|')})#\\d+${UNCUT}`, 'g');
 const LOOK_UPS = ['review_commitments', 'search_history'];
 const LOOKED_UP = new RegExp(`(?:${LOOK_UPS.join('|')}) returned`);
 const NUDGE = /This is attempt|You have been given|Still pinned|you were waiting for/;

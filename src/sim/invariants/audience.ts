@@ -7,18 +7,14 @@
 import assert from 'node:assert';
 import type { Entry } from '../../../actors/core/protocols/rows.ts';
 import { HEARD_OF } from '../cast/characters.ts';
-import { fenced, marksIn, promptOf, ROOMS, roomsIn, unechoed } from '../cast/prompt.ts';
+import { fenced, marksIn, promptOf, ROOMS, roomsIn, UNCUT, unechoed } from '../cast/prompt.ts';
 import { type Act, Groups } from '../world/record.ts';
 import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
 import { Visibility } from './visibility.ts';
 
 /** A commitment as a review shows it, or as a character passes it on. */
-/** An id that was cut short, with the text around it, is not the id that it now looks like. */
-const WORK = new RegExp(
-  `(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+(?![\\d…]|(?:\\n|\\\\n)\\[…)`,
-  'g',
-);
+const WORK = new RegExp(`(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+${UNCUT}`, 'g');
 
 export function audience(world: World): Partial<Hooks> {
   const { tables, record } = world;
