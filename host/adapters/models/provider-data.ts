@@ -2,14 +2,22 @@
 
 import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
-import { exchangeOf, exchangeSchema } from './provider-tools.ts';
+import { type Exchange, exchangeOf, exchangeSchema } from './provider-tools.ts';
 import type { Content, Metadata, SdkModel } from './sdk-types.ts';
 
 const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);
 
-const keptSchema = z.object({
-  model: z.string(),
+export interface Kept {
+  model: string;
   /** `after` counts the parts that came before it: the reply's text, as one, and its calls. */
+  reasoning: { text: string; metadata?: Metadata; after?: number }[];
+  text?: Metadata;
+  calls: { id: string; metadata: Metadata }[];
+  exchange?: Exchange;
+}
+
+const keptSchema: z.ZodType<Kept> = z.object({
+  model: z.string(),
   reasoning: z.array(
     z.object({ text: z.string(), metadata: metadataSchema.optional(), after: z.int().optional() }),
   ),
@@ -17,8 +25,6 @@ const keptSchema = z.object({
   calls: z.array(z.object({ id: z.string(), metadata: metadataSchema })),
   exchange: exchangeSchema.optional(),
 });
-
-export type Kept = z.output<typeof keptSchema>;
 
 function nameOf({ provider, modelId }: SdkModel): string {
   return `${provider}:${modelId}`;
