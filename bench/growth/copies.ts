@@ -1,7 +1,13 @@
 /** Multiplies the waiting work in a closed data folder, far faster than a host could take it on. */
 
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
+import { ROOT } from '../support/processes.ts';
+
+/** The project's own. Once the peers are installed, a plain import finds their copy, which is not built. */
+const Database: typeof import('better-sqlite3') = createRequire(join(ROOT, 'package.json'))(
+  'better-sqlite3',
+);
 
 /** Conversations and commitments have ids that begin like these, and `addWaiting` gives such names. */
 const STEMS = ['v_', 'c_', 'waiting_'];
