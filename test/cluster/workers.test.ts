@@ -167,6 +167,31 @@ describe('a cluster', () => {
 });
 
 describe.runIf(hasNats())('a cluster on NATS', () => {
+  test("runs a job on the owner's own worker without crossing the server", async () => {
+    const made = fixtures();
+    const { url } = await made.server();
+    const node = await openClusterHost(
+      {
+        data: ':memory:',
+        nats: url,
+        cluster: { url: 'postgres://unused', shards: 1 },
+        model: scripted({ agent: AGENT }),
+      },
+      { record: memoryRecord(systemClock) },
+    );
+    onTestFinished(() => node.host.close());
+    const { connection } = await made.client(url);
+    const crossings = ['jobs.>', 'handouts.>', 'claims', 'results'].map((subject) =>
+      connection.subscribe(`pinhold.${subject}`, { callback() {} }),
+    );
+    await connection.flush();
+
+    await node.host.sendMessage(message());
+    await until(async () => expect(await statusesAt(node, 'default')).toEqual(['completed']));
+    await connection.flush();
+    expect(crossings.map((heard) => heard.getReceived())).toEqual([0, 0, 0, 0]);
+  });
+
   test('is served by an outside worker through handouts, and shares its prefix with nobody', async () => {
     const made = fixtures();
     const { url } = await made.server();

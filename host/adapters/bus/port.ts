@@ -42,6 +42,11 @@ export interface WorkerHandlers {
 }
 
 export interface WorkerEnd {
+  /**
+   * For a host in the worker's own process, on a bus that is dear to cross. Takes the job if a slot is
+   * free. A result that the host cannot take goes onto the bus after all.
+   */
+  take?(ticket: Ticket, host: HostHandlers): boolean;
   /** Takes no more tickets, and resolves when those in hand are done with. */
   drain(): Promise<void>;
 }

@@ -10,7 +10,7 @@ import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
 import { callModel, type ModelFunction, type ModelOutcome } from '../models/port.ts';
 import type { Slots } from '../models/slots.ts';
 import { traceModelCall } from '../tracing/spans.ts';
-import type { Bus, HostLine } from './port.ts';
+import type { Bus, HostLine, WorkerEnd } from './port.ts';
 import {
   type Claim,
   grantSchema,
@@ -38,7 +38,7 @@ export interface WorkerOptions {
   logger: Logger;
 }
 
-export interface Worker {
+export interface Worker extends Pick<WorkerEnd, 'take'> {
   /** Takes no more jobs, and resolves once those in hand are reported. */
   drain(): Promise<void>;
   /** Also aborts the jobs in hand. The host offers them again. */
@@ -155,6 +155,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   });
 
   return {
+    take: end.take,
     drain: () => end.drain(),
     stop() {
       const drained = end.drain();

@@ -1,6 +1,7 @@
 /**
  * Workers serve all hosts. Each host has one end on the bus and one worker, and each of its shards has
- * a bus on top of that end. A job's token begins with the number of its shard.
+ * a bus on top of that end. A job's token begins with the number of its shard. A host's own worker
+ * has the first choice of its jobs.
  *
  * Every host hears every claim and only the shard's owner answers, so a host that is frozen or cut off
  * costs no other host a claim. A result reaches one host, which passes it to the owner.
@@ -81,6 +82,12 @@ export class ClusterWorkers {
     [RESULT]: { isRepeatable: true, run: (_served, input) => this.#commit(input as Addressed) },
   };
 
+  readonly #handlers: HostHandlers = {
+    claim: (message) => this.#claim(message),
+    handOut: (ticket, send) => this.#handOut(ticket, send),
+    result: (message) => this.#pass(message),
+  };
+
   constructor(options: ClusterWorkersOptions) {
     this.#options = options;
     this.#joined = new Promise((resolve) => {
@@ -92,13 +99,8 @@ export class ClusterWorkers {
   async open(cluster: AnyCluster): Promise<void> {
     const { bus, charter, workers, slots: cap } = this.#options;
     this.#cluster = cluster;
-    const handlers: HostHandlers = {
-      claim: (message) => this.#claim(message),
-      handOut: (ticket, send) => this.#handOut(ticket, send),
-      result: (message) => this.#pass(message),
-    };
     const name = createHash('sha256').update(`name\0${charter.secret}`).digest('hex').slice(0, 16);
-    this.#end = await bus.host(handlers, name);
+    this.#end = await bus.host(this.#handlers, name);
     if (workers === 0) return;
 
     const agents = new Map(this.#options.agents.map((agent) => [agent.id, agent]));
@@ -180,8 +182,10 @@ export class ClusterWorkers {
         this.#shards.add(end);
         return {
           offer: (ticket, repeats) => {
-            if (this.#held(shard) === end && !this.#isLeaving(end))
-              hostEnd.offer({ ...ticket, token: `${shard}.${ticket.token}` }, repeats);
+            if (this.#held(shard) !== end || this.#isLeaving(end)) return;
+            const marked = { ...ticket, token: `${shard}.${ticket.token}` };
+            const isTaken = !repeats && this.#worker?.take?.(marked, this.#handlers);
+            if (!isTaken) hostEnd.offer(marked, repeats);
           },
           status: () => hostEnd.status(),
           close: async () => void this.#shards.delete(end),

@@ -198,6 +198,22 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
   fill();
 
   return {
+    take(ticket, host) {
+      if (!isFree() || !roles.includes(ticket.role)) return false;
+      const direct: HostLine = {
+        claim: async (claim) => (await host.claim(claim)) ?? line.claim(claim),
+        report: async (result) =>
+          void host.result(result).catch(() => line.report(result).catch(logDropped)),
+      };
+      occupy(
+        Promise.resolve()
+          .then(() => handlers.ticket(ticket, direct))
+          .catch(logDropped),
+      );
+      freeSlots.announce(isFree());
+      return true;
+    },
+
     async drain() {
       isDraining = true;
       clearInterval(sweeps);
