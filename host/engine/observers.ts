@@ -50,6 +50,19 @@ function logFields(event: HostEvent): object | undefined {
   }
 }
 
+/** Calls a subscriber, if there is one, and only logs what it throws. */
+export function callSubscriber<T>(
+  logger: Logger,
+  subscriber: ((value: T) => void) | undefined,
+  value: T,
+): void {
+  try {
+    subscriber?.(value);
+  } catch (error) {
+    logger.warn({ err: error }, 'a subscriber threw');
+  }
+}
+
 export class Observers {
   readonly #store: Store;
   readonly #logger: Logger;
@@ -70,13 +83,8 @@ export class Observers {
     };
   }
 
-  /** Calls a subscriber, and only logs what it throws. */
   call<T>(subscriber: (value: T) => void, value: T): void {
-    try {
-      subscriber(value);
-    } catch (error) {
-      this.#logger.warn({ err: error }, 'a subscriber threw');
-    }
+    callSubscriber(this.#logger, subscriber, value);
   }
 
   #tell(topic: string, events: LiveEvent[]): void {

@@ -6,7 +6,7 @@ import { SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
+import { type Cancel, type Clock, type Ids, sleep } from '../../kernel/ports.ts';
 import { callModel, type ModelFunction, type ModelOutcome } from '../models/port.ts';
 import type { Slots } from '../models/slots.ts';
 import { traceModelCall } from '../tracing/spans.ts';
@@ -76,7 +76,7 @@ async function report(
       return await host.report(result);
     } catch (error) {
       if (tries >= REPORT_TRIES || signal.aborted) throw error;
-      await new Promise<void>((resolve) => clock.after(SECOND_MS, resolve));
+      await sleep(clock, SECOND_MS);
     }
   }
 }

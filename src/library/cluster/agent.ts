@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { matchesState, toObserver } from 'xstate';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Service } from '../../../host/control/cluster/cluster.ts';
+import { callSubscriber } from '../../../host/engine/observers.ts';
 import { hostClosed, PinholdError } from '../../../host/kernel/errors.ts';
 import { sleep } from '../../../host/kernel/ports.ts';
 import type { Operations } from '../../../host/operations/index.ts';
@@ -33,14 +34,6 @@ export function clusterAgents(asking: Asking, operations: Operations): (id: stri
   const { cluster, plan, closing } = asking;
   const latest = new Map<string, AgentSnapshot>();
 
-  function tell<T>(subscriber: ((value: T) => void) | undefined, value: T): void {
-    try {
-      subscriber?.(value);
-    } catch (error) {
-      plan.logger.warn({ err: error }, 'a subscriber threw');
-    }
-  }
-
   const subscriberTo =
     (id: string): AgentRef['subscribe'] =>
     (given) => {
@@ -50,7 +43,7 @@ export function clusterAgents(asking: Asking, operations: Operations): (id: stri
       const unsubscribe = (): void => watching.abort();
       const complete = (): void => {
         unsubscribe();
-        tell(observer.complete, undefined);
+        callSubscriber(plan.logger, observer.complete, undefined);
       };
       const onItem = (item: unknown): void => {
         const sent = item as Sent;
@@ -59,13 +52,13 @@ export function clusterAgents(asking: Asking, operations: Operations): (id: stri
           matches: (value) => matchesState(value, sent.value),
         };
         latest.set(id, snapshot);
-        if (!signal.aborted) tell(observer.next, snapshot);
+        if (!signal.aborted) callSubscriber(plan.logger, observer.next, snapshot);
       };
       const onError = async (error: unknown): Promise<void> => {
         if (!(error instanceof PinholdError && error.code === 'not_found'))
           return sleep(plan.clock, SECOND_MS, signal);
         unsubscribe();
-        tell(observer.error, error);
+        callSubscriber(plan.logger, observer.error, error);
       };
 
       async function follow(): Promise<void> {

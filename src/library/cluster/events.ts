@@ -7,7 +7,7 @@ import { once, setMaxListeners } from 'node:events';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Call } from '../../../host/adapters/peers/calls.ts';
 import type { Service } from '../../../host/control/cluster/cluster.ts';
-import { EVERYTHING, type LiveEvent } from '../../../host/engine/observers.ts';
+import { callSubscriber, EVERYTHING, type LiveEvent } from '../../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { type Cancel, sleep } from '../../../host/kernel/ports.ts';
@@ -76,13 +76,7 @@ export function clusterSubscriptions(
   closing.addEventListener('abort', () => watching?.abort());
 
   function tell(event: LiveEvent): void {
-    for (const { listener } of [...listeners]) {
-      try {
-        listener(event);
-      } catch (error) {
-        logger.warn({ err: error }, 'a subscriber threw');
-      }
-    }
+    for (const { listener } of [...listeners]) callSubscriber(logger, listener, event);
   }
 
   async function follow(shard: number, signal: AbortSignal): Promise<void> {
