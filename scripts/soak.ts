@@ -21,7 +21,6 @@ import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../actors/kernel/limits.ts';
 import type { Batch, News } from './soak-job.ts';
 
-/** One process plays a seed of each, which takes it long enough to be worth warming up. */
 const LENGTHS = [
   { days: 0.01, runs: 30 },
   { days: 7, runs: 8 },
@@ -29,6 +28,9 @@ const LENGTHS = [
   { days: 2, runs: 20 },
   { days: 90, runs: 1 },
 ];
+
+/** A process takes minutes to reach its full speed, so each plays every length so many times. */
+const ROUNDS_PER_PROCESS = 20;
 
 const count = z.coerce.number().int().min(1);
 const flagsSchema = z.object({
@@ -109,12 +111,10 @@ function hear(batch: Batch, news: News): void {
   if (events && totals.events >= events && totals.seeds >= seeds) stop();
 }
 
-async function playRound(): Promise<void> {
-  const batches = LENGTHS.map((length) => ({
-    seed: nextSeed++,
-    ...length,
-    ...(hosts && { hosts }),
-  }));
+async function playInProcess(): Promise<void> {
+  const batches = Array.from({ length: ROUNDS_PER_PROCESS }).flatMap(() =>
+    LENGTHS.map((length) => ({ seed: nextSeed++, ...length, ...(hosts && { hosts }) })),
+  );
   // The simulator makes much garbage that lives only for a step.
   const execArgv = [...process.execArgv, '--min-semi-space-size=32', '--max-semi-space-size=32'];
   const child = fork(join(import.meta.dirname, 'soak-job.ts'), [JSON.stringify(batches)], {
@@ -146,7 +146,7 @@ if (minutes) setTimeout(stop, minutes * MINUTE_MS).unref();
 
 await Promise.all(
   Array.from({ length: jobs }, async () => {
-    while (!isOver) await playRound();
+    while (!isOver) await playInProcess();
   }),
 );
 console.log(JSON.stringify(save()));

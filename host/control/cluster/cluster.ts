@@ -8,8 +8,8 @@ import { hostClosed, PinholdError } from '../../kernel/errors.ts';
 import { abortable, atMost, sleep } from '../../kernel/ports.ts';
 import type { Charter } from '../../record/cluster/port.ts';
 import { shardOf } from './balance.ts';
-import { beginTerm, type Term } from './lease.ts';
-import { BEATS_PER_LEASE, Member, type MemberOptions } from './member.ts';
+import { BEATS_PER_LEASE, beginTerm, type Term } from './lease.ts';
+import { Member, type MemberOptions } from './member.ts';
 import { mayBeStored, notStored } from './shard.ts';
 import { SharedValues } from './shared-values.ts';
 

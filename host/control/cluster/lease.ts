@@ -2,6 +2,7 @@
 
 import { abortable, type Cancel, type Clock } from '../../kernel/ports.ts';
 
+export const BEATS_PER_LEASE = 6;
 /** Allows for clocks that run at different rates. */
 const TRUSTED_SHARE = 0.9;
 

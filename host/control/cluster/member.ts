@@ -9,11 +9,10 @@ import type { Cancel } from '../../kernel/ports.ts';
 import type { Profile, Roster } from '../../record/cluster/port.ts';
 import { plannedOwners } from './balance.ts';
 import { differencesIn } from './definitions.ts';
-import { beginTerm, type Term } from './lease.ts';
+import { BEATS_PER_LEASE, beginTerm, type Term } from './lease.ts';
 import { Shard, type ShardOptions } from './shard.ts';
 import type { SharedValues } from './shared-values.ts';
 
-export const BEATS_PER_LEASE = 6;
 /** After so many leases' time, a host that is leaving stops waiting for the others to be ready. */
 const LEASES_TO_LEAVE = 3;
 /** One can be stored while the other waits for the record. */

@@ -16,7 +16,7 @@ import {
 } from '../../record/cluster/port.ts';
 import { openWorkingCopy } from '../../record/cluster/working-copy.ts';
 import type { Store } from '../../record/port.ts';
-import { type Fence, Lease, type Term } from './lease.ts';
+import { BEATS_PER_LEASE, type Fence, Lease, type Term } from './lease.ts';
 
 /** How long a handover waits for the requests that are being answered. */
 const REQUEST_GRACE_MS = 10 * SECOND_MS;
@@ -133,7 +133,11 @@ export class Shard<Served extends { close(): Promise<void> }> {
           if (this.#lost.signal.aborted) break;
           // The first failure is often only a connection that had gone stale.
           if (tries > 1) this.#setWriteTrouble(messageOf(error));
-          await sleep(clock, backoffMs(tries, FIRST_RETRY_MS, leaseMs / 6), this.#lost.signal);
+          await sleep(
+            clock,
+            backoffMs(tries, FIRST_RETRY_MS, leaseMs / BEATS_PER_LEASE),
+            this.#lost.signal,
+          );
         }
       }
       throw this.#lost.signal.reason;

@@ -13,12 +13,13 @@ import { PinholdError } from '../../../host/kernel/errors.ts';
 import { type Cancel, sleep } from '../../../host/kernel/ports.ts';
 import type { Page } from '../../../host/operations/define/route.ts';
 import { type Operations, operations } from '../../../host/operations/index.ts';
-import { cursorAtEnd, FIRST_CURSOR, type StoredEvent } from '../../../host/operations/record.ts';
+import { FIRST_CURSOR, type StoredEvent } from '../../../host/operations/record.ts';
 import type { HostPlan } from '../host/options.ts';
 import type { HostCluster, Served } from './shard.ts';
 
 /** A shard is first asked for no more than a fair share of a page, or this many. */
 const LEAST_READ = 16;
+const PAST_ALL_EVENTS = 999_999_999;
 
 /** One commit's events with the cursor after them, or a piece of streamed text. */
 interface Watched {
@@ -28,13 +29,18 @@ interface Watched {
 
 const stepOf = (cursor: string): number => Number.parseInt(cursor, 10);
 
+/** As `cursorAtEnd`, without the cost of reading the last step's events at every commit. */
+function pastLastStep({ store }: Served['core']): string {
+  const [last] = store.find('journal', {}, { newestFirst: true, limit: 1, only: ['id'] });
+  return `${last?.id ?? 0}.${PAST_ALL_EVENTS}`;
+}
+
 /** Sends what happened after the cursor, if one is given, and then all that happens. */
 async function watch({ core, host }: Served, from: string | undefined, call: Call): Promise<void> {
-  const through = cursorAtEnd(core.store);
+  const through = pastLastStep(core);
   let waiting: Watched[] | undefined = [{ events: [], cursor: through }];
   const stop = core.observers.listen(EVERYTHING, (events) => {
-    const item =
-      events[0]?.type === 'text' ? { events } : { events, cursor: cursorAtEnd(core.store) };
+    const item = events[0]?.type === 'text' ? { events } : { events, cursor: pastLastStep(core) };
     if (waiting) waiting.push(item);
     else call.emit(item);
   });
