@@ -3,15 +3,8 @@
 import { z } from 'zod';
 import { LIMITS } from '../kernel/limits.ts';
 import { headline, textSchema } from '../kernel/text.ts';
-import {
-  type Check,
-  checkSchema,
-  commandCheckSchema,
-  describeCheck,
-  functionCheckSchema,
-  isCommand,
-  toolCheckSchema,
-} from './checks.ts';
+import { type Check, checkSchema, describeCheck, isCommand, toolCheckSchema } from './checks.ts';
+import { freeKey } from './keys.ts';
 
 export const criterionFields = {
   id: z.string().trim().min(1, { error: 'must not be blank' }).max(64),
@@ -22,21 +15,18 @@ export const criterionFields = {
     .describe('Only where nobody but this person can confirm the outcome'),
 };
 
-function criteriaSchema<C extends z.ZodType<Check>>(check: C, least: number) {
+function criteriaSchema<Out, In>(check: z.ZodType<Out, In>, least: number) {
   const criterion = z
     .object({ ...criterionFields, check: check.optional() })
-    .refine(
-      (fields) => !('check' in fields && fields.check && 'attest' in fields && fields.attest),
-      {
-        error: 'takes a check or attest, not both',
-      },
-    );
+    .refine(({ check, attest }) => !(check && attest), {
+      error: 'takes a check or attest, not both',
+    });
 
   return z
     .array(criterion)
     .min(least, { error: 'needs at least one criterion' })
     .max(LIMITS.criteria, { error: `takes at most ${LIMITS.criteria} criteria` })
-    .refine((all) => new Set((all as { id: string }[]).map(({ id }) => id)).size === all.length, {
+    .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, {
       error: 'ids must be unique',
     });
 }
@@ -63,7 +53,7 @@ export interface DraftCard {
 const criterionSchema = z.object({
   id: z.string(),
   text: z.string(),
-  check: z.union([commandCheckSchema, functionCheckSchema, toolCheckSchema]).optional(),
+  check: checkSchema.optional(),
   attest: z.enum(['operator', 'requester']).optional(),
   /** Set on the criteria that the host adds to stop a check being won by gutting it. */
   guard: z.enum(['protected', 'integrity']).optional(),
@@ -106,8 +96,7 @@ export function assembleCard(draft: DraftCard, { checks, protect }: Safeguards):
   }));
 
   const add = (name: string, criterion: Omit<Criterion, 'id'>): void => {
-    let id = name;
-    for (let n = 2; criteria.some((taken) => taken.id === id); n++) id = `${name}-${n}`;
+    const id = freeKey(name, (key) => criteria.some((taken) => taken.id === key));
     criteria.push({ id, ...criterion });
   };
 

@@ -48,13 +48,13 @@ export const toolCheckSchema = z
   });
 
 /** Decided by exit code. Only an operator or embedder can supply one. */
-export const commandCheckSchema = z.strictObject({
+const commandCheckSchema = z.strictObject({
   command: z.union([z.string().trim().min(1), z.array(z.string()).min(1)]),
   timeoutSeconds: z.number().positive().max(14_400).optional(),
 });
 
 /** Decided by one of the agent's `checkFunctions`. No model can supply one. */
-export const functionCheckSchema = z.strictObject({
+const functionCheckSchema = z.strictObject({
   function: z.string().min(1),
   args: z.record(z.string(), jsonSchema).default({}),
 });
@@ -72,7 +72,7 @@ export const checkSchema = z.union([commandCheckSchema, functionCheckSchema, too
 export type ToolCheck = z.output<typeof toolCheckSchema>;
 export type CommandCheck = z.output<typeof commandCheckSchema>;
 export type FunctionCheck = z.output<typeof functionCheckSchema>;
-export type Check = ToolCheck | CommandCheck | FunctionCheck;
+export type Check = z.output<typeof checkSchema>;
 
 export function isCommand(check: Check | undefined): check is CommandCheck {
   return check !== undefined && 'command' in check;

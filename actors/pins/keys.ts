@@ -54,13 +54,13 @@ export function commitmentKey(given: string): string | Refusal {
 }
 
 /** A key for work that came without one. */
-export function keyFromWords(text: string): string {
+export function keyFromWords(text: string, otherwise = 'task'): string {
   const words = text
     .slice(0, 200)
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ['task'];
+    .match(/[a-z0-9]+/g) ?? [otherwise];
   return PREFIX + words.slice(0, 5).join('-').slice(0, 60);
 }
 

@@ -14,7 +14,6 @@ import {
   instantOf,
   LATEST_MS,
   offsetAt,
-  parseInstant,
   readTimestamp,
   type Timestamp,
   timeZoneSchema,
@@ -128,13 +127,9 @@ function isRunaway(rule: Rule, { start, until }: Schedule): boolean {
 }
 
 function startOf(
-  first: string | number | Timestamp,
+  first: number | Timestamp,
   timeZone: string,
-): Pick<Schedule, 'start' | 'startWall'> | Refusal {
-  if (typeof first === 'string') {
-    const parsed = parseInstant(first);
-    return isRefusal(parsed) ? parsed : startOf(parsed.at, timeZone);
-  }
+): Pick<Schedule, 'start' | 'startWall'> {
   const whole = (ms: number): number => Math.floor(ms / SECOND_MS) * SECOND_MS;
   const start = whole(typeof first === 'number' ? first : instantOf(first, timeZone));
   // A local start that the clocks skip moves forward, but its time of day holds for the rest.
@@ -142,25 +137,24 @@ function startOf(
   return { start, startWall: isLocal ? whole(instantOf(first, 'UTC')) : wallOf(start, timeZone) };
 }
 
-/** As text, `first` must carry its offset. Fractions of a second are dropped. */
+/** Fractions of a second are dropped. */
 export function parseSchedule(given: {
   rule: string;
-  first: string | number | Timestamp;
+  first: number | Timestamp;
   timeZone: string;
 }): Schedule | Refusal {
   const zone = parse(timeZoneSchema, given.timeZone);
   if (isRefusal(zone)) return zone;
-  const begins = startOf(given.first, zone.value);
-  if (isRefusal(begins)) return begins;
   const rule = parseRule(given.rule);
   if (isRefusal(rule)) return rule;
 
-  const { start } = begins;
+  const { start, startWall } = startOf(given.first, zone.value);
   const until = untilOf(rule, zone.value);
   const schedule = {
     rule: ruleText(rule),
     timeZone: zone.value,
-    ...begins,
+    start,
+    startWall,
     first: start,
     until,
     lastWall: null,

@@ -9,7 +9,8 @@ import { inZone, parseInstant } from '../../actors/time/zone.ts';
 const timeZone = 'Europe/Berlin';
 const MONDAY = '2027-03-01T09:00+01:00';
 
-const schedule = (rule, first = MONDAY) => parseSchedule({ rule, first, timeZone });
+const schedule = (rule, first = MONDAY) =>
+  parseSchedule({ rule, first: parseInstant(first).at, timeZone });
 const times = (rule, first) =>
   occurrencesBetween(schedule(rule, first), 0, Infinity, 20).map((at) =>
     inZone(at, timeZone).replace(/^2027-|:00(?=\+)/g, ''),
@@ -120,7 +121,7 @@ describe('rules', () => {
   });
 
   test('an instant needs an offset, and any offset names the same one', () => {
-    expect(schedule('FREQ=DAILY', '2027-03-01T09:00').error.message).toMatch(/no offset.*\+01:00/);
+    expect(parseInstant('2027-03-01T09:00').error.message).toMatch(/no offset.*\+01:00/);
     expect(parseInstant('2027-03-01 03:00:00-0500')).toEqual({ at: Date.parse(MONDAY) });
   });
 });

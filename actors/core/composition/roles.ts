@@ -9,10 +9,9 @@ import { isInHearing } from '../prompts/later-words.ts';
 import { VERIFIER_SYSTEM } from '../prompts/verifier.ts';
 import { WRITER_SYSTEM } from '../prompts/writer.ts';
 import type { RoleDefinition } from '../protocols/feature.ts';
-import type { HostTool } from '../protocols/host-tool.ts';
+import type { HostTool, ToolUser } from '../protocols/host-tool.ts';
 import type { Role } from '../protocols/model.ts';
 import { namedHelperOf } from '../protocols/named-helpers.ts';
-import type { TurnContext } from '../protocols/turn.ts';
 import { isGroup } from '../tables/audience.ts';
 import { amendTool, withdrawnTool } from '../tools/amend.ts';
 import { linkTool, resolveTool, reviewTool } from '../tools/backlog.ts';
@@ -24,7 +23,7 @@ import { pinTool, spawnTool, spawnToolOf, unpinTool } from '../tools/register.ts
 const REGISTER = [pinTool, unpinTool];
 const WORK = [commitTool, verifyTool, waitTool, linkTool];
 
-function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): HostTool[] {
+function agentsTools(reader: AgentReader, { silenceMs, origin }: ToolUser): HostTool[] {
   const { commitments } = reader.settings;
   if (silenceMs !== undefined)
     return [...REGISTER, ...(commitments ? [...WORK, amendTool, submitTool, reviewTool] : [])];
@@ -37,12 +36,12 @@ function agentsTools(reader: AgentReader, { silenceMs, origin }: TurnContext): H
   ];
 }
 
-function hasCard(reader: AgentReader, { parent }: TurnContext): boolean {
+function hasCard(reader: AgentReader, { parent }: ToolUser): boolean {
   return readDocument(reader, parent.id, 'card') !== undefined;
 }
 
 /** One that amends cannot fetch the record, where the agent and other people have their say. */
-function writersTools(reader: AgentReader, turn: TurnContext): HostTool[] {
+function writersTools(reader: AgentReader, turn: ToolUser): HostTool[] {
   return [
     ...(hasCard(reader, turn) ? [] : [evidenceTool]),
     ...(isInHearing(reader, turn.parent.id) ? [withdrawnTool] : []),

@@ -16,7 +16,7 @@ import type {
 } from '../../kernel/transaction.ts';
 import type { Due } from '../../time/due.ts';
 import type { Attribution } from './commitment.ts';
-import type { HostTool } from './host-tool.ts';
+import type { HostTool, ToolUser } from './host-tool.ts';
 import type { Role } from './model.ts';
 import type { Notice, Notices, Wordings } from './notices.ts';
 import type { ConversationRow, MessageRow, Summary } from './rows.ts';
@@ -37,7 +37,7 @@ export interface Feature {
   wordings?: Partial<Wordings<Notices>>;
 
   /** Every tool that it has for an agent, and those that one turn is offered. */
-  tools?: { all: HostTool[]; offered(reader: AgentReader, turn: TurnContext): HostTool[] };
+  tools?: { all: HostTool[]; offered(reader: AgentReader, turn: ToolUser): HostTool[] };
   /** Lines that a turn's model is shown beside its register. */
   promptSection?(reader: AgentReader, turn: TurnContext): string[];
   /** A paragraph for a role's system prompt. It may change only with the settings. */
@@ -176,7 +176,7 @@ export interface RoleDefinition {
   /** The call that ends its work. Without one, it ends with an answer. */
   owes?: HostTool;
   /** Its other tools that act on the agent's own state. */
-  hostTools?(reader: AgentReader, turn: TurnContext): HostTool[];
+  hostTools?(reader: AgentReader, turn: ToolUser): HostTool[];
   /** Which of the agent's own tools it may use. */
   agentTools: 'all' | 'read_only' | 'none';
   /** Whose model it has, where it is given none. By default the agent's. */

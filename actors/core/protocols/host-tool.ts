@@ -24,6 +24,9 @@ export interface HostTool {
   run(tx: AgentTransaction, turn: TurnContext, args: Json): HostToolResult;
 }
 
+/** All of a turn that decides which host tools it has. */
+export type ToolUser = Pick<TurnContext, 'role' | 'origin' | 'parent' | 'silenceMs'>;
+
 export function jsonSchemaOf(
   schema: z.ZodType,
   override?: z.core.ToJSONSchemaParams['override'],

@@ -6,22 +6,7 @@
 import { instant } from '../../kernel/text.ts';
 import type { CallState, CommitmentContext } from './commitment.ts';
 
-export const WAIT_REASONS = [
-  'human_input',
-  'external',
-  'access',
-  'approval',
-  'allowance',
-  'deadline',
-  'uncertain_write',
-  'attestation',
-] as const;
-
-export type WaitReason = (typeof WAIT_REASONS)[number];
-
 export interface Wait {
-  /** The agent chooses its own with `wait_on`. */
-  setBy: 'agent' | 'host';
   /** An `answer` is the requester's next message. Only `outside` needs no person. */
   endedBy:
     | 'answer'
@@ -43,23 +28,14 @@ function callsIn({ calls }: CommitmentContext, state: CallState): string {
     .join(', ');
 }
 
-export const WAITS: Record<WaitReason, Wait> = {
+export const WAITS = {
   human_input: {
-    setBy: 'agent',
     endedBy: 'answer',
     need: 'question',
     next: ({ sender, wait }) => `${sender} must answer: ${wait?.question}`,
   },
 
-  access: {
-    setBy: 'agent',
-    endedBy: 'answer',
-    need: 'access',
-    next: ({ wait }) => `It needs access: ${wait?.question} Resume it once that is granted.`,
-  },
-
   external: {
-    setBy: 'agent',
     endedBy: 'outside',
     next: ({ wait }) => {
       const ends = [
@@ -71,44 +47,48 @@ export const WAITS: Record<WaitReason, Wait> = {
     },
   },
 
+  access: {
+    endedBy: 'answer',
+    need: 'access',
+    next: ({ wait }) => `It needs access: ${wait?.question} Resume it once that is granted.`,
+  },
+
   approval: {
-    setBy: 'host',
     endedBy: 'approval',
     next: (commitment) => `An approver must approve or deny ${callsIn(commitment, 'approval')}.`,
   },
 
-  uncertain_write: {
-    setBy: 'host',
-    endedBy: 'recorded_result',
-    next: (commitment) =>
-      `Find out whether ${callsIn(commitment, 'uncertain_write')} took effect, and record the result.`,
-  },
-
   allowance: {
-    setBy: 'host',
     endedBy: 'raise',
     need: 'allowance',
     next: () => 'Its allowance is spent. Raise it, or close the commitment.',
   },
 
   deadline: {
-    setBy: 'host',
     endedBy: 'new_deadline',
     need: 'deadline',
     next: () => 'Its deadline has passed. Move it, or close the commitment.',
   },
 
+  uncertain_write: {
+    endedBy: 'recorded_result',
+    next: (commitment) =>
+      `Find out whether ${callsIn(commitment, 'uncertain_write')} took effect, and record the result.`,
+  },
+
   attestation: {
-    setBy: 'host',
     endedBy: 'attestation',
     need: 'attestation',
     next: () => 'A person must confirm the remaining criteria.',
   },
-};
+} satisfies Record<string, Wait>;
 
-export const CHOSEN_WAITS: WaitReason[] = (Object.keys(WAITS) as WaitReason[]).filter(
-  (reason) => WAITS[reason].setBy === 'agent',
-);
+export type WaitReason = keyof typeof WAITS;
+
+export const WAIT_REASONS = Object.keys(WAITS) as WaitReason[];
+
+/** The agent chooses these with `wait_on`. The host sets the rest. */
+export const CHOSEN_WAITS: WaitReason[] = ['human_input', 'access', 'external'];
 
 /** The row of a commitment's own wait, given its `waitingFor`, which may name a sub-agent's instead. */
 export function waitFor(reason: string | null | undefined): Wait | undefined {

@@ -4,7 +4,7 @@ import { readDocument } from '../../kernel/documents.ts';
 import type { AgentReader } from '../../kernel/transaction.ts';
 import { isCommand } from '../../pins/checks.ts';
 import { lookingTools } from '../protocols/check-problem.ts';
-import type { HostTool } from '../protocols/host-tool.ts';
+import type { HostTool, ToolUser } from '../protocols/host-tool.ts';
 import type { ToolSpec } from '../protocols/model.ts';
 import { mayUse } from '../protocols/named-helpers.ts';
 import type { TurnContext } from '../protocols/turn.ts';
@@ -13,7 +13,7 @@ import { commitmentsOf } from '../protocols/turn-progress.ts';
 /** Runs an operator's command check for the agent. Offered only where there has been one. */
 export const RUN_CHECK = 'run_check';
 
-export function hostTools(reader: AgentReader, turn: TurnContext): HostTool[] {
+export function hostTools(reader: AgentReader, turn: ToolUser): HostTool[] {
   const { roles, features } = reader.composition;
   const { hostTools, owes } = roles[turn.role];
   const added =

@@ -5,7 +5,7 @@ import { paged, ROWS_PER_PAGE, type Sliced } from '../../kernel/slices.ts';
 import { ERASED } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { NoteRow } from './note/protocol.ts';
-import { eraseMentionsOf, removeMention, removeNote } from './note/stored.ts';
+import { removeMentions, removeNote } from './note/stored.ts';
 import { eraseExposures } from './obligation/exposures.ts';
 import type { ObligationRow, Wording } from './obligation/kinds.ts';
 import { fingerprintOf } from './obligation/names.ts';
@@ -37,7 +37,7 @@ function eraseObligation(
   const { id } = row;
   follow(tx, row, BLANK, traces);
   eraseExposures(tx, id);
-  eraseMentionsOf(tx, id);
+  removeMentions(tx, { obligation: id });
   reword(tx, id, { ...BLANK, fingerprint: '', note: null, erased: true });
   tx.send('obligation', id, { type: 'erased', ...who });
 }
@@ -88,7 +88,7 @@ export function* eraseNote(
   for (;;) {
     const mentions = tx.find('mentions', { note: note.id }, { limit: ROWS_PER_PAGE });
     for (const { obligation } of mentions) {
-      removeMention(tx, obligation, note.id);
+      removeMentions(tx, { obligation, note: note.id });
       if (withdraw(tx, note, obligation, who, traces)) erased.push(obligation);
     }
     leaveTraces(tx, traces);

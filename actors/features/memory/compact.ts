@@ -3,11 +3,11 @@
 import { threadOf } from '../../core/protocols/conversation.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
 import { commitmentsOf } from '../../core/protocols/turn-progress.ts';
-import { CHARACTERS_PER_TOKEN, endOf } from '../../core/tables/transcript.ts';
+import { CHARACTERS_PER_TOKEN, endOf, type Thread } from '../../core/tables/transcript.ts';
 import { readDocument, removeDocument, writeDocument } from '../../kernel/documents.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import type { CompactionContext, Memory } from './protocol.ts';
+import type { Memory } from './protocol.ts';
 import { passageOf, summarySize } from './summariser.ts';
 
 const OWNER = Symbol();
@@ -98,12 +98,7 @@ export function forgetFrom(
 
   const summaries = memory.summaries.filter(({ through }) => through <= from);
   if (summaries.length === 0) removeDocument(tx, OWNER, thread, 'memory');
-  else
-    writeDocument(tx, OWNER, { id: thread, origin }, 'memory', {
-      ...memory,
-      summaries,
-      failures: 0,
-    });
+  else updateMemory(tx, { thread, origin }, () => ({ summaries, failures: 0 }));
 }
 
 export function presentThread(tx: AgentTransaction, conversation: string): string {
@@ -113,7 +108,7 @@ export function presentThread(tx: AgentTransaction, conversation: string): strin
 
 export function updateMemory(
   tx: AgentTransaction,
-  { thread, origin }: CompactionContext,
+  { thread, origin }: Thread,
   change: (memory: Memory) => Partial<Memory>,
 ): void {
   const memory = readDocument(tx, thread, 'memory');

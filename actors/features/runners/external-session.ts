@@ -11,14 +11,12 @@ import { turnOf } from '../../core/protocols/conversation.ts';
 import type { ToolSpec } from '../../core/protocols/model.ts';
 import type { CommitmentRow, ConversationRow } from '../../core/protocols/rows.ts';
 import type { TurnContext } from '../../core/protocols/turn.ts';
-import { turnLimits } from '../../core/subagents/launch.ts';
 import { isIn } from '../../core/tables/audience.ts';
 import { startConversation } from '../../core/tables/conversations.ts';
 import { asEntry, markRead, readable } from '../../core/tables/inbox.ts';
 import { takenBy } from '../../core/tables/messages.ts';
 import { hostTools } from '../../core/tools/catalog.ts';
 import { endAttempt } from '../../core/turn/finish.ts';
-import { initialContext } from '../../core/turn/rules.ts';
 import type { Json } from '../../kernel/json.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
@@ -36,15 +34,8 @@ export function outsideRefusal({ agent, settings }: AgentReader): Refusal | unde
 
 /** The tools of a turn that has yet to begin. */
 export function outsideToolSpecs(reader: AgentReader): ToolSpec[] {
-  const turn = initialContext({
-    ...{ id: '', conversation: '', origin: '', sender: '', message: '', thread: '' },
-    ...{ accounts: [], serves: [], budgets: [], owed: null, opening: 0, silenceMs: 0 },
-    at: reader.now,
-    role: 'agent',
-    cause: 'outside',
-    parent: { kind: 'conversation', id: '' },
-    limits: turnLimits(reader, 'agent', reader.settings.turn.calls),
-  });
+  const parent = { kind: 'conversation', id: '' } as const;
+  const turn = { role: 'agent', origin: '', parent, silenceMs: 0 } as const;
   return hostTools(reader, turn).map(({ spec }) => spec);
 }
 

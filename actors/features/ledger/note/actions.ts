@@ -1,6 +1,5 @@
 /** The note chart's host actions. */
 
-import { assertEvent } from 'xstate';
 import { launchReader } from '../../../core/subagents/launch.ts';
 import { truncate } from '../../../core/tables/transcript.ts';
 import { LIMITS } from '../../../kernel/limits.ts';
@@ -8,8 +7,6 @@ import { must } from '../../../kernel/tables.ts';
 import { type ActionArgs, hostAction } from '../../../kernel/transaction.ts';
 import { readerBrief } from './brief.ts';
 import { type NoteStatus, readerOf } from './protocol.ts';
-import type { Reading } from './reader.ts';
-import { applySome, holdReading, releaseReading } from './reading.ts';
 import { setProgress } from './stored.ts';
 
 function problemIn({ event }: ActionArgs<'note'>): string | null {
@@ -41,16 +38,3 @@ export const dismissReader = hostAction<'note'>((tx, { context }) => {
   tx.send('turn', readerOf(context), { type: 'stop' });
   truncate(tx, readerOf(context), 0);
 });
-
-export const keepReading = hostAction<'note'>((tx, { context: { id }, event }) => {
-  assertEvent(event, 'subagent.ended');
-  if (!event.result || !('reading' in event.result)) throw new Error('The reader gave no reading');
-  holdReading(tx, id, event.result.reading as Reading);
-});
-
-export const takeReading = hostAction<'note'>((tx, { context: { id, part } }) => {
-  const note = must(tx.get('notes', { id }), `Note ${id}`);
-  if (applySome(tx, note, part)) tx.send('note', id, { type: 'reading.taken' });
-});
-
-export const dropReading = hostAction<'note'>((tx, { context }) => releaseReading(tx, context.id));

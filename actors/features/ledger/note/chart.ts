@@ -12,6 +12,7 @@ import {
   type NoteStatus,
   readerOf,
 } from './protocol.ts';
+import * as reading from './reading.ts';
 
 const record = (params: NoteStatus) => ({ type: 'record', params }) as const;
 
@@ -26,6 +27,7 @@ export const noteMachine = setup({
   delays: { nextStep: pause(() => 0) },
   actions: {
     ...actions,
+    ...reading,
     countReader: assign(({ context }) => ({ readers: context.readers + 1 })),
     countPart: assign(({ context }) => ({ part: context.part + 1 })),
   },

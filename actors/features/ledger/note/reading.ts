@@ -1,17 +1,17 @@
 /** Takes a reader's findings onto the ledger. They are checked, and none of them closes anything. */
 
+import { subagentEnd } from '../../../core/protocols/turn.ts';
 import { readDocument, removeDocument, writeDocument } from '../../../kernel/documents.ts';
-import { DAY_MS } from '../../../kernel/limits.ts';
 import { isRefusal } from '../../../kernel/refusal.ts';
 import { fieldsOf, must } from '../../../kernel/tables.ts';
 import { headline } from '../../../kernel/text.ts';
-import type { AgentTransaction } from '../../../kernel/transaction.ts';
+import { type AgentTransaction, hostAction } from '../../../kernel/transaction.ts';
 import { roomIn } from '../obligation/capacity.ts';
 import type { MentionRow, ObligationRow, Wording } from '../obligation/kinds.ts';
 import { LEDGER } from '../obligation/limits.ts';
 import { fingerprintOf, keyOf } from '../obligation/names.ts';
 import { CUES } from '../obligation/project.ts';
-import { type Draft, enter, premisesOf } from '../obligation/record.ts';
+import { type Draft, enter, undated } from '../obligation/record.ts';
 import { readDue } from '../obligation/when.ts';
 import { knownTo, textOf } from './brief.ts';
 import { passageFinder } from './passage.ts';
@@ -47,28 +47,17 @@ interface Taking {
 }
 
 function draftFrom({ tx, note, findPassage, remarks }: Taking, finding: Finding): Draft {
-  const { statement, owedBy, owedTo, kind } = finding;
-  const { sender: name, writtenAt: now, timeZone } = note;
+  const { sender: name, writtenAt: now, timeZone, trusted } = note;
   const speaker = { name, now, timeZone, locale: note.locale ?? undefined };
   const due = finding.due ? readDue('due', finding.due, speaker) : null;
   const passage = findPassage(finding.passage);
 
-  const about = `"${headline(statement, 80)}"`;
+  const about = `"${headline(finding.statement, 80)}"`;
   if (isRefusal(due)) remarks.push(`${about} is unscheduled. ${due.error.message}`);
   if (finding.passage && passage === null)
     remarks.push(`${about} has no passage: the one that was quoted is not in the note.`);
-  return {
-    ...{ statement, owedBy, owedTo, kind, passage },
-    premises: premisesOf(finding.premises),
-    due: isRefusal(due) ? null : due,
-    schedule: null,
-    act: false,
-    reminder: false,
-    leadMs: Math.round(tx.settings.obligations.leadDays * DAY_MS),
-    provenance: 'source_observed',
-    note: note.id,
-    review: note.trusted ? [] : ['untrusted_provenance'],
-  };
+  const draft = undated(tx, finding, { provenance: 'source_observed', trusted });
+  return { ...draft, passage, note: note.id, due: isRefusal(due) ? null : due };
 }
 
 /** Whether the record has, or was once given by a note, the due that this one gives. */
@@ -162,20 +151,20 @@ function take(taking: Taking, finding: Finding): void {
   mention(taking, row.id, { wording, dueAt: draft.due?.at ?? null });
 }
 
-export function holdReading(tx: AgentTransaction, id: string, reading: Reading): void {
-  writeDocument(tx, OWNER, { id, origin: id }, 'reading', {
-    ...reading,
-    ordinal: tx.nextOrdinal(),
-  });
-}
+export const keepReading = hostAction<'note'>((tx, { context: { id }, event }) => {
+  const { result } = subagentEnd({ event });
+  if (!result || !('reading' in result)) throw new Error('The reader gave no reading');
+  const reading = { ...(result.reading as Reading), ordinal: tx.nextOrdinal() };
+  writeDocument(tx, OWNER, { id, origin: id }, 'reading', reading);
+});
 
-export function releaseReading(tx: AgentTransaction, id: string): void {
-  removeDocument(tx, OWNER, id, 'reading');
-}
+export const dropReading = hostAction<'note'>((tx, { context }) => {
+  removeDocument(tx, OWNER, context.id, 'reading');
+});
 
-/** Takes the next few findings of the reading that is held, and says whether they were its last. */
-export function applySome(tx: AgentTransaction, note: NoteRow, part: number): boolean {
-  const { id } = note;
+/** Takes the next few findings of the reading that is held, and says so if they were its last. */
+export const takeReading = hostAction<'note'>((tx, { context: { id, part } }) => {
+  const note = must(tx.get('notes', { id }), `Note ${id}`);
   const reading = must(readDocument(tx, id, 'reading'), `The reading of ${id}`);
   const taking: Taking = {
     tx,
@@ -199,5 +188,6 @@ export function applySome(tx: AgentTransaction, note: NoteRow, part: number): bo
   }
   setProgress(tx, note.id, { remarks: taking.remarks.slice(0, REMARKS) });
   writeDocument(tx, OWNER, { id, origin: id }, 'reading', reading);
-  return reading.obligations.length + reading.updates.length === 0;
-}
+  if (reading.obligations.length + reading.updates.length === 0)
+    tx.send('note', id, { type: 'reading.taken' });
+});

@@ -33,12 +33,8 @@ export function putMention(tx: AgentTransaction, mention: Own<MentionRow>): void
   tx.table('mentions', OWNER).put(mention);
 }
 
-export function eraseMentionsOf(tx: AgentTransaction, obligation: string): void {
-  tx.table('mentions', OWNER).remove({ obligation });
-}
-
-export function removeMention(tx: AgentTransaction, obligation: string, note: string): void {
-  tx.table('mentions', OWNER).remove({ obligation, note });
+export function removeMentions(tx: AgentTransaction, where: Partial<MentionRow>): void {
+  tx.table('mentions', OWNER).remove(where);
 }
 
 export function removeText(tx: AgentTransaction, note: string): void {
@@ -46,7 +42,7 @@ export function removeText(tx: AgentTransaction, note: string): void {
 }
 
 export function removeNote(tx: AgentTransaction, { id }: NoteRow): void {
-  tx.table('mentions', OWNER).remove({ note: id });
+  removeMentions(tx, { note: id });
   removeText(tx, id);
   tx.table('notes', OWNER).remove({ id });
   tx.send('note', id, { type: 'erased' });

@@ -9,6 +9,7 @@ import { fence } from '../../../kernel/fence.ts';
 import { isRefusal } from '../../../kernel/refusal.ts';
 import { must } from '../../../kernel/tables.ts';
 import { hostAction } from '../../../kernel/transaction.ts';
+import { keyFromWords } from '../../../pins/keys.ts';
 import { describeDue } from '../../../time/due.ts';
 import type { ObligationRow, OccurrenceRow } from './kinds.ts';
 import { occurrencesSoFar } from './lifetime.ts';
@@ -55,14 +56,6 @@ export const recordMissed = hostAction<'obligation'>((tx, { context }) => {
   }
 });
 
-function keyFor({ statement }: ObligationRow): string {
-  const words = statement
-    .normalize('NFKD')
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ['obligation'];
-  return `commitment:${words.slice(0, 5).join('-').slice(0, 60)}`;
-}
-
 function briefFor(row: ObligationRow, due: Due): string {
   const { statement, owedTo, schedule, premises, reminder } = row;
   const when = schedule ? 'This is its occurrence of' : 'It is due';
@@ -107,7 +100,7 @@ export const commitToObligation = hostAction<'obligation'>((tx, { context: { id,
   const [asked] = reminder && turn ? tx.find('messages', { turn }, { limit: 1 }) : [];
   const opened = assign(tx, {
     words: reminder ? wordsForRun(tx, row, must(due, 'The due')) : undefined,
-    key: keyFor(row),
+    key: keyFromWords(row.statement, 'obligation'),
     conversation,
     message: asked?.id,
     sender: row.requester,

@@ -11,32 +11,20 @@ import { type Due, dueAt } from './when.ts';
 /** A duty's occurrences are written out, so that no calendar reads its rule in a way of its own. */
 const HORIZON_MS = 366 * DAY_MS;
 const OCCURRENCES = 60;
-const LINE_OCTETS = 75;
+
+const ONE_LINE = new Uint8Array(75);
+const encoder = new TextEncoder();
 
 function text(value: string): string {
   return value.replace(/[\\;,]/g, '\\$&').replace(/\n/g, '\\n');
 }
 
-function octetsOf(character: string): number {
-  const code = character.codePointAt(0) ?? 0;
-  if (code < 0x800) return code < 0x80 ? 1 : 2;
-  return code < 0x10000 ? 3 : 4;
-}
-
-/** Never inside a character. */
+/** Never inside a character, since `encodeInto` takes only whole ones. */
 function folded(line: string): string {
-  if (/^[ -~]*$/.test(line))
-    return line.slice(0, 1) + line.slice(1).replace(/.{74}(?=.)/g, '$&\r\n ');
-
-  let result = '';
-  let octets = 0;
-  for (const character of line) {
-    const size = octetsOf(character);
-    if (octets + size > LINE_OCTETS) [result, octets] = [`${result}\r\n `, 1];
-    result += character;
-    octets += size;
-  }
-  return result;
+  const { read } = encoder.encodeInto(line, ONE_LINE);
+  return read === line.length
+    ? line
+    : `${line.slice(0, read)}\r\n${folded(` ${line.slice(read)}`)}`;
 }
 
 function startOf({ at, date, time }: Due): string {

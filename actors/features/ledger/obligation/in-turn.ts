@@ -1,7 +1,7 @@
 /** What the ledger adds to an agent's turn. */
 
 import { externalSilenceMs } from '../../../core/protocols/feature.ts';
-import type { HostTool } from '../../../core/protocols/host-tool.ts';
+import type { HostTool, ToolUser } from '../../../core/protocols/host-tool.ts';
 import type { TurnContext } from '../../../core/protocols/turn.ts';
 import { readable } from '../../../core/tables/inbox.ts';
 import { fence } from '../../../kernel/fence.ts';
@@ -49,7 +49,7 @@ const CANDIDATES = 50;
  * An agent that does not keep the ledger may still report on what its turn is shown. The tools then
  * stay on offer, since a change of tools costs the model its reasoning.
  */
-export function ledgerTools(reader: AgentReader, { origin }: TurnContext): HostTool[] {
+export function ledgerTools(reader: AgentReader, { origin }: ToolUser): HostTool[] {
   if (keepsLedger(reader)) return LEDGER_TOOLS;
   const exposures = reader.find('obligation_exposures', { conversation: origin });
   return exposures.some(({ turn }) => turn !== null) ? [closeTool, occurrenceTool] : [];

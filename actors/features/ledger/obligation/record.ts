@@ -28,7 +28,7 @@ export interface Source {
   trusted: boolean;
 }
 
-export function premisesOf(texts: readonly string[] = []): Wording['premises'] {
+function premisesOf(texts: readonly string[] = []): Wording['premises'] {
   const distinct = new Map(texts.map((text) => [keyOf(text), text]));
   return [...distinct.values()].map((text) => ({ text, state: 'holds' }));
 }
@@ -57,6 +57,34 @@ function timing(terms: Terms, speaker: Speaker): Pick<Draft, 'due' | 'schedule'>
   return isRefusal(due) ? due : { due, schedule: null };
 }
 
+/** A one-off without a due, with the defaults for all that the terms leave out. */
+export function undated(
+  { agent, settings }: AgentReader,
+  terms: Terms & { owedTo: string },
+  { provenance, passage, trusted }: Source,
+): Draft {
+  const { statement, owedBy = agent, owedTo, kind = 'promise' } = terms;
+  const { act = false, reminder = false, leadDays = settings.obligations.leadDays } = terms;
+  const review: ReviewReason[] = trusted ? [] : ['untrusted_provenance'];
+  if (provenance === 'agent_committed') review.push('agent_committed');
+  return {
+    statement,
+    owedBy,
+    owedTo,
+    kind,
+    act,
+    reminder,
+    review,
+    passage: passage ?? null,
+    premises: premisesOf(terms.premises),
+    provenance,
+    note: null,
+    leadMs: Math.round(leadDays * DAY_MS),
+    due: null,
+    schedule: null,
+  };
+}
+
 /** Checks what was said and resolves its times. Nothing is written. */
 export function draftOf(
   reader: AgentReader,
@@ -64,8 +92,7 @@ export function draftOf(
   source: Source,
   speaker: Speaker,
 ): Draft | Refusal {
-  const { statement, owedBy = reader.agent, owedTo = speaker.name, kind = 'promise' } = terms;
-  const { act = false, reminder = false, leadDays = reader.settings.obligations.leadDays } = terms;
+  const { act, reminder, owedTo = speaker.name } = terms;
   const when = sourceRefusal(reader, source) ?? timing(terms, speaker);
   if (isRefusal(when)) return when;
 
@@ -74,24 +101,7 @@ export function draftOf(
   if (act && !reader.settings.commitments) {
     return refuse('unprocessable', 'act: commitments are off for this agent. Turn them on first.');
   }
-
-  const review: ReviewReason[] = source.trusted ? [] : ['untrusted_provenance'];
-  if (source.provenance === 'agent_committed') review.push('agent_committed');
-  return {
-    ...when,
-    statement,
-    owedBy,
-    owedTo,
-    kind,
-    act,
-    reminder,
-    review,
-    passage: source.passage ?? null,
-    premises: premisesOf(terms.premises),
-    provenance: source.provenance,
-    note: null,
-    leadMs: Math.round(leadDays * DAY_MS),
-  };
+  return { ...undated(reader, { ...terms, owedTo }, source), ...when };
 }
 
 /** The one writer of a new row. The caller has made sure of room for it. */

@@ -42,27 +42,22 @@ declare module '../../../kernel/documents.ts' {
   }
 }
 
-export interface Redactor {
-  entry(entry: Entry): Entry;
-  announcement(announcement: Announcement): Announcement;
-  text(text: string): string;
-}
-
-function redactorFor({ obligations, words }: Traces): Redactor {
-  const longestFirst = [...words]
+function redactorFor({ obligations, words }: Record<keyof Traces, string[]>) {
+  const erased = new Set(obligations);
+  const longestFirst = words
     .map((quote) => quote.replace(/[.!]+$/, ''))
     .filter(({ length }) => length >= LEAST_CHARACTERS)
     .sort((a, b) => b.length - a.length);
   const text = (said: string): string =>
     longestFirst.reduce((rest, quote) => rest.replaceAll(quote, ERASED), said);
 
-  const isAbout = (said: string): boolean => [...obligations].some((id) => said.includes(id));
+  const isAbout = (said: string): boolean => obligations.some((id) => said.includes(id));
 
   const json = (value: Json): Json => {
     if (typeof value === 'string') return text(value);
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map(json);
-    if (typeof value.id === 'string' && 'statement' in value && obligations.has(value.id))
+    if (typeof value.id === 'string' && 'statement' in value && erased.has(value.id))
       return { id: value.id, statement: ERASED };
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, json(field)]));
   };
@@ -70,7 +65,7 @@ function redactorFor({ obligations, words }: Traces): Redactor {
   return {
     text,
     // What people wrote themselves is theirs, and stays.
-    entry(entry) {
+    entry(entry: Entry): Entry {
       if (entry.role === 'user') return entry;
       if (entry.role === 'tool') return { ...entry, result: json(entry.result) };
       if (entry.role === 'note') {
@@ -87,7 +82,7 @@ function redactorFor({ obligations, words }: Traces): Redactor {
       const isClean = providerData !== undefined && !differs(json(providerData), providerData);
       return { ...(isClean ? entry : rest), text: text(entry.text), toolCalls };
     },
-    announcement(event) {
+    announcement(event: Announcement): Announcement {
       if (event.type === 'tool.called') return { ...event, args: json(event.args) };
       if (event.type === 'message' && event.role !== 'user')
         return { ...event, text: text(event.text) };
@@ -123,8 +118,7 @@ export function* followTraces(tx: AgentTransaction): Sliced {
     if (!left) return;
 
     const conversations = new Set(left.conversations);
-    const [obligations, words] = [new Set(left.obligations), new Set(left.words)];
-    const redact = redactorFor({ obligations, words, conversations });
+    const redact = redactorFor(left);
     for (const conversation of conversations) {
       yield* redactTranscripts(tx, conversation, redact.entry);
       redactHeldReplies(tx, conversation, redact.text);

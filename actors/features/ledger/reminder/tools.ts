@@ -18,7 +18,7 @@ import { occurrencesBetween } from '../../../time/recurrence.ts';
 import { LATEST_MS } from '../../../time/zone.ts';
 import { forAgent } from '../obligation/due-list.ts';
 import type { ObligationRow } from '../obligation/kinds.ts';
-import { type Draft, record, supersede, twinOf } from '../obligation/record.ts';
+import { type Draft, record, supersede, twinOf, undated } from '../obligation/record.ts';
 import { statementSchema } from '../obligation/terms.ts';
 import { signed } from '../obligation/tools.ts';
 import { capRefusal } from './caps.ts';
@@ -47,19 +47,9 @@ function taskRefusal(tx: AgentTransaction, turn: TurnContext): Refusal | undefin
   );
 }
 
-function draftOf(
-  tx: AgentReader,
-  person: string,
-  text: string,
-  act: boolean,
-  timing: Timing,
-): Draft {
-  return {
-    ...timing,
-    ...{ statement: text, owedBy: tx.agent, owedTo: person, act, reminder: true },
-    ...{ kind: 'promise', provenance: 'user_directed', passage: null, note: null },
-    ...{ premises: [], review: [], leadMs: 0 },
-  };
+function draftOf(tx: AgentReader, owedTo: string, text: string, act: boolean, when: Timing): Draft {
+  const terms = { statement: text, owedTo, act, reminder: true, leadDays: 0 };
+  return { ...undated(tx, terms, { provenance: 'user_directed', trusted: true }), ...when };
 }
 
 /** The times that follow the first let a person spot a misreading. */
