@@ -201,6 +201,13 @@ describe('acting', () => {
     expect((await host.get(failed)).status).toBe('failed');
   });
 
+  test("its commitment's key keeps words with accents whole", async () => {
+    const host = await ledger();
+    await host.add({ statement: 'Prüfe den Bericht', act: true, due: '2030-01-02' });
+    await host.restartAfter(15 * HOUR);
+    expect((await host.commitment(0)).key).toBe('commitment:prufe-den-bericht');
+  });
+
   test('while no commitment can be opened it says why, and keeps trying', async () => {
     const host = await ledger();
     const duty = await host.add(ACT);
