@@ -22,7 +22,7 @@ import type { AgentConfig } from '../../actors/kernel/transaction.ts';
 import { type AcpOptions, acpOptionsSchema } from '../adapters/acp/options.ts';
 import { acpRunner } from '../adapters/acp/runner.ts';
 import { type McpServers, mcpServersSchema } from '../adapters/mcp/options.ts';
-import type { McpServer } from '../adapters/mcp/port.ts';
+import type { McpServer } from '../adapters/mcp/servers.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';
@@ -37,6 +37,7 @@ import type { ProtectionOf } from '../adapters/workspace/protection.ts';
 import { runCheckTool } from '../adapters/workspace/run-check.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../kernel/errors.ts';
+import { folderValues, type Values } from '../kernel/values.ts';
 import {
   type Helper,
   type HelperDefinition,
@@ -44,7 +45,6 @@ import {
   namedHelpersSchema,
   resolveHelpers,
 } from './named-helpers.ts';
-import { folderValues, type Values } from './values.ts';
 import { guardedVoice, voiceSchema } from './voice.ts';
 
 export interface AgentDefinition extends Omit<SettingsInput, 'voice'> {
@@ -117,20 +117,13 @@ function badAgent(id: string, problem: string): PinholdError {
 }
 
 function settingsOf(definition: AgentDefinition): Settings {
-  const {
-    id: _id,
-    model: _model,
-    models: _models,
-    tools: _tools,
-    namedHelpers: _namedHelpers,
-    checkFunctions: _checkFunctions,
-    workspace: _workspace,
-    mcp: _mcp,
-    runner: _runner,
-    voice,
-    ...settings
-  } = checkOptions(definitionSchema, definition, `Agent "${String(definition?.id)}"`);
-  return { ...settings, voice: typeof voice === 'function' ? 'plain' : voice };
+  const owner = `Agent "${String(definition?.id)}"`;
+  const { voice, ...fields } = checkOptions(definitionSchema, definition, owner);
+  const settings = Object.entries(fields).filter(([name]) => name in settingsSchema.shape);
+  return {
+    ...(Object.fromEntries(settings) as Settings),
+    voice: typeof voice === 'function' ? 'plain' : voice,
+  };
 }
 
 /** Checks a definition where it is written, so that a mistake is found before a host starts. */

@@ -8,8 +8,8 @@ import { HOST, type Stop } from '../../actors/core/agent/block.ts';
 import { checkOptions } from '../kernel/check-input.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { systemIds } from '../kernel/ports.ts';
+import { readPrivate, writePrivate } from '../kernel/private-file.ts';
 import type { Agent } from './agents.ts';
-import { readPrivate, writePrivate } from './private-file.ts';
 import { TOKEN_FILES } from './tokens.ts';
 
 /** In the data folder: the trees that commitments have to themselves. */

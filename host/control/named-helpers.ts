@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import type { NamedHelper } from '../../actors/core/protocols/config.ts';
 import { priceSchema } from '../../actors/core/protocols/settings.ts';
-import type { McpServer } from '../adapters/mcp/port.ts';
+import type { McpServer } from '../adapters/mcp/servers.ts';
 import type { ModelFunction } from '../adapters/models/port.ts';
 import { type Model, modelFunction } from '../adapters/models/resolve.ts';
 import type { Tuning } from '../adapters/models/tuning.ts';

@@ -6,8 +6,8 @@ import { jsonIn } from '../../actors/kernel/json.ts';
 import { must } from '../../actors/kernel/tables.ts';
 import { instant } from '../../actors/kernel/text.ts';
 import { PinholdError } from '../kernel/errors.ts';
+import type { Values } from '../kernel/values.ts';
 import { isPass } from './pass.ts';
-import type { Values } from './values.ts';
 
 export const OPERATOR_TOKEN_FILE = 'operator-token';
 const TOKENS_FILE = 'tokens.json';
@@ -107,8 +107,8 @@ export class Tokens {
   readonly #values: Values;
   readonly #token: string;
   readonly #operator: string[];
-  readonly #configured: Entry[];
-  #lastRead: { text: string; entries: Entry[] };
+  readonly #configured: Entry[] = [];
+  #lastRead: { text: string; entries: Entry[] } | undefined;
 
   constructor(
     values: Values,
@@ -118,8 +118,8 @@ export class Tokens {
     this.#values = values;
     [this.#token] = operatorSecrets;
     this.#operator = operatorSecrets.map(digest);
-    this.#lastRead = this.#read();
-    this.#configured = [];
+    // A damaged file is reported at the start, and not at the first request.
+    this.#stored();
 
     for (const { name, readOnly, agent = null, token } of configured) {
       if (this.#named(name) || this.identify(token)) {
@@ -132,19 +132,15 @@ export class Tokens {
     }
   }
 
-  #read(last?: { text: string; entries: Entry[] }): { text: string; entries: Entry[] } {
+  #stored(): Entry[] {
     const text = this.#values.get(TOKENS_FILE) ?? '[]';
-    if (text === last?.text) return last;
-    return { text, entries: parsed(text, this.#values.placeOf(TOKENS_FILE)) };
-  }
-
-  get #stored(): Entry[] {
-    this.#lastRead = this.#read(this.#lastRead);
+    if (text !== this.#lastRead?.text)
+      this.#lastRead = { text, entries: parsed(text, this.#values.placeOf(TOKENS_FILE)) };
     return this.#lastRead.entries;
   }
 
   get #entries(): Entry[] {
-    return [...this.#configured, ...this.#stored];
+    return [...this.#configured, ...this.#stored()];
   }
 
   #named(name: string): Entry | undefined {
@@ -192,12 +188,12 @@ export class Tokens {
           `name: there is already a token "${name}". Revoke it, or choose another name.`,
         );
       }
-      if (this.#stored.length >= MOST_TOKENS)
+      if (this.#stored().length >= MOST_TOKENS)
         throw new PinholdError(
           'unprocessable',
           `There are ${MOST_TOKENS} tokens. Revoke one first.`,
         );
-      return [...this.#stored, { ...item, sha256: digest(token) }];
+      return [...this.#stored(), { ...item, sha256: digest(token) }];
     });
     return { ...item, token };
   }
@@ -218,7 +214,7 @@ export class Tokens {
           `name: "${name}" comes from the configuration. Remove it there, and restart the host.`,
         );
       }
-      return this.#stored.filter((other) => other !== revoked);
+      return this.#stored().filter((other) => other !== revoked);
     });
     return itemOf(must(revoked, 'The token'));
   }

@@ -52,7 +52,12 @@ async function privateBus({ data, logger }: BusContext): Promise<Bus> {
     return { ...memoryBus(), description };
   }
 
-  const server = await startPrivateServer(program, data, logger);
+  const server = await startPrivateServer(program, data, logger).catch((error) => {
+    throw new PinholdError(
+      'bus_unreachable',
+      `nats: ${program} did not start (${messageOf(error)}). Set nats to off for the in-process bus, or to the URL of a running server.`,
+    );
+  });
   try {
     const bus = await connectTo({ url: server.url, token: server.token }, logger);
     return {

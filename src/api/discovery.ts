@@ -11,7 +11,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonIn } from '../../actors/kernel/json.ts';
-import { readPrivate, writePrivate } from '../../host/control/private-file.ts';
+import { readPrivate, writePrivate } from '../../host/kernel/private-file.ts';
 
 const DISCOVERY_FILE = 'api.json';
 export const PROOF_PATH = '/.well-known/pinhold';

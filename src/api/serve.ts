@@ -17,9 +17,9 @@ import {
   secretSchema,
   Tokens,
 } from '../../host/control/tokens.ts';
-import { folderValues } from '../../host/control/values.ts';
 import { checkOptions } from '../../host/kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
+import { folderValues } from '../../host/kernel/values.ts';
 import { IN_MEMORY } from '../../host/record/open.ts';
 import { originSchema } from '../config/origin.ts';
 import { connectDirectly } from '../connectors/direct.ts';

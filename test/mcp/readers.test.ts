@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { definitionSchema } from '../../actors/features/sources/definition.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { textSchema } from '../../actors/kernel/text.ts';
-import { toolName } from '../../host/adapters/mcp/port.ts';
+import { toolName } from '../../host/adapters/mcp/tool-name.ts';
 import { scan } from '../../host/engine/features/sources-scan.ts';
 import { eventIn } from '../../src/cli/mcp/hook-input.ts';
 import { DEFINITION, issue, QUERY } from './support.ts';

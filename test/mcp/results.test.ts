@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { decideCheck } from '../../actors/pins/checks.ts';
 import { mcpServersSchema } from '../../host/adapters/mcp/options.ts';
-import type { McpServer } from '../../host/adapters/mcp/port.ts';
 import { openServers } from '../../host/adapters/mcp/servers.ts';
+import type { McpServer } from '../../host/adapters/mcp/tool-name.ts';
 import { readTool, runTool } from '../../host/engine/effects/run-tool.ts';
 import { systemClock } from '../../host/kernel/ports.ts';
 

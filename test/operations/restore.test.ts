@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { operatorToken, Tokens } from '../../host/control/tokens.ts';
-import { folderValues } from '../../host/control/values.ts';
+import { folderValues } from '../../host/kernel/values.ts';
 import { createHost, restore } from '../../src/index.ts';
 import { call, commit, say, scripted, toolResults } from '../support/script.ts';
 import { folder } from '../workspace/folder.ts';

@@ -7,9 +7,9 @@ import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import { messageOf } from '../../kernel/errors.ts';
 import { type Cancel, type Clock, type Ids, sleep } from '../../kernel/ports.ts';
-import { callModel, type ModelFunction, type ModelOutcome } from '../models/port.ts';
+import type { ModelFunction, ModelOutcome } from '../models/port.ts';
 import type { Slots } from '../models/slots.ts';
-import { traceModelCall } from '../tracing/spans.ts';
+import { tracedModelCall } from '../tracing/spans.ts';
 import type { Bus, HostLine, WorkerEnd } from './port.ts';
 import {
   type Claim,
@@ -109,17 +109,15 @@ async function work(
   const release = keepClaim(clock, host, claim, renewMs, () => controller.abort());
   try {
     logger.debug({ agent, job, role }, 'job started');
-    const tracing = { content: options.traceContent, parent: trace };
     const call = (): Promise<ModelOutcome> =>
-      traceModelCall({ agent, actor: job }, request, tracing, (identify) =>
-        callModel(model, request, {
-          signal,
-          onText() {},
-          identify,
-          callId: claim.claim,
-        }),
-      );
-    const outcome = await (cap ? cap.runFor({ agent, turn: job, clock }, call) : call());
+      tracedModelCall({ agent, actor: job }, model, request, {
+        content: options.traceContent,
+        parent: trace,
+        signal,
+        onText() {},
+        callId: claim.claim,
+      });
+    const outcome = await (cap ? cap.run({ agent, turn: job, clock }, call) : call());
     const sent = 'failure' in outcome ? { failure: sentFailure(outcome.failure) } : outcome;
     await report(clock, host, { v, job, token, memo, ...sent }, signal);
     logger.info(

@@ -8,20 +8,15 @@ import { isSpecType, type Tool as Listed } from '@modelcontextprotocol/client';
 import type { Logger } from 'pino';
 import { backoffMs, LIMITS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
+import type { Values } from '../../kernel/values.ts';
 import type { Tool } from '../tools/port.ts';
 import { Connection } from './connection.ts';
 import type { ServerOptions } from './options.ts';
-import type { McpServer } from './port.ts';
 import { effectOf, toolFor } from './tools.ts';
-
-/** Where tool lists are kept, each under its path in the data folder. */
-interface Values {
-  get(name: string): string | undefined;
-  update(name: string, change: () => string): Promise<void>;
-}
 
 export interface ServerSurroundings {
   agent: string;
+  /** Where tool lists are kept, each under its path in the data folder. */
   values?: Values;
   logger: Logger | undefined;
   /** Set where the host runs nothing, so no server is started until one is called. */
@@ -37,7 +32,7 @@ function recall(values: Values | undefined, name: string): Listed[] {
   }
 }
 
-class Server implements McpServer {
+export class McpServer {
   readonly name: string;
   readonly #options: ServerOptions;
   readonly #around: ServerSurroundings;
@@ -48,6 +43,7 @@ class Server implements McpServer {
   #retry: NodeJS.Timeout | undefined;
   #isClosed: boolean = false;
 
+  /** As it last listed them. */
   tools: readonly Tool[];
 
   constructor(name: string, options: ServerOptions, around: ServerSurroundings) {
@@ -60,6 +56,7 @@ class Server implements McpServer {
     this.tools = this.#offered();
   }
 
+  /** Why it could not be reached, until it is. */
   get problem(): string | undefined {
     return this.#connection.problem;
   }
@@ -114,6 +111,7 @@ class Server implements McpServer {
     this.#around.logger?.warn({ agent: this.#around.agent, server: this.name, problem }, 'mcp');
   }
 
+  /** Connects, unless it is connected. A failure is left in `problem`. */
   async reach(): Promise<void> {
     await this.#connection.reach();
   }
@@ -153,7 +151,7 @@ export async function openServers(
   options: Record<string, ServerOptions>,
   around: ServerSurroundings,
 ): Promise<McpServer[]> {
-  const servers = Object.entries(options).map(([name, own]) => new Server(name, own, around));
+  const servers = Object.entries(options).map(([name, own]) => new McpServer(name, own, around));
   if (around.isStopped) return servers;
 
   await Promise.all(servers.map((server) => server.start()));

@@ -7,8 +7,8 @@ import type { Tool, ToolContext } from '../tools/port.ts';
 import { compileSchema } from './json-schema.ts';
 import { hasRoundedNumber, marked, withNumbers } from './long-numbers.ts';
 import type { ServerOptions } from './options.ts';
-import { toolName } from './port.ts';
 import { resultOf } from './results.ts';
+import { toolName } from './tool-name.ts';
 
 type Args = Record<string, unknown>;
 

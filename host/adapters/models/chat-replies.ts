@@ -75,7 +75,6 @@ function tidyStream(response: Response, outputLimit: number): Response {
 }
 
 export async function tidyReply(response: Response, outputLimit: number): Promise<Response> {
-  if (!response.ok) return response;
   if (!isJson(response)) return tidyStream(response, outputLimit);
 
   const text = await response.text();

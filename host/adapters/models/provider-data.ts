@@ -2,22 +2,14 @@
 
 import { z } from 'zod';
 import type { Json } from '../../../actors/kernel/json.ts';
-import { type Exchange, exchangeOf, exchangeSchema } from './provider-tools.ts';
+import { exchangeOf, exchangeSchema } from './provider-tools.ts';
 import type { Content, Metadata, SdkModel } from './sdk-types.ts';
 
 const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);
 
-export interface Kept {
-  model: string;
-  /** `after` counts the parts that came before it: the reply's text, as one, and its calls. */
-  reasoning: { text: string; metadata?: Metadata; after?: number }[];
-  text?: Metadata;
-  calls: { id: string; metadata: Metadata }[];
-  exchange?: Exchange;
-}
-
-const keptSchema: z.ZodType<Kept> = z.object({
+const keptSchema = z.object({
   model: z.string(),
+  /** `after` counts the parts that came before it: the reply's text, as one, and its calls. */
   reasoning: z.array(
     z.object({ text: z.string(), metadata: metadataSchema.optional(), after: z.int().optional() }),
   ),
@@ -25,6 +17,8 @@ const keptSchema: z.ZodType<Kept> = z.object({
   calls: z.array(z.object({ id: z.string(), metadata: metadataSchema })),
   exchange: exchangeSchema.optional(),
 });
+
+type Kept = z.output<typeof keptSchema>;
 
 function nameOf({ provider, modelId }: SdkModel): string {
   return `${provider}:${modelId}`;

@@ -15,23 +15,20 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 export const OPENAI_APIS = ['responses', 'chat'] as const;
 
-export interface ProviderSetting {
-  /** `PROVIDER:NAME`. The name may hold colons of its own. */
-  name: string;
-  /** The API's base, such as `http://localhost:8080/v1`. */
-  url?: string | undefined;
-  /** Defaults to the provider's variable in the environment. */
-  apiKey?: string | undefined;
-  /** For `openai`. Defaults to `responses`, or to `chat` at any address but OpenAI's own. */
-  api?: (typeof OPENAI_APIS)[number] | undefined;
-}
-
 export const providerFields = {
   name: z.string().min(1).optional(),
+  /** The API's base, such as `http://localhost:8080/v1`. */
   url: z.string().optional(),
+  /** Defaults to the provider's variable in the environment. */
   apiKey: z.string().min(1).optional(),
+  /** For `openai`. Defaults to `responses`, or to `chat` at any address but OpenAI's own. */
   api: z.enum(OPENAI_APIS).optional(),
 };
+
+export interface ProviderSetting extends z.output<z.ZodObject<typeof providerFields>> {
+  /** `PROVIDER:NAME`. The name may hold colons of its own. */
+  name: string;
+}
 
 export interface ProviderModelOptions extends Omit<ProviderSetting, 'name'>, Tuning {
   spec: string;

@@ -19,25 +19,12 @@ export class Slots {
     return this.#calls.get(turn);
   }
 
-  /** `run`, for a call that `callOf` tells of. */
-  async runFor<T>(
+  async run<T>(
     { agent, turn, clock }: { agent: string; turn: string; clock: { now(): number } },
     work: () => Promise<T>,
   ): Promise<T> {
     const call: Call = { startedAt: null };
     this.#calls.set(turn, call);
-    try {
-      return await this.run(agent, () => {
-        call.startedAt = clock.now();
-        return work();
-      });
-    } finally {
-      // A call that was given up may outlast the start of the turn's next.
-      if (this.#calls.get(turn) === call) this.#calls.delete(turn);
-    }
-  }
-
-  async run<T>(agent: string, work: () => Promise<T>): Promise<T> {
     if (this.#free > 0) {
       this.#free--;
     } else {
@@ -49,9 +36,12 @@ export class Slots {
     }
 
     try {
+      call.startedAt = clock.now();
       return await work();
     } finally {
       this.#passOn();
+      // A call that was given up may outlast the start of the turn's next.
+      if (this.#calls.get(turn) === call) this.#calls.delete(turn);
     }
   }
 

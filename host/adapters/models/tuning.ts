@@ -17,22 +17,15 @@ export const REASONING_EFFORTS = [
 export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
 export type ProviderOptions = Record<string, Record<string, Json>>;
 
-export interface Tuning {
-  temperature?: number | undefined;
-  reasoningEffort?: ReasoningEffort | undefined;
-  /** As in the AI SDK: options by provider. They outrank whatever Pinhold would set. */
-  providerOptions?: ProviderOptions | undefined;
-  /** The model's context window. Requests are sized to fit it. */
-  contextTokens?: number | undefined;
+export interface Tuning extends Omit<z.output<z.ZodObject<typeof tuningFields>>, 'mediaTypes'> {
   /** The types of attachment that the model can be shown. */
   mediaTypes?: readonly string[] | undefined;
-  /** How long a reply that has begun may stall before it is asked for again. */
-  silenceSeconds?: number | undefined;
 }
 
 export const tuningFields = {
   temperature: z.number().min(0).max(2).optional(),
   reasoningEffort: z.enum(REASONING_EFFORTS).optional(),
+  /** As in the AI SDK: options by provider. They outrank whatever Pinhold would set. */
   providerOptions: z
     .record(
       z.string(),
@@ -41,8 +34,10 @@ export const tuningFields = {
       }),
     )
     .optional(),
+  /** The model's context window. Requests are sized to fit it. */
   contextTokens: z.int().min(2_048).optional(),
   mediaTypes: z.array(z.enum(MEDIA_TYPES)).optional(),
+  /** How long a reply that has begun may stall before it is asked for again. */
   silenceSeconds: z.number().positive().max(14_400).optional(),
 };
 

@@ -18,7 +18,12 @@ import { extended } from '../../../actors/kernel/extended.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import type { HostEvent } from '../../record/tables.ts';
 import { withoutBytes } from '../models/attachments.ts';
-import type { ModelCallOptions, ModelOutcome } from '../models/port.ts';
+import {
+  callModel,
+  type ModelCallOptions,
+  type ModelFunction,
+  type ModelOutcome,
+} from '../models/port.ts';
 
 /** Trace headers, as they travel from a host to a worker. */
 export type Carrier = Record<string, string>;
@@ -92,11 +97,11 @@ function providerName(given: string): string | undefined {
   return known?.[1] ?? String(given).split('.')[0];
 }
 
-export function traceModelCall(
+export function tracedModelCall(
   subject: Subject,
+  model: ModelFunction,
   request: ModelRequest,
-  { content, parent }: TraceOptions,
-  call: (identify: ModelCallOptions['identify']) => Promise<ModelOutcome>,
+  { content, parent, ...options }: TraceOptions & ModelCallOptions & { callId: string },
 ): Promise<ModelOutcome> {
   const span = start(
     `chat ${request.role}`,
@@ -108,14 +113,14 @@ export function traceModelCall(
     },
     parent,
   );
-  const identified = (): Promise<ModelOutcome> =>
-    call(({ provider, model }) => {
-      span.setAttributes({
-        'gen_ai.provider.name': providerName(provider),
-        'gen_ai.request.model': model,
-      });
+  const identify: ModelCallOptions['identify'] = (identity) => {
+    span.setAttributes({
+      'gen_ai.provider.name': providerName(identity.provider),
+      'gen_ai.request.model': identity.model,
     });
-  return within(span, identified, (outcome) => {
+  };
+  const call = (): Promise<ModelOutcome> => callModel(model, request, { ...options, identify });
+  return within(span, call, (outcome) => {
     if (content)
       span.setAttribute(
         'pinhold.request',

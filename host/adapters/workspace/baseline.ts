@@ -43,7 +43,7 @@ interface Snapshot {
   isPartial: boolean;
 }
 
-async function open(baseline: Json): Promise<Snapshot> {
+export async function openBaseline(baseline: Json): Promise<Snapshot> {
   const { format, gzip } = baselineSchema.parse(baseline);
   const { files, protectedFiles, texts, ...outputs } = await unpack<Stored>(gzip);
   const inBase64 = (text: string): string =>
@@ -55,10 +55,6 @@ async function open(baseline: Json): Promise<Snapshot> {
     texts: await mapOf(texts.map(([name, text]) => [name, inBase64(text)])),
     isPartial: format === 1,
   };
-}
-
-export async function protectedAtFirst(baseline: Json): Promise<Fingerprints> {
-  return (await open(baseline)).protectedFiles;
 }
 
 function bytesAt(tree: Tree, name: string, most: number): Buffer | undefined {
@@ -129,7 +125,7 @@ export async function takeBaseline(
   unverified: readonly Unverified[],
 ): Promise<Json> {
   const earlier = await Promise.all(
-    unverified.map(async (work) => ({ ...work, before: await open(work.baseline) })),
+    unverified.map(async (work) => ({ ...work, before: await openBaseline(work.baseline) })),
   );
   // Unverified work may have edited .gitignore.
   const outputs = earlier[0]?.before.outputs ?? outputsOf(tree);
@@ -158,7 +154,7 @@ export async function takeBaseline(
 
 export async function thinned(tree: Tree, baseline: Json): Promise<Json> {
   const { format, gzip } = baselineSchema.parse(baseline);
-  const before = await open(baseline);
+  const before = await openBaseline(baseline);
   const changes = changesSince(before, await scanWith(tree, before.outputs));
   const changed = new Set(changes.map(({ name }) => name));
   const stored = await unpack<Stored>(gzip);
@@ -177,7 +173,7 @@ function withoutFullFolders(changes: Difference[]): Difference[] {
 /** What test runners, editors and file browsers leave beside the files that they open. */
 const LITTER = /\.log$|(^|\/)(\.DS_Store|\.[^/]+\.sw[a-p])$/;
 
-async function touchedSince(
+export async function touchedSince(
   tree: Tree,
   before: Snapshot,
   protect: readonly string[],
@@ -190,21 +186,13 @@ async function touchedSince(
     .map(({ name, how }) => `${shown(name)} (${how})`);
 }
 
-export async function touchedIn(
-  tree: Tree,
-  baseline: Json,
-  protect: readonly string[],
-): Promise<string[]> {
-  return touchedSince(tree, await open(baseline), protect);
-}
-
 export async function compareWith(
   tree: Tree,
   baseline: Json,
   protect: readonly string[],
   byproducts?: ReadonlySet<string>,
 ): Promise<Comparison> {
-  const before = await open(baseline);
+  const before = await openBaseline(baseline);
   const touched = await touchedSince(tree, before, protect);
 
   const files = await scanWith(tree, before.outputs);

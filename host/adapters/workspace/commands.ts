@@ -3,13 +3,7 @@
 import { z } from 'zod';
 import { headline } from '../../../actors/kernel/text.ts';
 import { PinholdError } from '../../kernel/errors.ts';
-import {
-  defineTool,
-  Presented,
-  type Tool,
-  type ToolContext,
-  UnknownResult,
-} from '../tools/port.ts';
+import { defineTool, Presented, type Tool, UnknownResult } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 import { runDeclared, type Site } from './launcher.ts';
 import { BOUNDS } from './limits.ts';
@@ -19,8 +13,8 @@ import type { Ended } from './process.ts';
 /** The command's own limit must come first, so that what it printed is not lost. */
 export const SPARE_SECONDS = 60;
 
-/** Finds where a tool call works. */
-export type SiteFor = (context: ToolContext, access: 'read' | 'write') => Promise<Site>;
+/** Finds where a tool call or a check works. */
+export type SiteFor = (work: { commitments: string[] }, access: 'read' | 'write') => Promise<Site>;
 
 export function resultOf({ exitCode, output, gap }: Ended): unknown {
   const result = { exitCode, output };

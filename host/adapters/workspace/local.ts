@@ -7,37 +7,29 @@ import { z } from 'zod';
 import { checkOptions } from '../../kernel/check-input.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
 import { runningPrograms, type Tool } from '../tools/port.ts';
-import { compareWith, takeBaseline, thinned, touchedIn } from './baseline.ts';
+import { compareWith, openBaseline, takeBaseline, thinned, touchedSince } from './baseline.ts';
 import { commandTools, type SiteFor } from './commands.ts';
 import { runDeclared } from './launcher.ts';
 import { moveTools } from './move-tools.ts';
 import {
   type CommandSettings,
   needsFullSandbox,
-  type PerCommitmentWorkspaceOptions,
-  type SharedWorkspaceOptions,
   type WorkspaceOptions,
   workspaceOptionsSchema,
 } from './options.ts';
 import type { SharedStorage, Workspace } from './port.ts';
 import { notStarted } from './process.ts';
-import type { Protection, ProtectionOf } from './protection.ts';
+import type { ProtectionOf } from './protection.ts';
 import { readTools } from './read-tools.ts';
 import { rulesAt } from './rules-file.ts';
 import { findSandbox } from './sandbox.ts';
 import { steadyFiles } from './scan.ts';
 import { shellTool } from './shell-tool.ts';
 import { attempt, type HostFiles, isWithin, realPath, Tree, type TreeFor } from './tree.ts';
-import { copyTree, Trees } from './trees.ts';
+import { copyTree, type Trees, treesIn } from './trees.ts';
 import { writeTools } from './write-tools.ts';
 
-type Checks = Pick<
-  Workspace,
-  'runCommand' | 'scan' | 'baseline' | 'compare' | 'touched' | 'thinned'
->;
-
 const UNPROTECTED: ProtectionOf = () => ({ protect: [], baseline: undefined });
-const ON_ONE_HOST = (): void => {};
 
 function folderAt(field: string, given: string, host: HostFiles): string {
   const bad = (problem: string): PinholdError =>
@@ -64,25 +56,20 @@ export interface Surroundings extends HostFiles {
   storage?: SharedStorage;
 }
 
-interface Fittings {
-  host: HostFiles;
-  protectionOf: ProtectionOf;
-  isStopped: boolean;
-  storage: SharedStorage | undefined;
+/** All that differs between one shared folder and a tree for each commitment. */
+interface Layout extends Trees, Pick<Workspace, 'rules' | 'copyTo' | 'perCommitment'> {
+  /** The folder that holds every tree. */
+  base: string;
+  assertShared: (() => void) | undefined;
 }
 
 async function toolsOn(
-  treeFor: TreeFor,
-  base: string,
+  siteFor: SiteFor,
+  { base, open }: Layout,
   settings: CommandSettings,
-  { protectionOf, isStopped }: Fittings,
+  isStopped: boolean,
 ): Promise<Tool[]> {
-  const siteFor: SiteFor = async (context, access) => ({
-    tree: await treeFor(context, access),
-    settings,
-    protections: context.commitments.map(protectionOf),
-  });
-
+  const treeFor: TreeFor = ({ commitments }, access) => open(commitments.at(-1), access);
   const isRequired = needsFullSandbox(settings) && !isStopped;
   const sandbox = settings.shell || isRequired ? await findSandbox('full', base) : undefined;
   if (isRequired && sandbox && 'problem' in sandbox) {
@@ -103,62 +90,23 @@ async function toolsOn(
   return [...builtIn.filter(({ name }) => !declared.some((one) => one.name === name)), ...declared];
 }
 
-function checksOn(
-  open: () => Promise<Tree>,
-  assertShared: () => void,
-  settings: CommandSettings,
-  protections: () => Protection[] = () => [],
-): Checks {
-  /** Storage that went away during a look leaves what seems to be an empty folder. */
-  const look = async <T>(at: (tree: Tree) => Promise<T>): Promise<T> =>
-    at(await open()).finally(assertShared);
-
+function oneFolder(given: string, host: HostFiles, storage?: SharedStorage): Layout {
+  const root = folderAt('workspace.root', given, host);
+  const assertShared = storage?.watch(root);
   return {
-    async runCommand({ command: run, timeoutSeconds }, signal) {
-      const { exitCode, output } = await open().then(
-        (tree) =>
-          runDeclared(
-            { tree, settings, protections: protections() },
-            { run, timeoutSeconds },
-            signal,
-          ),
-        (error) => notStarted(messageOf(error)),
-      );
-      return { exitCode, output };
+    base: root,
+    assertShared,
+    async open() {
+      assertShared?.();
+      return new Tree(root, host);
     },
-    scan: (by) => look((tree) => steadyFiles(tree, by, settings.volatile ?? [])),
-    baseline: (protect, unverified = []) => look((tree) => takeBaseline(tree, protect, unverified)),
-    thinned: (baseline) => look((tree) => thinned(tree, baseline)),
-    touched: (baseline, protect) => look((tree) => touchedIn(tree, baseline, protect)),
-    compare: (...what) => look((tree) => compareWith(tree, ...what)),
-  };
-}
-
-async function shared(options: SharedWorkspaceOptions, fittings: Fittings): Promise<Workspace> {
-  const { host, protectionOf } = fittings;
-  const root = folderAt('workspace.root', options.root, host);
-  const assertShared = fittings.storage?.watch(root) ?? ON_ONE_HOST;
-  const open = async (): Promise<Tree> => {
-    assertShared();
-    return new Tree(root, host);
-  };
-
-  const workspace: Workspace = {
-    tools: await toolsOn(open, root, options, fittings),
-    ...checksOn(open, assertShared, options),
     rules: () => rulesAt(root, host),
-    folder: () => open().then(() => root),
     copyTo: (folder, backup) =>
       copyTree(new Tree(root, { ...host, secrets: [...host.secrets, backup] }), folder),
     perCommitment: false,
-    of: (id) => ({
-      ...workspace,
-      ...checksOn(open, assertShared, options, () => [protectionOf(id)]),
-    }),
     checkpoint: async () => {},
     discard: async () => {},
   };
-  return workspace;
 }
 
 let scratch: string | undefined;
@@ -187,46 +135,19 @@ function sharedHome({ home: given }: SharedStorage, host: HostFiles): [string, H
   return [home, { ...host, data: home, secrets: data ? [...secrets, data] : secrets }];
 }
 
-async function perCommitment(
-  options: PerCommitmentWorkspaceOptions,
-  fittings: Fittings,
-): Promise<Workspace> {
-  const { storage, protectionOf } = fittings;
+function ownTrees(given: string | undefined, files: HostFiles, storage?: SharedStorage): Layout {
   const [home, host] = storage
-    ? sharedHome(storage, fittings.host)
-    : [fittings.host.data ?? scratchFolder(), fittings.host];
-  const template = options.template && folderAt('workspace.template', options.template, host);
+    ? sharedHome(storage, files)
+    : [files.data ?? scratchFolder(), files];
+  const template = given && folderAt('workspace.template', given, host);
   const assertShared = storage?.watch(home);
-  const trees = new Trees(home, template, host, assertShared);
-
-  const withoutTree = async (): Promise<never> => {
-    throw new Error('Each commitment has its own workspace, and this has none. Commit first.');
-  };
-  const treeFor: TreeFor = ({ commitments }, access) => {
-    const commitment = commitments.at(-1);
-    if (commitment !== undefined) return trees.open(commitment);
-    return access === 'read' ? trees.blank() : withoutTree();
-  };
-
-  const workspace: Workspace = {
-    tools: await toolsOn(treeFor, join(home, 'workspaces'), options, fittings),
-    ...checksOn(withoutTree, ON_ONE_HOST, options),
+  return {
+    ...treesIn(home, template, host, assertShared),
+    base: join(home, 'workspaces'),
+    assertShared,
     rules: () => (template ? rulesAt(template, host) : ''),
     perCommitment: true,
-    of: (id) => ({
-      ...workspace,
-      folder: async () => (await trees.open(id)).root,
-      ...checksOn(
-        () => trees.open(id),
-        assertShared ?? ON_ONE_HOST,
-        options,
-        () => [protectionOf(id)],
-      ),
-    }),
-    checkpoint: (commitment, signal) => trees.checkpoint(commitment, signal),
-    discard: (commitment) => trees.discard(commitment),
   };
-  return workspace;
 }
 
 export async function openWorkspace(
@@ -250,6 +171,43 @@ export async function openWorkspace(
     allow: { ...checked.allow, read: absolute(read), write: absolute(write) },
   };
 
-  const fittings = { host, protectionOf, isStopped, storage };
-  return settings.perCommitment ? perCommitment(settings, fittings) : shared(settings, fittings);
+  const layout = checked.perCommitment
+    ? ownTrees(checked.template, host, storage)
+    : oneFolder(checked.root, host, storage);
+  const { open, assertShared, base: _, ...common } = layout;
+  const siteFor: SiteFor = async ({ commitments }, access) => ({
+    tree: await open(commitments.at(-1), access),
+    settings,
+    protections: commitments.map(protectionOf),
+  });
+  const tools = await toolsOn(siteFor, layout, settings, isStopped);
+
+  function of(id?: string): Workspace {
+    /** Storage that went away during a look leaves what seems to be an empty folder. */
+    const look = async <T>(at: (tree: Tree) => Promise<T>): Promise<T> =>
+      at(await open(id, 'write')).finally(assertShared);
+    const hasFolder = id !== undefined || !layout.perCommitment;
+
+    return {
+      ...common,
+      ...(hasFolder && { folder: async () => (await open(id, 'write')).root }),
+      tools,
+      of,
+      async runCommand({ command: run, timeoutSeconds }, signal) {
+        const { exitCode, output } = await siteFor({ commitments: id ? [id] : [] }, 'write').then(
+          (site) => runDeclared(site, { run, timeoutSeconds }, signal),
+          (error) => notStarted(messageOf(error)),
+        );
+        return { exitCode, output };
+      },
+      scan: (by) => look((tree) => steadyFiles(tree, by, settings.volatile ?? [])),
+      baseline: (protect, unverified = []) =>
+        look((tree) => takeBaseline(tree, protect, unverified)),
+      thinned: (baseline) => look((tree) => thinned(tree, baseline)),
+      touched: (baseline, protect) =>
+        look(async (tree) => touchedSince(tree, await openBaseline(baseline), protect)),
+      compare: (...what) => look((tree) => compareWith(tree, ...what)),
+    };
+  }
+  return of();
 }

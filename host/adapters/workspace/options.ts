@@ -5,56 +5,9 @@ import { messageOf } from '../../kernel/errors.ts';
 import { objectionRouteSchema } from '../tools/port.ts';
 import { argvOf } from './argv.ts';
 
-/** How far a check or a declared command is kept from the machine, where there is a sandbox. */
-const ISOLATIONS = ['none', 'secrets', 'full'] as const;
-export type Isolation = (typeof ISOLATIONS)[number];
-
-/** What the shell may do beyond the workspace. */
-export interface Allowances {
-  network?: boolean;
-  read?: string[];
-  write?: string[];
-  /** The names in the workspace's `env` that it gets. */
-  env?: string[];
-  /** Where there is no sandbox, run its commands with the host's rights and ask nobody. */
-  unsandboxedShell?: boolean;
-}
-
-export interface CommandOptions {
-  /** A program and its arguments. There is no shell. */
-  run: string | string[];
-  description?: string;
-  /** Running it twice does no harm, so it is run again after an interruption. */
-  repeatable?: boolean;
-  /** A `read` needs no commitment. The default is `write`. */
-  effect?: 'read' | 'write';
-  timeoutSeconds?: number;
-  needsApproval?: boolean;
-  /** A verifier judges each run before it starts. */
-  needsReview?: boolean;
-  /** Who gets a run that the review does not pass. */
-  onObjection?: 'agent' | 'approver';
-  /** Lets the agent append arguments of its own. */
-  allowArgs?: boolean;
-  isolation?: Isolation;
-  env?: Record<string, string>;
-}
-
-export interface CommandSettings {
-  /** Each becomes a tool of that name. */
-  commands?: Record<string, CommandOptions>;
-  /** Offers `run_shell`. */
-  shell?: boolean;
-  allow?: Allowances;
-  /** `secrets`, the default, hides the host's files. `full` is the shell's sandbox. */
-  isolation?: Isolation;
-  /** Put in front of every command and command check. `{root}` stands for the folder. */
-  sandbox?: string[];
-  /** Added to the environment of every command and command check. */
-  env?: Record<string, string>;
-  /** Globs of files that change by themselves, such as logs. A change to one voids no pass. */
-  volatile?: string[];
-}
+export type Allowances = z.output<typeof allowSchema>;
+export type CommandOptions = z.output<typeof commandSchema>;
+export type CommandSettings = z.output<typeof commandSettingsSchema>;
 
 export interface SharedWorkspaceOptions extends CommandSettings {
   root: string;
@@ -101,32 +54,58 @@ const runSchema = z
     }
   });
 
+/** How far a check or a declared command is kept from the machine, where there is a sandbox. */
 export const isolationSchema = z.preprocess(
   (value) => (typeof value === 'string' ? value.toLowerCase() : value),
-  z.enum(ISOLATIONS),
+  z.enum(['none', 'secrets', 'full']),
 );
 
 const namesSchema = z.array(z.string().regex(/^[^\0]+$/, { error: 'must be a name' })).optional();
 
+/** What the shell may do beyond the workspace. */
 const allowSchema = z.strictObject({
   network: z.boolean().optional(),
   read: namesSchema,
   write: namesSchema,
+  /** The names in the workspace's `env` that it gets. */
   env: namesSchema,
+  /** Where there is no sandbox, run its commands with the host's rights and ask nobody. */
   unsandboxedShell: z.boolean().optional(),
 });
 
 const commandSchema = z.strictObject({
+  /** A program and its arguments. There is no shell. */
   run: runSchema,
   description: z.string().optional(),
+  /** Running it twice does no harm, so it is run again after an interruption. */
   repeatable: z.boolean().optional(),
+  /** A `read` needs no commitment. The default is `write`. */
   effect: z.enum(['read', 'write']).optional(),
   timeoutSeconds: z.number().positive().max(14_400).optional(),
   needsApproval: z.boolean().optional(),
+  /** A verifier judges each run before it starts. */
   needsReview: z.boolean().optional(),
+  /** Who gets a run that the review does not pass. */
   onObjection: objectionRouteSchema.optional(),
+  /** Lets the agent append arguments of its own. */
   allowArgs: z.boolean().optional(),
   isolation: isolationSchema.optional(),
+  env: envSchema.optional(),
+});
+
+const commandSettingsSchema = z.object({
+  /** Each becomes a tool of that name. */
+  commands: z.record(z.string(), commandSchema).optional(),
+  /** Offers `run_shell`. */
+  shell: z.boolean().optional(),
+  allow: allowSchema.optional(),
+  /** `secrets`, the default, hides the host's files. `full` is the shell's sandbox. */
+  isolation: isolationSchema.optional(),
+  /** Put in front of every command and command check. `{root}` stands for the folder. */
+  sandbox: z.array(z.string()).optional(),
+  /** Globs of files that change by themselves, such as logs. A change to one voids no pass. */
+  volatile: z.array(z.string().min(1)).optional(),
+  /** Added to the environment of every command and command check. */
   env: envSchema.optional(),
 });
 
@@ -135,13 +114,7 @@ export const workspaceOptionsSchema = z
     root: z.string().min(1).optional(),
     perCommitment: z.boolean().optional(),
     template: z.string().min(1).optional(),
-    commands: z.record(z.string(), commandSchema).optional(),
-    shell: z.boolean().optional(),
-    allow: allowSchema.optional(),
-    isolation: isolationSchema.optional(),
-    sandbox: z.array(z.string()).optional(),
-    volatile: z.array(z.string().min(1)).optional(),
-    env: envSchema.optional(),
+    ...commandSettingsSchema.shape,
   })
   .superRefine((options, context) => {
     const { root, perCommitment, template, sandbox, commands = {} } = options;

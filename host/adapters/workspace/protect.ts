@@ -32,7 +32,10 @@ function ruleOf(tree: Tree, given: string): Rule {
   };
 }
 
-function rulesOf(tree: Tree, protect: readonly string[]): { rules: Rule[]; exceptions: Rule[] } {
+export function rulesOf(
+  tree: Tree,
+  protect: readonly string[],
+): Record<'rules' | 'exceptions', Rule[]> {
   const patterns = protect.map((pattern) => pattern.trim()).filter(Boolean);
   return {
     rules: patterns.filter((text) => !text.startsWith('!')).map((text) => ruleOf(tree, text)),

@@ -1,10 +1,9 @@
 /** Keeps tools off protected files beforehand. Verification compares them afterwards in any case. */
 
 import { join, posix, resolve } from 'node:path';
-import picomatch from 'picomatch';
 import type { Json } from '../../../actors/kernel/json.ts';
-import { protectedAtFirst } from './baseline.ts';
-import { protectedFiles, protectionOf } from './protect.ts';
+import { openBaseline } from './baseline.ts';
+import { protectedFiles, protectionOf, rulesOf } from './protect.ts';
 import { outputsIn, outputsOf } from './scan.ts';
 import { isWithin, type Tree } from './tree.ts';
 
@@ -18,10 +17,7 @@ export type ProtectionOf = (commitment: string) => Protection;
 /** A folder that is protected whole stands for all that is in it, so nothing can be added either. */
 export async function protectedPaths(tree: Tree, { protect }: Protection): Promise<string[]> {
   const isProtected = protectionOf(tree, protect);
-  const exceptions = protect
-    .map((pattern) => pattern.trim())
-    .filter((pattern) => pattern.startsWith('!'))
-    .map((pattern) => resolve(tree.root, picomatch.scan(pattern.slice(1)).base));
+  const exceptions = rulesOf(tree, protect).exceptions.map(({ base }) => resolve(tree.root, base));
 
   function isWhole(folder: string): boolean {
     const path = join(tree.root, folder);
@@ -48,7 +44,8 @@ export async function assertUnprotected(
   const isProtected = protectionOf(tree, protect);
   if (![...removed, ...added].some(isProtected)) return;
 
-  const original = baseline === undefined ? undefined : await protectedAtFirst(baseline);
+  const original =
+    baseline === undefined ? undefined : (await openBaseline(baseline)).protectedFiles;
   const lost = removed.find((name) => original?.has(name) ?? isProtected(name));
   if (lost) throw new Error(`"${lost}" is protected, and must stay where it is.`);
   const stray = added.find((name) => isProtected(name) && !original?.has(name));

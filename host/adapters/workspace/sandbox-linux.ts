@@ -1,7 +1,7 @@
 /** Walls on Linux, as arguments to bubblewrap. It makes its mounts in the order given. */
 
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { constants, homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Ended, type Launch, notStarted, PART_OF_OUTPUT } from './process.ts';
 import { accessAt, linkTarget, pinnedFolders, type Rule, type Walls } from './sandbox-walls.ts';
@@ -13,15 +13,7 @@ const INIT = ['/bin/sh', '-c', '"$@"; exit $?', 'sh'];
 const FILE_POWERS = ['CAP_DAC_OVERRIDE', 'CAP_FOWNER', 'CAP_CHOWN'];
 
 /** What a process is usually killed by. Bubblewrap reports each as an exit code above 128. */
-const SIGNALS: Record<number, string> = {
-  129: 'SIGHUP',
-  130: 'SIGINT',
-  134: 'SIGABRT',
-  135: 'SIGBUS',
-  137: 'SIGKILL',
-  139: 'SIGSEGV',
-  143: 'SIGTERM',
-};
+const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGABRT', 'SIGBUS', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
 
 /** As in a container with a mounted project. In a user namespace, root could not write there. */
 export function isRootInOthersFolder(folder: string): boolean {
@@ -107,7 +99,7 @@ export function throughBubblewrap(ended: Ended, { isShell }: Launch): Ended {
     );
   }
 
-  const signal = SIGNALS[exitCode ?? 0];
+  const signal = SIGNALS.find((name) => exitCode === 128 + constants.signals[name]);
   if (!signal || isShell) return ended;
   return {
     how: 'killed',

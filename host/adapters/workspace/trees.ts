@@ -7,6 +7,7 @@ import { dirname, join } from 'node:path';
 import { hashOf } from './contents.ts';
 import { flush, flushFolder } from './durable.ts';
 import { withPathLock } from './path-lock.ts';
+import type { Workspace } from './port.ts';
 import { type HostFiles, Tree } from './tree.ts';
 
 const COPIES_AT_ONCE = 16;
@@ -96,84 +97,80 @@ async function replaceFolder(to: string, draft: string): Promise<void> {
   await remove(old).catch(() => {});
 }
 
-export class Trees {
-  readonly #home: string;
-  readonly #template: string | undefined;
-  readonly #host: HostFiles;
-  /** Set where a cluster's hosts share the home. */
-  readonly #assertShared: (() => void) | undefined;
+export interface Trees extends Pick<Workspace, 'checkpoint' | 'discard'> {
+  /** The tree that work for this commitment, or for none, is done in. */
+  open(commitment: string | undefined, access: 'read' | 'write'): Promise<Tree>;
+}
 
-  constructor(
-    home: string,
-    template: string | undefined,
-    host: HostFiles,
-    assertShared?: () => void,
-  ) {
-    this.#home = home;
-    this.#template = template;
-    this.#host = host;
-    this.#assertShared = assertShared;
-  }
-
+/** `assertShared` is set where a cluster's hosts share the home. */
+export function treesIn(
+  home: string,
+  template: string | undefined,
+  host: HostFiles,
+  assertShared?: () => void,
+): Trees {
   /** A host that was frozen may go on with a copy that the next one has begun again. */
-  #draftOf(path: string): string {
-    return this.#assertShared ? join(`${path}.new`, randomUUID()) : `${path}.new`;
+  function draftOf(path: string): string {
+    return assertShared ? join(`${path}.new`, randomUUID()) : `${path}.new`;
   }
 
-  #placesOf(commitment: string): { live: string; saved: string } {
-    this.#assertShared?.();
+  function placesOf(commitment: string): { live: string; saved: string } {
+    assertShared?.();
     const name = /^[\w-]{1,100}$/.test(commitment) ? commitment : hashOf(Buffer.from(commitment));
-    return {
-      live: join(this.#home, 'workspaces', name),
-      saved: join(this.#home, 'checkpoints', name),
-    };
+    return { live: join(home, 'workspaces', name), saved: join(home, 'checkpoints', name) };
   }
 
   /** What every tree starts as. */
-  async blank(): Promise<Tree> {
-    if (this.#template !== undefined) return new Tree(this.#template, this.#host);
-    this.#assertShared?.();
-    const empty = join(this.#home, 'workspaces', '.empty');
+  async function blank(): Promise<Tree> {
+    if (template !== undefined) return new Tree(template, host);
+    assertShared?.();
+    const empty = join(home, 'workspaces', '.empty');
     await fs.mkdir(empty, { recursive: true });
-    return new Tree(empty, this.#host);
+    return new Tree(empty, host);
   }
 
-  /** Made on first use, and restored from the checkpoint if it has been lost. */
-  async open(commitment: string): Promise<Tree> {
-    const { live, saved } = this.#placesOf(commitment);
-    return withPathLock(live, async () => {
-      if (!existsSync(live)) {
-        const last = [saved, `${saved}.old`].find((path) => existsSync(path));
-        const draft = this.#draftOf(live);
-        // A rename replaces no folder that has files in it, so a tree that has come meanwhile stays.
-        const place = (): Promise<void> => fs.rename(draft, live);
-        await copyVia(draft, last ? new Tree(last, this.#host) : await this.blank(), place);
-        await flushFolder(dirname(live));
+  return {
+    /** Made on first use, and restored from the checkpoint if it has been lost. */
+    async open(commitment, access) {
+      if (commitment === undefined) {
+        if (access === 'read') return blank();
+        throw new Error('Each commitment has its own workspace, and this has none. Commit first.');
       }
-      return new Tree(live, this.#host);
-    });
-  }
+      const { live, saved } = placesOf(commitment);
+      return withPathLock(live, async () => {
+        if (!existsSync(live)) {
+          const last = [saved, `${saved}.old`].find((path) => existsSync(path));
+          const draft = draftOf(live);
+          // A rename replaces no folder that has files in it, so a tree that has come meanwhile stays.
+          const place = (): Promise<void> => fs.rename(draft, live);
+          await copyVia(draft, last ? new Tree(last, host) : await blank(), place);
+          await flushFolder(dirname(live));
+        }
+        return new Tree(live, host);
+      });
+    },
 
-  async checkpoint(commitment: string, signal: AbortSignal): Promise<void> {
-    const { live, saved } = this.#placesOf(commitment);
-    return withPathLock(live, async () => {
-      // With no live tree, the last checkpoint is the best that there is.
-      if (!existsSync(live)) return;
-      const draft = this.#draftOf(saved);
-      const place = (): Promise<void> => {
-        this.#assertShared?.();
-        return replaceFolder(saved, draft);
-      };
-      await copyVia(draft, new Tree(live, this.#host), place, signal);
-    });
-  }
+    async checkpoint(commitment, signal) {
+      const { live, saved } = placesOf(commitment);
+      return withPathLock(live, async () => {
+        // With no live tree, the last checkpoint is the best that there is.
+        if (!existsSync(live)) return;
+        const draft = draftOf(saved);
+        const place = (): Promise<void> => {
+          assertShared?.();
+          return replaceFolder(saved, draft);
+        };
+        await copyVia(draft, new Tree(live, host), place, signal);
+      });
+    },
 
-  async discard(commitment: string): Promise<void> {
-    const { live, saved } = this.#placesOf(commitment);
-    return withPathLock(live, async () => {
-      for (const path of [saved, live]) {
-        for (const suffix of ['.old', '.new', '']) await remove(path + suffix);
-      }
-    });
-  }
+    async discard(commitment) {
+      const { live, saved } = placesOf(commitment);
+      return withPathLock(live, async () => {
+        for (const path of [saved, live]) {
+          for (const suffix of ['.old', '.new', '']) await remove(path + suffix);
+        }
+      });
+    },
+  };
 }

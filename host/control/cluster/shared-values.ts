@@ -2,9 +2,9 @@
 
 import { messageOf } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
+import type { Values } from '../../kernel/values.ts';
 import type { ClusterRecord, SharedValue } from '../../record/cluster/port.ts';
 import { unusable } from '../../record/cluster/postgres.ts';
-import type { Values } from '../values.ts';
 import { mayBeStored, notStored } from './shard.ts';
 
 /** The value that holds the stop, as JSON. */

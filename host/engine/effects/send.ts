@@ -8,7 +8,7 @@ import { must } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { type Connector, type Outgoing, SendRefused } from '../../adapters/connectors/port.ts';
 import { messageOf } from '../../kernel/errors.ts';
-import { abortable, atMost } from '../../kernel/ports.ts';
+import { sleep } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
 import type { Task } from '../loop/outbox.ts';
 import { withinTime } from './run-tool.ts';
@@ -51,7 +51,7 @@ async function reconcile(
 
   let platformId = await look();
   if (!platformId) {
-    await atMost(clock, SECOND_LOOK_MS, abortable(new Promise(() => {}), signal));
+    await sleep(clock, SECOND_LOOK_MS, signal);
     platformId = signal.aborted ? undefined : await look();
   }
   if (platformId) return { type: 'send.succeeded', platformId };

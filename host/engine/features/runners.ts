@@ -15,6 +15,7 @@ import { type Run, type Runner, RunnerUnusable } from '../../adapters/runners/po
 import { messageOf } from '../../kernel/errors.ts';
 import { abortable, atMost } from '../../kernel/ports.ts';
 import type { Core } from '../core.ts';
+import { textStream } from '../effects/model.ts';
 import { typedAnswer } from '../effects/output.ts';
 import type { EffectHandler, Task } from '../loop/outbox.ts';
 import type { Step } from '../loop/step.ts';
@@ -158,7 +159,6 @@ class Attendance {
   }
 
   async #open(runner: Runner): Promise<Run | undefined> {
-    const { observers } = this.#core;
     const { agent, actor: conversation } = this.#task.row;
     const prompts = await this.#step('runner.prompted', runs.takePrompts);
     if (!prompts) return undefined;
@@ -170,9 +170,8 @@ class Attendance {
     }
     const [commitment, { workspace }] = [turn.owns.at(-1), this.#core.agent(agent)];
     const { signal } = this.#stop;
-    const name = observers.nameOf(turn.origin);
     this.#register = registerNote(this.#view, turn);
-    let offset = 0;
+    const show = textStream(this.#core, agent, turn);
     return {
       ...prompts,
       conversation,
@@ -186,16 +185,7 @@ class Attendance {
         ),
       heard: () => this.#heard(runner.silenceMs),
       onText: (text) => {
-        if (!signal.aborted && !this.#view.settings.holdReplies)
-          observers.stream(turn.origin, {
-            type: 'text',
-            agent,
-            conversation: name,
-            turn: turn.id,
-            text,
-            offset,
-          });
-        offset += text.length;
+        if (!signal.aborted && !this.#view.settings.holdReplies) show(text);
       },
       report: (report) => {
         this.#step('tool.reported', (step, turn) => runs.recordReport(step, turn, report)).catch(

@@ -6,7 +6,7 @@ import { takeItems } from '../../../actors/features/sources/assignments.ts';
 import type { SourceRow } from '../../../actors/features/sources/kinds.ts';
 import type { Scan, SourceEvent } from '../../../actors/features/sources/protocol.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import { toolName } from '../../adapters/mcp/port.ts';
+import { toolName } from '../../adapters/mcp/tool-name.ts';
 import { untilHeld } from '../../control/cluster/lease.ts';
 import { pacer } from '../../kernel/slices.ts';
 import type { Core } from '../core.ts';

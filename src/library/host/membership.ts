@@ -1,7 +1,7 @@
 /** What the server needs of a cluster's host, beyond what any host offers. */
 
-import type { Values } from '../../../host/control/values.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
+import type { Values } from '../../../host/kernel/values.ts';
 import type { Health, HealthFinding } from '../../../host/runtime/health.ts';
 import type { Host } from './host.ts';
 

@@ -38,10 +38,8 @@ export function handOuts(link: Link, handlers: HostHandlers): (ticket: Ticket) =
     let isTaken = false;
     try {
       if (whole && more.length === 0 && link.isUp) {
-        await link.exchange(link.layout.handouts(role), whole.data, (reply) => {
-          isTaken = reply.string() !== DECLINED;
-          return true;
-        });
+        const [reply] = await link.exchange(link.layout.handouts(role), whole.data);
+        isTaken = reply?.string() !== DECLINED;
       }
     } catch (error) {
       if (!(error instanceof NobodyListens)) {

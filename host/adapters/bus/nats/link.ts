@@ -169,22 +169,23 @@ export class Link {
     await this.#client.publish(subject, data, { headers, timeout: REQUEST_MS });
   }
 
-  /** Sends a request and hands over its replies until `onReply` says that it has had the last. */
+  /** Sends a request, and gives its replies once `isLast` says that it has had them all. */
   exchange(
     subject: string,
     request: unknown,
-    onReply: (reply: Msg) => boolean,
+    isLast: (reply: Msg, received: number) => boolean = () => true,
     { timeoutMs = REQUEST_MS, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
-  ): Promise<void> {
+  ): Promise<Msg[]> {
     return new Promise((resolve, reject) => {
       this.#assertUp();
+      const replies: Msg[] = [];
       const end = (error?: unknown): void => {
         clearTimeout(timer);
         unlisten();
         this.#waiting.delete(end);
         signal?.removeEventListener('abort', abort);
         if (error) reject(error);
-        else resolve();
+        else resolve(replies);
       };
       const abort = (): void => end();
 
@@ -194,7 +195,7 @@ export class Link {
           if (statusOf(reply) === NO_RESPONDERS)
             throw new NobodyListens(`nobody listens on ${subject}`);
           timer.refresh();
-          if (onReply(reply)) end();
+          if (isLast(reply, replies.push(reply))) end();
         } catch (error) {
           end(error);
         }
@@ -209,12 +210,8 @@ export class Link {
 
   /** The first answer to an empty request, if anybody gives one. */
   async answerOn(subject: string): Promise<Msg | undefined> {
-    let answer: Msg | undefined;
-    const keep = (reply: Msg): boolean => {
-      answer = reply;
-      return true;
-    };
-    await this.exchange(subject, {}, keep, { timeoutMs: 2 * SECOND_MS }).catch(() => {});
+    const limit = { timeoutMs: 2 * SECOND_MS };
+    const [answer] = await this.exchange(subject, {}, () => true, limit).catch(() => []);
     return answer;
   }
 
@@ -227,21 +224,20 @@ export class Link {
     { batch, waitMs, signal }: { batch: number; waitMs: number; signal?: AbortSignal },
     onMessage: (message: Msg) => void,
   ): Promise<boolean> {
-    let left = batch;
-    const onReply = (reply: Msg): boolean => {
+    const isLast = (reply: Msg, received: number): boolean => {
       const status = statusOf(reply);
       if (EMPTY_PULL.includes(status)) return true;
       // Only a delivery has somewhere to send its acknowledgement.
       if (!reply.reply) throw new Error(`the pull ended with status ${status}`);
       onMessage(reply);
-      return --left === 0;
+      return received === batch;
     };
 
     try {
       await this.exchange(
         `$JS.API.CONSUMER.MSG.NEXT.${stream}.${consumer}`,
         waitMs > 0 ? { batch, expires: nanos(waitMs) } : { batch, no_wait: true },
-        onReply,
+        isLast,
         { timeoutMs: waitMs + PULL_SLACK_MS, signal },
       );
       return true;

@@ -1,14 +1,16 @@
 /** A loopback server of the host's own, closed to other users and kept up until it is stopped. */
 
 import { randomBytes } from 'node:crypto';
-import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { backoffMs, SECOND_MS } from '../../../../actors/kernel/limits.ts';
-import { messageOf, PinholdError } from '../../../kernel/errors.ts';
+import { messageOf } from '../../../kernel/errors.ts';
+import { abortable } from '../../../kernel/ports.ts';
+import { writePrivate } from '../../../kernel/private-file.ts';
 import { type Launch, launchServer, type ServerProcess, STOP_MS } from './server-process.ts';
 
 export interface PrivateServer {
@@ -46,50 +48,36 @@ async function comesFree(port: number): Promise<boolean> {
   return false;
 }
 
-/** Makes the file anew, since writing over one would keep its permissions. */
-async function writeSecret(path: string, text: string): Promise<void> {
-  await rm(path, { force: true });
-  await writeFile(path, text, { mode: 0o600, flag: 'wx' });
-}
-
 /** Starts the server again whenever it ends. Gives the function that stops it for good. */
 function keepUp(first: ServerProcess, launch: Launch, logger: Logger): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
   let server = first;
 
-  async function revive(): Promise<void> {
-    for (let tries = 1; !signal.aborted; tries++) {
+  /** Ends only by rejecting, once it is stopped. */
+  async function watch(): Promise<never> {
+    const lastLine = await abortable(server.ended, signal);
+    logger.warn({ lastLine }, 'the private NATS server ended; starting it again');
+    for (let tries = 1; ; tries++) {
+      await sleep(backoffMs(tries, 100, 5 * SECOND_MS), undefined, { signal });
       try {
-        await sleep(backoffMs(tries, 100, 5 * SECOND_MS), undefined, { signal });
         server = await launchServer(launch);
-        return;
+        return watch();
       } catch (error) {
-        if (!signal.aborted)
-          logger.warn({ problem: messageOf(error) }, 'the private NATS server did not start');
+        logger.warn({ problem: messageOf(error) }, 'the private NATS server did not start');
       }
     }
   }
 
-  let reviving = Promise.resolve();
-  (async () => {
-    while (!signal.aborted) {
-      const lastLine = await server.ended;
-      if (signal.aborted) return;
-      logger.warn({ lastLine }, 'the private NATS server ended; starting it again');
-      reviving = revive();
-      await reviving;
-    }
-  })();
-
+  const watching = watch().catch(() => {});
   return async () => {
     stopping.abort();
-    await reviving;
+    await watching;
     await server.stop();
   };
 }
 
-async function start(
+export async function startPrivateServer(
   program: string,
   data: string | undefined,
   logger: Logger,
@@ -111,11 +99,10 @@ async function start(
 
   let server: ServerProcess | undefined;
   try {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
     // In a file, because any user can read a command line.
-    await writeSecret(configFile, `authorization { token: "${token}" }\n`);
+    writePrivate(configFile, `authorization { token: "${token}" }`);
     server = await launchServer({ ...launch, port: kept?.port });
-    await writeSecret(urlFile, `nats://${token}@127.0.0.1:${server.port}\n`);
+    writePrivate(urlFile, `nats://${token}@127.0.0.1:${server.port}`);
   } catch (error) {
     await server?.stop();
     await removeScratch();
@@ -130,19 +117,4 @@ async function start(
     urlFile,
     stop: () => stop().then(removeScratch),
   };
-}
-
-export async function startPrivateServer(
-  program: string,
-  data: string | undefined,
-  logger: Logger,
-): Promise<PrivateServer> {
-  try {
-    return await start(program, data, logger);
-  } catch (error) {
-    throw new PinholdError(
-      'bus_unreachable',
-      `nats: ${program} did not start (${messageOf(error)}). Set nats to off for the in-process bus, or to the URL of a running server.`,
-    );
-  }
 }

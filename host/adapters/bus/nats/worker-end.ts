@@ -50,10 +50,9 @@ function forgetTaken({ overdue }: Lane): void {
 function lineTo(link: Link): HostLine {
   return {
     async claim(claim) {
-      const parts: Msg[] = [];
-      await link.exchange(link.layout.claims, claim, (part) => {
+      const parts = await link.exchange(link.layout.claims, claim, (part, received) => {
         const { number, count } = placeIn(part) ?? { number: 1, count: 1 };
-        if (parts.push(part) !== number) throw new Error('a part of the grant was lost');
+        if (number !== received) throw new Error('a part of the grant was lost');
         return number === count;
       });
       return join(parts);

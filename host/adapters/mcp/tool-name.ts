@@ -1,21 +1,9 @@
-/** What the rest of the host knows of an MCP server. Nothing here loads the SDK. */
+/** The names of an MCP server's tools. Nothing here loads the SDK. */
 
 import { createHash } from 'node:crypto';
-import type { Tool } from '../tools/port.ts';
 
 /** The longest tool name that every provider takes. */
 const NAME_CHARACTERS = 64;
-
-export interface McpServer {
-  readonly name: string;
-  /** As it last listed them. */
-  readonly tools: readonly Tool[];
-  /** Why it could not be reached, until it is. */
-  readonly problem: string | undefined;
-  /** Connects, unless it is connected. A failure is left in `problem`. */
-  reach(): Promise<void>;
-  close(): Promise<void>;
-}
 
 /** What an agent calls a server's tool. A name that must be altered gets a suffix that keeps it apart. */
 export function toolName(server: string, tool: string): string {

@@ -2,7 +2,7 @@
 
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, PinholdError } from '../kernel/errors.ts';
+import { messageOf, PinholdError } from './errors.ts';
 
 function unavailable(verb: string, file: string, cause: unknown): PinholdError {
   const advice = 'Check that this user owns the data folder, and that its disk has room.';
