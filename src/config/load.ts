@@ -5,8 +5,6 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { urlFileIn } from '../../host/adapters/bus/options.ts';
-import type { ServerOptions } from '../../host/adapters/mcp/options.ts';
-import type { WorkspaceOptions } from '../../host/adapters/workspace/options.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import {
   describeProblems,
@@ -84,74 +82,39 @@ async function readSource(
   return { ...filled, locate };
 }
 
-function anchoredNats(nats: Config['nats'], folder: string): Config['nats'] {
-  const anchorUrl = (url: string): string => {
+/** Resolves each path from the file's folder, in place: a checked config is the schema's own copy. */
+function anchor(config: Config, folder: string): void {
+  const toPath = (path: string): string => resolvePath(folder, path);
+  const toUrl = (url: string): string => {
     const file = urlFileIn(url);
-    return file ? `file:${resolvePath(folder, file)}` : url;
+    return file ? `file:${toPath(file)}` : url;
   };
-  if (typeof nats !== 'object') return nats && anchorUrl(nats);
+  function anchorIn<Name extends string>(
+    group: Partial<Record<NoInfer<Name>, string | string[]>> | undefined,
+    ...names: Name[]
+  ): void {
+    for (const name of names) {
+      const given: string | string[] | undefined = group?.[name];
+      if (group && given) group[name] = Array.isArray(given) ? given.map(toPath) : toPath(given);
+    }
+  }
 
-  const anchor = (path: string | undefined) => path && resolvePath(folder, path);
-  const { credentialsFile, tls } = nats;
-  return {
-    ...nats,
-    url: anchorUrl(nats.url),
-    credentialsFile: anchor(credentialsFile),
-    tls: tls && {
-      caFile: anchor(tls.caFile),
-      certFile: anchor(tls.certFile),
-      keyFile: anchor(tls.keyFile),
-    },
-  };
-}
-
-function anchoredWorkspace(workspace: string | WorkspaceOptions, folder: string): WorkspaceOptions {
-  if (typeof workspace === 'string') return { root: resolvePath(folder, workspace) };
-  const anchor = (paths?: string[]) => paths?.map((path) => resolvePath(folder, path));
-  const { allow } = workspace;
-  const allowed = allow && {
-    allow: { ...allow, read: anchor(allow.read), write: anchor(allow.write) },
-  };
-  return workspace.perCommitment
-    ? {
-        ...workspace,
-        ...allowed,
-        template: workspace.template && resolvePath(folder, workspace.template),
-      }
-    : { ...workspace, ...allowed, root: resolvePath(folder, workspace.root) };
-}
-
-function anchoredServers(
-  servers: Record<string, ServerOptions>,
-  folder: string,
-): Record<string, ServerOptions> {
-  return Object.fromEntries(
-    Object.entries(servers).map(([name, server]) => [
-      name,
-      { ...server, cwd: resolvePath(folder, server.cwd ?? '.') },
-    ]),
-  );
-}
-
-function anchored(config: Config, folder: string): Config {
-  const agents = config.agents?.map((agent) => ({
-    ...agent,
-    ...(agent.workspace && { workspace: anchoredWorkspace(agent.workspace, folder) }),
-    ...(agent.mcp && { mcp: anchoredServers(agent.mcp, folder) }),
-  }));
-  const nats = anchoredNats(config.nats, folder);
-  const workspaces = config.cluster?.workspaces;
-  const cluster = config.cluster && {
-    ...config.cluster,
-    ...(workspaces && { workspaces: resolvePath(folder, workspaces) }),
-  };
-  return {
-    ...config,
-    agents,
-    nats,
-    ...(cluster && { cluster }),
-    data: resolvePath(folder, config.data ?? '.pinhold'),
-  };
+  const { nats, cluster, agents = [] } = config;
+  config.data = toPath(config.data ?? '.pinhold');
+  anchorIn(cluster, 'workspaces');
+  if (typeof nats === 'object') {
+    nats.url = toUrl(nats.url);
+    anchorIn(nats, 'credentialsFile');
+    anchorIn(nats.tls, 'caFile', 'certFile', 'keyFile');
+  } else if (nats) {
+    config.nats = toUrl(nats);
+  }
+  for (const agent of agents) {
+    if (typeof agent.workspace === 'string') agent.workspace = { root: agent.workspace };
+    anchorIn(agent.workspace, 'root', 'template');
+    anchorIn(agent.workspace?.allow, 'read', 'write');
+    for (const server of Object.values(agent.mcp ?? {})) server.cwd = toPath(server.cwd ?? '.');
+  }
 }
 
 /** Settings that are `isUnused` are left out unread, so their variables need not be set. */
@@ -167,5 +130,6 @@ export async function loadConfig(
   const checked = problems.length > 0 ? { problems } : validate(configSchema, value);
   if ('problems' in checked)
     throw new PinholdError('bad_config', describeProblems(checked.problems, locate).join('\n'));
-  return { config: anchored(checked.value, dirname(file)), env };
+  anchor(checked.value, dirname(file));
+  return { config: checked.value, env };
 }

@@ -70,6 +70,28 @@ test('paths are relative to the file, and flags override it', async () => {
   expect(setup.secrets).toContain(join(setup.cwd, 'etc/host.json'));
 });
 
+test("so are the paths in the bus's, a workspace's and a server's settings", async () => {
+  const nats = { url: 'file:url', credentialsFile: 'login', tls: { caFile: 'ca' } };
+  const workspace = { perCommitment: true, template: 'site', allow: { read: ['r'], write: ['w'] } };
+  const mcp = { here: { command: 'x' }, there: { command: 'x', cwd: 'tools' } };
+  const cluster = { url: 'postgres://db/pinhold', workspaces: 'trees' };
+  const setup = await load(
+    { 'etc/host.json': JSON.stringify({ nats, cluster, agents: [{ id: 'a', workspace, mcp }] }) },
+    { flags: { config: 'etc/host.json' } },
+  );
+  const at = (path) => join(setup.cwd, 'etc', path);
+  expect(setup).toMatchObject({
+    nats: { url: `file:${at('url')}`, credentialsFile: at('login'), tls: { caFile: at('ca') } },
+    cluster: { workspaces: at('trees') },
+    agents: [
+      {
+        workspace: { template: at('site'), allow: { read: [at('r')], write: [at('w')] } },
+        mcp: { here: { cwd: at('.') }, there: { cwd: at('tools') } },
+      },
+    ],
+  });
+});
+
 test('references come from the environment, then .env, then their default', async () => {
   const files = {
     'pinhold.yaml':
