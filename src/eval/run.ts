@@ -2,11 +2,9 @@
 
 import type { ModelFailure } from '../../actors/core/protocols/model.ts';
 import type { Spend } from '../../actors/core/protocols/rows.ts';
-import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import { commandSettingsOf } from '../../host/adapters/workspace/options.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
 import { inFolder } from '../../host/kernel/folder.ts';
-import { abortable } from '../../host/kernel/ports.ts';
 import type { Outcome } from '../../host/operations/outcome.ts';
 import { createHost, type Host } from '../library/create-host.ts';
 import { type CheckResult, score } from './score.ts';
@@ -94,52 +92,28 @@ async function follow(host: Host, agent: string, trial: Trial, watch: Watch): Pr
   return { ending: outcome.status, reason: null };
 }
 
-/** Time that a provider may have wasted is not held against the agent. */
-function atTimeLimit({ failure, spend }: Watch): Ending | ModelFailure {
-  if (failure) return failure;
+function atTimeLimit(spend: Spend): Ending | ModelFailure {
   if (spend.calls === 0)
     return { kind: 'outage', message: 'No model call was answered within the time limit.' };
   return { ending: 'timed_out', reason: 'It reached the time limit.' };
 }
 
-async function work(
-  trial: Trial,
-  root: string,
-  watch: Watch,
-  { agent, timeoutMs, signal }: Conditions,
-): Promise<{ end: Ending | ModelFailure; seconds: number }> {
-  const agents = [definitionFor(agent, trial.arm, root, watch)];
-  const host = await createHost({ data: ':memory:', agents });
-  host.subscribe((event) => watch.see(event));
-
-  const startedAt = performance.now();
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<Ending | ModelFailure>((resolve) => {
-    timer = setTimeout(() => resolve(atTimeLimit(watch)), timeoutMs);
-  });
-  try {
-    signal.throwIfAborted();
-    const ends = [watch.broken, follow(host, agent.id, trial, watch), timeUp];
-    const end = await abortable(Promise.race(ends), signal);
-    return { end, seconds: (performance.now() - startedAt) / SECOND_MS };
-  } finally {
-    clearTimeout(timer);
-    await host.close();
-  }
-}
-
 /** Rejects when aborted, once nothing is left of the run. */
 export function runTrial(trial: Trial, conditions: Conditions): Promise<Run> {
   const { task, repeat, arm } = trial;
+  const { agent, signal } = conditions;
   return inFolder(task.files, async (root) => {
     const watch = new Watch();
-    const { end, seconds } = await work(trial, root, watch, conditions);
-    const { spend, reply } = watch;
+    const agents = [definitionFor(agent, arm, root, watch)];
+    const host = await createHost({ data: ':memory:', agents });
+    const raced = await watch.race(host, conditions, () => follow(host, agent.id, trial, watch));
+    const { spend, reply, seconds } = watch;
+    const end = raced === 'late' ? atTimeLimit(spend) : raced;
     const facts = { task: task.id, repeat, arm, spend, seconds };
     if ('kind' in end) return { ...facts, ending: 'provider_error', failure: end };
 
-    const settings = commandSettingsOf(conditions.agent.workspace);
-    const checks = await score(task, { root, reply, settings }, conditions.signal);
+    const settings = commandSettingsOf(agent.workspace);
+    const checks = await score(task, { root, reply, settings }, signal);
     const claimed =
       arm === 'on'
         ? end.ending === 'verified'

@@ -7,7 +7,7 @@ import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import { abortable, systemClock } from '../../../host/kernel/ports.ts';
+import { systemClock } from '../../../host/kernel/ports.ts';
 import { type Host, openHost } from '../../library/create-host.ts';
 import { Watch } from '../watch.ts';
 import type { Effects } from './effects.ts';
@@ -113,18 +113,10 @@ export async function review(
   const shift = at - Date.now();
   const clock = { ...systemClock, now: () => Date.now() + shift };
   const { host, runtime } = await openHost({ data: ':memory:', agents: [agent] }, { clock });
-  host.subscribe((event) => watch.see(event));
-
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<Review>((resolve) => {
-    timer = setTimeout(() => resolve(notJudged(watch.failure ?? TIME_IS_UP)), timeoutMs);
+  const end = await watch.race(host, { timeoutMs, signal }, async () => {
+    const [verdict] = await Promise.all([firstVerdict(host), player.begin(runtime.core)]);
+    return verdict;
   });
-  try {
-    const end = Promise.race([watch.broken.then(notJudged), firstVerdict(host), timeUp]);
-    await player.begin(runtime.core);
-    return await abortable(end, signal);
-  } finally {
-    clearTimeout(timer);
-    await host.close();
-  }
+  if (end === 'late') return notJudged(TIME_IS_UP);
+  return 'outcome' in end ? end : notJudged(end);
 }
