@@ -12,9 +12,7 @@ import { composition } from '../actors/features/composition.ts';
 import { type AppParts, createApp } from '../src/api/app.ts';
 import { endpointsOf } from '../src/api/endpoints.ts';
 import { openApiDocument } from '../src/api/openapi.ts';
-import { fillGroup } from '../src/cli/operate/program.ts';
-import { buildProgram } from '../src/cli/program.ts';
-import { actions } from '../src/cli/shared/define.ts';
+import { buildProgram, fillGroup } from '../src/cli/program.ts';
 import { configSchema } from '../src/config/schema.ts';
 import { type Host, openHost } from '../src/library/create-host.ts';
 import { machines } from '../src/machines.ts';
@@ -193,12 +191,8 @@ export async function surface(): Promise<string> {
   const { host, runtime } = await openHost({ data: ':memory:', agents, model }, {});
 
   try {
-    const program = buildProgram(() => {});
-    for (const command of program.commands)
-      await fillGroup(
-        command,
-        actions(() => {}),
-      );
+    const program = buildProgram();
+    for (const command of program.commands) await fillGroup(command);
     const { tools } = runtime.core.agent('default');
     const sections = {
       Exports: exported(),

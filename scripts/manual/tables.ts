@@ -14,9 +14,7 @@ import type { Command } from 'commander';
 import type { Tokens } from '../../host/control/tokens.ts';
 import { endpointsOf } from '../../src/api/endpoints.ts';
 import { openApiDocument } from '../../src/api/openapi.ts';
-import { fillGroup } from '../../src/cli/operate/program.ts';
-import { buildProgram } from '../../src/cli/program.ts';
-import { actions } from '../../src/cli/shared/define.ts';
+import { buildProgram, fillGroup } from '../../src/cli/program.ts';
 import type { Direct } from '../../src/connectors/direct.ts';
 import type { Host } from '../../src/library/create-host.ts';
 import { code, formatTable, type Page, parseTable, type Rows } from './pages.ts';
@@ -65,9 +63,8 @@ function subcommandRows(group: Command, above: string[] = []): Rows {
 }
 
 async function wholeProgram(): Promise<Command> {
-  const ignoreExit = (): void => {};
-  const program = buildProgram(ignoreExit);
-  for (const command of program.commands) await fillGroup(command, actions(ignoreExit));
+  const program = buildProgram();
+  for (const command of program.commands) await fillGroup(command);
   return program;
 }
 

@@ -43,13 +43,10 @@ function report(error: unknown): number {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 process.on('uncaughtException', (error) => process.exit(report(error)));
 
-let exitCode = 0;
 try {
-  await buildProgram((code) => {
-    exitCode = code;
-  }).parseAsync();
+  await buildProgram().parseAsync();
 } catch (error) {
-  exitCode = report(error);
+  process.exitCode = report(error);
 }
 
 // A config module may leave a connection or a timer open, so the process is ended once it has
@@ -57,4 +54,4 @@ try {
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
 );
-process.exit(exitCode);
+process.exit();

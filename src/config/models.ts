@@ -6,6 +6,7 @@ import { type ModelFunction, standingFor, tuned } from '../../host/adapters/mode
 import { defaultModelSpec, providerModel } from '../../host/adapters/models/providers.ts';
 import { modelFunction } from '../../host/adapters/models/resolve.ts';
 import type { AgentDefinition } from '../../host/control/agents.ts';
+import type { HelperDefinition } from '../../host/control/named-helpers.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { type AgentConfig, isCodeModel, type ModelGroup, type ModelSetting } from './schema.ts';
 import type { Setup } from './setup.ts';
@@ -110,20 +111,23 @@ export function modelFor(
   return tuned(withSettings, { contextTokens: setup.flags.contextTokens });
 }
 
-/** Nothing, for a helper that has the model of its role. */
-export function helperModel(
+/** A helper that is left without a model has that of its role. */
+export function helpersOf(
   setup: Setup,
   agent: AgentConfig,
-  name: string,
   onFailure: FailureListener,
-): ModelFunction | undefined {
-  const setting = agent.namedHelpers?.[name]?.model;
-  if (!setting) return undefined;
-
-  const field = `${setup.file}: agent "${agent.id}": namedHelpers.${name}.model`;
-  return namesModel({ field, setting })
-    ? reporting(build(setup, agent, { field, setting }), onFailure)
-    : modelFunction(field, setting as ModelGroup, modelFor(setup, agent, 'helper', onFailure));
+): Record<string, HelperDefinition & { model?: ModelFunction }> {
+  function modelOf(name: string, setting: ModelSetting): ModelFunction {
+    const field = `${setup.file}: agent "${agent.id}": namedHelpers.${name}.model`;
+    return namesModel({ field, setting })
+      ? reporting(build(setup, agent, { field, setting }), onFailure)
+      : modelFunction(field, setting as ModelGroup, modelFor(setup, agent, 'helper', onFailure));
+  }
+  const helpers = Object.entries(agent.namedHelpers ?? {}).map(([name, helper]) => [
+    name,
+    { ...helper, model: helper.model && modelOf(name, helper.model) },
+  ]);
+  return Object.fromEntries(helpers);
 }
 
 /** Whether a model, or any setting of one, is given for this very role. */
@@ -169,15 +173,7 @@ export function definitionsOf(setup: Setup, onFailure: FailureListener): AgentDe
       role,
       modelFor(setup, agent, role, onFailure),
     ]);
-    const helpers = Object.entries(agent.namedHelpers ?? {}).map(([name, helper]) => [
-      name,
-      { ...helper, model: helperModel(setup, agent, name, onFailure) },
-    ]);
-    return {
-      ...agent,
-      model,
-      models: Object.fromEntries(models),
-      namedHelpers: Object.fromEntries(helpers),
-    };
+    const namedHelpers = helpersOf(setup, agent, onFailure);
+    return { ...agent, model, models: Object.fromEntries(models), namedHelpers };
   });
 }

@@ -8,7 +8,7 @@ import type { WholeRecord } from '../../../host/record/cluster/whole.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
 import { numeric } from '../../config/schema.ts';
 import { loadSetup } from '../../config/setup.ts';
-import { printJson, Screen } from '../output/screen.ts';
+import { printResult } from '../output/screen.ts';
 
 const importFlags = z.object({ shards: numeric(shardsSchema).optional() });
 
@@ -27,13 +27,10 @@ const amountOf = ({ rows, files }: Moved): string =>
   `${count(rows, 'row')} and ${count(files.length, 'file')}`;
 
 function report(flags: RawFlags, moved: Moved, lines: string[]): number {
-  if (flags.json) {
-    printJson(moved);
-    return 0;
-  }
-  const screen = new Screen(process.stdout);
-  for (const line of lines) screen.line(line);
-  if (moved.stopped) screen.line('All agents are stopped, until: pinhold commitments go');
+  printResult(flags, moved, (screen) => {
+    for (const line of lines) screen.line(line);
+    if (moved.stopped) screen.line('All agents are stopped, until: pinhold commitments go');
+  });
   return 0;
 }
 

@@ -24,8 +24,8 @@ import { openPrompt } from '../output/prompt.ts';
 import { Screen } from '../output/screen.ts';
 import { table } from '../output/text.ts';
 import { OPERATOR } from '../run/task.ts';
-import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
-import { commitmentsIn } from '../shared/records.ts';
+import { prepareHosting } from '../shared/hosting.ts';
+import { commitmentsIn, hasRecords } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { watchStalls } from '../shared/stalls.ts';
 
@@ -149,7 +149,7 @@ export async function chat(given: RawFlags): Promise<number> {
     warn(problem);
     pointToDoctor();
   };
-  const isFirst = isFirstUse(setup);
+  const isFirst = !(await hasRecords(setup));
   const startHosting = prepareHosting(setup, { port: 0, logLevel: 'error', warn: onModelFailure });
 
   const stopping = stopRequested();

@@ -22,8 +22,8 @@ import { reportFile } from '../run/report-file.ts';
 import { type Ending, resultOf, showEvidence, showResult } from '../run/result.ts';
 import { planStart, type Start } from '../run/resume.ts';
 import { readTerms, type Task } from '../run/task.ts';
-import { isFirstUse, prepareHosting } from '../shared/hosting.ts';
-import { commitmentsIn } from '../shared/records.ts';
+import { prepareHosting } from '../shared/hosting.ts';
+import { commitmentsIn, hasRecords } from '../shared/records.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { watchStalls } from '../shared/stalls.ts';
 
@@ -92,7 +92,7 @@ export async function run(flags: RawFlags, text = ''): Promise<number> {
     task.report === undefined ? undefined : reportFile(task.report, task.folder, setup);
 
   const stopping = stopRequested();
-  const isFirst = isFirstUse(setup);
+  const isFirst = !(await hasRecords(setup));
   const start = await planStart(setup, task);
   const { conversation, resumed } = start;
   const caveat = runnerCaveat(agent, task);

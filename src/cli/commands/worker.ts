@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { SubagentRole } from '../../../actors/core/protocols/model.ts';
 import { SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { count } from '../../../actors/kernel/text.ts';
 import { type NatsSetting, urlFileIn } from '../../../host/adapters/bus/options.ts';
@@ -11,9 +10,9 @@ import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import { systemClock, systemIds } from '../../../host/kernel/ports.ts';
 import { openBus } from '../../../host/runtime/open-bus.ts';
 import { checkFlags, type RawFlags } from '../../config/flags.ts';
-import { type FailureListener, helperModel, modelFor, noModel } from '../../config/models.ts';
+import { type FailureListener, helpersOf, modelFor, noModel } from '../../config/models.ts';
 import { type AgentConfig, anyCase } from '../../config/schema.ts';
-import { loadSetup, type Setup } from '../../config/setup.ts';
+import { loadSetup } from '../../config/setup.ts';
 import { Screen } from '../output/screen.ts';
 import { createLogger } from '../shared/logger.ts';
 import { stopRequested } from '../shared/signals.ts';
@@ -21,18 +20,6 @@ import { stopRequested } from '../shared/signals.ts';
 const DEFAULT_SLOTS = 16;
 
 const flagsSchema = z.object({ role: z.array(anyCase(z.enum(SUBAGENT_ROLES))).optional() });
-
-type RoleModels = Partial<Record<SubagentRole, ModelFunction>>;
-
-function roleModels(
-  setup: Setup,
-  agent: AgentConfig | undefined,
-  onFailure: FailureListener,
-): RoleModels {
-  return Object.fromEntries(
-    SUBAGENT_ROLES.map((role) => [role, modelFor(setup, agent, role, onFailure)]),
-  );
-}
 
 function missingModel(agent: string): ModelFunction {
   return () => {
@@ -71,20 +58,15 @@ export async function worker(flags: RawFlags): Promise<number> {
   const logger = createLogger(setup.logLevel ?? 'info', setup);
   const onFailure: FailureListener = (role, error) =>
     logger.warn({ role, problem: messageOf(error) }, 'model call failed');
-  const shared = roleModels(setup, undefined, onFailure);
-  const byAgent = new Map(
-    setup.agents.map((agent) => [agent.id, roleModels(setup, agent, onFailure)]),
-  );
-  const byHelper = new Map(
-    setup.agents.flatMap((agent) =>
-      Object.keys(agent.namedHelpers ?? {}).map(
-        (name) => [`${agent.id} ${name}`, helperModel(setup, agent, name, onFailure)] as const,
-      ),
-    ),
-  );
+  const modelsOf = (agent?: AgentConfig) => ({
+    roles: new Map(SUBAGENT_ROLES.map((role) => [role, modelFor(setup, agent, role, onFailure)])),
+    helpers: agent && helpersOf(setup, agent, onFailure),
+  });
+  const shared = modelsOf();
+  const byAgent = new Map(setup.agents.map((agent) => [agent.id, modelsOf(agent)]));
 
   const playable = SUBAGENT_ROLES.filter((role) =>
-    [shared, ...byAgent.values()].some((models) => models[role]),
+    [shared, ...byAgent.values()].some((models) => models.roles.get(role)),
   );
   const roles = [...new Set(asked ?? playable)];
   if (roles.length === 0 || roles.some((role) => !playable.includes(role))) throw noModel();
@@ -97,10 +79,10 @@ export async function worker(flags: RawFlags): Promise<number> {
       bus,
       slots,
       roles,
-      modelFor: (agent, role, helper = '') =>
-        byHelper.get(`${agent} ${helper}`) ??
-        (byAgent.get(agent) ?? shared)[role] ??
-        missingModel(agent),
+      modelFor(agent, role, helper = '') {
+        const models = byAgent.get(agent) ?? shared;
+        return models.helpers?.[helper]?.model ?? models.roles.get(role) ?? missingModel(agent);
+      },
       traceContent: setup.traceContent,
       clock: systemClock,
       ids: systemIds,

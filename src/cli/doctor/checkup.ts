@@ -1,13 +1,11 @@
 /** Tries what is configured, on a host and in folders of its own. */
 
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Spend } from '../../../actors/core/protocols/rows.ts';
 import { addSpend, NO_SPEND } from '../../../actors/core/tables/accounts.ts';
 import type { Bus } from '../../../host/adapters/bus/port.ts';
+import { inFolder } from '../../../host/kernel/folder.ts';
 import { IN_MEMORY } from '../../../host/record/open.ts';
 import { openHost } from '../../library/create-host.ts';
 import { OPERATOR } from '../run/task.ts';
@@ -54,9 +52,8 @@ export async function checkUp(conditions: Conditions, signal: AbortSignal): Prom
   const logger = createLogger(setup.logLevel ?? 'silent', setup);
   const redact = redactor(setup);
 
-  const folder = mkdtempSync(join(tmpdir(), 'pinhold-doctor-'));
   const { result, bus } = await tryBus(setup, logger);
-  try {
+  return inFolder({}, async (folder) => {
     const models = examinations(conditions, folder);
     const trials = models.flatMap((model) => model.trials);
     await runTrials(trials, { bus, logger, signal });
@@ -76,8 +73,5 @@ export async function checkUp(conditions: Conditions, signal: AbortSignal): Prom
       spend: trials.map(({ spend }) => spend).reduce(addSpend, NO_SPEND),
       seconds: Math.round((performance.now() - began) / 100) / 10,
     };
-  } finally {
-    await bus?.close();
-    rmSync(folder, { recursive: true, force: true });
-  }
+  }).finally(() => bus?.close());
 }

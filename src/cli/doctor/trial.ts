@@ -12,7 +12,7 @@ import {
 } from '../../../host/adapters/models/port.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import type { Question } from '../../library/host/ask.ts';
+import { deferred, type Question } from '../../library/host/ask.ts';
 import type { Result } from './check.ts';
 
 /** A configured model, and the role that it is tried for. */
@@ -48,8 +48,9 @@ const SILENT: ModelFunction = () => new Promise(() => {});
 export class Trial {
   readonly candidate: Candidate;
   readonly scenario: Scenario;
+  readonly #ending = deferred<void>();
   /** Resolves once the candidate has played its part, or cannot. */
-  readonly ended: Promise<void>;
+  readonly ended: Promise<void> = this.#ending.promise;
   isOver = false;
 
   /** The calls that were answered. */
@@ -60,19 +61,15 @@ export class Trial {
 
   readonly #events: LiveEvent[] = [];
   #failures = 0;
-  #resolve: () => void = () => {};
 
   constructor(candidate: Candidate, scenario: Scenario) {
     this.candidate = candidate;
     this.scenario = scenario;
-    this.ended = new Promise((resolve) => {
-      this.#resolve = resolve;
-    });
   }
 
   #end(): void {
     this.isOver = true;
-    this.#resolve();
+    this.#ending.resolve();
   }
 
   readonly #play: ModelFunction = async (given, options) => {

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { nameSchema } from '../../../actors/core/conversation/accept.ts';
-import { jsonIn } from '../../../actors/kernel/json.ts';
+import { isRecord, jsonIn } from '../../../actors/kernel/json.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { clip } from '../../../actors/kernel/text.ts';
 import { decode } from '../../../host/kernel/decode.ts';
@@ -17,25 +17,31 @@ const ANSWER_CHARACTERS = Math.floor(LIMITS.messageBytes / 3) - 100;
 
 const ENDED = ['completed', 'failed', 'killed', 'stopped', 'cancelled'];
 
-const eventSchema = z.object({
-  hook_event_name: z.string().optional().catch(undefined),
-  session_id: nameSchema.optional().catch(undefined),
-  transcript_path: z.string().optional().catch(undefined),
-  last_assistant_message: z.string().nullish().catch(undefined),
-  prompt_response: z.string().nullish().catch(undefined),
-  background_tasks: z
-    .array(z.object({ id: z.coerce.string().catch(''), status: z.string().catch('running') }))
-    .catch([]),
-});
-
-export interface HookEvent {
-  answer: string | undefined;
-  transcript: string | undefined;
-  session: string | undefined;
-  /** The ids of those that still run in the background. */
-  tasks: string[];
-  isOver: boolean;
-}
+const eventSchema = z
+  .object({
+    hook_event_name: z.string().optional().catch(undefined),
+    session_id: nameSchema.optional().catch(undefined),
+    transcript_path: z.string().optional().catch(undefined),
+    last_assistant_message: z.string().nullish().catch(undefined),
+    prompt_response: z.string().nullish().catch(undefined),
+    background_tasks: z
+      .array(z.object({ id: z.coerce.string().catch(''), status: z.string().catch('running') }))
+      .catch([]),
+  })
+  .transform((event) => {
+    const answer = event.last_assistant_message ?? event.prompt_response ?? '';
+    return {
+      answer: clip(answer.trim(), ANSWER_CHARACTERS) || undefined,
+      transcript: event.transcript_path,
+      session: event.session_id,
+      /** The ids of those that still run in the background. */
+      tasks: event.background_tasks
+        .filter(({ status }) => !ENDED.includes(status))
+        .slice(0, LIMITS.pageItems)
+        .map(({ id }) => id.slice(0, LIMITS.idCharacters) || 'unnamed'),
+      isOver: event.hook_event_name === 'SessionEnd',
+    };
+  });
 
 export function readInput(stream: Readable): Promise<Buffer> {
   return new Promise((resolve) => {
@@ -57,29 +63,11 @@ export function readInput(stream: Readable): Promise<Buffer> {
   });
 }
 
-function fieldsIn(text: string): z.output<typeof eventSchema> {
-  return (
-    eventSchema.safeParse(jsonIn(text)).data ?? {
-      last_assistant_message: text,
-      background_tasks: [],
-    }
-  );
-}
-
 /** From a hook's JSON event, or from the agent's final answer as plain text. */
-export function eventIn(bytes: Uint8Array): HookEvent {
-  const event = fieldsIn(decode(bytes).text.trim());
-  const answer = event.last_assistant_message ?? event.prompt_response ?? '';
-  return {
-    answer: clip(answer.trim(), ANSWER_CHARACTERS) || undefined,
-    transcript: event.transcript_path,
-    session: event.session_id,
-    tasks: event.background_tasks
-      .filter(({ status }) => !ENDED.includes(status))
-      .slice(0, LIMITS.pageItems)
-      .map(({ id }) => id.slice(0, LIMITS.idCharacters) || 'unnamed'),
-    isOver: event.hook_event_name === 'SessionEnd',
-  };
+export function eventIn(bytes: Uint8Array): z.output<typeof eventSchema> {
+  const text = decode(bytes).text.trim();
+  const event = jsonIn(text);
+  return eventSchema.parse(isRecord(event) ? event : { last_assistant_message: text });
 }
 
 /** The latest commitment keys in a transcript of any format. Nothing, if it cannot be read. */

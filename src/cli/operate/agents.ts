@@ -13,7 +13,7 @@ import type { Fields } from '../../../host/operations/define/command.ts';
 import { respell } from '../../config/spelling.ts';
 import { indented } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import { showTable } from '../output/tables.ts';
+import { tableOf } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
 
 const TEXT_SETTINGS = ['persona', 'digest.conversation', 'digest.connector'];
@@ -87,15 +87,12 @@ function withSettings({ settings, ...input }: Fields): Fields {
 
 export const agents: Customs = {
   listAgents: {
-    show(screen, { items }) {
-      const rows = items.map(({ id, state, settings, open, capacity }) => ({
-        agent: id,
-        state,
-        commitments: settings.commitments ? 'on' : 'off',
-        open: `${open} of ${capacity}`,
-      }));
-      showTable(screen, rows, 'No agents.');
-    },
+    show: tableOf('No agents.', ({ id, state, settings, open, capacity }) => ({
+      agent: id,
+      state,
+      commitments: settings.commitments ? 'on' : 'off',
+      open: `${open} of ${capacity}`,
+    })),
   },
 
   getAgent: {

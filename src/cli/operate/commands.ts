@@ -10,8 +10,8 @@ import type { Operation } from '../../../host/operations/define/operation.ts';
 import { obligationDetailSchema } from '../../../host/operations/features/ledger/views.ts';
 import type { OperationName } from '../../../host/operations/index.ts';
 import { operations } from '../../../host/operations/index.ts';
-import { printJson, Screen } from '../output/screen.ts';
-import { type Action, type Handler, repeatable } from '../shared/define.ts';
+import { printResult, type Screen } from '../output/screen.ts';
+import { type Handler, repeatable, runs } from '../shared/define.ts';
 import { type Records, withRecords } from '../shared/records.ts';
 import { agents, showAgent } from './agents.ts';
 import { commitments, showStatus } from './commitments.ts';
@@ -47,8 +47,7 @@ function handlerOf(name: OperationName, command: OperatorCommand): Handler {
   const operation: Operation = operations[name];
   const { read, act, show = SUMMARIES.get(operation.output), ...custom } = CUSTOM[name] ?? {};
 
-  function print(result: unknown, isRunning: boolean): void {
-    const screen = new Screen(process.stdout);
+  function print(screen: Screen, result: unknown, isRunning: boolean): void {
     if (show && !command.says) show(screen, result);
     else screen.line(command.says?.(result) ?? stringify(result).trimEnd());
 
@@ -66,8 +65,7 @@ function handlerOf(name: OperationName, command: OperatorCommand): Handler {
     async function work(records: Records, isRunning: boolean): Promise<number> {
       const call = callerOf(records, named);
       const result = await (act?.({ call, records, named, isRunning }, input) ?? call(name, input));
-      if (flags.json) printJson(result);
-      else print(result, isRunning);
+      printResult(flags, result, (screen) => print(screen, result, isRunning));
       return custom.hasFailed?.(result) ? 1 : 0;
     }
     return withRecords(flags, work, custom.needs);
@@ -89,7 +87,7 @@ function subgroupOf(parent: Command, name: string): Command {
   return known ?? parent.command(name).description(SUBGROUPS[name] ?? '');
 }
 
-export function addSubcommands(group: Command, action: Action): void {
+export function addSubcommands(group: Command): void {
   for (const [name, { commands = {} }] of Object.entries<Operation>(operations)) {
     for (const [words, command] of Object.entries(commands)) {
       const [first, ...path] = words.split(' ');
@@ -98,7 +96,7 @@ export function addSubcommands(group: Command, action: Action): void {
 
       const added = addSubcommand(path.reduce(subgroupOf, group), last)
         .description(command.help)
-        .action(action(async () => handlerOf(name as OperationName, command)));
+        .action(runs(async () => handlerOf(name as OperationName, command)));
       for (const { syntax, isFlag, help, repeats } of parametersOf(command)) {
         if (!isFlag) added.argument(syntax, help);
         else if (repeats) added.option(syntax, `${help} (repeatable)`, repeatable);

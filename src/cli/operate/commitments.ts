@@ -10,7 +10,7 @@ import type {
 import { allOf } from '../../../host/operations/define/route.ts';
 import { describeSpend, indented, showCriteria, showVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import { showRows, showTable } from '../output/tables.ts';
+import { showRows, tableOf } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
 import { agentsOf } from './find.ts';
 
@@ -114,13 +114,10 @@ export function showStatus(screen: Screen, detail: CommitmentDetail): void {
 
 export const commitments: Customs = {
   listCommitments: {
-    show(screen, { items }) {
-      const rows = items.map((item) => {
-        const { id, agent, key, next } = item;
-        return { id, agent, key, status: statusLabel(item), next: headline(next) };
-      });
-      showTable(screen, rows, 'No commitments.');
-    },
+    show: tableOf('No commitments.', (item) => {
+      const { id, agent, key, next } = item;
+      return { id, agent, key, status: statusLabel(item), next: headline(next) };
+    }),
     showsOpenWork: ({ items }) => items.some(({ closedAt }) => closedAt === null),
   },
 
@@ -132,15 +129,12 @@ export const commitments: Customs = {
       const uncertain = await call('listReceipts', { status: 'uncertain' });
       return { items: [...held.items, ...uncertain.items], next: null };
     },
-    show(screen, { items }) {
-      const rows = items.map(({ id, agent, status, tool, args }) => ({
-        receipt: id,
-        agent,
-        status,
-        call: `${tool} ${JSON.stringify(args)}`,
-      }));
-      showTable(screen, rows, 'No call awaits a person.');
-    },
+    show: tableOf('No call awaits a person.', ({ id, agent, status, tool, args }) => ({
+      receipt: id,
+      agent,
+      status,
+      call: `${tool} ${JSON.stringify(args)}`,
+    })),
   },
 
   listAudit: {
@@ -150,17 +144,17 @@ export const commitments: Customs = {
         records.listAudit({ ...input, agent, after, limit: LIMITS.pageItems });
       return { items: await allOf(page), next: null };
     },
-    show(screen, { items }) {
-      const rows = items.map(({ at, agent, action, by, subject, conversation, reason }) => ({
+    show: tableOf(
+      'No decision matches.',
+      ({ at, agent, action, by, subject, conversation, reason }) => ({
         at,
         agent,
         action,
         by,
         about: subject ?? conversation,
         reason: reason && headline(reason),
-      }));
-      showTable(screen, rows, 'No decision matches.');
-    },
+      }),
+    ),
   },
 
   sendSignal: {
@@ -173,16 +167,13 @@ export const commitments: Customs = {
   },
 
   listDeliveries: {
-    show(screen, { items }) {
-      const rows = items.map(({ id, agent, conversation, state, text, problem }) => ({
-        id,
-        agent,
-        conversation,
-        state,
-        text: headline(text, 60),
-        problem,
-      }));
-      showTable(screen, rows, 'No deliveries.');
-    },
+    show: tableOf('No deliveries.', ({ id, agent, conversation, state, text, problem }) => ({
+      id,
+      agent,
+      conversation,
+      state,
+      text: headline(text, 60),
+      problem,
+    })),
   },
 };

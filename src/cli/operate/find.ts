@@ -36,17 +36,6 @@ async function* whereFound<T>(
   }
 }
 
-/** Every page of every agent's list, as one. */
-async function acrossAgents<T>(
-  records: Records,
-  named: string | undefined,
-  list: (agent: string) => Promise<Page<T>>,
-): Promise<Page<T>> {
-  const pages: Page<T>[] = [];
-  for await (const page of whereFound(records, named, list)) pages.push(page);
-  return { items: pages.flatMap(({ items }) => items), next: null };
-}
-
 /** By id, or by a key that only one commitment has. An open one goes before closed ones. */
 async function findCommitment(
   records: Records,
@@ -98,12 +87,14 @@ export function callerOf(records: Records, named: string | undefined): Call {
     if (!shape.agent || input.agent !== undefined) return whole({});
 
     const inPath = pathFields(operation);
-    if (shape.after && inPath.length === 1)
-      return acrossAgents(records, named, (agent) => whole({ agent }) as Promise<Page<unknown>>);
+    const answers = whereFound(records, named, (agent) => whole({ agent }));
+    if (shape.after && inPath.length === 1) {
+      const pages: Page<unknown>[] = [];
+      for await (const page of answers) pages.push(page as Page<unknown>);
+      return { items: pages.flatMap(({ items }) => items), next: null };
+    }
     // An id names one record across all agents.
-    if (inPath.includes('id'))
-      for await (const found of whereFound(records, named, (agent) => whole({ agent })))
-        return found;
+    if (inPath.includes('id')) for await (const found of answers) return found;
     return whole({ agent: chooseAgent(await agentsOf(records, undefined), named) });
   }
   return call as Call;

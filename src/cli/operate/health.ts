@@ -1,17 +1,10 @@
 import { count } from '../../../actors/kernel/text.ts';
+import type { Health } from '../../../host/runtime/health.ts';
 import type { RawFlags } from '../../config/flags.ts';
-import { printJson, Screen } from '../output/screen.ts';
+import { printResult, type Screen } from '../output/screen.ts';
 import { withRecords } from '../shared/records.ts';
 
-export async function health(flags: RawFlags): Promise<number> {
-  const found = await withRecords(flags, (records) => records.health());
-  const exitCode = found.ok ? 0 : 1;
-  if (flags.json) {
-    printJson(found);
-    return exitCode;
-  }
-
-  const screen = new Screen(process.stdout);
+function showHealth(screen: Screen, found: Health): void {
   screen.line(found.ok ? ['green', 'Healthy'] : ['red', 'Not healthy']);
   for (const { code, message } of found.problems) screen.line(['red', `  ✗ ${code}: `], message);
   for (const { code, message } of found.warnings) screen.line(['yellow', `  ! ${code}: `], message);
@@ -30,5 +23,10 @@ export async function health(flags: RawFlags): Promise<number> {
     const load = `${count(open, 'open commitment')} of at most ${capacity}`;
     screen.line(['dim', '  agent  '], `${id}: ${load}${paused ? ', paused' : ''}`);
   }
-  return exitCode;
+}
+
+export async function health(flags: RawFlags): Promise<number> {
+  const found = await withRecords(flags, (records) => records.health());
+  printResult(flags, found, showHealth);
+  return found.ok ? 0 : 1;
 }

@@ -7,7 +7,7 @@ import { decode } from '../../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
 import type { NoteDetail } from '../../../host/operations/features/ledger/views.ts';
 import type { Screen } from '../output/screen.ts';
-import { showFacts, showTable } from '../output/tables.ts';
+import { showFacts, tableOf } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
 import { showObligations } from './obligations.ts';
 
@@ -71,16 +71,13 @@ export const notes: Customs = {
   },
 
   listNotes: {
-    show(screen, { items }) {
-      const rows = items.map(({ id, agent, status, date, title }) => ({
-        id,
-        agent,
-        status,
-        written: date.slice(0, 10),
-        title: headline(title ?? '', 60),
-      }));
-      showTable(screen, rows, 'No notes.');
-    },
+    show: tableOf('No notes.', ({ id, agent, status, date, title }) => ({
+      id,
+      agent,
+      status,
+      written: date.slice(0, 10),
+      title: headline(title ?? '', 60),
+    })),
   },
 
   getNote: { show: showNote },

@@ -9,7 +9,7 @@ import type {
   ObligationItem,
 } from '../../../host/operations/features/ledger/views.ts';
 import type { Screen } from '../output/screen.ts';
-import { showFacts, showRows, showTable } from '../output/tables.ts';
+import { showFacts, showRows, showTable, tableOf } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
 
 const HISTORY_SHOWN = 20;
@@ -87,10 +87,7 @@ export const obligations: Customs = {
   getObligation: { show: showDetail },
 
   listOccurrences: {
-    show(screen, { items }) {
-      const rows = items.map(({ at: _, ...cells }) => cells);
-      showTable(screen, rows, 'No occurrence has ended yet.');
-    },
+    show: tableOf('No occurrence has ended yet.', ({ at: _, ...cells }) => cells),
   },
 
   // The screen would take the carriage returns out of a calendar. The ledger's words hold no control codes.

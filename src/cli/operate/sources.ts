@@ -5,27 +5,27 @@ import { count, headline } from '../../../actors/kernel/text.ts';
 import type { AssignmentItem, SourceItem } from '../../../host/operations/features/sources-view.ts';
 import { checkFile, readYaml } from '../../config/yaml.ts';
 import type { Screen } from '../output/screen.ts';
-import { showTable } from '../output/tables.ts';
+import { showTable, tableOf } from '../output/tables.ts';
 import type { Customs } from './custom.ts';
 
 function showProblems(screen: Screen, problems: readonly string[]): void {
   for (const problem of problems) screen.line(['yellow', problem]);
 }
 
-function showSources(screen: Screen, items: SourceItem[]): void {
-  const rows = items.map(({ source, agent, state, scan, work }) => ({
+const showSources = tableOf(
+  'No sources. Add one with: pinhold sources save NAME FILE',
+  ({ source, agent, state, scan, work }: SourceItem) => ({
     source,
     agent,
     state,
     coverage: scan?.coverage ?? '',
     scanned: scan?.at ?? 'never',
     ...work,
-  }));
-  showTable(screen, rows, 'No sources. Add one with: pinhold sources save NAME FILE');
-}
+  }),
+);
 
 export const sources: Customs = {
-  listSources: { show: (screen, { items }) => showSources(screen, items) },
+  listSources: { show: showSources },
 
   getSource: {
     async act({ call }, input) {
@@ -34,7 +34,7 @@ export const sources: Customs = {
     },
     show(screen, { assignments, ...item }: SourceItem & { assignments: AssignmentItem[] }) {
       const { connection, account, tenant, delivery, everyMinutes } = item.definition;
-      showSources(screen, [item]);
+      showSources(screen, { items: [item] });
       showProblems(screen, (item.state === 'enabled' ? item.scan : item.preview)?.problems ?? []);
       screen.line(
         `\nReads ${connection} as ${account} at ${tenant} every ${count(everyMinutes, 'minute')}, into "${delivery.conversation}".`,

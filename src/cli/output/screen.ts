@@ -1,6 +1,7 @@
 /** Writes for people. All text is cleaned here, and colour and cursor moves reach only a terminal. */
 
 import type { Interface } from 'node:readline';
+import type { RawFlags } from '../../config/flags.ts';
 import { clean, jsonText } from './text.ts';
 
 const TONES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -145,4 +146,14 @@ export class Screen {
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${jsonText(value)}\n`);
+}
+
+/** As JSON under `--json`, and otherwise as `show` puts it. */
+export function printResult<T>(
+  flags: RawFlags,
+  result: T,
+  show: (screen: Screen, result: T) => void,
+): void {
+  if (flags.json) printJson(result);
+  else show(new Screen(process.stdout), result);
 }

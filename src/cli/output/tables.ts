@@ -1,12 +1,10 @@
 import type { Screen } from './screen.ts';
 import { table } from './text.ts';
 
-/** Each row gives its cells by their headings. */
-export function showTable(
-  screen: Screen,
-  rows: Record<string, string | number | null>[],
-  none: string,
-): void {
+/** Its cells, by their headings. */
+type Row = Record<string, string | number | null>;
+
+export function showTable(screen: Screen, rows: Row[], none: string): void {
   if (!rows[0]) {
     screen.line(none);
     return;
@@ -16,6 +14,14 @@ export function showTable(
   const [heading = '', ...lines] = table([head, ...cells]);
   screen.line(['dim', heading]);
   for (const line of lines) screen.line(line);
+}
+
+/** Shows a list as a table, with a row for each item. */
+export function tableOf<Item>(
+  none: string,
+  rowOf: (item: Item) => Row,
+): (screen: Screen, list: { items: Item[] }) => void {
+  return (screen, { items }) => showTable(screen, items.map(rowOf), none);
 }
 
 export function showRows(screen: Screen, rows: string[][]): void {

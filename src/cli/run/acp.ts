@@ -60,21 +60,17 @@ export function runnerCaveat(
     : undefined;
 }
 
-/** The kind of request that its agent is waiting to be allowed, if there is one. */
-export function kindAsked({ receipts }: CommitmentDetail): string | undefined {
-  const held = receipts.find(({ tool, status }) => tool === PERMISSION && status === 'held');
-  return (held?.args as PermissionRequest | undefined)?.kind;
+/** What its agent is waiting to be allowed. */
+export function heldRequests({ receipts }: CommitmentDetail): { receipt: string; kind: string }[] {
+  return receipts
+    .filter(({ tool, status }) => tool === PERMISSION && status === 'held')
+    .map(({ id, args }) => ({ receipt: id, kind: (args as PermissionRequest).kind }));
 }
 
 /** An earlier run may have ended on a request that `--allow` now covers. */
 export async function approveAllowed(host: Host, id: string, { allow = [] }: Terms): Promise<void> {
-  for (const { id: receipt, tool, status, args } of (await host.getCommitment({ id })).receipts) {
-    if (
-      tool !== PERMISSION ||
-      status !== 'held' ||
-      !isAllowed(allow, (args as PermissionRequest).kind)
-    )
-      continue;
+  for (const { receipt, kind } of heldRequests(await host.getCommitment({ id }))) {
+    if (!isAllowed(allow, kind)) continue;
     // One that has expired is asked again, and then allowed.
     await host
       .approveCall({ receipt, by: OPERATOR, reason: 'Allowed with --allow.' })

@@ -5,7 +5,7 @@ import { type Wait, waitFor } from '../../../actors/core/protocols/waits.ts';
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
-import { kindAsked } from './acp.ts';
+import { heldRequests } from './acp.ts';
 import { OPERATOR } from './task.ts';
 
 /** What a run asks about when it has a terminal. */
@@ -93,7 +93,7 @@ export function adviceOn(
   let direct = '';
   if (ASKED_AT_A_TERMINAL.includes(waitFor(waitingFor)?.endedBy ?? ''))
     direct = ' at a terminal, or';
-  const kind = kindAsked(commitment);
+  const kind = heldRequests(commitment)[0]?.kind;
   if (kind) direct = ` at a terminal, or with --allow ${kind}, or`;
   if (waitingFor === 'deadline') direct = ' with a new --timeout, or';
   if (allowance.used.cost >= (allowance.limit.cost ?? Infinity))

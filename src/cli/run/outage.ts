@@ -1,5 +1,6 @@
 /** The host outwaits a model server that is not there. Someone at a terminal should not have to. */
 
+import { deferred } from '../../library/host/ask.ts';
 import type { Ending } from './result.ts';
 
 export const NO_SERVER: RegExp = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)\b/;
@@ -22,12 +23,10 @@ export function watchOutage(warn: (text: string) => void): OutageWatch {
   const tries = new Map<string, number>();
   let hasFailed = false;
   let most = TRIES.atFirst;
-  let end: (ending: Ending) => void = () => {};
+  const end = deferred<Ending>();
 
   return {
-    ending: new Promise((resolve) => {
-      end = resolve;
-    }),
+    ending: end.promise,
     answered() {
       tries.clear();
       most = TRIES.onceAnswered;
@@ -40,7 +39,7 @@ export function watchOutage(warn: (text: string) => void): OutageWatch {
       const tried = (tries.get(problem) ?? 0) + 1;
       tries.set(problem, tried);
       if (tried < most) return warn(`${problem}. Retrying (try ${tried + 1} of ${most}).`);
-      end({
+      end.resolve({
         status: 'needs_person',
         reason: `${problem}. Check that the model's server is running, and that --model-url (or the model's url in the config) is its address.`,
       });

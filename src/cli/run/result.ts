@@ -8,7 +8,7 @@ import type { Finding, Objection } from '../../../actors/pins/verdicts.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import { describeSpend, MARKS, showVerdict, standingVerdict } from '../output/parts.ts';
 import type { Screen } from '../output/screen.ts';
-import { kindAsked } from './acp.ts';
+import { heldRequests } from './acp.ts';
 
 export interface Ending {
   status: 'verified' | 'needs_person' | 'not_verified' | 'interrupted';
@@ -55,7 +55,7 @@ export function resultOf({ status, reason }: Ending, detail: CommitmentDetail | 
     criteria,
     objections,
     notJudged: detail?.card?.notJudged,
-    permission: detail && kindAsked(detail),
+    permission: detail && heldRequests(detail)[0]?.kind,
     attempts: detail?.allowance.used.attempts ?? 0,
     spend: detail?.spend.total ?? NO_SPEND,
   };

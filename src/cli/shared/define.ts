@@ -6,13 +6,10 @@ import type { RawFlags } from '../../config/flags.ts';
 /** Gets the command's own flags with the shared ones, then its arguments. Gives the exit code. */
 export type Handler = (flags: RawFlags, ...args: string[]) => Promise<number>;
 
-export type Action = (load: () => Promise<Handler>) => (this: Command) => Promise<void>;
-
-export function actions(onExit: (code: number) => void): Action {
-  return (load) =>
-    async function (this: Command) {
-      onExit(await (await load())(this.optsWithGlobals(), ...this.processedArgs));
-    };
+export function runs(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+  return async function (this: Command) {
+    process.exitCode = await (await load())(this.optsWithGlobals(), ...this.processedArgs);
+  };
 }
 
 export function repeatable(value: string, earlier: string[] = []): string[] {

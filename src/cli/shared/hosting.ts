@@ -1,10 +1,6 @@
 /** Starts a host with its API, as `run`, `chat` and `serve` all do. */
 
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Logger } from 'pino';
 import { messageOf, PinholdError } from '../../../host/kernel/errors.ts';
-import { DATABASE_FILE } from '../../../host/record/open.ts';
 import { type Api, serveApi } from '../../api/serve.ts';
 import { definitionsOf, type FailureListener, modelFor } from '../../config/models.ts';
 import type { Setup } from '../../config/setup.ts';
@@ -34,11 +30,6 @@ export interface HostingOptions {
 /** `onOpen` is called as soon as there is a host, so that it misses nothing of recovered work. */
 export type StartHosting = (onOpen?: (host: Host) => void) => Promise<Hosting>;
 
-/** Whether no host has run on the data folder yet. */
-export function isFirstUse({ data }: Setup): boolean {
-  return !existsSync(join(data, DATABASE_FILE));
-}
-
 /** Checks all that can be checked without touching the data folder. Call the result to start. */
 export function prepareHosting(
   setup: Setup,
@@ -52,7 +43,7 @@ export function prepareHosting(
       'cluster: only `pinhold serve` joins a cluster. Start that, and use its dashboard or API. To work on this machine alone, add --cluster off and a --data folder of its own.',
     );
   }
-  const logger: Logger = createLogger(setup.logLevel ?? defaults.logLevel, setup);
+  const logger = createLogger(setup.logLevel ?? defaults.logLevel, setup);
   const redact = redactor(setup);
   const onFailure: FailureListener = (role, error) => {
     logger.warn({ role, problem: messageOf(error) }, 'model call failed');

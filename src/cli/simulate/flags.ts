@@ -56,22 +56,12 @@ async function setupFromConfig(flags: RawFlags, named: string | undefined): Prom
   return () => ({ agent: Object.fromEntries(settings) });
 }
 
-type Flags = Pick<z.output<typeof flagsSchema>, 'jobs' | 'agent' | 'config' | 'out' | 'replay'>;
-
 export async function readFlags(
   flags: RawFlags,
   module: string | undefined,
-): Promise<Flags & { options: SimulateOptions & { runs: number } }> {
-  const {
-    seed,
-    runs = 100,
-    days,
-    hosts,
-    guarantee,
-    fault,
-    ...rest
-  } = checkFlags(flagsSchema, flags);
-  const { agent, config, replay } = rest;
+): Promise<z.output<typeof flagsSchema> & { options: SimulateOptions & { runs: number } }> {
+  const checked = checkFlags(flagsSchema, flags);
+  const { seed, runs = 100, days, hosts, guarantee, fault, agent, config, replay } = checked;
   const clash = ['seed', 'runs', 'days', 'hosts', 'jobs', 'guarantee', 'fault'].find(
     (name) => flags[name],
   );
@@ -86,5 +76,5 @@ export async function readFlags(
   if (module) setup = await importSetup(module);
   if (config) setup = await setupFromConfig(flags, agent);
   const faults = fault?.filter((name) => name !== 'none');
-  return { ...rest, options: { seed, runs, days, hosts, setup, faults, guarantees: guarantee } };
+  return { ...checked, options: { seed, runs, days, hosts, setup, faults, guarantees: guarantee } };
 }
