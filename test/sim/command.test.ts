@@ -41,15 +41,15 @@ test('the example holds, and with a tool declared wrongly it fails, is saved and
   expect(good).toMatchObject({ code: 0 });
   expect(good.stdout).toMatch(/Commitments.*Faults.*Chart +\d+ of \d+ states.*No violations/s);
 
-  const bad = await pinhold('simulate', 'bad.ts', ...size, '--jobs=2', '--out', 'found/it.json');
+  const bad = await pinhold('simulate', 'bad.ts', ...size, '--jobs=2', '--out', 'found/it 1.json');
   expect(bad).toMatchObject({ code: 1 });
   expect(bad.stdout).toMatch(/write unacknowledged.*Broken: no order is refunded twice/s);
-  expect(bad.stdout).toContain('pinhold simulate bad.ts --replay found/it.json');
-  const { plan } = JSON.parse(await readFile(join(workspace, 'found/it.json'), 'utf8'));
+  expect(bad.stdout).toContain("pinhold simulate bad.ts --replay 'found/it 1.json'");
+  const { plan } = JSON.parse(await readFile(join(workspace, 'found/it 1.json'), 'utf8'));
   expect(plan.commands.length).toBeLessThanOrEqual(4);
 
-  expect((await pinhold('simulate', 'bad.ts', '--replay', 'found/it.json')).code).toBe(1);
-  expect((await pinhold('simulate', 'good.ts', '--replay', 'found/it.json')).code).toBe(0);
+  expect((await pinhold('simulate', 'bad.ts', '--replay', 'found/it 1.json')).code).toBe(1);
+  expect((await pinhold('simulate', 'good.ts', '--replay', 'found/it 1.json')).code).toBe(0);
 }, 180_000);
 
 test("a config gives an agent's settings, and needs no key", async () => {

@@ -18,6 +18,11 @@ export function jsonText(value: unknown): string {
   );
 }
 
+/** As one word of a command that can be pasted into a shell. */
+export function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** Pads each column but the last to its widest cell. */
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map((cell) => clean(cell).replace(/\s+/g, ' ')));

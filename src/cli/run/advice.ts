@@ -5,6 +5,7 @@ import { type Wait, waitFor } from '../../../actors/core/protocols/waits.ts';
 import type { Criterion } from '../../../actors/pins/cards.ts';
 import type { CommitmentDetail } from '../../../host/operations/core/commitment-shapes.ts';
 import type { RawFlags } from '../../config/flags.ts';
+import { quoted } from '../output/text.ts';
 import { heldRequests } from './acp.ts';
 import { OPERATOR } from './task.ts';
 
@@ -14,10 +15,6 @@ const AGAIN = 'Run the same command to try again.';
 
 /** Ways out, as the words after `pinhold commitments`. */
 type Fixes = (commitment: CommitmentDetail, approvers: string[]) => string[];
-
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 function callsThatAre(status: string, { receipts }: CommitmentDetail): string[] {
   return receipts.filter((receipt) => receipt.status === status).map(({ id }) => id);

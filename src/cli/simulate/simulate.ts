@@ -8,6 +8,7 @@ import type { Report } from '../../sim/report.ts';
 import { playRuns, reportOn, type SimulateOptions } from '../../sim/simulate.ts';
 import { abridged } from '../../sim/timeline.ts';
 import { printJson, Screen } from '../output/screen.ts';
+import { quoted } from '../output/text.ts';
 import { stopRequested } from '../shared/signals.ts';
 import { readFlags } from './flags.ts';
 import { playInJobs } from './jobs.ts';
@@ -87,9 +88,11 @@ export async function simulateCommand(flags: RawFlags, module?: string): Promise
     else screen.line(['green', 'No violations.']);
   }
 
-  const again = [module, config && `--config ${config}`, agent && `--agent ${agent}`];
-  const command = ['pinhold simulate', ...again, `--replay ${saved}`].filter(Boolean).join(' ');
-  if (saved) screen.line(`Saved. Play it again with: ${command}`);
+  if (saved) {
+    const subject = [module, config && '--config', config, agent && '--agent', agent];
+    const words = [...subject, '--replay', saved].flatMap((word) => (word ? quoted(word) : []));
+    screen.line(`Saved. Play it again with: pinhold simulate ${words.join(' ')}`);
+  }
   if (interrupt.signal.aborted) progress.line(['yellow', 'Stopped before the last run.']);
   return failure || interrupt.signal.aborted ? 1 : 0;
 }
