@@ -2,7 +2,7 @@
 
 import type { VNode } from 'preact';
 import { api } from './data/api.ts';
-import { href, type Place } from './data/place.ts';
+import { href, type Params, type Place } from './data/place.ts';
 import { AgentPage } from './pages/agents/agent.tsx';
 import { Agents } from './pages/agents/list.tsx';
 import { Audit } from './pages/audit.tsx';
@@ -34,42 +34,29 @@ const ENTRIES: { label: string; pages: [string, ...string[]]; needs?: keyof type
 /** Without the pages of a feature that the host is built without. */
 export const MENU = ENTRIES.filter(({ needs }) => !needs || needs in api);
 
+const PAGES: Record<string, (params: Params) => VNode> = {
+  '': ({ agent }) => <Overview agent={agent} />,
+  commitments: (params) => <Commitments params={params} />,
+  commitment: ({ id = '' }) => <CommitmentPage id={id} />,
+  obligations: (params) => <Obligations params={params} />,
+  obligation: ({ agent = '', id = '' }) => <ObligationPage agent={agent} id={id} />,
+  sources: () => <Sources />,
+  source: ({ agent = '', id = '' }) => <SourcePage agent={agent} id={id} />,
+  chat: (params) => <Chat params={params} />,
+  agents: () => <Agents />,
+  agent: ({ id = '' }) => <AgentPage id={id} />,
+  audit: (params) => <Audit params={params} />,
+  actors: (params) => <Actors params={params} />,
+  actor: ({ agent = '', id = '' }) => <ActorView agent={agent} id={id} />,
+  replay: () => <ReplayView />,
+};
+
 export function pageAt({ page, params }: Place): VNode {
-  const { agent = '', id = '' } = params;
-  switch (page) {
-    case '':
-      return <Overview agent={params.agent} />;
-    case 'commitments':
-      return <Commitments params={params} />;
-    case 'commitment':
-      return <CommitmentPage id={id} />;
-    case 'obligations':
-      return <Obligations params={params} />;
-    case 'obligation':
-      return <ObligationPage agent={agent} id={id} />;
-    case 'sources':
-      return <Sources />;
-    case 'source':
-      return <SourcePage agent={agent} id={id} />;
-    case 'chat':
-      return <Chat params={params} />;
-    case 'agents':
-      return <Agents />;
-    case 'agent':
-      return <AgentPage id={id} />;
-    case 'audit':
-      return <Audit params={params} />;
-    case 'actors':
-      return <Actors params={params} />;
-    case 'actor':
-      return <ActorView agent={agent} id={id} />;
-    case 'replay':
-      return <ReplayView />;
-    default:
-      return (
-        <Empty title="There is no such page">
-          <a href={href('')}>Go to the overview</a>
-        </Empty>
-      );
-  }
+  const draw = Object.hasOwn(PAGES, page) && PAGES[page];
+  if (draw) return draw(params);
+  return (
+    <Empty title="There is no such page">
+      <a href={href('')}>Go to the overview</a>
+    </Empty>
+  );
 }

@@ -6,8 +6,13 @@ import { lookAgain, send } from './api.ts';
 
 export const connection = signal<'connecting' | 'live' | 'lost'>('connecting');
 
+export interface Where {
+  agent: string;
+  conversation: string;
+}
+
 /** The conversation on the screen, if one is. */
-export const watched = signal<{ agent: string; conversation: string } | null>(null);
+export const watched = signal<Where | null>(null);
 /** What its agent has written so far in the latest model call. */
 export const provisional = signal<{ turn: string; text: string } | null>(null);
 

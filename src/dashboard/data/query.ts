@@ -56,7 +56,7 @@ export function useQuery<T>(read: () => Promise<T>, inputs: unknown[]): Query<T>
   return state.key === key ? state : {};
 }
 
-/** The cursors that led to a page of the list with these inputs. */
+/** The cursors that led to a page of the list with this input. */
 interface Trail {
   key: string;
   cursors: string[];
@@ -73,12 +73,12 @@ export interface Paged<P> extends Query<P> {
  * Holds one page of a list at a time, so that its cost does not grow with what is stored. With a
  * `name`, the browser's history remembers which page that is.
  */
-export function usePages<P extends { next: string | null }>(
-  read: (after: string | undefined) => Promise<P>,
-  inputs: unknown[],
+export function usePages<Input extends { after?: string }, P extends { next: string | null }>(
+  read: (input: Input) => Promise<P>,
+  input: NoInfer<Input>,
   name?: string,
 ): Paged<P> {
-  const key = JSON.stringify(inputs);
+  const key = JSON.stringify(input);
   const [own, setOwn] = useState<Trail>();
   const trail: Trail | undefined = name ? history.state?.[name] : own;
   const setTrail = (next: Trail): void => {
@@ -86,7 +86,7 @@ export function usePages<P extends { next: string | null }>(
     setOwn(next);
   };
   const cursors = trail?.key === key ? trail.cursors : [];
-  const query = useQuery(() => read(cursors.at(-1)), [key, cursors.at(-1)]);
+  const query = useQuery(() => read({ ...input, after: cursors.at(-1) }), [key, cursors.at(-1)]);
   const next = query.data?.next;
 
   return {

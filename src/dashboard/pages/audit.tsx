@@ -4,13 +4,13 @@ import type { VNode } from 'preact';
 import { api, type Item } from '../data/api.ts';
 import { href, type Params, refine } from '../data/place.ts';
 import { usePages } from '../data/query.ts';
-import { AgentChoice, Choice, type Options, Search } from '../ui/filters.tsx';
+import { AgentChoice, Filter, type Options, Search } from '../ui/filters.tsx';
 import { dateTime, json, words } from '../ui/format.ts';
 import { Filters, PAGE_ROWS } from '../ui/lists.tsx';
 import { Page } from '../ui/parts.tsx';
 import { placeOf } from '../ui/prose.ts';
-import { Empty, Listing } from '../ui/states.tsx';
-import { type Column, Table } from '../ui/table.tsx';
+import { Empty } from '../ui/states.tsx';
+import { type Column, PagedTable } from '../ui/table.tsx';
 import { Explain } from '../ui/term.tsx';
 
 type Entry = Item<'listAudit'>;
@@ -88,11 +88,7 @@ export function Audit({ params }: { params: Params }): VNode {
     search: search.trim() || undefined,
     ...spanOf(day),
   };
-  const pages = usePages(
-    (after) => api.listAudit({ ...filter, limit: PAGE_ROWS, after }),
-    [filter],
-    'audit',
-  );
+  const pages = usePages(api.listAudit, { ...filter, limit: PAGE_ROWS }, 'audit');
   const empty = Object.values(filter).some(Boolean) ? (
     <Empty title="No decision matches" />
   ) : (
@@ -103,13 +99,8 @@ export function Audit({ params }: { params: Params }): VNode {
     <Page title="Audit" summary="Who decided what, and why" tools={<AgentChoice orAll />}>
       <div class="panel">
         <Filters>
-          <Search label="Decided by" value={by} onChange={(text) => refine({ by: text })} />
-          <Choice
-            label="Kind"
-            value={action}
-            options={KINDS}
-            onChange={(one) => refine({ action: one })}
-          />
+          <Search name="by" label="Decided by" />
+          <Filter name="action" label="Kind" options={KINDS} />
           <input
             type="date"
             aria-label="Day"
@@ -119,11 +110,7 @@ export function Audit({ params }: { params: Params }): VNode {
           />
           {subject && <a href={href('audit', { agent })}>Show all, not only this commitment's</a>}
         </Filters>
-        <Listing pages={pages} empty={empty}>
-          {(rows) => (
-            <Table label="Audit trail" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />
-          )}
-        </Listing>
+        <PagedTable label="Audit trail" pages={pages} columns={COLUMNS} empty={empty} />
       </div>
     </Page>
   );

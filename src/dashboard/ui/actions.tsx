@@ -11,7 +11,7 @@ import { keepDraft, readDraft } from '../data/drafts.ts';
 import { useQuery } from '../data/query.ts';
 import { useViewer } from '../data/viewer.ts';
 import { Ending, type Work } from './ending.tsx';
-import { blanksIn, type Field, Fields, shownOf, type Values, valuesOf } from './fields.tsx';
+import { blanksIn, type Field, Fields, REASON, shownOf, type Values, valuesOf } from './fields.tsx';
 import { Notice } from './parts.tsx';
 import { NO_PROBLEMS, placeProblems } from './problems.ts';
 import { prose } from './prose.ts';
@@ -29,7 +29,8 @@ export interface Action {
   about?: ComponentChildren;
   look?: 'primary' | 'danger';
   operatorOnly?: boolean;
-  fields: Field[];
+  /** Default: only a reason. */
+  fields?: Field[];
   /** The open work that it would end, if not always then `when` the fields say so. */
   ends?: { work(): Promise<Work[]>; when?(values: Values): boolean };
   /** Said once it has worked, unless `run` gives other words. */
@@ -91,7 +92,7 @@ export function Refusal({ error, fields = [] }: { error: Error; fields?: Field[]
 }
 
 function Dialog({ action }: { action: Action }): VNode {
-  const { label, subject, about, look, fields, ends, done, run } = action;
+  const { label, subject, about, look, fields = [REASON], ends, done, run } = action;
   const draftOf = [label, ...action.of];
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);

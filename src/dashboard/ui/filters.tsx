@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { go, place } from '../data/place.ts';
+import { go, place, refine } from '../data/place.ts';
 import { useAgent, useViewer } from '../data/viewer.ts';
 import { words } from './format.ts';
 
@@ -20,36 +20,45 @@ export function optionTags(options: Options): VNode[] {
   ));
 }
 
-interface FilterProps {
+interface ChoiceProps<Value> {
   label: string;
-  value: string;
-  onChange(value: string): void;
+  value: Value;
+  options: Options;
+  onChange(value: NoInfer<Value>): void;
 }
 
-export function Choice({
+export function Choice<Value extends string>({
   label,
   value,
   options,
   onChange,
-}: FilterProps & { options: Options }): VNode {
+}: ChoiceProps<Value>): VNode {
   return (
     <select
       aria-label={label}
       value={value}
-      onChange={(event) => onChange(event.currentTarget.value)}
+      onChange={(event) => onChange(event.currentTarget.value as Value)}
     >
       {optionTags(options)}
     </select>
   );
 }
 
-/** Reports what was typed once the typing pauses. */
-export function Search({ label, value, onChange }: FilterProps): VNode {
+type FilterProps = { name: string; label: string; options: Options };
+
+/** A choice that is kept in the address, under `name`. Without that, it shows the first option. */
+export function Filter({ name, ...props }: FilterProps): VNode {
+  const value = place.value.params[name] ?? props.options[0]?.[0] ?? '';
+  return <Choice {...props} value={value} onChange={(chosen) => refine({ [name]: chosen })} />;
+}
+
+/** Puts what was typed in the address, under `name`, once the typing pauses. */
+export function Search({ name = 'search', label = 'Search' }): VNode {
   const [typed, setTyped] = useState<string>();
   useEffect(() => {
     if (typed === undefined) return;
     const timer = setTimeout(() => {
-      onChange(typed);
+      refine({ [name]: typed });
       setTyped((latest) => (latest === typed ? undefined : latest));
     }, TYPING_MS);
     return () => clearTimeout(timer);
@@ -61,7 +70,7 @@ export function Search({ label, value, onChange }: FilterProps): VNode {
       aria-label={label}
       placeholder={label}
       maxLength={200}
-      value={typed ?? value}
+      value={typed ?? place.value.params[name] ?? ''}
       onInput={(event) => setTyped(event.currentTarget.value)}
     />
   );

@@ -1,9 +1,10 @@
 /** What the lists that span agents have in common. */
 
 import type { ComponentChildren, VNode } from 'preact';
-import { place, refine } from '../data/place.ts';
+import { place } from '../data/place.ts';
 import { useAgent, useViewer } from '../data/viewer.ts';
 import type { Action } from './actions.tsx';
+import { REASON } from './fields.tsx';
 import { Search } from './filters.tsx';
 import type { Column } from './table.tsx';
 
@@ -16,10 +17,9 @@ export function listFilter(): { agent: string | undefined; search: string | unde
 }
 
 export function Filters({ children }: { children?: ComponentChildren }): VNode {
-  const { search = '' } = place.value.params;
   return (
     <div class="row filters">
-      <Search label="Search" value={search} onChange={(text) => refine({ search: text })} />
+      <Search />
       {children}
     </div>
   );
@@ -43,12 +43,13 @@ export function useActionOnAgent(on: (agent: string) => Action): Action {
   const usual = useAgent();
   const options = useViewer().agents.map(({ id }): [string, string] => [id, id]);
   const action = on(usual);
+  const { fields = [REASON] } = action;
   if (!useSpansAgents()) return action;
   return {
     ...action,
     of: [],
     subject: 'For the agent that you choose',
-    fields: [{ name: 'agent', label: 'Agent', options, initial: usual }, ...action.fields],
+    fields: [{ name: 'agent', label: 'Agent', options, initial: usual }, ...fields],
     run: ({ agent = usual, ...values }) => on(agent).run(values),
   };
 }

@@ -1,4 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
+import type { Paged } from '../data/query.ts';
+import { Listing } from './states.tsx';
 
 export interface Column<T> {
   name: string;
@@ -9,14 +11,19 @@ export interface Column<T> {
   cell(item: T): ComponentChildren;
 }
 
+/** Either tells it from the other rows. */
+type Row = { id?: string; sortKey?: string };
+
 interface TableProps<T> {
   label: string;
-  items: T[];
   columns: Column<T>[];
-  keyOf(item: T): string;
 }
 
-export function Table<T>({ label, items, columns, keyOf }: TableProps<T>): VNode {
+export function Table<T extends Row>({
+  label,
+  items,
+  columns,
+}: TableProps<T> & { items: T[] }): VNode {
   return (
     <table class="list" aria-label={label}>
       <thead>
@@ -30,7 +37,7 @@ export function Table<T>({ label, items, columns, keyOf }: TableProps<T>): VNode
       </thead>
       <tbody>
         {items.map((item) => (
-          <tr key={keyOf(item)}>
+          <tr key={item.id ?? item.sortKey}>
             {columns.map(({ name, role, cell }) => (
               <td key={name} class={role} data-name={role ? undefined : name}>
                 {cell(item)}
@@ -41,4 +48,10 @@ export function Table<T>({ label, items, columns, keyOf }: TableProps<T>): VNode
       </tbody>
     </table>
   );
+}
+
+export function PagedTable<T extends Row>(
+  props: TableProps<T> & { pages: Paged<{ items: T[] }>; empty: VNode },
+): VNode {
+  return <Listing {...props}>{(items) => <Table {...props} items={items} />}</Listing>;
 }

@@ -42,12 +42,7 @@ export function create(agents: Agent[]): Action {
 }
 
 export function stopOrResumeHost(isStopped: boolean): Action {
-  const host = {
-    of: [],
-    subject: 'Every agent of this host',
-    operatorOnly: true,
-    fields: [REASON],
-  };
+  const host = { of: [], subject: 'Every agent of this host', operatorOnly: true };
   return isStopped
     ? {
         ...host,
@@ -117,7 +112,6 @@ export function clearPending({ id: agent }: Agent): Action {
     about:
       'Cancels its open commitments, withdraws its offers and discards unsent notices. History stays.',
     look: 'danger',
-    fields: [REASON],
     ends: { work: () => openWork(agent) },
     done: 'Pending work is cleared.',
     run: ({ reason = '' }) => api.clearPendingWork({ agent, reason }),
@@ -133,7 +127,6 @@ export function switchAgent({ id: agent, version, state }: Agent): Action {
     about: !enabled && 'It calls no model until it is enabled. Messages are still stored.',
     look: enabled ? 'primary' : 'danger',
     operatorOnly: true,
-    fields: [REASON],
     done: enabled ? 'Enabled.' : 'Disabled.',
     run: ({ reason = '' }) => api.updateAgent({ agent, version, enabled, reason }),
   };
@@ -146,7 +139,6 @@ export function unpause({ id: agent }: Agent): Action {
     subject: agent,
     about: 'Its model provider refused its credentials. Resume it once they work again.',
     look: 'primary',
-    fields: [REASON],
     done: 'The agent may call models again.',
     run: ({ reason = '' }) => api.resumeAgent({ agent, reason }),
   };

@@ -7,8 +7,8 @@ import { Actions } from '../../ui/actions.tsx';
 import { number } from '../../ui/format.ts';
 import { Filters, listFilter, PAGE_ROWS } from '../../ui/lists.tsx';
 import { Badge, Page, Status } from '../../ui/parts.tsx';
-import { Empty, Listing } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
 import { type Agent, create, stopOrResumeHost } from './actions.ts';
 import { nameOf } from './runner.tsx';
 
@@ -46,18 +46,13 @@ export function Agents(): VNode {
   const { agents } = useViewer();
   const isStopped = agents.some(({ state }) => state === 'stopped');
   const { search } = listFilter();
-  const pages = usePages(
-    (after) => api.listAgents({ search, limit: PAGE_ROWS, after }),
-    [search],
-    'agents',
-  );
+  const pages = usePages(api.listAgents, { search, limit: PAGE_ROWS }, 'agents');
+  const empty = <Empty title="No agent matches" />;
   return (
     <Page title="Agents" tools={<Actions of={[stopOrResumeHost(isStopped), create(agents)]} />}>
       <div class="panel">
         <Filters />
-        <Listing pages={pages} empty={<Empty title="No agent matches" />}>
-          {(rows) => <Table label="Agents" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />}
-        </Listing>
+        <PagedTable label="Agents" pages={pages} columns={COLUMNS} empty={empty} />
       </div>
     </Page>
   );

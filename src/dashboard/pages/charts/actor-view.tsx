@@ -23,6 +23,8 @@ export function ActorView({ agent, id }: { agent: string; id: string }): VNode {
     <Loaded query={query}>
       {([actor, moves]) => {
         const { kind, parent, value } = actor;
+        const isLost = moves.length === 0 && value !== null;
+        const shown = isLost ? [{ at: null, event: 'history not kept', value }] : moves;
         return (
           <Page
             title={titleOf(actor)}
@@ -37,14 +39,7 @@ export function ActorView({ agent, id }: { agent: string; id: string }): VNode {
               </>
             }
           >
-            {moves.length > 0 && <Stepper key={id} kind={kind} moves={moves} />}
-            {moves.length === 0 && value !== null && (
-              <Stepper
-                key={id}
-                kind={kind}
-                moves={[{ at: null, event: 'history not kept', value }]}
-              />
-            )}
+            {shown.length > 0 && <Stepper key={id} kind={kind} moves={shown} />}
             {value === null && (
               <Empty title="Its state cannot be read">Health, on the overview, says why.</Empty>
             )}

@@ -4,15 +4,15 @@ import type { VNode } from 'preact';
 import type { ActorKind } from '../../../../actors/kernel/transaction.ts';
 import { leavesOf } from '../../../charts/lights.ts';
 import { api, type Item } from '../../data/api.ts';
-import { href, type Params, refine } from '../../data/place.ts';
+import { href, type Params } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
-import { AgentChoice, Choice, type Options } from '../../ui/filters.tsx';
+import { AgentChoice, Filter, type Options } from '../../ui/filters.tsx';
 import { dateTime, spelled, words } from '../../ui/format.ts';
 import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Badge, Page } from '../../ui/parts.tsx';
 import { placeOf } from '../../ui/prose.ts';
-import { Empty, Listing } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
 import { Explain } from '../../ui/term.tsx';
 import { States } from './stepper.tsx';
 
@@ -54,11 +54,8 @@ const linkTo = ({ agent, id }: Actor, text: string): VNode => (
 
 /** Those that one has started. A part that has no words of its own has those of the whole. */
 export function Parts({ of }: { of: Actor }): VNode {
-  const pages = usePages(
-    (after) => api.listActors({ agent: of.agent, parent: of.id, limit: PAGE_ROWS, after }),
-    [of.agent, of.id],
-    'parts',
-  );
+  const filter = { agent: of.agent, parent: of.id };
+  const pages = usePages(api.listActors, { ...filter, limit: PAGE_ROWS }, 'parts');
   const part: Column<Actor> = {
     name: 'Part',
     role: 'main',
@@ -68,13 +65,8 @@ export function Parts({ of }: { of: Actor }): VNode {
         one.title && one.title !== of.title ? `${kindOf(one)}: ${titleOf(one)}` : kindOf(one),
       ),
   };
-  return (
-    <Listing pages={pages} empty={<Empty title="It has started none" />}>
-      {(items) => (
-        <Table label="Parts" items={items} columns={[part, STATE, ENDED]} keyOf={({ id }) => id} />
-      )}
-    </Listing>
-  );
+  const empty = <Empty title="It has started none" />;
+  return <PagedTable label="Parts" pages={pages} columns={[part, STATE, ENDED]} empty={empty} />;
 }
 
 const KINDS: [ActorKind, string, needs?: keyof typeof api][] = [
@@ -90,6 +82,10 @@ const KINDS: [ActorKind, string, needs?: keyof typeof api][] = [
   ['note', 'Notes', 'searchDue'],
 ];
 
+const BUILT_KINDS: Options = KINDS.filter(([, , needs]) => !needs || needs in api).map(
+  ([kind, label]) => [kind, label],
+);
+
 const SHOWN: Options = [
   ['', 'Ended or not'],
   ['live', 'Not ended'],
@@ -97,11 +93,7 @@ const SHOWN: Options = [
 
 export function Actors({ params: { kind = 'commitment', shown = '' } }: { params: Params }): VNode {
   const filter = { ...listFilter(), kind: kind as ActorKind, live: shown === 'live' };
-  const pages = usePages(
-    (after) => api.searchActors({ ...filter, limit: PAGE_ROWS, after }),
-    [filter],
-    'actors',
-  );
+  const pages = usePages(api.searchActors, { ...filter, limit: PAGE_ROWS }, 'actors');
   const columns = useColumns<Actor>([
     {
       name: words(kind),
@@ -110,6 +102,7 @@ export function Actors({ params: { kind = 'commitment', shown = '' } }: { params
     },
     STATE,
   ]);
+  const empty = <Empty title={filter.search ? 'Nothing matches' : 'None yet'} />;
   const tools = (
     <>
       <AgentChoice orAll />
@@ -127,30 +120,10 @@ export function Actors({ params: { kind = 'commitment', shown = '' } }: { params
     >
       <div class="panel">
         <Filters>
-          <Choice
-            label="Kind"
-            value={kind}
-            options={KINDS.filter(([, , needs]) => !needs || needs in api).map(([one, label]) => [
-              one,
-              label,
-            ])}
-            onChange={(one) => refine({ kind: one })}
-          />
-          <Choice
-            label="Show"
-            value={shown}
-            options={SHOWN}
-            onChange={(shown) => refine({ shown })}
-          />
+          <Filter name="kind" label="Kind" options={BUILT_KINDS} />
+          <Filter name="shown" label="Show" options={SHOWN} />
         </Filters>
-        <Listing
-          pages={pages}
-          empty={<Empty title={filter.search ? 'Nothing matches' : 'None yet'} />}
-        >
-          {(items) => (
-            <Table label="Charts" items={items} columns={columns} keyOf={({ id }) => id} />
-          )}
-        </Listing>
+        <PagedTable label="Charts" pages={pages} columns={columns} empty={empty} />
       </div>
     </Page>
   );

@@ -25,12 +25,11 @@ export interface Move {
 /** At its start it enters every state that it is in, and the chart shows them all. */
 const FIRST_STATES_NAMED = 2;
 
-const charts = new Map<string, { outline: Outline; drawing: Drawing }>();
+type Chart = { outline: Outline; drawing: Drawing };
 
-async function chartOf(
-  name: ActorKind,
-  isBare: boolean,
-): Promise<{ outline: Outline; drawing: Drawing }> {
+const charts = new Map<string, Chart>();
+
+async function chartOf(name: ActorKind, isBare: boolean): Promise<Chart> {
   const known = charts.get(`${name} ${isBare}`);
   if (known) return known;
 

@@ -3,14 +3,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { api, type Item } from '../../data/api.ts';
+import type { Where } from '../../data/live.ts';
 
 const PREVIEW_PX = 512;
 
-interface Props {
-  agent: string;
-  conversation: string;
-  file: NonNullable<Item<'listMessages'>['attachments']>[number];
-}
+type Files = NonNullable<Item<'listMessages'>['attachments']>;
+type Props = Where & { file: Files[number] };
 
 async function load({ agent, conversation, file }: Props): Promise<Blob> {
   const { data, mediaType } = await api.getAttachment({ agent, conversation, hash: file.hash });
@@ -36,7 +34,7 @@ async function save(props: Props): Promise<void> {
   URL.revokeObjectURL(href);
 }
 
-export function Attachment(props: Props): VNode {
+function Attachment(props: Props): VNode {
   const { name, mediaType, hash } = props.file;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [error, setError] = useState<Error>();
@@ -55,4 +53,10 @@ export function Attachment(props: Props): VNode {
       {error && <span class="muted">{error.message}</span>}
     </div>
   );
+}
+
+export function attachmentsIn({ agent, conversation }: Where, files: Files = []): VNode[] {
+  return files.map((file, position) => (
+    <Attachment key={position} agent={agent} conversation={conversation} file={file} />
+  ));
 }

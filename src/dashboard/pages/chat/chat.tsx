@@ -3,8 +3,8 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { type Answer, api, hasCode } from '../../data/api.ts';
-import { watched } from '../../data/live.ts';
-import { go, href, type Params, refine } from '../../data/place.ts';
+import { type Where, watched } from '../../data/live.ts';
+import { go, href, type Params } from '../../data/place.ts';
 import { type Query, usePages, useQuery } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
@@ -19,11 +19,6 @@ import { Reminders } from './reminders.tsx';
 
 /** `null` until its first message. */
 type Conversation = Answer<'getConversation'> | null;
-
-interface Where {
-  agent: string;
-  conversation: string;
-}
 
 function findConversation(where: Where): Promise<Conversation> {
   return api.getConversation(where).catch((error) => {
@@ -53,15 +48,11 @@ function start(agent: string): Action {
 }
 
 function Conversations({ agent, conversation, search }: Where & { search: string }): VNode {
-  const pages = usePages(
-    (after) =>
-      api.listConversations({ agent, search: search.trim() || undefined, limit: 20, after }),
-    [agent, search],
-    'conversations',
-  );
+  const filter = { agent, search: search.trim() || undefined };
+  const pages = usePages(api.listConversations, { ...filter, limit: 20 }, 'conversations');
   return (
     <Panel title="Conversations">
-      <Search label="Search" value={search} onChange={(text) => refine({ search: text })} />
+      <Search />
       <Listing pages={pages} empty={<Empty title={search ? 'None matches' : 'None yet'} />}>
         {(items) => (
           <ul class="conversations">

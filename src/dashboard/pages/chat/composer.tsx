@@ -3,6 +3,7 @@ import { useId, useRef, useState } from 'preact/hooks';
 import { LIMITS } from '../../../../actors/kernel/limits.ts';
 import { api } from '../../data/api.ts';
 import { type Draft, keepDraft, readDraft } from '../../data/drafts.ts';
+import type { Where } from '../../data/live.ts';
 import { useViewer } from '../../data/viewer.ts';
 import { Refusal } from '../../ui/actions.tsx';
 import { type Field, Problem } from '../../ui/fields.tsx';
@@ -31,7 +32,7 @@ function attachmentOf(file: File): Promise<{ name: string; mediaType: string; da
   });
 }
 
-export function Composer({ agent, conversation }: { agent: string; conversation: string }): VNode {
+export function Composer({ agent, conversation }: Where): VNode {
   const { caller, agents } = useViewer();
   const canCommit = agents.find(({ id }) => id === agent)?.settings.commitments;
   const of = ['Message', agent, conversation];

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { api, type Item } from '../../data/api.ts';
-import { provisional } from '../../data/live.ts';
+import { provisional, type Where } from '../../data/live.ts';
 import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { Markdown } from '../../ui/markdown.tsx';
@@ -9,20 +9,15 @@ import { Time } from '../../ui/parts.tsx';
 import { prose } from '../../ui/prose.ts';
 import { Loaded, Pager } from '../../ui/states.tsx';
 import { Explain } from '../../ui/term.tsx';
-import { Attachment } from './attachments.tsx';
+import { attachmentsIn } from './attachments.tsx';
 
 const PAGE_MESSAGES = 50;
 /** A reader who is this near the end is taken along when more comes. */
 const NEAR_END_PX = 60;
 
-interface MessageProps {
-  agent: string;
-  conversation: string;
-  message: Item<'listMessages'>;
-}
-
-function Message({ agent, conversation, message }: MessageProps): VNode {
-  const { role, from, text, at, commitment, attachments = [] } = message;
+function Message({ where, message }: { where: Where; message: Item<'listMessages'> }): VNode {
+  const { agent } = where;
+  const { role, from, text, at, commitment, attachments } = message;
   return (
     <article class={`message ${role === 'notice' ? 'from-host' : `from-${role}`}`}>
       <header class="row muted small">
@@ -36,32 +31,27 @@ function Message({ agent, conversation, message }: MessageProps): VNode {
       ) : (
         <Markdown text={role === 'notice' ? prose(text) : text} />
       )}
-      {attachments.map((file, position) => (
-        <Attachment key={position} agent={agent} conversation={conversation} file={file} />
-      ))}
+      {attachmentsIn(where, attachments)}
     </article>
   );
 }
 
-interface MessagesProps {
-  agent: string;
-  conversation: string;
+async function pageOf({ after, ...where }: Where & { after?: string }) {
+  // Read first, so that a turn which has ended has its reply in the list.
+  const { answering } = await api.getConversation(where);
+  const page = await api.listMessages({ ...where, newestFirst: true, limit: PAGE_MESSAGES, after });
+  const isAnswered = page.items.some(({ id, role }) => role === 'agent' && id === answering);
+  return { ...page, answering: after || isAnswered ? null : answering };
+}
+
+interface MessagesProps extends Where {
   isBusy: boolean;
   holdup: string | null;
 }
 
-export function Messages({ agent, conversation, isBusy, holdup }: MessagesProps): VNode {
-  const pages = usePages(
-    async (after) => {
-      // Read first, so that a turn which has ended has its reply in the list.
-      const { answering } = await api.getConversation({ agent, conversation });
-      const query = { agent, conversation, newestFirst: true, limit: PAGE_MESSAGES, after };
-      const page = await api.listMessages(query);
-      const isAnswered = page.items.some(({ id, role }) => role === 'agent' && id === answering);
-      return { ...page, answering: after || isAnswered ? null : answering };
-    },
-    [agent, conversation],
-  );
+export function Messages({ isBusy, holdup, ...where }: MessagesProps): VNode {
+  const { agent } = where;
+  const pages = usePages(pageOf, where);
   const writing = provisional.value?.turn === pages.data?.answering ? provisional.value : null;
   const log = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
@@ -85,12 +75,7 @@ export function Messages({ agent, conversation, isBusy, holdup }: MessagesProps)
             items
               .toReversed()
               .map((message) => (
-                <Message
-                  key={`${message.role} ${message.id}`}
-                  agent={agent}
-                  conversation={conversation}
-                  message={message}
-                />
+                <Message key={`${message.role} ${message.id}`} where={where} message={message} />
               ))
           }
         </Loaded>

@@ -3,6 +3,7 @@
 import type { VNode } from 'preact';
 import { allOf } from '../../../../host/operations/define/route.ts';
 import { api } from '../../data/api.ts';
+import type { Where } from '../../data/live.ts';
 import { href } from '../../data/place.ts';
 import { useQuery } from '../../data/query.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
@@ -12,11 +13,6 @@ import { Loaded } from '../../ui/states.tsx';
 import { ZONE } from '../obligations/actions.ts';
 import { Repeat, repeatFields, ruleIn } from '../obligations/repeats.tsx';
 import { dueOf } from '../obligations/standing.tsx';
-
-interface Where {
-  agent: string;
-  conversation: string;
-}
 
 function remind({ agent, conversation }: Where): Action {
   return {

@@ -27,20 +27,48 @@ export function answer({ id, version, title }: Subject, question: string): Actio
   };
 }
 
-export function resume({ id, version, title }: Subject, look?: Action['look']): Action {
-  return {
+/** Those that take only a reason, and can be made on several commitments at once. */
+export const DECISIONS = {
+  resumed: {
     label: 'Resume',
-    of: [id],
-    subject: title,
     about: 'The agent tries again, within what is left of its allowance.',
-    look,
+    look: 'primary' as const,
     fields: [{ ...REASON, hint: 'The agent is told this, so say what to do differently.' }],
     done: 'Resumed.',
-    run: ({ reason = '' }) => api.resumeCommitment({ id, version, reason }),
+    operation: api.resumeCommitment,
+  },
+  closed: {
+    label: 'Close as incomplete',
+    about: 'For work that was wanted and is not done. It cannot be reopened.',
+    look: 'danger' as const,
+    done: 'Closed as incomplete.',
+    operation: api.closeCommitment,
+  },
+  cancelled: {
+    label: 'Cancel work',
+    about: 'For work that is no longer wanted. It stops at once, and cannot be reopened.',
+    look: 'danger' as const,
+    done: 'Cancelled.',
+    operation: api.cancelCommitment,
+  },
+};
+
+export function decide({ id, version, title }: Subject, how: keyof typeof DECISIONS): Action {
+  const { operation, ...wording } = DECISIONS[how];
+  return {
+    ...wording,
+    of: [id],
+    subject: title,
+    run: ({ reason = '' }) => operation({ id, version, reason }),
   };
 }
 
-const MEASURES = { attempts: 'Attempts', calls: 'Model calls', tokens: 'Tokens', cost: 'Cost' };
+export const MEASURES = {
+  attempts: 'Attempts',
+  calls: 'Model calls',
+  tokens: 'Tokens',
+  cost: 'Cost',
+};
 
 /** From the host's answer, since a new deadline may be earlier, and another limit may still be spent. */
 function sayLimits(before: Commitment, after: Commitment): string {
@@ -59,14 +87,8 @@ function sayLimits(before: Commitment, after: Commitment): string {
 }
 
 function raise(commitment: Commitment): Action {
-  const {
-    id,
-    version,
-    title,
-    allowance: { limit, used },
-    waitingFor,
-    spent,
-  } = commitment;
+  const { id, version, title, waitingFor, spent } = commitment;
+  const { limit, used } = commitment.allowance;
   const measures = (['attempts', 'calls', 'tokens', 'cost'] as const).filter((one) => limit[one]);
   const totals = measures.map(
     (name): Field => ({
@@ -95,14 +117,15 @@ function raise(commitment: Commitment): Action {
         .map((name) => [name, numberIn(values[name]) ?? limit[name]] as const)
         .filter(([name, total]) => total !== limit[name]);
       const allowance = Object.fromEntries(changed);
-      return (
-        sayLimits(
-          commitment,
-          await api.raiseCommitment({ id, version, allowance, deadline, reason }),
-        ) || undefined
-      );
+      const raised = await api.raiseCommitment({ id, version, allowance, deadline, reason });
+      return sayLimits(commitment, raised) || undefined;
     },
   };
+}
+
+function choiceOf(criteria: { id: string; text: string }[]): Field {
+  const options = criteria.map(({ id, text }): [string, string] => [id, text]);
+  return { name: 'criterion', label: 'Criterion', options };
 }
 
 function attest({ id, version, title, card, verdicts }: Commitment): Action | false {
@@ -121,7 +144,7 @@ function attest({ id, version, title, card, verdicts }: Commitment): Action | fa
       about: 'Only a person can tell whether this is met.',
       look: 'primary',
       fields: [
-        { name: 'criterion', label: 'Criterion', options: open.map(({ id, text }) => [id, text]) },
+        choiceOf(open),
         {
           name: 'accepted',
           label: 'Is it met?',
@@ -148,11 +171,7 @@ function amend({ id, version, title, card }: Commitment): Action {
     about:
       'This makes a new version of the criteria, and lifts any waiver of this one. The requester is told.',
     fields: [
-      {
-        name: 'criterion',
-        label: 'Criterion',
-        options: criteria.map(({ id, text }) => [id, text]),
-      },
+      choiceOf(criteria),
       { name: 'text', label: 'New text', type: 'lines', hint: 'Leave it blank to keep the text.' },
       {
         name: 'check',
@@ -183,46 +202,12 @@ function waive({ id, version, title, card }: Commitment): Action | false {
       of: [id],
       subject: title,
       about: 'It is no longer checked, and is shown as waived. The requester is told.',
-      fields: [
-        {
-          name: 'criterion',
-          label: 'Criterion',
-          options: required.map(({ id, text }) => [id, text]),
-        },
-        REASON,
-      ],
+      fields: [choiceOf(required), REASON],
       done: 'Waived. The work is judged without it.',
       run: ({ criterion = '', reason = '' }) =>
         api.waiveCriterion({ id, version, criterion, reason }),
     }
   );
-}
-
-export const ENDINGS = {
-  close: {
-    label: 'Close as incomplete',
-    about: 'For work that was wanted and is not done. It cannot be reopened.',
-    done: 'Closed as incomplete.',
-    operation: api.closeCommitment,
-  },
-  cancel: {
-    label: 'Cancel work',
-    about: 'For work that is no longer wanted. It stops at once, and cannot be reopened.',
-    done: 'Cancelled.',
-    operation: api.cancelCommitment,
-  },
-};
-
-function end({ id, version, title }: Subject, how: keyof typeof ENDINGS): Action {
-  const { operation, ...wording } = ENDINGS[how];
-  return {
-    ...wording,
-    of: [id],
-    subject: title,
-    look: 'danger',
-    fields: [REASON],
-    run: ({ reason = '' }) => operation({ id, version, reason }),
-  };
 }
 
 function signal({ id, agent, title }: Commitment): Action {
@@ -245,17 +230,17 @@ function signal({ id, agent, title }: Commitment): Action {
 export function actionsOn(commitment: Commitment): (Action | false)[] {
   const { actions, waitingFor, status, next, spent } = commitment;
   const isAsking = waitingFor === 'human_input';
-  const isStuck = status === 'escalated' || waitingFor === 'access';
+  const look = status === 'escalated' || waitingFor === 'access' ? 'primary' : undefined;
   return [
     isAsking && answer(commitment, prose(next)),
     actions.includes('attest') && attest(commitment),
-    actions.includes('resume') && !spent && resume(commitment, isStuck ? 'primary' : undefined),
+    actions.includes('resume') && !spent && { ...decide(commitment, 'resumed'), look },
     waitingFor === 'external' && signal(commitment),
     actions.includes('raise') && raise(commitment),
     actions.includes('amend') && amend(commitment),
     actions.includes('waive') && waive(commitment),
-    actions.includes('close') && end(commitment, 'close'),
-    actions.includes('cancel') && end(commitment, 'cancel'),
+    actions.includes('close') && decide(commitment, 'closed'),
+    actions.includes('cancel') && decide(commitment, 'cancelled'),
   ];
 }
 
@@ -287,14 +272,12 @@ export function actionsOnCall({ id: receipt, tool, args, status }: Call): Action
         ...call,
         label: 'Approve',
         look: 'primary',
-        fields: [REASON],
         done: 'Approved. The call runs once, with these arguments.',
         run: ({ reason = '' }) => api.approveCall({ receipt, reason }),
       },
       {
         ...call,
         label: 'Deny',
-        fields: [REASON],
         done: 'Denied.',
         run: ({ reason = '' }) => api.denyCall({ receipt, reason }),
       },

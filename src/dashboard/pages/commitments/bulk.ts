@@ -4,7 +4,7 @@ import { api, type Item } from '../../data/api.ts';
 import type { Action } from '../../ui/actions.tsx';
 import { type Field, numberIn, REASON, type Values } from '../../ui/fields.tsx';
 import { count, number } from '../../ui/format.ts';
-import { ENDINGS } from './actions.tsx';
+import { DECISIONS, MEASURES } from './actions.tsx';
 
 export type Row = Item<'searchCommitments'>;
 
@@ -41,28 +41,19 @@ function naming(rows: Row[], selected = rows): Pick<Action, 'of' | 'subject'> {
   };
 }
 
-function endAll(rows: Row[], how: keyof typeof ENDINGS, report: Report): Action {
-  const { operation, ...wording } = ENDINGS[how];
+function decideAll(rows: Row[], how: keyof typeof DECISIONS, report: Report): Action {
+  const { operation, ...wording } = DECISIONS[how];
   return {
     ...wording,
     ...naming(rows),
-    ends: { work: async () => rows },
-    look: 'danger',
-    fields: [REASON],
-    async run({ reason = '' }) {
-      return onEach(rows, how === 'cancel' ? 'cancelled' : 'closed', report, ({ id, version }) =>
-        operation({ id, version, reason }),
-      );
-    },
+    ends: how === 'resumed' ? undefined : { work: async () => rows },
+    run: ({ reason = '' }) =>
+      onEach(rows, how, report, ({ id, version }) => operation({ id, version, reason })),
   };
 }
 
 /** A reason that is given to many is no answer to the question of one. */
-function canResume({
-  actions,
-  spent,
-  waitingFor,
-}: Pick<Row, 'actions' | 'spent' | 'waitingFor'>): boolean {
+function canResume({ actions, spent, waitingFor }: Row): boolean {
   return actions.includes('resume') && !spent && waitingFor !== 'human_input';
 }
 
@@ -71,44 +62,29 @@ function resumeAll(selected: Row[], report: Report): Action | false {
   const rest = ' The others are under way, or need an answer, a decision or higher limits.';
   return (
     rows.length > 0 && {
-      label: 'Resume',
+      ...decideAll(rows, 'resumed', report),
       ...naming(rows, selected),
       about: `Each is tried again, within what is left of its allowance.${rows.length < selected.length ? rest : ''}`,
-      look: 'primary',
-      fields: [{ ...REASON, hint: 'The agent is told this, so say what to do differently.' }],
-      done: 'Resumed.',
-      async run({ reason = '' }) {
-        return onEach(rows, 'resumed', report, ({ id, version }) =>
-          api.resumeCommitment({ id, version, reason }),
-        );
-      },
     }
   );
 }
 
-const EXTRAS = {
-  attempts: 'Extra attempts',
-  calls: 'Extra model calls',
-  tokens: 'Extra tokens',
-  cost: 'Extra cost',
-};
-
-const MEASURES = Object.keys(EXTRAS) as (keyof typeof EXTRAS)[];
+const LIMITED = Object.keys(MEASURES) as (keyof typeof MEASURES)[];
 
 /** Their limits differ, so it asks how much to add, and not for new totals. */
 function raiseAll(selected: Row[], report: Report): Action | false {
   const rows = selected.filter(({ actions }) => actions.includes('raise'));
-  const extras = MEASURES.filter((name) => rows.some(({ allowance }) => allowance.limit[name])).map(
+  const extras = LIMITED.filter((name) => rows.some(({ allowance }) => allowance.limit[name])).map(
     (name): Field => {
       const { length } = rows.filter(({ spent }) => spent === name);
       const hint = length > 0 ? `Used up by ${count(length, 'commitment')}.` : undefined;
-      return { name, label: EXTRAS[name], type: 'number', hint };
+      return { name, label: `Extra ${MEASURES[name].toLowerCase()}`, type: 'number', hint };
     },
   );
 
   async function run(values: Values): Promise<string> {
     const { deadline, reason = '' } = values;
-    const given = MEASURES.filter((name) => numberIn(values[name]));
+    const given = LIMITED.filter((name) => numberIn(values[name]));
     if (given.length === 0 && !deadline)
       throw new Error('Give an amount to add, or a new deadline.');
 
@@ -155,7 +131,7 @@ export function actionsOnAll(rows: Row[], report: Report): (Action | false)[] {
   return [
     resumeAll(rows, report),
     raiseAll(rows, report),
-    endAll(rows, 'close', report),
-    endAll(rows, 'cancel', report),
+    decideAll(rows, 'closed', report),
+    decideAll(rows, 'cancelled', report),
   ];
 }

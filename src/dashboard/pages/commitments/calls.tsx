@@ -9,7 +9,7 @@ import { usePages } from '../../data/query.ts';
 import { json, words } from '../../ui/format.ts';
 import { Badge, Facts, Notice, Panel, Status, Time } from '../../ui/parts.tsx';
 import { Empty, Listing } from '../../ui/states.tsx';
-import { Attachment } from '../chat/attachments.tsx';
+import { attachmentsIn } from '../chat/attachments.tsx';
 import { type Commitment, nameOfCall } from './actions.tsx';
 
 type Receipt = Commitment['receipts'][number];
@@ -54,16 +54,7 @@ function ReceiptRow({ receipt, of }: { receipt: Receipt; of: Commitment }): VNod
             [cut ? 'Result, cut short' : 'Result']: result !== null && !objection && (
               <pre>{json(result)}</pre>
             ),
-            Files:
-              attachments.length > 0 &&
-              attachments.map((file, position) => (
-                <Attachment
-                  key={position}
-                  agent={of.agent}
-                  conversation={of.conversation}
-                  file={file}
-                />
-              )),
+            Files: attachments.length > 0 && attachmentsIn(of, attachments),
           }}
         />
       )}
@@ -108,11 +99,11 @@ async function reportsOf(agent: string, turn: string) {
 export function RunnerReports({ commitment: { agent, spend } }: { commitment: Commitment }): VNode {
   const turns = spend.byTurn.filter(({ role }) => role === 'agent').map(({ turn }) => turn);
   const pages = usePages(
-    async (turn = turns.at(-1)) => ({
+    async ({ turns, after: turn = turns.at(-1) }: { turns: string[]; after?: string }) => ({
       items: turn ? await reportsOf(agent, turn) : [],
       next: turns[turns.indexOf(turn ?? '') - 1] ?? null,
     }),
-    [turns],
+    { turns },
   );
   return (
     <Panel title="What the coding agent says it did">

@@ -22,7 +22,7 @@ import { placeOf, requestText } from '../../ui/prose.ts';
 import { Empty, Listing, Loaded } from '../../ui/states.tsx';
 import { Said } from '../../ui/term.tsx';
 import { nameOf } from '../agents/runner.tsx';
-import { Attachment } from '../chat/attachments.tsx';
+import { attachmentsIn } from '../chat/attachments.tsx';
 import { actionsOn, actionsOnCall, type Commitment, nameOfCall } from './actions.tsx';
 import { problemWith, Receipts, RunnerReports } from './calls.tsx';
 import { Criteria } from './criteria.tsx';
@@ -75,7 +75,7 @@ function Allowance({ commitment: { allowance, spend } }: { commitment: Commitmen
 }
 
 function Subagents({ commitment: { id, agent } }: { commitment: Commitment }): VNode {
-  const pages = usePages((after) => api.listSubagents({ id, limit: 10, after }), [id]);
+  const pages = usePages(api.listSubagents, { id, limit: 10 });
   return (
     <Panel title="Sub-agents">
       <Listing pages={pages} empty={<Empty title="None has been needed" />}>
@@ -103,18 +103,14 @@ function Subagents({ commitment: { id, agent } }: { commitment: Commitment }): V
 }
 
 function Request({ commitment }: { commitment: Commitment }): VNode {
-  const { agent, conversation, request, description, answer, resources, attachments } = commitment;
+  const { request, description, answer, resources, attachments } = commitment;
   const quote = (text: string): VNode => <blockquote class="text">{requestText(text)}</blockquote>;
   return (
     <Panel title="Request">
       <Facts
         of={{
           Asked: request.length > 0 && request.map(quote),
-          Attached:
-            attachments.length > 0 &&
-            attachments.map((file, position) => (
-              <Attachment key={position} agent={agent} conversation={conversation} file={file} />
-            )),
+          Attached: attachments.length > 0 && attachmentsIn(commitment, attachments),
           'Taken as': !request.includes(description) && quote(description),
           "Agent's last word": answer && <Markdown text={answer} />,
           Linked:

@@ -80,6 +80,12 @@ function Evidence({ verdict, criteria }: { verdict: Verdict; criteria: Criterion
 function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verdict[] }): VNode {
   const [chosen, choose] = useState<number>();
   const shown = verdicts.at(chosen ?? -1);
+  const marks = (statusIn: (verdict: Verdict) => keyof typeof MARKS | undefined): VNode[] =>
+    verdicts.map((verdict, index) => (
+      <td key={index} class={verdict.current ? undefined : 'faded'}>
+        <Mark status={statusIn(verdict)} />
+      </td>
+    ));
   return (
     <>
       <div class="scrolls">
@@ -113,11 +119,7 @@ function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verd
                     <Explain text={method(criterion)} />
                   </p>
                 </th>
-                {verdicts.map((verdict, index) => (
-                  <td key={index} class={verdict.current ? undefined : 'faded'}>
-                    <Mark status={verdict.findings.find(({ id }) => id === criterion.id)?.status} />
-                  </td>
-                ))}
+                {marks(({ findings }) => findings.find(({ id }) => id === criterion.id)?.status)}
               </tr>
             ))}
             {verdicts.some(({ objections }) => objections.length > 0) && (
@@ -126,11 +128,7 @@ function Version({ criteria, verdicts }: { criteria: Criterion[]; verdicts: Verd
                   No objection
                   <p class="muted">A broken rule or a false claim withholds the pass</p>
                 </th>
-                {verdicts.map(({ current, objections }, index) => (
-                  <td key={index} class={current ? undefined : 'faded'}>
-                    <Mark status={objections.length > 0 ? 'fail' : 'pass'} />
-                  </td>
-                ))}
+                {marks(({ objections }) => (objections.length > 0 ? 'fail' : 'pass'))}
               </tr>
             )}
           </tbody>

@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { COMMITMENT_STATUSES } from '../../../../actors/core/protocols/commitment.ts';
 import { api } from '../../data/api.ts';
-import { href, type Params, refine } from '../../data/place.ts';
+import { href, type Params } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { useAgent, useViewer } from '../../data/viewer.ts';
 import { Actions } from '../../ui/actions.tsx';
-import { AgentChoice, Choice, type Options, optionsOf } from '../../ui/filters.tsx';
+import { AgentChoice, Filter, type Options, optionsOf } from '../../ui/filters.tsx';
 import { count } from '../../ui/format.ts';
 import { Filters, listFilter, PAGE_ROWS, useColumns } from '../../ui/lists.tsx';
 import { Notice, Page, Status, Time } from '../../ui/parts.tsx';
@@ -77,7 +77,6 @@ function Rows({ rows, onRefused }: { rows: Row[]; onRefused(refused: Refused): v
       <Table
         label="Commitments"
         items={rows}
-        keyOf={({ id }) => id}
         columns={readOnly || open.length === 0 ? columns : [pick, ...columns]}
       />
       {picked.length > 0 && (
@@ -97,11 +96,7 @@ export function Commitments({ params: { status = '' } }: { params: Params }): VN
     ...listFilter(),
     ...(status === 'live' ? { open: true } : { status: (status || undefined) as Row['status'] }),
   };
-  const pages = usePages(
-    (after) => api.searchCommitments({ ...filter, limit: PAGE_ROWS, after }),
-    [filter],
-    'commitments',
-  );
+  const pages = usePages(api.searchCommitments, { ...filter, limit: PAGE_ROWS }, 'commitments');
 
   const empty =
     status || filter.search ? (
@@ -135,12 +130,7 @@ export function Commitments({ params: { status = '' } }: { params: Params }): VN
       )}
       <div class="panel">
         <Filters>
-          <Choice
-            label="Status"
-            value={status}
-            options={SHOWN}
-            onChange={(one) => refine({ status: one })}
-          />
+          <Filter name="status" label="Status" options={SHOWN} />
         </Filters>
         <Listing pages={pages} empty={empty}>
           {(rows) => <Rows rows={rows} onRefused={setRefused} />}

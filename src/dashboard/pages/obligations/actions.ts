@@ -77,7 +77,7 @@ function actionsByName(obligation: Obligation): Record<Obligation['actions'][num
   const { agent, id, version, statement, due, rrule, act, commitment, premises } = obligation;
   const it = { agent, id, version };
   const occurrence = due?.at ?? '';
-  const asking = { of: [id], subject: statement, fields: [REASON] };
+  const asking = { of: [id], subject: statement };
   const ends = commitment ? { work: () => runningWork(commitment) } : undefined;
   const present = {
     due: due ? [due.date, due.time].filter(Boolean).join(' ') : undefined,

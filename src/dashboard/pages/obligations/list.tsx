@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { api } from '../../data/api.ts';
-import { href, type Params, refine } from '../../data/place.ts';
+import { href, type Params } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
-import { AgentChoice, Choice, type Options, optionsOf } from '../../ui/filters.tsx';
+import { AgentChoice, Filter, type Options, optionsOf } from '../../ui/filters.tsx';
 import { Filters, listFilter, PAGE_ROWS, useActionOnAgent, useColumns } from '../../ui/lists.tsx';
 import { Badge, Page } from '../../ui/parts.tsx';
-import { Empty, Listing } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
 import { Explain } from '../../ui/term.tsx';
 import { record } from './actions.ts';
 import { dueOf, partiesOf, type Row, Standing } from './standing.tsx';
@@ -43,20 +43,17 @@ const COLUMNS: Column<Row>[] = [
   { name: 'Due', cell: (row) => row.due && dueOf(row) },
 ];
 
+function pageOf({ show, ...query }: Parameters<typeof api.searchDue>[0] & { show: string }) {
+  const status = CLOSED.find((closed) => closed === show);
+  if (status || show === 'all') return api.searchObligations({ ...query, status });
+  return api.searchDue({ ...query, review: show === 'review' });
+}
+
 export function Obligations({ params: { show = '' } }: { params: Params }): VNode {
   const filter = listFilter();
   const columns = useColumns(COLUMNS);
   const recording = useActionOnAgent(record);
-  const status = CLOSED.find((closed) => closed === show);
-  const pages = usePages(
-    (after) => {
-      const query = { ...filter, limit: PAGE_ROWS, after };
-      if (status || show === 'all') return api.searchObligations({ ...query, status });
-      return api.searchDue({ ...query, review: show === 'review' });
-    },
-    [filter, show],
-    'obligations',
-  );
+  const pages = usePages(pageOf, { ...filter, show, limit: PAGE_ROWS }, 'obligations');
 
   const empty =
     show || filter.search ? (
@@ -75,18 +72,9 @@ export function Obligations({ params: { show = '' } }: { params: Params }): VNod
     <Page title="Obligations" summary="Who owes what to whom, and by when" tools={tools}>
       <div class="panel">
         <Filters>
-          <Choice
-            label="Show"
-            value={show}
-            options={SHOWN}
-            onChange={(one) => refine({ show: one })}
-          />
+          <Filter name="show" label="Show" options={SHOWN} />
         </Filters>
-        <Listing pages={pages} empty={empty}>
-          {(rows) => (
-            <Table label="Obligations" items={rows} columns={columns} keyOf={({ id }) => id} />
-          )}
-        </Listing>
+        <PagedTable label="Obligations" pages={pages} columns={columns} empty={empty} />
       </div>
     </Page>
   );

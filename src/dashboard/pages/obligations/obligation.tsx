@@ -12,10 +12,7 @@ import { Repeat } from './repeats.tsx';
 import { dueOf, occurrenceOf, partiesOf, Standing } from './standing.tsx';
 
 function Occurrences({ agent, id }: { agent: string; id: string }): VNode {
-  const pages = usePages(
-    (after) => api.listOccurrences({ agent, id, limit: 20, after }),
-    [agent, id],
-  );
+  const pages = usePages(api.listOccurrences, { agent, id, limit: 20 });
   return (
     <Panel title="Past occurrences">
       <Listing pages={pages} empty={<Empty title="None yet" />}>

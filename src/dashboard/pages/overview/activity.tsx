@@ -111,7 +111,7 @@ function VerdictChart({ periods }: { periods: Periods }): VNode {
 }
 
 function Caught({ agent }: { agent: string | undefined }): VNode {
-  const pages = usePages((after) => api.listFailedAttempts({ agent, limit: 5, after }), [agent]);
+  const pages = usePages(api.listFailedAttempts, { agent, limit: 5 });
   const empty = (
     <Empty title="None so far">When an attempt ends and fails verification, it shows here.</Empty>
   );
@@ -155,18 +155,8 @@ export function Activity({ agent }: { agent: string | undefined }): VNode {
 
   const tools = (
     <>
-      <Choice
-        label="Measure"
-        value={measure}
-        options={optionsOf(MEASURES)}
-        onChange={(chosen) => setMeasure(chosen as typeof measure)}
-      />
-      <Choice
-        label="Period"
-        value={span}
-        options={optionsOf(SPANS)}
-        onChange={(chosen) => setSpan(chosen as typeof span)}
-      />
+      <Choice label="Measure" value={measure} options={optionsOf(MEASURES)} onChange={setMeasure} />
+      <Choice label="Period" value={span} options={optionsOf(SPANS)} onChange={setSpan} />
     </>
   );
   return (

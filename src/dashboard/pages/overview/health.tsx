@@ -24,7 +24,6 @@ function Hosts({ cluster }: { cluster: ClusterHealth }): VNode {
     <Table
       label="Hosts"
       items={cluster.hosts}
-      keyOf={({ id }) => id}
       columns={[
         {
           name: 'Host',

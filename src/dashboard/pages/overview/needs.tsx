@@ -3,11 +3,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { api, type Item } from '../../data/api.ts';
-import { href, place, refine } from '../../data/place.ts';
+import { href, place } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { useViewer } from '../../data/viewer.ts';
 import { type Action, Actions } from '../../ui/actions.tsx';
-import { REASON } from '../../ui/fields.tsx';
 import { Search } from '../../ui/filters.tsx';
 import { number, words } from '../../ui/format.ts';
 import { listFilter } from '../../ui/lists.tsx';
@@ -15,7 +14,7 @@ import { Badge, Panel, Time, type Tone } from '../../ui/parts.tsx';
 import { placeOf, prose } from '../../ui/prose.ts';
 import { Empty, Listing } from '../../ui/states.tsx';
 import { Explain } from '../../ui/term.tsx';
-import { actionsOnCall, answer, nameOfCall, resume } from '../commitments/actions.tsx';
+import { actionsOnCall, answer, decide, nameOfCall } from '../commitments/actions.tsx';
 
 type Need = Item<'listNeeds'>;
 
@@ -49,7 +48,6 @@ function onSend({ agent, id, title }: Need, action: keyof typeof SENDS): Action 
     of: [id],
     subject: title,
     about,
-    fields: [REASON],
     done,
     run: ({ reason = '' }) => api.resolveDelivery({ agent, id, action, reason }),
   };
@@ -69,7 +67,7 @@ function actionsFor(need: Need): Action[] {
   if (version === null) return [];
   if (kind === 'question') return [answer({ id, version, title }, detail)];
   return !spent && (kind === 'escalation' || kind === 'access')
-    ? [resume({ id, version, title }, 'primary')]
+    ? [decide({ id, version, title }, 'resumed')]
     : [];
 }
 
@@ -133,11 +131,7 @@ function Row({ need }: { need: Need }): VNode {
 
 export function Needs({ agent }: { agent: string | undefined }): VNode {
   const { search } = listFilter();
-  const pages = usePages(
-    (after) => api.listNeeds({ agent, search, limit: PAGE_ROWS, after }),
-    [agent, search],
-    'needs',
-  );
+  const pages = usePages(api.listNeeds, { agent, search, limit: PAGE_ROWS }, 'needs');
   // The box stays while it is being emptied.
   const [isSearching, setSearching] = useState(false);
   const total = pages.data?.total ?? 0;
@@ -156,11 +150,7 @@ export function Needs({ agent }: { agent: string | undefined }): VNode {
     >
       {(total > PAGE_ROWS || typed || isSearching) && (
         <div class="row filters spread" onFocusIn={() => setSearching(true)}>
-          <Search
-            label="Search"
-            value={typed ?? ''}
-            onChange={(text) => refine({ search: text })}
-          />
+          <Search />
           <a href={href('commitments', { agent, status: 'live' })}>Act on several at once</a>
         </div>
       )}

@@ -4,7 +4,7 @@ import { allOf } from '../../../../host/operations/define/route.ts';
 import { type Answer, api, hasCode } from '../../data/api.ts';
 import { go } from '../../data/place.ts';
 import type { Action } from '../../ui/actions.tsx';
-import { type Field, jsonIn, listIn, numberIn, REASON, type Values } from '../../ui/fields.tsx';
+import { type Field, jsonIn, listIn, numberIn, type Values } from '../../ui/fields.tsx';
 import { json } from '../../ui/format.ts';
 
 export type Source = Answer<'getSource'>;
@@ -142,7 +142,7 @@ export function actionsOn({
 }: Source): (Action | false)[] {
   const it = { agent, source, version };
   const of = [agent, source];
-  const asking = { of, subject: source, operatorOnly: true, fields: [REASON] };
+  const asking = { of, subject: source, operatorOnly: true };
   const ends = {
     work: () => allOf((after) => api.listSourceWork({ agent, source, limit: 500, after })),
   };

@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
-import { api } from '../../data/api.ts';
+import { api, type Item } from '../../data/api.ts';
 import { href } from '../../data/place.ts';
 import { usePages } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { AgentChoice } from '../../ui/filters.tsx';
 import { Filters, listFilter, PAGE_ROWS, useActionOnAgent, useColumns } from '../../ui/lists.tsx';
 import { Page, Status } from '../../ui/parts.tsx';
-import { Empty, Listing } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
-import { add, type Source } from './actions.ts';
+import { Empty } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
+import { add } from './actions.ts';
 import { Coverage } from './preview.tsx';
 
-const COLUMNS: Column<Source>[] = [
+const COLUMNS: Column<Item<'searchSources'>>[] = [
   {
     name: 'Source',
     role: 'main',
@@ -36,11 +36,7 @@ export function Sources(): VNode {
   const filter = listFilter();
   const columns = useColumns(COLUMNS);
   const adding = useActionOnAgent(add);
-  const pages = usePages(
-    (after) => api.searchSources({ ...filter, limit: PAGE_ROWS, after }),
-    [filter],
-    'sources',
-  );
+  const pages = usePages(api.searchSources, { ...filter, limit: PAGE_ROWS }, 'sources');
   const empty = filter.search ? (
     <Empty title="No source matches" />
   ) : (
@@ -59,16 +55,7 @@ export function Sources(): VNode {
     <Page title="Assignment sources" tools={tools}>
       <div class="panel">
         <Filters />
-        <Listing pages={pages} empty={empty}>
-          {(rows) => (
-            <Table
-              label="Sources"
-              items={rows}
-              columns={columns}
-              keyOf={({ agent, source }) => `${source} ${agent}`}
-            />
-          )}
-        </Listing>
+        <PagedTable label="Sources" pages={pages} columns={columns} empty={empty} />
       </div>
     </Page>
   );

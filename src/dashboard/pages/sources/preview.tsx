@@ -9,8 +9,8 @@ import { Refusal } from '../../ui/actions.tsx';
 import { count } from '../../ui/format.ts';
 import { Badge, Notice, Panel, Status, Time } from '../../ui/parts.tsx';
 import { prose } from '../../ui/prose.ts';
-import { Empty, Listing } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
 import type { Source } from './actions.ts';
 
 type Previewed = Answer<'previewSource'>['items'][number];
@@ -69,18 +69,13 @@ export function ScanSummary({ scan: { coverage, found, at, problems } }: { scan:
 }
 
 function Items({ items }: { items: Previewed[] }): VNode {
-  const pages = usePages(async (after) => {
+  const pages = usePages(async ({ after }) => {
     const start = Number(after ?? 0);
     const end = start + PAGE_ROWS;
     return { items: items.slice(start, end), next: end < items.length ? String(end) : null };
-  }, []);
-  return (
-    <Listing pages={pages} empty={<Empty title="No item was listed" />}>
-      {(rows) => (
-        <Table label="Previewed items" items={rows} columns={COLUMNS} keyOf={({ id }) => id} />
-      )}
-    </Listing>
-  );
+  }, {});
+  const empty = <Empty title="No item was listed" />;
+  return <PagedTable label="Previewed items" pages={pages} columns={COLUMNS} empty={empty} />;
 }
 
 export function Preview({

@@ -5,16 +5,14 @@ import { usePages, useQuery } from '../../data/query.ts';
 import { Actions } from '../../ui/actions.tsx';
 import { count, json } from '../../ui/format.ts';
 import { Facts, Gauge, Page, Panel, Status } from '../../ui/parts.tsx';
-import { Empty, Listing, Loaded } from '../../ui/states.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { type Column, PagedTable } from '../../ui/table.tsx';
 import { actionsOn, identitiesOf, type Source } from './actions.ts';
 import { Preview, ScanSummary } from './preview.tsx';
 
 function Assignments({ source: { agent, source } }: { source: Source }): VNode {
-  const pages = usePages(
-    (after) => api.listAssignments({ agent, source, limit: 20, after }),
-    [agent, source],
-  );
+  const pages = usePages(api.listAssignments, { agent, source, limit: 20 });
+  const empty = <Empty title="None yet" />;
   const columns: Column<Item<'listAssignments'>>[] = [
     {
       name: 'Item',
@@ -30,11 +28,7 @@ function Assignments({ source: { agent, source } }: { source: Source }): VNode {
   ];
   return (
     <Panel title="Assignments">
-      <Listing pages={pages} empty={<Empty title="None yet" />}>
-        {(rows) => (
-          <Table label="Assignments" items={rows} columns={columns} keyOf={({ id }) => id} />
-        )}
-      </Listing>
+      <PagedTable label="Assignments" pages={pages} columns={columns} empty={empty} />
     </Panel>
   );
 }
