@@ -8,7 +8,6 @@ import { jsonSchema } from '../../actors/kernel/json.ts';
 import { copyIntoBackup } from '../control/backups.ts';
 import { inFull } from '../engine/loop/journal.ts';
 import { invalidInput } from '../kernel/check-input.ts';
-import { PinholdError } from '../kernel/errors.ts';
 import { journalPage, lastStepBefore } from '../record/journal-pages.ts';
 import type { StoreReader } from '../record/port.ts';
 import type { HostEvent } from '../record/tables.ts';
@@ -103,12 +102,10 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
       const [next] = store.find('journal', {}, { after: firstStep - 1, limit: 1 });
       if (after.includes('_'))
         throw invalidInput("after: is a cluster's cursor. Start again without it.");
-      if (firstStep > 0 && !next) {
-        throw new PinholdError(
-          'invalid_input',
+      if (firstStep > 0 && !next)
+        throw invalidInput(
           'after: is past the last event here, as after a restore from backup. Start again without it.',
         );
-      }
       const events: StoredEvent[] = [];
 
       const [start, end] = turn === undefined ? [-1, Infinity] : stepsOf(store, turn);
@@ -129,7 +126,7 @@ export const eventOperations = (eventSchema: z.ZodType<StoredEvent>) => ({
         step = page.next;
         yield;
       }
-      return pageOf(events, limit, ({ cursor }) => cursor);
+      return pageOf(events, limit, 'cursor');
     },
   }),
 });

@@ -51,7 +51,7 @@ export const tokenOperations = {
     output: pageSchema(tokenSchema),
     run({ tokens }: Server, { limit, after = '' }) {
       const rest = tokens.list().filter(({ name }) => name > after);
-      return pageOf(rest, limit, ({ name }) => name);
+      return pageOf(rest, limit, 'name');
     },
   }),
 

@@ -24,7 +24,7 @@ import { attribution, auditedChange, change } from '../define/change.ts';
 import { BY_AND_REASON, DECISION_FLAGS } from '../define/command.ts';
 import { mergePages, rising } from '../define/merge.ts';
 import { named, operation } from '../define/operation.ts';
-import { described, pageFields, pageOf, pageSchema } from '../define/pages.ts';
+import { pageFields, pageSchema, slicedPage } from '../define/pages.ts';
 import { holdupOf, someTurnsOf } from './holdups.ts';
 
 export const agentSchema = named(
@@ -112,10 +112,8 @@ export const agentOperations = {
         (id) => !search || mentions(search, id, core.loop.view(id).settings.persona),
         limit + 1,
       );
-      return yield* described(
-        pageOf(ids, limit, (id) => id),
-        (id) => agentItem(core, id),
-      );
+      const rows = ids.map((id) => ({ id }));
+      return yield* slicedPage(rows, limit, 'id', ({ id }) => agentItem(core, id));
     },
   }),
 

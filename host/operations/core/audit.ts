@@ -10,7 +10,7 @@ import { instant } from '../../../actors/kernel/text.ts';
 import { instantOf, readTimestamp } from '../../../actors/time/zone.ts';
 import type { Core } from '../../engine/core.ts';
 import { mergePages, newestFirst } from '../define/merge.ts';
-import { named, operation } from '../define/operation.ts';
+import { named, operation, shaped } from '../define/operation.ts';
 import { cursorOf, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import { featureTitle, workTitle } from './titles.ts';
 
@@ -39,20 +39,15 @@ function titleOf({ store }: Core, { action, subject, commitments: [id] }: AuditR
 }
 
 function entryOf(core: Core, row: AuditRow): z.output<typeof entrySchema> {
-  const { agent, ordinal, at, action, by, reason, subject, origin, commitments, details } = row;
-  return {
+  const { agent, ordinal, at, origin, details } = row;
+  return shaped(entrySchema, row, {
     id: `${at}.${agent}.${ordinal}`,
     at: instant(at),
     agent: agent === HOST ? null : agent,
-    action,
-    by,
-    reason,
-    subject,
     title: titleOf(core, row),
     conversation: origin && core.observers.nameOf(origin),
-    commitments,
     details: details ?? {},
-  };
+  });
 }
 
 const filter = z.string().trim().min(1).max(LIMITS.idCharacters).optional();
@@ -112,7 +107,7 @@ export const auditOperations = {
       const entries = keys
         .flatMap((key) => core.store.get('audit', key) ?? [])
         .map((row) => entryOf(core, row));
-      return pageOf(entries, limit, ({ id }) => id);
+      return pageOf(entries, limit, 'id');
     },
   }),
 };

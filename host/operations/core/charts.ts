@@ -19,7 +19,7 @@ import {
   sortKeyField,
 } from '../define/across.ts';
 import { falling, mergePages } from '../define/merge.ts';
-import { named, operation, orNotFound } from '../define/operation.ts';
+import { named, operation, orNotFound, shaped } from '../define/operation.ts';
 import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
 import { actorTitle } from './titles.ts';
 
@@ -80,21 +80,13 @@ const kindSchema = z.enum(ACTOR_KINDS);
 const actorFields = { agent: z.string(), id: z.string().min(1) };
 
 function actorItem({ loop, store }: Core, row: ActorRow): ActorItem {
-  const { id, agent, kind, parent, endedAt } = row;
-  const named = {
+  const { id, endedAt } = row;
+  return shaped(actorSchema, row, {
     title: actorTitle(store, row),
     role: store.get('subagents', { id })?.role ?? null,
-  };
-  const value = loop.actor(id)?.snapshot.value ?? null;
-  return {
-    id,
-    agent,
-    kind,
-    ...named,
-    parent,
-    value,
+    value: loop.actor(id)?.snapshot.value ?? null,
     endedAt: endedAt === null ? null : instant(endedAt),
-  };
+  });
 }
 
 function actorRow(core: Core, agent: string, id: string): ActorRow {
@@ -126,15 +118,10 @@ export const chartOperations = {
       ...ordinalPageFields,
     }),
     output: pageSchema(actorSchema),
-    *run(core, { agent, limit, after, ...filter }) {
-      const before = after === undefined ? undefined : Number(after);
+    *run(core, { agent, limit, after: before, ...filter }) {
       const query = { ...filter, agent: core.agent(agent).id, before, limit: limit + 1 };
-      return pageOf(
-        yield* core.store.reports.actors(query),
-        limit,
-        ({ place }) => String(place),
-        (row) => actorItem(core, row),
-      );
+      const rows = yield* core.store.reports.actors(query);
+      return pageOf(rows, limit, 'place', (row) => actorItem(core, row));
     },
   }),
 
@@ -207,7 +194,7 @@ export const chartOperations = {
       const actor = actorRow(core, agent, id).id;
       const edge = (newestFirst: boolean): number =>
         store.find('journal', {}, { newestFirst, limit: 1 })[0]?.id ?? 0;
-      const before = cursor === undefined ? edge(true) + 1 : Number(cursor);
+      const before = cursor ?? edge(true) + 1;
       const after = before - STEPS_PER_PAGE;
 
       const steps = yield* store.reports.stepsNaming({ actor, after, before, limit });

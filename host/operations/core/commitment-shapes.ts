@@ -89,6 +89,22 @@ export const commitmentSchema = named(
 
 export type CommitmentItem = z.output<typeof commitmentSchema>;
 
+export const amendmentSchema = z.object({
+  version: z.int().describe('The version of the card that it made'),
+  at: z.iso.datetime(),
+  by: z.string(),
+  change: z.string(),
+  words: z.array(z.string()).describe("The requester's, if it rests on them"),
+  reason: z.string().nullable().describe("An operator's"),
+  replaced: cardShape,
+});
+
+export const pastVerdictSchema = verdictShape.extend({
+  at: z.iso.datetime(),
+  attempt: z.int(),
+  cardVersion: z.int(),
+});
+
 export const commitmentDetailSchema = named(
   'CommitmentDetail',
   commitmentSchema.extend({
@@ -100,19 +116,7 @@ export const commitmentDetailSchema = named(
     reviewAt: z.iso.datetime().nullable(),
     card: cardShape.nullable(),
     cardVersion: z.int(),
-    amendments: z
-      .array(
-        z.object({
-          version: z.int().describe('The version of the card that it made'),
-          at: z.iso.datetime(),
-          by: z.string(),
-          change: z.string(),
-          words: z.array(z.string()).describe("The requester's, if it rests on them"),
-          reason: z.string().nullable().describe("An operator's"),
-          replaced: cardShape,
-        }),
-      )
-      .describe('Oldest first, each with the version before it'),
+    amendments: z.array(amendmentSchema).describe('Oldest first, each with the version before it'),
     answer: z.string().nullable(),
     /** The operator's actions that its state allows. */
     actions: z.array(z.enum(['resume', 'raise', 'attest', 'amend', 'waive', 'cancel', 'close'])),
@@ -126,9 +130,7 @@ export const commitmentDetailSchema = named(
       byRole: z.partialRecord(roleSchema, spendSchema),
       byTurn: z.array(spendSchema.extend({ turn: z.string(), role: roleSchema })),
     }),
-    verdicts: z.array(
-      verdictShape.extend({ at: z.iso.datetime(), attempt: z.int(), cardVersion: z.int() }),
-    ),
+    verdicts: z.array(pastVerdictSchema),
     receipts: z.array(receiptSchema),
     resources: z.array(z.object({ kind: z.enum(['issue', 'file', 'url']), ref: z.string() })),
     history: z.array(

@@ -22,13 +22,18 @@ import type { ActorView, AgentReader } from '../../../actors/kernel/transaction.
 import { amendmentsOf, requestOf } from '../../../actors/pins/stored.ts';
 import type { Slots } from '../../adapters/models/slots.ts';
 import type { Core } from '../../engine/core.ts';
-import { orNotFound } from '../define/operation.ts';
+import { orNotFound, shaped } from '../define/operation.ts';
 import type { CommitmentDetail, CommitmentItem, ReceiptItem } from './commitment-shapes.ts';
+import {
+  amendmentSchema,
+  commitmentSchema,
+  pastVerdictSchema,
+  receiptSchema,
+} from './commitment-shapes.ts';
 import { holdupOf, providerTrouble } from './holdups.ts';
 
 export function receiptItem(row: ReceiptRow): ReceiptItem {
-  const { id, agent, at, tool, args, effect, status, result, cut, decidedBy } = row;
-  return { id, agent, at: instant(at), tool, args, effect, status, result, cut, decidedBy };
+  return shaped(receiptSchema, row, { at: instant(row.at) });
 }
 
 const SUBAGENT_WAITS = {
@@ -64,7 +69,7 @@ export function commitmentItem(
   row: CommitmentRow,
   slots?: Slots,
 ): CommitmentItem {
-  const { id, agent, key, status, version, requester, conversation, closedAt } = row;
+  const { id, status, requester, conversation, closedAt } = row;
   const commitment = view.peek('commitment', id);
   const running = closedAt === null ? view.find('subagents', { conversation, outcome: null }) : [];
   const subagents = running.filter(({ commitments }) => commitments.includes(id));
@@ -104,22 +109,16 @@ export function commitmentItem(
   if (stuckOn && !ownWait) next = SUBAGENT_WAITS[stuckOn];
   if (awaitsResult) next = 'It wakes when the approved call has ended.';
 
-  return {
-    id,
-    agent,
-    key,
+  return shaped(commitmentSchema, row, {
     title: headline(requestOf(view, id).description),
     conversation: view.get('conversations', { id: row.origin })?.name ?? row.origin,
-    status,
-    version,
-    requester,
     waitingFor: awaitsResult ? 'external' : (ownWait ?? stuckOn ?? null),
     next,
     spent: spent || null,
     waived,
     createdAt: instant(row.createdAt),
     closedAt: closedAt === null ? null : instant(closedAt),
-  };
+  });
 }
 
 function spendOf(view: AgentReader, commitment: string): CommitmentDetail['spend'] {
@@ -171,31 +170,17 @@ export function* commitmentDetail(core: Core, id: string): Sliced<CommitmentDeta
     reviewAt: reviewAt ? instant(reviewAt) : null,
     card: readDocument(view, id, 'card') ?? null,
     cardVersion: amendments.length + 1,
-    amendments: amendments.map(({ at, by, change, words, reason, replaced }, index) => ({
-      version: index + 2,
-      at: instant(at),
-      by,
-      change,
-      words,
-      reason,
-      replaced,
-    })),
+    amendments: amendments.map((one, index) =>
+      shaped(amendmentSchema, one, { version: index + 2, at: instant(one.at) }),
+    ),
     answer: readDocument(view, id, 'answer')?.text ?? null,
     actions: commitment ? allowedActions(commitment) : [],
     allowance: { limit, used, reservedCalls: reserved },
     spend: spendOf(view, id),
-    verdicts: view
-      .find('verdicts', { commitment: id })
-      .map(({ ordinal, at, attempt, outcome, current, summary, findings, objections }) => ({
-        at: instant(at),
-        attempt,
-        cardVersion: amendments.filter((one) => one.ordinal < ordinal).length + 1,
-        outcome,
-        current,
-        summary,
-        findings,
-        objections,
-      })),
+    verdicts: view.find('verdicts', { commitment: id }).map((verdict) => {
+      const cardVersion = amendments.filter(({ ordinal }) => ordinal < verdict.ordinal).length + 1;
+      return shaped(pastVerdictSchema, verdict, { at: instant(verdict.at), cardVersion });
+    }),
     receipts: receipts.map((receipt) => {
       const attachments = hasFiles ? attachmentsAt(view, receipt.origin, receipt.ordinal) : [];
       return { ...receiptItem(receipt), ...(attachments.length > 0 && { attachments }) };

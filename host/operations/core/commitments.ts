@@ -27,13 +27,7 @@ import {
   type OperatorCommand,
 } from '../define/command.ts';
 import { operation } from '../define/operation.ts';
-import {
-  described,
-  ordinalPageFields,
-  pageByOrdinal,
-  pageSchema,
-  rangeOf,
-} from '../define/pages.ts';
+import { ordinalPageFields, pageOf, pageSchema, slicedPage } from '../define/pages.ts';
 import { callDecisions, receiptRow } from './calls.ts';
 import {
   type CommitmentDetail,
@@ -134,15 +128,11 @@ export const commitmentOperations = {
         },
       },
     },
-    *run(core, { limit, after, ...query }) {
+    *run(core, { limit, ...query }) {
       const view = core.loop.view(query.agent);
-      const rows = yield* core.store.reports.commitments({
-        ...query,
-        after: after === undefined ? undefined : Number(after),
-        limit: limit + 1,
-      });
+      const rows = yield* core.store.reports.commitments({ ...query, limit: limit + 1 });
       // Read again, since it may have moved on during a pause.
-      return yield* described(pageByOrdinal(rows, limit), ({ id }) =>
+      return yield* slicedPage(rows, limit, 'ordinal', ({ id }) =>
         commitmentItem(view, commitmentRow(core, id), core.slots),
       );
     },
@@ -206,10 +196,10 @@ export const commitmentOperations = {
     commands: {
       'commitments calls': { help: 'tool calls that await approval, or whose result is unknown' },
     },
-    *run(core, { agent, status, ...page }) {
+    *run(core, { agent, status, limit, after }) {
       const where = { agent: core.agent(agent).id, status };
-      const rows = rowsOf(core.store, 'receipts', where, 'ordinal', rangeOf(page));
-      return pageByOrdinal(yield* take(rows, page.limit + 1), page.limit, receiptItem);
+      const rows = rowsOf(core.store, 'receipts', where, 'ordinal', { after });
+      return pageOf(yield* take(rows, limit + 1), limit, 'ordinal', receiptItem);
     },
   }),
 

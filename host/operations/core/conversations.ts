@@ -18,14 +18,7 @@ import { assertUsableOutput } from '../../engine/effects/output.ts';
 import { withUploads } from '../../kernel/uploads.ts';
 import { change } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
-import {
-  described,
-  ordinalPageFields,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-  pageSchema,
-} from '../define/pages.ts';
+import { ordinalPageFields, pageFields, pageOf, pageSchema, slicedPage } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
 import { attachmentSchema } from './commitment-shapes.ts';
 import { holdupOf } from './holdups.ts';
@@ -79,12 +72,7 @@ export function pinsOf({ store }: Core, agent: string, limit: number, after = ''
         .sort((a, b) => (a.cursor < b.cursor ? -1 : 1)),
     )
     .filter(({ cursor }) => cursor > after);
-  return pageOf(
-    rows,
-    limit,
-    ({ cursor }) => cursor,
-    ({ item }) => item,
-  );
+  return pageOf(rows, limit, 'cursor', ({ item }) => item);
 }
 
 const conversationSchema = named(
@@ -176,15 +164,12 @@ export const conversationOperations = {
     output: pageSchema(shownMessage),
     *run(core, { agent, conversation: name, newestFirst, limit, after, plain }) {
       const conversation = conversationId(core, agent, name);
-      const range = {
-        ...(after && { [newestFirst ? 'before' : 'after']: Number(after) }),
-        newestFirst,
-      };
+      const range = { [newestFirst ? 'before' : 'after']: after, newestFirst };
       const rows = yield* take(
         rowsOf(core.store, 'messages', { conversation }, 'ordinal', range),
         limit + 1,
       );
-      return yield* described(pageByOrdinal(rows, limit), (row) => {
+      return yield* slicedPage(rows, limit, 'ordinal', (row) => {
         const isShown = row.role === 'user' && row.state !== 'withheld';
         const attachments = isShown ? attachmentsAt(core.store, conversation, row.ordinal) : [];
         return {
@@ -246,18 +231,12 @@ export const conversationOperations = {
       ...plainField,
     }),
     output: pageSchema(conversationSchema),
-    *run(core, { agent, search, limit, after, plain }) {
+    *run(core, { agent, search, limit, after: before, plain }) {
       const view = core.loop.view(agent);
-      const before = after === undefined ? undefined : Number(after);
-      const rows = yield* core.store.reports.conversations({
-        agent,
-        search,
-        before,
-        limit: limit + 1,
-      });
-      return yield* described(
-        pageOf(rows, limit, ({ place }) => String(place)),
-        ({ id }) => conversationItem(core, view, id, plain),
+      const query = { agent, search, before, limit: limit + 1 };
+      const rows = yield* core.store.reports.conversations(query);
+      return yield* slicedPage(rows, limit, 'place', ({ id }) =>
+        conversationItem(core, view, id, plain),
       );
     },
   }),

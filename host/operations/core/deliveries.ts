@@ -8,10 +8,9 @@ import { refuse } from '../../../actors/kernel/refusal.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import type { Core } from '../../engine/core.ts';
 import { attribution, auditedChange } from '../define/change.ts';
-import type { OperatorCommand } from '../define/command.ts';
-import { BY_AND_REASON } from '../define/command.ts';
-import { named, operation, orNotFound } from '../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../define/pages.ts';
+import { BY_AND_REASON, type OperatorCommand } from '../define/command.ts';
+import { named, operation, orNotFound, shaped } from '../define/operation.ts';
+import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
 
 const deliverySchema = named(
   'Delivery',
@@ -33,19 +32,9 @@ export type DeliveryItem = z.output<typeof deliverySchema>;
 const EVENTS = { confirm: 'confirmed', resend: 'resent', discard: 'discarded' } as const;
 
 function deliveryItem({ store, observers }: Core, row: DeliveryRow): DeliveryItem {
-  const { id, agent, conversation, ordinal, role, state, platformId, problem, decidedBy } = row;
+  const { conversation, ordinal } = row;
   const text = shownText(must(store.get('messages', { conversation, ordinal }), 'The message'));
-  return {
-    id,
-    agent,
-    conversation: observers.nameOf(conversation),
-    role,
-    text,
-    state,
-    platformId,
-    problem,
-    decidedBy,
-  };
+  return shaped(deliverySchema, row, { conversation: observers.nameOf(conversation), text });
 }
 
 function resolving(action: keyof typeof EVENTS, help: string): OperatorCommand<DeliveryItem> {
@@ -75,10 +64,10 @@ export const deliveryOperations = {
         takes: { '--state <state>': 'only these' },
       },
     },
-    run(core, { agent, state, ...page }) {
+    run(core, { agent, state, limit, after }) {
       const where = { agent: core.agent(agent).id, ...(state && { state }) };
-      const rows = core.store.find('deliveries', where, rangeOf(page));
-      return pageByOrdinal(rows, page.limit, (row) => deliveryItem(core, row));
+      const rows = core.store.find('deliveries', where, { after, limit: limit + 1 });
+      return pageOf(rows, limit, 'ordinal', (row) => deliveryItem(core, row));
     },
   }),
 

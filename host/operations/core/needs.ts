@@ -13,10 +13,10 @@ import { flatMapped, rowsOf, type Sliced } from '../../../actors/kernel/slices.t
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Reports } from '../../record/reports.ts';
-import { agentsOf, mentions, searchField, sortKeyField } from '../define/across.ts';
+import { agentsOf, keyedPage, mentions, searchField, sortKeyField } from '../define/across.ts';
 import { mergePages, rising } from '../define/merge.ts';
 import { named, operation } from '../define/operation.ts';
-import { described, pageFields, pageOf } from '../define/pages.ts';
+import { pageFields } from '../define/pages.ts';
 import { commitmentSchema } from './commitment-shapes.ts';
 import { commitmentItem } from './commitment-view.ts';
 import { plainField, plainly, plainMessage } from './plain.ts';
@@ -207,7 +207,7 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
       };
       // By kind, so that no sort has to go through all the agents' needs at once.
       const byKind = kinds.map(
-        (): (Found<Need['kind'] | Kind> & { agent: string; place: string })[] => [],
+        (): (Found<Need['kind'] | Kind> & { agent: string; sortKey: string })[] => [],
       );
       for (const agent of agentsOf(core, only).sort()) {
         const view = core.loop.view(agent);
@@ -221,7 +221,7 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
           const rank = kinds.indexOf(found.kind);
           if (!search || isWanted(found))
             byKind[rank]?.push(
-              extended(found, { agent, place: sortKeyOf(rank, agent, found.ordinal) }),
+              extended(found, { agent, sortKey: sortKeyOf(rank, agent, found.ordinal) }),
             );
           yield;
         }
@@ -229,15 +229,12 @@ export function needOperations<Kind extends string>(added: AddedNeed<Kind>[]) {
       }
       const all = byKind.flat();
 
-      const later = all.filter(({ place }) => place > after);
-      const page = yield* described(
-        pageOf(later, limit, ({ place }) => place),
-        ({ kind, id, agent, origin, describe, place: sortKey }) => {
-          const { since, ...rest } = describe(plain);
-          const conversation = core.observers.nameOf(origin);
-          return { kind, id, agent, conversation, since: instant(since), ...rest, sortKey };
-        },
-      );
+      const later = all.filter(({ sortKey }) => sortKey > after);
+      const page = yield* keyedPage(later, limit, ({ kind, id, agent, origin, describe }) => {
+        const { since, ...rest } = describe(plain);
+        const conversation = core.observers.nameOf(origin);
+        return { kind, id, agent, conversation, since: instant(since), ...rest };
+      });
       return { ...page, total: all.length };
     },
   });

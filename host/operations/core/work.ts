@@ -9,15 +9,8 @@ import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
 import { acrossFields, keyedPage, leading, searchField, sortKeyField } from '../define/across.ts';
 import { falling, mergePages, newestFirst, rising } from '../define/merge.ts';
-import { operation } from '../define/operation.ts';
-import {
-  cursorOf,
-  ordinalPageFields,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-  pageSchema,
-} from '../define/pages.ts';
+import { operation, shaped } from '../define/operation.ts';
+import { cursorOf, ordinalPageFields, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import {
   commitmentDetailSchema,
   commitmentSchema,
@@ -160,28 +153,22 @@ export const workOperations = {
         before: after === undefined ? undefined : [Number(at), id, Number(place)],
         limit: limit + 1,
       });
-      return pageOf(
-        rows.map((row) => ({ ...row, sortKey: `${row.at} ${row.commitment} ${row.ordinal}` })),
-        limit,
-        ({ sortKey }) => sortKey,
-        ({ commitment, ordinal, sortKey }) => {
-          const verdict = must(store.get('verdicts', { commitment, ordinal }), 'The verdict');
-          const { agent } = commitmentRow(core, commitment);
-          const unmet = verdict.findings.filter(
-            ({ status }) => status !== 'pass' && status !== 'waived',
-          );
-          return {
-            commitment,
-            agent,
-            title: titleFor(store, commitment, plain),
-            attempt: verdict.attempt,
-            at: instant(verdict.at),
-            findings: plain ? plainFindings(core.loop.view(agent), unmet, commitment) : unmet,
-            objections: verdict.objections,
-            sortKey,
-          };
-        },
-      );
+      const keyed = rows.map((row) => ({
+        ...row,
+        sortKey: `${row.at} ${row.commitment} ${row.ordinal}`,
+      }));
+      return pageOf(keyed, limit, 'sortKey', ({ commitment, ordinal, sortKey }) => {
+        const verdict = must(store.get('verdicts', { commitment, ordinal }), 'The verdict');
+        const unmet = verdict.findings.filter(
+          ({ status }) => status !== 'pass' && status !== 'waived',
+        );
+        return shaped(failedAttempt, verdict, {
+          title: titleFor(store, commitment, plain),
+          at: instant(verdict.at),
+          findings: plain ? plainFindings(core.loop.view(verdict.agent), unmet, commitment) : unmet,
+          sortKey,
+        });
+      });
     },
   }),
 
@@ -191,7 +178,7 @@ export const workOperations = {
     rights: 'commitment',
     input: z.strictObject({ id: z.string(), ...ordinalPageFields }),
     output: pageSchema(subagent),
-    run(core, { id, limit, after }) {
+    run(core, { id, limit, after = 0 }) {
       const { store } = core;
       // A writer or verifier is one turn. A helper is the parent of its turns.
       const ids = store
@@ -201,15 +188,11 @@ export const workOperations = {
         );
       const rows = [...new Set(ids)]
         .flatMap((one) => (one && store.get('subagents', { id: one })) || [])
-        .filter(({ ordinal }) => ordinal > Number(after ?? 0))
+        .filter(({ ordinal }) => ordinal > after)
         .sort((a, b) => a.ordinal - b.ordinal);
-      return pageByOrdinal(rows, limit, ({ id, role, label, waitingFor, outcome }) => ({
-        id,
-        role,
-        label: headline(label),
-        waitingFor,
-        outcome,
-      }));
+      return pageOf(rows, limit, 'ordinal', (row) =>
+        shaped(subagent, row, { label: headline(row.label) }),
+      );
     },
   }),
 };

@@ -5,10 +5,10 @@
 
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
-import { flatMapped, type Sliced } from '../../../actors/kernel/slices.ts';
+import type { Sliced } from '../../../actors/kernel/slices.ts';
 import type { Core } from '../../engine/core.ts';
 import { folded } from '../../record/reports.ts';
-import { pageFields, pageOf } from './pages.ts';
+import { pageFields, slicedPage } from './pages.ts';
 import type { Page } from './route.ts';
 
 export const sortKeyField = {
@@ -41,18 +41,15 @@ interface Keyed {
   sortKey: string;
 }
 
-/** `item` gives nothing for a row that has gone during a pause. */
-export function* keyedPage<Row extends Keyed, T extends object>(
+export function keyedPage<Row extends Keyed, T extends object>(
   rows: Row[],
   limit: number,
   item: (row: Row) => T | undefined,
 ): Sliced<Page<T & Keyed>> {
-  const { items, next } = pageOf(rows, limit, ({ sortKey }) => sortKey);
-  const keyed = (row: Row): (T & Keyed)[] => {
+  return slicedPage(rows, limit, 'sortKey', (row) => {
     const made = item(row);
-    return made ? [{ ...made, sortKey: row.sortKey }] : [];
-  };
-  return { items: yield* flatMapped(items, keyed), next };
+    return made && { ...made, sortKey: row.sortKey };
+  });
 }
 
 /** Of rows that come in the list's order, in batches: a page of those that are wanted, and one more. */

@@ -3,12 +3,13 @@
 import { isGeneratorObject } from 'node:util/types';
 import type { z } from 'zod';
 import { FEATURES } from '../../../actors/features/composition.ts';
+import { extended } from '../../../actors/kernel/extended.ts';
 import type { Sliced } from '../../../actors/kernel/slices.ts';
 import type { Core } from '../../engine/core.ts';
 import { checkInput } from '../../kernel/check-input.ts';
 import { PinholdError } from '../../kernel/errors.ts';
 import { inSlices } from '../../kernel/slices.ts';
-import type { OperatorCommand } from './command.ts';
+import type { Fields, OperatorCommand } from './command.ts';
 import type { Route } from './route.ts';
 
 /** Lets an operation that waits carry on at another host of a cluster, where it is run again. */
@@ -89,6 +90,17 @@ export const NAMED: Map<z.ZodType, string> = new Map();
 export function named<Schema extends z.ZodType>(id: string, schema: Schema): Schema {
   NAMED.set(schema, id);
   return schema;
+}
+
+/** An item of an answer. Each field of its schema is in `own`, or else is the row's of that name. */
+export function shaped<Schema extends z.ZodObject, Own extends Partial<z.output<Schema>>>(
+  schema: Schema,
+  row: NoInfer<Omit<z.output<Schema>, keyof Own>>,
+  own: Own = {} as Own,
+): z.output<Schema> {
+  const all: Fields = extended(row, own);
+  const names = Object.keys(schema.shape).filter((name) => all[name] !== undefined);
+  return Object.fromEntries(names.map((name) => [name, all[name]])) as z.output<Schema>;
 }
 
 export function orNotFound<Row>(row: Row | undefined, message: string): Row {

@@ -3,7 +3,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { flatMapped, type Sliced } from '../../../actors/kernel/slices.ts';
-import type { Range } from '../../../actors/kernel/tables.ts';
 import type { Page } from './route.ts';
 
 export function pageSchema<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
@@ -23,38 +22,35 @@ export function cursorOf(form: RegExp): z.ZodOptional<z.ZodString> {
   return z.string().regex(form, { error: 'must be the "next" of an earlier page' }).optional();
 }
 
-export const ordinalPageFields = { ...pageFields, after: cursorOf(/^\d{1,15}$/) };
+export const ordinalPageFields = {
+  ...pageFields,
+  after: cursorOf(/^\d{1,15}$/)
+    .unwrap()
+    .transform(Number)
+    .optional(),
+};
 
-/** Takes one row more than `limit`, to know whether there is another page. */
+/** Takes one row more than `limit`, to know whether there is another page. `cursor` is the field that orders them. */
 export function pageOf<Row, T = Row>(
   rows: Row[],
   limit: number,
-  cursor: (row: Row) => string,
+  cursor: keyof Row,
   item: (row: Row) => T = (row) => row as Row & T,
 ): Page<T> {
-  const shown = rows.slice(0, limit);
-  const last = shown.at(-1);
-  return { items: shown.map(item), next: last && rows.length > limit ? cursor(last) : null };
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { items: rows.slice(0, limit).map(item), next: last ? String(last[cursor]) : null };
 }
 
-/** Makes a page's rows into items, where each takes some reading. */
-export function* described<Row, T>(
-  { items, next }: Page<Row>,
-  item: (row: Row) => T,
-): Sliced<Page<T>> {
-  return { items: yield* flatMapped(items, (row) => [item(row)]), next };
-}
-
-/** `pageOf` for rows in order of their ordinals. */
-export function pageByOrdinal<Row extends { ordinal: number }, T = Row>(
+/** The same where each item takes some reading. `item` gives nothing for a row that has gone during a pause. */
+export function* slicedPage<Row, T>(
   rows: Row[],
   limit: number,
-  item?: (row: Row) => T,
-): Page<T> {
-  return pageOf(rows, limit, ({ ordinal }) => String(ordinal), item);
-}
-
-/** The range of a table that holds such a page, and one row more. */
-export function rangeOf({ limit, after }: { limit: number; after?: string }): Range {
-  return { after: Number(after ?? 0), limit: limit + 1 };
+  cursor: keyof Row,
+  item: (row: Row) => T | undefined,
+): Sliced<Page<T>> {
+  const { items, next } = pageOf(rows, limit, cursor);
+  return {
+    items: yield* flatMapped(items, (row) => [item(row)].filter((one) => one !== undefined)),
+    next,
+  };
 }

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { type CaptureRow, INTAKE_STATES } from '../../../actors/features/capture/protocol.ts';
 import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { instant } from '../../../actors/kernel/text.ts';
-import { named, ofFeature, operation } from '../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../define/pages.ts';
+import { named, ofFeature, operation, shaped } from '../define/operation.ts';
+import { ordinalPageFields, pageOf, pageSchema } from '../define/pages.ts';
 
 const stateSchema = z
   .enum(INTAKE_STATES)
@@ -47,18 +47,13 @@ export const captureOperations = ofFeature('capture', {
       ...ordinalPageFields,
     }),
     output: pageSchema(named('Capture', capture)),
-    run(core, { agent, state, ...page }) {
+    run(core, { agent, state, limit, after }) {
       const where = { agent: core.agent(agent).id, ...(state && { state }) };
-      const rows = core.store.find('captures', where, rangeOf(page));
-      return pageByOrdinal(
-        rows,
-        page.limit,
-        ({ agent: _agent, ordinal: _ordinal, closedAt: _closedAt, ...row }) => ({
-          ...row,
-          conversation: core.observers.nameOf(row.conversation),
-          at: instant(row.at),
-        }),
-      );
+      const rows = core.store.find('captures', where, { after, limit: limit + 1 });
+      return pageOf(rows, limit, 'ordinal', (row) => {
+        const conversation = core.observers.nameOf(row.conversation);
+        return shaped(capture, row, { conversation, at: instant(row.at) });
+      });
     },
   }),
 });

@@ -17,7 +17,7 @@ import { instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import { workTitle } from '../core/titles.ts';
 import { anyEvent } from '../define/events.ts';
-import { named } from '../define/operation.ts';
+import { named, shaped } from '../define/operation.ts';
 
 const covered = { coverage: z.enum(COVERAGES), problems: z.array(z.string()) };
 
@@ -73,15 +73,12 @@ function scanItem(scan: ScanSummary | null): SourceItem['scan'] {
 
 export function sourceItem(view: AgentReader, row: SourceRow): SourceItem {
   const actor = must(view.peek('source', row.id), `Source ${row.id}`);
-  const { version, by, reason, preview, scan } = actor.context;
+  const { preview, scan } = actor.context;
   const off = actor.matches({ off: 'previewed' }) ? 'previewed' : 'disabled';
-  return {
+  return shaped(sourceSchema, actor.context, {
     agent: row.agent,
     source: row.name,
     state: actor.matches('enabled') ? 'enabled' : off,
-    version,
-    by,
-    reason,
     definition: row.definition,
     preview: scanItem(preview),
     scan: scanItem(scan),
@@ -90,7 +87,7 @@ export function sourceItem(view: AgentReader, row: SourceRow): SourceItem {
       deferred: rowsIn(view, row, 'deferred').length,
       unmapped: rowsIn(view, row, 'unmapped').length,
     },
-  };
+  });
 }
 
 export function assignmentItem(view: AgentReader, row: AssignmentRow): AssignmentItem {
@@ -100,8 +97,7 @@ export function assignmentItem(view: AgentReader, row: AssignmentRow): Assignmen
 }
 
 export function previewItem({ item, person, outcome }: Plan): z.output<typeof previewed> {
-  const { id, title, requester } = item;
-  return { id, title, requester, person: person ?? null, outcome };
+  return shaped(previewed, item, { person: person ?? null, outcome });
 }
 
 export const sourceEvent = anyEvent.extend({

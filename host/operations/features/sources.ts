@@ -24,14 +24,7 @@ import { attribution, auditedChange, change } from '../define/change.ts';
 import { expectVersion } from '../define/command.ts';
 import { mergePages, rising } from '../define/merge.ts';
 import { named, ofFeature, operation } from '../define/operation.ts';
-import {
-  ordinalPageFields,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-  pageSchema,
-  rangeOf,
-} from '../define/pages.ts';
+import { ordinalPageFields, pageFields, pageOf, pageSchema } from '../define/pages.ts';
 import {
   assignmentItem,
   assignmentSchema,
@@ -122,12 +115,7 @@ export const sourceOperations = ofFeature('sources', {
     run(core, { agent, limit, after }) {
       const view = core.loop.view(agent);
       const rows = view.find('sources', { agent }, { after, limit: limit + 1 });
-      return pageOf(
-        rows,
-        limit,
-        ({ name }) => name,
-        (row) => sourceItem(view, row),
-      );
+      return pageOf(rows, limit, 'name', (row) => sourceItem(view, row));
     },
   }),
 
@@ -305,12 +293,8 @@ export const sourceOperations = ofFeature('sources', {
     run(core, { agent, source, limit, after = '' }) {
       const view = core.loop.view(agent);
       const ids = soleWork(view, unlessRefused(findSource(view, source)));
-      return pageOf(
-        ids.filter((id) => id > after).sort(),
-        limit,
-        (id) => id,
-        (id) => ({ id, title: titleFor(view, id) }),
-      );
+      const rows = ids.toSorted().flatMap((id) => (id > after ? { id } : []));
+      return pageOf(rows, limit, 'id', ({ id }) => ({ id, title: titleFor(view, id) }));
     },
   }),
 
@@ -320,11 +304,11 @@ export const sourceOperations = ofFeature('sources', {
     rights: 'agent',
     input: oneSource.extend(ordinalPageFields),
     output: pageSchema(named('Assignment', assignmentSchema)),
-    run(core, { agent, source, ...page }) {
+    run(core, { agent, source, limit, after }) {
       const view = core.loop.view(agent);
       unlessRefused(findSource(view, source));
-      const rows = view.find('assignments', { agent, source }, rangeOf(page));
-      return pageByOrdinal(rows, page.limit, (row) => assignmentItem(view, row));
+      const rows = view.find('assignments', { agent, source }, { after, limit: limit + 1 });
+      return pageOf(rows, limit, 'ordinal', (row) => assignmentItem(view, row));
     },
   }),
 });

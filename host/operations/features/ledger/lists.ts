@@ -40,15 +40,8 @@ import {
   sortKeyField,
 } from '../../define/across.ts';
 import { falling, mergePages, rising } from '../../define/merge.ts';
-import { ofFeature, operation } from '../../define/operation.ts';
-import {
-  cursorOf,
-  ordinalPageFields,
-  pageByOrdinal,
-  pageFields,
-  pageOf,
-  pageSchema,
-} from '../../define/pages.ts';
+import { ofFeature, operation, shaped } from '../../define/operation.ts';
+import { cursorOf, ordinalPageFields, pageFields, pageOf, pageSchema } from '../../define/pages.ts';
 import { FILTER_FLAGS, OBLIGATION_ID } from './flags.ts';
 import { conversationNamed } from './place.ts';
 import {
@@ -110,14 +103,14 @@ export const ledgerReads = ofFeature('ledger', {
       ...ordinalPageFields,
     }),
     output: pageSchema(obligationSchema),
-    *run(core, { agent, open, limit, after: start, ...filter }) {
+    *run(core, { agent, open, limit, after, ...filter }) {
       const view = core.loop.view(agent);
       const matches = filterFor(view, filter);
       const where = { agent, ...((open || filter.review) && { closedAt: null }) };
 
-      const rows = rowsOf(view, 'obligations', where, 'ordinal', { after: Number(start ?? 0) });
+      const rows = rowsOf(view, 'obligations', where, 'ordinal', { after });
       const found = yield* collect(rows, matches, limit + 1);
-      return pageByOrdinal(found, limit, (row) => obligationItem(view, row));
+      return pageOf(found, limit, 'ordinal', (row) => obligationItem(view, row));
     },
   }),
 
@@ -141,12 +134,10 @@ export const ledgerReads = ofFeature('ledger', {
         view,
         (row) => matches(row) && (!last || comparePositions(positionOf(row, view.now), last) > 0),
       );
-      return pageOf(
-        rows,
-        limit,
-        (row) => positionOf(row, view.now).join('.'),
-        (row) => obligationItem(view, row),
-      );
+      const placed = rows
+        .slice(0, limit + 1)
+        .map((row) => ({ row, place: positionOf(row, view.now).join('.') }));
+      return pageOf(placed, limit, 'place', ({ row }) => obligationItem(view, row));
     },
   }),
 
@@ -234,18 +225,10 @@ export const ledgerReads = ofFeature('ledger', {
       const view = core.loop.view(agent);
       const timeZone = obligationRow(view, id).schedule?.timeZone ?? 'UTC';
       const range = { after: after === undefined ? undefined : Number(after), limit: limit + 1 };
-      return pageOf(
-        view.find('occurrences', { obligation: id }, range),
-        limit,
-        ({ dueAt }) => String(dueAt),
-        ({ dueAt, outcome, at, by, commitment }) => ({
-          occurrence: inZone(dueAt, timeZone),
-          outcome,
-          at: instant(at),
-          by,
-          commitment,
-        }),
-      );
+      return pageOf(view.find('occurrences', { obligation: id }, range), limit, 'dueAt', (row) => {
+        const occurrence = inZone(row.dueAt, timeZone);
+        return shaped(pastOccurrenceSchema, row, { occurrence, at: instant(row.at) });
+      });
     },
   }),
 

@@ -17,7 +17,7 @@ import { inSlices } from '../../../kernel/slices.ts';
 import { attribution, change, until } from '../../define/change.ts';
 import { BY_AND_REASON } from '../../define/command.ts';
 import { ofFeature, operation, orNotFound } from '../../define/operation.ts';
-import { ordinalPageFields, pageByOrdinal, pageSchema, rangeOf } from '../../define/pages.ts';
+import { ordinalPageFields, pageOf, pageSchema } from '../../define/pages.ts';
 import { erasing } from '../erasure.ts';
 import { PLACE_FLAGS, ZONE_FLAG } from './flags.ts';
 import { homeOf, placeFields } from './place.ts';
@@ -47,10 +47,14 @@ export const noteOperations = ofFeature('ledger', {
     commands: {
       'obligations note list': { help: 'every note (the default)' },
     },
-    run(core, { agent, status, ...page }) {
+    run(core, { agent, status, limit, after }) {
       const view = core.loop.view(agent);
-      const rows = view.find('notes', { agent, ...(status && { status }) }, rangeOf(page));
-      return pageByOrdinal(rows, page.limit, (row) => noteItem(view, row));
+      const rows = view.find(
+        'notes',
+        { agent, ...(status && { status }) },
+        { after, limit: limit + 1 },
+      );
+      return pageOf(rows, limit, 'ordinal', (row) => noteItem(view, row));
     },
   }),
 

@@ -1,8 +1,7 @@
 /** Obligations and notes as an operator sees them. */
 
 import { z } from 'zod';
-import type { NoteRow } from '../../../../actors/features/ledger/note/protocol.ts';
-import { NOTE_STATUSES } from '../../../../actors/features/ledger/note/protocol.ts';
+import { NOTE_STATUSES, type NoteRow } from '../../../../actors/features/ledger/note/protocol.ts';
 import {
   ACTION_NAMES,
   allowedActions,
@@ -24,7 +23,7 @@ import type { AgentReader } from '../../../../actors/kernel/transaction.ts';
 import { inZone } from '../../../../actors/time/zone.ts';
 import type { AddedNeed } from '../../core/needs.ts';
 import { anyEvent } from '../../define/events.ts';
-import { named, orNotFound } from '../../define/operation.ts';
+import { named, orNotFound, shaped } from '../../define/operation.ts';
 
 /** Of a long-lived duty's history, the detail has this many of the latest changes. */
 const HISTORY_SHOWN = 200;
@@ -166,11 +165,9 @@ function nameOf(view: AgentReader, origin: string): string {
 }
 
 export function obligationItem(view: AgentReader, row: ObligationRow): ObligationItem {
-  const { id, agent, status, version, statement, kind, owedBy, owedTo, due, premises } = row;
-  const { provenance, passage, note, act, commitment, problem, review, basis, successor } = row;
-  return {
-    ...{ id, agent, conversation: nameOf(view, row.origin), status, version },
-    ...{ statement, kind, owedBy, owedTo, premises, provenance, passage, note },
+  const { due } = row;
+  return shaped(obligationSchema, row, {
+    conversation: nameOf(view, row.origin),
     due: due && {
       date: due.date,
       time: due.time,
@@ -180,13 +177,11 @@ export function obligationItem(view: AgentReader, row: ObligationRow): Obligatio
     urgency: row.closedAt === null ? urgencyOf(row, view.now) : null,
     leadDays: row.leadMs / DAY_MS,
     rrule: row.schedule?.rule ?? null,
-    ...{ act, commitment, problem, review, withheld: isWithheld(row), basis, successor },
-    reminder: row.reminder,
-    erased: row.erased,
+    withheld: isWithheld(row),
     createdAt: instant(row.createdAt),
     expiresAt: row.expiresAt === null ? null : instant(row.expiresAt),
     closedAt: row.closedAt === null ? null : instant(row.closedAt),
-  };
+  });
 }
 
 export function obligationDetail(view: AgentReader, id: string): ObligationDetail {
@@ -207,13 +202,12 @@ export function obligationDetail(view: AgentReader, id: string): ObligationDetai
 }
 
 export function noteItem(view: AgentReader, row: NoteRow): NoteItem {
-  const { id, agent, title, sender: from, trusted, status, problem, timeZone } = row;
-  return {
-    ...{ id, agent, conversation: nameOf(view, row.origin), title, from, trusted, status, problem },
-    date: inZone(row.writtenAt, timeZone),
-    timeZone,
+  return shaped(noteSchema, row, {
+    conversation: nameOf(view, row.origin),
+    from: row.sender,
+    date: inZone(row.writtenAt, row.timeZone),
     receivedAt: instant(row.receivedAt),
-  };
+  });
 }
 
 export function* noteDetail(view: AgentReader, row: NoteRow): Sliced<NoteDetail> {
