@@ -11,7 +11,7 @@ import type { Fields } from '../../host/operations/define/command.ts';
 import type { Route } from '../../host/operations/define/route.ts';
 import type { AgentHealth, Health } from '../../host/runtime/health.ts';
 import type { Host } from '../library/create-host.ts';
-import { hasAgent } from './agents.ts';
+import { hasAgent, ifFound } from './agents.ts';
 import type { Endpoint } from './endpoints.ts';
 
 function forbidden(message: string): PinholdError {
@@ -50,10 +50,7 @@ async function assertOwned(
   field: string,
   found: Promise<{ agent: string }>,
 ): Promise<void> {
-  const owner = await found.catch((error) => {
-    if (!(error instanceof PinholdError && error.code === 'not_found')) throw error;
-  });
-  if (owner?.agent !== agent) {
+  if ((await ifFound(found))?.agent !== agent) {
     throw new PinholdError('not_found', `${field}: agent "${agent}" has nothing with this id.`);
   }
 }

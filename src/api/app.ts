@@ -3,9 +3,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { Logger } from 'pino';
-import { z } from 'zod';
 import type { Caller, Tokens } from '../../host/control/tokens.ts';
-import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { pacer } from '../../host/kernel/slices.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
@@ -13,25 +11,18 @@ import type { Direct } from '../connectors/direct.ts';
 import type { Host } from '../library/create-host.ts';
 import { errorResponse } from '../library/host/error-response.ts';
 import { membershipOf } from '../library/host/membership.ts';
-import { agentFor, checkRoute, healthFor, perform } from './access.ts';
+import { checkRoute, healthFor, perform } from './access.ts';
 import { mountChat } from './chat.ts';
 import { mountDashboard } from './dashboard.ts';
 import { PROOF_PATH, proofOf } from './discovery.ts';
 import { type Endpoint, endpointsOf } from './endpoints.ts';
-import { eventStream } from './event-stream.ts';
+import { mountEvents } from './event-stream.ts';
 import { bodyFields, messageFields, queryReader, withPath } from './input.ts';
 import { jsonBody } from './json-body.ts';
 import { mountMcp } from './mcp.ts';
 import { Metrics } from './metrics.ts';
 import { type OwnAddresses, originProblem } from './origins.ts';
-import {
-  CALLER_PATH,
-  EVENTS_PATH,
-  HEALTH_PATH,
-  METRICS_PATH,
-  OPENAPI_PATH,
-  READY_PATH,
-} from './routes.ts';
+import { CALLER_PATH, HEALTH_PATH, METRICS_PATH, OPENAPI_PATH, READY_PATH } from './routes.ts';
 import { mountWebhooks } from './webhooks.ts';
 
 export interface Env {
@@ -54,12 +45,6 @@ export interface AppParts {
   /** Aborts when the server starts to close. */
   closing: AbortSignal;
 }
-
-const streamQuery = z.strictObject({
-  agent: z.string().optional(),
-  after: z.string().optional(),
-  text: z.string().optional(),
-});
 
 /** The path as it was sent. Parsing it as a URL would resolve an id of `.` or `..` away. */
 function rawPath(request: Request, options?: { env?: HttpBindings }): string {
@@ -155,19 +140,7 @@ export function createApp(parts: AppParts): Hono<Env> {
     return c.json(health, health.ok ? 200 : 503);
   });
   app.get(CALLER_PATH, (c) => c.json(c.var.caller));
-  app.get(EVENTS_PATH, async (c) => {
-    const { agent, after, text } = checkInput(streamQuery, c.req.query());
-    return eventStream({
-      host,
-      agent: await agentFor(host, c.var.caller, agent || undefined),
-      // A client that reconnects repeats its first URL, so the header is the later word.
-      after: c.req.header('last-event-id') || after || undefined,
-      text: text || undefined,
-      mayRead: c.var.mayRead,
-      closing,
-      logger,
-    });
-  });
+  mountEvents(app, parts);
   app.get(METRICS_PATH, async (c) => metrics.scrape(await ownHealth(), c.var.caller.agent));
   app.get(OPENAPI_PATH, async (c) =>
     c.json((await import('./openapi.ts')).openApiDocument(endpoints)),

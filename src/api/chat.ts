@@ -6,12 +6,12 @@ import { z } from 'zod';
 import { visitor } from '../../actors/core/tables/audience.ts';
 import { LIMITS } from '../../actors/kernel/limits.ts';
 import { checkInput } from '../../host/kernel/check-input.ts';
-import { PinholdError } from '../../host/kernel/errors.ts';
 import { PATH_FIELD } from '../../host/operations/define/route.ts';
 import type { AgentRef } from '../library/host/agent-ref.ts';
 import type { ChatOptions } from '../library/host/chat.ts';
 import { brokenOff } from '../library/host/chat-stream.ts';
 import { agentFor, checkRights, decidingRights } from './access.ts';
+import { ifFound } from './agents.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
 import { CHAT_MESSAGES_PATH, CHAT_PATH, CHAT_STREAM_PATH } from './routes.ts';
@@ -44,9 +44,7 @@ export function mountChat(app: Hono<Env>, { host, closing: signal }: AppParts): 
     const conversation = c.req.param('id') ?? '';
     const { from } = checkInput(readerQuery, c.req.query());
     if (from) return [conversation, { from }];
-    const found = await host.getConversation({ agent, conversation }).catch((error: unknown) => {
-      if (!(error instanceof PinholdError && error.code === 'not_found')) throw error;
-    });
+    const found = await ifFound(host.getConversation({ agent, conversation }));
     return [conversation, { from: found?.audience[0] ?? c.var.caller.name }];
   }
 

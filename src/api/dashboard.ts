@@ -2,8 +2,9 @@
 
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, extname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Hono } from 'hono';
+import { getMimeType } from 'hono/utils/mime';
 import { errorResponse } from '../library/host/error-response.ts';
 import type { AppParts, Env } from './app.ts';
 
@@ -19,13 +20,6 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ].join('; ');
 
-const TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.svg': 'image/svg+xml',
-};
-
 /** A name with no way out of its folder. */
 const ASSET = /^\w[\w.-]*$/;
 
@@ -35,7 +29,7 @@ function shippedFolder(): string {
 }
 
 async function fileResponse(path: string, caching: string): Promise<Response | undefined> {
-  const type = TYPES[extname(path)];
+  const type = getMimeType(path);
   const bytes = type && (await readFile(path).catch(() => undefined));
   if (!type || !bytes) return undefined;
   return new Response(new Uint8Array(bytes), {

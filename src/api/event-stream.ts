@@ -3,10 +3,14 @@
  * there is no seam between catching up and following, and a slow reader costs one page of memory.
  */
 
-import type { Logger } from 'pino';
+import type { Context, Hono } from 'hono';
+import { z } from 'zod';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
+import { checkInput } from '../../host/kernel/check-input.ts';
 import { PinholdError } from '../../host/kernel/errors.ts';
-import type { Host } from '../library/create-host.ts';
+import { agentFor } from './access.ts';
+import type { AppParts, Env } from './app.ts';
+import { EVENTS_PATH } from './routes.ts';
 
 const PAGE_EVENTS = 50;
 /** Well within the minute after which proxies commonly drop a silent connection. */
@@ -15,24 +19,20 @@ const RECONNECT_MS = SECOND_MS;
 /** A reader that is further behind than this misses pieces, and can tell by their offsets. */
 const WAITING_PIECES = 10_000;
 
-export interface Following {
-  host: Host;
-  agent: string | undefined;
+const querySchema = z.strictObject({
+  agent: z.string().optional(),
   /** The cursor of the last event that the reader has. Without one it starts from now. */
-  after: string | undefined;
+  after: z.string().optional(),
   /** The conversation whose provisional text is wanted too. */
-  text: string | undefined;
-  /** Asked before each page, so that a revoked token reads no further. */
-  mayRead(): boolean;
-  closing: AbortSignal;
-  logger: Logger;
-}
+  text: z.string().optional(),
+});
 
 async function* frames(
-  { host, agent, text: watched, mayRead, closing }: Following,
-  start: string,
-  hungUp: AbortSignal,
-): AsyncGenerator<string> {
+  c: Context<Env>,
+  { host, closing, logger }: AppParts,
+  { agent, after: start, text: watched }: z.output<typeof querySchema>,
+): AsyncGenerator<Buffer> {
+  const hungUp = c.req.raw.signal;
   let after = start;
   let isBehind = true;
   let isQuiet = false;
@@ -56,11 +56,12 @@ async function* frames(
 
   try {
     // Gives a reader that is cut off before its first event a place to resume from.
-    yield `retry: ${RECONNECT_MS}\nid: ${after}\n\n`;
+    yield Buffer.from(`retry: ${RECONNECT_MS}\nid: ${after}\n\n`);
 
-    while (!closing.aborted && !hungUp.aborted && mayRead()) {
+    // Asked before each page, so that a revoked token reads no further.
+    while (!closing.aborted && !hungUp.aborted && c.var.mayRead()) {
       if (pieces.length > 0) {
-        yield pieces.splice(0).join('');
+        yield Buffer.from(pieces.splice(0).join(''));
       } else if (isBehind) {
         isBehind = false;
         const { items, next } = await host.listEvents({ agent, after, limit: PAGE_EVENTS });
@@ -69,16 +70,19 @@ async function* frames(
         const text = items.map(
           (event) => `id: ${event.cursor}\ndata: ${JSON.stringify(event)}\n\n`,
         );
-        if (text.length > 0) yield text.join('');
+        if (text.length > 0) yield Buffer.from(text.join(''));
       } else if (isQuiet) {
         isQuiet = false;
-        yield ': keep-alive\n\n';
+        yield Buffer.from(': keep-alive\n\n');
       } else {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
       }
     }
+  } catch (error) {
+    // The reader reconnects, and is told what is wrong then.
+    if (!(error instanceof PinholdError)) logger.error({ err: error }, 'an event stream failed');
   } finally {
     unsubscribe();
     clearInterval(keepAlive);
@@ -86,36 +90,19 @@ async function* frames(
   }
 }
 
-/** Rejects, before any of the stream is sent, if the agent or the cursor is wrong. */
-export async function eventStream(following: Following): Promise<Response> {
-  const { host, agent, after, logger } = following;
-  const start = after ?? (await host.latestCursor({})).cursor;
-  await host.listEvents({ agent, after: start, limit: 1 });
+export function mountEvents(app: Hono<Env>, parts: AppParts): void {
+  const { host } = parts;
+  app.get(EVENTS_PATH, async (c) => {
+    const query = checkInput(querySchema, c.req.query());
+    const agent = await agentFor(host, c.var.caller, query.agent || undefined);
+    // A client that reconnects repeats its first URL, so the header is the later word.
+    const after =
+      c.req.header('last-event-id') || query.after || (await host.latestCursor({})).cursor;
+    // Rejects, before any of the stream is sent, if the agent or the cursor is wrong.
+    await host.listEvents({ agent, after, limit: 1 });
 
-  const hangUp = new AbortController();
-  const source = frames(following, start, hangUp.signal);
-  const body = new ReadableStream<Uint8Array>(
-    {
-      async pull(controller) {
-        const { value } = await source.next().catch((error) => {
-          // The reader reconnects, and is told what is wrong then.
-          if (!(error instanceof PinholdError))
-            logger.error({ err: error }, 'an event stream failed');
-          return { value: undefined };
-        });
-        if (hangUp.signal.aborted) return;
-        if (value === undefined) controller.close();
-        else controller.enqueue(Buffer.from(value));
-      },
-      async cancel() {
-        hangUp.abort();
-        await source.return(undefined);
-      },
-    },
-    { highWaterMark: 0 },
-  );
-
-  return new Response(body, {
-    headers: { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' },
+    return new Response(ReadableStream.from(frames(c, parts, { ...query, agent, after })), {
+      headers: { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' },
+    });
   });
 }

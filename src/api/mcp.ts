@@ -17,7 +17,7 @@ import {
 } from '../mcp/session.ts';
 import type { HttpHandler } from '../mcp/transports.ts';
 import { agentFor, checkRights } from './access.ts';
-import { findAgent } from './agents.ts';
+import { ifFound } from './agents.ts';
 import type { AppParts, Env } from './app.ts';
 import { bodyFields } from './input.ts';
 import { HEALTH_PATH, METRICS_PATH } from './routes.ts';
@@ -54,7 +54,7 @@ function refuseOutsideAgents(host: Host): MiddlewareHandler<Env> {
   return async (c, next) => {
     const { agent, readOnly } = c.var.caller;
     if (agent === null || readOnly) return next();
-    let found = findAgent(host, agent);
+    let found = ifFound(host.getAgent({ agent }));
     if (c.req.method === 'GET' && REPORTS.includes(c.req.path)) {
       const late = setTimeout(REPORT_WAIT_MS, undefined, { ref: false });
       found = Promise.race([found.catch(() => undefined), late]);

@@ -13,7 +13,8 @@ import type { ClusterHealth, Health } from '../../host/runtime/health.ts';
 const TOOL_NAMES_PER_AGENT = 200;
 const TOOL_NAME_CHARACTERS = 64;
 
-const AGENTS_AT_ONCE = 250;
+/** A registry is written out in one go, so each takes only this many of a metric's series. */
+const SERIES_AT_ONCE = 500;
 
 const CLOSED: CommitmentStatus[] = ['completed', 'cancelled', 'failed', 'closed_incomplete'];
 
@@ -31,19 +32,16 @@ const COUNTERS = {
 
 type CounterName = keyof typeof COUNTERS;
 
-interface Tally {
-  series: Map<string, { counter: CounterName; labels: string[]; value: number }>;
-  tools: Set<string>;
-}
+/** The first label, if it has any, is the agent. */
+type Series = [labels: string[], value: number];
 
 function ownEntry({ cluster }: Health): ClusterHealth['hosts'][number] | undefined {
   return cluster?.hosts.find(({ id }) => id === cluster.host);
 }
 
-const HOST_GAUGES: Record<
-  string,
-  [help: string, read: (health: Health) => number | null | undefined]
-> = {
+type Gauges<Of> = Record<string, [help: string, read: (of: Of) => number | null | undefined]>;
+
+const HOST_GAUGES: Gauges<Health> = {
   heartbeat_age_seconds: [
     'Time since the scheduler ran.',
     (health) => health.heartbeat_age_seconds,
@@ -68,30 +66,25 @@ const HOST_GAUGES: Record<
   ],
 };
 
-const AGENT_GAUGES: Record<
-  string,
-  [help: string, read: (agent: Health['agents'][number]) => number]
-> = {
+const AGENT_GAUGES: Gauges<Health['agents'][number]> = {
   open_commitments: ['Commitments that are not closed.', ({ open }) => open],
   commitment_capacity: ['The most that may be open at once.', ({ capacity }) => capacity],
   agent_paused: ['1 if the agent is paused.', ({ paused }) => Number(paused)],
 };
 
 export class Metrics {
-  readonly #tallies: Map<string, Tally> = new Map();
+  readonly #counts: Map<string, Map<string, Series>> = new Map();
+  /** The names that each agent's calls are counted under. */
+  readonly #tools: Map<string, Set<string>> = new Map();
   /** Of open commitments, whose events also come when only the version has changed. */
   readonly #statuses: Map<string, string> = new Map();
 
   record(event: LiveEvent): void {
-    const tally: Tally = this.#tallies.get(event.agent) ?? { series: new Map(), tools: new Set() };
-    this.#tallies.set(event.agent, tally);
-    const add = (counter: CounterName, labels: string[], amount = 1): void => {
-      const key = JSON.stringify([counter, labels]);
-      tally.series.set(key, {
-        counter,
-        labels,
-        value: (tally.series.get(key)?.value ?? 0) + amount,
-      });
+    const add = (counter: CounterName, own: string[], amount = 1): void => {
+      const series = this.#counts.get(counter) ?? new Map<string, Series>();
+      const labels = [event.agent, ...own];
+      const key = JSON.stringify(labels);
+      this.#counts.set(counter, series.set(key, [labels, (series.get(key)?.[1] ?? 0) + amount]));
     };
 
     switch (event.type) {
@@ -115,11 +108,9 @@ export class Metrics {
         break;
       case 'tool.returned': {
         const name = event.name.slice(0, TOOL_NAME_CHARACTERS);
-        if (tally.tools.size < TOOL_NAMES_PER_AGENT) tally.tools.add(name);
-        add('tool_calls', [
-          tally.tools.has(name) ? name : '(other)',
-          event.isError ? 'error' : 'ok',
-        ]);
+        const tools = this.#tools.get(event.agent) ?? new Set();
+        if (tools.size < TOOL_NAMES_PER_AGENT) this.#tools.set(event.agent, tools.add(name));
+        add('tool_calls', [tools.has(name) ? name : '(other)', event.isError ? 'error' : 'ok']);
         break;
       }
     }
@@ -128,19 +119,23 @@ export class Metrics {
   /** With `only`, it leaves out the other agents, and the totals that they are part of. */
   async scrape(health: Health, only: string | null): Promise<Response> {
     const { Counter, Gauge, Registry } = await import('prom-client');
-    const isShown = (agent: string): boolean => only === null || agent === only;
+    const isShown = (agent?: string): boolean => only === null || agent === only;
     const pace = pacer();
     const families: string[] = [];
 
-    /** A registry is written out in one go, so each takes only some of a metric's series. */
-    async function add<Item>(
-      items: Item[],
-      fill: (registers: InstanceType<typeof Registry>[], some: Item[]) => void,
-    ): Promise<void> {
+    async function add(name: string, help: string, labelNames: string[], series: Series[]) {
+      const Metric = name.endsWith('_total') ? Counter : Gauge;
       let text = '';
-      for (let at = 0; at === 0 || at < items.length; at += AGENTS_AT_ONCE) {
+      for (let at = 0; at === 0 || at < series.length; at += SERIES_AT_ONCE) {
         const registry = new Registry();
-        fill([registry], items.slice(at, at + AGENTS_AT_ONCE));
+        const metric = new Metric({
+          name: `pinhold_${name}`,
+          help,
+          labelNames,
+          registers: [registry],
+        });
+        for (const [labels, value] of series.slice(at, at + SERIES_AT_ONCE))
+          metric.labels(...labels).inc(value);
         const part = await registry.metrics();
         text += at === 0 ? part : part.replace(/^(#.*\n)+/, '');
         await pace();
@@ -148,39 +143,21 @@ export class Metrics {
       families.push(text);
     }
 
-    const tallies = [...this.#tallies].filter(([agent]) => isShown(agent));
     for (const [name, { help, labels }] of Object.entries(COUNTERS)) {
-      const labelNames = ['agent', ...labels];
-      await add(tallies, (registers, some) => {
-        const metric = new Counter({ name: `pinhold_${name}_total`, help, labelNames, registers });
-        for (const [agent, { series }] of some) {
-          for (const { counter, labels, value } of series.values()) {
-            if (counter === name) metric.labels(agent, ...labels).inc(value);
-          }
-        }
-      });
+      const all = [...(this.#counts.get(name)?.values() ?? [])];
+      const shown = all.filter(([[agent]]) => isShown(agent));
+      await add(`${name}_total`, help, ['agent', ...labels], shown);
     }
     const agents = health.agents.filter(({ id }) => isShown(id));
     for (const [name, [help, read]] of Object.entries(AGENT_GAUGES)) {
-      await add(agents, (registers, some) => {
-        const metric = new Gauge({
-          name: `pinhold_${name}`,
-          help,
-          labelNames: ['agent'],
-          registers,
-        });
-        for (const agent of some) metric.labels(agent.id).set(read(agent));
-      });
+      const series = agents.map((agent): Series => [[agent.id], Number(read(agent))]);
+      await add(name, help, ['agent'], series);
     }
-    await add([], (registers) => {
-      const set = (name: string, help: string, value: number): void =>
-        new Gauge({ name: `pinhold_${name}`, help, registers }).set(value);
-      set('healthy', '1 if health reports no problem.', Number(health.ok));
-      for (const [name, [help, read]] of Object.entries(only === null ? HOST_GAUGES : {})) {
-        const value = read(health);
-        if (typeof value === 'number') set(name, help, value);
-      }
-    });
+    await add('healthy', '1 if health reports no problem.', [], [[[], Number(health.ok)]]);
+    for (const [name, [help, read]] of Object.entries(only === null ? HOST_GAUGES : {})) {
+      const value = read(health);
+      if (typeof value === 'number') await add(name, help, [], [[[], value]]);
+    }
 
     return new Response(families.join('\n'), {
       headers: { 'Content-Type': Registry.PROMETHEUS_CONTENT_TYPE },

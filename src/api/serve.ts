@@ -37,24 +37,6 @@ const KEEP_ALIVE_MS = 65 * SECOND_MS;
 
 const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
-export interface ServeOptions {
-  /** The host's data folder. With `:memory:`, tokens are not kept and no command can find the host. */
-  data: string;
-  /** 0 takes any free port. */
-  port: number;
-  /** Default `127.0.0.1`. */
-  hostname?: string;
-  /** The operator's token. Default: `PINHOLD_TOKEN`, else one kept in the data folder. */
-  token?: string;
-  /** Named tokens, besides those made through the API. */
-  tokens?: z.input<typeof configuredTokenSchema>[];
-  /** Addresses at which browsers reach the server through a proxy or by a name of the machine. */
-  origins?: string[];
-  /** The folder of the built dashboard. Default: the package's own. */
-  dashboard?: string;
-  logger?: Logger;
-}
-
 export interface Api {
   url: string;
   /** Opens the dashboard as the operator. It works for a day, and does not hold the token. */
@@ -68,15 +50,23 @@ export interface Api {
 }
 
 const optionsSchema = z.strictObject({
+  /** The host's data folder. With `:memory:`, tokens are not kept and no command can find the host. */
   data: z.string().min(1),
+  /** 0 takes any free port. */
   port: z.int().min(0).max(65_535),
   hostname: z.string().min(1).default('127.0.0.1'),
+  /** The operator's token. Default: `PINHOLD_TOKEN`, else one kept in the data folder. */
   token: secretSchema.optional(),
+  /** Named tokens, besides those made through the API. */
   tokens: z.array(configuredTokenSchema).default([]),
+  /** Addresses at which browsers reach the server through a proxy or by a name of the machine. */
   origins: z.array(originSchema).default([]),
+  /** The folder of the built dashboard. Default: the package's own. */
   dashboard: z.string().optional(),
-  logger: z.unknown().optional(),
+  logger: z.custom<Logger>().default(() => pino({ level: 'silent' })),
 });
+
+export type ServeOptions = z.input<typeof optionsSchema>;
 
 function serverFor(app: ReturnType<typeof createApp>, membership: Membership | undefined): Server {
   const listener = getRequestListener(app.fetch, {
@@ -129,8 +119,7 @@ async function drain(server: Server): Promise<void> {
 
 export async function serveApi(host: Host, options: ServeOptions): Promise<Api> {
   const checked = checkOptions(optionsSchema, options);
-  const { data, hostname, port, origins, dashboard } = checked;
-  const { logger = pino({ level: 'silent' }) } = options;
+  const { data, hostname, port, origins, dashboard, logger } = checked;
   const folder = data === IN_MEMORY ? undefined : resolve(data);
   const membership = membershipOf(host);
   const files = folderValues(folder);

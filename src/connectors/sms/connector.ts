@@ -15,7 +15,7 @@ import {
 import { splitText } from '../platform/split.ts';
 import { blaming, CALL_MS, placeIn, unauthorized, withTimeout } from '../platform/wire.ts';
 import { asMessage, type Text, textIn, textsSince } from './texts.ts';
-import { type Account, callTwilio, isSigned } from './twilio.ts';
+import { isSigned, type TwilioCall, twilioApi } from './twilio.ts';
 
 const PART_CHARACTERS = 1_600;
 /** How far this machine's clock may be ahead of Twilio's. */
@@ -31,10 +31,9 @@ const sentSchema = z.object({
 const listSchema = z.object({ messages: z.array(sentSchema) });
 const numbersSchema = z.object({ incoming_phone_numbers: z.array(z.unknown()) });
 
-async function checkAccount(account: Account, number: string, signal: AbortSignal): Promise<void> {
-  const { incoming_phone_numbers: owned } = await callTwilio(
-    account,
-    ['GET', 'IncomingPhoneNumbers'],
+async function checkAccount(call: TwilioCall, number: string, signal: AbortSignal): Promise<void> {
+  const { incoming_phone_numbers: owned } = await call(
+    'GET IncomingPhoneNumbers',
     { PhoneNumber: number },
     numbersSchema,
     signal,
@@ -55,11 +54,9 @@ export function sms(options: SmsOptions = {}, env: Env = process.env): Connector
     webhookUrl,
     ...given
   } = checkOptions(smsOptions, options, 'SMS');
-  const account: Account = {
-    accountSid: required('SMS', env, 'accountSid', 'TWILIO_ACCOUNT_SID', given.accountSid),
-    authToken: required('SMS', env, 'authToken', 'TWILIO_AUTH_TOKEN', given.authToken),
-    apiUrl: given.apiUrl ?? 'https://api.twilio.com',
-  };
+  const accountSid = required('SMS', env, 'accountSid', 'TWILIO_ACCOUNT_SID', given.accountSid);
+  const authToken = required('SMS', env, 'authToken', 'TWILIO_AUTH_TOKEN', given.authToken);
+  const call = twilioApi(accountSid, authToken, given.apiUrl);
   const written = required('SMS', env, 'number', 'TWILIO_PHONE_NUMBER', given.number);
   const number = phoneNumber(written) ?? written;
   if (!webhookUrl) {
@@ -85,18 +82,18 @@ export function sms(options: SmsOptions = {}, env: Env = process.env): Connector
     allow,
 
     async connect(inbox, { signal }) {
-      await checkAccount(account, number, withTimeout(CALL_MS, signal));
+      await checkAccount(call, number, withTimeout(CALL_MS, signal));
 
       // Twilio gives up on a webhook within seconds. The host drops the texts that it already has.
       const since = inbox.firstHeardAt();
       if (since === undefined) return;
-      const recent = await textsSince(account, number, since, withTimeout(CALL_MS, signal));
+      const recent = await textsSince(call, number, since, withTimeout(CALL_MS, signal));
       for (const text of recent) await take(text, inbox);
     },
 
     async webhook(request, inbox) {
       const form = new URLSearchParams(await request.text());
-      if (!isSigned(account.authToken, webhookUrl, form, request.headers.get('x-twilio-signature')))
+      if (!isSigned(authToken, webhookUrl, form, request.headers.get('x-twilio-signature')))
         return unauthorized(
           'X-Twilio-Signature does not match. Check authToken, and that webhookUrl is the address that Twilio calls.',
         );
@@ -109,13 +106,7 @@ export function sms(options: SmsOptions = {}, env: Env = process.env): Connector
 
     async send({ conversation, text }, signal) {
       const fields = { ...endsOf(conversation), Body: text };
-      const { sid, status } = await callTwilio(
-        account,
-        ['POST', 'Messages'],
-        fields,
-        sentSchema,
-        signal,
-      );
+      const { sid, status } = await call('POST Messages', fields, sentSchema, signal);
       if (NOT_SENT.includes(status)) throw new SendRefused(`Twilio marked ${sid} as ${status}.`);
       return { messageId: sid };
     },
@@ -124,13 +115,7 @@ export function sms(options: SmsOptions = {}, env: Env = process.env): Connector
     // promise that its list is up to date, so absence from it proves nothing.
     async lookup({ conversation, text, at }, signal) {
       const fields = { ...endsOf(conversation), PageSize: '1' };
-      const { messages } = await callTwilio(
-        account,
-        ['GET', 'Messages'],
-        fields,
-        listSchema,
-        signal,
-      );
+      const { messages } = await call('GET Messages', fields, listSchema, signal);
       const [newest] = messages;
       const isIt =
         newest?.body?.trim() === text.trim() &&

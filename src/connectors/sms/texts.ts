@@ -5,7 +5,7 @@ import { DAY_MS, SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { count, headline, instant } from '../../../actors/kernel/text.ts';
 import type { Incoming } from '../../../host/adapters/connectors/port.ts';
 import { withSlash } from '../platform/addressing.ts';
-import { type Account, callTwilio } from './twilio.ts';
+import type { TwilioCall } from './twilio.ts';
 
 /** An older text would be answered out of the blue. */
 const CATCH_UP_MS = DAY_MS;
@@ -45,7 +45,7 @@ export function textIn(form: URLSearchParams, number: string): Text | undefined 
 
 /** The recent texts to this number that came after `since`, oldest first. */
 export async function textsSince(
-  account: Account,
+  call: TwilioCall,
   number: string,
   since: number,
   signal: AbortSignal,
@@ -57,7 +57,7 @@ export async function textsSince(
     'DateSent>': instant(start).slice(0, 10),
     PageSize: String(CATCH_UP_TEXTS),
   };
-  const { messages } = await callTwilio(account, ['GET', 'Messages'], query, listSchema, signal);
+  const { messages } = await call('GET Messages', query, listSchema, signal);
 
   return messages
     .filter((one) => one.direction === 'inbound' && Date.parse(one.date_created ?? '') >= start)

@@ -6,12 +6,6 @@ import { jsonIn } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { failureOf, isSameSecret, noAnswer } from '../platform/wire.ts';
 
-export interface Account {
-  accountSid: string;
-  authToken: string;
-  apiUrl: string;
-}
-
 const failureSchema = z.object({ code: z.number().nullish(), message: z.string() });
 
 function failure({ status, headers }: Response, body: unknown): Error {
@@ -21,33 +15,41 @@ function failure({ status, headers }: Response, body: unknown): Error {
 }
 
 /** Calls once. Throws a `SendRefused` if Twilio certainly did nothing. */
-export async function callTwilio<T>(
-  { accountSid, authToken, apiUrl }: Account,
-  [method, resource]: ['GET' | 'POST', string],
+export type TwilioCall = <T>(
+  route: `${'GET' | 'POST'} ${string}`,
   fields: Record<string, string>,
   answer: z.ZodType<T>,
   signal: AbortSignal,
-): Promise<T> {
-  const form = new URLSearchParams(fields);
-  const url = `${apiUrl}/2010-04-01/Accounts/${encodeURIComponent(accountSid)}/${resource}.json`;
+) => Promise<T>;
+
+export function twilioApi(
+  accountSid: string,
+  authToken: string,
+  apiUrl: string = 'https://api.twilio.com',
+): TwilioCall {
   const credentials = Buffer.from(`${accountSid}:${authToken}`).toString('base64');
+  return async (route, fields, answer, signal) => {
+    const [method, resource] = route.split(' ');
+    const form = new URLSearchParams(fields);
+    const url = `${apiUrl}/2010-04-01/Accounts/${encodeURIComponent(accountSid)}/${resource}.json`;
 
-  const [response, body] = await fetch(method === 'GET' ? `${url}?${form}` : url, {
-    method,
-    headers: { authorization: `Basic ${credentials}` },
-    body: method === 'GET' ? undefined : form,
-    redirect: 'manual',
-    signal,
-  })
-    .then(async (got) => [got, jsonIn(await got.text())] as const)
-    .catch((error: unknown) => {
-      throw noAnswer('Twilio', error);
-    });
-  if (!response.ok) throw failure(response, body);
+    const [response, body] = await fetch(method === 'GET' ? `${url}?${form}` : url, {
+      method,
+      headers: { authorization: `Basic ${credentials}` },
+      body: method === 'GET' ? undefined : form,
+      redirect: 'manual',
+      signal,
+    })
+      .then(async (got) => [got, jsonIn(await got.text())] as const)
+      .catch((error: unknown) => {
+        throw noAnswer('Twilio', error);
+      });
+    if (!response.ok) throw failure(response, body);
 
-  const parsed = answer.safeParse(body);
-  if (parsed.success) return parsed.data;
-  throw new Error("Twilio's answer could not be read.");
+    const parsed = answer.safeParse(body);
+    if (parsed.success) return parsed.data;
+    throw new Error("Twilio's answer could not be read.");
+  };
 }
 
 /** Twilio signs the address without its credentials and fragment, and with or without the port. */

@@ -1,6 +1,6 @@
 /** Telegram's Bot API, called once each time: the host decides what may be tried again. */
 
-import type { Api } from 'grammy';
+import type { Api, GrammyError, HttpError } from 'grammy';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { type FetchFile, fetchFrom } from '../platform/files.ts';
 import { failureOf, noAnswer } from '../platform/wire.ts';
@@ -13,20 +13,10 @@ export type TelegramCall = <T>(
   call: (api: Api, signal: Signal) => Promise<T>,
 ) => Promise<T>;
 
-function explained(error: unknown): Error {
-  const {
-    error_code: status,
-    description,
-    parameters,
-    error: cause,
-  } = error as {
-    error_code?: number;
-    description?: string;
-    parameters?: { retry_after?: number };
-    error?: unknown;
-  };
-  if (status === undefined) return noAnswer('Telegram', cause);
+function explained(error: GrammyError | HttpError): Error {
+  if (!('error_code' in error)) return noAnswer('Telegram', error.error);
 
+  const { error_code: status, description, parameters } = error;
   const message = `Telegram answered ${status}: ${description}.`;
   return failureOf(status, message, (parameters?.retry_after ?? 0) * SECOND_MS);
 }
@@ -36,7 +26,7 @@ export function telegramApi(token: string, apiRoot: string | undefined): Telegra
   return async (signal, call) => {
     const { Api } = await import('grammy');
     api ??= new Api(token, { apiRoot });
-    return call(api, signal as unknown as Signal).catch((error: unknown) => {
+    return call(api, signal as unknown as Signal).catch((error) => {
       throw explained(error);
     });
   };

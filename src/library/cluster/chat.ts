@@ -6,17 +6,9 @@ import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { AgentRef } from '../host/agent-ref.ts';
 import { deferred } from '../host/ask.ts';
-import {
-  BROKEN_OFF,
-  type Chat,
-  type ChatOptions,
-  Handover,
-  type Place,
-  TAKE_UP,
-  type TakingUp,
-} from '../host/chat.ts';
+import { type Chat, type ChatOptions, TAKE_UP, type TakingUp } from '../host/chat.ts';
 import type { ChatMessage } from '../host/chat-parts.ts';
-import { brokenOff } from '../host/chat-stream.ts';
+import { BROKEN_OFF, brokenOff, Handover, type Place } from '../host/chat-stream.ts';
 import { errorResponse } from '../host/error-response.ts';
 import type { HostCluster, Served } from './shard.ts';
 

@@ -16,7 +16,7 @@ import type { Refusal } from '../../../actors/kernel/refusal.ts';
 import type { Range } from '../../../actors/kernel/tables.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
-import type { Outcome } from '../../../host/operations/outcome.ts';
+import { isUnderway, type Outcome } from '../../../host/operations/outcome.ts';
 
 /** For `useChat<ChatMessage>()`. */
 export type ChatMessage = UIMessage<
@@ -131,7 +131,7 @@ export function partsWithin(
   return [...said, ...done];
 }
 
-export function commitmentParts(view: AgentReader, message: MessageRow): Placed[] {
+function commitmentParts(view: AgentReader, message: MessageRow): Placed[] {
   return commitmentIdsOf(view, message)
     .flatMap((id) => view.get('commitments', { id }) ?? [])
     .map((row) => {
@@ -151,4 +151,37 @@ export function personsMessage(row: MessageRow, files: Part[]): ChatMessage {
   const metadata = { from: row.sender ?? '', at: instant(row.at) };
   const parts = [...files, { type: 'text', text: shownText(row) } as const];
   return { id: row.id, role: 'user', metadata, parts };
+}
+
+/** The latest messages whose work a resumed stream waits for. */
+const FOLLOWED_MESSAGES = 20;
+
+export function clearedAt(view: AgentReader, conversation: string): number {
+  return readDocument(view, conversation, 'clears')?.at(-1) ?? 0;
+}
+
+/** The latest of people's messages since the conversation was cleared, newest first. */
+export function latestSaid(view: AgentReader, conversation: string, limit: number): MessageRow[] {
+  const range = { after: clearedAt(view, conversation), newestFirst: true, limit };
+  return view.find('messages', { conversation, role: 'user' }, range);
+}
+
+/** The agent's message is all that came between the person's and the next, and any `more`. */
+export function replyParts(
+  view: AgentReader,
+  message: MessageRow,
+  reader: string,
+  more: Range[] = [],
+): Part[] {
+  const { conversation, ordinal: after } = message;
+  const [next] = view.find('messages', { conversation, role: 'user' }, { after, limit: 1 });
+  const ranges = [{ after, before: next?.ordinal }, ...(next ? more : [])];
+  return inOrder([
+    ...commitmentParts(view, message),
+    ...ranges.flatMap((range) => partsWithin(view, conversation, range, reader)),
+  ]);
+}
+
+export function isBusyWithAny(view: AgentReader, conversation: string): boolean {
+  return latestSaid(view, conversation, FOLLOWED_MESSAGES).some((one) => isUnderway(view, one));
 }

@@ -1,16 +1,23 @@
 /** The AI SDK's UI message stream: after each commit, whatever the store has that the client lacks. */
 
 import type { UIMessageChunk } from 'ai';
-import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import { isHeard } from '../../../actors/core/protocols/turn-progress.ts';
+import { mayRead } from '../../../actors/core/tables/audience.ts';
 import { turnsFor } from '../../../actors/core/tables/follow-ups.ts';
+import { isCommandOrAnswer } from '../../../actors/core/tables/messages.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../../host/engine/core.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
-import { outcomeOf } from '../../../host/operations/outcome.ts';
-import { type Held, identify, type Part, replyIdOf } from './chat-parts.ts';
+import { isUnderway, outcomeOf } from '../../../host/operations/outcome.ts';
+import {
+  type Held,
+  identify,
+  isBusyWithAny,
+  type Part,
+  replyIdOf,
+  replyParts,
+} from './chat-parts.ts';
 
 /** Well within the minute after which proxies commonly drop a silent connection. */
 const KEEP_ALIVE_MS = 15 * SECOND_MS;
@@ -22,19 +29,25 @@ const HEADERS = {
   'X-Vercel-AI-UI-Message-Stream': 'v1',
 };
 
-export interface Subject {
-  agent: string;
+export const BROKEN_OFF = 'The response was broken off. The work goes on: resume to follow it.';
+
+/** How far a response has come. */
+export interface Place {
   conversation: string;
-  /** The id of the person's message that the stream answers. */
+  /** The id of the person's message that it answers. */
   message: string;
+  from: string;
   held: Held;
-  /** Set where it goes on with a response that another stream began. */
+  /** All that comes after this ordinal is shown, even if somebody has written since the message. */
+  since: number;
+  /** Whether it also waits for the work of other messages. */
+  followsAll?: boolean;
   hasStarted?: boolean;
-  /** A platform's people can leave a conversation while they read it. */
-  mayRead(view: AgentReader): boolean;
-  parts(view: AgentReader, message: MessageRow): Part[];
-  isBusy(view: AgentReader, message: MessageRow): boolean;
-  onEnd(wasFinished: boolean): void;
+}
+
+/** As the reason of a signal, it has a response leave off and note its place, for another host to take up. */
+export class Handover {
+  place: Place | undefined;
 }
 
 /** The frames that end a stream with an error. */
@@ -78,13 +91,15 @@ function chunksOf(part: Part, key: string, isNew: boolean): UIMessageChunk[] {
 }
 
 export class ChatStream {
-  readonly response: Response;
+  readonly #response: Response;
   readonly #core: Core;
-  readonly #subject: Subject;
+  readonly #agent: string;
+  readonly #place: Place;
+  readonly #signal: AbortSignal | undefined;
+  readonly #onEnd: (wasFinished: boolean) => void;
   readonly #stopListening: Cancel;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   #cancelKeepAlive: Cancel | undefined;
-  #hasStarted: boolean = false;
   /** The turn whose next words are the start of a model call's, and are for people to read. */
   #speaker: string | undefined;
   /** Provisional text of the model call in progress. */
@@ -92,19 +107,29 @@ export class ChatStream {
   #texts: number = 0;
 
   /** It listens from now on, so one that is made inside a step misses nothing of that commit. */
-  constructor(core: Core, subject: Subject) {
+  constructor(
+    core: Core,
+    agent: string,
+    place: Place,
+    signal: AbortSignal | undefined,
+    onEnd: (wasFinished: boolean) => void,
+  ) {
     this.#core = core;
-    this.#subject = subject;
+    this.#agent = agent;
+    this.#place = place;
+    this.#signal = signal;
+    this.#onEnd = onEnd;
+    signal?.addEventListener('abort', this.#onAbort);
     const body = new ReadableStream<Uint8Array>({
       start: (controller) => {
         this.#controller = controller;
       },
       cancel: () => this.#release(false),
     });
-    this.response = new Response(body, { headers: HEADERS });
-    this.#stopListening = core.observers.listen(subject.conversation, (events) => {
+    this.#response = new Response(body, { headers: HEADERS });
+    this.#stopListening = core.observers.listen(place.conversation, (events) => {
       try {
-        this.update(events);
+        this.#update(events);
       } catch (error) {
         this.breakOff('The host could not go on with this response. See its log.');
         throw error;
@@ -132,7 +157,8 @@ export class ChatStream {
     this.#controller = undefined;
     this.#stopListening();
     this.#cancelKeepAlive?.();
-    this.#subject.onEnd(wasFinished);
+    this.#signal?.removeEventListener('abort', this.#onAbort);
+    this.#onEnd(wasFinished);
   }
 
   #end(last: UIMessageChunk): void {
@@ -144,16 +170,23 @@ export class ChatStream {
   }
 
   /** The work goes on, and the client can resume. */
-  breakOff(errorText: string): void {
+  breakOff(errorText: string = BROKEN_OFF): void {
     this.#end({ type: 'error', errorText });
   }
 
-  /** Ends with no last word, for another stream to go on. Says whether the response has started. */
-  leaveOff(): boolean {
+  /** On a handover it ends with no last word, for another stream to go on. */
+  readonly #onAbort = (): void => {
+    if (!(this.#signal?.reason instanceof Handover)) return void this.breakOff();
     if (this.#live) this.#send({ type: 'text-end', id: this.#live.id });
     this.#controller?.close();
     this.#release(false);
-    return this.#hasStarted || Boolean(this.#subject.hasStarted);
+    this.#signal.reason.place = this.#place;
+  };
+
+  respond(): Response {
+    if (this.#signal?.aborted) this.#onAbort();
+    else this.#update();
+    return this.#response;
   }
 
   #say(turn: string, delta: string): void {
@@ -181,31 +214,32 @@ export class ChatStream {
     if (isBegun && reply.text !== text)
       this.#send({ type: 'text-delta', id, delta: reply.text.slice(text.length) });
     this.#send({ type: 'text-end', id, providerMetadata: reply.providerMetadata });
-    this.#subject.held.set(...identify(reply));
+    this.#place.held.set(...identify(reply));
   }
 
-  update(events: readonly LiveEvent[] = []): void {
+  #update(events: readonly LiveEvent[] = []): void {
     const [first] = events;
     if (first?.type === 'text') {
       this.#say(first.turn, first.text);
       return;
     }
-    const { agent, conversation, message: id, held } = this.#subject;
-    const view = this.#core.loop.view(agent);
+    const { conversation, message: id, from, held, since, followsAll } = this.#place;
+    const view = this.#core.loop.view(this.#agent);
     const message = view.get('messages', { conversation, role: 'user', id });
     if (!message || !this.#controller) return;
-    if (!this.#subject.mayRead(view)) {
+    // A platform's people can leave a conversation while they read it.
+    if (!mayRead(view, conversation, from)) {
       this.breakOff("You are no longer in this conversation's audience.");
       return;
     }
 
-    if (!this.#hasStarted) {
-      this.#hasStarted = true;
-      if (!this.#subject.hasStarted) this.#send({ type: 'start', messageId: replyIdOf(message) });
-      this.#keepAlive();
-    }
+    if (!this.#place.hasStarted) this.#send({ type: 'start', messageId: replyIdOf(message) });
+    this.#place.hasStarted = true;
+    if (!this.#cancelKeepAlive) this.#keepAlive();
 
-    const parts = this.#subject.parts(view, message);
+    const reply =
+      message.reply === null ? [] : [{ after: message.reply - 1, before: message.reply + 1 }];
+    const parts = replyParts(view, message, from, [{ after: since }, ...reply]);
     for (const event of events) {
       const isBetweenCalls = ['turn.started', 'spend', 'turn.ended'].includes(event.type);
       if (!isBetweenCalls || !('turn' in event && 'role' in event) || event.role !== 'agent')
@@ -223,7 +257,9 @@ export class ChatStream {
       if (held.get(key) !== version) this.#send(...chunksOf(part, key, !held.has(key)));
       held.set(key, version);
     }
-    if (this.#subject.isBusy(view, message)) return;
+    // A command, such as "approve", has no work of its own but may set other work going.
+    const isForAll = followsAll || isCommandOrAnswer(message);
+    if (isForAll ? isBusyWithAny(view, conversation) : isUnderway(view, message)) return;
 
     const messageMetadata = { outcome: outcomeOf(view, message)?.status };
     this.#end({ type: 'finish', finishReason: 'stop', messageMetadata });

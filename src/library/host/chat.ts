@@ -11,13 +11,10 @@ import { mayNotDecide } from '../../../actors/core/conversation/commands.ts';
 import { firstThatFit } from '../../../actors/core/protocols/attachments.ts';
 import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
 import { attachmentsAt } from '../../../actors/core/tables/attachments.ts';
-import { isIn, mayRead } from '../../../actors/core/tables/audience.ts';
+import { isIn } from '../../../actors/core/tables/audience.ts';
 import { aboutCall, audit } from '../../../actors/core/tables/audit.ts';
-import { isCommandOrAnswer } from '../../../actors/core/tables/messages.ts';
-import { readDocument } from '../../../actors/kernel/documents.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, refuse } from '../../../actors/kernel/refusal.ts';
-import type { Range } from '../../../actors/kernel/tables.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../../host/engine/core.ts';
 import { assertUsableOutput } from '../../../host/engine/effects/output.ts';
@@ -27,20 +24,23 @@ import type { Cancel } from '../../../host/kernel/ports.ts';
 import { Recent } from '../../../host/kernel/recent.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
 import { change } from '../../../host/operations/define/change.ts';
-import { isUnderway, outcomeOf } from '../../../host/operations/outcome.ts';
+import { outcomeOf } from '../../../host/operations/outcome.ts';
 import {
   type ChatMessage,
-  commitmentParts,
+  clearedAt,
   type Held,
   inOrder,
+  isBusyWithAny,
+  latestSaid,
   messageRepliedToBy,
   type Part,
   partsWithin,
   personsMessage,
   replyIdOf,
+  replyParts,
 } from './chat-parts.ts';
 import { type ChatRequest, readChatRequest } from './chat-request.ts';
-import { ChatStream } from './chat-stream.ts';
+import { ChatStream, type Place } from './chat-stream.ts';
 import { errorResponse } from './error-response.ts';
 
 export interface ChatOptions
@@ -66,37 +66,10 @@ export interface Lifetime {
   onClose(run: () => void): Cancel;
 }
 
-interface Reading {
-  held?: Held;
-  /** All that comes after this ordinal is shown, even if somebody has written since the message. */
-  since?: number;
-  /** Whether it also waits for the work of other messages. */
-  followsAll?: boolean;
-  hasStarted?: boolean;
-}
-
-/** How far a response has come. */
-export interface Place extends Required<Reading> {
-  conversation: string;
-  message: string;
-  from: string;
-}
-
-/** As the reason of a signal, it has a response leave off and note its place, for another host to take up. */
-export class Handover {
-  place: Place | undefined;
-}
-
 export const TAKE_UP = Symbol();
 
 export interface TakingUp {
   [TAKE_UP](place: Place, signal: AbortSignal): Response;
-}
-
-/** A stream that is listening, and has yet to be given out. */
-interface Opened {
-  breakOff(): void;
-  respond(): Response;
 }
 
 const signalSchema = z.instanceof(AbortSignal).optional();
@@ -107,45 +80,12 @@ const readerSchema = z.strictObject({ id: nameSchema, from: nameSchema, signal: 
 
 /** People who are forgotten here get 204 on resuming, and find the rest in the history. */
 const UNFINISHED_READS = 10_000;
-/** The latest messages whose work a resumed stream waits for. */
-const FOLLOWED_MESSAGES = 20;
-export const BROKEN_OFF = 'The response was broken off. The work goes on: resume to follow it.';
-
-function clearedAt(view: AgentReader, conversation: string): number {
-  return readDocument(view, conversation, 'clears')?.at(-1) ?? 0;
-}
-
-/** The latest of people's messages since the conversation was cleared, newest first. */
-function latestSaid(view: AgentReader, conversation: string, limit: number): MessageRow[] {
-  const range = { after: clearedAt(view, conversation), newestFirst: true, limit };
-  return view.find('messages', { conversation, role: 'user' }, range);
-}
 
 function latestOrdinal(view: AgentReader, origin: string): number {
   const range = { newestFirst: true, limit: 1 };
   const [message] = view.find('messages', { conversation: origin }, range);
   const [receipt] = view.find('receipts', { origin }, range);
   return Math.max(message?.ordinal ?? 0, receipt?.ordinal ?? 0);
-}
-
-/** The agent's message is all that came between the person's and the next, and any `more`. */
-function replyParts(
-  view: AgentReader,
-  message: MessageRow,
-  reader: string,
-  more: Range[] = [],
-): Part[] {
-  const { conversation, ordinal: after } = message;
-  const [next] = view.find('messages', { conversation, role: 'user' }, { after, limit: 1 });
-  const ranges = [{ after, before: next?.ordinal }, ...(next ? more : [])];
-  return inOrder([
-    ...commitmentParts(view, message),
-    ...ranges.flatMap((range) => partsWithin(view, conversation, range, reader)),
-  ]);
-}
-
-function isBusyWithAny(view: AgentReader, conversation: string): boolean {
-  return latestSaid(view, conversation, FOLLOWED_MESSAGES).some((one) => isUnderway(view, one));
 }
 
 function historyOf(view: AgentReader, conversation: string, reader: string): ChatMessage[] {
@@ -199,52 +139,18 @@ export function chatOf(
   }
 
   function open(
-    conversation: string,
-    message: string,
-    { from, signal }: Pick<ChatOptions, 'from' | 'signal'>,
-    {
-      held = new Map(),
-      since = latestOrdinal(view(), conversation),
-      followsAll = false,
-      hasStarted = false,
-    }: Reading = {},
-  ): Opened {
-    const breakOff = (): void => stream.breakOff(BROKEN_OFF);
-    const onAbort = (): void => {
-      const reading = { conversation, message, from, held, since, followsAll };
-      if (signal?.reason instanceof Handover)
-        signal.reason.place = { ...reading, hasStarted: stream.leaveOff() };
-      else breakOff();
-    };
-    const stream = new ChatStream(core, {
-      ...{ agent, conversation, message, held, hasStarted },
-      parts(now, row) {
-        const reply = row.reply === null ? [] : [{ after: row.reply - 1, before: row.reply + 1 }];
-        return replyParts(now, row, from, [{ after: since }, ...reply]);
-      },
-      mayRead: (now) => mayRead(now, conversation, from),
-      // A command, such as "approve", has no work of its own but may set other work going.
-      isBusy: (now, row) =>
-        followsAll || isCommandOrAnswer(row)
-          ? isBusyWithAny(now, conversation)
-          : isUnderway(now, row),
-      onEnd(wasFinished) {
-        forget();
-        signal?.removeEventListener('abort', onAbort);
-        if (wasFinished) unfinished.delete(`${conversation} ${from}`);
-        else unfinished.set(`${conversation} ${from}`, true);
-      },
+    reading: Pick<Place, 'conversation' | 'message' | 'from'> & Partial<Place>,
+    signal: AbortSignal | undefined,
+  ): ChatStream {
+    const { conversation, from, since = latestOrdinal(view(), conversation) } = reading;
+    const place = { held: new Map(), ...reading, since };
+    const stream = new ChatStream(core, agent, place, signal, (wasFinished) => {
+      forget();
+      if (wasFinished) unfinished.delete(`${conversation} ${from}`);
+      else unfinished.set(`${conversation} ${from}`, true);
     });
-    const forget = onClose(breakOff);
-    signal?.addEventListener('abort', onAbort);
-    return {
-      breakOff,
-      respond() {
-        if (signal?.aborted) onAbort();
-        else stream.update();
-        return stream.response;
-      },
-    };
+    const forget = onClose(() => stream.breakOff());
+    return stream;
   }
 
   async function send(
@@ -258,7 +164,7 @@ export function chatOf(
     if (output) await assertUsableOutput(output);
 
     // A step may be run again, if another in its batch fails.
-    let stream: Opened | undefined;
+    let stream: ChatStream | undefined;
     const opened = await change(core, agent, 'message', (step) => {
       stream?.breakOff();
       const accepted = acceptMessage(step, message);
@@ -271,7 +177,7 @@ export function chatOf(
           'not_allowed',
           'messages: what was said cannot be changed. Send a new message.',
         );
-      stream = open(conversation, id, { from, signal });
+      stream = open({ conversation, message: id, from }, signal);
       return stream;
     }).catch((error: unknown) => {
       stream?.breakOff();
@@ -311,7 +217,10 @@ export function chatOf(
       }
       return true;
     });
-    return open(conversation, id, { from, signal }, { held, since, followsAll: true }).respond();
+    return open(
+      { conversation, message: id, from, held, since, followsAll: true },
+      signal,
+    ).respond();
   }
 
   async function answering(work: () => Promise<Response>): Promise<Response> {
@@ -325,8 +234,7 @@ export function chatOf(
   }
 
   return {
-    [TAKE_UP]: ({ conversation, message, from, ...reading }, signal) =>
-      open(conversation, message, { from, signal }, reading).respond(),
+    [TAKE_UP]: (place, signal) => open(place, signal).respond(),
 
     chat: (body, given) =>
       answering(() => {
@@ -343,12 +251,8 @@ export function chatOf(
           latest &&
           (unfinished.get(`${conversation} ${from}`) || isBusyWithAny(view(), latest.conversation));
         if (!hasMore) return new Response(null, { status: 204 });
-        return open(
-          latest.conversation,
-          latest.id,
-          { from, signal },
-          { followsAll: true },
-        ).respond();
+        const reading = { conversation: latest.conversation, message: latest.id, from };
+        return open({ ...reading, followsAll: true }, signal).respond();
       }),
 
     async chatMessages(name, given) {

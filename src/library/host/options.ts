@@ -112,8 +112,8 @@ const optionsSchema = z.strictObject({
       error: 'ids must be unique',
     })
     .optional(),
-  model: z.unknown().optional(),
-  nats: z.unknown().optional(),
+  model: z.custom<Model>().optional(),
+  nats: z.custom<NatsSetting>().default('off'),
   cluster: clusterSchema.optional(),
   workers: z.int().min(0).max(4_096).default(16),
   modelCalls: z.int().min(1).max(4_096).default(32),
@@ -132,21 +132,18 @@ const optionsSchema = z.strictObject({
   traceContent: z.boolean().default(false),
   retention: retentionSchema.optional(),
   logger: z
-    .custom((logger) => typeof (logger as Logger | null)?.isLevelEnabled === 'function', {
+    .custom<Logger>((logger) => typeof (logger as Logger | null)?.isLevelEnabled === 'function', {
       error: 'must be a pino logger',
     })
-    .optional(),
+    .default(() => pino({ level: 'silent' })),
   inspect: z.union([z.function(), z.looseObject({})]).optional(),
 });
 
 /** The options, checked and with their defaults. */
 export interface HostPlan
-  extends Omit<
-      z.output<typeof optionsSchema>,
-      'data' | 'agents' | 'connectors' | 'logger' | 'inspect' | 'model' | 'nats'
-    >,
-    Pick<HostOptions, 'inspect' | 'model'>,
-    Required<Pick<HostOptions, 'connectors' | 'nats' | 'logger'>> {
+  extends Omit<z.output<typeof optionsSchema>, 'data' | 'agents' | 'connectors' | 'inspect'> {
+  connectors: Connector[];
+  inspect: Inspector | undefined;
   /** Unless the host keeps nothing. */
   data: string | undefined;
   definitions: AgentDefinition[];
@@ -157,17 +154,10 @@ export interface HostPlan
 export function planOf(options: HostOptions, ports: Ports): HostPlan {
   const { agents: _, ...checked } = checkOptions(optionsSchema, options);
   // These are taken as they were given, since the schema makes copies and wraps functions.
-  const {
-    connectors = [],
-    inspect,
-    agents: definitions = [{ id: 'default' }],
-    model,
-    nats = 'off',
-    logger = pino({ level: 'silent' }),
-  } = options;
+  const { connectors = [], inspect, agents: definitions = [{ id: 'default' }] } = options;
   const { clock = systemClock, ids = systemIds } = ports;
   const data = checked.data === IN_MEMORY ? undefined : resolve(checked.data);
-  return { ...checked, connectors, inspect, definitions, model, nats, logger, clock, ids, data };
+  return { ...checked, connectors, inspect, definitions, clock, ids, data };
 }
 
 /** If one cannot be resolved, those before it are closed. */
