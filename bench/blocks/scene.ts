@@ -15,7 +15,6 @@ async function warmUp(folder: string): Promise<void> {
     owedTo: 'bob',
     ...duty,
   });
-  await stage.fetch('GET', '/metrics');
   await stage.close();
 }
 

@@ -1,8 +1,9 @@
 /**
  * Prometheus metrics. Counts are tallied by agent as events are committed, and a registry is filled
- * for each scrape with the agents that its token may see. So prom-client loads at the first scrape.
+ * for each scrape with the agents that its token may see.
  */
 
+import { Counter, Gauge, Registry } from 'prom-client';
 import type { CommitmentStatus } from '../../actors/core/protocols/commitment.ts';
 import { SECOND_MS } from '../../actors/kernel/limits.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
@@ -118,7 +119,6 @@ export class Metrics {
 
   /** With `only`, it leaves out the other agents, and the totals that they are part of. */
   async scrape(health: Health, only: string | null): Promise<Response> {
-    const { Counter, Gauge, Registry } = await import('prom-client');
     const isShown = (agent?: string): boolean => only === null || agent === only;
     const pace = pacer();
     const families: string[] = [];
