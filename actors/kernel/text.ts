@@ -1,3 +1,5 @@
+/// <reference lib="es2024.string" />
+
 import { z } from 'zod';
 
 const encoder = new TextEncoder();
@@ -9,7 +11,7 @@ export function fitsBytes(text: string, bytes: number): boolean {
 
 /** A slice can part a surrogate pair, and providers reject the half that is left. */
 export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, '\uFFFD');
+  return text.toWellFormed();
 }
 
 /**

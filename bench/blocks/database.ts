@@ -1,15 +1,25 @@
 /** A database of about 300 MB, a tenth of whose work was done in one conversation. */
 
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { ModelReply } from '../../dist/src/index.js';
 import { many } from '../growth/index.ts';
-import { ANSWER, cycleOn, instantModel, type Prompt } from '../support/job.ts';
+import {
+  ANSWER,
+  call,
+  cycleOn,
+  hasToolResult,
+  instantModel,
+  type Prompt,
+  REQUEST,
+} from '../support/job.ts';
 import { drive, MB, repeat } from '../support/measure.ts';
 import { bytesIn } from '../support/processes.ts';
 import { type Scene, until } from './stage.ts';
 
 const agent = 'default';
 const DAY_MS = 86_400_000;
+const agents = [{ id: agent, turn: { historyTokens: 4_000 }, memory: { summaries: false } }];
 
 function model(prompt: Prompt): ModelReply {
   const reply = instantModel(prompt);
@@ -17,7 +27,6 @@ function model(prompt: Prompt): ModelReply {
 }
 
 export const database: Scene = async (stage) => {
-  const agents = [{ id: agent, turn: { historyTokens: 4_000 }, memory: { summaries: false } }];
   const host = await stage.open({ model, agents });
   const [cycles, long] = [stage.upTo(10_000), stage.upTo(1_000)];
   await cycleOn(host, agent, 'short');
@@ -64,4 +73,32 @@ export const database: Scene = async (stage) => {
       return items.length === 0;
     });
   });
+};
+
+/** A chat draws on another at its start, and much later is joined by people who may not see that. */
+export const members: Scene = async (stage) => {
+  let isRecalling = false;
+  const host = await stage.open({
+    model: (prompt) =>
+      isRecalling && !hasToolResult(prompt)
+        ? call('search_history', { query: 'job' })
+        : model(prompt),
+    agents,
+    connectors: [{ name: 'chat', send: async () => ({ messageId: randomUUID() }) }],
+  });
+  const said = { conversation: 'long', connector: 'chat', from: 'bench', text: REQUEST };
+  const ask = async (id: string) => (await host.agent(agent).ask({ ...said, id })).outcome;
+
+  await cycleOn(host, agent, 'private');
+  isRecalling = true;
+  await ask('recall');
+  isRecalling = false;
+  const cycles = stage.upTo(1_000);
+  for (let n = 0; n < cycles; n++) await ask(`m${n}`);
+
+  const joining = Array.from({ length: stage.upTo(10_000) }, (_, n) => `person-${n}`);
+  const size = `${many(joining.length)} new members cut off ${many(cycles)} cycles`;
+  await stage.call('sendMessage', size, { ...said, id: 'new', members: joining }, () => ask('new'));
+  const { items } = await host.listMessages({ agent, conversation: 'long', limit: 2 });
+  if (items[1]?.text !== '[withheld]') throw new Error('Nothing was cut off.');
 };

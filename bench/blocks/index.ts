@@ -5,7 +5,7 @@ import { operations } from '../../dist/host/operations/index.js';
 import { table } from '../support/measure.ts';
 import { inNewFolder, inNewProcess, NODE } from '../support/processes.ts';
 import { agents, decisions, sources } from './agents.ts';
-import { database } from './database.ts';
+import { database, members } from './database.ts';
 import { messages, results, workspace } from './inputs.ts';
 import { duties, ledger, notes, rules } from './ledger.ts';
 import { type Block, type Scene, Stage } from './stage.ts';
@@ -19,6 +19,7 @@ export const SCENES: Record<string, Scene> = {
   results,
   workspace,
   database,
+  members,
   agents,
   decisions,
   sources,

@@ -17,7 +17,7 @@ import { PinholdError } from '../kernel/errors.ts';
 import type { Clock } from '../kernel/ports.ts';
 import { pacer } from '../kernel/slices.ts';
 import { withUploads } from '../kernel/uploads.ts';
-import { change } from '../operations/define/change.ts';
+import { longChange } from '../operations/define/change.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
 const PASSING: PinholdError['code'][] = [
@@ -45,13 +45,13 @@ function noticeSentAs(
   return sent && view.get('messages', { conversation, ordinal: sent.ordinal })?.id;
 }
 
-function takeFromPlatform(
+function* takeFromPlatform(
   tx: AgentTransaction,
   message: Message,
   inReplyTo: string | undefined,
 ): ReturnType<typeof acceptMessage> {
   const known = tx.get('conversations', { agent: tx.agent, name: message.conversation });
-  if (!known) return acceptMessage(tx, message);
+  if (!known) return yield* acceptMessage(tx, message);
   if (known.connector !== message.connector) {
     return refuse(
       'forbidden',
@@ -60,7 +60,7 @@ function takeFromPlatform(
   }
 
   const replyTo = inReplyTo ? noticeSentAs(tx, known.id, inReplyTo) : message.replyTo;
-  const accepted = acceptMessage(tx, { ...message, replyTo });
+  const accepted = yield* acceptMessage(tx, { ...message, replyTo });
   // The platform is told that the message arrived, so only a notice can tell its sender otherwise.
   if (isRefusal(accepted) && accepted.error.code === 'queue_full' && message.addressed !== 'no') {
     const [oldest] = tx.find('inbox', { conversation: known.id }, { limit: 1 });
@@ -105,7 +105,7 @@ export function intakeOf(core: Core): Intake {
     },
 
     take: ({ agent, message, platform }) =>
-      change(core, agent, 'message', (tx) =>
+      longChange(core, agent, 'message', (tx) =>
         platform ? takeFromPlatform(tx, message, platform.inReplyTo) : acceptMessage(tx, message),
       ),
   };

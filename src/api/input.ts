@@ -8,6 +8,7 @@ import { LIMITS } from '../../actors/kernel/limits.ts';
 import { invalidInput } from '../../host/kernel/check-input.ts';
 import { decode } from '../../host/kernel/decode.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
+import { pacer } from '../../host/kernel/slices.ts';
 import type { Fields } from '../../host/operations/define/command.ts';
 
 /** A body that is too long is still read this much further, as many clients hear nothing until it is sent. */
@@ -46,19 +47,22 @@ export async function bytesOf(
 
 /** The content type is ignored. No cookie is a credential here, so a form post can do no harm. */
 export async function bodyFields(request: IncomingMessage, most?: number): Promise<Fields> {
-  return fieldsIn(await bytesOf(request, most));
+  return fieldsIn(await bytesOf(request, most), pacer());
 }
 
 /** Only attachments may make a message's body longer than any other. */
 export async function messageFields(request: IncomingMessage): Promise<Fields> {
+  const pace = pacer();
   const bytes = await bytesOf(request, LIMITS.uploadBytes);
   if (bytes.length > LIMITS.bodyBytes && !bytes.includes('"attachments"'))
     throw tooLarge(LIMITS.uploadBytes);
-  return fieldsIn(bytes);
+  return fieldsIn(bytes, pace);
 }
 
-function fieldsIn(bytes: Buffer): Fields {
+async function fieldsIn(bytes: Buffer, pace: () => Promise<void>): Promise<Fields> {
+  await pace();
   const { text, isGuess } = decode(bytes);
+  await pace();
   if (isGuess) throw invalidInput('body: must be JSON in UTF-8 or UTF-16.');
 
   let body: unknown;

@@ -2,6 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
+import { nextTurn } from '../../src/sim/world/clock.ts';
 import { refusal, served, until } from '../api/served.ts';
 import { storeOnDisk } from '../privacy/support.ts';
 import { rig } from '../support/rig.ts';
@@ -29,6 +30,21 @@ test('bytes, base64 and a data URL are one file, which is stored once and in no 
   expect(host.store.count('blobs', {})).toBe(1);
   for (const table of ['messages', 'transcript', 'journal', 'actors', 'attachments'])
     expect(JSON.stringify(host.store.find(table, {}))).not.toContain(base64(photo).slice(0, 40));
+});
+
+test('a large file is written in steps, and a crash among them leaves none of it', async () => {
+  const host = await seeingRig();
+  const photo = png('large.png', MB);
+  host.clock.slice = () => () => true;
+  const message = { ...where, id: 'm', from: 'ann', text: 'Look', attachments: [photo] };
+  host.host.sendMessage(message).catch(() => {});
+  while (host.store.count('blobs', {}) < 2) await nextTurn();
+  await host.crash();
+  expect(host.store.count('blobs', {})).toBe(0);
+
+  await host.say('Look', { attachments: [photo] });
+  expect(filesIn(lastRequest(host))[0].data === base64(photo)).toBe(true);
+  expect(host.store.count('attachments', {})).toBe(1);
 });
 
 test('the bytes decide the type, and what is no image or PDF is only named', async () => {

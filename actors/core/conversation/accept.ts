@@ -1,9 +1,11 @@
 /** A person's message comes in: it is checked, stored, and then run as a command or queued. */
 
 import { z } from 'zod';
+import { UNFINISHED } from '../../kernel/documents.ts';
 import { jsonSchema } from '../../kernel/json.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
+import { atOnce, type Sliced } from '../../kernel/slices.ts';
 import { fitsBytes, textSchema, wellFormed } from '../../kernel/text.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import { suppliedCardSchema } from '../../pins/cards.ts';
@@ -18,7 +20,7 @@ import { checkProblem } from '../protocols/check-problem.ts';
 import { externalSilenceMs } from '../protocols/feature.ts';
 import type { Work } from '../protocols/rows.ts';
 import { grantSchema } from '../protocols/settings.ts';
-import { attach } from '../tables/attachments.ts';
+import { attach, attaching, referenceTo, removeUnfinished } from '../tables/attachments.ts';
 import { isIn } from '../tables/audience.ts';
 import { startConversation, withMembers } from '../tables/conversations.ts';
 import { post } from '../tables/messages.ts';
@@ -139,11 +141,14 @@ function workIn(
   return { key, card, checks, protect, allowance, ...times, trackChanges: commit?.trackChanges };
 }
 
-/** Gives the conversation's own id. A message that is already there changes nothing. */
-export function acceptMessage(
+/**
+ * Gives the conversation's own id. A message that is already there changes nothing. It pauses after
+ * its checks, so no other step of the agent may come between.
+ */
+export function* acceptMessage(
   tx: AgentTransaction,
   message: Message,
-): { conversation: string; duplicate: boolean } | Refusal {
+): Sliced<{ conversation: string; duplicate: boolean } | Refusal> {
   const { id, from, text, context, replyTo, steers, output } = message;
   const attachments = message.attachments?.filter((one) => typeof one === 'string');
   const members = message.members && [...new Set([from, ...message.members])];
@@ -206,8 +211,11 @@ export function acceptMessage(
   const work = workIn(tx, message);
   if (isRefusal(work)) return work;
 
+  const uploads = message.attachments?.filter((one) => typeof one !== 'string') ?? [];
+  if (uploads.length > 0)
+    yield* attaching(tx, { origin: UNFINISHED, ordinal: tx.nextOrdinal() }, uploads);
   const row = known
-    ? withMembers(tx, known, members)
+    ? yield* withMembers(tx, known, members)
     : startConversation(tx, { ...message, audience: members ?? message.audience });
   const conversation = row.id;
   if (!known && message.history) seed(tx, conversation, from, message.history);
@@ -221,8 +229,8 @@ export function acceptMessage(
     state: 'queued',
     extra: hasExtra ? { work, context, attachments, steers, output } : null,
   });
-  const uploads = message.attachments?.filter((one) => typeof one !== 'string') ?? [];
-  attach(tx, { origin: conversation, ordinal: stored.ordinal }, uploads);
+  attach(tx, { origin: conversation, ordinal: stored.ordinal }, uploads.map(referenceTo));
+  if (uploads.length > 0) atOnce(removeUnfinished(tx));
 
   if (command) {
     answerCommand(tx, stored, command.run(tx, row, from, command.argument));

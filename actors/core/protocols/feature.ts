@@ -78,6 +78,9 @@ export interface Feature {
   /** What a person knows a thing by, if that kind of thing is one of its own. */
   titleOf?(reads: Reads, kind: string, id: string): string | null | undefined;
 
+  /** Does what a change of members calls for. They are stored in the step in which it ends. */
+  beforeMembers?(tx: AgentTransaction, conversation: ConversationRow, members: string[]): Sliced;
+
   /** Erases what it has from a conversation, where that is too much for `conversation.erased`. */
   erase?(tx: AgentTransaction, conversation: string, who: Attribution): Sliced;
   /** Takes up erasures that have left a document under `UNFINISHED`. */
@@ -97,7 +100,6 @@ export interface Feature {
 export interface Happenings {
   /** With a `sender`, only that person's unread messages were dropped. */
   'unread.dropped': { conversation: string; sender?: string };
-  'members.changed': { conversation: string };
   /** One of its children was set aside. */
   'conversation.faulted': { conversation: string };
   /** Its thread is still the old one. */

@@ -3,7 +3,8 @@
  * under its ordinal, so whoever may see that may see them. The bytes go with the last reference.
  */
 
-import type { Sliced } from '../../kernel/slices.ts';
+import { UNFINISHED } from '../../kernel/documents.ts';
+import { atOnce, type Sliced } from '../../kernel/slices.ts';
 import type { Range, Reads } from '../../kernel/tables.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
 import type { Attachment, Upload } from '../protocols/attachments.ts';
@@ -20,9 +21,14 @@ export interface AttachmentRow extends Attachment {
 export interface BlobRow {
   agent: string;
   hash: string;
+  /** Where in the whole it begins. */
+  offset: number;
   /** Base64, so that a step's record stays plain JSON. */
   data: string;
 }
+
+/** A file is kept in parts, so that it can be written in several steps. */
+const PART_CHARACTERS = 256 * 1_024;
 
 const OWNER = Symbol();
 
@@ -38,18 +44,32 @@ export function referenceTo({ name, mediaType, hash, bytes }: Attachment): Attac
 }
 
 /** A file without `data` must be one that the agent has already. */
-export function attach(
+export function* attaching(
   tx: AgentTransaction,
   { origin, ordinal }: Pick<AttachmentRow, 'origin' | 'ordinal'>,
   files: readonly (Attachment | Upload)[],
-): void {
+): Sliced {
   for (const [position, file] of files.entries()) {
-    const { hash } = file;
-    if ('data' in file && tx.count('blobs', { agent: tx.agent, hash }) === 0)
-      tx.table('blobs', OWNER).put({ hash, data: file.data });
     const place = { origin, ordinal, position };
     tx.table('attachments', OWNER).put({ ...referenceTo(file), ...place, isSeen: false });
+    for (let offset = 0; 'data' in file && offset < file.data.length; offset += PART_CHARACTERS) {
+      const part = { agent: tx.agent, hash: file.hash, offset };
+      const data = file.data.slice(offset, offset + PART_CHARACTERS);
+      if (tx.count('blobs', part) === 0) tx.table('blobs', OWNER).put({ ...part, data });
+      yield;
+    }
   }
+}
+
+export const attach = (...given: Parameters<typeof attaching>): void => atOnce(attaching(...given));
+
+export function dataOf(reads: Reads, agent: string, hash: string): string | undefined {
+  return (
+    reads
+      .find('blobs', { agent, hash })
+      .map(({ data }) => data)
+      .join('') || undefined
+  );
 }
 
 function byPosition(a: AttachmentRow, b: AttachmentRow): number {
@@ -76,7 +96,7 @@ export function markSeen(tx: AgentTransaction, origin: string, hash: string): vo
 
 export function* removeAttachments(
   tx: AgentTransaction,
-  where: { origin: string; ordinal?: number },
+  where: Partial<AttachmentRow>,
   range: Range = {},
 ): Sliced {
   for (;;) {
@@ -87,4 +107,9 @@ export function* removeAttachments(
     if (!tx.get('attachments', { agent, hash })) tx.table('blobs', OWNER).remove({ hash });
     yield;
   }
+}
+
+/** A message's files are written ahead of it under this origin, where a crash may leave them. */
+export function removeUnfinished(tx: AgentTransaction): Sliced {
+  return removeAttachments(tx, { agent: tx.agent, origin: UNFINISHED });
 }

@@ -1,5 +1,5 @@
+import type { Sliced } from '../../kernel/slices.ts';
 import type { AgentTransaction } from '../../kernel/transaction.ts';
-import { react } from '../protocols/feature.ts';
 import type { ConversationRow } from '../protocols/rows.ts';
 
 const OWNER = Symbol();
@@ -35,17 +35,22 @@ export function startConversation(
   return row;
 }
 
+export function setAudience(tx: AgentTransaction, id: string, audience: string[]): void {
+  tx.table('conversations', OWNER).patch({ id }, { audience });
+}
+
 /** Takes the platform's word on who can read a conversation. */
-export function withMembers(
+export function* withMembers(
   tx: AgentTransaction,
   row: ConversationRow,
   members: string[] | undefined,
-): ConversationRow {
+): Sliced<ConversationRow> {
   if (!members) return row;
   const before = new Set(row.audience);
   if (members.length === before.size && members.every((member) => before.has(member))) return row;
 
-  tx.table('conversations', OWNER).patch({ id: row.id }, { audience: members });
-  react(tx, 'members.changed', { conversation: row.id });
+  for (const feature of tx.composition.features)
+    if (feature.beforeMembers) yield* feature.beforeMembers(tx, row, members);
+  setAudience(tx, row.id, members);
   return { ...row, audience: members };
 }

@@ -7,8 +7,14 @@
 import { stopTurnAndHelpers } from '../../core/conversation/open-turn.ts';
 import { threadOf } from '../../core/protocols/conversation.ts';
 import { react } from '../../core/protocols/feature.ts';
-import type { CommitmentRow, MessageRow, SubagentRow } from '../../core/protocols/rows.ts';
+import type {
+  CommitmentRow,
+  ConversationRow,
+  MessageRow,
+  SubagentRow,
+} from '../../core/protocols/rows.ts';
 import { maySee, maySeeWork, withholdSpan, withholdWork } from '../../core/tables/audience.ts';
+import { setAudience } from '../../core/tables/conversations.ts';
 import { redactHeldReplies } from '../../core/tables/held-replies.ts';
 import { dropUnread } from '../../core/tables/inbox.ts';
 import { isStandingNotice, withhold } from '../../core/tables/messages.ts';
@@ -193,7 +199,9 @@ export function* cutOffAhead(
   }
 
   const shown = { conversation: origin, state: null };
-  for (const page of paged((rest) => tx.find('messages', shown, rest), 'ordinal', span)) {
+  // Newest first, since giving up an unsent message lets the one after it go.
+  const backwards = { ...span, newestFirst: true };
+  for (const page of paged((rest) => tx.find('messages', shown, rest), 'ordinal', backwards)) {
     made.replies += withholdMessages(tx, page, made.work);
     yield;
   }
@@ -254,23 +262,58 @@ function isAllowed(reader: AgentReader, { origin, kind, id, lender }: BorrowedRo
     : maySee(reader, origin, lender);
 }
 
+/** The sources that match and may not stay, in the groups that are cut off together. */
+function lostAmong(
+  tx: AgentTransaction,
+  where: Partial<BorrowedRow>,
+  mayStay: typeof isAllowed = isAllowed,
+): BorrowedRow[][] {
+  const groups = new Map<string, BorrowedRow[]>();
+  // Comparing two large audiences takes milliseconds.
+  const stays = new Map<string, boolean>();
+  for (const row of tx.find('borrowed', where)) {
+    const group = `${row.origin} ${row.clears}`;
+    const like = `${row.origin} ${row.kind === 'commitment' ? row.id : row.lender}`;
+    if (!stays.has(like)) stays.set(like, mayStay(tx, row));
+    if (!stays.get(like)) groups.set(group, [...(groups.get(group) ?? []), row]);
+  }
+  return [...groups.values()];
+}
+
 /** Cuts off each of the borrowed sources that match, unless it may still be shown. */
 export function recheck(
   tx: AgentTransaction,
   where: Partial<BorrowedRow>,
-  mayStay: (reader: AgentReader, row: BorrowedRow) => boolean = isAllowed,
+  mayStay?: typeof isAllowed,
 ): void {
   for (;;) {
-    const lost = tx.find('borrowed', where).filter((row) => !mayStay(tx, row));
-    const [first] = lost;
-    if (!first) return;
-
+    const [lost] = lostAmong(tx, where, mayStay);
+    if (!lost?.[0]) return;
     // This removes their rows, so the loop ends.
-    const { origin, clears } = first;
-    cutOff(
-      tx,
-      origin,
-      lost.filter((row) => row.origin === origin && row.clears === clears),
-    );
+    cutOff(tx, lost[0].origin, lost);
+  }
+}
+
+/** The old members stand until the last step, so that after a crash the change is seen again. */
+export function* cutOffForMembers(
+  tx: AgentTransaction,
+  { id, audience }: ConversationRow,
+  members: string[],
+): Sliced {
+  setAudience(tx, id, members);
+  const groups = [{ origin: id }, { lender: id }].flatMap((where) => lostAmong(tx, where));
+  setAudience(tx, id, audience);
+
+  const begun: [BorrowedRow, BorrowedRow[], Headway][] = [];
+  for (const lost of groups) {
+    const first = must(lost[0], 'A source');
+    begun.push([first, lost, yield* cutOffAhead(tx, first.origin, first)]);
+  }
+
+  setAudience(tx, id, members);
+  for (const [{ origin, clears, kind, id }, lost, made] of begun) {
+    // One cut-off may have brought about another, which knew nothing of the work withheld ahead.
+    if (tx.get('borrowed', { origin, clears, kind, id })) cutOff(tx, origin, lost, made);
+    else recheck(tx, { lender: origin });
   }
 }

@@ -3,7 +3,7 @@
 import type { Feature } from '../../core/protocols/feature.ts';
 import { borrow } from './borrow.ts';
 import { link, share, unshare } from './commands.ts';
-import { recheck } from './cut-off.ts';
+import { cutOffForMembers, recheck } from './cut-off.ts';
 import { type PrivacyNotices, wordings } from './notices.ts';
 
 declare module '../../core/protocols/notices.ts' {
@@ -20,13 +20,10 @@ export const privacy: Feature = {
   },
   isShared: (reader, commitment, conversation) =>
     reader.get('shares', { commitment, conversation }) !== undefined,
+  beforeMembers: cutOffForMembers,
 
   on: {
     'source.read': borrow,
     'source.withdrawn': (tx, { source }) => recheck(tx, source, () => false),
-    'members.changed'(tx, { conversation }) {
-      recheck(tx, { origin: conversation });
-      recheck(tx, { lender: conversation });
-    },
   },
 };

@@ -232,6 +232,9 @@ export class Dispatcher {
       return refused(`The claim is malformed: ${describeIssues(parsed.error.issues)}`);
 
     const { claim, renew, token, mediaTypes } = parsed.data;
+    const { loop } = this.#core;
+    const agent = this.#jobs.get(parsed.data.job)?.ticket.agent ?? '';
+    while (!renew && loop.reservation(agent)) await loop.reservation(agent);
     const job = this.#jobs.get(parsed.data.job);
     const turn = job && this.#turnOf(job);
     if (!job || !turn || job.ticket.token !== token)
@@ -240,7 +243,7 @@ export class Dispatcher {
     const isFree = job.holder === undefined || (renew && job.holder === SOMEONE);
     if (renew ? !isFree && job.holder !== claim : !isFree)
       return refused('Another worker has that job.');
-    if (!renew && blockOn(this.#core.loop.view(job.ticket.agent))) {
+    if (!renew && blockOn(loop.view(agent))) {
       this.#report(job, { type: 'block.placed' }).catch(() => {});
       return refused('Its agent is stopped. The job will be offered again.');
     }
@@ -258,7 +261,7 @@ export class Dispatcher {
       request,
       memo: { note = null, ...memo },
       hasAttachments,
-    } = promptFor(this.#core.loop.view(job.ticket.agent), turn, mediaTypes);
+    } = promptFor(loop.view(agent), turn, mediaTypes);
     if (isHandout && hasAttachments) {
       this.#offer(job);
       return refused('Only its own claim can say which attachments a worker takes.');

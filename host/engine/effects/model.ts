@@ -28,7 +28,9 @@ export function modelHandler(core: Core): EffectHandler {
   const { loop, clock, slots, logger, traceContent, agent: agentOf } = core;
   return async ({ row: { agent, actor, token }, signal, whenHeld, report, update }) => {
     const event = await slots.run({ agent, turn: actor, clock }, async (): Promise<TurnEvent> => {
+      await loop.pace?.();
       await whenHeld();
+      while (loop.reservation(agent)) await loop.reservation(agent);
       signal.throwIfAborted();
       const view = loop.view(agent);
       if (blockOn(view)) return { type: 'block.placed' };

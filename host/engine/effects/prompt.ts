@@ -7,6 +7,7 @@ import { asSeenBy } from '../../../actors/core/prompts/attachments.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../../actors/core/protocols/model.ts';
 import { type Note, stretchSchema } from '../../../actors/core/protocols/rows.ts';
 import type { TurnContext, TurnEvent } from '../../../actors/core/protocols/turn.ts';
+import { dataOf } from '../../../actors/core/tables/attachments.ts';
 import { buildRequest } from '../../../actors/core/turn/request.ts';
 import { jsonIn } from '../../../actors/kernel/json.ts';
 import type { AgentReader } from '../../../actors/kernel/transaction.ts';
@@ -72,7 +73,7 @@ export function promptFor(
     hash.update(JSON.stringify(attached));
     const attachments = attached.flatMap(({ name, mediaType, hash }) => {
       // Retention may have removed a file that the history still names.
-      const data = reader.get('blobs', { agent: reader.agent, hash })?.data;
+      const data = dataOf(reader, reader.agent, hash);
       return data === undefined ? [] : { name, mediaType, hash, data };
     });
     return { ...message, attachments };

@@ -141,6 +141,8 @@ async function recover(core: Core, task: Task, call: Call | Refusal): Promise<Ca
   return isKnownUndone ? begin(core, task, call) : reported(CUT_OFF);
 }
 
-export function runCall(core: Core, task: Task): Promise<CallEvent> {
-  return (task.recovering ? recover : begin)(core, task, callOf(core, task));
+export async function runCall(core: Core, task: Task): Promise<CallEvent> {
+  const call = callOf(core, task);
+  await core.loop.pace?.();
+  return (task.recovering ? recover : begin)(core, task, call);
 }

@@ -15,6 +15,7 @@ import { headline } from '../../../actors/kernel/text.ts';
 import type { AgentConfig } from '../../../actors/kernel/transaction.ts';
 import { hostClosed, messageOf, PinholdError } from '../../kernel/errors.ts';
 import type { Cancel, Clock, Ids } from '../../kernel/ports.ts';
+import { pacer } from '../../kernel/slices.ts';
 import { type Store, StoreFailure } from '../../record/port.ts';
 import type { Change } from '../../record/tables.ts';
 import { type Actor, ActorCache } from './actor-cache.ts';
@@ -37,6 +38,8 @@ export interface Input<T> {
    * input does not come back, and `actor` is told of the fault.
    */
   own?: { actor: string; consume(step: Step): void };
+  /** Set on the later steps of work that has reserved its agent. */
+  hasReserved?: boolean;
   run(step: Step): T;
 }
 
@@ -61,6 +64,8 @@ export class Loop {
   readonly #listeners: ((batch: StepResult[]) => void)[] = [];
   /** By agent. */
   readonly #deferred: Map<string, () => Promise<unknown>> = new Map();
+  /** By agent, the end of its reservation. */
+  readonly #reserved: Map<string, Promise<void>> = new Map();
   #queue: Queued[] = [];
   /** Set while a batch waits for a cluster's record. */
   #storing: Promise<void> | undefined;
@@ -72,6 +77,8 @@ export class Loop {
   trouble: string | undefined;
   /** What this submits goes ahead of all that is queued. */
   beforeBatch: (() => void) | undefined;
+  /** An effect awaits this, so that its work is not added to that of one long step. */
+  pace: (() => Promise<void>) | undefined;
 
   constructor(options: LoopOptions) {
     this.#options = options;
@@ -138,6 +145,25 @@ export class Loop {
     return submit?.().catch(() => {});
   }
 
+  /** Called in a step, it keeps the agent's other inputs in the queue until it is cancelled. */
+  reserve(agent: string): Cancel {
+    let end: () => void;
+    this.#reserved.set(agent, new Promise((resolve) => (end = resolve)));
+    return () => {
+      this.#reserved.delete(agent);
+      this.#schedule();
+      end();
+    };
+  }
+
+  /** No prompt may be built from an agent's state until this has ended. */
+  reservation(agent: string): Promise<void> | undefined {
+    return this.#reserved.get(agent);
+  }
+
+  readonly #mustWait = ({ agent, hasReserved }: Queued): boolean =>
+    !hasReserved && this.#reserved.has(agent);
+
   #schedule(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
@@ -154,11 +180,15 @@ export class Loop {
     this.beforeBatch?.();
     if (this.#queue.length > queued) this.#queue = this.#queue.splice(queued).concat(this.#queue);
 
+    const waiting = this.#reserved.size > 0 ? this.#queue.filter(this.#mustWait) : [];
+    if (waiting.length > 0) this.#queue = this.#queue.filter((input) => !this.#mustWait(input));
     const batch = this.#queue.splice(0, STEPS_PER_COMMIT);
+    if (waiting.length > 0) this.#queue = waiting.concat(this.#queue);
     const answers: unknown[] = [];
     const results: StepResult[] = [];
     if (batch.length === 0) return;
     const isOver = clock.slice?.(BATCH_MS);
+    this.pace = batch.length === 1 ? pacer(clock) : undefined;
 
     const run = (input: Queued): unknown => {
       if (input.changes) return input.changes.map((change) => store.apply(change));
@@ -171,7 +201,8 @@ export class Loop {
     const work = (): undefined => {
       for (const input of batch) {
         answers.push(run(input));
-        if (isOver?.()) break;
+        // It must wait only if it has just reserved its agent.
+        if (isOver?.() || this.#mustWait(input)) break;
       }
       this.#queue.unshift(...batch.splice(answers.length));
     };

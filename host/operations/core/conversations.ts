@@ -6,7 +6,7 @@ import {
 } from '../../../actors/core/conversation/accept.ts';
 import { turnOf } from '../../../actors/core/protocols/conversation.ts';
 import { isHeard } from '../../../actors/core/protocols/turn-progress.ts';
-import { attachmentsAt, referenceTo } from '../../../actors/core/tables/attachments.ts';
+import { attachmentsAt, dataOf, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
 import { readRegister } from '../../../actors/core/tables/subagents.ts';
 import { rowsOf, take } from '../../../actors/kernel/slices.ts';
@@ -16,7 +16,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
 import { assertUsableOutput } from '../../engine/effects/output.ts';
 import { withUploads } from '../../kernel/uploads.ts';
-import { change } from '../define/change.ts';
+import { longChange } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import { ordinalPageFields, pageFields, pageOf, pageSchema, slicedPage } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
@@ -143,7 +143,7 @@ export const conversationOperations = {
     async run(core, { agent, ...given }) {
       if (given.output) await assertUsableOutput(given.output);
       const message = withUploads(given);
-      const { duplicate } = await change(core, agent, 'message', (tx) =>
+      const { duplicate } = await longChange(core, agent, 'message', (tx) =>
         acceptMessage(tx, message),
       );
       return { id: message.id, duplicate };
@@ -206,8 +206,7 @@ export const conversationOperations = {
         shown,
         'hash: no message here has this attachment. List the messages to find it.',
       );
-      const { data } = must(core.store.get('blobs', { agent, hash }), `Blob ${hash}`);
-      return { ...referenceTo(file), data };
+      return { ...referenceTo(file), data: must(dataOf(core.store, agent, hash), `Blob ${hash}`) };
     },
   }),
 

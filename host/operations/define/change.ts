@@ -5,8 +5,10 @@ import { nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
+import type { Sliced } from '../../../actors/kernel/slices.ts';
 import { textSchema } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
+import { inSteps } from '../../engine/loop/in-steps.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { unlessRefused } from '../../kernel/errors.ts';
 import type { Cancel } from '../../kernel/ports.ts';
@@ -21,6 +23,17 @@ export async function change<T>(
 ): Promise<T> {
   core.agent(agent);
   return core.loop.submit({ agent, cause, run }).then(unlessRefused);
+}
+
+/** `change` for work that may take several steps, with no other of the agent's between them. */
+export async function longChange<T>(
+  core: Core,
+  agent: string,
+  cause: string,
+  run: (step: Step) => Sliced<T | Refusal>,
+): Promise<T> {
+  core.agent(agent);
+  return inSteps(core, agent, cause, run, { isAlone: true }).then(unlessRefused);
 }
 
 /** `change` for a person's decision. Unless it is refused, the same step puts it in the audit trail. */

@@ -11,7 +11,7 @@ import { eraseDelivery } from '../../../actors/core/delivery/actions.ts';
 import type { Attribution } from '../../../actors/core/protocols/commitment.ts';
 import { threadOf } from '../../../actors/core/protocols/conversation.ts';
 import { react } from '../../../actors/core/protocols/feature.ts';
-import { removeAttachments } from '../../../actors/core/tables/attachments.ts';
+import { removeAttachments, removeUnfinished } from '../../../actors/core/tables/attachments.ts';
 import { audit, eraseAudit, eraseReasonsSaidIn } from '../../../actors/core/tables/audit.ts';
 import { dropUnread } from '../../../actors/core/tables/inbox.ts';
 import { eraseMessage } from '../../../actors/core/tables/messages.ts';
@@ -44,6 +44,7 @@ import { actorsUnder, forgetActor, forgetThread } from '../../engine/expiry/forg
 import { inSteps } from '../../engine/loop/in-steps.ts';
 import type { Step } from '../../engine/loop/step.ts';
 import { messageOf, unlessRefused } from '../../kernel/errors.ts';
+import { longChange } from '../define/change.ts';
 
 const OWNER = Symbol();
 
@@ -242,5 +243,10 @@ export async function resumeErasures(core: Core): Promise<void> {
         logger.error({ problem: messageOf(error) }, 'erasure not finished');
       }
     }
+  }
+  for (const { agent } of store.find('attachments', { origin: UNFINISHED, position: 0 })) {
+    await longChange(core, agent, 'tidy', removeUnfinished).catch((error: unknown) =>
+      logger.error({ problem: messageOf(error) }, 'files of a lost message not removed'),
+    );
   }
 }

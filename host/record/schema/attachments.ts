@@ -3,7 +3,8 @@ import type { Shape } from './shape.ts';
 /** Images and PDFs, and what refers to them. Format 2 adds these. */
 export const SQL = `
   CREATE TABLE blobs (
-    agent TEXT NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (agent, hash)
+    agent TEXT NOT NULL, hash TEXT NOT NULL, "offset" INTEGER NOT NULL, data TEXT NOT NULL,
+    PRIMARY KEY (agent, hash, "offset")
   ) STRICT;
 
   CREATE TABLE attachments (
@@ -16,7 +17,7 @@ export const SQL = `
 `;
 
 export const SHAPES = {
-  blobs: { key: ['agent', 'hash'], order: 'hash' },
+  blobs: { key: ['agent', 'hash', 'offset'], order: 'offset' },
   attachments: {
     key: ['agent', 'ordinal', 'position'],
     order: 'ordinal',

@@ -14,9 +14,10 @@ import type { Core, OutputCheck } from '../../../host/engine/core.ts';
 import { checkOutput, outputKey } from '../../../host/engine/effects/output.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
-import { PinholdError, unlessRefused } from '../../../host/kernel/errors.ts';
+import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
+import { longChange } from '../../../host/operations/define/change.ts';
 import { type Outcome, outcomeOf, replyTo } from '../../../host/operations/outcome.ts';
 import { type OutputSchema, outputFrom } from './output.ts';
 
@@ -133,27 +134,23 @@ export async function follow(
   let onEvents = (): void => {};
   let stopListening: Cancel | undefined;
 
-  const accepting = core.loop.submit({
-    agent,
-    cause: 'message',
-    run(step) {
-      const accepted = acceptMessage(step, message);
-      stopListening?.();
-      if ('conversation' in accepted) {
-        const { conversation } = accepted;
-        if (check) core.outputChecks.set(outputKey({ conversation, id }), check);
-        stopListening = core.observers.listen(accepted.conversation, (batch) => {
-          events.push(...batch);
-          if (events.length > 2 * BUFFERED_EVENTS) events = events.slice(-BUFFERED_EVENTS);
-          if (batch[0]?.type !== 'text') onEvents();
-          wake.resolve();
-        });
-      }
-      return accepted;
-    },
+  const accepting = longChange(core, agent, 'message', function* (step) {
+    const accepted = yield* acceptMessage(step, message);
+    stopListening?.();
+    if ('conversation' in accepted) {
+      const { conversation } = accepted;
+      if (check) core.outputChecks.set(outputKey({ conversation, id }), check);
+      stopListening = core.observers.listen(accepted.conversation, (batch) => {
+        events.push(...batch);
+        if (events.length > 2 * BUFFERED_EVENTS) events = events.slice(-BUFFERED_EVENTS);
+        if (batch[0]?.type !== 'text') onEvents();
+        wake.resolve();
+      });
+    }
+    return accepted;
   });
   accepting.catch(() => stopListening?.());
-  const { conversation, duplicate } = unlessRefused(await accepting);
+  const { conversation, duplicate } = await accepting;
 
   const stored = (): MessageRow =>
     must(core.store.get('messages', { conversation, role: 'user', id }), 'The message');

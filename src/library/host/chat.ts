@@ -10,7 +10,7 @@ import {
 import { mayNotDecide } from '../../../actors/core/conversation/commands.ts';
 import { firstThatFit } from '../../../actors/core/protocols/attachments.ts';
 import type { MessageRow } from '../../../actors/core/protocols/rows.ts';
-import { attachmentsAt } from '../../../actors/core/tables/attachments.ts';
+import { attachmentsAt, dataOf } from '../../../actors/core/tables/attachments.ts';
 import { isIn } from '../../../actors/core/tables/audience.ts';
 import { aboutCall, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
@@ -23,7 +23,7 @@ import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
 import { Recent } from '../../../host/kernel/recent.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
-import { change } from '../../../host/operations/define/change.ts';
+import { change, longChange } from '../../../host/operations/define/change.ts';
 import { outcomeOf } from '../../../host/operations/outcome.ts';
 import {
   type ChatMessage,
@@ -101,7 +101,7 @@ function historyOf(view: AgentReader, conversation: string, reader: string): Cha
     files
       .filter(({ ordinal }) => ordinal === message.ordinal)
       .map(({ name: filename, mediaType, hash }) => {
-        const url = `data:${mediaType};base64,${view.get('blobs', { agent: view.agent, hash })?.data}`;
+        const url = `data:${mediaType};base64,${dataOf(view, view.agent, hash)}`;
         return { type: 'file', filename, mediaType, url };
       });
 
@@ -165,9 +165,9 @@ export function chatOf(
 
     // A step may be run again, if another in its batch fails.
     let stream: ChatStream | undefined;
-    const opened = await change(core, agent, 'message', (step) => {
+    const opened = await longChange(core, agent, 'message', function* (step) {
       stream?.breakOff();
-      const accepted = acceptMessage(step, message);
+      const accepted = yield* acceptMessage(step, message);
       if (isRefusal(accepted)) return accepted;
 
       const { conversation, duplicate } = accepted;
