@@ -5,7 +5,7 @@ import type { Reads } from '../kernel/tables.ts';
 import { must } from '../kernel/tables.ts';
 import type { AgentTransaction } from '../kernel/transaction.ts';
 import type { Card, Safeguards } from './cards.ts';
-import type { Finding, Judgement, Objection } from './verdicts.ts';
+import type { Objection, Verdict } from './verdicts.ts';
 
 export interface Request extends Safeguards {
   description: string;
@@ -30,19 +30,13 @@ export interface Amendment {
   replaced: Card;
 }
 
-export interface VerdictRow {
+export interface VerdictRow extends Verdict {
   agent: string;
   commitment: string;
   ordinal: number;
   at: number;
   attempt: number;
   verification: string;
-  outcome: Judgement['outcome'];
-  /** False if the evidence had moved on when it arrived, which makes it history only. */
-  current: boolean;
-  summary: string;
-  findings: Finding[];
-  objections: Objection[];
 }
 
 const OWNER = Symbol();

@@ -59,11 +59,20 @@ export const objectionSchema = z.object({
 /** A standing rule that the work broke, or a claim that the receipts contradict. */
 export type Objection = z.output<typeof objectionSchema>;
 
-export interface Report {
-  summary: string;
-  findings: Finding[];
-  objections: Objection[];
-}
+export const verdictSchema = z.object({
+  /** `attestation`: all else passes, and a person must confirm the rest. */
+  outcome: z.enum(['pass', 'attestation', 'fail']),
+  current: z.boolean().describe('False if the evidence had moved on, which makes it history only'),
+  summary: z.string(),
+  /** One for each of the card's criteria, in its order. */
+  findings: z.array(findingSchema),
+  objections: z
+    .array(objectionSchema)
+    .describe('Rules broken and false claims. Any of them withholds the pass'),
+});
+export type Verdict = z.output<typeof verdictSchema>;
+
+export type Report = Pick<Verdict, 'summary' | 'findings' | 'objections'>;
 
 /** Keeps one finding for each criterion that was asked about, or says why the report is unusable. */
 export function acceptReport(
@@ -94,12 +103,7 @@ export function acceptReport(
   return { summary: clip(report.summary, 2_000), findings, objections };
 }
 
-export interface Judgement {
-  /** `attestation`: all else passes, and a person must confirm the rest. */
-  outcome: 'pass' | 'attestation' | 'fail';
-  /** One for each of the card's criteria, in its order. */
-  findings: Finding[];
-  objections: Objection[];
+export interface Judgement extends Pick<Verdict, 'outcome' | 'findings' | 'objections'> {
   /** Criteria whose passing counts as progress. Guards pass before any work is done. */
   achieved: string[];
   unattested: string[];

@@ -25,7 +25,7 @@ const SUNDAY = 7;
 const stepsOf = (which: string): number =>
   which === 'last' ? -1 : Number(which === 'next' || which === 'coming');
 
-export function weekdayName(date: PlainDate): string {
+export function weekdayName(date: Pick<PlainDate, 'dayOfWeek'>): string {
   const names = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
   return String(names[date.dayOfWeek - 1]);
 }

@@ -1,6 +1,7 @@
 /** The table of operations, where the features' are put together with the core's. */
 
 import { z } from 'zod';
+import { announcementSchemas } from '../../actors/core/protocols/announcements.ts';
 import type { Core } from '../engine/core.ts';
 import { PinholdError } from '../kernel/errors.ts';
 import { agentOperations } from './core/agents.ts';
@@ -11,6 +12,7 @@ import { conversationOperations } from './core/conversations.ts';
 import { deliveryOperations } from './core/deliveries.ts';
 import { needOperations } from './core/needs.ts';
 import { workOperations } from './core/work.ts';
+import { anyEvent, ofTurn } from './define/events.ts';
 import { named } from './define/operation.ts';
 import { captureOperations } from './features/capture.ts';
 import { ledgerDecisions } from './features/ledger/decisions.ts';
@@ -22,10 +24,10 @@ import { runnerEvent, runnerOperations } from './features/runners.ts';
 import { sourceOperations } from './features/sources.ts';
 import { sourceEvent } from './features/sources-view.ts';
 import { outcomeOperations } from './outcome.ts';
-import { coreEvents, eventOperations, recordOperations } from './record.ts';
+import { eventOperations, recordOperations } from './record.ts';
 
 const eventSchema = z.discriminatedUnion('type', [
-  ...coreEvents,
+  ...announcementSchemas(anyEvent.shape, ofTurn.shape.role),
   sourceEvent,
   runnerEvent,
   ...ledgerEvents,

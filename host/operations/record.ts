@@ -2,67 +2,18 @@
 
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { DELIVERY_STATES } from '../../actors/core/protocols/delivery.ts';
 import { extended } from '../../actors/kernel/extended.ts';
-import { jsonSchema } from '../../actors/kernel/json.ts';
 import { copyIntoBackup } from '../control/backups.ts';
 import { inFull } from '../engine/loop/journal.ts';
 import { invalidInput } from '../kernel/check-input.ts';
 import { journalPage, lastStepBefore } from '../record/journal-pages.ts';
 import type { StoreReader } from '../record/port.ts';
 import type { HostEvent } from '../record/tables.ts';
-import { cardShape, spendSchema, statusSchema, verdictShape } from './core/commitment-shapes.ts';
-import { shownMessage } from './core/conversations.ts';
-import { anyEvent, ofTurn } from './define/events.ts';
 import { operation } from './define/operation.ts';
 import { pageFields, pageOf, pageSchema } from './define/pages.ts';
 
 /** `cursor` names the event for good: pass it as `after` to carry on from there. */
 export type StoredEvent = HostEvent & { cursor: string };
-
-const ofCall = ofTurn.extend({ callId: z.string(), name: z.string() });
-const ofCommitment = anyEvent.extend({ commitment: z.string(), key: z.string() });
-
-export const coreEvents = [
-  anyEvent.extend({
-    type: z.literal('message'),
-    id: z.string(),
-    role: shownMessage.shape.role,
-    text: z.string(),
-    statusLine: z.string().optional(),
-    commitment: z.string().optional(),
-  }),
-  anyEvent.extend({
-    type: z.literal('delivery'),
-    delivery: z.string(),
-    state: z.enum(DELIVERY_STATES),
-  }),
-  ofTurn.extend({ type: z.literal('turn.started'), cause: z.string() }),
-  ofTurn.extend({ type: z.literal('turn.ended'), ending: z.string() }),
-  ofTurn.extend({
-    type: z.literal('spend'),
-    commitments: z.array(z.string()),
-    spend: spendSchema,
-  }),
-  ofCall.extend({ type: z.literal('tool.called'), args: jsonSchema }),
-  ofCall.extend({
-    type: z.literal('tool.returned'),
-    isError: z.boolean(),
-    preview: z.string(),
-    receipt: z.string().optional(),
-  }),
-  ofCommitment.extend({ type: z.literal('commitment'), status: statusSchema, version: z.int() }),
-  ofCommitment.extend({ type: z.literal('attempt'), attempt: z.int(), turn: z.string() }),
-  ofCommitment.extend({
-    type: z.literal('card'),
-    card: cardShape,
-    version: z.int().optional().describe("The card's, from the second on"),
-  }),
-  ofCommitment.extend({
-    type: z.literal('verdict'),
-    ...verdictShape.partial({ objections: true }).shape,
-  }),
-] as const;
 
 export const FIRST_CURSOR = '0.0';
 

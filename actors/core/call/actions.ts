@@ -125,18 +125,18 @@ function reservedRefusal(tx: AgentTransaction, { target }: CallContext): Refusal
   );
 }
 
-export const vet = hostAction<'call'>((tx, { context }) => tx.request(context.id, { kind: 'vet' }));
+const vet = hostAction<'call'>((tx, { context }) => tx.request(context.id, { kind: 'vet' }));
 
-export const interrupt = hostAction<'call'>((tx, { context }) => tx.interrupt(context.id));
+const interrupt = hostAction<'call'>((tx, { context }) => tx.interrupt(context.id));
 
 /** The block may have been lifted since the effect met it. If not, the call's people hear of it. */
-export const recheckBlock = hostAction<'call'>((tx, { context }) => {
+const recheckBlock = hostAction<'call'>((tx, { context }) => {
   const block = blockOn(tx);
   if (!block) return tx.send('call', context.id, { type: 'block.lifted' });
   notify(tx, context.origin, { id: block.id, notice: block.notice, news: false });
 });
 
-export const askApproval = hostAction<'call'>((tx, { context, event }) => {
+const askApproval = hostAction<'call'>((tx, { context, event }) => {
   const { id, origin, commitments } = context;
   const refusal = isAlreadyHeld(tx, context) ? APPROVAL_PENDING : reservedRefusal(tx, context);
   if (refusal) return tx.send('call', id, { type: 'refused', refusal });
@@ -179,7 +179,7 @@ function overtakenRefusal(
 }
 
 /** Journals the call before it starts. Its authority is checked again, as it may have waited. */
-export const run = hostAction<'call'>((tx, { context, event }) => {
+const run = hostAction<'call'>((tx, { context, event }) => {
   const { id, effect, conversation, commitments, tries } = context;
   const isNewWrite = effect !== 'read' && tries === 1;
   const refusal =
@@ -192,7 +192,7 @@ export const run = hostAction<'call'>((tx, { context, event }) => {
   tx.request(id, { kind: 'tool' });
 });
 
-export const recordDecider = hostAction<'call'>((tx, { context, event }) => {
+const recordDecider = hostAction<'call'>((tx, { context, event }) => {
   if ('by' in event) tx.table('receipts', OWNER).patch({ id: context.id }, { decidedBy: event.by });
 });
 
@@ -202,7 +202,7 @@ function whyUnknown({ event }: ActionArgs<'call'>): string {
   return outcome?.status === 'unknown' ? outcome.reason : 'it was cut off';
 }
 
-export const askWhatHappened = hostAction<'call'>((tx, args) => {
+const askWhatHappened = hostAction<'call'>((tx, args) => {
   const { id, origin, sender, target, commitments } = args.context;
   const reason = headline(whyUnknown(args), 400);
   const result = refuse(
@@ -261,7 +261,7 @@ function conclude(args: ActionArgs<'call'>): Conclusion {
   }
 }
 
-export const recordOutcome = hostAction<'call'>((tx, args) => {
+const recordOutcome = hostAction<'call'>((tx, args) => {
   const { context, event } = args;
   const { id, conversation, origin, commitments, detached } = context;
   const { status, result, cut } = conclude(args);
@@ -291,3 +291,14 @@ export const recordOutcome = hostAction<'call'>((tx, args) => {
   attach(tx, { origin, ordinal }, attached);
   if (isWorthATurn) tx.send('conversation', hearer, { type: 'result.arrived' });
 });
+
+export const actions = {
+  vet,
+  run,
+  interrupt,
+  recheckBlock,
+  askApproval,
+  askWhatHappened,
+  recordDecider,
+  recordOutcome,
+};

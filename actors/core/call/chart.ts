@@ -10,16 +10,7 @@ import { backoffMs, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from '../../kernel/l
 import type { ActionArgs, Timed } from '../../kernel/transaction.ts';
 import type { CallContext, CallEvent, CallInput } from '../protocols/call.ts';
 import { subagentEnd } from '../protocols/turn.ts';
-import {
-  askApproval,
-  askWhatHappened,
-  interrupt,
-  recheckBlock,
-  recordDecider,
-  recordOutcome,
-  run,
-  vet,
-} from './actions.ts';
+import { actions } from './actions.ts';
 import { checkReview, launchReview, reviewOf, reviewRefusal, stopReview } from './review.ts';
 
 function isUnknown({ event }: ActionArgs<'call'>): boolean {
@@ -52,14 +43,7 @@ export const callMachine = setup({
     backoff: pause(({ context }) => backoffMs(context.tries, SECOND_MS / 4, MINUTE_MS)),
   },
   actions: {
-    vet,
-    run,
-    interrupt,
-    recheckBlock,
-    askApproval,
-    askWhatHappened,
-    recordDecider,
-    recordOutcome,
+    ...actions,
     checkReview,
     launchReview,
     stopReview,

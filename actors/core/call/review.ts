@@ -9,7 +9,7 @@ import { CALL_CRITERION, callReviewBrief } from '../prompts/call-review.ts';
 import type { CallContext, Review } from '../protocols/call.ts';
 import type { SubagentRow } from '../protocols/rows.ts';
 import type { SubagentEnded } from '../protocols/turn.ts';
-import { launchReviewer } from '../subagents/launch.ts';
+import { launchSubagent } from '../subagents/launch.ts';
 import { SHORT } from '../tables/commitment-turns.ts';
 import { APPROVAL_PENDING, isAlreadyHeld } from './authority.ts';
 
@@ -74,7 +74,7 @@ export const launchReview = hostAction<'call'>((tx, { context }) => {
     (commitments[0] && tx.get('commitments', { id: commitments[0] })?.key) || NO_COMMITMENT;
 
   const work = { key, conversation, origin, sender, message, commitments, accounts };
-  launchReviewer(tx, {
+  launchSubagent(tx, {
     id: reviewerOf(context),
     role: 'verifier',
     parent: { kind: 'call', id },

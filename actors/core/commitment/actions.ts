@@ -9,14 +9,14 @@ import { inForce, needsInspection } from '../../pins/cards.ts';
 import { renderVerdict } from '../../pins/render.ts';
 import type { VerdictRow } from '../../pins/stored.ts';
 import { addVerdict, cardOf, lastVerdictOf, standingObjections } from '../../pins/stored.ts';
-import { type Finding, judge } from '../../pins/verdicts.ts';
+import { type Finding, judge, type Verdict } from '../../pins/verdicts.ts';
 import { amendingBrief } from '../prompts/amending.ts';
 import { briefEntry } from '../prompts/attached-evidence.ts';
 import { isInHearing } from '../prompts/later-words.ts';
 import { writerBrief } from '../prompts/writer.ts';
 import type { CommitmentContext, CommitmentEvent } from '../protocols/commitment.ts';
 import type { Halt } from '../protocols/turn.ts';
-import { launchReviewer, workOf } from '../subagents/launch.ts';
+import { launchSubagent, workOf } from '../subagents/launch.ts';
 import { release, shortfall } from '../tables/accounts.ts';
 import { tellModel } from '../tables/inbox.ts';
 import { liveHelpers } from '../tables/subagents.ts';
@@ -26,7 +26,7 @@ export const launchWriter = hostAction<'commitment'>((tx, { context }) => {
   const { id, writerTries } = context;
   const work = workOf(context);
   const brief = (isInHearing(tx, id) ? amendingBrief : writerBrief)(tx, context);
-  launchReviewer(tx, {
+  launchSubagent(tx, {
     id: writerOf(context),
     role: 'writer',
     parent: { kind: 'commitment', id },
@@ -118,12 +118,11 @@ export const abandonHeldCalls = hostAction<'commitment'>((tx, { context }) => {
   }
 });
 
-type Verdict = Pick<
-  VerdictRow,
-  'verification' | 'outcome' | 'current' | 'summary' | 'findings' | 'objections'
->;
-
-function keepVerdict(tx: AgentTransaction, context: CommitmentContext, verdict: Verdict): void {
+function keepVerdict(
+  tx: AgentTransaction,
+  context: CommitmentContext,
+  verdict: Verdict & { verification: string },
+): void {
   const { id: commitment, key, origin, attempts: attempt } = context;
   addVerdict(tx, { commitment, attempt, ...verdict });
 

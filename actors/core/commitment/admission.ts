@@ -6,13 +6,13 @@ import { isRefusal, type Refusal, refuse } from '../../kernel/refusal.ts';
 import type { Reads } from '../../kernel/tables.ts';
 import { clip } from '../../kernel/text.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
-import { assembleCard, type DraftCard, exactCard, type Safeguards } from '../../pins/cards.ts';
+import { assembleCard, exactCard } from '../../pins/cards.ts';
 import { isCommand } from '../../pins/checks.ts';
 import { freeKey } from '../../pins/keys.ts';
 import { type Request, recordFirstCard, recordRequest, requestOf } from '../../pins/stored.ts';
 import { workspaceRules } from '../prompts/rules.ts';
 import type { CommitmentContext } from '../protocols/commitment.ts';
-import type { Grant } from '../protocols/settings.ts';
+import type { Work } from '../protocols/rows.ts';
 import type { AttemptBudget, Principal } from '../protocols/turn.ts';
 import { workspaceOf } from '../protocols/workspace.ts';
 import { affordableCalls, charge, openAccount, reserve, shortfall } from '../tables/accounts.ts';
@@ -35,18 +35,12 @@ export interface Attempter {
   role: 'agent' | 'helper';
 }
 
-export interface Opening extends Principal, Partial<Safeguards> {
-  key: string;
+export interface Opening extends Principal, Omit<Work, 'description' | 'earlier' | 'aboutDue'> {
   conversation: string;
   request: Pick<Request, 'description' | 'words' | 'heard'>;
   sponsors?: string[];
-  card?: DraftCard;
-  allowance?: Grant;
-  deadline?: number;
-  reviewAt?: number;
   watcher?: CommitmentContext['watcher'];
   isOffer?: boolean;
-  trackChanges?: boolean;
 }
 
 export const COMMITMENTS_OFF = refuse(

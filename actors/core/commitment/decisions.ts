@@ -16,12 +16,13 @@ import { statusOf, waitReasonOf } from '../protocols/commitment-status.ts';
 import type { Grant } from '../protocols/settings.ts';
 import { waitFor } from '../protocols/waits.ts';
 import { readAccount, setLimit } from '../tables/accounts.ts';
-import { nameWork, notify } from '../tables/notices.ts';
+import { notify } from '../tables/notices.ts';
 import { allowanceRefusal } from './admission.ts';
+import { nameCommitment } from './notices.ts';
 
-export type Done = { done: true } | Refusal;
+/** Nothing, if the decision has been taken. */
+export type Done = Refusal | undefined;
 
-const DONE: Done = { done: true };
 const ANYONE: Attribution = { by: '', reason: '' };
 
 const OVERRULED = {
@@ -42,10 +43,11 @@ const ACTIONS = {
 } satisfies Record<string, CommitmentEvent>;
 
 export type Action = keyof typeof ACTIONS;
+export const ACTION_NAMES = Object.keys(ACTIONS) as Action[];
 
 /** Asks the chart, so that what is offered and what is accepted cannot drift apart. */
 export function allowedActions(commitment: ActorView<'commitment'>): Action[] {
-  return (Object.keys(ACTIONS) as Action[]).filter((action) => commitment.can(ACTIONS[action]));
+  return ACTION_NAMES.filter((action) => commitment.can(ACTIONS[action]));
 }
 
 function allowing(
@@ -83,7 +85,6 @@ export function end(
   const commitment = allowing(tx, id, how);
   if (isRefused(commitment)) return commitment;
   tx.send('commitment', id, { type: ACTIONS[how].type, ...who });
-  return DONE;
 }
 
 /** Whether resuming it takes an attempt. It does not if only its verification is owed. */
@@ -99,7 +100,6 @@ export function resume(tx: AgentTransaction, id: string, who: Attribution): Done
   const refusal = needsAttempt(commitment) ? allowanceRefusal(tx, commitment.context) : undefined;
   if (refusal) return refusal;
   tx.send('commitment', id, { type: 'resumed', ...who });
-  return DONE;
 }
 
 export function answer(tx: AgentTransaction, id: string, who: Attribution): Done {
@@ -114,7 +114,7 @@ export function answer(tx: AgentTransaction, id: string, who: Attribution): Done
   const { context } = commitment;
   const notice = {
     kind: 'answered_by_operator',
-    work: nameWork(tx, { ...context, requester: context.sender }),
+    work: nameCommitment(tx, context),
     by: who.by,
     answer: who.reason,
   } as const;
@@ -126,7 +126,6 @@ export function answer(tx: AgentTransaction, id: string, who: Attribution): Done
     news: false,
   });
   tx.send('commitment', id, { type: 'resumed', ...who });
-  return DONE;
 }
 
 /** The new figures are totals: what has been used stays counted. */
@@ -176,7 +175,6 @@ export function raise(
     tx.send('commitment', id, { type: 'allowance.raised', ...who });
   }
   if (due) tx.send('commitment', id, { type: 'deadline.moved', deadline: due.at, ...who });
-  return DONE;
 }
 
 /** Confirms or rejects the criteria that the card leaves to this kind of person, and no others. */
@@ -206,7 +204,6 @@ export function attest(
     );
   }
   tx.send('commitment', id, { type: 'attested', criteria, accepted, ...who });
-  return DONE;
 }
 
 /** Makes a new version of the card, in which one criterion is as `change` gives it. */
@@ -238,7 +235,6 @@ function overrule(
     );
   }
   tx.send('commitment', id, { type: 'overruled', card, criterion, ...who });
-  return DONE;
 }
 
 export function waive(tx: AgentTransaction, id: string, criterion: string, who: Attribution): Done {
@@ -305,7 +301,6 @@ export function decideCall(
     return refuse('not_allowed', `The request for ${id} has expired. The agent must ask again.`);
   }
   tx.send('call', id, { type: approved ? 'approved' : 'denied', ...who });
-  return DONE;
 }
 
 /** Releases this one write's reservation. */
@@ -323,7 +318,6 @@ export function recordResult(
     );
   }
   tx.send('call', id, { type: 'result.recorded', happened, result, ...who });
-  return DONE;
 }
 
 export function resumeAgent(tx: AgentTransaction, who: Attribution): Done {
@@ -332,7 +326,6 @@ export function resumeAgent(tx: AgentTransaction, who: Attribution): Done {
     return refuse('not_allowed', `Agent "${tx.agent}" is not paused. There is nothing to resume.`);
   }
   tx.send('agent', tx.agent, event);
-  return DONE;
 }
 
 /** A refusal, if the commitment has moved on from the version that a decision was made on. */

@@ -59,18 +59,7 @@ function closure({ closure }: CommitmentContext): { by: string; reason: string }
 
 type Facts = (work: NamedWork, commitment: CommitmentContext, reads: Reads) => Notice | undefined;
 
-export type Topic =
-  | 'completed'
-  | 'failed'
-  | 'cancelled'
-  | 'closed_incomplete'
-  | 'escalated'
-  | 'paused'
-  | 'many_waits'
-  | 'review'
-  | WaitReason;
-
-const FACTS: Record<Topic, Facts> = {
+const FACTS = {
   completed(work, commitment, reads) {
     const { summary = '', findings = [] } = lastVerdictOf(reads, work.id) ?? {};
     const answer = undeliveredAnswer(reads, commitment);
@@ -145,7 +134,9 @@ const FACTS: Record<Topic, Facts> = {
       (isTheirs ? heldForConfirming(reads, commitment) : null);
     return { kind: 'confirmation_needed', work, criteria, answer };
   },
-};
+} satisfies Record<WaitReason, Facts> & Record<string, Facts>;
+
+export type Topic = keyof typeof FACTS;
 
 /** For a notice that asks for something, the status in which it is still needed. */
 function neededWhile(topic: Topic): CommitmentStatus | undefined {

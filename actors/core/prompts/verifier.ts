@@ -8,6 +8,7 @@ import { amendmentsOf, cardOf, requestOf, standingObjections } from '../../pins/
 import type { Finding } from '../../pins/verdicts.ts';
 import { worksUnseen } from '../protocols/feature.ts';
 import type { Role } from '../protocols/model.ts';
+import type { VerificationContext } from '../protocols/verification.ts';
 import { receiptsOf } from '../tables/commitment-turns.ts';
 import {
   ABOUT_THE_EVIDENCE,
@@ -63,6 +64,15 @@ export const OBJECTIONS_MET = {
   id: 'earlier-objections',
   text: 'Each objection of the last verdict has been put right, or was wrong.',
 };
+
+/** The criteria that need a model and that nobody has passed or failed. */
+export function undecided({ forModel, findings, isObjectedTo }: VerificationContext): string[] {
+  const open = forModel.filter(
+    (id) => !findings.some((found) => found.id === id && found.status !== 'unknown'),
+  );
+  const isUnheard = isObjectedTo && findings.every(({ by }) => by === 'host');
+  return open.length === 0 && isUnheard ? [OBJECTIONS_MET.id] : open;
+}
 
 interface Task {
   role: Role;

@@ -8,22 +8,21 @@ export const PDF = 'application/pdf';
 /** What the host keeps and shows. Any other file is only named to the model. */
 export const MEDIA_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp', PDF] as const;
 
-/** What rows and threads hold in place of the bytes. */
-export interface Attachment {
-  name: string;
-  mediaType: string;
+export const referenceSchema = z.object({
+  name: z.string(),
+  mediaType: z.string(),
   /** The SHA-256 of its bytes, in hex. */
-  hash: string;
-  bytes: number;
-}
+  hash: z.string(),
+  bytes: z.int(),
+});
+
+/** What rows and threads hold in place of the bytes. */
+export type Attachment = z.output<typeof referenceSchema>;
 
 /** An attachment on its way into the store, with its bytes in base64. */
 export type Upload = Attachment & { data: string };
 
-export const modelAttachmentSchema = z.object({
-  name: z.string(),
-  mediaType: z.string(),
-  hash: z.string(),
+export const modelAttachmentSchema = referenceSchema.omit({ bytes: true }).extend({
   /** Base64. */
   data: z.string(),
 });

@@ -1,13 +1,13 @@
 /** The rows of the core's tables. All are plain data. */
 
 import { z } from 'zod';
-import type { Json } from '../../kernel/json.ts';
+import { type Json, jsonSchema } from '../../kernel/json.ts';
 import type { DraftCard } from '../../pins/cards.ts';
 import type { Check } from '../../pins/checks.ts';
 import type { Attachment } from './attachments.ts';
-import type { CommitmentStatus } from './commitment.ts';
+import { COMMITMENT_STATUSES, type CommitmentStatus } from './commitment.ts';
 import type { DeliveryState } from './delivery.ts';
-import type { ModelMessage, Role, SubagentRole, TokenUsage } from './model.ts';
+import type { ModelMessage, Role, SubagentRole } from './model.ts';
 import type { Grant } from './settings.ts';
 
 export interface ConversationRow {
@@ -40,10 +40,12 @@ export interface Work {
   trackChanges?: boolean;
 }
 
+export const messageRoleSchema = z.enum(['user', 'agent', 'notice']);
+
 /** What the people in a conversation see. */
 export interface MessageRow {
   conversation: string;
-  role: 'user' | 'agent' | 'notice';
+  role: z.output<typeof messageRoleSchema>;
   id: string;
   agent: string;
   ordinal: number;
@@ -154,6 +156,8 @@ export interface TranscriptRow {
   entry: Entry;
 }
 
+export const statusSchema = z.enum(COMMITMENT_STATUSES);
+
 /** A projection of the commitment's chart, for lists and look-ups. */
 export interface CommitmentRow {
   id: string;
@@ -182,26 +186,31 @@ export interface HistoryRow {
   reason: string | null;
 }
 
-export type ToolEffect = 'read' | 'write' | 'idempotent_write';
+export const effectSchema = z.enum(['read', 'write', 'idempotent_write']);
+export type ToolEffect = z.output<typeof effectSchema>;
+
+/** As much of a receipt as operators are shown. */
+export const shownReceipt = z.object({
+  id: z.string(),
+  agent: z.string(),
+  at: z.number(),
+  tool: z.string(),
+  args: jsonSchema,
+  effect: effectSchema,
+  status: z.enum(['checking', 'held', 'started', 'uncertain', 'succeeded', 'failed', 'refused']),
+  result: jsonSchema,
+  cut: z.boolean(),
+  /** The person who approved or denied the call, or recorded its result. */
+  decidedBy: z.string().nullable(),
+});
 
 /** The host's record of one tool call. A projection of the call's chart. */
-export interface ReceiptRow {
-  id: string;
-  agent: string;
+export interface ReceiptRow extends z.output<typeof shownReceipt> {
   ordinal: number;
-  at: number;
   turn: string;
   origin: string;
-  tool: string;
-  args: Json;
-  effect: ToolEffect;
-  status: 'checking' | 'held' | 'started' | 'uncertain' | 'succeeded' | 'failed' | 'refused';
-  result: Json;
-  cut: boolean;
   /** What no other call may touch while this one is held or uncertain. */
   reserves: string | null;
-  /** The person who approved or denied the call, or recorded its result. */
-  decidedBy: string | null;
 }
 
 /** Ties a turn to a commitment, and with it the turn's receipts and spend. */
@@ -212,10 +221,17 @@ export interface CommitmentTurnRow {
   role: Role;
 }
 
-export interface Spend extends TokenUsage {
-  calls: number;
-  cost: number;
-}
+export const spendSchema = z.object({
+  calls: z.int(),
+  /** Includes those read from the provider's cache and those written to it. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  estimatedTokens: z.number().describe('How many of the tokens the model did not report.'),
+  cost: z.number(),
+});
+export type Spend = z.output<typeof spendSchema>;
 
 export const amountsSchema = z.object({
   attempts: z.int(),

@@ -1,6 +1,5 @@
 /** Starts a sub-agent: a turn with a blank memory, a brief, and a call that it owes. */
 
-import { extended } from '../../kernel/extended.ts';
 import { SECOND_MS } from '../../kernel/limits.ts';
 import { must } from '../../kernel/tables.ts';
 import type { AgentReader, AgentTransaction } from '../../kernel/transaction.ts';
@@ -50,24 +49,21 @@ export function workOf(commitment: CommitmentContext): Work {
   };
 }
 
-interface Review {
-  id: string;
+interface Launch extends Pick<TurnInput, 'id' | 'parent'> {
   role: SubagentRole;
-  parent: TurnInput['parent'];
   work: Work;
   brief: Said;
   criteria: string[];
   tries: number;
+  /** By default, the work's key and the limits of a review. */
+  label?: string;
+  calls?: number;
+  seconds?: number;
 }
 
-interface Launch extends Review {
-  label: string;
-  calls: number;
-  seconds: number;
-}
-
-function launch(tx: AgentTransaction, { work, brief, label, ...given }: Launch): void {
-  const { id, role, parent, criteria, tries, calls, seconds } = given;
+export function launchSubagent(tx: AgentTransaction, launch: Launch): void {
+  const { id, role, parent, work, brief, criteria, tries, label = work.key } = launch;
+  const { calls = tx.settings.review.calls, seconds = tx.settings.review.seconds } = launch;
   const { key, conversation, origin, sender, message, commitments, accounts } = work;
   const { owes, whenDelayed } = tx.composition.roles[role];
   const call = must(owes, `What a ${role} owes`).spec.name;
@@ -95,16 +91,11 @@ function launch(tx: AgentTransaction, { work, brief, label, ...given }: Launch):
   });
 }
 
-export function launchReviewer(tx: AgentTransaction, review: Review): void {
-  launch(tx, extended(review, { label: review.work.key, ...tx.settings.review }));
-}
-
-interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
-  role: SubagentRole;
+interface Reading extends Pick<Launch, 'id' | 'role' | 'parent' | 'seconds'> {
+  origin: string;
   brief: string;
   /** Model calls that it may make, which are also its tries at the call that it owes. */
   tries: number;
-  seconds?: number;
   /** The accounts that pay for it, and the commitments whose spend it counts towards. */
   accounts?: string[];
   serves?: string[];
@@ -114,13 +105,12 @@ interface Reading extends Pick<TurnInput, 'id' | 'parent' | 'origin'> {
 export function launchReader(tx: AgentTransaction, reading: Reading): void {
   const { origin, parent, tries, accounts = [], serves: commitments = [] } = reading;
   const forNobody = { key: '', sender: 'host', message: '' };
-  launch(tx, {
+  launchSubagent(tx, {
     ...reading,
     work: { ...forNobody, conversation: parent.id, origin, commitments, accounts },
     brief: { role: 'user', text: reading.brief },
     label: parent.id,
     criteria: [],
     calls: tries,
-    seconds: reading.seconds ?? tx.settings.review.seconds,
   });
 }

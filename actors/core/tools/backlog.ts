@@ -85,10 +85,7 @@ export const reviewTool = hostTool({
       const card = readDocument(tx, id, 'card') ?? null;
       const { findings = [], objections = [] } = lastVerdictOf(tx, id) ?? {};
       const resources = readDocument(tx, id, 'resources') ?? [];
-      return { ...summarise(tx, row), card, findings, objections, resources } as unknown as Record<
-        string,
-        Json
-      >;
+      return { ...summarise(tx, row), card, findings, objections, resources };
     }
 
     const rows = tx
@@ -104,10 +101,8 @@ export const reviewTool = hostTool({
   },
 });
 
-interface Resource {
-  kind: 'issue' | 'file' | 'url';
-  ref: string;
-}
+export const resourceSchema = z.object({ kind: z.enum(['issue', 'file', 'url']), ref: z.string() });
+type Resource = z.output<typeof resourceSchema>;
 
 export function setResources(tx: AgentTransaction, commitment: Holder, all: Resource[]): void {
   writeDocument(tx, OWNER, commitment, 'resources', all);
@@ -118,7 +113,7 @@ export const linkTool = hostTool({
   description: 'Link an issue, file or URL to a commitment. Not evidence.',
   input: z.object({
     key: z.string(),
-    kind: z.enum(['issue', 'file', 'url']),
+    kind: resourceSchema.shape.kind,
     ref: z.string().trim().min(1).max(2_048),
   }),
   run(tx, turn, { key, kind, ref }) {

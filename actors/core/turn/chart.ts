@@ -16,6 +16,15 @@ const offTheClock = {
   exit: ['markTime', 'startClock', { type: 'showWait', params: null }],
 } as const;
 
+const holdFor = (params: 'card' | 'block' | 'daily_cap', target: string) =>
+  ({ guard: { type: 'isRefusedFor', params }, target, actions: 'dropCall' }) as const;
+
+const heldBy = (params: 'block' | 'daily_cap') =>
+  [
+    { type: 'showWait', params: 'agent' },
+    { type: 'explainWait', params },
+  ] as const;
+
 export const turnMachine = turnSetup.createMachine({
   id: 'turn',
   context: ({ input }) => initialContext(input),
@@ -123,21 +132,9 @@ export const turnMachine = turnSetup.createMachine({
             ],
             'call.refused': [
               { guard: 'cannotWait', target: '#turn.ended.stopped' },
-              {
-                guard: { type: 'isRefusedFor', params: 'card' },
-                target: 'held.until_pinned',
-                actions: 'dropCall',
-              },
-              {
-                guard: { type: 'isRefusedFor', params: 'block' },
-                target: 'held.until_resumed',
-                actions: 'dropCall',
-              },
-              {
-                guard: { type: 'isRefusedFor', params: 'daily_cap' },
-                target: 'held.until_tomorrow',
-                actions: 'dropCall',
-              },
+              holdFor('card', 'held.until_pinned'),
+              holdFor('block', 'held.until_resumed'),
+              holdFor('daily_cap', 'held.until_tomorrow'),
               { target: '#turn.ended.out_of_allowance' },
             ],
             // The call died with the old host. It may have been billed, so its repeat counts anew.
@@ -185,25 +182,16 @@ export const turnMachine = turnSetup.createMachine({
               },
             },
             until_resumed: {
-              entry: [
-                { type: 'showWait', params: 'agent' },
-                { type: 'explainWait', params: 'block' },
-              ],
+              entry: heldBy('block'),
               on: { 'block.lifted': '#turn.running.calling' },
             },
             until_pinned: { on: { 'drafting.ended': '#turn.running.calling' } },
             before_tool: {
-              entry: [
-                { type: 'showWait', params: 'agent' },
-                { type: 'explainWait', params: 'block' },
-              ],
+              entry: heldBy('block'),
               on: { 'block.lifted': '#turn.running.using_tool' },
             },
             until_tomorrow: {
-              entry: [
-                { type: 'showWait', params: 'agent' },
-                { type: 'explainWait', params: 'daily_cap' },
-              ],
+              entry: heldBy('daily_cap'),
               after: { tomorrow: '#turn.running.calling' },
               on: { 'block.lifted': '#turn.running.calling' },
             },

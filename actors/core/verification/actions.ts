@@ -7,32 +7,23 @@ import { type Finding, judge } from '../../pins/verdicts.ts';
 import { hasUnreadFor } from '../commitment/evidence.ts';
 import { briefEntry } from '../prompts/attached-evidence.ts';
 import { markUnseen } from '../prompts/unseen.ts';
-import { OBJECTIONS_MET, verifierBrief } from '../prompts/verifier.ts';
+import { OBJECTIONS_MET, undecided, verifierBrief } from '../prompts/verifier.ts';
 import type { VerificationContext } from '../protocols/verification.ts';
-import { launchReviewer, workOf } from '../subagents/launch.ts';
+import { launchSubagent, workOf } from '../subagents/launch.ts';
 
 function verifierOf({ id, launches }: VerificationContext): string {
   return `${id}.${launches}`;
 }
 
-/** The criteria that need a model and that nobody has passed or failed. */
-export function undecided({ forModel, findings, isObjectedTo }: VerificationContext): string[] {
-  const open = forModel.filter(
-    (id) => !findings.some((found) => found.id === id && found.status !== 'unknown'),
-  );
-  const isUnheard = isObjectedTo && findings.every(({ by }) => by === 'host');
-  return open.length === 0 && isUnheard ? [OBJECTIONS_MET.id] : open;
-}
-
-const inspect = hostAction<'verification'>((tx, { context }) => {
+export const inspect = hostAction<'verification'>((tx, { context }) => {
   tx.request(context.id, { kind: 'inspect' });
 });
 
-const confirm = hostAction<'verification'>((tx, { context }) => {
+export const confirm = hostAction<'verification'>((tx, { context }) => {
   tx.request(context.id, { kind: 'confirm' });
 });
 
-const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'>(
+export const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'>(
   (tx, { context }, role) => {
     const { id, commitment, findings, tries } = context;
     const work = tx.peek('commitment', commitment)?.context;
@@ -42,7 +33,7 @@ const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'
     const diff = readDocument(tx, id, 'diff');
     const { brief, unseen } = verifierBrief(tx, commitment, { role, criteria, findings, diff });
     markUnseen(tx, { id: verifierOf(context), origin: work.origin }, unseen);
-    launchReviewer(tx, {
+    launchSubagent(tx, {
       id: verifierOf(context),
       role,
       parent: { kind: 'verification', id },
@@ -54,7 +45,7 @@ const launchVerifier = hostAction<'verification', 'verifier' | 'second_verifier'
   },
 );
 
-const stopVerifier = hostAction<'verification'>((tx, { context }) => {
+export const stopVerifier = hostAction<'verification'>((tx, { context }) => {
   tx.send('turn', verifierOf(context), { type: 'stop' });
 });
 
@@ -86,7 +77,7 @@ function voided(findings: Finding[], moved: string): Finding[] {
   );
 }
 
-const reportVerdict = hostAction<'verification'>((tx, { context }) => {
+export const reportVerdict = hostAction<'verification'>((tx, { context }) => {
   const { id, commitment, evidenceVersion, summary, moved } = context;
   const isUpheld =
     context.objections.length === 0 &&
@@ -107,18 +98,9 @@ const reportVerdict = hostAction<'verification'>((tx, { context }) => {
   });
 });
 
-const reportNoVerdict = hostAction<'verification', 'unusable' | 'allowance'>(
+export const reportNoVerdict = hostAction<'verification', 'unusable' | 'allowance'>(
   (tx, { context }, because) => {
     const { id: verification, commitment, problem } = context;
     tx.send('commitment', commitment, { type: 'no_verdict', verification, because, problem });
   },
 );
-
-export const actions = {
-  inspect,
-  confirm,
-  launchVerifier,
-  stopVerifier,
-  reportVerdict,
-  reportNoVerdict,
-};

@@ -6,13 +6,14 @@ import { extended } from '../../kernel/extended.ts';
 import { LIMITS } from '../../kernel/limits.ts';
 import type { Timed } from '../../kernel/transaction.ts';
 import type { Finding } from '../../pins/verdicts.ts';
+import { undecided } from '../prompts/verifier.ts';
 import { subagentEnd } from '../protocols/turn.ts';
 import type {
   VerificationContext,
   VerificationEvent,
   VerificationInput,
 } from '../protocols/verification.ts';
-import { actions, undecided } from './actions.ts';
+import * as actions from './actions.ts';
 
 /** A check that skipped something proves no absence. A verifier says whether that part matters. */
 function referred(found: Finding): Finding {

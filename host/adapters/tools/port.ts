@@ -5,7 +5,7 @@ import type { AttachedFile } from '../../../actors/core/protocols/attachments.ts
 import type { ObjectionRoute } from '../../../actors/core/protocols/call.ts';
 import { jsonSchemaOf } from '../../../actors/core/protocols/host-tool.ts';
 import type { ToolSpec } from '../../../actors/core/protocols/model.ts';
-import type { ToolEffect } from '../../../actors/core/protocols/rows.ts';
+import { effectSchema, type ToolEffect } from '../../../actors/core/protocols/rows.ts';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { describeIssues } from '../../../actors/kernel/refusal.ts';
 import type { Gap } from '../../../actors/pins/checks.ts';
@@ -152,7 +152,7 @@ export const behaviourSchema = z.object({
     .string()
     .regex(/^[A-Za-z0-9_-]{1,64}$/, { error: 'must be 1 to 64 letters, digits, "_" or "-"' }),
   description: z.string(),
-  effect: z.enum(['read', 'write', 'idempotent_write']),
+  effect: effectSchema,
   target: z.function().optional(),
   needsApproval: z.union([z.boolean(), z.function()]).optional(),
   needsReview: z.union([z.boolean(), z.function()]).optional(),

@@ -1,62 +1,30 @@
 /** A commitment as an operator sees it. */
 
 import { z } from 'zod';
-import { COMMITMENT_STATUSES } from '../../../actors/core/protocols/commitment.ts';
-import { amountsSchema, MEASURES } from '../../../actors/core/protocols/rows.ts';
+import { ACTION_NAMES } from '../../../actors/core/commitment/decisions.ts';
+import { referenceSchema } from '../../../actors/core/protocols/attachments.ts';
+import * as rows from '../../../actors/core/protocols/rows.ts';
 import { WAIT_REASONS } from '../../../actors/core/protocols/waits.ts';
+import { resourceSchema } from '../../../actors/core/tools/backlog.ts';
 import { ROLES } from '../../../actors/features/composition.ts';
-import { jsonSchema } from '../../../actors/kernel/json.ts';
 import { cardSchema } from '../../../actors/pins/cards.ts';
-import { findingSchema, objectionSchema } from '../../../actors/pins/verdicts.ts';
+import { verdictSchema } from '../../../actors/pins/verdicts.ts';
 import { named } from '../define/operation.ts';
 
 const roleSchema = z.enum(ROLES);
 
-export const statusSchema = named('CommitmentStatus', z.enum(COMMITMENT_STATUSES));
+export const statusSchema = named('CommitmentStatus', rows.statusSchema);
 
-export const cardShape = named('Card', cardSchema);
+const cardShape = named('Card', cardSchema);
 
-export const verdictShape = z.object({
-  outcome: z.enum(['pass', 'attestation', 'fail']),
-  current: z.boolean().describe('False if the evidence had moved on, which makes it history only'),
-  summary: z.string(),
-  findings: z.array(findingSchema),
-  objections: z
-    .array(objectionSchema)
-    .describe('Rules broken and false claims. Any of them withholds the pass'),
-});
+export const spendSchema = named('Spend', rows.spendSchema);
 
-export const spendSchema = named(
-  'Spend',
-  z.object({
-    calls: z.int(),
-    inputTokens: z.number(),
-    outputTokens: z.number(),
-    cachedTokens: z.number(),
-    cacheWriteTokens: z.number(),
-    estimatedTokens: z.number().describe('How many of the tokens the model did not report.'),
-    cost: z.number(),
-  }),
-);
-
-export const attachmentSchema = named(
-  'Attachment',
-  z.object({ name: z.string(), mediaType: z.string(), hash: z.string(), bytes: z.int() }),
-);
+export const attachmentSchema = named('Attachment', referenceSchema);
 
 export const receiptSchema = named(
   'Receipt',
-  z.object({
-    id: z.string(),
-    agent: z.string(),
+  rows.shownReceipt.extend({
     at: z.iso.datetime(),
-    tool: z.string(),
-    args: jsonSchema,
-    effect: z.enum(['read', 'write', 'idempotent_write']),
-    status: z.enum(['checking', 'held', 'started', 'uncertain', 'succeeded', 'failed', 'refused']),
-    result: jsonSchema,
-    cut: z.boolean(),
-    decidedBy: z.string().nullable(),
     attachments: z.array(attachmentSchema).optional().describe("Only in a commitment's detail"),
   }),
 );
@@ -78,7 +46,7 @@ export const commitmentSchema = named(
     waitingFor: z.enum([...WAIT_REASONS, 'worker', 'provider', 'agent']).nullable(),
     next: z.string().describe('What happens next, or what would unblock it'),
     spent: z
-      .enum(MEASURES)
+      .enum(rows.MEASURES)
       .nullable()
       .describe('The limit that must be raised before it can go on'),
     waived: z.array(z.string()).describe('The ids of criteria that are not checked'),
@@ -99,7 +67,7 @@ export const amendmentSchema = z.object({
   replaced: cardShape,
 });
 
-export const pastVerdictSchema = verdictShape.extend({
+export const pastVerdictSchema = verdictSchema.extend({
   at: z.iso.datetime(),
   attempt: z.int(),
   cardVersion: z.int(),
@@ -119,10 +87,10 @@ export const commitmentDetailSchema = named(
     amendments: z.array(amendmentSchema).describe('Oldest first, each with the version before it'),
     answer: z.string().nullable(),
     /** The operator's actions that its state allows. */
-    actions: z.array(z.enum(['resume', 'raise', 'attest', 'amend', 'waive', 'cancel', 'close'])),
+    actions: z.array(z.enum(ACTION_NAMES)),
     allowance: z.object({
-      limit: amountsSchema.partial(),
-      used: amountsSchema,
+      limit: rows.amountsSchema.partial(),
+      used: rows.amountsSchema,
       reservedCalls: z.int(),
     }),
     spend: z.object({
@@ -132,7 +100,7 @@ export const commitmentDetailSchema = named(
     }),
     verdicts: z.array(pastVerdictSchema),
     receipts: z.array(receiptSchema),
-    resources: z.array(z.object({ kind: z.enum(['issue', 'file', 'url']), ref: z.string() })),
+    resources: z.array(resourceSchema),
     history: z.array(
       z.object({
         version: z.int(),

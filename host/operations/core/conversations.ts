@@ -5,6 +5,7 @@ import {
   nameSchema,
 } from '../../../actors/core/conversation/accept.ts';
 import { turnOf } from '../../../actors/core/protocols/conversation.ts';
+import { messageRoleSchema } from '../../../actors/core/protocols/rows.ts';
 import { isHeard } from '../../../actors/core/protocols/turn-progress.ts';
 import { attachmentsAt, dataOf, referenceTo } from '../../../actors/core/tables/attachments.ts';
 import { shownText } from '../../../actors/core/tables/messages.ts';
@@ -28,7 +29,7 @@ export const shownMessage = named(
   'Message',
   z.object({
     id: z.string(),
-    role: z.enum(['user', 'agent', 'notice']),
+    role: messageRoleSchema,
     /** As people see it, with the host's status line. */
     text: z.string(),
     from: z.string().nullable(),

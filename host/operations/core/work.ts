@@ -7,6 +7,7 @@ import { ROLES, SUBAGENT_ROLES } from '../../../actors/features/composition.ts';
 import { HOUR_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { headline, instant } from '../../../actors/kernel/text.ts';
+import { verdictSchema } from '../../../actors/pins/verdicts.ts';
 import { acrossFields, keyedPage, leading, searchField, sortKeyField } from '../define/across.ts';
 import { falling, mergePages, newestFirst, rising } from '../define/merge.ts';
 import { operation, shaped } from '../define/operation.ts';
@@ -16,7 +17,6 @@ import {
   commitmentSchema,
   spendSchema,
   statusSchema,
-  verdictShape,
 } from './commitment-shapes.ts';
 import { commitmentItem, commitmentRow } from './commitment-view.ts';
 import { plainCommitment, plainField, plainFindings } from './plain.ts';
@@ -54,8 +54,8 @@ const failedAttempt = z.object({
   attempt: z.int(),
   at: z.iso.datetime(),
   /** The criteria that did not pass. */
-  findings: verdictShape.shape.findings,
-  objections: verdictShape.shape.objections,
+  findings: verdictSchema.shape.findings,
+  objections: verdictSchema.shape.objections,
   ...sortKeyField,
 });
 

@@ -1,24 +1,17 @@
 /** Refuses a command check that could never pass and a `--protect` that guards nothing, before any spend. */
 
-import { accessSync, constants, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { isCommand } from '../../../actors/pins/checks.ts';
 import { splitCommand } from '../../../host/adapters/workspace/argv.ts';
 import type { CommandSettings } from '../../../host/adapters/workspace/options.ts';
 import { protectedFiles } from '../../../host/adapters/workspace/protect.ts';
-import { attempt, Tree } from '../../../host/adapters/workspace/tree.ts';
+import { Tree } from '../../../host/adapters/workspace/tree.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
+import { isProgram } from '../../../host/kernel/folder.ts';
 import { isFile } from '../../config/load.ts';
 import type { Setup } from '../../config/setup.ts';
 import type { Task } from './task.ts';
-
-function isExecutable(path: string): boolean {
-  const look = (): boolean => {
-    accessSync(path, constants.X_OK);
-    return isFile(path);
-  };
-  return attempt(look) ?? false;
-}
 
 function checkProblem(
   command: string | string[],
@@ -28,7 +21,7 @@ function checkProblem(
   const [program = ''] = typeof command === 'string' ? splitCommand(command) : command;
   if (!program.includes('/')) {
     const folders = (env?.PATH ?? process.env.PATH ?? '/usr/bin:/bin').split(delimiter);
-    if (folders.some((folder) => isExecutable(resolve(root, folder, program)))) return undefined;
+    if (folders.some((folder) => isProgram(resolve(root, folder, program)))) return undefined;
 
     const fix = isFile(resolve(root, program))
       ? `For the file in the workspace, write ./${program}.`
@@ -37,7 +30,7 @@ function checkProblem(
   }
 
   const path = resolve(root, program);
-  if (isExecutable(path)) return undefined;
+  if (isProgram(path)) return undefined;
   return existsSync(path)
     ? `${path} is not executable. Use chmod +x, or put its interpreter in front.`
     : `there is no program ${path}. Check the path, or wrap it in sh -c '…' if the task is to create it.`;

@@ -1,9 +1,10 @@
 /** Where `nats-server` is on this machine. */
 
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PinholdError } from '../../../kernel/errors.ts';
+import { isProgram } from '../../../kernel/folder.ts';
 
 export const HOW_TO_INSTALL =
   'install it with `apt install nats-server` or `brew install nats-server`, or set PINHOLD_NATS_SERVER to its path';
@@ -12,15 +13,6 @@ const PROGRAM = process.platform === 'win32' ? 'nats-server.exe' : 'nats-server'
 
 /** Debian installs it in an sbin folder, which is not on an ordinary user's PATH. */
 const SYSTEM_FOLDERS = ['/usr/local/sbin', '/usr/sbin', '/sbin'];
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** Where a copy that was unpacked for this package is kept. */
 export function cachedNatsServer(): string {
