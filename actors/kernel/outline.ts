@@ -1,30 +1,12 @@
 /** A chart's states and transitions as plain data, read from the machine itself. */
 
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import type { z } from 'zod';
+import type { outlineSchema } from './outline-schema.ts';
 
-export interface StateOutline {
-  /** The keys from the root down, joined by dots. The root's is empty. */
-  path: string;
-  key: string;
-  type: 'atomic' | 'compound' | 'parallel' | 'final';
-  isInitial: boolean;
-}
-
-export interface TransitionOutline {
-  from: string;
-  /** `null` if it stays where it is. */
-  to: string | null;
-  /** An event's type, `always`, or `after` and the name of a delay. */
-  event: string;
-  guard: string | null;
-}
-
-/** Both lists are in the chart's own order, which puts a state before those inside it. */
-export interface Outline {
-  name: string;
-  states: StateOutline[];
-  transitions: TransitionOutline[];
-}
+export type Outline = z.output<typeof outlineSchema>;
+export type StateOutline = Outline['states'][number];
+export type TransitionOutline = Outline['transitions'][number];
 
 export function nodesUnder(node: AnyStateNode): AnyStateNode[] {
   return Object.values<AnyStateNode>(node.states).flatMap((child) => [child, ...nodesUnder(child)]);

@@ -16,6 +16,8 @@ const tellCommitments = hostAction<'agent', 'paused' | 'unpaused'>((tx, _, type)
   for (const id of tx.live('commitment')) tx.send('commitment', id, { type });
 });
 
+const tell = (params: 'paused' | 'unpaused') => ({ type: 'tellCommitments', params }) as const;
+
 export const agentMachine = setup({
   types: {} as { context: AgentContext; events: Timed<AgentEvent>; input: { id: string } },
   delays: { day: DAY_MS },
@@ -84,22 +86,8 @@ export const agentMachine = setup({
     commitments: {
       initial: 'on',
       states: {
-        on: {
-          on: {
-            'commitments.off': {
-              target: 'off',
-              actions: { type: 'tellCommitments', params: 'paused' },
-            },
-          },
-        },
-        off: {
-          on: {
-            'commitments.on': {
-              target: 'on',
-              actions: { type: 'tellCommitments', params: 'unpaused' },
-            },
-          },
-        },
+        on: { on: { 'commitments.off': { target: 'off', actions: tell('paused') } } },
+        off: { on: { 'commitments.on': { target: 'on', actions: tell('unpaused') } } },
       },
     },
 

@@ -1,6 +1,7 @@
 /** An operator's changes to an agent while it runs. */
 
 import { z } from 'zod';
+import { jsonSchema } from '../../kernel/json.ts';
 import { isRefusal, parse, type Refusal, refuse } from '../../kernel/refusal.ts';
 import { must } from '../../kernel/tables.ts';
 import { count } from '../../kernel/text.ts';
@@ -91,16 +92,20 @@ export function startingSettings(
   return canDoWithout ? { settings: without, problem } : checked;
 }
 
-export interface AgentChange {
-  settings?: Overrides;
-  enabled?: boolean;
-  /** What becomes of paused work when commitments are turned on. */
-  pendingWork?: 'resume' | 'start_fresh';
-  /** Turns commitments on without the settings that come with them. */
-  keepSettings?: boolean;
-  version?: number;
-  like?: string;
-}
+export const changeSchema = z.object({
+  /** Any part of the settings. A `null` puts that setting back to what the definition says. */
+  settings: z.record(z.string(), jsonSchema).optional(),
+  enabled: z.boolean().optional(),
+  /** Needed to turn commitments on while some are paused. */
+  pendingWork: z.enum(['resume', 'start_fresh']).optional(),
+  keepSettings: z
+    .boolean()
+    .optional()
+    .describe('Turning commitments on otherwise sets capture to enforce, and retraction on'),
+  version: z.int().min(1).optional(),
+});
+
+export type AgentChange = z.output<typeof changeSchema> & { like?: string };
 
 /** `defined` is what the agent's definition says, before any override. Gives the settings that it set. */
 export function configureAgent(

@@ -222,49 +222,42 @@ const askWhatHappened = hostAction<'call'>((tx, args) => {
   });
 });
 
-type Conclusion = Pick<ReceiptRow, 'status' | 'result' | 'cut'>;
-
-function conclude(args: ActionArgs<'call'>): Conclusion {
-  const { event } = args;
-  const as = (status: Conclusion['status'], result: Json): Conclusion => ({
-    status,
-    result,
-    cut: false,
-  });
+function conclude({
+  event,
+}: ActionArgs<'call'>): Pick<ReceiptRow, 'status' | 'result'> & { cut?: boolean } {
+  const failed = (result: Json) => ({ status: 'failed', result }) as const;
+  const refused = (result: Refusal) => ({ status: 'refused', result }) as const;
 
   switch (event.type) {
     case 'tool.ended':
       if (event.outcome.status === 'succeeded') return event.outcome;
-      if (event.outcome.status === 'failed') return as('failed', { error: event.outcome.error });
-      return as('failed', refuse('tool_failed', `It gave no result: ${event.outcome.reason}.`));
+      if (event.outcome.status === 'failed') return failed({ error: event.outcome.error });
+      return failed(refuse('tool_failed', `It gave no result: ${event.outcome.reason}.`));
     case 'result.recorded': {
       const { happened, by, reason, result } = event;
-      return as(happened ? 'succeeded' : 'failed', { happened, recordedBy: by, reason, result });
+      const status = happened ? 'succeeded' : 'failed';
+      return { status, result: { happened, recordedBy: by, reason, result } };
     }
     case 'refused':
-      return as('refused', event.refusal);
+      return refused(event.refusal);
     case 'subagent.ended':
-      return as('refused', must(reviewRefusal(event), "The review's reason"));
+      return refused(must(reviewRefusal(event), "The review's reason"));
     case 'denied':
-      return as(
-        'refused',
+      return refused(
         refuse('approval_denied', `${event.by} denied it (${event.reason}). Do not retry it.`),
       );
     case 'abandon':
     case 'fault':
-      return as('refused', refuse('not_run', 'It was stopped before it gave a result.'));
+      return refused(refuse('not_run', 'It was stopped before it gave a result.'));
     default:
-      return as(
-        'refused',
-        refuse('approval_expired', 'Nobody approved it in time. Tell the requester.'),
-      );
+      return refused(refuse('approval_expired', 'Nobody approved it in time. Tell the requester.'));
   }
 }
 
 const recordOutcome = hostAction<'call'>((tx, args) => {
   const { context, event } = args;
   const { id, conversation, origin, commitments, detached } = context;
-  const { status, result, cut } = conclude(args);
+  const { status, result, cut = false } = conclude(args);
 
   const receipt = tx.get('receipts', { id });
   const uploads =

@@ -55,9 +55,6 @@ export const agentSchema = named(
 
 export type AgentItem = z.output<typeof agentSchema>;
 
-/** Any part of the settings. A `null` puts that setting back to what the definition says. */
-const patchSchema = z.record(z.string(), jsonSchema);
-
 function runnerOf(core: Core, view: AgentReader): AgentItem['runner'] {
   const { runner } = core.agent(view.agent);
   if (runner?.acp) return { kind: 'acp', ...runner.acp };
@@ -138,7 +135,7 @@ export const agentOperations = {
       id: agentIdSchema,
       /** Default: the first configured agent. */
       like: z.string().optional(),
-      settings: patchSchema.optional(),
+      settings: configure.changeSchema.shape.settings,
       ...attribution,
       reason: attribution.reason.default('created'),
     }),
@@ -195,19 +192,7 @@ export const agentOperations = {
       "Change an agent's settings, or enable or disable it. Running turns keep their limits.",
     route: 'PATCH /api/agents/{agent}',
     rights: 'operator',
-    input: z.strictObject({
-      agent: z.string(),
-      settings: patchSchema.optional(),
-      enabled: z.boolean().optional(),
-      /** Needed to turn commitments on while some are paused. */
-      pendingWork: z.enum(['resume', 'start_fresh']).optional(),
-      keepSettings: z
-        .boolean()
-        .optional()
-        .describe('Turning commitments on otherwise sets capture to enforce, and retraction on'),
-      version: z.int().min(1).optional(),
-      ...attribution,
-    }),
+    input: z.strictObject({ agent: z.string(), ...configure.changeSchema.shape, ...attribution }),
     output: agentSchema,
     commands: {
       'commitments agent set': {

@@ -3,7 +3,8 @@
 import type { StateValue } from 'xstate';
 import { z } from 'zod';
 import { ACTOR_KINDS, composition } from '../../../actors/features/composition.ts';
-import { type Outline, outlineOf } from '../../../actors/kernel/outline.ts';
+import { outlineOf } from '../../../actors/kernel/outline.ts';
+import { outlineSchema } from '../../../actors/kernel/outline-schema.ts';
 import { paged } from '../../../actors/kernel/slices.ts';
 import { instant } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
@@ -53,26 +54,6 @@ const moveSchema = z.object({
   cause: z.string(),
   event: z.string(),
   value,
-});
-
-const outlineSchema: z.ZodType<Outline> = z.object({
-  name: z.string(),
-  states: z.array(
-    z.object({
-      path: z.string(),
-      key: z.string(),
-      type: z.enum(['atomic', 'compound', 'parallel', 'final']),
-      isInitial: z.boolean(),
-    }),
-  ),
-  transitions: z.array(
-    z.object({
-      from: z.string(),
-      to: z.string().nullable(),
-      event: z.string(),
-      guard: z.string().nullable(),
-    }),
-  ),
 });
 
 const kindSchema = z.enum(ACTOR_KINDS);
