@@ -83,7 +83,7 @@ describe.runIf(hasNats()).concurrent('over NATS', () => {
   });
 
   test('a result stays in its stream until the host has committed it', async (context) => {
-    const { host, manager, stored } = await setUp(context);
+    const { open, host, manager, stored } = await setUp(context);
     const commits = [];
     await host(() => new Promise((resolve, reject) => commits.push({ resolve, reject })));
     await manager.jetstream().publish('pinhold.results', '{}');
@@ -97,7 +97,11 @@ describe.runIf(hasNats()).concurrent('over NATS', () => {
     await until(() => context.expect(commits).toHaveLength(2));
     context.expect(await stored('pinhold_results')).toBe(1);
 
-    commits[1].resolve();
+    commits[1].reject(new Error('the disk is full'));
+    await until(() => context.expect(commits).toHaveLength(3));
+    context.expect(open.log().match(/result not committed/g)).toHaveLength(1);
+
+    commits[2].resolve();
     await until(async () => context.expect(await stored('pinhold_results')).toBe(0));
   });
 

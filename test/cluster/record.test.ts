@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
 import { pagesOf } from '../../host/record/cluster/port.ts';
 import { postgresRecord } from '../../host/record/cluster/postgres.ts';
-import { hasPostgres, startPostgres } from '../support/postgres.ts';
+import { hasPostgres, usePostgres } from '../support/postgres.ts';
 
 const CHARTER = { format: 2, shards: 3, secret: 'first' };
 const PROFILE = {
@@ -156,11 +156,7 @@ function contract(open) {
 describe('in memory', () => contract(() => memoryRecord(Date)));
 
 describe.runIf(hasPostgres())('on PostgreSQL', () => {
-  let server: Awaited<ReturnType<typeof startPostgres>>;
-  beforeAll(async () => {
-    server = await startPostgres();
-  }, 60_000);
-  afterAll(() => server.stop());
+  const server = usePostgres();
 
   function recordAt(url) {
     const record = postgresRecord(url, 20_000);

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HOST, stopIn } from '../../actors/core/agent/block.ts';
 import { newCharter } from '../../host/control/cluster/charter.ts';
 import { exportFolder, importFolder } from '../../host/control/cluster/transfer.ts';
@@ -16,7 +16,7 @@ import { DATABASE_FILE, openStore } from '../../host/record/open.ts';
 import { exportData, importData } from '../../src/cli/cluster/transfer.ts';
 import { FIXTURES, unpacked } from '../compatibility/stored.ts';
 import { tempFolder } from '../host/fixtures.ts';
-import { hasPostgres, startPostgres } from '../support/postgres.ts';
+import { hasPostgres, usePostgres } from '../support/postgres.ts';
 import { openRig, rig } from '../support/rig.ts';
 import { clusterRig, LEASE } from './rig.ts';
 
@@ -157,11 +157,7 @@ function contract(open) {
 describe('in memory', () => contract(() => memoryRecord(Date)));
 
 describe.runIf(hasPostgres())('on PostgreSQL', () => {
-  let server: Awaited<ReturnType<typeof startPostgres>>;
-  beforeAll(async () => {
-    server = await startPostgres();
-  }, 60_000);
-  afterAll(() => server.stop());
+  const server = usePostgres();
 
   contract(async () => {
     const url = await server.newDatabase();

@@ -1,6 +1,7 @@
 /** Real PostgreSQL servers for tests. */
 
 import { randomUUID } from 'node:crypto';
+import { afterAll, beforeAll } from 'vitest';
 import { findPostgres, HOW_TO_INSTALL, launchPostgres } from '../../scripts/postgres-server.ts';
 
 /** For `describe.runIf(hasPostgres())`. Without the program it warns, or under CI=true it throws. */
@@ -11,16 +12,20 @@ export function hasPostgres() {
   return false;
 }
 
-/** A server on a loopback port of its own. It does not sync its disk, which only a power cut would show. */
-export async function startPostgres() {
-  const server = await launchPostgres({ settings: { fsync: 'off' } });
-  return {
-    ...server,
+/** A server for the tests of one `describe`. It does not sync its disk, which only a power cut would show. */
+export function usePostgres() {
+  const server = {} as Awaited<ReturnType<typeof launchPostgres>>;
+  beforeAll(async () => {
+    Object.assign(server, await launchPostgres({ settings: { fsync: 'off' } }));
+  }, 60_000);
+  afterAll(() => server.stop());
+
+  return Object.assign(server, {
     /** Gives the URL of an empty database. */
     async newDatabase(clauses = '') {
       const name = `t${randomUUID().slice(0, 8)}`;
       await server.query(`CREATE DATABASE ${name} ${clauses}`);
       return server.url.replace(/postgres$/, name);
     },
-  };
+  });
 }

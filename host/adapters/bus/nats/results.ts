@@ -38,6 +38,8 @@ export async function takeResults(
   /** What has been published since the stream last delivered anything. */
   let heard: Received[] = [];
   let silentSince = 0;
+  /** Of a run of failures only the first is logged, as in an outage every result fails alike. */
+  let isFailing = false;
 
   function acknowledge(parts: Iterable<Received>): void {
     for (const part of parts) link.respond(part, { data: '+ACK' });
@@ -51,8 +53,11 @@ export async function takeResults(
       if (result !== undefined) await handle(result);
       // A closing host drops its jobs, so by then "of no use" is not to be believed.
       if (!signal.aborted) acknowledge(parts);
+      isFailing = false;
     } catch (error) {
-      link.logger.warn({ problem: messageOf(error) }, 'result not committed; it will come again');
+      if (!isFailing)
+        link.logger.warn({ problem: messageOf(error) }, 'result not committed; it will come again');
+      isFailing = true;
     } finally {
       for (const id of ids) inHand.delete(id);
     }
