@@ -9,6 +9,7 @@
  */
 
 import type { Logger } from 'pino';
+import { HOST } from '../../../actors/core/agent/block.ts';
 import { extended } from '../../../actors/kernel/extended.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { headline } from '../../../actors/kernel/text.ts';
@@ -43,12 +44,15 @@ export interface Input<T> {
   run(step: Step): T;
 }
 
-interface Queued extends Input<unknown> {
-  /** Set for housekeeping, which is stored as it is and is no step. */
-  changes?: readonly Change[];
+/** Changes that are stored as they are, and are no agent's step. */
+interface Housekeeping extends Omit<Input<never>, 'run'> {
+  changes: readonly Change[];
+}
+
+type Queued = (Input<unknown> | Housekeeping) & {
   resolve(result: unknown): void;
   reject(error: unknown): void;
-}
+};
 
 export interface LoopOptions {
   store: Store;
@@ -108,8 +112,7 @@ export class Loop {
 
   /** Commits housekeeping that belongs to no agent's step. */
   async tidy(changes: readonly (Change & { table: 'agents' | 'journal' })[]): Promise<void> {
-    const housekeeping = { agent: '', cause: 'tidy', changes, run() {} };
-    if (changes.length > 0) await this.submit(housekeeping);
+    if (changes.length > 0) await this.#enqueue({ agent: HOST, cause: 'tidy', changes });
   }
 
   /** Any agent's actor, if its snapshot can be read. */
@@ -125,6 +128,10 @@ export class Loop {
 
   /** Resolves to what `run` returned, once that is durable. `run` may be called more than once. */
   submit<T>(input: Input<T>): Promise<T> {
+    return this.#enqueue(input);
+  }
+
+  #enqueue<T>(input: Input<T> | Housekeeping): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       if (this.#closed) throw hostClosed();
       this.catchUp(input.agent);
@@ -191,7 +198,7 @@ export class Loop {
     this.pace = batch.length === 1 ? pacer(clock) : undefined;
 
     const run = (input: Queued): unknown => {
-      if (input.changes) return input.changes.map((change) => store.apply(change));
+      if ('changes' in input) return input.changes.map((change) => store.apply(change));
       const step = new Step(this.#sources, ids, input.agent, config(input.agent), clock.now());
       const answer = input.run(step);
       const result = step.finish(input.cause);
@@ -289,7 +296,7 @@ export class Loop {
     own: NonNullable<Queued['own']>,
     cause: string,
     reason: string,
-  ): Pick<Queued, 'own' | 'run'> {
+  ): Pick<Input<unknown>, 'own' | 'run'> {
     const isSecondFault = cause === 'fault';
     const actor = isSecondFault
       ? this.#options.store.get('actors', { id: own.actor })?.parent
