@@ -1,12 +1,13 @@
 /** Workers serve all of a cluster's hosts. */
 
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { SUBAGENT_ROLES } from '../../actors/features/composition.ts';
 import { systemClock } from '../../host/kernel/ports.ts';
 import { memoryRecord } from '../../host/record/cluster/memory.ts';
 import { openClusterHost } from '../../src/library/cluster/host.ts';
 import { fixtures, until } from '../bus/support.ts';
 import { hasNats } from '../support/nats.ts';
-import { card, commit, gate, say, scripted } from '../support/script.ts';
+import { card, commit, gate, say, scripted, toolResults } from '../support/script.ts';
 import { clusterRig, LEASE, refusing } from './rig.ts';
 
 const AGENT = [commit(), say('Done.')];
@@ -167,29 +168,54 @@ describe('a cluster', () => {
 });
 
 describe.runIf(hasNats())('a cluster on NATS', () => {
-  test("runs a job on the owner's own worker without crossing the server", async () => {
+  /** Looking through the roles' queues may take a slot for each. */
+  const SLOTS = SUBAGENT_ROLES.length + 1;
+
+  /** One host, which has been asked for twice as many commitments as its worker has slots. */
+  async function crowded(script = {}) {
     const made = fixtures();
     const { url } = await made.server();
+    const agent = (request) => (toolResults(request).length > 0 ? say('Done.') : commit());
     const node = await openClusterHost(
       {
         data: ':memory:',
         nats: url,
         cluster: { url: 'postgres://unused', shards: 1 },
-        model: scripted({ agent: AGENT }),
+        model: scripted({ agent, ...script }),
+        workers: SLOTS,
       },
       { record: memoryRecord(systemClock) },
     );
     onTestFinished(() => node.host.close());
     const { connection } = await made.client(url);
-    const crossings = ['jobs.>', 'handouts.>', 'claims', 'results'].map((subject) =>
+    const heard = ['jobs.>', 'handouts.>', 'claims', 'results'].map((subject) =>
       connection.subscribe(`pinhold.${subject}`, { callback() {} }),
     );
     await connection.flush();
 
-    await node.host.sendMessage(message());
-    await until(async () => expect(await statusesAt(node, 'default')).toEqual(['completed']));
-    await connection.flush();
-    expect(crossings.map((heard) => heard.getReceived())).toEqual([0, 0, 0, 0]);
+    const rooms = Array.from({ length: 2 * SLOTS }, (_, index) => `room${index}`);
+    await Promise.all(
+      rooms.map((conversation) => node.host.sendMessage({ ...message(), conversation })),
+    );
+    return {
+      completion: () =>
+        until(async () => expect(await statusesAt(node)).toEqual(rooms.map(() => 'completed'))),
+      crossings: () => connection.flush().then(() => heard.map((one) => one.getReceived())),
+    };
+  }
+
+  test("runs quick jobs on the owner's own worker without crossing the server", async () => {
+    const { completion, crossings } = await crowded();
+    await completion();
+    expect(await crossings()).toEqual([0, 0, 0, 0]);
+  });
+
+  test('queues a job for all workers while its own stays busy', async () => {
+    const writer = gate(card('a'));
+    const { completion, crossings } = await crowded({ writer });
+    await until(async () => expect((await crossings())[0]).toBeGreaterThan(0));
+    writer.open();
+    await completion();
   });
 
   test('is served by an outside worker through handouts, and shares its prefix with nobody', async () => {

@@ -43,10 +43,11 @@ export interface WorkerHandlers {
 
 export interface WorkerEnd {
   /**
-   * For a host in the worker's own process, on a bus that is dear to cross. Takes the job if a slot is
-   * free. A result that the host cannot take goes onto the bus after all.
+   * For a host in the worker's own process, on a bus that is dear to cross. Takes the job if a slot
+   * comes free in this turn of the event loop, and otherwise calls `orElse`. A result that the host
+   * cannot take goes onto the bus after all.
    */
-  take?(ticket: Ticket, host: HostHandlers): boolean;
+  take?(ticket: Ticket, host: HostHandlers, orElse: () => void): void;
   /** Takes no more tickets, and resolves when those in hand are done with. */
   drain(): Promise<void>;
 }

@@ -184,8 +184,9 @@ export class ClusterWorkers {
           offer: (ticket, repeats) => {
             if (this.#held(shard) !== end || this.#isLeaving(end)) return;
             const marked = { ...ticket, token: `${shard}.${ticket.token}` };
-            const isTaken = !repeats && this.#worker?.take?.(marked, this.#handlers);
-            if (!isTaken) hostEnd.offer(marked, repeats);
+            const toAll = (): void => hostEnd.offer(marked, repeats);
+            if (repeats || !this.#worker?.take) toAll();
+            else this.#worker.take(marked, this.#handlers, toAll);
           },
           status: () => hostEnd.status(),
           close: async () => void this.#shards.delete(end),

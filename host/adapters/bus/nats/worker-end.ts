@@ -89,6 +89,8 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
   }));
   const busySlots = new Set<Promise<void>>();
   const inHand = new Set<Msg>();
+  /** Starts a job of the host in this process. */
+  const nearby = new Set<() => Promise<void>>();
   let isDraining = false;
 
   async function pullOne(lane: Lane): Promise<Msg | undefined> {
@@ -160,10 +162,15 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
   function fill(): void {
     while (isFree()) {
       const lane = lanes.find(({ expected, needsSweep }) => expected > 0 || needsSweep);
-      if (!lane) break;
-      // To the back, so that a busy role cannot starve another.
-      lanes.push(...lanes.splice(lanes.indexOf(lane), 1));
-      occupy(useSlot(lane));
+      const [start] = nearby;
+      if (lane) {
+        // To the back, so that a busy role cannot starve another.
+        lanes.push(...lanes.splice(lanes.indexOf(lane), 1));
+        occupy(useSlot(lane));
+      } else if (start) {
+        nearby.delete(start);
+        occupy(start());
+      } else break;
     }
     freeSlots.announce(isFree());
   }
@@ -197,20 +204,20 @@ export async function openWorkerEnd(link: Link, handlers: WorkerHandlers): Promi
   fill();
 
   return {
-    take(ticket, host) {
-      if (!isFree() || !roles.includes(ticket.role)) return false;
+    take(ticket, host, orElse) {
+      if (!roles.includes(ticket.role)) return orElse();
       const direct: HostLine = {
         claim: async (claim) => (await host.claim(claim)) ?? line.claim(claim),
         report: async (result) =>
           void host.result(result).catch(() => line.report(result).catch(logDropped)),
       };
-      occupy(
+      const start = (): Promise<void> =>
         Promise.resolve()
           .then(() => handlers.ticket(ticket, direct))
-          .catch(logDropped),
-      );
-      freeSlots.announce(isFree());
-      return true;
+          .catch(logDropped);
+      nearby.add(start);
+      fill();
+      if (nearby.has(start)) setImmediate(() => nearby.delete(start) && orElse());
     },
 
     async drain() {
