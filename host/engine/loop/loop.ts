@@ -27,6 +27,8 @@ import { type AnyEvent, Step, type StepResult } from './step.ts';
 const STEPS_PER_COMMIT = 256;
 /** Bounds how long one transaction keeps the event loop from anything else. */
 const BATCH_MS = 25;
+/** A larger batch is long because the host is busy, and pausing its effects would only split it. */
+const FEW_STEPS = 8;
 const RETRY_MS = SECOND_MS;
 
 export interface Input<T> {
@@ -81,7 +83,7 @@ export class Loop {
   trouble: string | undefined;
   /** What this submits goes ahead of all that is queued. */
   beforeBatch: (() => void) | undefined;
-  /** An effect awaits this, so that its work is not added to that of one long step. */
+  /** An effect awaits this, so that its work is not added to that of a few long steps. */
   pace: (() => Promise<void>) | undefined;
 
   constructor(options: LoopOptions) {
@@ -195,7 +197,7 @@ export class Loop {
     const results: StepResult[] = [];
     if (batch.length === 0) return;
     const isOver = clock.slice?.(BATCH_MS);
-    this.pace = batch.length === 1 ? pacer(clock) : undefined;
+    this.pace = batch.length <= FEW_STEPS ? pacer(clock) : undefined;
 
     const run = (input: Queued): unknown => {
       if ('changes' in input) return input.changes.map((change) => store.apply(change));
