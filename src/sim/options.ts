@@ -4,12 +4,13 @@ import { z } from 'zod';
 import { PinholdError } from '../../host/kernel/errors.ts';
 import { fieldName, validate } from '../../host/kernel/input-problems.ts';
 import { GUARANTEES } from './invariants/index.ts';
+import type { Setup } from './world/subject.ts';
 
 const PROBLEMS_SHOWN = 10;
 
 export const guaranteesSchema = z.array(z.enum(GUARANTEES));
 
-export const setupSchema = z.custom((setup) => typeof setup === 'function', {
+export const setupSchema = z.custom<Setup>((setup) => typeof setup === 'function', {
   error: 'must be a function that returns {agent, args, invariants, models}',
 });
 

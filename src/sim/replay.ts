@@ -5,38 +5,27 @@ import { instant } from '../../actors/kernel/text.ts';
 import { messageOf, PinholdError } from '../../host/kernel/errors.ts';
 import { REPLAY_FORMAT, type SavedRun, savedRunSchema } from '../charts/saved-run.ts';
 import { readText } from '../config/text.ts';
-import type { Guarantee } from './invariants/index.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
 import { type Plan, planSchema } from './plans/plan.ts';
 import { type PlayOptions, play } from './play.ts';
 import { type Report, resultOf, Totals } from './report.ts';
 import { timelineLines } from './timeline.ts';
-import type { Setup } from './world/subject.ts';
-import type { Violation } from './world/watcher.ts';
 import type { World } from './world/world.ts';
-
-export interface Replay {
-  format: typeof REPLAY_FORMAT;
-  /** What happened when it was saved, for a reader. None of these three is used when it is played. */
-  violation?: Violation;
-  timeline?: string[];
-  actors?: SavedRun['actors'];
-  /** Whether it was found with a setup, without which it would be another run. */
-  needsSetup?: boolean;
-  /** The guarantees that were being checked, if not all. */
-  guarantees?: Guarantee[];
-  plan: Plan;
-}
 
 const replaySchema = z.strictObject({
   format: z.literal(REPLAY_FORMAT, {
     error: `must be "${REPLAY_FORMAT}". Give a file that \`pinhold simulate\` saved`,
   }),
+  // What happened when it was saved, for a reader. None of that is used when it is played.
   ...savedRunSchema.partial().shape,
+  /** Whether it was found with a setup, without which it would be another run. */
   needsSetup: z.boolean().optional(),
+  /** The guarantees that were being checked, if not all. */
   guarantees: guaranteesSchema.optional(),
   plan: planSchema,
 });
+
+export type Replay = z.output<typeof replaySchema>;
 
 function movesIn({ tables }: World): SavedRun['actors'] {
   const actors = new Map<string, SavedRun['actors'][number]>();
@@ -74,9 +63,7 @@ function readJson(file: string): unknown {
   }
 }
 
-export interface ReplayOptions {
-  setup?: Setup;
-}
+type ReplayOptions = Pick<PlayOptions, 'setup'>;
 
 function load(source: string | Replay, options: ReplayOptions): [Plan, PlayOptions] {
   const isFile = typeof source === 'string';

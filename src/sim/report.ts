@@ -5,7 +5,7 @@ import { DAY_MS } from '../../actors/kernel/limits.ts';
 import { unpack } from '../../host/record/packed.ts';
 import type { Replay } from './replay.ts';
 import { START } from './world/clock.ts';
-import { type ChartCoverage, chartCoverage } from './world/coverage.ts';
+import { type ChartCoverage, chartCoverage, reachedBy } from './world/coverage.ts';
 import type { Violation } from './world/watcher.ts';
 import { addTo, type Tally, type World } from './world/world.ts';
 
@@ -40,24 +40,24 @@ export interface Report extends Progress {
 const sorted = (tally: Tally): Tally =>
   Object.fromEntries(Object.entries(tally).sort(([a], [b]) => (a < b ? -1 : 1)));
 
+type Tallies = Pick<Report, 'outcomes' | 'faults' | 'situations'>;
+
 /** What one run adds to a report. It is plain data, so that another process can play the run. */
-export interface RunResult extends Omit<Progress, 'runs'> {
+export interface RunResult extends Omit<Progress, 'runs'>, Tallies {
   digest: Uint8Array;
   violation: Violation | undefined;
-  outcomes: string[];
-  faults: Tally;
-  situations: Tally;
   reached: string[];
 }
 
-export function resultOf({ counts, digest, tables, now, violation, coverage }: World): RunResult {
-  const outcomes = tables.find('commitments').map(({ id, status }) => {
+export function resultOf({ counts, digest, tables, now, violation, microsteps }: World): RunResult {
+  const outcomes: Tally = {};
+  for (const { id, status } of tables.find('commitments')) {
     const snapshot = status === 'waiting' && tables.get('actors', { id })?.snapshot;
     const reason = snapshot && /"waiting":\{?"(\w+)"/.exec(JSON.stringify(unpack(snapshot)))?.[1];
-    return reason ? `waiting_${reason}` : status;
-  });
+    addTo(outcomes, reason ? `waiting_${reason}` : status);
+  }
   const days = Math.max(0, now - START) / DAY_MS;
-  const { reached } = coverage;
+  const reached = reachedBy(microsteps);
   return { ...counts, days, digest: digest.digest(), violation, outcomes, reached };
 }
 
@@ -65,9 +65,7 @@ export class Totals {
   readonly progress: Progress = { runs: 0, events: 0, steps: 0, days: 0 };
   readonly #reached: Set<string> = new Set();
   readonly #digest: Hash = createHash('sha256');
-  readonly #outcomes: Tally = {};
-  readonly #faults: Tally = {};
-  readonly #situations: Tally = {};
+  readonly #tallies: Tallies = { outcomes: {}, faults: {}, situations: {} };
 
   add(run: RunResult): void {
     this.progress.runs++;
@@ -75,10 +73,9 @@ export class Totals {
       this.progress[measure] += run[measure];
     this.#digest.update(run.digest);
 
-    for (const [name, count] of Object.entries(run.faults)) addTo(this.#faults, name, count);
-    for (const [name, count] of Object.entries(run.situations))
-      addTo(this.#situations, name, count);
-    for (const name of run.outcomes) addTo(this.#outcomes, name);
+    for (const kind of ['outcomes', 'faults', 'situations'] as const)
+      for (const [name, count] of Object.entries(run[kind]))
+        addTo(this.#tallies[kind], name, count);
     for (const name of run.reached) this.#reached.add(name);
   }
 
@@ -92,9 +89,9 @@ export class Totals {
       steps,
       days: Math.round(days * 10) / 10,
       failure: failure ?? null,
-      outcomes: sorted(this.#outcomes),
-      faults: sorted(this.#faults),
-      situations: sorted(this.#situations),
+      outcomes: sorted(this.#tallies.outcomes),
+      faults: sorted(this.#tallies.faults),
+      situations: sorted(this.#tallies.situations),
       coverage: chartCoverage(this.#reached),
     };
   }

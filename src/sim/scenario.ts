@@ -9,7 +9,7 @@ import { durationSchema, msOf } from './plans/fields.ts';
 import { castSchema, planSchema } from './plans/plan.ts';
 import { calmDown, openStage } from './play.ts';
 import { PLATFORM } from './stage/chat.ts';
-import type { Stage } from './stage/stage.ts';
+import type { InputOf, Stage } from './stage/stage.ts';
 import { abridged, timelineLines } from './timeline.ts';
 import { FAULTS, type Fault } from './world/faults.ts';
 import type { Setup } from './world/subject.ts';
@@ -23,22 +23,12 @@ export interface ScenarioOptions {
   seed?: number;
 }
 
-/** What must be so. Each part that is given is checked. */
-export interface Expectation {
-  /** Of the newest commitment, or of the one with `key`. */
-  status?: CommitmentStatus;
-  key?: string;
-  /** Something that has reached the people in a conversation, from the agent or the host. */
-  told?: string | RegExp;
-  /** How many writes have taken effect, in all. */
-  writes?: number;
-}
-
-type Message = Parameters<Operations['sendMessage']>[0];
-
 export interface Scenario {
   /** By default, `user` says it in `main`, which is on the simulated chat platform. */
-  say(text: string, message?: Partial<Omit<Message, 'agent' | 'text'>>): Promise<void>;
+  say(
+    text: string,
+    message?: Partial<Omit<InputOf<'sendMessage'>, 'agent' | 'text'>>,
+  ): Promise<void>;
   advance(duration: string): Promise<void>;
   /** Kills the host, and starts another after `down`. */
   crash(down?: string): Promise<void>;
@@ -47,7 +37,7 @@ export interface Scenario {
   /** Any operation of the host, such as `approveCall`. A refusal is thrown. */
   operate<N extends keyof Operations>(
     name: N,
-    input: Parameters<Operations[N]>[0],
+    input: InputOf<N>,
   ): Promise<Awaited<ReturnType<Operations[N]>>>;
   expect(expectation: Expectation): void;
   readonly run: Run;
@@ -73,14 +63,20 @@ const injectionSchema = z.strictObject({
 
 const expectationSchema = z
   .strictObject({
-    status: z.string().optional(),
+    /** Of the newest commitment, or of the one with `key`. */
+    status: (z.string() as z.ZodType<CommitmentStatus>).optional(),
     key: z.string().optional(),
+    /** Something that has reached the people in a conversation, from the agent or the host. */
     told: z.union([z.string(), z.instanceof(RegExp)]).optional(),
+    /** How many writes have taken effect, in all. */
     writes: z.int().min(0).optional(),
   })
   .refine(({ status, told, writes }) => (status ?? told ?? writes) !== undefined, {
     error: 'needs status, told or writes',
   });
+
+/** What must be so. Each part that is given is checked. */
+export type Expectation = z.output<typeof expectationSchema>;
 
 function unmet({ world }: Stage, { status, key, told, writes }: Expectation): string | undefined {
   const found = world.commitments.findLast(
@@ -122,18 +118,13 @@ function scenarioOn(stage: Stage): Scenario {
   }
 
   const operate: Scenario['operate'] = async (name, input) => {
-    let outcome: { value: unknown } | { error: unknown } | undefined;
-    stage.attempt(name, input).then(
-      (value) => {
-        outcome = { value };
-      },
-      (error: unknown) => {
-        outcome = { error };
-      },
-    );
+    let outcome: PromiseSettledResult<unknown> | undefined;
+    void Promise.allSettled([stage.attempt(name, input)]).then((settled) => {
+      [outcome] = settled;
+    });
     await advance(0);
     if (!outcome) fail(stage, `${name} got no answer from the host.`);
-    if ('error' in outcome) throw outcome.error;
+    if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value as never;
   };
 

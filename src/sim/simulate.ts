@@ -2,8 +2,6 @@
 
 import { z } from 'zod';
 import { invalidInput } from '../../host/kernel/check-input.ts';
-import type { Cast } from './cast/characters.ts';
-import type { Guarantee } from './invariants/index.ts';
 import { checked, guaranteesSchema, setupSchema } from './options.ts';
 import { CLUSTER_ONLY } from './plans/commands.ts';
 import { FAULT_NAMES, plansIn } from './plans/generate.ts';
@@ -20,29 +18,8 @@ import {
   Totals,
 } from './report.ts';
 import { mix } from './world/dice.ts';
-import type { Setup } from './world/subject.ts';
+import { functionOf } from './world/subject.ts';
 import type { Violation } from './world/watcher.ts';
-
-export interface SimulateOptions {
-  /** Default 1. */
-  seed?: number;
-  /** Default 100. */
-  runs?: number;
-  /** How long people keep coming in each run. Default 2. */
-  days?: number;
-  /** Makes it a cluster of so many hosts, with a cluster's faults too. Default: a single host. */
-  hosts?: number;
-  /** Your agent, fakes and invariants. Default: stand-in tools, and settings drawn for each run. */
-  setup?: Setup;
-  /** The characters, faults and guarantees to choose from. Default: all. */
-  cast?: Partial<Cast>;
-  faults?: readonly string[];
-  guarantees?: readonly Guarantee[];
-  /** Called after each run. A violation is given here before it is shrunk. */
-  onProgress?(progress: Progress, violation?: Violation): void;
-  /** Ends the simulation after the run in hand, with a report of those played. */
-  signal?: AbortSignal;
-}
 
 export const SIZES = {
   seed: z.int().min(0),
@@ -52,17 +29,27 @@ export const SIZES = {
 };
 
 const optionsSchema = z.strictObject({
+  /** Default 1. */
   seed: SIZES.seed.default(1),
+  /** Default 100. */
   runs: SIZES.runs.default(100),
+  /** How long people keep coming in each run. Default 2. */
   days: SIZES.days.default(2),
+  /** Makes it a cluster of so many hosts, with a cluster's faults too. Default: a single host. */
   hosts: SIZES.hosts.optional(),
+  /** Your agent, fakes and invariants. Default: stand-in tools, and settings drawn for each run. */
   setup: setupSchema.optional(),
+  /** The characters, faults and guarantees to choose from. Default: all. */
   cast: castSchema.optional(),
-  faults: z.array(z.enum(FAULT_NAMES)).optional(),
-  guarantees: guaranteesSchema.optional(),
-  onProgress: z.function().optional(),
+  faults: z.array(z.enum(FAULT_NAMES)).readonly().optional(),
+  guarantees: guaranteesSchema.readonly().optional(),
+  /** Called after each run. A violation is given here before it is shrunk. */
+  onProgress: functionOf<(progress: Progress, violation?: Violation) => void>().optional(),
+  /** Ends the simulation after the run in hand, with a report of those played. */
   signal: z.instanceof(AbortSignal).optional(),
 });
+
+export type SimulateOptions = z.input<typeof optionsSchema>;
 
 async function failureOf(
   plan: Plan,

@@ -3,7 +3,7 @@ import { SCALE } from '../../props/support/check.ts';
 import { planSchema } from '../../src/sim/plans/plan.ts';
 import { play } from '../../src/sim/play.ts';
 import { playRuns, reportOn, simulate } from '../../src/sim/simulate.ts';
-import { chartCoverage } from '../../src/sim/world/coverage.ts';
+import { chartCoverage, reachedBy } from '../../src/sim/world/coverage.ts';
 import { FAULTS } from '../../src/sim/world/faults.ts';
 import { UNREACHABLE } from '../../src/sim/world/unreachable.ts';
 import { RARE_PLANS } from './rare-plans.ts';
@@ -29,9 +29,9 @@ test(
 
     for (const [transition, plan] of Object.entries(RARE_PLANS)) {
       for (let seed = 1; seed <= SEEDS && !reached.has(transition); seed++) {
-        const { violation, coverage } = await play(planSchema.parse({ ...plan, seed }));
+        const { violation, microsteps } = await play(planSchema.parse({ ...plan, seed }));
         expect(violation, `seed ${seed} of the plan for ${transition}`).toBeUndefined();
-        for (const name of coverage.reached) reached.add(name);
+        for (const name of reachedBy(microsteps)) reached.add(name);
       }
     }
 

@@ -2,7 +2,7 @@
 
 import type { ModelReply, ModelRequest } from '../../../actors/core/protocols/model.ts';
 import { headline } from '../../../actors/kernel/text.ts';
-import type { ModelCallOptions, ModelFunction } from '../../../host/adapters/models/port.ts';
+import type { ModelFunction } from '../../../host/adapters/models/port.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import { forever, type Life } from '../world/clock.ts';
 import { type ModelCall, toolCallsOf } from '../world/record.ts';
@@ -21,22 +21,17 @@ function describe(call: ModelCall): string {
   return `says ${headline(JSON.stringify(call.reply?.text ?? null), 80)}`;
 }
 
-function playerOf(
-  world: World,
-  life: Life,
-  request: ModelRequest,
-  options: ModelCallOptions,
-): { name: string; play(): unknown } {
+function playerOf(world: World, life: Life, request: ModelRequest): [string, ModelFunction] {
   const { role } = request;
   const part = PART_OF[role];
   const models: Partial<Record<string, ModelFunction>> = world.subject.models ?? {};
   const own = models[role] ?? models[part];
-  if (own) return { name: 'yours', play: () => own(request, options) };
+  if (own) return ['yours', own];
 
   const scene = sceneFor(world, life, request);
   const name = scene.pick(world.plan.cast[part] ?? []);
   const characters: Record<string, Character> = CHARACTERS[part];
-  return { name, play: () => characters[name]?.(scene) };
+  return [name, () => characters[name]?.(scene) as ModelReply];
 }
 
 /** `strike` is the chance for a fault to kill the calling process in the middle of the call. */
@@ -51,11 +46,11 @@ export function castModel(world: World, life: Life, strike: () => void): ModelFu
     strike();
     if (life.isOver) return forever();
 
-    const { name, play } = playerOf(world, life, request, options);
+    const [name, play] = playerOf(world, life, request);
     if (name === 'silent') world.note(role, () => '(silent) never answers');
     let reply: ModelReply;
     try {
-      reply = (await play()) as ModelReply;
+      reply = (await play(request, options)) as ModelReply;
       await world.addLatency(life, role);
     } catch (error) {
       world.note(role, () => `(${name}) fails: ${messageOf(error)}`);

@@ -51,6 +51,15 @@ export function roomAt(stage: Stage, position: number): Room | undefined {
   return roomOf(stage, nth(stage.world.tables.find('conversations'), position)?.id ?? '');
 }
 
+/** The requester of open work comes back to it. */
+function comeBack(stage: Stage, position: number, text: string): void {
+  const row = nth(stage.world.tables.find('commitments', { closedAt: null }), position);
+  const room = row && roomOf(stage, row.origin);
+  if (!room) return;
+  const isCommand = text === '/confirm' || text === 'stop';
+  say(stage, room, row.requester, isCommand ? text : `${text}, ${markIn(stage, room)}.`);
+}
+
 export const PEOPLE = {
   ask: command({
     weight: 8,
@@ -86,32 +95,19 @@ export const PEOPLE = {
     },
   }),
 
-  /** The requester of open work comes back to it. */
   follow_up: command({
     weight: 10,
     fields: {
       which,
       text: oneOf(CARRY_ON, CARRY_ON, CARRY_ON, GO_THROUGH, GO_THROUGH, '/confirm', 'stop'),
     },
-    run(stage, { which, text }) {
-      const { world } = stage;
-      const row = nth(world.tables.find('commitments', { closedAt: null }), which);
-      const room = row && roomOf(stage, row.origin);
-      if (!room) return;
-      const isCommand = text === '/confirm' || text === 'stop';
-      say(stage, room, row.requester, isCommand ? text : `${text}, ${markIn(stage, room)}.`);
-    },
+    run: (stage, { which, text }) => comeBack(stage, which, text),
   }),
 
   change_mind: command({
     weight: 6,
     fields: { which },
-    run(stage, { which }) {
-      const row = nth(stage.world.tables.find('commitments', { closedAt: null }), which);
-      const room = row && roomOf(stage, row.origin);
-      if (!room) return;
-      say(stage, room, row.requester, `${ON_REFLECTION}, ${markIn(stage, room)}.`);
-    },
+    run: (stage, { which }) => comeBack(stage, which, ON_REFLECTION),
   }),
 
   order: command({

@@ -37,7 +37,7 @@ export const castSchema = z.strictObject(
       return [part, z.preprocess((names) => [names].flat(), list).optional()];
     }),
   ),
-) as z.ZodType<Partial<Cast>>;
+) as z.ZodType<Partial<Cast>, Partial<Cast>>;
 
 function wholeCast(cast: Partial<Cast> = {}): Cast {
   return Object.fromEntries(

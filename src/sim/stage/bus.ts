@@ -1,6 +1,5 @@
 /** The in-process bus, made as unreliable as the protocol allows, with a worker that can die. */
 
-import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { memoryBus } from '../../../host/adapters/bus/memory.ts';
 import type {
@@ -13,10 +12,11 @@ import { startWorker } from '../../../host/adapters/bus/worker.ts';
 import { castModel } from '../cast/model.ts';
 import { forever, type Life, newLife } from '../world/clock.ts';
 import type { World } from '../world/world.ts';
+import { logger } from './parts.ts';
 
 const WORKER_SLOTS = 16;
-/** Some are shorter than a lease on a job, and one is longer. */
-const DELAYS_MS = [1, SECOND_MS, 9 * SECOND_MS];
+/** Some are shorter than a lease on a job or a caller's patience, and one is longer. */
+export const DELAYS_MS = [1, SECOND_MS, 9 * SECOND_MS];
 
 /** Fails, as a request on a real bus does, if the process that should answer dies first. */
 function unlessDead<T>(life: Life, answer: Promise<T>): Promise<T> {
@@ -56,25 +56,18 @@ export function busDuring(life: Life, bus: Bus): Bus {
   };
 }
 
-export class Network {
-  readonly #world: World;
-  readonly #logger: Logger;
-  readonly #bus: Bus = memoryBus();
-  readonly #life: Life;
+/** Gives the bus as one host process sees it. Any number of a cluster's hosts can be on it. */
+export type Network = (host: Life) => Bus;
 
-  /** It carries messages, and keeps a worker going, for as long as `life` lasts. */
-  constructor(world: World, life: Life, logger: Logger) {
-    this.#world = world;
-    this.#life = life;
-    this.#logger = logger;
-    this.#startWorker();
-  }
+/** It carries messages, and keeps a worker going, for as long as the life of `network` lasts. */
+export function openNetwork(world: World, network: Life): Network {
+  const wire = memoryBus();
 
-  async #carry(deliver: () => Promise<void> | void): Promise<void> {
-    const { fault } = this.#world.faults.at('bus') ?? {};
+  async function carry(deliver: () => Promise<void> | void): Promise<void> {
+    const { fault } = world.faults.at('bus') ?? {};
     if (fault === 'bus_repeats' || fault === 'bus_delays') {
-      const delay = this.#world.dice('bus').pick(DELAYS_MS);
-      this.#life
+      const delay = world.dice('bus').pick(DELAYS_MS);
+      network
         .sleep(delay)
         .then(deliver)
         .catch(() => {});
@@ -82,56 +75,57 @@ export class Network {
     if (fault === undefined || fault === 'bus_repeats') await deliver();
   }
 
-  #unreliable(handlers: WorkerHandlers): WorkerHandlers {
+  function unreliable(handlers: WorkerHandlers): WorkerHandlers {
     const lineOver = (line: HostLine): HostLine => ({
       claim: async (claim) => {
         const grant = await line.claim(claim);
-        if (this.#world.faults.at('claim')) throw new Error('The answer to the claim was lost');
+        if (world.faults.at('claim')) throw new Error('The answer to the claim was lost');
         return grant;
       },
-      report: (result) => this.#carry(() => line.report(result)),
+      report: (result) => carry(() => line.report(result)),
     });
     return { ...handlers, ticket: (message, line) => handlers.ticket(message, lineOver(line)) };
   }
 
-  #startWorker(): void {
-    const world = this.#world;
+  function keepWorker(): void {
     const life = newLife(world.clock);
-    const forget = this.#life.onDeath(life.kill);
+    const forget = network.onDeath(life.kill);
     const model = castModel(world, life, () => {
       const death = world.faults.at('job');
       if (!death) return;
       forget();
       life.kill();
-      this.#life.clock.after(death.downMs, () => this.#startWorker());
+      network.clock.after(death.downMs, () => keepWorker());
     });
 
     void startWorker({
-      bus: this.busFor(life),
+      bus: busFor(life),
       slots: WORKER_SLOTS,
       modelFor: () => model,
       clock: life.clock,
       ids: world.ids,
-      logger: this.#logger,
+      logger,
     });
   }
 
-  /** The bus as one host process sees it. Any number of a cluster's hosts can be on it. */
-  busFor(host: Life): Bus {
+  function busFor(host: Life): Bus {
     const bus = busDuring(host, {
-      ...this.#bus,
-      work: (handlers) => this.#bus.work(this.#unreliable(handlers)),
+      ...wire,
+      work: (handlers) => wire.work(unreliable(handlers)),
     });
     return {
       ...bus,
-      outlivesHost: host !== this.#life,
+      outlivesHost: host !== network,
       host: async (handlers, cluster) => {
         const end = await bus.host(handlers, cluster);
         return {
           ...end,
-          offer: (ticket) => void (host.isOver || this.#carry(() => end.offer(ticket))),
+          offer: (ticket) => void (host.isOver || carry(() => end.offer(ticket))),
         };
       },
     };
   }
+
+  keepWorker();
+  return busFor;
 }

@@ -23,19 +23,14 @@ import { watchedTool } from './tools.ts';
 export const logger: Logger = pino({ level: 'silent' });
 
 /** Whatever could reach a real model, file, command or server is left out. */
+const REAL = ['checkFunctions', 'namedHelpers', 'workspace', 'mcp', 'outside', 'protect'];
+
 function definitionOf(world: World, model: ModelFunction): AgentDefinition {
   const { subject, plan } = world;
-  const {
-    id: _id,
-    model: _model,
-    models,
-    tools = [],
-    checkFunctions: _checkFunctions,
-    namedHelpers: _namedHelpers,
-    ...rest
-  } = subject.agent ?? {};
-  const { workspace: _workspace, mcp: _mcp, ...given } = rest as typeof rest & { mcp?: unknown };
-  const { checks, digest, outside: _outside, protect: _protect, ...settings } = given;
+  const { models, tools = [], checks, digest, ...rest } = subject.agent ?? {};
+  const settings = Object.fromEntries(
+    Object.entries(rest).filter(([name]) => !REAL.includes(name)),
+  );
   const added = [
     progressTool(world),
     ...world.tracker.tools(),

@@ -9,8 +9,8 @@ import { type Host, openHost } from '../../library/create-host.ts';
 import { type Life, newLife } from '../world/clock.ts';
 import type { Act } from '../world/record.ts';
 import type { World } from '../world/world.ts';
-import { Network } from './bus.ts';
-import { logger, partsOf } from './parts.ts';
+import { type Network, openNetwork } from './bus.ts';
+import { partsOf } from './parts.ts';
 import { Stage } from './stage.ts';
 import { faultyStore } from './store.ts';
 
@@ -24,7 +24,7 @@ export class SingleStage extends Stage {
   constructor(world: World) {
     super(world);
     this.#outside = newLife(world.clock);
-    if (world.plan.hasSharedBus) this.#network = new Network(world, this.#outside, logger);
+    if (world.plan.hasSharedBus) this.#network = openNetwork(world, this.#outside);
   }
 
   get host(): Host {
@@ -37,7 +37,7 @@ export class SingleStage extends Stage {
     const { host } = await openHost(options, {
       ...ports,
       store: faultyStore(world, this.store, life),
-      bus: (this.#network ?? new Network(world, life, logger)).busFor(life),
+      bus: (this.#network ?? openNetwork(world, life))(life),
     });
     host.subscribe((event) => world.check('onEvent', event, life));
     return host;

@@ -1,5 +1,7 @@
 /** Real SQLite, behind a port that can fail or die around any commit. */
 
+import { watchMicrosteps } from '../../../host/engine/loop/interpreter.ts';
+import type { Microstep } from '../../../host/engine/loop/routes.ts';
 import { type Store, StoreFailure } from '../../../host/record/port.ts';
 import type { Change, TimerRow } from '../../../host/record/tables.ts';
 import type { Life } from '../world/clock.ts';
@@ -53,17 +55,20 @@ export class WatchedStore {
     this.#changes = changes;
     this.forgetTimers();
 
+    const microsteps: Microstep[] = [];
+    const stopWatching = watchMicrosteps((taken) => microsteps.push(...taken));
     world.isInTransaction = true;
     try {
-      const [result, cover] = world.coverage.during(work);
+      const result = work();
       if (fault === 'failed_commit' || fault === 'crash_before_commit')
         throw new StoreFailure('the disk is full');
       const commit = (): void => {
-        cover();
+        for (const microstep of microsteps) world.microsteps.add(microstep);
         world.committed(changes.splice(0));
       };
       return [result, commit];
     } finally {
+      stopWatching();
       world.isInTransaction = false;
       if (fault === 'crash_before_commit') world.crash(downMs, life);
     }

@@ -57,18 +57,15 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
     return entry.result;
   }
 
-  async function asksApproval({ value }: Both, context: ToolContext): Promise<boolean> {
-    const isAsked =
-      typeof needsApproval === 'function' ? await needsApproval(value, context) : true;
-    if (isAsked) world.guarded.add(context.idempotencyKey);
-    return isAsked;
-  }
-
-  async function asksReview({ value }: Both, context: ToolContext): Promise<boolean> {
-    const isAsked = typeof needsReview === 'function' ? await needsReview(value, context) : true;
-    if (isAsked && tool.onObjection !== 'approver') world.reviewed.add(context.idempotencyKey);
-    return isAsked;
-  }
+  /** Notes among `keys` the calls for which the tool asks. */
+  const noting =
+    (needs: Tool['needsApproval'], keys: Set<string> | undefined) =>
+    async ({ value }: Both, context: ToolContext): Promise<boolean> => {
+      const isAsked = typeof needs === 'function' ? await needs(value, context) : true;
+      if (isAsked) keys?.add(context.idempotencyKey);
+      return isAsked;
+    };
+  const reviewed = tool.onObjection === 'approver' ? undefined : world.reviewed;
 
   return {
     ...tool,
@@ -80,8 +77,8 @@ export function watchedTool(world: World, life: Life, tool: Tool): Tool<Both> {
       return checked instanceof Promise ? checked.then(pair) : pair(checked);
     },
     target: target && (({ value }) => target(value)),
-    needsApproval: needsApproval && asksApproval,
-    needsReview: needsReview && asksReview,
+    needsApproval: needsApproval && noting(needsApproval, world.guarded),
+    needsReview: needsReview && noting(needsReview, reviewed),
     recover:
       recover &&
       (({ value }, note, context) => {

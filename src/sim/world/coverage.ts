@@ -2,8 +2,7 @@
 
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { commitmentMachine } from '../../../actors/core/commitment/chart.ts';
-import { nodesUnder, transitionsOf } from '../../../actors/kernel/outline.ts';
-import { watchMicrosteps } from '../../../host/engine/loop/interpreter.ts';
+import { eventLabel, nodesUnder, transitionsOf } from '../../../actors/kernel/outline.ts';
 import type { Microstep } from '../../../host/engine/loop/routes.ts';
 import { UNREACHABLE } from './unreachable.ts';
 
@@ -22,11 +21,9 @@ export interface ChartCoverage {
 
 /** As in `active.work.routing: always [isShort] → allowance`. */
 function transitionName({ source, eventType, guard, target }: AnyTransitionDefinition): string {
-  const delay = /^xstate\.after\.([^.]+)/.exec(eventType)?.[1];
-  const event = delay ? `after ${delay}` : eventType || 'always';
   const condition = typeof guard === 'object' ? Object.values(guard).join(' ') : guard;
   const to = target?.map(({ key }) => key).join(', ');
-  return `${source.path.join('.')}: ${event}${condition ? ` [${condition}]` : ''}${to ? ` → ${to}` : ''}`;
+  return `${source.path.join('.')}: ${eventLabel(eventType)}${condition ? ` [${condition}]` : ''}${to ? ` → ${to}` : ''}`;
 }
 
 const stateName = ({ path }: AnyStateNode): string => path.join('.');
@@ -49,27 +46,8 @@ function reachOf(names: string[], reached: Set<string>): Reach {
   };
 }
 
-export class Coverage {
-  readonly #reached: Set<Microstep> = new Set();
-
-  /** Gives what `work` does, and a function that counts what the charts did in it, once that is committed. */
-  during<T>(work: () => T): [T, () => void] {
-    const microsteps: Microstep[] = [];
-    const stop = watchMicrosteps((taken) => microsteps.push(...taken));
-    const count = (): void => {
-      for (const microstep of microsteps) this.#reached.add(microstep);
-    };
-
-    try {
-      return [work(), count];
-    } finally {
-      stop();
-    }
-  }
-
-  get reached(): string[] {
-    return [...new Set([...this.#reached].flatMap(namesIn))];
-  }
+export function reachedBy(microsteps: Iterable<Microstep>): string[] {
+  return [...new Set([...microsteps].flatMap(namesIn))];
 }
 
 export function chartCoverage(reached: Set<string>): ChartCoverage {

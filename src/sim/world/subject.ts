@@ -15,44 +15,38 @@ import type { Run } from './watcher.ts';
 /** A second verifier is played by the verifier's model. */
 const PLAYABLE = ROLES.filter((role) => role !== 'second_verifier');
 
-/** A rule of your own. Each function is synchronous, and throws if the rule is broken. */
-export interface Invariant {
-  name: string;
-  /** Called after every step of the host, and after every write. */
-  always?(run: Run): void;
-  /** Called once the faults have stopped and the host has come to rest. */
-  atRest?(run: Run): void;
-}
+/** zod can tell that a value is a function, and no more. */
+export const functionOf = <T>(): z.ZodType<T, T> => z.function() as never;
 
-export interface Subject {
+const ruleSchema = functionOf<(run: Run) => void>().optional();
+
+const invariantSchema = z
+  .strictObject({
+    name: z.string().min(1),
+    /** Called after every step of the host, and after every write. */
+    always: ruleSchema,
+    /** Called once the faults have stopped and the host has come to rest. */
+    atRest: ruleSchema,
+  })
+  .refine(({ always, atRest }) => always ?? atRest, { error: 'needs always or atRest' });
+
+/** A rule of your own. Each function is synchronous, and throws if the rule is broken. */
+export type Invariant = z.output<typeof invariantSchema>;
+
+const subjectSchema = z.strictObject({
   /** Its settings and tools. The tools really run, so they must be fakes. Its models are not used. */
-  agent?: Partial<AgentDefinition>;
+  agent: (z.looseObject({}) as z.ZodType<Partial<AgentDefinition>>).optional(),
   /** By tool: arguments for the characters to call it with. Default: drawn from its schema. */
-  args?: Record<string, (dice: Dice) => Json>;
-  invariants?: Invariant[];
+  args: z.record(z.string(), functionOf<(dice: Dice) => Json>()).optional(),
+  invariants: z.array(invariantSchema).optional(),
   /** Plays these roles in place of the characters. It must not depend on time or chance. */
-  models?: Partial<Record<(typeof PLAYABLE)[number], ModelFunction>>;
-}
+  models: z.partialRecord(z.enum(PLAYABLE), functionOf<ModelFunction>()).optional(),
+});
+
+export type Subject = z.output<typeof subjectSchema>;
 
 /** Called before each run, so that every run begins with fresh fakes. */
 export type Setup = () => Subject;
-
-const subjectSchema = z.strictObject({
-  agent: z.looseObject({}).optional(),
-  args: z.record(z.string(), z.function()).optional(),
-  invariants: z
-    .array(
-      z
-        .strictObject({
-          name: z.string().min(1),
-          always: z.function().optional(),
-          atRest: z.function().optional(),
-        })
-        .refine(({ always, atRest }) => always ?? atRest, { error: 'needs always or atRest' }),
-    )
-    .optional(),
-  models: z.partialRecord(z.enum(PLAYABLE), z.function()).optional(),
-});
 
 export function subjectOf(setup: Setup | undefined): Subject {
   let subject: Subject;

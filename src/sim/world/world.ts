@@ -8,13 +8,13 @@ import { must } from '../../../actors/kernel/tables.ts';
 import type { Tool } from '../../../host/adapters/tools/port.ts';
 import { shardOf } from '../../../host/control/cluster/balance.ts';
 import { inFull } from '../../../host/engine/loop/journal.ts';
+import type { Microstep } from '../../../host/engine/loop/routes.ts';
 import { messageOf } from '../../../host/kernel/errors.ts';
 import type { Ids } from '../../../host/kernel/ports.ts';
 import { unpack } from '../../../host/record/packed.ts';
 import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
 import type { Conditions } from './conditions.ts';
-import { Coverage } from './coverage.ts';
 import { type Dice, mix, newDice } from './dice.ts';
 import { Faults, type Site } from './faults.ts';
 import { Files } from './files.ts';
@@ -53,7 +53,8 @@ export function addTo(tally: Tally, name: string, amount = 1): void {
 export class World implements Run {
   readonly plan: Conditions;
   readonly subject: Subject;
-  readonly coverage: Coverage = new Coverage();
+  /** What the charts did in the steps that were committed. */
+  readonly microsteps: Set<Microstep> = new Set();
   readonly clock: VirtualClock = virtualClock();
   readonly leaseTime: LeaseTime = new LeaseTime(this.clock);
   /** In a cluster, the one that has the agent. */

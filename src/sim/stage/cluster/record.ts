@@ -5,7 +5,6 @@ import type { ClusterRecord, RowChange } from '../../../../host/record/cluster/p
 import type { Armed, FaultAt } from '../../world/faults.ts';
 import { LEASE_MS, RECOVERY_MS } from '../../world/lease-time.ts';
 import type { World } from '../../world/world.ts';
-import type { Copies } from './copies.ts';
 import type { Machine } from './machine.ts';
 
 /** As a host sets it on PostgreSQL. */
@@ -97,8 +96,7 @@ export class VirtualRecord {
     });
   }
 
-  /** `copies` knows which steps each of the host's writes holds. */
-  lineFor(machine: Machine, copies: Copies): ClusterRecord {
+  lineFor(machine: Machine): ClusterRecord {
     const world = this.#world;
     const { itself: record } = this;
     const { life: host } = machine;
@@ -143,7 +141,7 @@ export class VirtualRecord {
 
       write: (tenure, seq, changes) => {
         const { shard } = tenure;
-        const batch = commits.has(changes) ? undefined : copies.latestBatch(shard);
+        const batch = commits.has(changes) ? undefined : machine.latestBatches.get(shard);
         if (batch) commits.set(changes, batch.commit);
         const isWatched = shard === world.shard && !host.isOver;
 

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SECOND_MS } from '../../../../actors/kernel/limits.ts';
+import type { Bus } from '../../../../host/adapters/bus/port.ts';
 import { hostClosed, messageOf, PinholdError } from '../../../../host/kernel/errors.ts';
 import type { OperationName } from '../../../../host/operations/index.ts';
 import { pagesOf } from '../../../../host/record/cluster/port.ts';
@@ -15,12 +16,11 @@ import { LEASE_MS, RECOVERY_MS } from '../../world/lease-time.ts';
 import type { Act } from '../../world/record.ts';
 import type { Shown } from '../../world/watcher.ts';
 import { AGENT, type World } from '../../world/world.ts';
-import { Network } from '../bus.ts';
-import { logger, partsOf } from '../parts.ts';
+import { openNetwork } from '../bus.ts';
+import { partsOf } from '../parts.ts';
 import { Stage } from '../stage.ts';
-import { Copies } from './copies.ts';
 import { Machine, type Trouble } from './machine.ts';
-import { ClusterNetwork } from './network.ts';
+import { clusterNetwork } from './network.ts';
 import { VirtualRecord } from './record.ts';
 
 /** How many hosts may join beyond those that the plan begins with. */
@@ -30,10 +30,10 @@ export class ClusterStage extends Stage {
   readonly record: VirtualRecord;
   /** Of all the hosts together. A violation ends it. */
   readonly #life: Life;
-  readonly #network: ClusterNetwork;
+  readonly #busFor: (machine: Machine) => Bus;
   readonly #folder: string = mkdtempSync(join(tmpdir(), 'pinhold-simulation-'));
   /** Those that are alive, oldest first. */
-  readonly #machines: Map<Machine, Copies> = new Map();
+  #all: Machine[] = [];
   /** What would end each spell of trouble now. */
   readonly #spells: Set<() => void> = new Set();
   /** The requests that a living host has yet to answer. */
@@ -46,7 +46,7 @@ export class ClusterStage extends Stage {
   constructor(world: World) {
     super(world);
     this.#life = newLife(world.clock);
-    this.#network = new ClusterNetwork(world, new Network(world, this.#life, logger));
+    this.#busFor = clusterNetwork(world, openNetwork(world, this.#life));
     this.record = new VirtualRecord(world);
     this.record.onDoubt = () => {
       for (const room of Object.keys(ROOMS)) this.look(room);
@@ -62,10 +62,6 @@ export class ClusterStage extends Stage {
       const machine = this.#all.find((one) => one.life === life);
       this.afflict(machine, 'frozen', ms);
     };
-  }
-
-  get #all(): Machine[] {
-    return [...this.#machines.keys()];
   }
 
   get #shards(): number[] {
@@ -90,7 +86,7 @@ export class ClusterStage extends Stage {
   /** Host 0 is the one that has the agent, or else would be asked first. The others follow by age. */
   machine(which: number): Machine | undefined {
     const owns = (machine: Machine): number => Number(machine.serves(this.world.shard));
-    const all = this.#all.sort((a, b) => owns(b) - owns(a));
+    const all = this.#all.toSorted((a, b) => owns(b) - owns(a));
     return all[which % all.length];
   }
 
@@ -123,7 +119,7 @@ export class ClusterStage extends Stage {
     });
   }
 
-  async #open(machine: Machine, copies: Copies): Promise<void> {
+  async #open(machine: Machine): Promise<void> {
     const { world } = this;
     const { name, life, leaseClock } = machine;
     const { options, ports } = partsOf(world, life);
@@ -133,9 +129,9 @@ export class ClusterStage extends Stage {
       {
         ...ports,
         leaseClock,
-        record: this.record.lineFor(machine, copies),
-        bus: this.#network.busFor(machine),
-        copies: { folder: this.#folder, refit: (store, shard) => copies.refit(store, shard) },
+        record: this.record.lineFor(machine),
+        bus: this.#busFor(machine),
+        copies: { folder: this.#folder, refit: (store, shard) => machine.refit(store, shard) },
       },
     );
     machine.opened = opened;
@@ -147,21 +143,20 @@ export class ClusterStage extends Stage {
     const { world } = this;
     if (this.#life.isOver) return;
     const machine = new Machine(world, `host ${++this.#started}`);
-    const copies = new Copies(world, machine);
     const forget = this.#life.onDeath(machine.life.kill);
-    this.#machines.set(machine, copies);
+    this.#all.push(machine);
     world.note(machine.name, () => 'starts');
 
     machine.life.onDeath(() => {
       forget();
       world.note(machine.name, () => 'is gone');
-      this.#machines.delete(machine);
+      this.#all = this.#all.filter((other) => other !== machine);
       for (const request of this.#waiting)
         if (request.machine === machine) this.#waiting.delete(request);
       this.#lasting(world.downMs, () => this.#startHost());
     });
 
-    this.#open(machine, copies).catch((error: unknown) => {
+    this.#open(machine).catch((error: unknown) => {
       if (this.#hasMetFault) machine.leaseClock.after(LEASE_MS, () => world.crash(0, machine.life));
       else this.#failure ??= { error };
     });
@@ -292,11 +287,10 @@ export class ClusterStage extends Stage {
     const { world } = this;
     const { itself: record } = this.record;
     const upstream = { replicate: () => Promise.reject(hostClosed()), onFailure() {} };
-    await this.#until(() => [...this.#machines.values()].every(({ storing }) => storing === 0));
+    await this.#until(() => this.#all.every(({ storing }) => storing === 0));
 
     for (const shard of this.#shards) {
-      const owner = this.#all.find((machine) => machine.serves(shard));
-      const copy = owner && this.#machines.get(owner)?.of(shard);
+      const copy = this.#all.find((machine) => machine.serves(shard))?.copies.get(shard);
       const isEmpty = (await record.read(shard, { table: '', key: '' })).length === 0;
       if (isEmpty && shard !== world.shard && copy?.count('journal', {}) === 0) continue;
 
