@@ -74,6 +74,20 @@ export const systemIds: Ids = {
   token: () => randomUUID(),
 };
 
+export interface Deferred<T> {
+  promise: Promise<T>;
+  resolve(value: T | Promise<T>): void;
+  reject(error: unknown): void;
+}
+
+/** Marked as handled, since a caller may well await only one of several such promises. */
+export function deferred<T>(): Deferred<T> {
+  const parts = {} as Deferred<T>;
+  parts.promise = new Promise<T>((resolve, reject) => Object.assign(parts, { resolve, reject }));
+  parts.promise.catch(() => {});
+  return parts;
+}
+
 /** Settles as `work` does, or rejects once `signal` aborts, whether or not the work heeds it. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -14,9 +14,8 @@ import { type Model, modelFunction } from '../../host/adapters/models/resolve.ts
 import type { Tuning } from '../../host/adapters/models/tuning.ts';
 import type { LiveEvent } from '../../host/engine/observers.ts';
 import { messageOf } from '../../host/kernel/errors.ts';
-import { abortable } from '../../host/kernel/ports.ts';
+import { abortable, deferred } from '../../host/kernel/ports.ts';
 import type { Host } from '../library/create-host.ts';
-import { deferred } from '../library/host/ask.ts';
 
 export class Watch {
   spend: Spend = NO_SPEND;

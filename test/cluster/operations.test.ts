@@ -177,7 +177,7 @@ test("an outside agent's wait for its verdict follows a handover, and ends no se
 
   const settling = host.settleOutside({ ...place, text: 'Done.', waitSeconds: 600 });
   await rig.advance(1_000);
-  await rig.when(owner.cluster.resign(), LEASE);
+  await rig.when(owner.cluster.member.resign(), LEASE);
   slow.open();
 
   expect(await rig.when(settling)).toMatchObject({

@@ -9,7 +9,7 @@ import { abortable, atMost, sleep } from '../../kernel/ports.ts';
 import type { Charter } from '../../record/cluster/port.ts';
 import { shardOf } from './balance.ts';
 import { BEATS_PER_LEASE, beginTerm, type Term } from './lease.ts';
-import { Member, type MemberOptions } from './member.ts';
+import { type Closable, Member, type MemberOptions } from './member.ts';
 import { mayBeStored, notStored } from './shard.ts';
 import { SharedValues } from './shared-values.ts';
 
@@ -18,15 +18,17 @@ const PATIENCE_MS = 25 * SECOND_MS;
 const RETRY_MS = { first: 20, longest: 500 };
 const CLOSE_GRACE_MS = 3 * SECOND_MS;
 
-/** What one host can ask of a shard. The input and the answer are copied as by `structuredClone`. */
-export interface Service<Served> {
-  /** Whether a second run does no harm, so that one which was cut off is begun again at the next owner. */
-  isRepeatable: boolean;
-  run(served: Served, input: unknown, call: Call): Promise<unknown>;
-}
+/**
+ * What one host can ask of a shard, by name. The input and the answer are copied as by `structuredClone`.
+ * A run that is cut off is begun again at the next owner. If that could do harm, call it with `mayRepeat`.
+ */
+export type Services<Served> = Record<
+  string,
+  (served: Served, input: never, call: Call) => Promise<unknown>
+>;
 
 export interface RouteOptions extends CallOptions {
-  /** Asked before a repeatable service is begun again. */
+  /** Asked before a service is begun again. */
   mayRepeat?(): boolean;
 }
 
@@ -34,11 +36,11 @@ export interface ClusterOptions<Served>
   extends Omit<MemberOptions<Served>, 'shared' | 'problem' | 'nudge'> {
   charter: Charter;
   openPeers: OpenPeers;
-  services: Record<string, Service<Served>>;
+  services: Services<Served>;
   /** Why other hosts would serve its shards better, if so. */
   problem?(): string | undefined;
   /** What one host can ask of another, whatever its shards. */
-  hostServices?: Record<string, (input: unknown, call: Call) => Promise<unknown>>;
+  hostServices?: Record<string, (input: never) => Promise<unknown>>;
 }
 
 const requestSchema = z.object({
@@ -54,7 +56,10 @@ type Reply = { value: unknown } | undefined;
 
 const LOOK = 'look';
 
-export class Cluster<Served extends { close(): Promise<void> }> {
+/** A cluster, whatever its shards serve. */
+export type AnyCluster = Pick<Cluster<Closable>, 'id' | 'member' | 'shared' | 'call' | 'callHost'>;
+
+export class Cluster<Served extends Closable> {
   readonly member: Member<Served>;
   readonly shared: SharedValues;
   readonly #options: ClusterOptions<Served>;
@@ -124,7 +129,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
   }
 
   async #look(hosts: string[]): Promise<void> {
-    await Promise.allSettled(hosts.map((host) => this.callHost(host, LOOK, undefined)));
+    await Promise.allSettled(hosts.map((host) => this.callHost(host, LOOK)));
   }
 
   /** Resolves once it serves the shards that were free. Those of other hosts come to it in turn. */
@@ -145,12 +150,12 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     };
     if (service === LOOK) return { value: await this.member.look() };
     if (number === undefined)
-      return { value: await (hostServices[service] ?? unknown)(input, call) };
+      return { value: await (hostServices[service] ?? unknown)(input as never) };
 
     const shard = this.member.shard(number);
     if (shard?.state !== 'serving') return undefined;
-    const { run } = services[service] ?? unknown();
-    return { value: await shard.answer((served, call) => run(served, input, call), call) };
+    const run = services[service] ?? unknown();
+    return { value: await shard.answer((served, call) => run(served, input as never, call), call) };
   }
 
   #send(host: string, request: Request, options: CallOptions): Promise<Reply> {
@@ -164,13 +169,8 @@ export class Cluster<Served extends { close(): Promise<void> }> {
     return signal ? abortable(reply, signal) : reply;
   }
 
-  async callHost(
-    host: string,
-    service: string,
-    input: unknown,
-    options: CallOptions = {},
-  ): Promise<unknown> {
-    return (await this.#send(host, { service, input }, options))?.value;
+  async callHost<T>(host: string, service: string, input?: unknown): Promise<T> {
+    return (await this.#send(host, { service, input }, {}))?.value as T;
   }
 
   /** Who to ask, if anybody. Throws if this host cannot tell, or cannot get through. */
@@ -186,7 +186,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
   }
 
   async #route(request: Request & { shard: number }, options: RouteOptions): Promise<unknown> {
-    const { clock, leaseMs, services } = this.#options;
+    const { clock, leaseMs } = this.#options;
     let patience: Term | undefined;
     let doubt: PinholdError | undefined;
 
@@ -203,9 +203,7 @@ export class Cluster<Served extends { close(): Promise<void> }> {
         if (!(error instanceof PinholdError)) throw error;
         // "Nothing was stored" would not be true of an earlier try.
         if (error.code === 'store_unavailable') throw doubt ?? error;
-        const mayRepeat =
-          services[request.service]?.isRepeatable && (options.mayRepeat?.() ?? true);
-        if (error.code !== 'outcome_unknown' || !mayRepeat) throw error;
+        if (error.code !== 'outcome_unknown' || options.mayRepeat?.() === false) throw error;
         doubt = error;
         // A call that has followed its agent for a while may outlast any number of moves.
         if (attempt() <= 0) [patience, tries] = [undefined, 1];
@@ -221,28 +219,18 @@ export class Cluster<Served extends { close(): Promise<void> }> {
    * Runs a service at the shard's owner, and waits while the shard moves. It rejects with
    * `store_unavailable` only if nothing was stored, and with `outcome_unknown` if that cannot be told.
    */
-  call(
-    shard: number,
-    service: string,
-    input: unknown,
-    options: RouteOptions = {},
-  ): Promise<unknown> {
+  call<T>(shard: number, service: string, input?: unknown, options: RouteOptions = {}): Promise<T> {
     const answer = this.#route({ service, shard, input }, options);
     const forget = (): void => void this.#inHand.delete(answer);
     this.#inHand.add(answer);
     answer.then(forget, forget);
-    return answer;
-  }
-
-  /** Hands its shards to the other hosts. It still passes requests on to them. */
-  resign(): Promise<void> {
-    return this.member.resign();
+    return answer as Promise<T>;
   }
 
   async close(): Promise<void> {
     // One that was refused before it joined has nothing to hand over, and nobody to tell.
     if (!this.#peers) return this.member.leave();
-    await this.resign();
+    await this.member.resign();
     // A host that has looked sends nothing more this way, and what it sent before has arrived.
     const quiet = [this.#look(this.others), ...this.#inHand];
     if (this.others.length > 0)

@@ -1,6 +1,6 @@
 /** A host's own reckoning of a lease. It runs out a little before the record lets another take over. */
 
-import { abortable, type Cancel, type Clock } from '../../kernel/ports.ts';
+import { abortable, type Cancel, type Clock, type Deferred, deferred } from '../../kernel/ports.ts';
 
 export const BEATS_PER_LEASE = 6;
 /** Allows for clocks that run at different rates. */
@@ -41,7 +41,7 @@ export class Lease implements Fence {
   #term: Term = () => 0;
   #cancelTimer: Cancel | undefined;
   /** Set from a lapse until the next renewal. */
-  #lapse: { over: Promise<void>; end(): void } | undefined;
+  #lapse: Deferred<void> | undefined;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -50,7 +50,7 @@ export class Lease implements Fence {
   /** It reads the clock, since a timer may not have fired yet in a process that was frozen. */
   whenHeld(): Promise<void> | undefined {
     if (this.#term() <= 0) this.#runOut();
-    return this.#lapse?.over;
+    return this.#lapse?.promise;
   }
 
   onLapse(listener: () => void): void {
@@ -59,11 +59,7 @@ export class Lease implements Fence {
 
   #runOut(): void {
     if (this.#lapse) return;
-    let end = (): void => {};
-    const over = new Promise<void>((resolve) => {
-      end = resolve;
-    });
-    this.#lapse = { over, end };
+    this.#lapse = deferred();
     for (const listener of this.#listeners) listener();
   }
 
@@ -72,7 +68,7 @@ export class Lease implements Fence {
     this.#term = term;
     this.#cancelTimer?.();
     this.#cancelTimer = this.#clock.after(term(), () => this.#runOut());
-    this.#lapse?.end();
+    this.#lapse?.resolve();
     this.#lapse = undefined;
   }
 

@@ -31,7 +31,9 @@ export interface MemberOptions<Served> extends ShardOptions<Served> {
   nudge(): void;
 }
 
-export class Member<Served extends { close(): Promise<void> }> {
+export type Closable = { close(): Promise<void> };
+
+export class Member<Served extends Closable> {
   readonly #options: MemberOptions<Served>;
   readonly #shards: Map<number, Shard<Served>> = new Map();
   readonly #toLoad: Shard<Served>[] = [];
@@ -84,6 +86,11 @@ export class Member<Served extends { close(): Promise<void> }> {
 
   get isLeaving(): boolean {
     return this.#leaving !== undefined;
+  }
+
+  /** Whether any live host is not leaving. */
+  get isAnyStaying(): boolean {
+    return this.roster.hosts.some(({ isLive, profile }) => isLive && !profile.isLeaving);
   }
 
   get #profile(): Profile {

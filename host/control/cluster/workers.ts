@@ -8,7 +8,6 @@
  */
 
 import { createHash } from 'node:crypto';
-import type { Logger } from 'pino';
 import { z } from 'zod';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
@@ -16,11 +15,11 @@ import type { Bus, HostEnd, HostHandlers } from '../../adapters/bus/port.ts';
 import { type Grant, resultSchema, type Ticket } from '../../adapters/bus/protocol.ts';
 import { startWorker, type Worker, type WorkerOptions } from '../../adapters/bus/worker.ts';
 import type { Slots } from '../../adapters/models/slots.ts';
-import { atMost, type Clock, type Ids } from '../../kernel/ports.ts';
+import { atMost, deferred } from '../../kernel/ports.ts';
 import { Recent } from '../../kernel/recent.ts';
 import type { Charter } from '../../record/cluster/port.ts';
 import { type Agent, jobModel } from '../agents.ts';
-import type { Cluster, Service } from './cluster.ts';
+import type { AnyCluster, Services } from './cluster.ts';
 import type { Fence } from './lease.ts';
 import { mayBeStored } from './shard.ts';
 
@@ -35,17 +34,12 @@ const NO_SHARD: Grant = {
   reason: 'The claim is malformed, or its token is not one of this cluster.',
 };
 
-export interface ClusterWorkersOptions {
-  bus: Bus;
+export interface ClusterWorkersOptions extends Omit<WorkerOptions, 'slots' | 'cap' | 'modelFor'> {
   charter: Charter;
   agents: readonly Agent[];
   /** Jobs at once on this host, whatever their shards. */
   workers: number;
   slots: Slots;
-  traceContent: boolean;
-  clock: Clock;
-  ids: Ids;
-  logger: Logger;
 }
 
 interface ShardEnd {
@@ -64,22 +58,20 @@ interface Addressed {
 
 const tokenSchema = z.looseObject({ token: z.string() });
 
-type AnyCluster = Cluster<{ close(): Promise<void> }>;
-
 export class ClusterWorkers {
   readonly #options: ClusterWorkersOptions;
   readonly #shards: Set<ShardEnd> = new Set();
   /** Results wait until this host knows who owns what. */
-  readonly #joined: Promise<void>;
+  readonly #joined = deferred<void>();
   #cluster: AnyCluster | undefined;
   #end: HostEnd | undefined;
   #worker: Worker | undefined;
 
   /** Call it once the cluster has been joined. */
-  takeResults: () => void = () => {};
+  readonly takeResults: () => void = this.#joined.resolve;
 
-  readonly services: Record<string, Service<unknown>> = {
-    [RESULT]: { isRepeatable: true, run: (_served, input) => this.#commit(input as Addressed) },
+  readonly services: Services<unknown> = {
+    [RESULT]: (_served, address: Addressed) => this.#commit(address),
   };
 
   readonly #handlers: HostHandlers = {
@@ -90,9 +82,6 @@ export class ClusterWorkers {
 
   constructor(options: ClusterWorkersOptions) {
     this.#options = options;
-    this.#joined = new Promise((resolve) => {
-      this.takeResults = resolve;
-    });
   }
 
   /** Call it before the cluster is joined. It refuses a bus that strangers are using. */
@@ -155,7 +144,7 @@ export class ClusterWorkers {
   async #pass(result: unknown): Promise<void> {
     const address = this.#addressOf(result);
     if (!address) return this.#options.logger.warn('result ignored: its token names no shard');
-    await this.#joined;
+    await this.#joined.promise;
     await must(this.#cluster, 'The cluster').call(address.shard, RESULT, address);
   }
 
@@ -202,12 +191,10 @@ export class ClusterWorkers {
     const [cluster, worker] = [this.#cluster, this.#worker];
     if (!cluster || !this.#end) return;
     const drained = worker?.drain();
-    await cluster.resign();
+    await cluster.member.resign();
 
-    const isWanted = cluster.member.roster.hosts.some(
-      ({ isLive, profile }) => isLive && !profile.isLeaving,
-    );
-    if (drained && isWanted) await atMost(this.#options.clock, CLOSE_GRACE_MS, drained);
+    if (drained && cluster.member.isAnyStaying)
+      await atMost(this.#options.clock, CLOSE_GRACE_MS, drained);
     await Promise.all([worker?.stop(), this.#end.close()]);
   }
 }

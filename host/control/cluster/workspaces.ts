@@ -15,7 +15,7 @@ import type { SharedStorage } from '../../adapters/workspace/port.ts';
 import { stampOf } from '../../adapters/workspace/state.ts';
 import { attempt } from '../../adapters/workspace/tree.ts';
 import { messageOf, PinholdError } from '../../kernel/errors.ts';
-import type { Cluster } from './cluster.ts';
+import type { AnyCluster } from './cluster.ts';
 import { notStored } from './shard.ts';
 
 const MARKS = '.pinhold-cluster';
@@ -24,8 +24,6 @@ const ADOPT = 'adopt';
 const LOOK = 'workspaces.look';
 
 const lookSchema = z.object({ agent: z.string(), file: z.uuid() });
-
-type AnyCluster = Cluster<{ close(): Promise<void> }>;
 
 interface Watched {
   agent: string;

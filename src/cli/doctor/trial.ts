@@ -12,7 +12,8 @@ import {
 } from '../../../host/adapters/models/port.ts';
 import type { AgentDefinition } from '../../../host/control/agents.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
-import { deferred, type Question } from '../../library/host/ask.ts';
+import { deferred } from '../../../host/kernel/ports.ts';
+import type { Question } from '../../library/host/ask.ts';
 import type { Result } from './check.ts';
 
 /** A configured model, and the role that it is tried for. */

@@ -1,6 +1,6 @@
 /** The host outwaits a model server that is not there. Someone at a terminal should not have to. */
 
-import { deferred } from '../../library/host/ask.ts';
+import { deferred } from '../../../host/kernel/ports.ts';
 import type { Ending } from './result.ts';
 
 export const NO_SERVER: RegExp = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)\b/;

@@ -3,35 +3,32 @@
 import { once } from 'node:events';
 import { matchesState, toObserver } from 'xstate';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import { callSubscriber } from '../../../host/engine/observers.ts';
 import { hostClosed, PinholdError } from '../../../host/kernel/errors.ts';
 import { sleep } from '../../../host/kernel/ports.ts';
 import type { Operations } from '../../../host/operations/index.ts';
 import { type AgentRef, type AgentSnapshot, senderTo } from '../host/agent-ref.ts';
-import { type Asking, askCluster } from './ask.ts';
+import { askCluster } from './ask.ts';
 import { clusterChat } from './chat.ts';
-import type { Served } from './shard.ts';
+import type { Front, Served } from './shard.ts';
 
 type Sent = Omit<AgentSnapshot, 'matches'>;
 
-export const agentServices: Record<string, Service<Served>> = {
-  snapshots: {
-    isRepeatable: true,
-    async run({ host }, id, { signal, emit }) {
-      const agent = host.agent(id as string);
-      const send = ({ matches: _, ...snapshot }: AgentSnapshot): void => emit(snapshot);
-      send(agent.getSnapshot());
-      const subscription = agent.subscribe(send);
-      if (!signal.aborted) await once(signal, 'abort');
-      subscription.unsubscribe();
-    },
+export const agentServices: Services<Served> = {
+  async snapshots({ host }, id: string, { signal, emit }) {
+    const agent = host.agent(id);
+    const send = ({ matches: _, ...snapshot }: AgentSnapshot): void => emit(snapshot);
+    send(agent.getSnapshot());
+    const subscription = agent.subscribe(send);
+    if (!signal.aborted) await once(signal, 'abort');
+    subscription.unsubscribe();
   },
 };
 
 /** Gives `agent`. Whether there is such an agent shows only when it is used. */
-export function clusterAgents(asking: Asking, operations: Operations): (id: string) => AgentRef {
-  const { cluster, plan, closing } = asking;
+export function clusterAgents(front: Front, operations: Operations): (id: string) => AgentRef {
+  const { cluster, plan, closing } = front;
   const latest = new Map<string, AgentSnapshot>();
 
   const subscriberTo =
@@ -45,8 +42,7 @@ export function clusterAgents(asking: Asking, operations: Operations): (id: stri
         unsubscribe();
         callSubscriber(plan.logger, observer.complete, undefined);
       };
-      const onItem = (item: unknown): void => {
-        const sent = item as Sent;
+      const onItem = (sent: Sent): void => {
         const snapshot: AgentSnapshot = {
           ...sent,
           matches: (value) => matchesState(value, sent.value),
@@ -77,7 +73,7 @@ export function clusterAgents(asking: Asking, operations: Operations): (id: stri
     return {
       ...clusterChat(cluster, id, closing),
       id,
-      ask: (question) => askCluster(asking, id, question) as never,
+      ask: (question) => askCluster(front, id, question) as never,
       send: senderTo(id, operations, plan.logger),
       subscribe: subscriberTo(id),
 

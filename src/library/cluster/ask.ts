@@ -1,59 +1,45 @@
 /** `ask`, on a cluster. The owner of the agent follows the message, and the next owner takes over. */
 
+import { randomUUID } from 'node:crypto';
 import type { Json } from '../../../actors/kernel/json.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Call } from '../../../host/adapters/peers/calls.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import type { OutputCheck } from '../../../host/engine/core.ts';
 import { checkWith } from '../../../host/engine/effects/output.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import { sleep } from '../../../host/kernel/ports.ts';
+import { deferred, sleep } from '../../../host/kernel/ports.ts';
 import type { Outcome } from '../../../host/operations/outcome.ts';
 import {
   type Asked,
   type AskHandle,
-  BUFFERED_EVENTS,
+  Backlog,
   checkQuestion,
   closedFirst,
-  deferred,
   follow,
   withOutput,
 } from '../host/ask.ts';
-import type { HostPlan } from '../host/options.ts';
-import type { HostCluster, Served } from './shard.ts';
+import type { Front, Served } from './shard.ts';
 
 interface Request {
   agent: string;
   message: Asked['message'];
   /** Where the asker's own check of the answer is. Code cannot be sent. */
-  checker?: { host: string; key: number };
+  checker?: { host: string; key: string };
 }
 
 type Item = { duplicate: boolean } | { reply: string } | { event: LiveEvent };
 
-/** The checks of those who have asked through this host, and still wait. */
-export class Checkers {
-  readonly #checks: Map<number, OutputCheck> = new Map();
-  #lastKey: number = 0;
+/** The checks of those who have asked through this process, and still wait. */
+const checks = new Map<string, OutputCheck>();
 
-  add(check: OutputCheck): number {
-    this.#checks.set(++this.#lastKey, check);
-    return this.#lastKey;
-  }
-
-  delete(key: number): void {
-    this.#checks.delete(key);
-  }
-
-  readonly hostServices = {
-    checkOutput: async (input: unknown): Promise<string | undefined> => {
-      const { key, value } = input as { key: number; value: Json };
-      const checked = await checkWith(this.#checks.get(key), value);
-      return 'problem' in checked ? checked.problem : undefined;
-    },
-  };
-}
+export const askHostServices = {
+  async checkOutput({ key, value }: { key: string; value: Json }): Promise<string | undefined> {
+    const checked = await checkWith(checks.get(key), value);
+    return 'problem' in checked ? checked.problem : undefined;
+  },
+};
 
 async function followHere(
   { core, cluster }: Served,
@@ -81,60 +67,42 @@ async function followHere(
   return handle.outcome;
 }
 
-export const askServices: Record<string, Service<Served>> = {
-  ask: {
-    isRepeatable: true,
-    run: (served, input, call) => followHere(served, input as Request, call),
-  },
-};
-
-export interface Asking {
-  cluster: HostCluster;
-  plan: HostPlan;
-  checkers: Checkers;
-  closing: AbortSignal;
-}
+export const askServices: Services<Served> = { ask: followHere };
 
 export async function askCluster(
-  { cluster, plan, checkers, closing }: Asking,
+  { cluster, plan, closing }: Front,
   agent: string,
   question: Parameters<typeof checkQuestion>[0],
 ): Promise<AskHandle> {
   const { message, check, signal: given } = await checkQuestion(question);
-  const checker = check && { host: cluster.id, key: checkers.add(check) };
+  const key = randomUUID();
+  if (check) checks.set(key, check);
+  const request: Request = { agent, message, checker: check && { host: cluster.id, key } };
   const [accepted, reply, outcome] = [deferred<boolean>(), deferred<string>(), deferred<Outcome>()];
-  let events: LiveEvent[] = [];
-  let wake = deferred<void>();
-  let [isAccepted, isOver] = [false, false];
+  const backlog = new Backlog();
+  let isAccepted = false;
 
-  function onItem(given: unknown): void {
-    const item = given as Item;
+  function onItem(item: Item): void {
     if ('reply' in item) reply.resolve(item.reply);
     if ('duplicate' in item) {
       isAccepted = true;
       accepted.resolve(item.duplicate);
     }
-    if ('event' in item && events.push(item.event) > 2 * BUFFERED_EVENTS)
-      events = events.slice(-BUFFERED_EVENTS);
-    wake.resolve();
+    if ('event' in item) backlog.add([item.event]);
   }
 
   const waiting = new AbortController();
   const stop = (): void => waiting.abort(given?.aborted ? given.reason : closedFirst());
   const { signal } = waiting;
+  const shard = cluster.shardOf(agent);
 
   /** Once the message is stored, it waits through an outage as the work itself does. */
   async function untilOver(): Promise<Outcome> {
     for (;;) {
       try {
-        const request: Request = { agent, message, checker };
-        const ended = await cluster.call(cluster.shardOf(agent), 'ask', request, {
-          signal,
-          onItem,
-        });
-        return await withOutput(ended as Outcome<Json | undefined>, (value) =>
-          checkWith(check, value),
-        );
+        const options = { signal, onItem };
+        const ended = await cluster.call<Outcome<Json | undefined>>(shard, 'ask', request, options);
+        return await withOutput(ended, (value) => checkWith(check, value));
       } catch (error) {
         signal.throwIfAborted();
         const isPassing =
@@ -153,25 +121,16 @@ export async function askCluster(
       for (const { reject } of [accepted, reply, outcome]) reject(error);
     })
     .then(() => {
-      isOver = true;
-      wake.resolve();
-      if (checker) checkers.delete(checker.key);
+      backlog.end();
+      checks.delete(key);
       for (const cause of [given, closing]) cause?.removeEventListener('abort', stop);
     });
-
-  async function* stream(): AsyncGenerator<LiveEvent> {
-    while (!isOver || events.length > 0) {
-      wake = deferred();
-      if (events.length > 0) yield* events.splice(0);
-      else await wake.promise;
-    }
-  }
 
   const duplicate = await accepted.promise;
   return {
     id: message.id,
     duplicate,
-    stream: stream(),
+    stream: backlog.stream(),
     reply: reply.promise,
     outcome: outcome.promise,
   };

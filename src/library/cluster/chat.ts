@@ -1,13 +1,12 @@
 /** `useChat`, on a cluster. The agent's owner writes the response, and on a handover the next goes on. */
 
 import type { Call } from '../../../host/adapters/peers/calls.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import { invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
+import { deferred } from '../../../host/kernel/ports.ts';
 import type { AgentRef } from '../host/agent-ref.ts';
-import { deferred } from '../host/ask.ts';
 import { type Chat, type ChatOptions, TAKE_UP, type TakingUp } from '../host/chat.ts';
-import type { ChatMessage } from '../host/chat-parts.ts';
 import { BROKEN_OFF, brokenOff, Handover, type Place } from '../host/chat-stream.ts';
 import { errorResponse } from '../host/error-response.ts';
 import type { HostCluster, Served } from './shard.ts';
@@ -44,18 +43,12 @@ async function respondHere(
   return handover.place;
 }
 
-export const chatServices: Record<string, Service<Served>> = {
-  chat: {
-    isRepeatable: true,
-    run: (served, input, call) => respondHere(served, input as Request, call),
-  },
-  chatMessages: {
-    isRepeatable: true,
-    run({ host }, input) {
-      const { agent, id, options } = input as { agent: string; id: string; options: Options };
-      return host.agent(agent).chatMessages(id, options);
-    },
-  },
+export const chatServices: Services<Served> = {
+  chat: respondHere,
+  chatMessages: (
+    { host },
+    { agent, id, options }: { agent: string; id: string; options: Options },
+  ) => host.agent(agent).chatMessages(id, options),
 };
 
 export function clusterChat(cluster: HostCluster, agent: string, closing: AbortSignal): Chat {
@@ -72,8 +65,7 @@ export function clusterChat(cluster: HostCluster, agent: string, closing: AbortS
     let body: ReadableStreamDefaultController<Uint8Array> | undefined;
     let [hasBegun, hasWritten] = [false, false];
 
-    function onItem(sent: unknown): void {
-      const item = sent as Item;
+    function onItem(item: Item): void {
       if (item instanceof Uint8Array) {
         hasWritten = true;
         body?.enqueue(item);
@@ -129,7 +121,6 @@ export function clusterChat(cluster: HostCluster, agent: string, closing: AbortS
       const { signal, ...options } = given ?? {};
       return respond({ agent, resumes, options }, signal);
     },
-    chatMessages: (id, options) =>
-      cluster.call(shard, 'chatMessages', { agent, id, options }) as Promise<ChatMessage[]>,
+    chatMessages: (id, options) => cluster.call(shard, 'chatMessages', { agent, id, options }),
   };
 }

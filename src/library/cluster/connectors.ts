@@ -1,7 +1,7 @@
 /** Connectors, on a cluster. Each is connected at the host that serves its agent, and moves with it. */
 
 import type { Connector } from '../../../host/adapters/connectors/port.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import type { Core } from '../../../host/engine/core.ts';
 import { checkOptions } from '../../../host/kernel/check-input.ts';
 import { hostClosed, PinholdError } from '../../../host/kernel/errors.ts';
@@ -11,7 +11,7 @@ import { type Arrival, type Intake, intakeOf } from '../../../host/runtime/inbou
 import { errorResponse } from '../host/error-response.ts';
 import type { Host } from '../host/host.ts';
 import { type HostPlan, lateConnectorSchema } from '../host/options.ts';
-import type { HostCluster, Served } from './shard.ts';
+import type { Front, HostCluster, Served } from './shard.ts';
 
 interface Carried {
   headers: [string, string][];
@@ -24,27 +24,20 @@ async function carried(message: Request | Response): Promise<Carried> {
   return { headers: [...message.headers], body: message.body && (await message.arrayBuffer()) };
 }
 
-export const connectorServices: Record<string, Service<Served>> = {
-  take: { isRepeatable: true, run: ({ core }, arrival) => intakeOf(core).take(arrival as Arrival) },
-  has: {
-    isRepeatable: true,
-    run: ({ core }, arrival) => intakeOf(core).has(arrival as Parameters<Intake['has']>[0]),
-  },
-  webhook: {
-    isRepeatable: true,
-    async run({ host }, input, { signal }) {
-      const { name, url, ...init } = input as Webhook;
-      // Its message waits for the next owner, so a handover must not wait for it.
-      const response = await abortable(host.webhook(name, new Request(url, init)), signal);
-      return { status: response.status, ...(await carried(response)) };
-    },
+export const connectorServices: Services<Served> = {
+  take: ({ core }, arrival: Arrival) => intakeOf(core).take(arrival),
+  has: ({ core }, arrival: Parameters<Intake['has']>[0]) => intakeOf(core).has(arrival),
+  async webhook({ host }, { name, url, ...init }: Webhook, { signal }) {
+    // Its message waits for the next owner, so a handover must not wait for it.
+    const response = await abortable(host.webhook(name, new Request(url, init)), signal);
+    return { status: response.status, ...(await carried(response)) };
   },
 };
 
 /** A connector may name any agent in a message, so each goes to its agent's shard. */
 function routed(cluster: HostCluster): Pick<Intake, 'take' | 'has'> {
   const call = <T>(service: string, arrival: Pick<Arrival, 'agent'>): Promise<T> =>
-    cluster.call(cluster.shardOf(arrival.agent), service, arrival) as Promise<T>;
+    cluster.call(cluster.shardOf(arrival.agent), service, arrival);
   return { take: (arrival) => call('take', arrival), has: (arrival) => call('has', arrival) };
 }
 
@@ -61,11 +54,9 @@ export function shardConnections(cluster: HostCluster, plan: HostPlan, core: Cor
 }
 
 /** `connections` are those that were added to this host alone. */
-export function clusterConnectors(
-  cluster: HostCluster,
-  plan: HostPlan,
-  closing: AbortSignal,
-): Pick<Host, 'connect' | 'webhook'> & { connections: Connections } {
+type Connecting = Pick<Host, 'connect' | 'webhook'> & { connections: Connections };
+
+export function clusterConnectors({ cluster, plan, closing }: Front): Connecting {
   const connections = new Connections({
     ...routed(cluster),
     clock: plan.clock,
@@ -97,7 +88,7 @@ export function clusterConnectors(
       try {
         const { url, method } = request;
         const sent: Webhook = { name, url, method, ...(await carried(request)) };
-        const { body, ...init } = (await cluster.call(shard, 'webhook', sent)) as Carried;
+        const { body, ...init } = await cluster.call<Carried>(shard, 'webhook', sent);
         return new Response(body, init);
       } catch (error) {
         plan.logger.error({ connector: name, err: error }, 'a webhook failed');

@@ -6,16 +6,16 @@
 import { once, setMaxListeners } from 'node:events';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import type { Call } from '../../../host/adapters/peers/calls.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import { callSubscriber, EVERYTHING, type LiveEvent } from '../../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import { type Cancel, sleep } from '../../../host/kernel/ports.ts';
+import { sleep } from '../../../host/kernel/ports.ts';
 import type { Page } from '../../../host/operations/define/route.ts';
 import { type Operations, operations } from '../../../host/operations/index.ts';
 import { FIRST_CURSOR, type StoredEvent } from '../../../host/operations/record.ts';
-import type { HostPlan } from '../host/options.ts';
-import type { HostCluster, Served } from './shard.ts';
+import type { Host } from '../host/host.ts';
+import type { Front, HostCluster, Served } from './shard.ts';
 
 /** A shard is first asked for no more than a fair share of a page, or this many. */
 const LEAST_READ = 16;
@@ -64,19 +64,11 @@ async function watch({ core, host }: Served, from: string | undefined, call: Cal
   }
 }
 
-export const eventServices: Record<string, Service<Served>> = {
-  watch: {
-    isRepeatable: false,
-    run: (served, after, call) => watch(served, after as string | undefined, call),
-  },
-};
+export const eventServices: Services<Served> = { watch };
 
 /** Gives `subscribe`. The shards are watched only while somebody listens. */
-export function clusterSubscriptions(
-  cluster: HostCluster,
-  { clock, logger }: HostPlan,
-  closing: AbortSignal,
-): (listener: (event: LiveEvent) => void) => Cancel {
+export function clusterSubscriptions({ cluster, plan, closing }: Front): Host['subscribe'] {
+  const { clock, logger } = plan;
   const listeners = new Set<{ listener(event: LiveEvent): void }>();
   let watching: AbortController | undefined;
   closing.addEventListener('abort', () => watching?.abort());
@@ -87,13 +79,14 @@ export function clusterSubscriptions(
 
   async function follow(shard: number, signal: AbortSignal): Promise<void> {
     let after: string | undefined;
-    const onItem = (item: unknown): void => {
-      const { events, cursor = after } = item as Watched;
+    const onItem = ({ events, cursor = after }: Watched): void => {
       after = cursor;
       for (const event of signal.aborted ? [] : events) tell(event);
     };
+    // A second run must begin from the latest cursor.
+    const options = { signal, onItem, mayRepeat: () => false };
     while (!signal.aborted) {
-      await cluster.call(shard, 'watch', after, { signal, onItem }).catch((error: unknown) => {
+      await cluster.call(shard, 'watch', after, options).catch((error: unknown) => {
         if (!signal.aborted && !(error instanceof PinholdError))
           logger.error({ shard, err: error }, "a shard's events could not be followed");
         return sleep(clock, SECOND_MS, signal);
@@ -127,8 +120,8 @@ export function clusterEventLog(
   return {
     async latestCursor(input) {
       const parts = await Promise.all(
-        cluster.shards.map(
-          (shard) => cluster.call(shard, 'latestCursor', input) as Promise<{ cursor: string }>,
+        cluster.shards.map((shard) =>
+          cluster.call<{ cursor: string }>(shard, 'latestCursor', input),
         ),
       );
       return { cursor: parts.map(({ cursor }) => cursor).join('_') };
@@ -140,10 +133,7 @@ export function clusterEventLog(
       const shards = filter.agent === undefined ? cluster.shards : [cluster.shardOf(filter.agent)];
       const read = async (shard: number, most: number) => {
         const asked = { ...filter, after: parts[shard], limit: Math.min(most, limit) };
-        return {
-          shard,
-          ...((await cluster.call(shard, 'listEvents', asked)) as Page<StoredEvent>),
-        };
+        return { shard, ...(await cluster.call<Page<StoredEvent>>(shard, 'listEvents', asked)) };
       };
       const share = Math.max(LEAST_READ, Math.ceil(limit / shards.length));
       const pages = await Promise.all(shards.map((shard) => read(shard, share)));

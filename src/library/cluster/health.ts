@@ -131,8 +131,6 @@ export async function ownHealth(cluster: HostCluster, clock: Clock): Promise<Hea
 export async function clusterHealth(cluster: HostCluster, clock: Clock): Promise<Health> {
   if (cluster.isClosed) throw hostClosed();
   const others = cluster.isCutOff ? [] : cluster.others;
-  const asked = [cluster.id, ...others].map(
-    (host) => cluster.callHost(host, 'health', undefined) as Promise<Part>,
-  );
+  const asked = [cluster.id, ...others].map((host) => cluster.callHost<Part>(host, 'health'));
   return reportOf(cluster, clock, await gathered(clock, HOST_MS, asked), cluster.shards);
 }

@@ -20,7 +20,7 @@ import type { Auditing, Host } from '../host/host.ts';
 import { MEMBERSHIP, type Membership } from '../host/membership.ts';
 import { busFor, type HostOptions, type Ports, planOf, resolveAgents } from '../host/options.ts';
 import { agentServices, clusterAgents } from './agent.ts';
-import { askServices, Checkers } from './ask.ts';
+import { askHostServices, askServices } from './ask.ts';
 import { chatServices } from './chat.ts';
 import { assertConnectorsHaveAgents, clusterConnectors, connectorServices } from './connectors.ts';
 import { clusterEventLog, clusterSubscriptions, eventServices } from './events.ts';
@@ -29,13 +29,6 @@ import { membershipIn, OwnEvents } from './membership.ts';
 import { clusterOperations, operationServices } from './operations.ts';
 import { diskTrouble, type HostCluster, OpenStores, type Served, serveShard } from './shard.ts';
 import { clusterStop, stopServices } from './stop.ts';
-
-function needsNats(): PinholdError {
-  return new PinholdError(
-    'bad_config',
-    "nats: a cluster's hosts talk through one NATS server. Give each its URL, as in --nats nats://HOST:4222.",
-  );
-}
 
 export async function openClusterHost(
   options: HostOptions,
@@ -46,7 +39,11 @@ export async function openClusterHost(
   const { url, name = hostname(), shards, leaseSeconds } = must(plan.cluster, 'The cluster');
   const { leaseClock = clock, copies } = ports;
   const leaseMs = leaseSeconds * SECOND_MS;
-  if (!ports.bus && (plan.nats === 'off' || plan.nats === 'auto')) throw needsNats();
+  if (!ports.bus && (plan.nats === 'off' || plan.nats === 'auto'))
+    throw new PinholdError(
+      'bad_config',
+      "nats: a cluster's hosts talk through one NATS server. Give each its URL, as in --nats nats://HOST:4222.",
+    );
   assertConnectorsHaveAgents(plan);
 
   /** In the order that they were opened. */
@@ -82,7 +79,6 @@ export async function openClusterHost(
 
     const definitions = digestsOf(agents, plan.definitions);
     const events = new OwnEvents();
-    const checkers = new Checkers();
     const cluster: HostCluster = new Cluster<Served>({
       ...{ record, charter, logger, name, leaseMs },
       clock: leaseClock,
@@ -102,7 +98,7 @@ export async function openClusterHost(
         ...stopServices,
       },
       hostServices: {
-        ...checkers.hostServices,
+        ...askHostServices,
         ...workspaces.hostServices,
         health: () => ownPart(cluster, clock),
       },
@@ -125,18 +121,18 @@ export async function openClusterHost(
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
     opened.push(() => ending.abort());
-    const { signal } = ending;
+    const front = { cluster, plan, closing: ending.signal };
     const stop = clusterStop(cluster, plan);
     const operations = clusterOperations(cluster, record, { ...clusterEventLog(cluster), ...stop });
-    const { connect, webhook, connections } = clusterConnectors(cluster, plan, signal);
+    const { connect, webhook, connections } = clusterConnectors(front);
     const description = `"${name}" on ${record.description}`;
     const { secret } = charter;
 
     const host: Auditing & { [MEMBERSHIP]: Membership } = {
       ...stop,
       ...operations,
-      agent: clusterAgents({ cluster, plan, checkers, closing: signal }, operations),
-      subscribe: clusterSubscriptions(cluster, { ...plan, clock: leaseClock }, signal),
+      agent: clusterAgents(front, operations),
+      subscribe: clusterSubscriptions({ ...front, plan: { ...plan, clock: leaseClock } }),
       connect,
       webhook,
       agents: agents.map(({ id }) => id),

@@ -51,9 +51,7 @@ export function membershipIn(
 ): Membership {
   const { member } = cluster;
   const held = new Set<object>();
-  const hasHeirs = (): boolean =>
-    member.outage === undefined &&
-    member.roster.hosts.some(({ isLive, profile }) => isLive && !profile.isLeaving);
+  const hasHeirs = (): boolean => member.outage === undefined && member.isAnyStaying;
 
   return {
     description,
@@ -74,7 +72,7 @@ export function membershipIn(
     },
     async resign() {
       const least = beginTerm(clock, LINGER_MS.least);
-      await cluster.resign();
+      await member.resign();
       const most = beginTerm(clock, LINGER_MS.most);
       while (hasHeirs() && most() > 0 && (least() > 0 || member.unserved.size > 0))
         await sleep(clock, LOOK_MS);

@@ -1,7 +1,7 @@
 /** The operations, on a cluster. Each goes to the shard that has what it is about, or to all of them. */
 
 import type { Call } from '../../../host/adapters/peers/calls.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import { notStored } from '../../../host/control/cluster/shard.ts';
 import type { Core } from '../../../host/engine/core.ts';
 import { checkInput } from '../../../host/kernel/check-input.ts';
@@ -23,6 +23,7 @@ const BY_ID = [
 
 /** What the `once` of an earlier try gave. */
 type Done = { value: unknown };
+type Resumption = { name: OperationName; input: unknown; done: Done };
 
 function runAt(core: Core, { call }: Operation, input: unknown, via: Call, done?: Done) {
   const { signal, emit } = via;
@@ -41,23 +42,15 @@ function runAt(core: Core, { call }: Operation, input: unknown, via: Call, done?
   });
 }
 
-export const operationServices: Record<string, Service<Served>> = {
+export const operationServices: Services<Served> = {
   ...Object.fromEntries(
-    ALL.map(([name, operation]): [string, Service<Served>] => [
+    ALL.map(([name, operation]) => [
       name,
-      {
-        isRepeatable: operation.isRepeatable,
-        run: ({ core }, input, call) => runAt(core, operation, input, call),
-      },
+      ({ core }: Served, input: unknown, call: Call) => runAt(core, operation, input, call),
     ]),
   ),
-  resumeOperation: {
-    isRepeatable: true,
-    run({ core }, request, call) {
-      const { name, input, done } = request as { name: OperationName; input: unknown; done: Done };
-      return runAt(core, operations[name] as Operation, input, call, done);
-    },
-  },
+  resumeOperation: ({ core }, { name, input, done }: Resumption, call) =>
+    runAt(core, operations[name] as Operation, input, call, done),
 };
 
 /** The operations in `special` are not about one shard's agents, and are answered in their own way. */
@@ -68,11 +61,12 @@ export function clusterOperations(
 ): Operations {
   async function at(shard: number, name: OperationName, input: unknown): Promise<unknown> {
     let done: Done | undefined;
-    const onItem = (item: unknown): void => {
-      done = item as Done;
+    const onItem = (item: Done): void => {
+      done = item;
     };
+    const mayRepeat = (): boolean => operations[name].isRepeatable;
     try {
-      return await cluster.call(shard, name, input, { onItem });
+      return await cluster.call(shard, name, input, { onItem, mayRepeat });
     } catch (error) {
       if (!done || !(error instanceof PinholdError) || error.code !== 'outcome_unknown')
         throw error;

@@ -23,6 +23,14 @@ export interface Served {
 
 export type HostCluster = Cluster<Served>;
 
+/** A host as its callers meet it, whichever shards it serves. */
+export interface Front {
+  cluster: HostCluster;
+  plan: HostPlan;
+  /** Aborts when the host closes. */
+  closing: AbortSignal;
+}
+
 /** The stores that are open on this host, read as one. It serves for rows that are found by an id. */
 export class OpenStores {
   readonly all: Set<Reads> = new Set();

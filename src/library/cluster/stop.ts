@@ -6,7 +6,7 @@ import { HOST, type Stop, stopIn } from '../../../actors/core/agent/block.ts';
 import { type AuditEntry, type AuditRow, audit } from '../../../actors/core/tables/audit.ts';
 import { SECOND_MS } from '../../../actors/kernel/limits.ts';
 import { must } from '../../../actors/kernel/tables.ts';
-import type { Service } from '../../../host/control/cluster/cluster.ts';
+import type { Services } from '../../../host/control/cluster/cluster.ts';
 import { type SharedValues, STOP } from '../../../host/control/cluster/shared-values.ts';
 import type { Core } from '../../../host/engine/core.ts';
 import { setStop } from '../../../host/engine/host-wide.ts';
@@ -73,28 +73,21 @@ export class StopMirror {
   }
 }
 
-export const stopServices: Record<string, Service<Served>> = {
-  mirrorStop: { isRepeatable: true, run: ({ stop }) => stop.update() },
-  lastAudited: {
-    isRepeatable: true,
-    run: async ({ core }) =>
-      core.store.find('audit', { agent: HOST }, { newestFirst: true, limit: 1 })[0]?.ordinal ?? 0,
-  },
+export const stopServices: Services<Served> = {
+  mirrorStop: ({ stop }) => stop.update(),
+  lastAudited: async ({ core }) =>
+    core.store.find('audit', { agent: HOST }, { newestFirst: true, limit: 1 })[0]?.ordinal ?? 0,
   // A second run finds the first one's entry among those that came after `lastAudited`.
-  audit: {
-    isRepeatable: true,
-    run({ core }, request) {
-      const { entry, after } = request as { entry: AuditEntry; after: number };
-      const isSame = ({ action, by, subject }: AuditRow): boolean =>
-        action === entry.action && by === entry.by && subject === (entry.subject ?? null);
-      return core.loop.submit({
-        agent: HOST,
-        cause: 'audit',
-        run(step) {
-          if (!step.find('audit', { agent: HOST }, { after }).some(isSame)) audit(step, entry);
-        },
-      });
-    },
+  audit({ core }, { entry, after }: { entry: AuditEntry; after: number }) {
+    const isSame = ({ action, by, subject }: AuditRow): boolean =>
+      action === entry.action && by === entry.by && subject === (entry.subject ?? null);
+    return core.loop.submit({
+      agent: HOST,
+      cause: 'audit',
+      run(step) {
+        if (!step.find('audit', { agent: HOST }, { after }).some(isSame)) audit(step, entry);
+      },
+    });
   },
 };
 
@@ -108,7 +101,7 @@ export function clusterStop(
   async function record(entry: AuditEntry): Promise<void> {
     const shard = cluster.shardOf(HOST);
     try {
-      const after = await cluster.call(shard, 'lastAudited', undefined);
+      const after = await cluster.call(shard, 'lastAudited');
       await cluster.call(shard, 'audit', { entry, after });
     } catch (cause) {
       throw new PinholdError(

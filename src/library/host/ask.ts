@@ -15,14 +15,14 @@ import { checkOutput, outputKey } from '../../../host/engine/effects/output.ts';
 import type { LiveEvent } from '../../../host/engine/observers.ts';
 import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
-import type { Cancel } from '../../../host/kernel/ports.ts';
+import { type Cancel, deferred } from '../../../host/kernel/ports.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
 import { longChange } from '../../../host/operations/define/change.ts';
 import { type Outcome, outcomeOf, replyTo } from '../../../host/operations/outcome.ts';
 import { type OutputSchema, outputFrom } from './output.ts';
 
 /** Events kept for a stream that nobody is reading. Past this the oldest are dropped. */
-export const BUFFERED_EVENTS = 10_000;
+const BUFFERED_EVENTS = 10_000;
 
 export type Question = Omit<z.input<typeof messageSchema>, 'output'>;
 
@@ -44,18 +44,33 @@ export interface AskHandle<Output = unknown> {
   outcome: Promise<Outcome<Output>>;
 }
 
-interface Deferred<T> {
-  promise: Promise<T>;
-  resolve(value: T | Promise<T>): void;
-  reject(error: unknown): void;
-}
+/** A message's events, kept for an asker who may read them late or never. */
+export class Backlog {
+  #events: LiveEvent[] = [];
+  #wake = deferred<void>();
+  #isOver: boolean = false;
 
-/** Marked as handled, since a caller may well await only one of a handle's promises. */
-export function deferred<T>(): Deferred<T> {
-  const parts = {} as Deferred<T>;
-  parts.promise = new Promise<T>((resolve, reject) => Object.assign(parts, { resolve, reject }));
-  parts.promise.catch(() => {});
-  return parts;
+  add(events: readonly LiveEvent[]): void {
+    this.#events.push(...events);
+    if (this.#events.length > 2 * BUFFERED_EVENTS)
+      this.#events = this.#events.slice(-BUFFERED_EVENTS);
+    this.#wake.resolve();
+  }
+
+  /** Ends the stream, once the rest of it has been read. */
+  end(): void {
+    this.#isOver = true;
+    this.#wake.resolve();
+  }
+
+  /** `pick` chooses among the events that have come since the stream was last read. */
+  async *stream(pick = (events: LiveEvent[]) => events): AsyncGenerator<LiveEvent> {
+    while (!this.#isOver || this.#events.length > 0) {
+      this.#wake = deferred();
+      if (this.#events.length > 0) yield* pick(this.#events.splice(0));
+      else await this.#wake.promise;
+    }
+  }
 }
 
 /** Picks, from the events of the message's conversation, those that are about this message. */
@@ -129,8 +144,7 @@ export async function follow(
   const [reply, outcome] = [deferred<string>(), deferred<Outcome>()];
 
   // It listens from inside the step, so that the events of that very commit are not missed.
-  let events: LiveEvent[] = [];
-  let wake = deferred<void>();
+  const backlog = new Backlog();
   let onEvents = (): void => {};
   let stopListening: Cancel | undefined;
 
@@ -141,10 +155,8 @@ export async function follow(
       const { conversation } = accepted;
       if (check) core.outputChecks.set(outputKey({ conversation, id }), check);
       stopListening = core.observers.listen(accepted.conversation, (batch) => {
-        events.push(...batch);
-        if (events.length > 2 * BUFFERED_EVENTS) events = events.slice(-BUFFERED_EVENTS);
+        backlog.add(batch);
         if (batch[0]?.type !== 'text') onEvents();
-        wake.resolve();
       });
     }
     return accepted;
@@ -163,7 +175,7 @@ export async function follow(
     stopListening?.();
     forgetClose();
     signal?.removeEventListener('abort', onAbort);
-    wake.resolve();
+    backlog.end();
   };
   const giveUp = (reason: unknown): void => {
     reply.reject(reason);
@@ -189,14 +201,8 @@ export async function follow(
   if (signal?.aborted) onAbort();
   else onEvents();
 
-  async function* stream(): AsyncGenerator<LiveEvent> {
-    while (!finalFilter || events.length > 0) {
-      const batch = events.splice(0);
-      wake = deferred();
-      if (batch.length > 0) yield* batch.filter(finalFilter ?? eventFilterFor(core, stored()));
-      else await wake.promise;
-    }
-  }
-
-  return { id, duplicate, stream: stream(), reply: reply.promise, outcome: outcome.promise };
+  const stream = backlog.stream((batch) =>
+    batch.filter(finalFilter ?? eventFilterFor(core, stored())),
+  );
+  return { id, duplicate, stream, reply: reply.promise, outcome: outcome.promise };
 }
