@@ -29,8 +29,8 @@ export function modelHandler(core: Core): EffectHandler {
   return async ({ row: { agent, actor, token }, signal, whenHeld, report, update }) => {
     const event = await slots.run({ agent, turn: actor, clock }, async (): Promise<TurnEvent> => {
       await loop.pace?.();
-      await whenHeld();
-      while (loop.reservation(agent)) await loop.reservation(agent);
+      const obstacle = (): Promise<void> | undefined => loop.reservation(agent) ?? whenHeld();
+      for (let wait = obstacle(); wait; wait = obstacle()) await wait;
       signal.throwIfAborted();
       const view = loop.view(agent);
       if (blockOn(view)) return { type: 'block.placed' };
