@@ -180,3 +180,29 @@ test('a look-up is not left in the prompt by revoking a message that waited behi
     await red.revoke('waiting');
   }, review);
 });
+
+test("a search may find talk of work that is shared with one's group, until the share ends", () => {
+  const agent = (request) => {
+    const [text, [result]] = [textOf(request), toolResults(request)];
+    if (text.includes('green#'))
+      return result ? say('Fine.') : call('search_history', { query: 'heard' });
+    if (!text.includes('blue#')) return new Promise(() => {});
+    return result ? say(`I heard of ${result.items[0].id}.`) : call('review_commitments');
+  };
+  return scenario({ setup: playing({ agent: [agent] }) }, async (sim) => {
+    const blue = { conversation: 'blue', from: 'ann', members: ['ann', 'bob'] };
+    async function bobsPrompt(text) {
+      await sim.say(text, { conversation: 'green', from: 'bob' });
+      return textOf(sim.run.record.calls.at(-1).request);
+    }
+
+    await sim.say('See to red#1', { conversation: 'red', from: 'ann', commit: { key: 'job' } });
+    const [{ id }] = sim.run.commitments;
+    await sim.say(`/share ${id}`, blue);
+    await sim.say('Look it up, blue#2', blue);
+    expect(await bobsPrompt('What was said, green#3?')).toContain(`I heard of ${id}`);
+
+    await sim.say(`/unshare ${id}`, blue);
+    expect(await bobsPrompt('And now, green#4?')).not.toContain(`I heard of ${id}`);
+  });
+});

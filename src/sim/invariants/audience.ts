@@ -13,8 +13,9 @@ import type { Hooks } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
 import { Visibility } from './visibility.ts';
 
-/** A commitment as a review shows it, or as a character passes it on. */
-const WORK = new RegExp(`(?<="id":")c_\\d+(?=","key")|(?<=${HEARD_OF} )c_\\d+${UNCUT}`, 'g');
+/** A commitment as a review shows it, and as a character passes it on. */
+const REVIEWED = /(?<="id":")c_\d+(?=","key")/g;
+const HEARSAY = new RegExp(`(?<=${HEARD_OF} )c_\\d+${UNCUT}`, 'g');
 
 export function audience(world: World): Partial<Hooks> {
   const { tables, record } = world;
@@ -44,7 +45,9 @@ export function audience(world: World): Partial<Hooks> {
   function checkNotGone(here: string, text: string, where: string): void {
     const mark = gone.size > 0 && marksIn(unechoed(text)).find((mark) => gone.has(mark));
     assert(!mark, `${where} in ${here} holds ${mark}, which was revoked or erased.`);
-    const work = text.match(WORK)?.find((id) => !visibility.maySeeWork(here, id));
+    const work =
+      text.match(REVIEWED)?.find((id) => !visibility.maySeeWork(here, id)) ??
+      text.match(HEARSAY)?.find((id) => !visibility.mayHearOf(here, id));
     assert(!work, `${where} in ${here} tells of ${work}, which may not be shown there.`);
   }
 

@@ -9,7 +9,6 @@ import type { Grant } from '../../../actors/core/protocols/settings.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { playsAgent } from '../cast/characters.ts';
 import { fenced, helperTaskIn, promptOf } from '../cast/prompt.ts';
-import { LOSES_JOBS } from '../world/faults.ts';
 import { type ModelCall, toolCallsOf } from '../world/record.ts';
 import type { Hooks } from '../world/watcher.ts';
 import { addTo, type Tally, type World } from '../world/world.ts';
@@ -130,8 +129,7 @@ export function boundedSpend(world: World): Partial<Hooks> {
       }
     },
 
-    onFault(fault) {
-      if (!LOSES_JOBS.test(fault)) return;
+    onJobsInDoubt() {
       for (const [name, count] of Object.entries(jobs)) addTo(repeats, name, count);
     },
 

@@ -4,7 +4,6 @@ import assert from 'node:assert';
 import { playsAgent } from '../cast/characters.ts';
 import { beforeCut, promptOf } from '../cast/prompt.ts';
 import { classified } from '../cast/readers.ts';
-import { LOSES_JOBS } from '../world/faults.ts';
 import { toolCallsOf } from '../world/record.ts';
 import type { Hooks } from '../world/watcher.ts';
 import { addTo, type Tally, type World } from '../world/world.ts';
@@ -80,8 +79,8 @@ export function capture(world: World): Partial<Hooks> {
       }
     },
 
-    onFault(fault) {
-      if (LOSES_JOBS.test(fault)) for (const text of Object.keys(posted)) addTo(repeats, text);
+    onJobsInDoubt() {
+      for (const text of Object.keys(posted)) addTo(repeats, text);
     },
 
     onCall({ role, request }) {

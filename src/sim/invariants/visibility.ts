@@ -60,6 +60,13 @@ export class Visibility {
     return this.maySee(here, this.#originOf(id)) || !!this.#shares.get(id)?.has(here);
   }
 
+  /** Whoever may read a conversation may find what was said there of work that is shared with it. */
+  mayHearOf(here: string, id: string): boolean {
+    return [...this.#members.keys(), here].some(
+      (there) => this.maySee(here, there) && this.maySeeWork(there, id),
+    );
+  }
+
   /** Whether anything at all from `source` may be shown. */
   maySeeSome(here: string, source: string): boolean {
     const isShown = (id: string): boolean =>

@@ -54,7 +54,6 @@ export type AnyFault = FaultAt<Site>;
 export const FAULTS: readonly Fault[] = Object.values(SITES).flat();
 export const CLUSTER_FAULTS: readonly AnyFault[] = Object.values(CLUSTER_SITES).flat();
 
-/** After one of these, a job that was in a worker's hands may be made again, and is not charged. */
 export const LOSES_JOBS =
   /^(crash|bus_|claim_|worker_|restart|failed_commit|commit_|freeze|record_|peer_|cut_|join)/;
 

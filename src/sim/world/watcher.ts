@@ -57,6 +57,8 @@ export interface Hooks {
   onAct(act: Act): void;
   onAcknowledged(act: Act): void;
   onFault(fault: string): void;
+  /** Any job that is in a worker's hands may now be made again, and is not charged. */
+  onJobsInDoubt(): void;
   /** A host begins something that reaches outside it. */
   onEffect(what: string, host: Life): void;
   /** Once all is at rest, with what a new host would read. */

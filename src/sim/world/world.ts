@@ -16,7 +16,7 @@ import type { Change, JournalRow } from '../../../host/record/tables.ts';
 import { forever, type Life, type VirtualClock, virtualClock } from './clock.ts';
 import type { Conditions } from './conditions.ts';
 import { type Dice, mix, newDice } from './dice.ts';
-import { Faults, type Site } from './faults.ts';
+import { Faults, LOSES_JOBS, type Site } from './faults.ts';
 import { Files } from './files.ts';
 import { LeaseTime } from './lease-time.ts';
 import { Mirror } from './mirror.ts';
@@ -188,6 +188,7 @@ export class World implements Run {
     addTo(this.counts.faults, fault);
     this.note('fault', () => fault.replaceAll('_', ' '));
     this.check('onFault', fault);
+    if (LOSES_JOBS.test(fault)) this.check('onJobsInDoubt');
     this.onFault?.();
   }
 

@@ -42,7 +42,12 @@ export function clusterNetwork(world: World, network: Network): (machine: Machin
           if (grant?.status === 'granted') world.check('onEffect', 'A job', machine.life);
           return grant;
         }),
-      result: (message) => hear(() => handlers.result(message)),
+      // A fault's harm can outlast it, as when a lost heartbeat ends a lease some seconds later.
+      result: (message) =>
+        hear(() => handlers.result(message)).catch((error: unknown) => {
+          world.check('onJobsInDoubt');
+          throw error;
+        }),
     };
   }
 
