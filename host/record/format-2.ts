@@ -187,6 +187,8 @@ export function toFormat2(database: Database): void {
     ALTER TABLE timers ADD COLUMN kind TEXT;
     ALTER TABLE verdicts ADD COLUMN objections TEXT NOT NULL DEFAULT '[]';
     CREATE INDEX receipts_here ON receipts (origin, ordinal);
+    CREATE INDEX deliveries_open_by_state ON deliveries (conversation, state, closedAt, ordinal)
+      WHERE closedAt IS NULL;
 
     -- So that erasing a conversation reads only its own rows.
     CREATE INDEX commitments_here ON commitments (origin, ordinal);

@@ -50,10 +50,10 @@ export const recordState = hostAction<'delivery', DeliveryState>(
     tx.table('deliveries', OWNER).patch({ id }, fields);
     if (isNews) tx.announce(conversation, { type: 'delivery', delivery: id, state });
 
-    const open = tx.find('deliveries', { conversation, closedAt: null });
-    const first = open.find((row) => row.state === 'owed');
-    if (first && !open.some((row) => row.state === 'sending'))
-      tx.send('delivery', first.id, { type: 'next' });
+    const firstThatIs = (state: DeliveryState): DeliveryRow | undefined =>
+      tx.find('deliveries', { conversation, state, closedAt: null }, { limit: 1 })[0];
+    const next = firstThatIs('owed');
+    if (next && !firstThatIs('sending')) tx.send('delivery', next.id, { type: 'next' });
   },
 );
 
