@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { telegram } from '../../src/connectors/index.ts';
+import { telegramApi } from '../../src/connectors/telegram/api.ts';
 import { eventually } from '../support/process.ts';
 import { call, commit, say, textOf } from '../support/script.ts';
+import { json, platformServer } from './platforms/server.ts';
 import { BOT, declined, fakeTelegram, GROUP, message, TOKEN } from './platforms/telegram.ts';
 import { closing, hosting } from './support.ts';
 
@@ -194,4 +196,17 @@ test.each([
   ['webhookUrl', 'http://127.0.0.1/hook'],
 ])('a wrong %s stops the start, and is named', async (field, value) => {
   await expect(onTelegram({}, { [field]: value })).rejects.toThrow(`${field} was rejected`);
+});
+
+test("a proxy's own JSON is not taken for Telegram's answer", async () => {
+  const proxy = await platformServer({
+    isSend: () => false,
+    answer: () => json({ message: 'Bad gateway' }, 502),
+  });
+  onTestFinished(proxy.goDown);
+  const call = telegramApi(TOKEN, proxy.url);
+
+  await expect(call(new AbortController().signal, (api) => api.getMe())).rejects.toThrow(
+    'Telegram did not answer.',
+  );
 });

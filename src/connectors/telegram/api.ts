@@ -13,10 +13,10 @@ export type TelegramCall = <T>(
   call: (api: Api, signal: Signal) => Promise<T>,
 ) => Promise<T>;
 
-function explained(error: GrammyError | HttpError): Error {
-  if (!('error_code' in error)) return noAnswer('Telegram', error.error);
-
+function explained(error: Partial<GrammyError & HttpError>): Error {
   const { error_code: status, description, parameters } = error;
+  if (status === undefined) return noAnswer('Telegram', error.error);
+
   const message = `Telegram answered ${status}: ${description}.`;
   return failureOf(status, message, (parameters?.retry_after ?? 0) * SECOND_MS);
 }
