@@ -56,6 +56,14 @@ const commands = {
   cycles: (agents: string[]): Promise<number[]> =>
     Promise.all(agents.map((agent) => cycleOn(host, agent).then(Date.now))),
 
+  /** How long it takes, asking again and again, to get a health report that leaves out no shard. */
+  async secondsToWholeHealth(): Promise<number> {
+    const [began, goOn] = [performance.now(), forSeconds(60)];
+    while ((await host.health()).warnings.some(({ code }) => code === 'shards_silent'))
+      if (!goOn()) throw new Error('Health still leaves out shards after a minute.');
+    return (performance.now() - began) / 1_000;
+  },
+
   async residentBytes(): Promise<number> {
     globalThis.gc?.();
     return process.memoryUsage.rss();

@@ -46,6 +46,7 @@ export async function startHost(settings: HostSettings): Promise<RemoteHost> {
     data: settings.data,
     pace: command('pace'),
     cycles: command('cycles'),
+    secondsToWholeHealth: command('secondsToWholeHealth'),
     residentBytes: command('residentBytes'),
     close: () => command('close')().then(kill),
     kill,

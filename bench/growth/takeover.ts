@@ -36,6 +36,7 @@ async function measure(folder: string, { what, agents, each }: Load): Promise<Fi
   const probes = agentOfEachShard();
   await asked.cycles(probes);
   const [resident, disk] = [await lost.residentBytes(), bytesIn(lost.data)];
+  const healthSeconds = await asked.secondsToWholeHealth();
 
   const lostAt = Date.now();
   await lost.kill();
@@ -53,6 +54,7 @@ async function measure(folder: string, { what, agents, each }: Load): Promise<Fi
       aim: { atMost: 15 },
       from: `the first lost shard after ${first.toFixed(1)} s`,
     },
+    { what: 'the same: until health covers every shard', value: healthSeconds, unit: ' s' },
     {
       what: 'the same: in PostgreSQL',
       value: Number(bytes) / MB,

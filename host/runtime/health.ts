@@ -112,20 +112,28 @@ function nameOf({ loop, store }: Core, actor: string): string {
   return `“${headline(workTitle(loop.view(row.agent), row.id), 100)}” (${actor})`;
 }
 
+/** The ordinal up to which an agent's cards were found to lack nothing, and the tools that it had. */
+const lookedAt = new WeakMap<Agent, { tools: string; through: number }>();
+
+/** A host may hold a million cards, so each is read once while the tools stay the same. */
 function missingTools(core: Core, agent: Agent): Sliced<HealthFinding[]> {
   const { store } = core;
-  const open = rowsOf(store, 'commitments', { agent: agent.id, closedAt: null }, 'ordinal');
-  return flatMapped(open, ({ id }) => {
-    const checks =
-      readDocument(store, id, 'card')?.criteria.flatMap(({ check }) => check ?? []) ?? [];
-    const what = checks.map((check) => lackedFor(agent, check)).find(Boolean);
+  const tools = [...agent.tools.keys()].join();
+  const known = lookedAt.get(agent);
+  const seen = known?.tools === tools ? known : { tools, through: 0 };
+  lookedAt.set(agent, seen);
+
+  let isWhole = true;
+  const where = { agent: agent.id, closedAt: null };
+  const open = rowsOf(store, 'commitments', where, 'ordinal', { after: seen.through });
+  return flatMapped(open, ({ id, ordinal }) => {
+    const card = readDocument(store, id, 'card');
+    const what = card?.criteria.map(({ check }) => check && lackedFor(agent, check)).find(Boolean);
+    isWhole &&= card !== undefined && !what;
+    if (isWhole) seen.through = ordinal;
     if (!what) return [];
-    return [
-      {
-        code: 'missing_tool',
-        message: `The card of ${nameOf(core, id)} needs ${what}. Restore it, or close the commitment.`,
-      },
-    ];
+    const message = `The card of ${nameOf(core, id)} needs ${what}. Restore it, or close the commitment.`;
+    return [{ code: 'missing_tool', message }];
   });
 }
 

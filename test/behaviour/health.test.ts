@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { ModelError } from '../../src/index.ts';
 import { spyTool, waitOn, whileStopped } from '../host/fixtures.ts';
 import { DAY, MINUTE, rig, SECOND } from '../support/rig.ts';
@@ -119,8 +119,13 @@ test('a live card that names a tool that is gone is a problem until it is closed
   });
   await host.say('Do it');
   expect(await problems(host)).toEqual([]);
+  // A card that lacked nothing is not read again.
+  const { mock } = vi.spyOn(host.store, 'get');
+  expect(await problems(host)).toEqual([]);
+  expect(mock.calls.filter(([, { kind }]) => kind === 'card')).toEqual([]);
 
   await host.crash({ agent: {} });
+  expect(await problems(host)).toEqual(['missing_tool']);
   expect((await host.host.health()).problems).toEqual([
     { code: 'missing_tool', message: expect.stringMatching(/“Do the job” \(c_.*"look"/) },
   ]);

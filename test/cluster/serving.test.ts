@@ -205,6 +205,25 @@ test('only the host that leaves or is cut off says 503, and health waits for no 
   });
 });
 
+test('a shard that is slow to report gives its last report, and is not asked twice at once', async () => {
+  const rig = clusterRig({ agents: AGENTS, shards: 1 });
+  const { host, cluster } = await rig.start();
+  await rig.advance(LEASE);
+  const first = await rig.when(host.health(), 1);
+
+  const slow = vi.spyOn(cluster.member.shard(0).served.host, 'health');
+  slow.mockReturnValue(new Promise(() => {}));
+  for (const _ of [1, 2])
+    expect(await rig.when(host.health(), 1_501)).toMatchObject({
+      agents: first.agents,
+      warnings: [],
+    });
+  expect([first.agents.length, slow.mock.calls.length]).toEqual([6, 1]);
+
+  await rig.advance(300_000);
+  expect(codes((await rig.when(host.health(), 1_501)).warnings)).toEqual(['shards_silent']);
+});
+
 test('hosts that differ in an agent or a token say so, and a path or a key is no difference', async () => {
   const lines = [];
   const logger = pino({ level: 'warn' }, { write: (line) => lines.push(JSON.parse(line)) });

@@ -10,11 +10,12 @@ import { hostClosed } from '../../../host/kernel/errors.ts';
 import { atMost, type Clock } from '../../../host/kernel/ports.ts';
 import type { ClusterHealth, Health, HealthFinding } from '../../../host/runtime/health.ts';
 import { mergeHealth } from '../../../host/runtime/merged-health.ts';
-import type { HostCluster } from './shard.ts';
+import type { HostCluster, Served } from './shard.ts';
 
 /** Another host has time to give up on a shard of its own and still answer. */
 const SHARD_MS = 1.5 * SECOND_MS;
 const HOST_MS = 2 * SECOND_MS;
+const STALE_MS = 5 * MINUTE_MS;
 const UNSERVED_MS = MINUTE_MS;
 const MOST_DIFFERENCES = 10;
 
@@ -23,21 +24,29 @@ interface Part {
   shards: number[];
 }
 
-async function gathered<T>(clock: Clock, ms: number, work: Promise<T>[]): Promise<T[]> {
-  const answers: T[][] = work.map(() => []);
-  const taking = work.map(async (one, place) => answers[place]?.push(await one));
-  await atMost(clock, ms, Promise.allSettled(taking));
-  return answers.flat();
+/** Each shard's report that is being made, and its last. */
+const reports = new WeakMap<Served, { next?: Promise<void>; last?: Health; lastAt?: number }>();
+
+/** A shard that is too large to report in time gives the last report that it finished. */
+async function latestOf(served: Served, clock: Clock): Promise<Health | undefined> {
+  const report = reports.get(served) ?? {};
+  reports.set(served, report);
+  report.next ??= served.host.health().then(
+    (last) => void Object.assign(report, { next: undefined, last, lastAt: clock.now() }),
+    () => void reports.delete(served),
+  );
+  await atMost(clock, SHARD_MS, report.next);
+  const { last, lastAt = 0 } = reports.get(served) ?? {};
+  return clock.now() - lastAt < STALE_MS ? last : undefined;
 }
 
 /** Of the shards that this host serves. */
 export async function ownPart({ member }: HostCluster, clock: Clock): Promise<Part> {
-  const asked = member.shards.flatMap(({ state, trouble, served, tenure }) =>
-    state === 'serving' && trouble === undefined && served
-      ? served.host.health().then((health) => ({ health, shard: tenure.shard }))
-      : [],
-  );
-  const answers = await gathered(clock, SHARD_MS, asked);
+  const asked = member.shards.map(async ({ state, trouble, served, tenure: { shard } }) => {
+    const health = state === 'serving' && !trouble && served && (await latestOf(served, clock));
+    return health ? [{ health, shard }] : [];
+  });
+  const answers = (await Promise.all(asked)).flat();
   return {
     health: mergeHealth(answers.map(({ health }) => health)),
     shards: answers.map(({ shard }) => shard),
@@ -131,6 +140,10 @@ export async function ownHealth(cluster: HostCluster, clock: Clock): Promise<Hea
 export async function clusterHealth(cluster: HostCluster, clock: Clock): Promise<Health> {
   if (cluster.isClosed) throw hostClosed();
   const others = cluster.isCutOff ? [] : cluster.others;
-  const asked = [cluster.id, ...others].map((host) => cluster.callHost<Part>(host, 'health'));
-  return reportOf(cluster, clock, await gathered(clock, HOST_MS, asked), cluster.shards);
+  const parts: Part[][] = [];
+  const asked = [cluster.id, ...others].map(async (host, place) => {
+    parts[place] = [await cluster.callHost<Part>(host, 'health')];
+  });
+  await atMost(clock, HOST_MS, Promise.allSettled(asked));
+  return reportOf(cluster, clock, parts.flat(), cluster.shards);
 }
