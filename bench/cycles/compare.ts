@@ -6,9 +6,12 @@ import { join } from 'node:path';
 import { MB, median, table } from '../support/measure.ts';
 import { inNewFolder, inNewProcess, NODE, ROOT } from '../support/processes.ts';
 import { CONTENDERS, type Contender } from './contender.ts';
-import type { Pace, Round, RoundOptions } from './round.ts';
+import type { Round, RoundOptions } from './round.ts';
 
-export type Results = Partial<Record<Contender, Round>>;
+/** `spread` is the lowest and the highest rate of all the rounds. */
+type Summary = Round & Record<'at1' | 'at64', { spread: string }>;
+
+export type Results = Partial<Record<Contender, Summary>>;
 
 export function installPeers(): void {
   const cwd = join(ROOT, 'bench');
@@ -30,9 +33,11 @@ function onLoopbackOnly(): string[] {
   return NODE;
 }
 
-function medianOf(rounds: readonly Round[]): Round {
+function medianOf(rounds: readonly Round[]): Summary {
   const of = (figure: (round: Round) => number): number => median(rounds.map(figure));
-  const paceAt = (at: 'at1' | 'at64'): Pace => ({
+  const ratesAt = (at: 'at1' | 'at64'): number[] => rounds.map((one) => one[at].cyclesPerSecond);
+  const paceAt = (at: 'at1' | 'at64'): Summary['at1'] => ({
+    spread: [Math.min, Math.max].map((end) => end(...ratesAt(at)).toFixed(0)).join(' to '),
     cyclesPerSecond: of((round) => round[at].cyclesPerSecond),
     medianMs: of((round) => round[at].medianMs),
     p99Ms: of((round) => round[at].p99Ms),
@@ -84,8 +89,8 @@ export function sdkOverheadMs({ inProcess, aiSdk }: Results): number | undefined
 }
 
 export function describe(results: Results): string {
-  const cells = ({ cyclesPerSecond, medianMs, p99Ms }: Pace): string[] => [
-    cyclesPerSecond.toFixed(0),
+  const cells = ({ cyclesPerSecond, spread, medianMs, p99Ms }: Summary['at1']): string[] => [
+    `${cyclesPerSecond.toFixed(0)} (${spread})`,
     `${medianMs.toFixed(1)} / ${p99Ms.toFixed(1)}`,
   ];
   const figures = table([
