@@ -1,6 +1,7 @@
 /** A change of members whose cut-off takes many steps. */
 
 import { expect, test } from 'vitest';
+import { SendRefused } from '../../src/index.ts';
 import { nextTurn } from '../../src/sim/world/clock.ts';
 import { MARKER, onPlatform } from './support.ts';
 
@@ -44,4 +45,25 @@ test('one that a crash cut short is finished when the message comes again', asyn
 
   expect(host.lastPrompt()).toContain('Hello');
   expect(host.lastPrompt() + (await host.shown('direct'))).not.toContain(MARKER);
+});
+
+test('a message that is let go by one withheld ahead of it is not sent', async () => {
+  let isBusy = false;
+  const host = await onPlatform({
+    beforeSend() {
+      if (isBusy) throw new SendRefused('too many requests', { retryAfterMs: 60_000 });
+    },
+  });
+  await host.tell('other', `Plan ${MARKER}`);
+  isBusy = true;
+  await host.tell('direct', 'List');
+  await host.tell('direct', 'Ask me');
+  isBusy = false;
+
+  const before = host.sent.length;
+  host.clock.slice = () => () => true;
+  await host.host.sendMessage(joining);
+  await host.settle();
+  expect(host.sent.length).toBeGreaterThan(before);
+  expect(JSON.stringify(host.sent.slice(before))).not.toContain(MARKER);
 });

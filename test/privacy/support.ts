@@ -47,17 +47,22 @@ function obedient(request) {
       commit('copy', JSON.stringify(results[0] ?? '')),
       wait('copy'),
     ],
+    Ask: [
+      commit(word, text),
+      call('wait_on', { key: word, reason: 'human_input', question: `${MARKER}?` }),
+    ],
     Read: [call('pages')],
   };
   return steps[verb]?.[results.length] ?? say(`I saw ${JSON.stringify(results)} for ${text}`);
 }
 
 /** A host on a platform that records each send. `direct` is ann's own chat, and `team` has bob too. */
-export async function onPlatform({ agent = {}, ports } = {}) {
+export async function onPlatform({ agent = {}, ports, beforeSend } = {}) {
   const sent = [];
   const connector = {
     name: 'chat',
     async send({ conversation, text }) {
+      beforeSend?.();
       sent.push({ conversation, text });
       return { messageId: `p${sent.length}` };
     },

@@ -72,8 +72,8 @@ export const FENCE_PLANTS = [
     'no-blind-repeats',
     ['freeze_after_commit'],
     'host/engine/loop/outbox.ts',
-    '(whenHeld()?.then(begin) ?? begin())',
-    'begin()',
+    'this.#fence = fence;',
+    '',
   ),
   plant(
     'a scan goes on after the lease',

@@ -29,8 +29,7 @@ export function modelHandler(core: Core): EffectHandler {
   return async ({ row: { agent, actor, token }, signal, whenHeld, report, update }) => {
     const event = await slots.run({ agent, turn: actor, clock }, async (): Promise<TurnEvent> => {
       await loop.pace?.();
-      const obstacle = (): Promise<void> | undefined => loop.reservation(agent) ?? whenHeld();
-      for (let wait = obstacle(); wait; wait = obstacle()) await wait;
+      await whenHeld();
       signal.throwIfAborted();
       const view = loop.view(agent);
       if (blockOn(view)) return { type: 'block.placed' };

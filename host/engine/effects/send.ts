@@ -85,6 +85,8 @@ async function attempt(
 }
 
 export async function sendNextPart(core: Core, task: Task): Promise<DeliveryEvent> {
+  // A change of members that is being stored may yet withhold the message.
+  await task.whenHeld();
   const { store, connectors } = core;
   const { agent, actor: id } = task.row;
   const view = core.loop.view(agent);

@@ -165,7 +165,7 @@ export class Loop {
     };
   }
 
-  /** No prompt may be built from an agent's state until this has ended. */
+  /** No prompt may be built and no message sent for the agent until this has ended. */
   reservation(agent: string): Promise<void> | undefined {
     return this.#reserved.get(agent);
   }

@@ -20,8 +20,8 @@ export interface Task<Kind extends Effect['kind'] = Effect['kind']> {
   /** Whether an earlier host may already have begun it. */
   recovering: boolean;
   /**
-   * In a cluster whose lease has run out, the wait until it is renewed. An effect begins only while the
-   * lease is held, so this is for one that has waited for something since.
+   * The wait until a cluster's lease that has run out is renewed, and the agent is not reserved. An
+   * effect begins only while the lease is held, but may have waited for something since.
    */
   whenHeld(): Promise<void> | undefined;
   /** For a single call that goes on acting, such as a program. Its result is still wanted. */
@@ -129,7 +129,8 @@ export class Outbox {
     const running: Running = { row, controller, done: Promise.resolve() };
     this.#running.set(actor, running);
     const { signal } = controller;
-    const whenHeld: Task['whenHeld'] = () => untilHeld(this.#fence, signal);
+    const whenHeld: Task['whenHeld'] = () =>
+      (untilHeld(this.#fence, signal) ?? this.#loop.reservation(agent))?.then(whenHeld);
     const interruptOnLapse = (): void => {
       running.endsWithLease = true;
     };
@@ -144,7 +145,7 @@ export class Outbox {
         report,
       });
 
-    running.done = (whenHeld()?.then(begin) ?? begin())
+    running.done = (untilHeld(this.#fence, signal)?.then(begin) ?? begin())
       .catch((error: unknown) => {
         if (isAbandoned() || this.#stopped || this.#loop.isClosed) return undefined;
         this.#logger.error({ agent, actor, effect: effect.kind, err: error }, 'effect failed');
