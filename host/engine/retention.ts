@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { HOST } from '../../actors/core/agent/block.ts';
+import { removeUnfinished } from '../../actors/core/tables/attachments.ts';
 import { expireAudit } from '../../actors/core/tables/audit.ts';
 import { composition } from '../../actors/features/composition.ts';
 import { DAY_MS, SECOND_MS } from '../../actors/kernel/limits.ts';
@@ -88,6 +89,7 @@ function expiryOf(
   { workMs, conversationMs }: Terms,
 ): ((step: Step) => Sliced) | undefined {
   const { id, kind, agent, parent, endedAt } = actor;
+  if (kind === 'agent') return removeUnfinished;
   if (kind === 'conversation' && parent === agent)
     return (step) => expireConversation(step, id, conversationMs);
   if (kind === 'conversation' && endedAt !== null)

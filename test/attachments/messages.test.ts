@@ -1,11 +1,12 @@
 /** Files that come with a message: what is kept, what a model is given, and who may have them. */
 
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { StoreFailure } from '../../host/record/port.ts';
 import { ModelError } from '../../src/index.ts';
 import { nextTurn } from '../../src/sim/world/clock.ts';
 import { refusal, served, until } from '../api/served.ts';
 import { storeOnDisk } from '../privacy/support.ts';
-import { rig } from '../support/rig.ts';
+import { DAY, rig } from '../support/rig.ts';
 import { call, say, textOf } from '../support/script.ts';
 import { reply } from '../support/tools.ts';
 import { base64, filesIn, hashOf, MB, namesIn, pdf, png, seeing, seeingRig } from './files.ts';
@@ -45,6 +46,45 @@ test('a large file is written in steps, and a crash among them leaves none of it
   await host.say('Look', { attachments: [photo] });
   expect(filesIn(lastRequest(host))[0].data === base64(photo)).toBe(true);
   expect(host.store.count('attachments', {})).toBe(1);
+});
+
+/** Leaves the first parts of the files behind, as the commit after them fails. */
+async function failAmidFiles(host, attachments, parts) {
+  host.clock.slice = () => () => true;
+  const { transaction } = host.store;
+  const failing = vi.spyOn(host.store, 'transaction').mockImplementation((work) => {
+    if (host.store.count('blobs', {}) >= parts) throw new StoreFailure('the disk is full');
+    return transaction.call(host.store, work);
+  });
+  await expect(
+    host.host.sendMessage({ ...where, id: 'lost', from: 'ann', text: 'Look', attachments }),
+  ).rejects.toMatchObject({ code: 'store_unavailable' });
+  failing.mockRestore();
+  expect(host.store.count('blobs', {})).toBe(parts);
+}
+
+test.each([
+  ['erasure', (host) => host.host.eraseConversation({ ...where, reason: 'on request' })],
+  ['retention', (host) => host.advance(DAY)],
+])('%s removes the files of a message whose commit failed', async (_, remove) => {
+  const host = await rig({ options: { retention: { conversationDays: 5 } } });
+  await host.say('Hello');
+  await failAmidFiles(host, [png('large.png', MB)], 2);
+  await remove(host);
+  expect(host.store.count('blobs', {})).toBe(0);
+});
+
+test('files that are left by a crash during their removal go at the next start', async () => {
+  const host = await rig();
+  await failAmidFiles(host, [png('small.png'), png('large.png', MB)], 3);
+  const where = { origin: 'unfinished', position: 0 };
+  const { hash } = host.store.get('attachments', where);
+  host.store.transaction(() => {
+    host.store.apply({ op: 'remove', table: 'attachments', where });
+    host.store.apply({ op: 'remove', table: 'blobs', where: { agent: 'default', hash } });
+  });
+  await host.crash();
+  expect(host.store.count('blobs', {})).toBe(0);
 });
 
 test('the bytes decide the type, and what is no image or PDF is only named', async () => {

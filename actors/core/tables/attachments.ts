@@ -109,7 +109,7 @@ export function* removeAttachments(
   }
 }
 
-/** A message's files are written ahead of it under this origin, where a crash may leave them. */
+/** A message's files are written ahead of it under this origin, where a failure may leave them. */
 export function removeUnfinished(tx: AgentTransaction): Sliced {
   return removeAttachments(tx, { agent: tx.agent, origin: UNFINISHED });
 }

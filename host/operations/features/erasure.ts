@@ -143,6 +143,7 @@ function* eraseTheRest(
   const span = { after: from.ordinal };
   dropUnread(step, conversation, () => true);
   yield* blank(step, conversation, span);
+  yield* removeUnfinished(step);
   // These two go by origin, and so also find what no actor accounts for.
   for (const thread of threadsOf(step, conversation)) yield* forgetThread(step, thread);
   removeDocumentsFrom(step, conversation, ['clears', 'request', 'withheld']);
@@ -244,7 +245,7 @@ export async function resumeErasures(core: Core): Promise<void> {
       }
     }
   }
-  for (const { agent } of store.find('attachments', { origin: UNFINISHED, position: 0 })) {
+  for (const { agent } of store.find('attachments', { origin: UNFINISHED })) {
     await longChange(core, agent, 'tidy', removeUnfinished).catch((error: unknown) =>
       logger.error({ problem: messageOf(error) }, 'files of a lost message not removed'),
     );
