@@ -25,7 +25,7 @@ import { attachmentSchema } from './commitment-shapes.ts';
 import { holdupOf } from './holdups.ts';
 import { plainField, plainMessage, plainPin } from './plain.ts';
 
-export const shownMessage = named(
+const shownMessage = named(
   'Message',
   z.object({
     id: z.string(),
