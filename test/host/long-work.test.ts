@@ -99,17 +99,21 @@ test('the state of a large tree is packed, compared and digested in parts', asyn
   const value = { files, none: new Map(), list: ['a\nb'] };
   expect(await unpack(await pack(value))).toEqual({ ...value, files: [...files], none: [] });
   expect(await unpack(await pack('a\ndiff'))).toBe('a\ndiff');
+  const long = Array.from({ length: 60_000 }, (_, n) => `€${n ** 3}`).join('\n');
+  const packed = await pack(long);
+  expect((await unpack(packed)) === long).toBe(true);
+  await expect(unpack(packed.slice(0, -8))).rejects.toThrow('unexpected end of file');
 
   const whole = createHash('sha256').update(JSON.stringify([...files]));
   expect(await digestOf(files)).toBe(whole.digest('base64url').slice(0, 16));
 
   const tree = fc.array(fc.tuple(fc.constantFrom(...'abcdef'), fc.constantFrom('1', '2')));
-  const property = fc.property(tree, tree, (...lists) => {
+  const property = fc.asyncProperty(tree, tree, async (...lists) => {
     const [before, after] = lists.map((list) => new Map(list));
     const moved = [...'abcdef'].filter((name) => before.get(name) !== after.get(name));
-    expect(differences(before, after).map(({ name }) => name)).toEqual(moved);
+    expect((await differences(before, after)).map(({ name }) => name)).toEqual(moved);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test('some fields of a row are the same from the buffer as from SQLite', async () => {

@@ -125,6 +125,20 @@ describe('the diff', () => {
     expect(diff).toMatch(/\nchanged: a\n\n.*\n-é\n\+b$/s);
   });
 
+  test('a long file has its patch, and one too long to keep has its two ends', async () => {
+    const lines = (count) => Array.from({ length: count }, (_, n) => `${n}é`.padEnd(99)).join('\n');
+    const { write, compare } = await watched({ kept: `a\n${lines(4_000)}`, long: lines(6_000) });
+    write('kept', `b\n${lines(4_000)}`);
+    write('long', lines(20_000));
+
+    const [, kept, long] = (await compare()).diff.split('\n\n');
+    expect(kept).toMatch(/\n@@ -1,4 \+1,4 @@\n-a\n\+b\n 0é +\n 1é +\n 2é +$/);
+    expect(long).toMatch(
+      /It now reads:\]\n 0é .*\n\[… 10\d{5} characters left out …\]\n.*\n 19999é +$/s,
+    );
+    expect(long.length).toBeLessThan(1_000_100);
+  });
+
   test('it shows configuration and tests before other files', async () => {
     const { write, remove, compare } = await watched({
       'a.js': 'one\n',

@@ -30,7 +30,7 @@ const baselineSchema = z.object({ format: z.literal([1, 2]), gzip: z.string() })
 interface Stored extends Outputs {
   files: [name: string, fingerprint: string][];
   protectedFiles: [name: string, fingerprint: string][];
-  /** In base64. Format 1 has the text itself. */
+  /** A character for each byte, which packs far smaller than base64. Format 1 has the text itself. */
   texts: [name: string, bytes: string][];
 }
 
@@ -46,13 +46,14 @@ interface Snapshot {
 export async function openBaseline(baseline: Json): Promise<Snapshot> {
   const { format, gzip } = baselineSchema.parse(baseline);
   const { files, protectedFiles, texts, ...outputs } = await unpack<Stored>(gzip);
-  const inBase64 = (text: string): string =>
-    format === 1 ? Buffer.from(text).toString('base64') : text;
   return {
     outputs,
     files: await mapOf(files),
     protectedFiles: await mapOf(protectedFiles),
-    texts: await mapOf(texts.map(([name, text]) => [name, inBase64(text)])),
+    texts: await mapOf(
+      texts,
+      format === 1 ? (text) => Buffer.from(text).toString('latin1') : String,
+    ),
     isPartial: format === 1,
   };
 }
@@ -82,14 +83,14 @@ async function textsOf(tree: Tree, files: Fingerprints): Promise<Snapshot['texts
   for (const [name, print] of files) if (!print.startsWith(STAMP)) hashed.push({ name });
   let room: number = BOUNDS.baselineTextBytes;
 
-  for (const { name } of byImportance(hashed)) {
+  for (const { name } of await byImportance(hashed)) {
     await pace();
     const bytes = bytesAt(tree, name, BOUNDS.keptFileBytes);
     // UTF-16 has zero bytes too, so only a run of them marks a file as not worth the room.
     if (bytes === undefined || bytes.includes('\0\0\0')) continue;
     room -= bytes.length;
     if (room < 0) break;
-    texts.set(name, bytes.toString('base64'));
+    texts.set(name, bytes.toString('latin1'));
   }
   return texts;
 }
@@ -100,17 +101,16 @@ function scanWith(tree: Tree, outputs: Outputs): Promise<Fingerprints> {
 }
 
 /** The files as format 1 would have noted them: none of the stamps but a large file's size and date. */
-function withoutStamps(files: Fingerprints, before: Snapshot): Fingerprints {
-  return new Map(
-    [...files].flatMap(([name, print]): [string, string][] => {
-      if (!print.startsWith(STAMP)) return [[name, print]];
-      return before.files.has(name) ? [[name, print.slice(1).split(' ', 2).join(' ')]] : [];
-    }),
-  );
+function* withoutStamps(files: Fingerprints, before: Snapshot): Generator<[string, string]> {
+  for (const [name, print] of files) {
+    if (!print.startsWith(STAMP)) yield [name, print];
+    else if (before.files.has(name)) yield [name, print.slice(1).split(' ', 2).join(' ')];
+  }
 }
 
-function changesSince(before: Snapshot, files: Fingerprints): Difference[] {
-  return differences(before.files, before.isPartial ? withoutStamps(files, before) : files);
+async function changesSince(before: Snapshot, files: Fingerprints): Promise<Difference[]> {
+  const now = before.isPartial ? await mapOf(withoutStamps(files, before)) : files;
+  return differences(before.files, now);
 }
 
 function copyEntry(name: string, from: Map<string, string>, to: Map<string, string>): void {
@@ -137,14 +137,14 @@ export async function takeBaseline(
   const isProtected = protectionOf(tree, protect);
 
   for (const { before, isOwn, protect: theirs } of earlier.toReversed()) {
-    for (const { name } of changesSince(before, now).filter(({ name }) => isOwn(name))) {
+    for (const { name } of (await changesSince(before, now)).filter(({ name }) => isOwn(name))) {
       copyEntry(name, before.files, files);
       copyEntry(name, before.texts, texts);
     }
 
     // Only what both protect: unfinished work on any other file is for a verifier to judge.
     const left = await protectedFiles(tree, theirs, isOutput);
-    for (const { name } of differences(before.protectedFiles, left)) {
+    for (const { name } of await differences(before.protectedFiles, left)) {
       if (isProtected(name) && isOwn(name)) copyEntry(name, before.protectedFiles, guarded);
     }
   }
@@ -155,7 +155,7 @@ export async function takeBaseline(
 export async function thinned(tree: Tree, baseline: Json): Promise<Json> {
   const { format, gzip } = baselineSchema.parse(baseline);
   const before = await openBaseline(baseline);
-  const changes = changesSince(before, await scanWith(tree, before.outputs));
+  const changes = await changesSince(before, await scanWith(tree, before.outputs));
   const changed = new Set(changes.map(({ name }) => name));
   const stored = await unpack<Stored>(gzip);
   const texts = new Map(stored.texts.filter(([name]) => changed.has(name)));
@@ -178,10 +178,8 @@ export async function touchedSince(
   before: Snapshot,
   protect: readonly string[],
 ): Promise<string[]> {
-  return differences(
-    before.protectedFiles,
-    await protectedFiles(tree, protect, outputsIn(before.outputs)),
-  )
+  const now = await protectedFiles(tree, protect, outputsIn(before.outputs));
+  return (await differences(before.protectedFiles, now))
     .filter(({ name, how }) => how !== 'added' || !LITTER.test(name))
     .map(({ name, how }) => `${shown(name)} (${how})`);
 }
@@ -198,14 +196,14 @@ export async function compareWith(
   const files = await scanWith(tree, before.outputs);
   const bulkOf = bulkFinder(before.outputs);
   const diff = await renderDiff(
-    withoutFullFolders(changesSince(before, files)).map((one) => ({
+    withoutFullFolders(await changesSince(before, files)).map((one) => ({
       ...one,
       bulk: bulkOf(one.name),
       isByproduct: byproducts?.has(one.name) === true,
     })),
     (name) => {
       const kept = before.texts.get(name);
-      return kept === undefined ? {} : versionOf(Buffer.from(kept, 'base64'));
+      return kept === undefined ? {} : versionOf(Buffer.from(kept, 'latin1'));
     },
     (name) => {
       const bytes = bytesAt(tree, name, BOUNDS.fileBytes);

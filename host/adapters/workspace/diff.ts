@@ -1,6 +1,9 @@
 /** Tells a verifier what changed, beginning with what could weaken a check. */
 
-import { structuredPatch } from 'diff';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import { type StructuredPatch, structuredPatch } from 'diff';
 import { GENERATED } from '../../../actors/core/prompts/evidence.ts';
 import { clip, count } from '../../../actors/kernel/text.ts';
 import { pacer } from '../../kernel/slices.ts';
@@ -20,11 +23,14 @@ function rankOf(name: string): number {
   return TESTS_AND_SCRIPTS.test(name) ? 1 : 2;
 }
 
-export function byImportance<T extends { name: string }>(files: T[]): T[] {
-  return files
-    .map((file) => ({ file, rank: rankOf(file.name) }))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ file }) => file);
+export async function byImportance<T extends { name: string }>(files: T[]): Promise<T[]> {
+  const pace = pacer();
+  const ranks: T[][] = [[], [], [], []];
+  for (const file of files) {
+    ranks[rankOf(file.name)]?.push(file);
+    await pace();
+  }
+  return ranks.flat();
 }
 
 /** A name with a line break in it must not pass for lines of the diff. */
@@ -80,22 +86,44 @@ export interface Version {
   note?: string;
 }
 
-function patchOf(name: string, before: Version, after: Version): string {
+const PROGRAM = `
+const { parentPort, workerData: { library, args } } = require('node:worker_threads');
+const patch = require(library).structuredPatch(...args);
+for (const hunk of patch?.hunks ?? []) hunk.lines = [hunk.lines.join('\\n')];
+parentPort.postMessage(patch);
+`;
+
+/**
+ * A long comparison goes to another thread. The library's async mode would spend its time limit on
+ * other agents' work, and a busy host would then show a verifier less.
+ */
+async function compared(before: string, after: string): Promise<StructuredPatch | undefined> {
+  const within = (timeout: number) =>
+    ['', '', before, after, '', '', { context: 3, timeout }] as const;
+  const isShort = before.length + after.length <= BOUNDS.keptFileBytes;
+  const quick = isShort && structuredPatch(...within(BOUNDS.quickPatchMs));
+  if (quick) return quick;
+
+  const library = createRequire(import.meta.url).resolve('diff');
+  const workerData = { library, args: within(BOUNDS.patchMs) };
+  return (await once(new Worker(PROGRAM, { eval: true, execArgv: [], workerData }), 'message'))[0];
+}
+
+async function patchOf(name: string, before: Version, after: Version): Promise<string> {
   const notes = [...new Set([before.note, after.note])].flatMap((note) =>
     note ? `[${note}.]` : [],
   );
   const header = [`--- a/${name}`, `+++ b/${name}`, ...notes].join('\n');
   if (after.text === undefined) return header;
 
-  const options = { context: 3, timeout: BOUNDS.patchMs };
-  const patch =
-    before.text === undefined
-      ? undefined
-      : structuredPatch(name, name, before.text, after.text, '', '', options);
+  const patch = before.text === undefined ? undefined : await compared(before.text, after.text);
   if (!patch) {
     const why =
       before.text === undefined ? 'Its earlier text was not kept' : 'Too much of it changed';
-    return `${header}\n[${why}. It now reads:]\n${after.text.replace(/^/gm, ' ')}`;
+    // Indenting all of a long file would take long, and only its ends are shown.
+    const ends = clip(after.text, BOUNDS.patchCharacters);
+    const text = `${header}\n[${why}. It now reads:]\n${ends.replace(/^/gm, ' ')}`;
+    return clip(text, BOUNDS.patchCharacters, text.length + after.text.length - ends.length);
   }
   if (patch.hunks.length === 0) return `${header}\n[No line differs; its mode or encoding may.]`;
 
@@ -103,7 +131,7 @@ function patchOf(name: string, before: Version, after: Version): string {
     ({ oldStart, oldLines, newStart, newLines, lines }) =>
       `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@\n${lines.join('\n')}`,
   );
-  return [header, ...hunks].join('\n');
+  return clip([header, ...hunks].join('\n'), BOUNDS.patchCharacters);
 }
 
 const BULK =
@@ -118,7 +146,7 @@ export async function renderDiff(
 ): Promise<string> {
   if (unordered.length === 0) return '';
   // Within a rank new files come last, so that a flood of them cannot bury an edit.
-  const changes = byImportance(
+  const changes = await byImportance(
     unordered.toSorted((a, b) => Number(a.how === 'added') - Number(b.how === 'added')),
   );
   const bulk = changes.filter((change) => change.bulk !== undefined);
@@ -145,7 +173,8 @@ export async function renderDiff(
     if (room <= 0 || performance.now() > deadline) break;
     const before = how === 'added' ? { text: '' } : versionBefore(name);
     const after = how === 'removed' ? { text: '' } : versionNow(name);
-    const patch = clip(patchOf(shown(name), before, after), BOUNDS.patchCharacters);
+    await pace();
+    const patch = await patchOf(shown(name), before, after);
     patches.push(patch);
     room -= patch.length;
   }

@@ -42,6 +42,8 @@ export const BOUNDS = {
   /** Of the changes in dependency and build folders, so many are shown and the rest only named. */
   bulkShown: 200,
   patchMs: 500,
+  /** A patch that takes longer is made on another thread. */
+  quickPatchMs: 20,
   diffMs: 20_000,
   /** A file system's clock moves in steps, and a second change within one leaves no trace. */
   clockStepMs: 20,

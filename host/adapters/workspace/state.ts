@@ -3,8 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { Readable } from 'node:stream';
-import { promisify } from 'node:util';
-import { createGzip, gunzip, gunzipSync, gzipSync } from 'node:zlib';
+import { createGunzip, createGzip, gunzipSync, gzipSync } from 'node:zlib';
 import { pacer } from '../../kernel/slices.ts';
 
 /** By the name of the file. The name of a folder ends in "/". */
@@ -22,7 +21,11 @@ export interface Difference {
   how: 'added' | 'removed' | 'changed';
 }
 
-export function differences(before: Fingerprints, after: Fingerprints): Difference[] {
+export async function differences(
+  before: Fingerprints,
+  after: Fingerprints,
+): Promise<Difference[]> {
+  const pace = pacer();
   const names: string[] = [];
   let shared = 0;
   // Two scans mostly meet the same names in the same order, which spares looking each one up.
@@ -32,12 +35,15 @@ export function differences(before: Fingerprints, after: Fingerprints): Differen
     const was = next?.[0] === name ? next[1] : before.get(name);
     if (was !== print) names.push(name);
     if (was === undefined) continue;
-    shared++;
+    if (++shared % 1_000 === 0) await pace();
     while (next && next[0] !== name && !after.has(next[0])) next = earlier.next().value;
     if (next?.[0] === name) next = earlier.next().value;
   }
   if (shared < before.size)
-    for (const name of before.keys()) if (!after.has(name)) names.push(name);
+    for (const name of before.keys()) {
+      if (!after.has(name)) names.push(name);
+      await pace();
+    }
   return names.sort().map((name) => ({
     name,
     how: !before.has(name) ? 'added' : after.has(name) ? 'changed' : 'removed',
@@ -70,10 +76,14 @@ export async function digestOf(files: Fingerprints): Promise<string> {
   return hash.update(']').digest('base64url').slice(0, 16);
 }
 
-export async function mapOf<T>(entries: Iterable<[string, T]>): Promise<Map<string, T>> {
+export async function mapOf(
+  entries: Iterable<[string, string]>,
+  convert: (value: string) => string = String,
+): Promise<Map<string, string>> {
   const pace = pacer();
-  const map = new Map<string, T>();
-  for (const [name, value] of entries) if (map.set(name, value).size % 1_000 === 0) await pace();
+  const map = new Map<string, string>();
+  for (const [name, value] of entries)
+    if (map.set(name, convert(value)).size % 1_000 === 0) await pace();
   return map;
 }
 
@@ -105,23 +115,31 @@ export async function pack(value: unknown): Promise<string> {
   return packed.toString('base64');
 }
 
+/** A few at a time, since a buffer for all of them takes long to fill. */
+function* bytesOf(base64: string): Generator<Buffer> {
+  for (let at = 0; at < base64.length; at += BATCH_CHARACTERS)
+    yield Buffer.from(base64.slice(at, at + BATCH_CHARACTERS), 'base64');
+}
+
 /** The checksum in gzip vouches that this is what `pack` was given. */
 export async function unpack<T>(packed: string): Promise<T> {
-  const bytes = Buffer.from(packed, 'base64');
-  const text = bytes.length < SMALL ? gunzipSync(bytes) : await promisify(gunzip)(bytes);
-  const pace = pacer();
-  let start = 0;
-  function nextLine(): ReturnType<typeof JSON.parse> {
-    const end = text.indexOf('\n', start);
-    const line = text.toString('utf8', start, end < 0 ? text.length : end);
-    start = end < 0 ? text.length : end + 1;
-    return JSON.parse(line);
+  const chunks: Iterable<string> | AsyncIterable<string> =
+    packed.length < SMALL
+      ? [gunzipSync(Buffer.from(packed, 'base64')).toString()]
+      : Readable.from(bytesOf(packed))
+          .pipe(createGunzip({ chunkSize: BATCH_CHARACTERS }))
+          .setEncoding('utf8');
+  const lines = [''];
+  for await (const chunk of chunks) {
+    const [rest, ...next] = chunk.split('\n');
+    lines.push(`${lines.pop()}${rest}`, ...next);
   }
 
-  const value = nextLine();
-  while (start < text.length) {
+  const pace = pacer();
+  const value = JSON.parse(lines.shift() ?? '');
+  for (const line of lines) {
     await pace();
-    const [name, ...entries] = nextLine();
+    const [name, ...entries] = JSON.parse(line);
     value[name].push(...entries);
   }
   return value;

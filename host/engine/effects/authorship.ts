@@ -84,8 +84,8 @@ export async function lastSeen(reader: AgentReader, id: string): Promise<SeenSta
   };
 }
 
-export function movedNames(before: Fingerprints, after: Fingerprints): string[] {
-  return differences(before, after).map(({ name }) => name);
+export async function movedNames(before: Fingerprints, after: Fingerprints): Promise<string[]> {
+  return (await differences(before, after)).map(({ name }) => name);
 }
 
 /** A commitment's receipts, with the results of those tools whose results the host itself reads. */
@@ -158,15 +158,15 @@ export function mayHaveWritten(
   return hasWorkedUnseen || receipts.some(mayWriteAnything) ? () => true : touchedBy(receipts);
 }
 
-export function foreignChanges(
+export async function foreignChanges(
   reader: AgentReader,
   id: string,
   since: SeenState,
   now: Fingerprints,
-): Set<string> {
+): Promise<Set<string>> {
   const isOwn = mayHaveWritten(reader, id, since);
   const foreign = new Set(since.foreign);
-  for (const name of movedNames(since.files, now)) {
+  for (const name of await movedNames(since.files, now)) {
     if (isOwn(name)) foreign.delete(name);
     else foreign.add(name);
   }

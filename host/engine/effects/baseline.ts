@@ -48,7 +48,7 @@ async function unverified(reader: AgentReader, id: string, now: Fingerprints): P
   const seen = await lastSeen(reader, id);
   if (!seen) return { baseline, protect, isOwn: mayHaveWritten(reader, id, seen) };
 
-  const foreign = foreignChanges(reader, id, seen, now);
+  const foreign = await foreignChanges(reader, id, seen, now);
   return { baseline, protect, isOwn: (name) => !foreign.has(name) };
 }
 

@@ -228,7 +228,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
   const { task, reader, commitment, hasCommands, hasGuards, workspace } = subject;
   const seen = await lastSeen(reader, commitment.id);
   const foreign =
-    seen && hasGuards ? foreignChanges(reader, commitment.id, seen, start) : undefined;
+    seen && hasGuards ? await foreignChanges(reader, commitment.id, seen, start) : undefined;
   const byproducts = seen?.byproducts ?? new Set<string>();
   const written = new Set<string>();
   const done = { agent: reader.agent, status: 'succeeded' } as const;
@@ -239,7 +239,7 @@ async function inspect(subject: Subject, start: Fingerprints): Promise<Round & {
     const result = await runRound(subject, before, byproducts, round > 1);
     const { after, findings } = result;
 
-    const moved = movedNames(before, after);
+    const moved = await movedNames(before, after);
     const calls = moved.length > 0 ? reader.find('receipts', done, { after: last?.ordinal }) : [];
     const byTools = touchedBy(calls);
     const isOutput = (name: string): boolean =>
@@ -318,7 +318,8 @@ async function confirmUnscanned(subject: Subject, now: Fingerprints): Promise<Co
 async function confirm(subject: Subject): Promise<Confirmation> {
   const seen = await lastSeen(subject.reader, subject.commitment.id);
   const now = await scan(subject);
-  const moved = movedNames(seen?.files ?? new Map(), now).filter((name) => !name.endsWith('/'));
+  const names = await movedNames(seen?.files ?? new Map(), now);
+  const moved = names.filter((name) => !name.endsWith('/'));
   if (moved.length === 0) return confirmUnscanned(subject, now);
 
   const bearing = bearingOn(subject, moved).filter((name) => !seen?.byproducts.has(name));
