@@ -1,7 +1,8 @@
 /** The largest messages, tool results and workspaces. */
 
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { defineTool, type Host, type ModelReply } from '../../dist/src/index.js';
@@ -150,26 +151,64 @@ export const results: Scene = async (stage) => {
   await stage.call('eraseConversation', size, { conversation: 'work' });
 };
 
+/** Lines of 32 bytes, no two alike. */
+const code = (lines: number): string[] =>
+  randomBytes(lines * 15)
+    .toString('hex')
+    .match(/.{30}/g)
+    ?.map((line) => `${line};\n`) ?? [];
+
 export const workspace: Scene = async (stage) => {
   const root = join(stage.folder, 'project');
-  const [files, sources] = [stage.upTo(100_000), stage.upTo(3_000)];
-  for (let n = 0; n < files; n++) {
-    const folder = join(root, n < sources ? 'src' : 'node_modules', `${Math.floor(n / 20)}`);
-    if (n % 20 === 0 || n === sources) mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `${n}.js`), n < sources ? randomBytes(2 * KB).toString('hex') : '');
+  const files = stage.upTo(100_000);
+  for (let n = 0; n < 2 * files; n++) {
+    const folder = join(root, n < files ? 'src' : 'node_modules', `${Math.floor(n / 20)}`);
+    if (n % 20 === 0 || n === files) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `${n}.js`), n < files ? code(2).join('') : '');
   }
+  // These are half of the 12 MB of text, and each is as long as a file that is kept may be.
+  const long = Array.from({ length: 12 }, () => code(stage.upTo(16 * KB)));
+  for (const [n, lines] of long.entries()) writeFileSync(join(root, `${n}.js`), lines.join(''));
   writeFileSync(join(root, 'large.log'), `${prose(79)}\n`.repeat(stage.upTo(16 * MB) / 80));
+
+  // Together they fill a diff. Reversed lines are the hardest to compare.
+  const edits = Object.entries({
+    '0.js': long[0]?.toReversed().join('') ?? '',
+    '1.js': code(stage.upTo(16 * KB)).join(''),
+    '2.js': code(stage.upTo(16 * KB)).join(''),
+    '3.js': '',
+    'large.log': `${prose(63)}\n`.repeat(stage.upTo(16 * MB) / 64),
+    ...Object.fromEntries(
+      Array.from({ length: stage.upTo(500) }, (_, n) => [
+        `src/${Math.floor(n / 20)}/${n}.js`,
+        code(20).join(''),
+      ]),
+    ),
+  }).map(([name, text]) => ({ path: join(root, name), bytes: Buffer.from(text) }));
+  const rewrite = defineTool({
+    name: 'rewrite',
+    description: 'Rewrite',
+    effect: 'write',
+    input: z.object({}),
+    async run() {
+      for (const { path, bytes } of edits) await writeFile(path, bytes);
+      return 'Rewritten.';
+    },
+  });
 
   const steps = [
     call('read_file', { path: 'large.log' }),
-    call('search_files', { pattern: 'no such words' }),
+    // Detecting an encoding takes a millisecond, so to read every source would take minutes.
+    call('search_files', { pattern: 'no such words', glob: '{large.log,*00.js}' }),
     call('write_file', { path: 'answer', content: 'right' }),
+    call('rewrite', {}),
   ];
   const model = (prompt: Prompt): ModelReply =>
     prompt.role === 'agent' ? (steps.shift() ?? { text: 'Done.' }) : instantModel(prompt);
-  const host = await stage.open({ model, agents: [{ id: agent, workspace: root }] });
+  const options = { model, agents: [{ id: agent, workspace: root, tools: [rewrite] }] };
+  const host = await stage.open(options);
 
-  const size = `${many(files)} files, ${Math.round((sources * 4 * KB) / MB)} MB of sources`;
+  const size = `${many(files)} sources, as many other files, a full diff`;
   const question = {
     ...message('main'),
     commit: { key: KEY, trackChanges: true, checks: [{ command: 'true' }] },
@@ -178,7 +217,16 @@ export const workspace: Scene = async (stage) => {
   const { commitments } = await stage.during(`a checked commitment: ${size}`, () =>
     outcomeOf(host, { ...question, card }),
   );
-  await stage.call('getChanges', size, { id: commitments[0]?.id });
+  const id = commitments[0]?.id ?? '';
+  await stage.call('getChanges', size, { id });
+  const { version } = await host.getCommitment({ id });
+  // A host that closes first sees to the baseline of the work that has just ended.
+  await stage.call('cancelCommitment', size, { id, version }, () => stage.close());
+
+  const { diff } = await (await stage.open(options)).getChanges({ id });
+  if ((diff?.length ?? 0) < stage.upTo(4_000_000)) throw new Error('The diff is not full.');
+  // A backup flushes each file, so both halves would take twice as long and show no more.
+  renameSync(join(root, 'src'), join(stage.folder, 'src'));
   const path = join(stage.folder, 'backup');
-  await stage.call('backup', size, { path, workspaces: true });
+  await stage.call('backup', `${many(files)} files`, { path, workspaces: true });
 };
