@@ -1,6 +1,6 @@
 /** Evidence that goes stale or differs between runs, tried against the real host on real files. */
 
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { call, card, commit, verdict } from '../support/script.ts';
 import {
   done,
@@ -55,6 +55,36 @@ describe('a baseline outlives its key', () => {
 
     const { status } = await ask('Other work', { conversation: 'side' });
     expect(status).toBe('escalated');
+  });
+
+  test('nor is it for work that is judged as it stands before it has a baseline', async () => {
+    let other = {};
+    const wait = call('wait_on', { key: 'job', reason: 'human_input', question: 'Well?' });
+    const verify = () =>
+      call('resolve_commitments', { decisions: [{ ...other, action: 'verify' }] });
+    const agent = [commit(), call('gut'), wait, done, commit('other'), verify, done];
+    const { ask, host } = await hosting(PROJECT, { agent }, setting);
+    await ask();
+
+    const { workspace } = host.core.agent('default');
+    vi.spyOn(workspace, 'of').mockReturnValueOnce({
+      ...workspace,
+      scan: () => new Promise(() => {}),
+    });
+    await host.say('Other work');
+    await host.say('/stop');
+    const { id, version } = await host.commitment(1);
+    other = { id, version };
+    await host.say('Is it done?');
+
+    await expect
+      .poll(() => host.store.get('verdicts', { commitment: id }), { timeout: 20_000 })
+      .toMatchObject({
+        outcome: 'fail',
+        findings: expect.arrayContaining([
+          expect.objectContaining({ id: 'protected', status: 'fail' }),
+        ]),
+      });
   });
 
   test('without protection, the verifier of the next key still sees the damage', async () => {

@@ -52,29 +52,32 @@ async function unverified(reader: AgentReader, id: string, now: Fingerprints): P
   return { baseline, protect, isOwn: (name) => !foreign.has(name) };
 }
 
-export async function takeBaseline(core: Core, task: Task<'baseline'>): Promise<TurnEvent> {
-  const { agent, effect } = task.row;
-  const { commitment } = effect;
-
+export async function storeBaseline(core: Core, task: Task, commitment: string): Promise<void> {
+  const { agent } = task.row;
   const owner = commitmentOf(core, task, commitment);
   const workspace = core.agent(agent).workspace?.of(commitment);
-  if (workspace) {
-    const reader = core.loop.view(agent);
-    const { protect } = requestOf(reader, commitment);
-    const files = await workspace.scan('content');
-    const inherits = !workspace.perCommitment && comparesWorkspace(reader, commitment);
-    const earlier = inherits ? predecessors(reader, commitment) : [];
-    const baseline = await workspace.baseline(
-      protect,
-      await Promise.all(earlier.map((id) => unverified(reader, id, files))),
-    );
-    const gzip = await packSeen(files);
+  if (!workspace) return;
 
-    await task.update('baseline', (step) => {
-      if (hasBaseline(step, commitment)) return;
-      keepBaseline(step, owner, baseline);
-      keepSeen(step, owner, { ordinal: 0, attempts: 0, gzip });
-    });
-  }
+  const reader = core.loop.view(agent);
+  const { protect } = requestOf(reader, commitment);
+  const files = await workspace.scan('content');
+  const inherits = !workspace.perCommitment && comparesWorkspace(reader, commitment);
+  const earlier = inherits ? predecessors(reader, commitment) : [];
+  const baseline = await workspace.baseline(
+    protect,
+    await Promise.all(earlier.map((id) => unverified(reader, id, files))),
+  );
+  const gzip = await packSeen(files);
+
+  await task.update('baseline', (step) => {
+    if (hasBaseline(step, commitment)) return;
+    keepBaseline(step, owner, baseline);
+    keepSeen(step, owner, { ordinal: 0, attempts: 0, gzip });
+  });
+}
+
+export async function takeBaseline(core: Core, task: Task<'baseline'>): Promise<TurnEvent> {
+  const { commitment } = task.row.effect;
+  await storeBaseline(core, task, commitment);
   return { type: 'baseline.taken', commitment };
 }

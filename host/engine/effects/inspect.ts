@@ -3,7 +3,7 @@
 import { needsDiff } from '../../../actors/core/commitment/evidence.ts';
 import type { CommitmentContext } from '../../../actors/core/protocols/commitment.ts';
 import type { VerificationEvent } from '../../../actors/core/protocols/verification.ts';
-import { keepDiff } from '../../../actors/core/tables/baselines.ts';
+import { hasBaseline, keepDiff } from '../../../actors/core/tables/baselines.ts';
 import { readDocument, writeDocument } from '../../../actors/kernel/documents.ts';
 import { must } from '../../../actors/kernel/tables.ts';
 import { clip, headline } from '../../../actors/kernel/text.ts';
@@ -27,6 +27,7 @@ import {
   packSeen,
   touchedBy,
 } from './authorship.ts';
+import { storeBaseline } from './baseline.ts';
 import { type CheckOutcome, commitmentOf, NO_WORKSPACE, runCheck } from './checks.ts';
 import { standingOf } from './flaky.ts';
 
@@ -85,13 +86,12 @@ async function scan({ workspace, hasGuards }: Subject): Promise<Fingerprints> {
   return (await workspace?.scan(hasGuards ? 'content' : 'stamp')) ?? new Map();
 }
 
-/** Without a baseline no turn got as far as a tool, so nothing has changed. */
 async function compare(
   { reader, workspace, commitment }: Subject,
   byproducts: ReadonlySet<string>,
 ): Promise<Comparison | undefined> {
   const baseline = readDocument(reader, commitment.id, 'baseline');
-  if (baseline === undefined) return workspace && { touched: [], diff: '' };
+  if (baseline === undefined) return undefined;
   return workspace?.compare(baseline, requestOf(reader, commitment.id).protect, byproducts);
 }
 
@@ -282,11 +282,13 @@ function mayAwaitOthers({ reader, commitment, criteria }: Subject): boolean {
 
 export async function inspectWork(core: Core, task: Task): Promise<VerificationEvent> {
   const subject = subjectOf(core, task);
+  const { id } = subject.commitment;
+  // Work that no turn has begun can be judged as it stands, and so on what earlier work left.
+  if (subject.hasGuards && !hasBaseline(subject.reader, id)) await storeBaseline(core, task, id);
   const { findings, partial, diff, moved } = await inspect(subject, await scan(subject));
 
   const isJudged =
-    subject.criteria.some(({ guard }) => guard === 'integrity') ||
-    needsDiff(subject.reader, subject.commitment.id);
+    subject.criteria.some(({ guard }) => guard === 'integrity') || needsDiff(subject.reader, id);
   if (diff !== '' && isJudged) {
     const owner = { id: task.row.actor, origin: subject.commitment.origin };
     await task.update('diff', (step) => keepDiff(step, owner, diff));
