@@ -5,7 +5,10 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import { exchangeOf, exchangeSchema } from './provider-tools.ts';
 import type { Content, Metadata, SdkModel } from './sdk-types.ts';
 
-const metadataSchema = z.custom<Metadata>((value) => typeof value === 'object' && value !== null);
+/** Named here, since a declaration cannot name the SDK's own type from outside its package. */
+interface Signed extends Metadata {}
+
+const metadataSchema = z.custom<Signed>((value) => typeof value === 'object' && value !== null);
 
 const keptSchema = z.object({
   model: z.string(),
