@@ -97,8 +97,10 @@ function read({ role, messages }: ModelRequest): Prompt {
   const parts = role === 'summariser' ? messages.flatMap(lineByLine) : messages;
   for (const message of parts) {
     const text = textOf(message);
+    // A cut in a history may have taken the words that say where the rest came from.
+    const isCut = role === 'summariser' && beforeCut(text) !== text;
     const isLookUp =
-      message.role === 'tool' ? LOOK_UPS.includes(message.name) : LOOKED_UP.test(text);
+      message.role === 'tool' ? LOOK_UPS.includes(message.name) : isCut || LOOKED_UP.test(text);
     const ledger = fenced(text, 'obligations');
     if (ledger) lookedUp.push(ledger);
     (isLookUp ? lookedUp : own).push(ledger ? text.replace(ledger, '') : text);
