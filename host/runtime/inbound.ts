@@ -17,7 +17,7 @@ import { PinholdError } from '../kernel/errors.ts';
 import type { Clock } from '../kernel/ports.ts';
 import { pacer } from '../kernel/slices.ts';
 import { withUploads } from '../kernel/uploads.ts';
-import { longChange } from '../operations/define/change.ts';
+import { messageChange } from '../operations/define/change.ts';
 
 /** The host is at fault and not the message, so the platform should offer it again. */
 const PASSING: PinholdError['code'][] = [
@@ -105,7 +105,7 @@ export function intakeOf(core: Core): Intake {
     },
 
     take: ({ agent, message, platform }) =>
-      longChange(core, agent, 'message', (tx) =>
+      messageChange(core, agent, message, (tx) =>
         platform ? takeFromPlatform(tx, message, platform.inReplyTo) : acceptMessage(tx, message),
       ),
   };

@@ -17,7 +17,7 @@ import type { AgentReader } from '../../../actors/kernel/transaction.ts';
 import type { Core } from '../../engine/core.ts';
 import { assertUsableOutput } from '../../engine/effects/output.ts';
 import { withUploads } from '../../kernel/uploads.ts';
-import { longChange } from '../define/change.ts';
+import { messageChange } from '../define/change.ts';
 import { named, operation, orNotFound } from '../define/operation.ts';
 import { ordinalPageFields, pageFields, pageOf, pageSchema, slicedPage } from '../define/pages.ts';
 import type { Page } from '../define/route.ts';
@@ -144,7 +144,7 @@ export const conversationOperations = {
     async run(core, { agent, ...given }) {
       if (given.output) await assertUsableOutput(given.output);
       const message = withUploads(given);
-      const { duplicate } = await longChange(core, agent, 'message', (tx) =>
+      const { duplicate } = await messageChange(core, agent, message, (tx) =>
         acceptMessage(tx, message),
       );
       return { id: message.id, duplicate };

@@ -1,11 +1,11 @@
 /** How an operation changes an agent's state. */
 
 import { HOST } from '../../../actors/core/agent/block.ts';
-import { nameSchema } from '../../../actors/core/conversation/accept.ts';
+import { type Message, nameSchema } from '../../../actors/core/conversation/accept.ts';
 import { type AuditEntry, audit } from '../../../actors/core/tables/audit.ts';
 import { LIMITS } from '../../../actors/kernel/limits.ts';
 import { isRefusal, type Refusal } from '../../../actors/kernel/refusal.ts';
-import type { Sliced } from '../../../actors/kernel/slices.ts';
+import { atOnce, type Sliced } from '../../../actors/kernel/slices.ts';
 import { textSchema } from '../../../actors/kernel/text.ts';
 import type { Core } from '../../engine/core.ts';
 import { inSteps } from '../../engine/loop/in-steps.ts';
@@ -34,6 +34,18 @@ export async function longChange<T>(
 ): Promise<T> {
   core.agent(agent);
   return inSteps(core, agent, cause, run, { isAlone: true }).then(unlessRefused);
+}
+
+/** For taking in a message. Only files and members can make that long, and a plain step costs less. */
+export function messageChange<T>(
+  core: Core,
+  agent: string,
+  { attachments, members }: Message,
+  run: (step: Step) => Sliced<T | Refusal>,
+): Promise<T> {
+  return attachments || members
+    ? longChange(core, agent, 'message', run)
+    : change(core, agent, 'message', (step) => atOnce(run(step)));
 }
 
 /** `change` for a person's decision. Unless it is refused, the same step puts it in the audit trail. */

@@ -17,7 +17,7 @@ import { checkInput, invalidInput } from '../../../host/kernel/check-input.ts';
 import { PinholdError } from '../../../host/kernel/errors.ts';
 import { type Cancel, deferred } from '../../../host/kernel/ports.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
-import { longChange } from '../../../host/operations/define/change.ts';
+import { messageChange } from '../../../host/operations/define/change.ts';
 import { type Outcome, outcomeOf, replyTo } from '../../../host/operations/outcome.ts';
 import { type OutputSchema, outputFrom } from './output.ts';
 
@@ -148,7 +148,7 @@ export async function follow(
   let onEvents = (): void => {};
   let stopListening: Cancel | undefined;
 
-  const accepting = longChange(core, agent, 'message', function* (step) {
+  const accepting = messageChange(core, agent, message, function* (step) {
     const accepted = yield* acceptMessage(step, message);
     stopListening?.();
     if ('conversation' in accepted) {

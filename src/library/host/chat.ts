@@ -23,7 +23,7 @@ import { PinholdError } from '../../../host/kernel/errors.ts';
 import type { Cancel } from '../../../host/kernel/ports.ts';
 import { Recent } from '../../../host/kernel/recent.ts';
 import { withUploads } from '../../../host/kernel/uploads.ts';
-import { change, longChange } from '../../../host/operations/define/change.ts';
+import { change, messageChange } from '../../../host/operations/define/change.ts';
 import { outcomeOf } from '../../../host/operations/outcome.ts';
 import {
   type ChatMessage,
@@ -165,7 +165,7 @@ export function chatOf(
 
     // A step may be run again, if another in its batch fails.
     let stream: ChatStream | undefined;
-    const opened = await longChange(core, agent, 'message', function* (step) {
+    const opened = await messageChange(core, agent, message, function* (step) {
       stream?.breakOff();
       const accepted = yield* acceptMessage(step, message);
       if (isRefusal(accepted)) return accepted;
