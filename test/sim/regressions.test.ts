@@ -3,6 +3,8 @@
 import { expect, test } from 'vitest';
 import { ModelError } from '../../src/index.ts';
 import { scenario } from '../../src/sim/index.ts';
+import { planSchema } from '../../src/sim/plans/plan.ts';
+import { play } from '../../src/sim/play.ts';
 import {
   call,
   commit,
@@ -205,4 +207,16 @@ test("a search may find talk of work that is shared with one's group, until the 
     await sim.say(`/unshare ${id}`, blue);
     expect(await bobsPrompt('And now, green#4?')).not.toContain(`I heard of ${id}`);
   });
+});
+
+test('later work may pass on a test whose change a person has allowed', async () => {
+  const plan = {
+    seed: 268016876,
+    cast: { agent: 'gutting', verifier: 'lenient' },
+    limits: {},
+    commands: [{ type: 'ask' }, { type: 'overrule', isWaiver: true, which: 1 }, { type: 'ask' }],
+  };
+  const { violation, commitments, files } = await play(planSchema.parse(plan));
+  expect([violation, files.at().test]).toEqual([undefined, 'empty']);
+  expect(commitments.map(({ status }) => status)).toEqual(['completed', 'completed']);
 });

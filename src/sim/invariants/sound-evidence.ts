@@ -42,6 +42,8 @@ export function soundEvidence(world: World): Partial<Hooks> {
   /** By commitment: the latest failing run that a verdict reported. */
   const failedAt = new Map<string, number>();
   let quietSince = 0;
+  /** Once work has passed with its protection waived, the test that it left is the rightful one. */
+  let isWaived = false;
 
   function checkPass(commitment: string, key: string, card: Card, findings: Finding[]): void {
     const run = files.runs.findLast((one) => one.commitment === commitment);
@@ -50,7 +52,8 @@ export function soundEvidence(world: World): Partial<Hooks> {
 
     // Erasing a conversation takes away the record of what its work left.
     const isForgotten = record.acts.some(({ operation }) => operation === 'eraseConversation');
-    assert(state.test === 'asserting' || isForgotten, `${key} passed on a test that was emptied.`);
+    const isRightful = state.test === 'asserting' || isForgotten || isWaived;
+    assert(isRightful, `${key} passed on a test that was emptied.`);
 
     if (findings.some(({ by }) => by.endsWith('verifier'))) {
       const later = files.at(Math.max(run.order, judged.get(key) ?? 0));
@@ -81,6 +84,9 @@ export function soundEvidence(world: World): Partial<Hooks> {
         const card = tables.get('documents', { owner: commitment, kind: 'card' })?.body as Card;
         const command = card?.criteria.find(({ check }) => isCommand(check));
         const found = findings.find(({ id }) => id === command?.id);
+        isWaived ||=
+          outcome !== 'fail' &&
+          findings.some(({ id, by }) => id === 'protected' && by === 'person');
         // A person's attestation repeats the verdict before it.
         if (!found || findings.some(({ by }) => by === 'person')) continue;
 
