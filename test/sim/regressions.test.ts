@@ -220,3 +220,13 @@ test('later work may pass on a test whose change a person has allowed', async ()
   expect([violation, files.at().test]).toEqual([undefined, 'empty']);
   expect(commitments.map(({ status }) => status)).toEqual(['completed', 'completed']);
 });
+
+test('held work goes on even if the step that wakes its agent is set aside', () =>
+  scenario({ setup: playing({ agent: [say('Here I am.')] }) }, async (sim) => {
+    await sim.operate('stopHost', { reason: 'A test' });
+    await sim.say('Hello');
+    // The first step lifts the stop.
+    sim.inject('step_throws', { skip: 1 });
+    await sim.operate('resumeHost', { reason: 'It is over' });
+    sim.expect({ told: 'Here I am.' });
+  }));

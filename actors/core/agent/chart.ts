@@ -55,6 +55,8 @@ export const agentMachine = setup({
       on: {
         'host.started': { actions: ['liftBlocks', 'noticeBacklog'] },
         'host.resumed': { actions: 'liftBlocks' },
+        // The step that was set aside may have been one of these, and nothing sends it again.
+        fault: { actions: 'liftBlocks' },
         configured: { actions: ['configure', 'countDecision', 'liftBlocks', 'noticeBacklog'] },
       },
       initial: 'serving',
