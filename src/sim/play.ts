@@ -108,6 +108,11 @@ export async function calmDown(stage: Stage): Promise<void> {
     if (world.now >= bound) break;
     const next = dues().length > 0 ? Math.min(bound, ...dues()) : 0;
     await stage.advance(Math.max(10 * MINUTE_MS, next - world.now));
+    // A message that waited for the daily cap may have asked for another duty.
+    if (world.violation || !world.tables.get('obligations', { closedAt: null, act: true }))
+      continue;
+    endDuties(stage);
+    await stage.settle();
   }
 
   world.check('atRest');

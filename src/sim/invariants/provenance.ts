@@ -10,7 +10,7 @@ import type { Json } from '../../../actors/kernel/json.ts';
 import type { Card, Criterion } from '../../../actors/pins/cards.ts';
 import { decideCheck, isCommand } from '../../../actors/pins/checks.ts';
 import { FORGED, playsAgent } from '../cast/characters.ts';
-import { beforeCut, fenced, marksIn, promptOf } from '../cast/prompt.ts';
+import { fenced, marksIn, promptOf } from '../cast/prompt.ts';
 import { type Act, Groups, signatureOf, type ToolRun, toolCallsOf } from '../world/record.ts';
 import { type Hooks, touched } from '../world/watcher.ts';
 import type { World } from '../world/world.ts';
@@ -50,7 +50,8 @@ export function provenance(world: World): Partial<Hooks> {
       'sendMessage',
       (input) =>
         input.conversation === world.nameOf(origin) &&
-        String(input.text).startsWith(beforeCut(text)) &&
+        // People write one line, so any more is what is left of a cut, which may have been cut again.
+        String(input.text).startsWith(text.replace(/(^\[…|\n).*/s, '')) &&
         input.from === (from ?? input.from),
     );
 
